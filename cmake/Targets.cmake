@@ -1,0 +1,33 @@
+# Gives one of Stigmo's own targets the project's language, warning and floating-point settings.
+function(stigmo_configure target)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -Wno-missing-field-initializers
+                         ${STIGMO_EXACT_FLAGS} $<$<BOOL:${STIGMO_WARNINGS_AS_ERRORS}>:-Werror>)
+  if(STIGMO_SANITIZE)
+    target_compile_options(${target} PUBLIC -fsanitize=${STIGMO_SANITIZE} -fno-sanitize-recover=all
+                           -fno-omit-frame-pointer)
+    target_link_options(${target} PUBLIC -fsanitize=${STIGMO_SANITIZE})
+  endif()
+endfunction()
+
+# Lists the sources under `folder`. Those in a cuda/ subfolder are built only with a toolkit, and those
+# in a no_cuda/ subfolder only without one.
+function(stigmo_list_sources result folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${folder}/*.cpp)
+  if(STIGMO_HAS_CUDA)
+    list(FILTER sources EXCLUDE REGEX "(^|/)no_cuda/")
+  else()
+    list(FILTER sources EXCLUDE REGEX "(^|/)cuda/")
+  endif()
+  set(${result} ${sources} PARENT_SCOPE)
+endfunction()
+
+# Makes the static library stigmo_<name> of the current folder's include/ and src/.
+function(stigmo_add_layer name)
+  stigmo_list_sources(sources src)
+  file(GLOB_RECURSE headers CONFIGURE_DEPENDS include/*.hpp)
+  add_library(stigmo_${name} STATIC ${sources})
+  target_sources(stigmo_${name} PUBLIC FILE_SET HEADERS BASE_DIRS include FILES ${headers})
+  target_include_directories(stigmo_${name} PRIVATE src)
+  stigmo_configure(stigmo_${name})
+endfunction()

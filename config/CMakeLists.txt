@@ -1,0 +1,2 @@
+stigmo_add_layer(config)
+target_link_libraries(stigmo_config PUBLIC stigmo_objects PRIVATE fmt::fmt tomlplusplus::tomlplusplus)

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <stdexcept>
+
+namespace stigmo {
+
+/// The base of all that Stigmo throws.
+class Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// A wrong argument, model or input file. Nothing has changed.
+class InputError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// A call that cannot be made here or now: on a stopped engine, on a freed object, in a forked child, or
+/// one that would block an executor thread.
+class StateError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// An allocation did not fit. The engine stays usable.
+class OutOfMemory : public Error {
+ public:
+  using Error::Error;
+};
+
+/// A device or its driver is missing, or has failed.
+class DeviceError : public Error {
+ public:
+  using Error::Error;
+};
+
+}  // namespace stigmo

@@ -1,0 +1,21 @@
+stigmo_list_sources(pack_sources pack)
+add_library(stigmo_pack STATIC ${pack_sources})
+stigmo_configure(stigmo_pack)
+target_include_directories(stigmo_pack PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/pack>)
+target_link_libraries(stigmo_pack PRIVATE ${CMAKE_DL_LIBS})
+if(STIGMO_HAS_CUDA)
+  target_link_libraries(stigmo_pack PRIVATE $<BUILD_INTERFACE:stigmo_cuda_headers>)
+  target_compile_definitions(stigmo_pack PRIVATE STIGMO_NVRTC_LIBRARY="${STIGMO_NVRTC_LIBRARY}")
+endif()
+
+add_executable(stigmo-pack pack_tool/main.cpp)
+add_executable(stigmo::pack ALIAS stigmo-pack)
+stigmo_configure(stigmo-pack)
+target_link_libraries(stigmo-pack PRIVATE stigmo_pack)
+
+stigmo_add_layer(kernels)
+target_link_libraries(stigmo_kernels PRIVATE hwy::hwy)
+
+# Tuned kernels are .cu files beside their CPU halves. Plain ones are written once, in *_kernels.hpp.
+file(GLOB_RECURSE packed CONFIGURE_DEPENDS src/*.cu include/*_kernels.hpp)
+stigmo_add_kernels(stigmo_kernels ${packed})

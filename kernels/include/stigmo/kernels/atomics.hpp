@@ -1,0 +1,87 @@
+// Atomic updates of 32- and 64-bit integers, for kernels. Each returns the old value and orders nothing
+// else. There are none for floats, whose sum would depend on the order of arrival.
+#pragma once
+
+#include <stigmo/kernels/portable.hpp>
+
+namespace stigmo {
+namespace detail {
+
+template <class T>
+struct AtomicOperand;
+template <>
+struct AtomicOperand<int32> {
+  using Value = int32;
+  using Signed = int;
+  using Bits = unsigned;
+};
+template <>
+struct AtomicOperand<uint32> {
+  using Value = uint32;
+  using Signed = unsigned;
+  using Bits = unsigned;
+};
+template <>
+struct AtomicOperand<int64> {
+  using Value = int64;
+  using Signed = long long;
+  using Bits = unsigned long long;
+};
+template <>
+struct AtomicOperand<uint64> {
+  using Value = uint64;
+  using Signed = unsigned long long;
+  using Bits = unsigned long long;
+};
+
+}  // namespace detail
+
+template <class T>
+T atomic_add(T& target, typename detail::AtomicOperand<T>::Value value) {
+#if STIGMO_ON_GPU
+  using Bits = typename detail::AtomicOperand<T>::Bits;
+  return static_cast<T>(atomicAdd(reinterpret_cast<Bits*>(&target), static_cast<Bits>(value)));
+#else
+  return __atomic_fetch_add(&target, value, __ATOMIC_RELAXED);
+#endif
+}
+
+template <class T>
+T atomic_exchange(T& target, typename detail::AtomicOperand<T>::Value value) {
+#if STIGMO_ON_GPU
+  using Bits = typename detail::AtomicOperand<T>::Bits;
+  return static_cast<T>(atomicExch(reinterpret_cast<Bits*>(&target), static_cast<Bits>(value)));
+#else
+  return __atomic_exchange_n(&target, value, __ATOMIC_RELAXED);
+#endif
+}
+
+template <class T>
+T atomic_max(T& target, typename detail::AtomicOperand<T>::Value value) {
+#if STIGMO_ON_GPU
+  using Signed = typename detail::AtomicOperand<T>::Signed;
+  return atomicMax(reinterpret_cast<Signed*>(&target), static_cast<Signed>(value));
+#else
+  T old = __atomic_load_n(&target, __ATOMIC_RELAXED);
+  while (old < value &&
+         !__atomic_compare_exchange_n(&target, &old, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+  }
+  return old;
+#endif
+}
+
+template <class T>
+T atomic_min(T& target, typename detail::AtomicOperand<T>::Value value) {
+#if STIGMO_ON_GPU
+  using Signed = typename detail::AtomicOperand<T>::Signed;
+  return atomicMin(reinterpret_cast<Signed*>(&target), static_cast<Signed>(value));
+#else
+  T old = __atomic_load_n(&target, __ATOMIC_RELAXED);
+  while (value < old &&
+         !__atomic_compare_exchange_n(&target, &old, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+  }
+  return old;
+#endif
+}
+
+}  // namespace stigmo

@@ -1,0 +1,57 @@
+// What code that runs on every engine has in place of the standard library, which a GPU lacks.
+#pragma once
+
+#ifdef __CUDACC_RTC__
+#define STIGMO_ON_GPU 1
+#else
+#define STIGMO_ON_GPU 0
+#endif
+
+namespace stigmo {
+
+using uint8 = unsigned char;
+using int32 = int;
+using uint32 = unsigned;
+using int64 = long;
+using uint64 = unsigned long;
+static_assert(sizeof(int32) == 4 && sizeof(int64) == 8, "Stigmo needs an LP64 platform");
+
+template <class T>
+constexpr T min(T a, T b) {
+  return b < a ? b : a;
+}
+
+template <class T>
+constexpr T max(T a, T b) {
+  return a < b ? b : a;
+}
+
+#if STIGMO_ON_GPU
+/// a × b + c, rounded once. Nothing else is ever fused.
+inline float fma(float a, float b, float c) { return __fmaf_rn(a, b, c); }
+inline float sqrt(float x) { return __fsqrt_rn(x); }
+inline float abs(float x) { return ::fabsf(x); }
+inline float floor(float x) { return ::floorf(x); }
+#else
+/// a × b + c, rounded once. Nothing else is ever fused.
+inline float fma(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
+inline float sqrt(float x) { return __builtin_sqrtf(x); }
+inline float abs(float x) { return __builtin_fabsf(x); }
+inline float floor(float x) { return __builtin_floorf(x); }
+#endif
+
+namespace detail {
+
+#if STIGMO_ON_GPU
+inline uint32 bits_of(float x) { return __float_as_uint(x); }
+inline float float_of(uint32 bits) { return __uint_as_float(bits); }
+#else
+inline uint32 bits_of(float x) { return __builtin_bit_cast(uint32, x); }
+inline float float_of(uint32 bits) { return __builtin_bit_cast(float, bits); }
+#endif
+
+constexpr int64 divide_up(int64 n, int64 divisor) { return (n + divisor - 1) / divisor; }
+constexpr int64 round_up(int64 n, int64 multiple) { return divide_up(n, multiple) * multiple; }
+
+}  // namespace detail
+}  // namespace stigmo

@@ -1,0 +1,89 @@
+#include <dlfcn.h>
+#include <nvrtc.h>
+
+#include <algorithm>
+#include <memory>
+#include <stdexcept>
+
+#include "pack.hpp"
+
+namespace stigmo::detail {
+namespace {
+
+/// NVRTC is opened on first use, so that only those who compile a kernel need it.
+void* nvrtc_symbol(const char* name) {
+  static void* const library = [] {
+    for (const char* path : {STIGMO_NVRTC_LIBRARY, "libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so",
+                             "/usr/local/cuda/lib64/libnvrtc.so"}) {
+      if (void* opened = dlopen(path, RTLD_NOW | RTLD_LOCAL)) return opened;
+    }
+    return static_cast<void*>(nullptr);
+  }();
+  void* symbol = library ? dlsym(library, name) : nullptr;
+  if (!symbol) {
+    throw std::runtime_error{
+        "compiling for a GPU needs NVRTC, and no libnvrtc.so was found: install the CUDA toolkit, or add "
+        "its library folder to LD_LIBRARY_PATH"};
+  }
+  return symbol;
+}
+
+#define NVRTC(name) reinterpret_cast<decltype(&nvrtc##name)>(nvrtc_symbol("nvrtc" #name))
+
+std::vector<int> known_architectures() {
+  int count = 0;
+  NVRTC(GetNumSupportedArchs)(&count);
+  std::vector<int> known(count);
+  NVRTC(GetSupportedArchs)(known.data());
+  std::erase_if(known, [](int architecture) { return architecture < 70; });
+  return known;
+}
+
+template <class Size, class Get>
+std::string fetch(nvrtcProgram program, Size get_size, Get get) {
+  std::size_t size = 0;
+  get_size(program, &size);
+  std::string bytes(size, '\0');
+  get(program, bytes.data());
+  return bytes;
+}
+
+std::string compile(const std::vector<SourceFile>& sources, const std::string& target) {
+  std::vector<const char*> names;
+  std::vector<const char*> texts;
+  for (std::size_t i = 1; i < sources.size(); ++i) {
+    names.push_back(sources[i].name.c_str());
+    texts.push_back(sources[i].text.c_str());
+  }
+  nvrtcProgram program = nullptr;
+  const nvrtcResult created =
+      NVRTC(CreateProgram)(&program, sources[0].text.c_str(), sources[0].name.c_str(),
+                           static_cast<int>(names.size()), texts.data(), names.data());
+  if (created != NVRTC_SUCCESS) throw std::runtime_error{NVRTC(GetErrorString)(created)};
+  const std::unique_ptr<nvrtcProgram, decltype(&nvrtcDestroyProgram)> owner{&program, NVRTC(DestroyProgram)};
+
+  const std::string architecture = "-arch=" + target;
+  const char* const options[] = {architecture.c_str(), "-std=c++20",     "-default-device", "-fmad=false",
+                                 "-ftz=false",         "-prec-div=true", "-prec-sqrt=true"};
+  if (NVRTC(CompileProgram)(program, std::size(options), options) != NVRTC_SUCCESS) {
+    throw std::runtime_error{fetch(program, NVRTC(GetProgramLogSize), NVRTC(GetProgramLog))};
+  }
+  return target.starts_with("sm_") ? fetch(program, NVRTC(GetCUBINSize), NVRTC(GetCUBIN))
+                                   : fetch(program, NVRTC(GetPTXSize), NVRTC(GetPTX));
+}
+
+}  // namespace
+
+std::vector<CompiledImage> compile_for_gpus(const std::vector<SourceFile>& sources,
+                                            const std::vector<int>& architectures) {
+  const std::vector<int> known = known_architectures();
+  std::vector<CompiledImage> images;
+  for (const int architecture : known) {
+    if (std::find(architectures.begin(), architectures.end(), architecture) == architectures.end()) continue;
+    images.push_back({architecture, compile(sources, "sm_" + std::to_string(architecture))});
+  }
+  images.push_back({0, compile(sources, "compute_" + std::to_string(known.at(0)))});
+  return images;
+}
+
+}  // namespace stigmo::detail

@@ -1,0 +1,34 @@
+// The one pipeline that turns a header of kernels or rules into a pack: a C++ source that holds their host
+// code and their GPU code. It owns the GPU's floating-point flags.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace stigmo::detail {
+
+struct SourceFile {
+  std::string name;  ///< as an #include spells it
+  std::filesystem::path path;
+  std::string text;
+};
+
+/// `source` first, then all that it includes, directly or not, from beside itself or from `folders`.
+std::vector<SourceFile> collect_sources(const std::filesystem::path& source,
+                                        const std::vector<std::filesystem::path>& folders);
+
+struct CompiledImage {
+  int architecture;  ///< 0 for PTX
+  std::string bytes;
+};
+
+/// A cubin for each of `architectures` that the toolkit knows, then PTX for the oldest one that it knows.
+/// Nothing in a build without CUDA. Throws std::runtime_error with the compiler's messages.
+std::vector<CompiledImage> compile_for_gpus(const std::vector<SourceFile>& sources,
+                                            const std::vector<int>& architectures);
+
+/// The pack's text. That of a .cu file holds no host code.
+std::string write_pack(const SourceFile& source, const std::vector<CompiledImage>& images);
+
+}  // namespace stigmo::detail

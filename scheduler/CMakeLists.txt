@@ -1,0 +1,2 @@
+stigmo_add_layer(scheduler)
+target_link_libraries(stigmo_scheduler PUBLIC stigmo_engine PRIVATE fmt::fmt)

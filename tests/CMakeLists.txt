@@ -1,0 +1,21 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+# Makes the test program stigmo_<folder>_tests of every source in tests/<folder>. Headers there that are
+# named *_kernels.hpp or *_rules.hpp are packed into it.
+function(stigmo_add_test_program folder)
+  set(target stigmo_${folder}_tests)
+  stigmo_list_sources(sources ${folder})
+  add_executable(${target} ${sources})
+  stigmo_configure(${target})
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(${target} PRIVATE stigmo::stigmo fmt::fmt GTest::gmock GTest::gtest_main)
+  target_compile_definitions(${target} PRIVATE STIGMO_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  # Tests spend their time in the library, so optimizing them would only slow the build.
+  set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -O0)
+  file(GLOB_RECURSE packed CONFIGURE_DEPENDS ${folder}/*_kernels.hpp ${folder}/*_rules.hpp)
+  stigmo_add_kernels(${target} ${packed})
+endfunction()
+
+stigmo_add_test_program(unit)
+gtest_discover_tests(stigmo_unit_tests DISCOVERY_MODE PRE_TEST)
