@@ -1,0 +1,131 @@
+// Stigmo's own elementary functions. The C library's and a GPU's differ in the last bit, which is enough to
+// send two runs apart; these use only float32 + − × ÷ and fma, so every engine gives the same bits.
+// Each is within 4 units in the last place over its stated range.
+#pragma once
+
+#include <stigmo/kernels/portable.hpp>
+
+namespace stigmo {
+
+inline constexpr float pi = 3.14159265F;
+
+/// The cosine and sine of one angle.
+struct Direction {
+  float x;
+  float y;
+};
+
+namespace detail {
+
+inline float infinity() { return float_of(0x7F800000); }
+inline float not_a_number() { return float_of(0x7FC00000); }
+inline bool is_finite(float x) { return abs(x) <= 0x1.FFFFFEp127F; }
+
+/// The integer nearest to a product that is below 2^22 in size.
+struct Nearest {
+  float value;
+  uint32 low_bits;  ///< two's complement; the upper ten bits hold no meaning
+
+  static Nearest to(float a, float b) {
+    constexpr float shift = 0x1.8p23F;  // leaves no room for a fraction
+    const float shifted = fma(a, b, shift);
+    return {shifted - shift, bits_of(shifted)};
+  }
+};
+
+/// The direction `x` radians past a number of quarter turns, for |x| up to a little over π/4.
+inline Direction direction_past(uint32 quarters, float x) {
+  const float z = x * x;
+  const float sine = fma(x * z, fma(z, fma(z, -1.9510448e-4F, 8.332129e-3F), -0.16666654F), x);
+  const float cosine = fma(z, fma(z, fma(z, -1.3591679e-3F, 4.165585e-2F), -0.49999887F), 1);
+  const bool swapped = (quarters & 1) != 0;
+  const uint32 half_turns = quarters << 30;
+  constexpr uint32 sign = 0x80000000;
+  return {float_of(bits_of(swapped ? sine : cosine) ^ ((half_turns + 0x40000000) & sign)),
+          float_of(bits_of(swapped ? cosine : sine) ^ (half_turns & sign))};
+}
+
+inline Direction direction_of_radians(float x) {
+  const Nearest quarters = Nearest::to(x, 2 / pi);
+  const float n = quarters.value;
+  const float rest = fma(n, 0x1.EE59DAp-50F, fma(n, 0x1.777A5Cp-25F, fma(n, -0x1.921FB6p0F, x)));
+  return direction_past(quarters.low_bits, rest);
+}
+
+/// The angle of (x, |y|), in units of which `eighth` make an eighth of a turn.
+inline float upper_angle(float x, float y, float eighth) {
+  const float small = min(abs(x), abs(y));
+  const float large = max(abs(y), abs(x));
+  const float ratio = small == 0 ? 0 : small / large;
+  const bool near_diagonal = ratio > 0.41421356F;
+  const float t = near_diagonal ? (ratio - 1) / (ratio + 1) : ratio;
+  const float z = t * t;
+  const float series = fma(z, fma(z, fma(z, 8.059923e-2F, -0.13879739F), 0.19977917F), -0.33332956F);
+  const float octant = fma(fma(t * z, series, t), eighth / (pi / 4), near_diagonal ? eighth : 0);
+  const float quadrant = abs(y) > abs(x) ? 2 * eighth - octant : octant;
+  return x != x || y != y ? not_a_number() : x < 0 ? 4 * eighth - quadrant : quadrant;
+}
+
+}  // namespace detail
+
+/// The unit vector along a heading of up to 2^24 degrees either way. Exact at multiples of 90.
+inline Direction direction_of(float degrees) {
+  const auto quarters = detail::Nearest::to(degrees, 1 / 90.0F);
+  return detail::direction_past(quarters.low_bits, fma(quarters.value, -90, degrees) * (pi / 180));
+}
+
+inline float sin_degrees(float degrees) { return direction_of(degrees).y; }
+inline float cos_degrees(float degrees) { return direction_of(degrees).x; }
+
+/// The heading of a finite vector, in [0, 360). Exact at multiples of 45, and 0 for the zero vector.
+inline float heading_of(float dx, float dy) {
+  const float upper = detail::upper_angle(dx, dy, 45);
+  const float heading = dy < 0 ? 360 - upper : upper;
+  return heading == 360 ? 0 : heading;
+}
+
+/// The same heading in [0, 360).
+inline float wrap_degrees(float degrees) {
+  const float rest = fma(detail::Nearest::to(degrees, 1 / 360.0F).value, -360, degrees);
+  const float heading = rest < 0 ? rest + 360 : rest;
+  return heading == 360 ? 0 : heading;
+}
+
+/// For up to 100,000 radians either way.
+inline float sin(float radians) { return detail::direction_of_radians(radians).y; }
+inline float cos(float radians) { return detail::direction_of_radians(radians).x; }
+
+/// The angle of a finite vector in radians, in [−π, π], and 0 for the zero vector.
+inline float atan2(float y, float x) {
+  const float upper = detail::upper_angle(x, y, pi / 4);
+  return y < 0 ? -upper : upper;
+}
+
+inline float exp(float x) {
+  const float bounded = min(max(x, -104.0F), 89.0F);  // beyond these the result is 0 or infinite anyway
+  const auto twos = detail::Nearest::to(bounded, 1.44269504F);
+  const float r = fma(twos.value, 0x1.05C61p-29F, fma(twos.value, -0x1.62E43p-1F, bounded));
+  const float series =
+      fma(r, fma(r, fma(r, fma(r, 1.395063e-3F, 8.36897e-3F), 4.1666202e-2F), 0.16666518F), 0.5F);
+  // The power of two is applied in halves, since the whole of it may not fit a float.
+  const uint32 biased = (twos.low_bits + 254) & 0x1FF;
+  const uint32 half = biased / 2;
+  return (1 + fma(r * r, series, r)) * detail::float_of(half << 23) * detail::float_of((biased - half) << 23);
+}
+
+/// The natural logarithm: −∞ at 0, and NaN below it.
+inline float log(float x) {
+  if (!(x > 0 && detail::is_finite(x)))
+    return x == 0 ? -detail::infinity() : x > 0 ? x : detail::not_a_number();
+  const bool subnormal = x < 0x1p-126F;
+  constexpr uint32 root_of_half = 0x3F3504F3;
+  const uint32 bits = detail::bits_of(subnormal ? x * 0x1p23F : x) - root_of_half;
+  const auto twos = static_cast<float>((static_cast<int32>(bits) >> 23) - (subnormal ? 23 : 0));
+  const float m = detail::float_of((bits & 0x7FFFFF) + root_of_half);
+  const float s = (m - 1) / (m + 1);
+  const float z = s * s;
+  const float rest = fma(s * z, fma(z, fma(z, 0.29874596F, 0.39977443F), 0.66666776F), 2 * s);
+  return fma(twos, 0x1.62E43p-1F, fma(twos, -0x1.05C61p-29F, rest));
+}
+
+}  // namespace stigmo
