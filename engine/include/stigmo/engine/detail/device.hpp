@@ -1,0 +1,111 @@
+// The seam between the scheduler and hardware. A CUDA device queues what it is told and a CPU device does it
+// on the spot; either way, operations on one lane take effect in order.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <stigmo/engine/device_info.hpp>
+#include <stigmo/engine/error.hpp>
+#include <stigmo/kernels/kernel.hpp>
+#include <type_traits>
+
+namespace stigmo::detail {
+
+class CudaAccess;
+
+/// Copies to and from pinned memory have lanes of their own, so that they overlap with kernels.
+enum class Lane { compute, upload, download };
+inline constexpr int lane_count = 3;
+
+/// The engine's own memory, or the host's. For a CPU engine they are the same.
+enum class Space { device, host };
+
+/// One end of a copy. Pitches are in bytes, and 0 stands for tightly packed.
+struct Region {
+  Space space;
+  const void* data;
+  int64 row_pitch = 0;
+  int64 slice_pitch = 0;
+
+  /// The same region with both pitches stated, for a copy of `bytes`.
+  Region pitched(Extent bytes) const {
+    const int64 row = row_pitch != 0 ? row_pitch : bytes.width;
+    return {space, data, row, slice_pitch != 0 ? slice_pitch : row * bytes.height};
+  }
+  /// Of a pitched region: the part that starts at a byte, row and slice.
+  Region from(Index3 at) const {
+    return {space, static_cast<const std::byte*>(data) + at.z * slice_pitch + at.y * row_pitch + at.x,
+            row_pitch, slice_pitch};
+  }
+};
+
+/// A point in a lane. Any thread may ask about it. A null event has been reached.
+class Event {
+ public:
+  virtual ~Event() = default;
+  /// Throws DeviceError if the device has failed.
+  virtual bool is_reached() const = 0;
+};
+
+/// Returns once `event` is reached, polling ever more rarely so that a long wait takes no CPU to speak of.
+void await(const std::shared_ptr<Event>& event);
+
+/// An error after which the device can do nothing more.
+class DeviceFault : public DeviceError {
+ public:
+  using DeviceError::DeviceError;
+};
+
+/// Made, used and destroyed on its executor thread, but for the members that say otherwise.
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  virtual DeviceInfo info() const = 0;
+  /// What only a GPU can do, or null.
+  virtual CudaAccess* cuda() { return nullptr; }
+
+  /// From any thread. Aligned to 256 bytes; null if there is no room. Host memory is pinned.
+  virtual void* allocate(uint64 bytes, Space space) = 0;
+  /// From any thread: bytes in use and cached.
+  virtual uint64 reserved_bytes() = 0;
+  virtual void free(void* data, uint64 bytes, Space space) = 0;
+  virtual void trim() = 0;
+
+  virtual void launch_any(const AnyProgram& program, const void* arguments) = 0;
+  /// `bytes.width` counts bytes. Host memory must stay valid until the copy has finished.
+  virtual void copy(Region to, Region from, Extent bytes, Lane lane) = 0;
+  virtual void clear(void* data, uint64 bytes) = 0;
+
+  virtual std::shared_ptr<Event> record(Lane lane) = 0;
+  /// Holds `lane` back until `event`, which may be another device's.
+  virtual void wait(Lane lane, const std::shared_ptr<Event>& event) = 0;
+  virtual void synchronize(Lane lane) = 0;
+
+  template <class Arguments>
+  void launch(const Program<Arguments>& program, const std::type_identity_t<Arguments>& arguments) {
+    launch_any(program, &arguments);
+  }
+
+  template <class Index, class... Parameter>
+  void launch(const Kernel<void(Index, Parameter...)>& kernel, Extent extent,
+              const typename Stored<Parameter>::Type&... values) {
+    launch(kernel.program, {extent, values_of(values...)});
+  }
+
+  /// Copies host values to the device. They must outlive the task, as its captures do.
+  template <class T>
+  void write(T* to, const T* from, int64 count = 1) {
+    copy({Space::device, to}, {Space::host, from}, {count * int64{sizeof(T)}}, Lane::compute);
+  }
+
+  /// Copies values to the host, and returns when they are there.
+  template <class T>
+  void read(T* to, const T* from, int64 count = 1) {
+    copy({Space::host, to}, {Space::device, from}, {count * int64{sizeof(T)}}, Lane::compute);
+    synchronize(Lane::compute);
+  }
+};
+
+}  // namespace stigmo::detail

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <stigmo/engine/detail/completion.hpp>
+#include <stigmo/engine/detail/device.hpp>
+
+namespace stigmo::detail {
+
+class Executor;
+
+/// Owns memory of an engine, and queues its free when destroyed, on any thread. `free_all` and `stop` take
+/// the memory away earlier, so use it only in tasks that name a Resource made before it.
+class Block {
+ public:
+  Block() = default;
+  /// Uninitialized. Throws OutOfMemory, which names `purpose`.
+  Block(Executor& executor, uint64 bytes, const std::string& purpose, Space space = Space::device);
+
+  template <class T>
+  T* as() const {
+    return static_cast<T*>(data_.get());
+  }
+
+ private:
+  std::shared_ptr<void> data_;
+};
+
+/// Something that tasks read and write: the unit of lifetime, of failure and of ordering between lanes.
+class Resource {
+ public:
+  Resource(Executor& executor, std::string name);
+  Resource(const Resource&) = delete;
+  Resource& operator=(const Resource&) = delete;
+  virtual ~Resource() = default;
+
+  Executor& executor() const { return *executor_; }
+  const std::string& name() const { return name_; }
+
+  bool is_freed() const;
+  /// The failure of the work that should have written it, or null.
+  std::shared_ptr<Failure> failure() const;
+  /// Throws StateError if it is freed, and else its failure if it has one.
+  void check() const;
+
+ private:
+  friend class Issuer;
+
+  std::shared_ptr<Executor> executor_;
+  std::string name_;
+  uint64 epoch_;
+  std::atomic<bool> failed_{false};
+  std::shared_ptr<Failure> failure_;  // written once, before failed_
+
+  // Its last use. Only the executor thread looks.
+  Lane lane_ = Lane::compute;
+  std::shared_ptr<Event> last_use_;
+  bool changes_lanes_ = false;
+};
+
+/// A resource that views can look into.
+class Storage : public Resource {
+ public:
+  using Resource::Resource;
+
+  Space space = Space::device;
+  bool moves = false;  ///< tasks change `data`, so only tasks may read it
+  std::byte* data = nullptr;
+};
+
+}  // namespace stigmo::detail

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <stigmo/engine/detail/resource.hpp>
+
+namespace stigmo::detail {
+
+/// A task keeps what it uses alive, and does not run if any of that is freed or has failed. When a task
+/// fails, so does all that it writes.
+struct Use {
+  std::shared_ptr<Resource> resource;
+  bool is_written;
+};
+inline Use reads(std::shared_ptr<Resource> resource) { return {std::move(resource), false}; }
+inline Use writes(std::shared_ptr<Resource> resource) { return {std::move(resource), true}; }
+
+struct TaskPlan {
+  std::vector<Use> uses;
+  uint64 staged_bytes = 0;  ///< memory that the task holds until it has finished
+  Lane lane = Lane::compute;
+  bool uses_anything = false;  ///< a user's code, which may touch memory that `uses` does not list
+};
+
+struct Task {
+  virtual ~Task() = default;
+  virtual void run(Device& device) = 0;
+
+  TaskPlan plan;
+  std::shared_ptr<Completion> completion;
+  std::shared_ptr<Failure> failure;
+};
+
+template <class Work>
+struct TaskOf final : Task {
+  using Result = std::invoke_result_t<Work&, Device&>;
+
+  TaskOf(TaskPlan task_plan, Work task_work) : work{std::move(task_work)} {
+    plan = std::move(task_plan);
+    completion = std::make_shared<Outcome<Result>>();
+  }
+
+  void run(Device& device) override {
+    if constexpr (std::is_void_v<Result>) {
+      work(device);
+    } else {
+      static_cast<Outcome<Result>&>(*completion).value.emplace(work(device));
+    }
+  }
+
+  Work work;
+};
+
+}  // namespace stigmo::detail

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+
+#include <stigmo/kernels/portable.hpp>
+
+struct CUstream_st;
+
+namespace stigmo {
+
+/// The same type as CUstream and cudaStream_t.
+using CudaStream = CUstream_st*;
+
+enum class EngineKind { cpu, cuda };
+
+struct DeviceInfo {
+  EngineKind kind = EngineKind::cpu;
+  std::string name;   ///< as in a device list: "cpu" or "cuda:0"
+  std::string model;  ///< the maker's name for the card or processor
+  uint64 memory_bytes = 0;
+  int32 processors = 0;  ///< a GPU's multiprocessors, or a CPU engine's threads
+
+  // GPUs only.
+  int32 ordinal = -1;
+  std::string uuid;
+  int32 compute_capability = 0;  ///< 90 for 9.0
+  int32 driver_version = 0;      ///< 13000 for CUDA 13.0
+};
+
+/// Bytes of an engine's own memory. Pinned host buffers do not count.
+struct MemoryStats {
+  uint64 in_use = 0;
+  uint64 cached = 0;  ///< freed, and kept for reuse until `trim`
+  uint64 peak = 0;    ///< the most that has been in use
+};
+
+}  // namespace stigmo

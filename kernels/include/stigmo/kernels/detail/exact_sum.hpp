@@ -1,0 +1,61 @@
+// Sums of float32 values with no rounding at all, so that no order of adding can change them.
+#pragma once
+
+#include <stigmo/kernels/atomics.hpp>
+
+namespace stigmo::detail {
+
+/// One long integer in units of 2^-149. Digit i weighs 2^(16·i) units; its spare bits hold the carries.
+struct ExactSum {
+  static constexpr int32 digit_count = 20;
+  int64 digits[digit_count];
+
+  /// For up to 2^22 values. Longer sums are merged from such parts.
+  void add(float value) {
+    const uint32 bits = bits_of(value);
+    const uint32 exponent = bits >> 23 & 0xFF;
+    const uint32 shift = exponent == 0 ? 0 : exponent - 1;
+    const int64 magnitude = int64{(bits & 0x7FFFFF) | (exponent == 0 ? 0 : 0x800000)} << shift % 16;
+    digits[shift / 16] += bits >> 31 != 0 ? -magnitude : magnitude;
+  }
+
+  /// Brings every digit but the last, which has the sign, into [0, 2^16).
+  void carry() {
+    for (int32 i = 0; i + 1 < digit_count; ++i) {
+      digits[i + 1] += digits[i] >> 16;
+      digits[i] &= 0xFFFF;
+    }
+  }
+
+  /// Adds this part to a sum that other threads add to as well.
+  void merge_into(ExactSum& total) const {
+    for (int32 i = 0; i + 1 < digit_count; ++i) {
+      if (digits[i] == 0) continue;
+      atomic_add(total.digits[i], digits[i] & 0xFFFF);
+      atomic_add(total.digits[i + 1], digits[i] >> 16);
+    }
+  }
+
+  /// The nearest double.
+  double rounded() const {
+    ExactSum sum = *this;
+    sum.carry();
+    const bool negative = sum.digits[digit_count - 1] < 0;
+    if (negative) {
+      for (int64& digit : sum.digits) digit = -digit;
+      sum.carry();
+    }
+    // The leading 64 bits, with the last one set if any below them is, round as the whole number does.
+    auto leading = static_cast<uint64>(sum.digits[digit_count - 1]);
+    double unit = 0x1p-149;
+    for (int32 bit = 16 * (digit_count - 1) - 1; bit >= 0; --bit) {
+      const uint64 next = sum.digits[bit / 16] >> bit % 16 & 1;
+      const bool is_full = leading >> 63 != 0;
+      leading = (is_full ? leading : leading << 1) | next;
+      if (is_full) unit *= 2;
+    }
+    return static_cast<double>(leading) * (negative ? -unit : unit);
+  }
+};
+
+}  // namespace stigmo::detail

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <stigmo/engine/detail/window.hpp>
+#include <stigmo/kernels/detail/cell_rule.hpp>
+#include <stigmo/kernels/detail/field_view.hpp>
+#include <stigmo/objects/grid_options.hpp>
+
+namespace stigmo::detail {
+
+class BuiltTable;
+
+/// What is fixed about a field.
+struct FieldShape {
+  int32 width;
+  int32 height;
+  Edges edges;
+  int32 neighbors;  ///< 8 or 4 for squares, 6 for hexagons, 0 for a graph
+
+  int64 cell_count() const { return int64{width} * height; }
+  bool is_square() const { return neighbors == 8 || neighbors == 4; }
+};
+
+/// Throws InputError unless the options describe a grid.
+FieldShape checked_shape(const GridOptions& options);
+void check_rates(float diffusion, float evaporation);
+
+/// A grid's state on its engine: two planes of values, of which each pass reads one and writes the other.
+/// Storage::data is the current one. The members that take a Device, and those below them, are for tasks.
+class Field final : public Storage {
+ public:
+  /// Allocates. The planes mean nothing until a task has called `reset`.
+  Field(Executor& executor, std::string name, const GridOptions& options);
+
+  const FieldShape& shape() const { return shape_; }
+  int64 pitch() const { return row_pitch(shape_.width); }
+
+  void reset(Device& device);
+  void advance(Device& device, int64 steps);
+  /// Zeroes the cells of `area` that are walls.
+  void clear_walls(Device& device, Rectangle area);
+  /// Null for none.
+  void set_table(Device& device, std::shared_ptr<BuiltTable> table);
+  /// `scratch` has room for a FieldTotals. Waits for the result.
+  FieldSummary summarize(Device& device, void* scratch) const;
+
+  void set_rates(float diffusion, float evaporation);
+  Rates rates() const;
+  FieldView view() const;
+  float* values() const { return reinterpret_cast<float*>(data); }
+  /// The other plane. Between passes it is scratch space.
+  float* spare() const { return spare_; }
+  void swap_planes();
+
+ private:
+  FieldShape shape_;
+  float diffusion_;
+  float evaporation_;
+  Block planes_;
+  float* spare_;
+  std::shared_ptr<BuiltTable> table_;
+};
+
+/// All of a field's cells, wherever they lie when the window is used.
+Window window_on(const std::shared_ptr<Field>& field);
+
+}  // namespace stigmo::detail

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <stigmo/engine/items.hpp>
+#include <stigmo/kernels/geometry.hpp>
+#include <stigmo/objects/raster.hpp>
+#include <stigmo/scheduler/registry.hpp>
+
+namespace stigmo {
+namespace detail {
+struct Topology;
+}
+
+/// Joins two nodes of a graph, both ways.
+struct Link {
+  int32 from = 0;
+  int32 to = 0;
+};
+
+/// Says which cells are neighbors where a plain square grid will not do. It is an immutable value, cheap to
+/// copy and tied to no engine. Each engine builds its copy when a grid there first needs it, and shares that
+/// among all grids whose tables are equal. The factories throw InputError.
+class NeighborTable {
+ public:
+  /// No table: a plain square grid.
+  NeighborTable() = default;
+
+  /// A square grid with walls. One byte a cell.
+  static NeighborTable walled(const Walls& walls, Edges edges = Edges::torus);
+
+  /// Hexagons in rows, with odd rows half a cell to the right; neighbor k lies at 60·k degrees. Joining the
+  /// top and the bottom takes an even height. One byte a cell.
+  static NeighborTable hexagonal(int64 width, int64 height, Edges edges = Edges::torus);
+  static NeighborTable hexagonal(const Walls& walls, Edges edges = Edges::torus);
+
+  /// A graph, as a grid of one row with node i in cell (i, 0). A link counts once however often it is given,
+  /// one from a node to itself is ignored, and a node's neighbors are in ascending order.
+  static NeighborTable graph(int64 node_count, Items<Link> links);
+  /// A graph with exactly these neighbors, in this order. The total is kept only if they are mutual.
+  static NeighborTable adjacency(const std::vector<std::vector<int32>>& neighbors);
+
+  /// Keeps this table in `registry`, built on the engines that use it, until `free_all`. Throws InputError if
+  /// the name stands for a different table.
+  void add_to(Registry& registry, const std::string& name) const;
+  static std::optional<NeighborTable> find(const Registry& registry, const std::string& name);
+
+  explicit operator bool() const { return topology_ != nullptr; }
+  int32 width() const;
+  int32 height() const;
+  bool operator==(const NeighborTable& other) const;
+
+ private:
+  explicit NeighborTable(std::shared_ptr<detail::Topology> topology) : topology_{std::move(topology)} {}
+  friend const std::shared_ptr<detail::Topology>& topology_of(const NeighborTable& table) {
+    return table.topology_;
+  }
+
+  std::shared_ptr<detail::Topology> topology_;
+};
+
+}  // namespace stigmo

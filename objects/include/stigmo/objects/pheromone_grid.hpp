@@ -1,0 +1,88 @@
+#pragma once
+
+#include <stigmo/engine/run.hpp>
+#include <stigmo/engine/view.hpp>
+#include <stigmo/objects/grid_options.hpp>
+
+namespace stigmo {
+namespace detail {
+class Field;
+}
+
+/// A field of float32 values that diffuse and evaporate, with the same bits on every engine.
+///
+/// This is a handle: copies share one grid, from any thread. Calls queue their work on the grid's engine, in
+/// order, and copy their arguments first. A wrong argument throws InputError at once and changes nothing:
+/// values are finite and at most 1e37 in size, and positions lie within closed edges.
+///
+///   stigmo::PheromoneGrid trail{registry, {.width = 512, .height = 512, .diffusion = 0.3f}};
+///   trail.deposit(positions, 1.0f);
+///   trail.step();
+///   steer(trail.uphill(positions).get());
+class PheromoneGrid {
+ public:
+  /// Starts at 0 everywhere. Takes 8 bytes a cell.
+  PheromoneGrid(Registry& registry, const GridOptions& options);
+  explicit PheromoneGrid(Handle<detail::Field> field) : field_{std::move(field)} {}
+
+  uint64 id() const { return field_.id(); }
+  Engine& engine() const { return field_.engine(); }
+  int32 width() const;
+  int32 height() const;
+
+  Run step() const { return run(1); }
+  /// Gives the bits of as many single steps, several times faster.
+  Run run(int64 steps) const;
+
+  Future<void> set_rates(float diffusion, float evaporation) const;
+  /// Replaces the walls. What a new wall's cell held is lost. An empty raster removes them all.
+  Future<void> set_walls(const Walls& walls) const;
+
+  // Writing. Walls stay at 0.
+
+  Future<void> fill(float value) const;
+  Future<void> upload(Items<float> values) const;
+  Future<void> upload(Items<float> values, Rectangle area) const;
+  /// Where positions share a cell, the last one wins.
+  Future<void> set(Items<Position> positions, Items<float> values) const;
+  /// What falls on one cell is summed in integers and then added, so the order of positions does not matter.
+  Future<void> deposit(Items<Position> positions, Items<float> amounts) const;
+  Future<void> deposit(Items<Position> positions, float amount) const;
+
+  // Reading.
+
+  Future<Raster<float>> download() const;
+  Future<Raster<float>> download(Rectangle area) const;
+  Future<std::vector<float>> get(Items<Position> positions) const;
+  Future<FieldSummary> summary() const;
+  /// The values as they stand whenever the view is used: for kernels, copies and other CUDA code.
+  View<const float, 2> view() const;
+
+  // Queries, at positions or for every cell. A wall has no open neighbor.
+
+  /// The heading of the largest or smallest open neighbor, or no_heading. Not for graphs.
+  Future<std::vector<float>> uphill(Items<Position> positions, Ties ties = {}) const;
+  Future<std::vector<float>> downhill(Items<Position> positions, Ties ties = {}) const;
+  Future<Raster<float>> uphill_map(Ties ties = {}) const;
+  Future<Raster<float>> downhill_map(Ties ties = {}) const;
+
+  /// That neighbor itself, or the position's own cell if none is open. For graphs too.
+  Future<std::vector<Cell>> uphill_cell(Items<Position> positions, Ties ties = {}) const;
+  Future<std::vector<Cell>> downhill_cell(Items<Position> positions, Ties ties = {}) const;
+
+  /// Sobel's, scaled so that a ramp of 1 a cell gives 1. A blocked neighbor counts as the cell. Square cells.
+  Future<std::vector<Gradient>> gradient(Items<Position> positions) const;
+  Future<Raster<Gradient>> gradient_map() const;
+
+  /// The mean of the open cells in a window of (2·radius + 1)² cells, or 0 if there are none. Square cells.
+  Future<std::vector<float>> window_mean(Items<Position> positions, int32 radius) const;
+  Future<Raster<float>> window_mean_map(int32 radius) const;
+  /// The same for a field of headings: their mean direction, or no_heading where they cancel.
+  Future<std::vector<float>> circular_mean(Items<Position> positions, int32 radius) const;
+  Future<Raster<float>> circular_mean_map(int32 radius) const;
+
+ private:
+  Handle<detail::Field> field_;
+};
+
+}  // namespace stigmo

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <map>
+#include <stigmo/scheduler/detail/slot.hpp>
+#include <unordered_map>
+
+namespace stigmo::detail {
+
+/// What a registry holds: its live objects by ID, and engine-independent values by name. Thread-safe.
+class Directory {
+ public:
+  /// Throws StateError once closed.
+  void add(const std::shared_ptr<Slot>& slot);
+  void forget(uint64 id) noexcept;
+  std::size_t size() const;
+
+  /// Keeps `value` until the next `empty`, unless the name is taken. Returns what the name then stands for.
+  std::shared_ptr<void> add_named(const std::string& name, std::shared_ptr<void> value);
+  /// Null if there is none.
+  std::shared_ptr<void> find_named(const std::string& name) const;
+
+  /// Empties every slot and drops every name.
+  void empty();
+  /// Empties, and refuses additions from then on.
+  void close();
+
+ private:
+  void refuse_if_closed() const;
+
+  mutable std::mutex mutex_;
+  std::unordered_map<uint64, std::weak_ptr<Slot>> slots_;
+  std::map<std::string, std::shared_ptr<void>> named_;
+  bool is_closed_ = false;
+};
+
+}  // namespace stigmo::detail

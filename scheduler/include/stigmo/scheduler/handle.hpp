@@ -1,0 +1,42 @@
+#pragma once
+
+#include <stigmo/scheduler/detail/slot.hpp>
+
+namespace stigmo {
+
+/// Shares ownership of an object in a registry. The object is destroyed on its engine's thread, after the
+/// work queued there, when the last handle is dropped or at `free_all` or `stop`.
+template <class T>
+class Handle {
+ public:
+  Handle() = default;
+  explicit Handle(std::shared_ptr<detail::Slot> slot) : slot_{std::move(slot)} {}
+
+  /// A handle on a part of another object, which shares that one's ID and lifetime. `select` gets the whole
+  /// and returns a std::shared_ptr to the part.
+  template <class Whole, class Select>
+  Handle(const Handle<Whole>& whole, Select select)
+      : slot_{whole.slot_}, part_{[whole, select] { return select(*whole.lock()); }} {}
+
+  /// Keeps the object alive for as long as the result is held. Throws StateError if it has been freed.
+  std::shared_ptr<T> lock() const { return part_ ? part_() : std::static_pointer_cast<T>(slot().object()); }
+  std::shared_ptr<T> operator->() const { return lock(); }
+
+  uint64 id() const { return slot().id(); }
+  const std::string& name() const { return slot().name(); }
+  Engine& engine() const { return slot().engine(); }
+
+ private:
+  template <class>
+  friend class Handle;
+
+  detail::Slot& slot() const {
+    if (!slot_) throw StateError{"this handle is empty, or has been moved from"};
+    return *slot_;
+  }
+
+  std::shared_ptr<detail::Slot> slot_;
+  std::function<std::shared_ptr<T>()> part_;
+};
+
+}  // namespace stigmo

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <stigmo/scheduler/handle.hpp>
+#include <string_view>
+
+namespace stigmo {
+
+class Registry;
+
+namespace detail {
+
+/// As Registry::create, for an object that wants its slot's name: `make(slot)` returns a new T.
+template <class T, class Make>
+Handle<T> create_in(Registry& registry, std::string_view kind, Make make);
+
+}  // namespace detail
+
+/// Owns the engines and deals objects across them. Every member is safe from any thread; those that wait
+/// throw StateError on an executor thread.
+///
+///   stigmo::Registry registry;              // every GPU, or else the CPU
+///   stigmo::Registry two{"cuda:0,cuda:1"};
+class Registry {
+ public:
+  /// Starts the engines side by side. `devices` is "auto" or a comma list of "cpu", "cuda" (every GPU) and
+  /// "cuda:N", in which an entry may repeat. Empty stands for STIGMO_DEVICES, or else "auto". Throws
+  /// InputError for a wrong list, and DeviceError if a device that it names cannot be started.
+  explicit Registry(std::string_view devices = {}, const EngineOptions& options = {});
+  Registry(const Registry&) = delete;
+  Registry& operator=(const Registry&) = delete;
+  /// Stops.
+  ~Registry();
+
+  std::size_t engine_count() const { return engines_.size(); }
+  Engine& engine(std::size_t index = 0) const;
+  /// Why "auto" chose the CPU. Empty if it did not.
+  const std::string& fallback_reason() const { return fallback_reason_; }
+
+  /// Gives an object the next ID, counting from 1, and makes it here as `T(engine, arguments...)` for engine
+  /// (ID − 1) mod engine_count(). `kind` names it in logs and errors.
+  template <class T, class... Arguments>
+  Handle<T> create(std::string_view kind, Arguments&&... arguments) {
+    return detail::create_in<T>(*this, kind, [&](const detail::Slot& slot) {
+      return new T(slot.engine(), std::forward<Arguments>(arguments)...);
+    });
+  }
+
+  std::size_t object_count() const;
+
+  // These start on every engine before they wait for any, and throw one error that tells of every failure.
+
+  /// Waits until every device has finished all that was queued before, and throws errors not yet reported.
+  void synchronize_all();
+  /// Synchronizes, then frees every object, table and cached block. Old handles throw StateError.
+  void free_all();
+  /// Refuses new work, finishes what is queued, frees everything and ends the threads. Idempotent. Errors
+  /// not yet reported are logged.
+  void stop();
+
+ private:
+  template <class T, class Make>
+  friend Handle<T> detail::create_in(Registry& registry, std::string_view kind, Make make);
+  friend detail::Directory& directory_of(const Registry& registry) { return *registry.directory_; }
+
+  std::shared_ptr<detail::Slot> place(std::string_view kind);
+  void shut_down() noexcept;
+
+  std::vector<std::shared_ptr<Engine>> engines_;
+  std::string fallback_reason_;
+  std::shared_ptr<detail::Directory> directory_;
+  std::atomic<uint64> next_id_{1};
+};
+
+template <class T, class Make>
+Handle<T> detail::create_in(Registry& registry, std::string_view kind, Make make) {
+  auto slot = registry.place(kind);
+  slot->fill(make(*slot), [](void* object) { delete static_cast<T*>(object); });
+  return Handle<T>{std::move(slot)};
+}
+
+}  // namespace stigmo
