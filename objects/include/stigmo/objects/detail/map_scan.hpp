@@ -1,0 +1,25 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <stigmo/objects/files.hpp>
+
+namespace stigmo::detail {
+
+inline constexpr std::int32_t longest_map_side = 1 << 24;
+
+enum class MapUse { values, walls };
+
+/// Takes a map's rows from the top. `size.height` is 0 when the format does not state it beforehand.
+using RowVisitor = std::function<void(MapSize size, std::span<const float> row)>;
+
+/// Hands each row of a map to `visit` (for walls, as 0 and 1) and returns the size. It holds one row at a
+/// time, except for an interlaced PNG and an array in Fortran order. Throws as read_map does, perhaps after
+/// some rows.
+MapSize scan_map(const std::filesystem::path& path, MapUse use, MapSize expected, const RowVisitor& visit);
+
+/// Throws OutOfMemory, naming `what`, if `bytes` exceed the host's memory. The kernel would grant the
+/// allocation, and kill the process once it is used.
+void require_host_memory(double bytes, std::string_view what);
+
+}  // namespace stigmo::detail

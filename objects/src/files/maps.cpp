@@ -1,0 +1,146 @@
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cmath>
+#include <stigmo/engine/error.hpp>
+
+#include "files/map_formats.hpp"
+
+namespace stigmo {
+namespace detail {
+namespace {
+
+/// Names the formats that are often mistaken for a map, since "binary data" would not help their owner.
+void refuse_other_formats(const InputFile& file) {
+  using namespace std::string_view_literals;
+  constexpr std::pair<std::string_view, std::string_view> others[] = {
+      {"\xff\xd8\xff", "is a JPEG picture; save it as PNG"},
+      {"GIF8", "is a GIF picture; save it as PNG"},
+      {"II*\0"sv, "is a TIFF picture; save it as PNG or as an ESRI ASCII grid"},
+      {"MM\0*"sv, "is a TIFF picture; save it as PNG or as an ESRI ASCII grid"},
+      {"PK\3\4", "is a zip archive, such as .xlsx or .npz; save one sheet as CSV or one array as .npy"},
+      {"\xd0\xcf\x11\xe0", "is an Excel workbook; save one sheet as CSV"},
+      {"version https://git-lfs", "is a Git LFS pointer; fetch the file with `git lfs pull`"}};
+  if (file.opening().empty()) file.refuse("is empty");
+  for (const auto& [magic, cause] : others) {
+    if (file.opening().starts_with(magic)) file.refuse(cause);
+  }
+  std::filesystem::path name = lower_case(file.path().filename().string());
+  if (name.extension() == ".gz") name = name.stem();
+  if (name.extension() == ".png") file.refuse("is not a PNG picture, or is cut off");
+  if (name.extension() == ".npy") file.refuse("is not a NumPy array, or is cut off");
+  if (name.extension() == ".edgelist") file.refuse("is an edge list, which describes a graph and not a map");
+}
+
+void scan_text(InputFile& file, MapRows& rows) {
+  refuse_other_formats(file);
+  TextLines lines{file};
+  if (is_moving_ai_map(lines)) return scan_moving_ai_map(lines, rows);
+  if (is_esri_grid(lines)) return scan_esri_grid(lines, rows);
+  scan_table(lines, rows);
+}
+
+template <class T>
+Raster<T> gather_map(const std::filesystem::path& path, MapUse use, MapSize expected) {
+  std::vector<T> cells;
+  const std::string what = "the map " + path.string();
+  const MapSize whole = scan_map(path, use, expected, [&](MapSize size, std::span<const float> row) {
+    if (cells.size() + row.size() > cells.capacity()) {
+      const std::size_t room = size.height > 0 ? row.size() * size.height : 2 * cells.size() + row.size();
+      require_host_memory(static_cast<double>(room * sizeof(T)), what);
+      cells.reserve(room);
+    }
+    cells.insert(cells.end(), row.begin(), row.end());
+  });
+  return {whole.width, whole.height, std::move(cells)};
+}
+
+}  // namespace
+
+void MapRows::begin(std::int64_t width, std::int64_t height, double bytes_a_cell) {
+  if (width < 1 || height < 1) file_.refuse(fmt::format("has no cells: its size is {} x {}", width, height));
+  check_size(width, height);
+  if (static_cast<double>(width * height) * bytes_a_cell > file_.most_bytes()) {
+    file_.refuse(fmt::format("is cut off: it is too short for the {} x {} cells of its header", width, height));
+  }
+  size_ = {static_cast<std::int32_t>(width), static_cast<std::int32_t>(height)};
+}
+
+void MapRows::begin(std::int64_t width) {
+  if (width > longest_map_side) check_size(width, 1);
+  size_.width = static_cast<std::int32_t>(width);
+}
+
+void MapRows::add(double value, std::int64_t line) {
+  const auto place = [&] {
+    return fmt::format("{}the cell at x = {}, y = {}", line > 0 ? fmt::format("line {}: ", line) : "",
+                       row_.size(), rows_);
+  };
+  if (rows_ == size_.height && rows_ > 0) {
+    file_.refuse(fmt::format("{} lies beyond the {} x {} cells of the header", place(), size_.width, rows_));
+  }
+  if (!std::isfinite(static_cast<float>(value))) {
+    file_.refuse(fmt::format("{} is {}; values must be finite and within ±3.4e38", place(), value));
+  }
+  row_.push_back(as_walls() ? static_cast<float>(value != 0) : static_cast<float>(value));
+  if (std::ssize(row_) < size_.width) return;
+  if (++rows_ > longest_map_side) check_size(size_.width, rows_);
+  // A table of another size is read to its end, for the message, but its rows would overrun the visitor.
+  const bool fits = (expected_.width == 0 || expected_.width == size_.width) &&
+                    (expected_.height == 0 || rows_ <= expected_.height);
+  if (fits) visit_(size_, row_);
+  row_.clear();
+}
+
+MapSize MapRows::finish() {
+  if (rows_ < size_.height) {
+    file_.refuse(fmt::format("is cut off: it holds {} of the {} x {} cells of its header",
+                             std::int64_t{rows_} * size_.width + std::ssize(row_), size_.width, size_.height));
+  }
+  check_size(size_.width, rows_);
+  return {size_.width, rows_};
+}
+
+void MapRows::check_size(std::int64_t width, std::int64_t height) const {
+  if (width > longest_map_side || height > longest_map_side) {
+    file_.refuse(fmt::format("has a side of {} cells; the limit is {}", std::max(width, height), longest_map_side));
+  }
+  const std::int64_t world_width = expected_.width > 0 ? expected_.width : width;
+  const std::int64_t world_height = expected_.height > 0 ? expected_.height : height;
+  if (width == world_width && height == world_height) return;
+  file_.refuse(fmt::format("the map is {} x {} (width x height), but the world is {} x {}{}", width, height,
+                           world_width, world_height,
+                           width == world_height && height == world_width ? "; are the sides swapped?" : ""));
+}
+
+MapSize scan_map(const std::filesystem::path& path, MapUse use, MapSize expected, const RowVisitor& visit) {
+  InputFile file{path};
+  MapRows rows{file, use, expected, visit};
+  if (file.opening().starts_with("\x89PNG")) {
+    scan_png(file, rows);
+  } else if (file.opening().starts_with("\x93NUMPY")) {
+    scan_npy(file, rows);
+  } else {
+    scan_text(file, rows);
+  }
+  return rows.finish();
+}
+
+void require_host_memory(double bytes, std::string_view what) {
+  const double memory = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+  if (bytes <= memory) return;
+  throw OutOfMemory{fmt::format("out of memory: {} needs {:.1f} GiB, and this machine has {:.1f} GiB", what,
+                                bytes / 0x1p30, memory / 0x1p30)};
+}
+
+}  // namespace detail
+
+Raster<float> read_map(const std::filesystem::path& path, MapSize expected) {
+  return detail::gather_map<float>(path, detail::MapUse::values, expected);
+}
+
+Walls read_walls(const std::filesystem::path& path, MapSize expected) {
+  return detail::gather_map<std::uint8_t>(path, detail::MapUse::walls, expected);
+}
+
+}  // namespace stigmo

@@ -1,0 +1,72 @@
+// Files for tests to read and write, and a way to look at errors.
+#pragma once
+
+#include <gmock/gmock.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <set>
+#include <sstream>
+#include <stigmo/engine/error.hpp>
+#include <string>
+
+namespace stigmo::test {
+
+/// A new folder that lasts as long as the object.
+class Scratch {
+ public:
+  Scratch() {
+    std::string name = (std::filesystem::temp_directory_path() / "stigmo-test-XXXXXX").string();
+    if (mkdtemp(name.data()) == nullptr) throw std::runtime_error{"cannot make " + name};
+    folder_ = name;
+  }
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+  ~Scratch() {
+    std::error_code ignored;
+    remove_all(folder_, ignored);
+  }
+
+  const std::filesystem::path& folder() const { return folder_; }
+  std::filesystem::path operator/(std::string_view name) const { return folder_ / name; }
+
+  std::filesystem::path write(std::string_view name, std::string_view bytes) const {
+    create_directories((folder_ / name).parent_path());
+    std::ofstream{folder_ / name, std::ios::binary} << bytes;
+    return folder_ / name;
+  }
+
+  std::string read(std::string_view name) const {
+    std::ostringstream bytes;
+    bytes << std::ifstream{folder_ / name, std::ios::binary}.rdbuf();
+    return bytes.str();
+  }
+
+  std::set<std::string> names(std::string_view subfolder = ".") const {
+    std::set<std::string> result;
+    for (const auto& entry : std::filesystem::directory_iterator{folder_ / subfolder}) result.insert(entry.path().filename());
+    return result;
+  }
+
+ private:
+  std::filesystem::path folder_;
+};
+
+/// Matches a callable that throws an InputError whose message holds every part.
+template <class... Parts>
+auto IsRefusedWith(Parts... parts) {
+  return testing::ThrowsMessage<InputError>(testing::AllOf(testing::HasSubstr(parts)...));
+}
+
+/// Latin-1 text as UTF-16 with a byte-order mark.
+inline std::string as_utf16(std::string_view text, bool big_endian = false) {
+  std::string bytes = big_endian ? "\xfe\xff" : "\xff\xfe";
+  for (const char c : text) bytes += big_endian ? std::string{'\0', c} : std::string{c, '\0'};
+  return bytes;
+}
+
+/// Real maps, which are not part of the repository. Tests that need them skip when the folder is absent.
+inline const std::filesystem::path samples = STIGMO_SOURCE_DIR "/../shared/samples";
+
+}  // namespace stigmo::test

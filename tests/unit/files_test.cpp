@@ -1,0 +1,367 @@
+#include <fmt/core.h>
+#include <gif_lib.h>
+#include <png.h>
+#include <sys/resource.h>
+#include <zlib.h>
+
+#include <algorithm>
+#include <csignal>
+#include <numeric>
+#include <random>
+#include <stigmo/objects/detail/map_scan.hpp>
+#include <stigmo/objects/detail/picture.hpp>
+
+#include "support/scratch.hpp"
+
+namespace stigmo {
+namespace {
+
+using namespace std::string_literals;
+using test::IsRefusedWith;
+using testing::ElementsAre;
+
+class Files : public testing::Test {
+ protected:
+  Raster<float> map(std::string_view bytes, MapSize expected = {}) { return read_map(scratch.write("map", bytes), expected); }
+  Walls walls(std::string_view bytes) { return read_walls(scratch.write("map", bytes)); }
+  EdgeList graph(std::string_view bytes) { return read_edge_list(scratch.write("graph", bytes)); }
+
+  void expect_refusal(std::string_view bytes, const char* cause) {
+    EXPECT_THAT([&] { map(bytes); }, IsRefusedWith((scratch / "map").string(), cause)) << bytes;
+  }
+
+  std::string gzip(std::string_view bytes) {
+    gzFile file = gzopen((scratch / "packed").c_str(), "wb");
+    gzfwrite(bytes.data(), 1, bytes.size(), file);
+    gzclose(file);
+    return scratch.read("packed");
+  }
+
+  test::Scratch scratch;
+  const Raster<float> six{3, 2, {1.5, 2, -3, 40, 0, 6.25}};
+};
+
+template <class T>
+std::string npy_bytes(std::string_view type, std::string_view shape, const std::vector<T>& cells, bool fortran = false,
+                      char version = 1) {
+  const std::string header = fmt::format("{{'descr': '{}', 'fortran_order': {}, 'shape': ({}), }}\n", type,
+                                         fortran ? "True" : "False", shape);
+  std::string bytes = "\x93NUMPY"s + version + '\0' + static_cast<char>(header.size());
+  bytes += std::string(version == 1 ? 1 : 3, '\0') + header;
+  for (const T& cell : cells) {
+    bytes.append(reinterpret_cast<const char*>(&cell), sizeof cell);
+    if (type.front() == '>') std::reverse(bytes.end() - sizeof cell, bytes.end());
+  }
+  return bytes;
+}
+
+/// A 9 x 7 checkerboard whose corner is black.
+std::string checkerboard_png(int color_type, int bits, int interlace) {
+  std::string bytes;
+  png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, nullptr, nullptr, nullptr);
+  png_infop info = png_create_info_struct(png);
+  const auto append = [](png_structp self, png_bytep data, std::size_t count) {
+    static_cast<std::string*>(png_get_io_ptr(self))->append(data, data + count);
+  };
+  png_set_write_fn(png, &bytes, append, [](png_structp) {});
+  png_set_IHDR(png, info, 9, 7, bits, color_type, interlace, 0, 0);
+  const bool indexed = color_type == PNG_COLOR_TYPE_PALETTE;
+  const png_color palette[] = {{255, 255, 255}, {0, 0, 0}};
+  if (indexed) png_set_PLTE(png, info, palette, 2);
+  png_write_info(png, info);
+  png_set_packing(png);
+  const int channels = png_get_channels(png, info);
+  for (int pass = png_set_interlace_handling(png); pass > 0; --pass) {
+    for (int y = 0; y < 7; ++y) {
+      std::vector<png_byte> row;
+      for (int i = 0; i < 9 * channels; ++i) {
+        const bool alpha = (color_type & PNG_COLOR_MASK_ALPHA) != 0 && i % channels == channels - 1;
+        const bool bright = alpha || (i / channels + y) % 2 == 1;
+        row.insert(row.end(), bits == 16 ? 2 : 1, indexed ? !bright : bright * ((1 << std::min(bits, 8)) - 1));
+      }
+      png_write_row(png, row.data());
+    }
+  }
+  png_write_end(png, nullptr);
+  png_destroy_write_struct(&png, &info);
+  return bytes;
+}
+
+TEST_F(Files, EveryOrdinaryFormOfATableGivesTheSameGrid) {
+  for (const std::string form : {
+           "1.5,2,-3\n40,0,6.25\n",
+           "1.5 2   -3\r\n 40\t0 6.25",
+           "1.5\t2\t-3\r40\t0\t6.25\r",
+           "1,5;2;-3\n40;0;6,25\n",
+           "1,5\t2\t-3\n40\t0\t6,25\n",
+           "1,5 2 -3\n40 0 6,25\n",
+           "\"1,5\",\"2\",\"-3\"\n\"40\",\"0\",\"6,25\"\n",
+           "1.5, 2, -3,\n\n  \n,,,\n40, 0, 6.25,\n,,,\n",
+           "1.5,\t2,\t-3\n40,\t0,\t6.25\n",
+           "15e-1,+2.,\u22123\n4E1,FALSE,6.25\n",
+           "# made by savetxt\n1.5 2 -3\n40 0 6.25\n",
+           "```csv\n1.5,2,-3\n40,0,6.25\n```\n",
+           "Sugar map of 2024\n\n1.5 2 -3\n40 0 6.25\n",
+           "Run 7\n1.5,2,-3\n40,0,6.25\n",
+           "Caf\xe9,,\nExported,2024,\na,b,c\n1.5,2,-3\n40,0,6.25\n",
+           "sep=;\na;b;c\nm;m;m\n1,5;2;-3\n40;0;6,25\n",
+           ",0,1,2\n0,1.5,2,-3\n1,40,0,6.25\n",
+           "Title\n;0;1;2\n0;1,5;2;-3\n1;40;0;6,25\n",
+           " 0 1 2\n0 1.5 2 -3\n1 40 0 6.25\n",
+           "Unnamed: 0,0,1,2\n0,1.5,2,-3\n1,40,0,6.25\n",
+           "0,1,2\n1.5,2.0,-3.0\n40.0,0.0,6.25\n",
+           "\"\",\"V1\",\"V2\",\"V3\"\n\"1\",1.5,2,-3\n\"2\",40,0,6.25\n",
+           "index,a,b,c\n0,1.5,2,-3\n1,40,0,6.25\n",
+           "place,a,b,c\nnorth,1.5,2,-3\nsouth,40,0,6.25\n",
+       }) {
+    EXPECT_EQ(map(form), six) << form;
+    EXPECT_EQ(map(form, {3, 2}), six) << form;
+    EXPECT_EQ(map(gzip("\xef\xbb\xbf" + form)), six) << form;
+  }
+  EXPECT_EQ(map(test::as_utf16("Caf\xe9\r\n1.5\t2\t-3\r\n40\t0\t6.25\r\n")), six);
+  EXPECT_EQ(map(test::as_utf16("1.5,2,-3\n40,0,6.25", true)), six);
+  EXPECT_EQ(map(test::as_utf16("1.5,2,-3\n40,0,6.25").substr(2)), six);
+}
+
+TEST_F(Files, ThinTablesKeepTheirShape) {
+  EXPECT_EQ(map("7"), (Raster<float>{1, 1, {7}}));
+  EXPECT_EQ(map("0\n1.5\n2\n"), (Raster<float>{1, 3, {0, 1.5, 2}}));
+  EXPECT_EQ(map("0,1,2\n"), (Raster<float>{3, 1, {0, 1, 2}}));
+  EXPECT_EQ(map(",0\n0,5\n1,6\n"), (Raster<float>{1, 2, {5, 6}}));
+  EXPECT_EQ(map("Run 7\n5\n6\n"), (Raster<float>{1, 2, {5, 6}}));
+}
+
+TEST_F(Files, AFaultInTheFirstRowIsNotTakenForAHeader) {
+  for (const std::string cell : {"n/a", "about 1", "#DIV/0!", "#N/A", "", "(1)", "1-"}) {
+    expect_refusal(cell + ",2,3\n4,5,6\n7,8,9\n", "line 1: value 1 is");
+  }
+  expect_refusal("about 1 2 3\n4 5 6\n", "line 1");
+  expect_refusal("NA\n1\n2\n", "line 1");
+  expect_refusal("nan,nan\n1,2\n", "line 1: the cell at x = 0, y = 0 is nan");
+  expect_refusal("1\n2,3,4\n5,6,7\n", "ragged");
+}
+
+TEST_F(Files, BrokenTablesAreRefusedWithTheLineAndCause) {
+  expect_refusal("1,2,3\r\n4,5,6\r\n7,8", "line 3: this row has 2 values, but the one on line 1 has 3");
+  expect_refusal("1,2\n3,4,5\n", "line 2: this row has 3 values");
+  expect_refusal("1,2\n3,1e39\n", "line 2: the cell at x = 1, y = 1");
+  expect_refusal("1,2\n3,-inf\n", "must be finite");
+  expect_refusal("", "is empty");
+  expect_refusal("a,b,c\n", "no row of numbers");
+  expect_refusal("1,2\n\0\0\0"s, "binary");
+  expect_refusal("PK\3\4", ".xlsx");
+  const std::string packed = gzip("1,2\n3,4\n");
+  expect_refusal(packed.substr(0, packed.size() - 3), "cut off");
+  EXPECT_THAT([&] { read_map(scratch / "absent.csv"); }, IsRefusedWith("absent.csv", "No such file"));
+  EXPECT_THAT([&] { read_map(scratch.folder()); }, IsRefusedWith("folder"));
+  EXPECT_THAT([&] { read_map(scratch.write("a.PNG", "1,2")); }, IsRefusedWith("not a PNG"));
+}
+
+TEST_F(Files, AmbiguousTablesSayWhatIsUnclear) {
+  expect_refusal("1,234\t5\n6\t7\n", "decimals or thousands");
+  expect_refusal("1.234;5\n6,5;7\n", "decimal mark");
+  expect_refusal("0,1,2\n7,0,7\n", "numbers the columns");
+  expect_refusal("a,b\n0,5\n1,5\n2,5\n", "numbers the rows");
+}
+
+TEST_F(Files, TheExpectedSizeSettlesWhatIsALabel) {
+  EXPECT_THAT(map("0,1,2\n7,0,7\n", {3, 1}).cells, ElementsAre(7, 0, 7));
+  EXPECT_THAT(map("0,1,2\n7,0,7\n", {3, 2}).cells, ElementsAre(0, 1, 2, 7, 0, 7));
+  EXPECT_THAT(map("a,b\n0,5\n1,5\n2,5\n", {1, 3}).cells, ElementsAre(5, 5, 5));
+  EXPECT_THAT(map("a,b\n0,5\n1,5\n2,5\n", {2, 3}).cells, ElementsAre(0, 5, 1, 5, 2, 5));
+}
+
+TEST_F(Files, AMapOfAnotherSizeIsRefusedWithBothSizes) {
+  EXPECT_THAT([&] { map("1,2,3\n4,5,6\n", {2, 3}); }, IsRefusedWith("map is 3 x 2", "world is 2 x 3", "swapped"));
+  EXPECT_THAT([&] { map(npy_bytes("<f4", "2, 3", six.cells), {3, 9}); }, IsRefusedWith("world is 3 x 9"));
+}
+
+TEST_F(Files, EveryFormOfAnEsriGridGivesTheSameValuesAndWalls) {
+  for (const char* form : {
+           "ncols 3\nnrows 2\nxllcorner 0\nyllcorner 0\ncellsize 1\nNODATA_value -1\n1.5 2 -3\n40 -1 6.25\n",
+           "NODATA_VALUE nan\r\nNROWS\t2\r\nXLLCENTER 0,5\r\nNCOLS 3\r\n1,5 2\r\n-3 40\r\nNaN 6,25",
+           "ncols 3\nnrows 2\n1.5 2 -3 40 -9999 6.25\n",
+           "ncols 3\nnrows 2\nnodata_value -3.40282e+38\n1.5 2 -3\n40 -3.4028234663852886e+38 6.25\n",
+           "ncols 3\nnrows 2\nnodata_value 0\n1.5 2 -3\n40 0.0 6.25\n",
+       }) {
+    EXPECT_EQ(map(form), six) << form;
+    EXPECT_THAT(walls(form).cells, ElementsAre(0, 0, 0, 0, 1, 0)) << form;
+  }
+  expect_refusal("ncols 3\nnrows 2\n1 2 3\n4 5\n", "cut off: it holds 5 of the 3 x 2");
+  expect_refusal("ncols 3\nnrows 1\n1 2 3\n4 5 6\n", "line 4");
+  expect_refusal("ncols 3\n1 2 3\n", "lacks nrows");
+  expect_refusal("ncols 2\nnrows 1\n1 nan\n", "finite");
+  expect_refusal("ncols 9000000\nnrows 9000000\n1 2\n", "too short");
+  expect_refusal("ncols 99999999999\nnrows 1\n1 2\n", "the limit is");
+}
+
+TEST_F(Files, MovingAiTerrainIsOpenOrWall) {
+  const std::string header = "type octile\nheight 2\nwidth 4\nmap\n";
+  EXPECT_EQ(walls(header + ".GS.\n@OTW\n"), (Walls{4, 2, {0, 0, 0, 0, 1, 1, 1, 1}}));
+  expect_refusal(header + "....\n.x..\n", "line 6: column 2");
+  expect_refusal(header + "....\n..", "line 6: this row has 2 cells");
+  expect_refusal(header + "....\n", "cut off");
+}
+
+TEST_F(Files, NumPyArraysOfAnyTypeOrderAndVersionAreRead) {
+  EXPECT_EQ(map(npy_bytes<double>(">f8", "2, 3", {1.5, 2, -3, 40, 0, 6.25}, false, 2)), six);
+  EXPECT_EQ(map(npy_bytes<float>("<f4", "2, 3", {1.5, 40, 2, 0, -3, 6.25}, true, 3)), six);
+  EXPECT_EQ(map(gzip(npy_bytes<std::uint16_t>("<f2", "2, 3, 1", {0x3e00, 0x4000, 0xc200, 0x5100, 0, 0x4640}))), six);
+  EXPECT_THAT(map(npy_bytes<std::int16_t>(">i2", "2,", {-2, 300})).cells, ElementsAre(-2, 300));
+  EXPECT_THAT(map(npy_bytes<std::uint64_t>("<u8", "1L, 1L", {1ULL << 63})).cells, ElementsAre(0x1p63F));
+  EXPECT_THAT(walls(npy_bytes<char>("|b1", "1, 2", {0, 1})).cells, ElementsAre(0, 1));
+  expect_refusal(npy_bytes<double>("<c8", "1, 1", {0}), "type \"c8\"");
+  expect_refusal(npy_bytes<char>("|u1", "2, 2, 3", {}), "(height, width)");
+  expect_refusal(npy_bytes<char>("|u1", "0, 3", {}), "no cells");
+  expect_refusal(npy_bytes<char>("|u1", "1, 1", {1, 2}), "more after");
+  expect_refusal(npy_bytes<char>("|u1", "9000000, 9000000", {1}), "too short");
+  expect_refusal(npy_bytes<std::uint16_t>("<f2", "1, 2", {0, 0x7c00}), "x = 1, y = 0 is inf");
+}
+
+TEST_F(Files, EveryKindOfPngGivesItsBrightnessAndDarkWalls) {
+  const std::pair<int, std::vector<int>> kinds[] = {{PNG_COLOR_TYPE_GRAY, {1, 2, 4, 8, 16}},
+                                                    {PNG_COLOR_TYPE_PALETTE, {1, 2, 4, 8}},
+                                                    {PNG_COLOR_TYPE_GA, {8, 16}},
+                                                    {PNG_COLOR_TYPE_RGB, {8, 16}},
+                                                    {PNG_COLOR_TYPE_RGBA, {8, 16}}};
+  Raster<float> bright{9, 7};
+  Walls dark{9, 7};
+  for (int i = 0; i < 63; ++i) bright.cells.push_back(static_cast<float>(i % 2)), dark.cells.push_back(1 - i % 2);
+  for (const auto& [color_type, depths] : kinds) {
+    for (const int bits : depths) {
+      for (const int interlace : {PNG_INTERLACE_NONE, PNG_INTERLACE_ADAM7}) {
+        const std::string bytes = checkerboard_png(color_type, bits, interlace);
+        EXPECT_EQ(map(bytes), bright) << color_type << ' ' << bits << ' ' << interlace;
+        EXPECT_EQ(walls(bytes), dark) << color_type << ' ' << bits << ' ' << interlace;
+      }
+    }
+  }
+}
+
+TEST_F(Files, ABinaryMapThatIsCutAnywhereIsRefused) {
+  for (const std::string& whole : {checkerboard_png(PNG_COLOR_TYPE_RGB, 8, 0), npy_bytes("<f4", "2, 3", six.cells), gzip("1,2\n3,4\n")}) {
+    for (std::size_t size = 0; size < whole.size(); ++size) EXPECT_THROW(map(whole.substr(0, size)), InputError) << size;
+  }
+}
+
+TEST_F(Files, RandomDamageGivesAWholeMapOrAnInputError) {
+  std::mt19937 random{1};
+  const std::string originals[] = {",0,1\n0,1.5,2\n1,3,4\n", "a;b\n0;1\n1;2,5\n", "ncols 2\nnrows 1\nnodata_value 1\n1 2\n",
+                                   "height 1\nwidth 2\nmap\n.@\n", npy_bytes("<f4", "2, 3", six.cells)};
+  for (int trial = 0; trial < 2000; ++trial) {
+    std::string bytes = originals[trial % std::size(originals)];
+    for (int hit = 0; hit < 3; ++hit) bytes[random() % bytes.size()] = "0123,;. \t\n\"'#-e("[random() % 16];
+    try {
+      const Raster<float> read = map(bytes);
+      EXPECT_EQ(std::ssize(read.cells), read.width * read.height) << bytes;
+    } catch (const InputError& error) {
+      EXPECT_THAT(error.what(), testing::StartsWith((scratch / "map").string()));
+    }
+  }
+}
+
+TEST_F(Files, EdgeListsNumberTheirNodesInOrderOfId) {
+  for (const char* form : {"# a b\n10 1\n1 10\n5 10 # twice\n7 7\n", "source,target\n1,10\n10,5\n7,7", "1 10 {}\n5 10 {'a': 1}\n7 7 {}\n",
+                           "% konect\n1\t10\t1\n5\t10\t1.0\n7\t7\t1\n"}) {
+    const EdgeList read = graph(form);
+    EXPECT_THAT(read.ids, ElementsAre(1, 5, 7, 10)) << form;
+    EXPECT_THAT(read.links, ElementsAre(testing::FieldsAre(0, 3), testing::FieldsAre(1, 3))) << form;
+  }
+  EXPECT_THAT([&] { graph("1 2\n3"); }, IsRefusedWith("line 2", "not a link"));
+  EXPECT_THAT([&] { graph("x 2\n3 4"); }, IsRefusedWith("line 1", "not a link"));
+  EXPECT_THAT([&] { graph("1 2 0.5\n"); }, IsRefusedWith("line 1", "weights"));
+  EXPECT_THAT([&] { graph("# nothing\n"); }, IsRefusedWith("no links"));
+}
+
+TEST_F(Files, RealMapsReadAsTheirSourcesSay) {
+  if (!exists(test::samples)) GTEST_SKIP() << "no samples at " << test::samples;
+  const auto sum = [](const auto& raster) { return std::accumulate(raster.cells.begin(), raster.cells.end(), 0.0); };
+  const auto sugar = read_map(test::samples / "sugar-map.txt", {50, 50});
+  EXPECT_EQ(sum(sugar), 4622);
+  EXPECT_EQ(std::accumulate(&sugar(0, 0), &sugar(0, 1), 0.0), 61);
+  EXPECT_NEAR(sum(read_map(test::samples / "west_bijou_gully.asc", {43, 89})), 1858823.536, 0.1);
+  EXPECT_EQ(sum(read_walls(test::samples / "west_bijou_gully.asc")), 2739);
+  EXPECT_NEAR(sum(read_map(test::samples / "rainfall.asc", {76, 55})), 120.8039255, 1e-5);
+  EXPECT_EQ(sum(read_map(test::samples / "4_x_3_no_nodata_value.asc", {3, 4})), 66);
+  EXPECT_EQ(sum(read_walls(test::samples / "maze-32-32-2.map", {32, 32})), 358);
+  const Walls maze = read_walls(test::samples / "maze_normal.png", {41, 41});
+  EXPECT_EQ(sum(maze), 880);
+  EXPECT_EQ(maze(3, 0) + maze(31, 40), 0);
+  const EdgeList hartford = read_edge_list(test::samples / "hartford_drug.edgelist");
+  EXPECT_EQ(hartford.ids.size(), 212);
+  EXPECT_EQ(hartford.links.size(), 284);
+}
+
+TEST_F(Files, AnArrayIsWrittenAsNumPyWouldAndReadsBack) {
+  write_npy(scratch / "a.npy", six);
+  EXPECT_THAT(scratch.read("a.npy"), testing::StartsWith("\x93NUMPY\1\0v\0{'descr': '<f4', 'fortran_order': False, 'shape': (2, 3), }"s));
+  EXPECT_EQ(scratch.read("a.npy").size(), 128 + 24);
+  EXPECT_EQ(read_map(scratch / "a.npy"), six);
+  EXPECT_THROW(write_npy(scratch / "a.npy", {2, 2, {1}}), InputError);
+}
+
+TEST_F(Files, AFailedWriteKeepsTheOldFileAndLeavesNoOther) {
+  scratch.write("a.npy", "old");
+  rlimit before{};
+  getrlimit(RLIMIT_FSIZE, &before);
+  const rlimit tight{1000, before.rlim_max};
+  const auto handler = std::signal(SIGXFSZ, SIG_IGN);
+  setrlimit(RLIMIT_FSIZE, &tight);
+  std::string message;
+  try {
+    write_npy(scratch / "a.npy", {20, 20, std::vector<float>(400)});
+  } catch (const Error& error) {
+    message = error.what();
+  }
+  setrlimit(RLIMIT_FSIZE, &before);
+  std::signal(SIGXFSZ, handler);
+  EXPECT_THAT(message, testing::EndsWith("a.npy: File too large"));
+  EXPECT_EQ(scratch.read("a.npy"), "old");
+  EXPECT_THAT(scratch.names(), ElementsAre("a.npy"));
+}
+
+TEST_F(Files, APictureOfARampGrowsBrighterFromLeftToRight) {
+  Raster<float> ramp{200, 1, std::vector<float>(200)};
+  std::iota(ramp.cells.begin(), ramp.cells.end(), -50.0F);
+  write_png(scratch / "a.png", ramp);
+  const Raster<float> seen = read_map(scratch / "a.png", {800, 16});
+  for (int x = 40; x < 800; x += 40) EXPECT_GT(seen(x, 0), seen(x - 40, 0)) << x;
+  EXPECT_LT(seen(0, 0), 0.1);
+  EXPECT_GT(seen(799, 0), 0.9);
+}
+
+TEST(Canvas, ALargeFieldIsAveragedAndKeepsItsWalls) {
+  detail::Canvas canvas{{63, 64}, {.longest_side = 32}};
+  std::vector<float> row(63, 1);
+  std::vector<std::uint8_t> walls(63);
+  walls[0] = walls[1] = 1;
+  row[62] = 9;
+  for (int y = 0; y < 64; ++y) canvas.add_rows(row, walls);
+  const detail::Picture picture = canvas.render();
+  ASSERT_EQ(picture.cells.size(), 32 * 32);
+  EXPECT_EQ(picture(0, 31), detail::wall_color);
+  EXPECT_EQ(picture(1, 31), 0);
+  EXPECT_EQ(picture(31, 31), detail::brightest_color);
+}
+
+TEST_F(Files, AnAnimationHoldsEveryFrameAndAppearsOnlyWhenCommitted) {
+  detail::GifWriter writer{scratch / "a.gif", 20};
+  for (const std::uint8_t color : {7, 200}) writer.add({2, 1, {color, 255}});
+  EXPECT_FALSE(exists(scratch / "a.gif"));
+  writer.commit();
+  GifFileType* gif = DGifOpenFileName((scratch / "a.gif").c_str(), nullptr);
+  ASSERT_EQ(DGifSlurp(gif), GIF_OK);
+  ASSERT_EQ(gif->ImageCount, 2);
+  EXPECT_EQ(gif->SavedImages[1].RasterBits[0], 200);
+  DGifCloseFile(gif, nullptr);
+}
+
+TEST(CsvLine, TextStaysTextAndNumbersAreExact) {
+  detail::CsvLine line;
+  EXPECT_EQ(line.text("plain").text("a,\"b\"").text("=1+1").text("").number(-0.1F).number(0.1).finish(),
+            "plain,\"a,\"\"b\"\"\",\"'=1+1\",,-0.1,0.1\n");
+  EXPECT_EQ(line.number(~std::uint64_t{0}).finish(), "18446744073709551615\n");
+}
+
+}  // namespace
+}  // namespace stigmo
