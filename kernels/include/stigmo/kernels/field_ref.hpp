@@ -1,0 +1,62 @@
+// The members by which a rule's Env names fields and counters. A member's type says what the rule may do with
+// the field, so a world prepares for nothing else. Two members may name one field.
+#pragma once
+
+#include <stigmo/kernels/portable.hpp>
+
+namespace stigmo {
+
+/// What a rule's state and parameters are made of: float, int32 and bool, and in its Env the types below.
+enum class MemberType : int32 { real, integer, flag, const_field, field, stock, counter };
+
+namespace detail {
+
+struct DepositNote;
+struct Take;
+
+/// Which field of which world is meant.
+struct FieldKey {
+  uint64 world = 0;
+  int32 index = -1;
+};
+
+/// Where one step's deposits on a field gather; see deposits.hpp.
+struct DepositTray {
+  uint32* tallies = nullptr;
+  int64* remainders = nullptr;
+  DepositNote* note = nullptr;
+};
+
+/// Where one step's takes from a field line up; see contests.hpp.
+struct TakeQueues {
+  uint32* heads = nullptr;  ///< by cell
+  Take* takes = nullptr;    ///< by agent, for all who may take from the field
+  uint32 first = 0;         ///< where this population's begin
+};
+
+}  // namespace detail
+
+/// A field that the rule only reads. The members of these types are Stigmo's, filled in for every launch.
+struct ConstFieldRef {
+  detail::FieldKey key_;
+  const float* values_ = nullptr;
+  int32 neighbors_ = 8;
+};
+
+/// A field that an agent may deposit on, or a cell rule set.
+struct FieldRef : ConstFieldRef {
+  detail::DepositTray tray_;
+  float* next_values_ = nullptr;
+};
+
+/// A field that an agent may take from.
+struct StockRef : ConstFieldRef {
+  detail::TakeQueues queues_;
+};
+
+/// A running total of a population, named as this member is.
+struct Counter {
+  int32 index_ = 0;
+};
+
+}  // namespace stigmo

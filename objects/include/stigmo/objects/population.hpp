@@ -1,0 +1,82 @@
+#pragma once
+
+#include <stigmo/objects/grid_options.hpp>
+#include <stigmo/objects/rule.hpp>
+
+namespace stigmo {
+namespace detail {
+class WorldState;
+}
+
+/// One member of the agents' state. A double holds each of the types exactly.
+struct AgentColumn {
+  std::string name;
+  std::vector<double> values;
+  MemberType type = MemberType::real;  ///< set where Stigmo fills the table, and else not looked at
+  bool operator==(const AgentColumn&) const = default;
+};
+
+/// Agents on the host, a row each.
+struct AgentTable {
+  std::vector<uint64> ids;
+  std::vector<float> x;
+  std::vector<float> y;
+  std::vector<AgentColumn> state;
+
+  std::size_t size() const { return x.size(); }
+  /// Throws InputError if there is no such column.
+  const std::vector<double>& operator[](const std::string& name) const;
+  bool operator==(const AgentTable&) const = default;
+};
+
+struct SpawnOptions {
+  /// How many to place at random on open cells. Agents that claim cells get one each.
+  int64 count = 0;
+  /// Where; by default anywhere.
+  std::optional<Rectangle> region;
+  /// Positions in place of a count. IDs, which are otherwise 0, 1, 2..., and any state columns may be given
+  /// with either; a column of one value stands for all. These columns overwrite what the rule's `start` sets.
+  AgentTable agents;
+  /// The most that may be alive at once, for a rule with births; by default 4 × count + 1024.
+  int64 room = 0;
+};
+
+struct CounterValue {
+  std::string name;
+  int64 value = 0;
+  bool operator==(const CounterValue&) const = default;
+};
+
+struct PopulationSummary {
+  std::string name;
+  int64 count = 0;
+  std::vector<CounterValue> counters;
+  uint64 digest = 0;  ///< of the agents, counters and next ID
+
+  /// Throws InputError if there is no such counter.
+  int64 counter(const std::string& counter_name) const;
+  bool operator==(const PopulationSummary&) const = default;
+};
+
+/// The agents of one rule in a world. This is a handle that shares the world's lifetime and order of work.
+class Population {
+ public:
+  std::string name() const;
+  Rule rule() const;
+
+  /// The living agents, in order of ID.
+  Future<AgentTable> download() const;
+  Future<PopulationSummary> summary() const;
+
+  /// Changes the given members of the Env for the steps that are queued from now on.
+  void set(const Parameters& parameters) const;
+
+ private:
+  friend class World;
+  Population(Handle<detail::WorldState> world, std::size_t index) : world_{std::move(world)}, index_{index} {}
+
+  Handle<detail::WorldState> world_;
+  std::size_t index_;
+};
+
+}  // namespace stigmo

@@ -1,0 +1,106 @@
+#pragma once
+
+#include <stigmo/objects/pheromone_grid.hpp>
+#include <stigmo/objects/world_options.hpp>
+
+namespace stigmo {
+
+/// A rule went past its reach, made a NaN, overflowed a deposit or outgrew its room. The message names the
+/// agent or cell and the step, and is the same on every engine. The world is unusable from then on.
+class RuleError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// A grid that belongs to a world, and that can stand for itself in a rule's Env. Its walls are the world's.
+class WorldField : public PheromoneGrid {
+ public:
+  const std::string& name() const { return name_; }
+
+  operator ConstFieldRef() const { return {key_}; }
+  operator FieldRef() const { return {{key_}}; }
+  operator StockRef() const { return {{key_}}; }
+
+ private:
+  friend class World;
+  WorldField(Handle<detail::Field> field, std::string name, detail::FieldKey key)
+      : PheromoneGrid{std::move(field)}, name_{std::move(name)}, key_{key} {}
+
+  std::string name_;
+  detail::FieldKey key_;
+};
+
+/// Fields and populations that meet, on one engine, with the same bits on every engine.
+///
+/// This is a handle: copies share one world, from any thread. Calls queue their work in order and copy their
+/// arguments first. A wrong argument throws InputError at once and changes nothing. Names consist of letters,
+/// digits, '_' and '-', and no two parts of a world share one.
+///
+///   stigmo::World world{registry, {.width = 4096, .height = 4096, .seed = 42}};
+///   auto trail = world.add_field("trail", {.diffusion = 0.2f, .evaporation = 0.01f});
+///   world.spawn<Ant>("ants", 1'000'000, {.trail = trail});
+///   world.run(10'000).get();
+class World {
+ public:
+  World(Registry& registry, const WorldOptions& options);
+
+  uint64 id() const { return state_.id(); }
+  Engine& engine() const { return state_.engine(); }
+  int32 width() const;
+  int32 height() const;
+
+  /// Starts at 0 everywhere.
+  WorldField add_field(const std::string& name, const FieldOptions& options = {}) const;
+  void add_source(const std::string& field, const Source& source) const;
+
+  /// Adds a population, of which a world has at most 16, and runs the rule's `start` for each agent.
+  template <class Agent>
+  Population spawn(const std::string& name, const SpawnOptions& options,
+                   const typename Agent::Env& env) const {
+    return spawn_typed(name, Rule::of<Agent>(), options, &env);
+  }
+  template <class Agent>
+  Population spawn(const std::string& name, int64 count, const typename Agent::Env& env) const {
+    return spawn<Agent>(name, SpawnOptions{.count = count}, env);
+  }
+  Population spawn(const std::string& name, const Rule& rule, const SpawnOptions& options,
+                   const Parameters& parameters = {}) const;
+
+  /// No two cell rules may set the same field.
+  template <class CellRule>
+  void add_cell_rule(const std::string& name, const typename CellRule::Env& env) const {
+    add_typed_cell_rule(name, Rule::of<CellRule>(), &env);
+  }
+  void add_cell_rule(const std::string& name, const Rule& rule, const Parameters& parameters = {}) const;
+
+  /// After the first step that meets any of these, the world takes no more, in that run or a later one, until
+  /// this is called again.
+  void stop_when(Items<StopCondition> conditions) const;
+
+  Run step() const { return run(1); }
+  /// Its `get` returns the steps taken, or throws RuleError. How steps are cut into runs changes nothing.
+  Run run(int64 steps) const;
+
+  /// These throw InputError for an unknown name.
+  WorldField field(const std::string& name) const;
+  Population population(const std::string& name) const;
+  /// In the order in which they were added.
+  std::vector<WorldField> fields() const;
+  std::vector<Population> populations() const;
+
+  Future<WorldSummary> summary() const;
+
+  Future<WorldSnapshot> snapshot() const;
+  /// Takes over the state of a world that was set up like this one, on any engine. The agents may be in any
+  /// order. Throws InputError if the snapshot does not fit.
+  Future<void> restore(WorldSnapshot snapshot) const;
+
+ private:
+  Population spawn_typed(const std::string& name, const Rule& rule, const SpawnOptions& options,
+                         const void* env) const;
+  void add_typed_cell_rule(const std::string& name, const Rule& rule, const void* env) const;
+
+  Handle<detail::WorldState> state_;
+};
+
+}  // namespace stigmo

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <limits>
+#include <stigmo/objects/population.hpp>
+
+namespace stigmo {
+
+struct WorldOptions {
+  int64 width = 0;  ///< as for a grid, and with agents at most 2^20
+  int64 height = 0;
+  Edges edges = Edges::torus;
+  uint64 seed = 0;
+  NeighborTable table;  ///< agents and cell rules need square cells, with or without walls
+  std::string name;     ///< for logs and errors
+};
+
+struct FieldOptions {
+  float diffusion = 0;
+  float evaporation = 0;
+  int32 neighbors = 8;
+};
+
+/// Cells that get a value every step, after the deposits and before cell rules and diffusion.
+struct Source {
+  std::vector<Cell> cells;  ///< one that is given twice counts once; walls are left out
+  float value = 0;
+  bool holds = false;  ///< the cells are set to the value; otherwise it is added to them
+};
+
+/// Met when the quantity is at most the one bound, or at least the other.
+struct StopCondition {
+  std::string quantity;  ///< "fields.NAME.sum", "agents.NAME.count" or "agents.NAME.COUNTER"
+  double at_most = -std::numeric_limits<double>::infinity();
+  double at_least = std::numeric_limits<double>::infinity();
+};
+
+/// Fields and populations are in the order in which they were added.
+struct WorldSummary {
+  struct Field : FieldSummary {
+    std::string name;
+  };
+
+  int64 steps = 0;       ///< taken since the world began
+  bool stopped = false;  ///< by a stop condition
+  uint64 digest = 0;     ///< of the steps, fields and populations, and the same on every engine
+  std::vector<Field> fields;
+  std::vector<PopulationSummary> populations;
+};
+
+/// All that steps change, with nothing in it that depends on a device.
+struct WorldSnapshot {
+  struct Field {
+    std::string name;
+    Raster<float> values;
+    bool operator==(const Field&) const = default;
+  };
+  struct Population {
+    std::string name;
+    AgentTable agents;
+    uint64 next_id = 0;
+    std::vector<CounterValue> counters;
+    bool operator==(const Population&) const = default;
+  };
+
+  int64 steps = 0;
+  bool stopped = false;
+  std::vector<Field> fields;
+  std::vector<Population> populations;
+  bool operator==(const WorldSnapshot&) const = default;
+};
+
+}  // namespace stigmo
