@@ -18,4 +18,5 @@ function(stigmo_add_test_program folder)
 endfunction()
 
 stigmo_add_test_program(unit)
+target_link_libraries(stigmo_unit_tests PRIVATE ZLIB::ZLIB PNG::PNG GIF::GIF)
 gtest_discover_tests(stigmo_unit_tests DISCOVERY_MODE PRE_TEST)

@@ -45,7 +45,8 @@ class Scratch {
 
   std::set<std::string> names(std::string_view subfolder = ".") const {
     std::set<std::string> result;
-    for (const auto& entry : std::filesystem::directory_iterator{folder_ / subfolder}) result.insert(entry.path().filename());
+    for (const auto& entry : std::filesystem::directory_iterator{folder_ / subfolder})
+      result.insert(entry.path().filename());
     return result;
   }
 

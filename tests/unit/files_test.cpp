@@ -22,7 +22,9 @@ using testing::ElementsAre;
 
 class Files : public testing::Test {
  protected:
-  Raster<float> map(std::string_view bytes, MapSize expected = {}) { return read_map(scratch.write("map", bytes), expected); }
+  Raster<float> map(std::string_view bytes, MapSize expected = {}) {
+    return read_map(scratch.write("map", bytes), expected);
+  }
   Walls walls(std::string_view bytes) { return read_walls(scratch.write("map", bytes)); }
   EdgeList graph(std::string_view bytes) { return read_edge_list(scratch.write("graph", bytes)); }
 
@@ -42,8 +44,8 @@ class Files : public testing::Test {
 };
 
 template <class T>
-std::string npy_bytes(std::string_view type, std::string_view shape, const std::vector<T>& cells, bool fortran = false,
-                      char version = 1) {
+std::string npy_bytes(std::string_view type, std::string_view shape, const std::vector<T>& cells,
+                      bool fortran = false, char version = 1) {
   const std::string header = fmt::format("{{'descr': '{}', 'fortran_order': {}, 'shape': ({}), }}\n", type,
                                          fortran ? "True" : "False", shape);
   std::string bytes = "\x93NUMPY"s + version + '\0' + static_cast<char>(header.size());
@@ -77,7 +79,8 @@ std::string checkerboard_png(int color_type, int bits, int interlace) {
       for (int i = 0; i < 9 * channels; ++i) {
         const bool alpha = (color_type & PNG_COLOR_MASK_ALPHA) != 0 && i % channels == channels - 1;
         const bool bright = alpha || (i / channels + y) % 2 == 1;
-        row.insert(row.end(), bits == 16 ? 2 : 1, indexed ? !bright : bright * ((1 << std::min(bits, 8)) - 1));
+        row.insert(row.end(), bits == 16 ? 2 : 1,
+                   indexed ? !bright : bright * ((1 << std::min(bits, 8)) - 1));
       }
       png_write_row(png, row.data());
     }
@@ -172,7 +175,8 @@ TEST_F(Files, TheExpectedSizeSettlesWhatIsALabel) {
 }
 
 TEST_F(Files, AMapOfAnotherSizeIsRefusedWithBothSizes) {
-  EXPECT_THAT([&] { map("1,2,3\n4,5,6\n", {2, 3}); }, IsRefusedWith("map is 3 x 2", "world is 2 x 3", "swapped"));
+  EXPECT_THAT([&] { map("1,2,3\n4,5,6\n", {2, 3}); },
+              IsRefusedWith("map is 3 x 2", "world is 2 x 3", "swapped"));
   EXPECT_THAT([&] { map(npy_bytes("<f4", "2, 3", six.cells), {3, 9}); }, IsRefusedWith("world is 3 x 9"));
 }
 
@@ -206,7 +210,9 @@ TEST_F(Files, MovingAiTerrainIsOpenOrWall) {
 TEST_F(Files, NumPyArraysOfAnyTypeOrderAndVersionAreRead) {
   EXPECT_EQ(map(npy_bytes<double>(">f8", "2, 3", {1.5, 2, -3, 40, 0, 6.25}, false, 2)), six);
   EXPECT_EQ(map(npy_bytes<float>("<f4", "2, 3", {1.5, 40, 2, 0, -3, 6.25}, true, 3)), six);
-  EXPECT_EQ(map(gzip(npy_bytes<std::uint16_t>("<f2", "2, 3, 1", {0x3e00, 0x4000, 0xc200, 0x5100, 0, 0x4640}))), six);
+  EXPECT_EQ(
+      map(gzip(npy_bytes<std::uint16_t>("<f2", "2, 3, 1", {0x3e00, 0x4000, 0xc200, 0x5100, 0, 0x4640}))),
+      six);
   EXPECT_THAT(map(npy_bytes<std::int16_t>(">i2", "2,", {-2, 300})).cells, ElementsAre(-2, 300));
   EXPECT_THAT(map(npy_bytes<std::uint64_t>("<u8", "1L, 1L", {1ULL << 63})).cells, ElementsAre(0x1p63F));
   EXPECT_THAT(walls(npy_bytes<char>("|b1", "1, 2", {0, 1})).cells, ElementsAre(0, 1));
@@ -226,7 +232,8 @@ TEST_F(Files, EveryKindOfPngGivesItsBrightnessAndDarkWalls) {
                                                     {PNG_COLOR_TYPE_RGBA, {8, 16}}};
   Raster<float> bright{9, 7};
   Walls dark{9, 7};
-  for (int i = 0; i < 63; ++i) bright.cells.push_back(static_cast<float>(i % 2)), dark.cells.push_back(1 - i % 2);
+  for (int i = 0; i < 63; ++i)
+    bright.cells.push_back(static_cast<float>(i % 2)), dark.cells.push_back(1 - i % 2);
   for (const auto& [color_type, depths] : kinds) {
     for (const int bits : depths) {
       for (const int interlace : {PNG_INTERLACE_NONE, PNG_INTERLACE_ADAM7}) {
@@ -239,15 +246,18 @@ TEST_F(Files, EveryKindOfPngGivesItsBrightnessAndDarkWalls) {
 }
 
 TEST_F(Files, ABinaryMapThatIsCutAnywhereIsRefused) {
-  for (const std::string& whole : {checkerboard_png(PNG_COLOR_TYPE_RGB, 8, 0), npy_bytes("<f4", "2, 3", six.cells), gzip("1,2\n3,4\n")}) {
-    for (std::size_t size = 0; size < whole.size(); ++size) EXPECT_THROW(map(whole.substr(0, size)), InputError) << size;
+  for (const std::string& whole : {checkerboard_png(PNG_COLOR_TYPE_RGB, 8, 0),
+                                   npy_bytes("<f4", "2, 3", six.cells), gzip("1,2\n3,4\n")}) {
+    for (std::size_t size = 0; size < whole.size(); ++size)
+      EXPECT_THROW(map(whole.substr(0, size)), InputError) << size;
   }
 }
 
 TEST_F(Files, RandomDamageGivesAWholeMapOrAnInputError) {
   std::mt19937 random{1};
-  const std::string originals[] = {",0,1\n0,1.5,2\n1,3,4\n", "a;b\n0;1\n1;2,5\n", "ncols 2\nnrows 1\nnodata_value 1\n1 2\n",
-                                   "height 1\nwidth 2\nmap\n.@\n", npy_bytes("<f4", "2, 3", six.cells)};
+  const std::string originals[] = {",0,1\n0,1.5,2\n1,3,4\n", "a;b\n0;1\n1;2,5\n",
+                                   "ncols 2\nnrows 1\nnodata_value 1\n1 2\n", "height 1\nwidth 2\nmap\n.@\n",
+                                   npy_bytes("<f4", "2, 3", six.cells)};
   for (int trial = 0; trial < 2000; ++trial) {
     std::string bytes = originals[trial % std::size(originals)];
     for (int hit = 0; hit < 3; ++hit) bytes[random() % bytes.size()] = "0123,;. \t\n\"'#-e("[random() % 16];
@@ -261,8 +271,8 @@ TEST_F(Files, RandomDamageGivesAWholeMapOrAnInputError) {
 }
 
 TEST_F(Files, EdgeListsNumberTheirNodesInOrderOfId) {
-  for (const char* form : {"# a b\n10 1\n1 10\n5 10 # twice\n7 7\n", "source,target\n1,10\n10,5\n7,7", "1 10 {}\n5 10 {'a': 1}\n7 7 {}\n",
-                           "% konect\n1\t10\t1\n5\t10\t1.0\n7\t7\t1\n"}) {
+  for (const char* form : {"# a b\n10 1\n1 10\n5 10 # twice\n7 7\n", "source,target\n1,10\n10,5\n7,7",
+                           "1 10 {}\n5 10 {'a': 1}\n7 7 {}\n", "% konect\n1\t10\t1\n5\t10\t1.0\n7\t7\t1\n"}) {
     const EdgeList read = graph(form);
     EXPECT_THAT(read.ids, ElementsAre(1, 5, 7, 10)) << form;
     EXPECT_THAT(read.links, ElementsAre(testing::FieldsAre(0, 3), testing::FieldsAre(1, 3))) << form;
@@ -275,7 +285,9 @@ TEST_F(Files, EdgeListsNumberTheirNodesInOrderOfId) {
 
 TEST_F(Files, RealMapsReadAsTheirSourcesSay) {
   if (!exists(test::samples)) GTEST_SKIP() << "no samples at " << test::samples;
-  const auto sum = [](const auto& raster) { return std::accumulate(raster.cells.begin(), raster.cells.end(), 0.0); };
+  const auto sum = [](const auto& raster) {
+    return std::accumulate(raster.cells.begin(), raster.cells.end(), 0.0);
+  };
   const auto sugar = read_map(test::samples / "sugar-map.txt", {50, 50});
   EXPECT_EQ(sum(sugar), 4622);
   EXPECT_EQ(std::accumulate(&sugar(0, 0), &sugar(0, 1), 0.0), 61);
@@ -294,7 +306,9 @@ TEST_F(Files, RealMapsReadAsTheirSourcesSay) {
 
 TEST_F(Files, AnArrayIsWrittenAsNumPyWouldAndReadsBack) {
   write_npy(scratch / "a.npy", six);
-  EXPECT_THAT(scratch.read("a.npy"), testing::StartsWith("\x93NUMPY\1\0v\0{'descr': '<f4', 'fortran_order': False, 'shape': (2, 3), }"s));
+  EXPECT_THAT(
+      scratch.read("a.npy"),
+      testing::StartsWith("\x93NUMPY\1\0v\0{'descr': '<f4', 'fortran_order': False, 'shape': (2, 3), }"s));
   EXPECT_EQ(scratch.read("a.npy").size(), 128 + 24);
   EXPECT_EQ(read_map(scratch / "a.npy"), six);
   EXPECT_THROW(write_npy(scratch / "a.npy", {2, 2, {1}}), InputError);

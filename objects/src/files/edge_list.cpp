@@ -34,14 +34,17 @@ std::vector<IdPair> read_id_pairs(TextLines& lines) {
     const auto from = parse_whole_number(cells[0]);
     const auto to = cells.size() > 1 ? parse_whole_number(cells[1]) : std::nullopt;
     if (!from || !to || *from < 0 || *to < 0 || cells.size() > 3) {
-      lines.refuse(line, excerpt(line.text) + " is not a link: two IDs, whole numbers from 0, and at most a weight");
+      lines.refuse(
+          line, excerpt(line.text) + " is not a link: two IDs, whole numbers from 0, and at most a weight");
     }
     if (cells.size() != columns) {
       lines.refuse(line, fmt::format("this link has {} values, but the first has {}", cells.size(), columns));
     }
     if (columns == 3 && parse_number(cells[2]) != 1) {
-      lines.refuse(line, fmt::format("it is unclear what the third value, {}, means: links have no weights here, "
-                                     "so keep only the two columns of IDs", excerpt(cells[2])));
+      lines.refuse(line,
+                   fmt::format("it is unclear what the third value, {}, means: links have no weights here, "
+                               "so keep only the two columns of IDs",
+                               excerpt(cells[2])));
     }
     pairs.emplace_back(std::min(*from, *to), std::max(*from, *to));
   }
@@ -61,9 +64,11 @@ EdgeList read_edge_list(const std::filesystem::path& path) {
   EdgeList graph;
   for (const auto& [from, to] : pairs) graph.ids.insert(graph.ids.end(), {from, to});
   detail::sort_and_drop_repeats(graph.ids);
-  if (graph.ids.size() > std::numeric_limits<std::int32_t>::max()) file.refuse("has more than 2^31 - 1 nodes");
+  if (graph.ids.size() > std::numeric_limits<std::int32_t>::max())
+    file.refuse("has more than 2^31 - 1 nodes");
   const auto node = [&](std::int64_t id) {
-    return static_cast<std::int32_t>(std::lower_bound(graph.ids.begin(), graph.ids.end(), id) - graph.ids.begin());
+    return static_cast<std::int32_t>(std::lower_bound(graph.ids.begin(), graph.ids.end(), id) -
+                                     graph.ids.begin());
   };
   for (const auto& [from, to] : pairs) {
     if (from != to) graph.links.push_back({node(from), node(to)});

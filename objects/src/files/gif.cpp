@@ -15,7 +15,8 @@ int start_looping_gif(GifFileType* gif, const Picture& frame) {
   constexpr unsigned char for_ever[] = {1, 0, 0};
   EGifSetGifVersion(gif, true);
   return EGifPutScreenDesc(gif, frame.width, frame.height, 8, 0, &map) &&
-         EGifPutExtensionLeader(gif, APPLICATION_EXT_FUNC_CODE) && EGifPutExtensionBlock(gif, 11, "NETSCAPE2.0") &&
+         EGifPutExtensionLeader(gif, APPLICATION_EXT_FUNC_CODE) &&
+         EGifPutExtensionBlock(gif, 11, "NETSCAPE2.0") &&
          EGifPutExtensionBlock(gif, sizeof for_ever, for_ever) && EGifPutExtensionTrailer(gif);
 }
 

@@ -29,7 +29,8 @@ class GridHeader {
   void add(const Line& line) {
     const std::string key = header_key(line);
     const std::string_view rest = trim(line.text).substr(key.size());
-    const Cells cells = split_cells(rest, rest.starts_with(',') || rest.starts_with(';') ? rest.front() : ' ');
+    const Cells cells =
+        split_cells(rest, rest.starts_with(',') || rest.starts_with(';') ? rest.front() : ' ');
     if (!values_.emplace(key, Line{cells.empty() ? "" : std::string{cells.back()}, line.number}).second) {
       lines_.refuse(line, fmt::format("the header gives {} twice", excerpt(key)));
     }
@@ -39,14 +40,16 @@ class GridHeader {
     const auto found = values_.find(key);
     if (found == values_.end()) lines_.file().refuse(fmt::format("its header lacks {}", key));
     if (const auto side = parse_whole_number(found->second.text)) return *side;
-    lines_.refuse(found->second, fmt::format("{} must be a whole number, not {}", key, excerpt(found->second.text)));
+    lines_.refuse(found->second,
+                  fmt::format("{} must be a whole number, not {}", key, excerpt(found->second.text)));
   }
 
   double number_or(const std::string& key, double fallback) const {
     const auto found = values_.find(key);
     if (found == values_.end()) return fallback;
     if (const auto number = parse_number(found->second.text)) return *number;
-    lines_.refuse(found->second, fmt::format("{} must be a number, not {}", key, excerpt(found->second.text)));
+    lines_.refuse(found->second,
+                  fmt::format("{} must be a number, not {}", key, excerpt(found->second.text)));
   }
 
  private:
@@ -62,14 +65,17 @@ bool is_no_data(double value, double no_data) {
 }
 
 bool is_esri_key(std::string_view key) {
-  constexpr std::string_view keys[] = {"ncols",    "nrows", "xllcorner", "yllcorner",    "xllcenter", "yllcenter",
-                                       "cellsize", "dx",    "dy",        "nodata_value", "nodata",    "byteorder"};
+  constexpr std::string_view keys[] = {"ncols",     "nrows",        "xllcorner", "yllcorner",
+                                       "xllcenter", "yllcenter",    "cellsize",  "dx",
+                                       "dy",        "nodata_value", "nodata",    "byteorder"};
   return std::find(std::begin(keys), std::end(keys), key) != std::end(keys);
 }
 
 }  // namespace
 
-bool is_esri_grid(const TextLines& lines) { return opens_with_key(lines, "ncols") || opens_with_key(lines, "nrows"); }
+bool is_esri_grid(const TextLines& lines) {
+  return opens_with_key(lines, "ncols") || opens_with_key(lines, "nrows");
+}
 
 void scan_esri_grid(TextLines& lines, MapRows& rows) {
   GridHeader header{lines};
@@ -108,12 +114,15 @@ void scan_moving_ai_map(TextLines& lines, MapRows& rows) {
   while (lines.next(line)) {
     const std::string_view cells = trim(line.text);
     if (const std::size_t odd = cells.find_first_not_of(".GS@OTW"); odd != std::string_view::npos) {
-      lines.refuse(line, fmt::format("column {} starts {}, but a cell is one of . G S (open) or @ O T W (walls)",
-                                     odd + 1, excerpt(cells.substr(odd))));
+      lines.refuse(line,
+                   fmt::format("column {} starts {}, but a cell is one of . G S (open) or @ O T W (walls)",
+                               odd + 1, excerpt(cells.substr(odd))));
     }
     if (std::ssize(cells) != width) {
-      lines.refuse(line, fmt::format("this row has {} cells, but the header's width is {}; the map is ragged or cut off",
-                                     cells.size(), width));
+      lines.refuse(
+          line,
+          fmt::format("this row has {} cells, but the header's width is {}; the map is ragged or cut off",
+                      cells.size(), width));
     }
     for (const char cell : cells) rows.add(cell != '.' && cell != 'G' && cell != 'S', line.number);
   }

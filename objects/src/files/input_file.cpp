@@ -128,7 +128,8 @@ void LineReader::decode_utf16() {
     if (unit >> 10 == 0x36) {
       high_surrogate_ = unit;
     } else {
-      append_utf8(text, unit >> 10 == 0x37 ? 0x10000 + ((high_surrogate_ & 0x3ff) << 10 | (unit & 0x3ff)) : unit);
+      append_utf8(text,
+                  unit >> 10 == 0x37 ? 0x10000 + ((high_surrogate_ & 0x3ff) << 10 | (unit & 0x3ff)) : unit);
     }
   }
   chunk_ = std::move(text);

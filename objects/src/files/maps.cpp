@@ -61,7 +61,8 @@ void MapRows::begin(std::int64_t width, std::int64_t height, double bytes_a_cell
   if (width < 1 || height < 1) file_.refuse(fmt::format("has no cells: its size is {} x {}", width, height));
   check_size(width, height);
   if (static_cast<double>(width * height) * bytes_a_cell > file_.most_bytes()) {
-    file_.refuse(fmt::format("is cut off: it is too short for the {} x {} cells of its header", width, height));
+    file_.refuse(
+        fmt::format("is cut off: it is too short for the {} x {} cells of its header", width, height));
   }
   size_ = {static_cast<std::int32_t>(width), static_cast<std::int32_t>(height)};
 }
@@ -95,7 +96,8 @@ void MapRows::add(double value, std::int64_t line) {
 MapSize MapRows::finish() {
   if (rows_ < size_.height) {
     file_.refuse(fmt::format("is cut off: it holds {} of the {} x {} cells of its header",
-                             std::int64_t{rows_} * size_.width + std::ssize(row_), size_.width, size_.height));
+                             std::int64_t{rows_} * size_.width + std::ssize(row_), size_.width,
+                             size_.height));
   }
   check_size(size_.width, rows_);
   return {size_.width, rows_};
@@ -103,7 +105,8 @@ MapSize MapRows::finish() {
 
 void MapRows::check_size(std::int64_t width, std::int64_t height) const {
   if (width > longest_map_side || height > longest_map_side) {
-    file_.refuse(fmt::format("has a side of {} cells; the limit is {}", std::max(width, height), longest_map_side));
+    file_.refuse(
+        fmt::format("has a side of {} cells; the limit is {}", std::max(width, height), longest_map_side));
   }
   const std::int64_t world_width = expected_.width > 0 ? expected_.width : width;
   const std::int64_t world_height = expected_.height > 0 ? expected_.height : height;
@@ -127,7 +130,8 @@ MapSize scan_map(const std::filesystem::path& path, MapUse use, MapSize expected
 }
 
 void require_host_memory(double bytes, std::string_view what) {
-  const double memory = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+  const double memory =
+      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
   if (bytes <= memory) return;
   throw OutOfMemory{fmt::format("out of memory: {} needs {:.1f} GiB, and this machine has {:.1f} GiB", what,
                                 bytes / 0x1p30, memory / 0x1p30)};

@@ -41,19 +41,22 @@ struct NpyType {
   NpyDecoder decode;
 };
 
-constexpr NpyType npy_types[] = {
-    {"b1", 1, decode_npy<std::uint8_t>},  {"i1", 1, decode_npy<std::int8_t>},   {"u1", 1, decode_npy<std::uint8_t>},
-    {"i2", 2, decode_npy<std::int16_t>},  {"u2", 2, decode_npy<std::uint16_t>}, {"i4", 4, decode_npy<std::int32_t>},
-    {"u4", 4, decode_npy<std::uint32_t>}, {"i8", 8, decode_npy<std::int64_t>},  {"u8", 8, decode_npy<std::uint64_t>},
-    {"f2", 2, decode_npy_half},           {"f4", 4, decode_npy<float>},         {"f8", 8, decode_npy<double>},
-    {"f16", 16, decode_npy<long double>}};
+constexpr NpyType npy_types[] = {{"b1", 1, decode_npy<std::uint8_t>},  {"i1", 1, decode_npy<std::int8_t>},
+                                 {"u1", 1, decode_npy<std::uint8_t>},  {"i2", 2, decode_npy<std::int16_t>},
+                                 {"u2", 2, decode_npy<std::uint16_t>}, {"i4", 4, decode_npy<std::int32_t>},
+                                 {"u4", 4, decode_npy<std::uint32_t>}, {"i8", 8, decode_npy<std::int64_t>},
+                                 {"u8", 8, decode_npy<std::uint64_t>}, {"f2", 2, decode_npy_half},
+                                 {"f4", 4, decode_npy<float>},         {"f8", 8, decode_npy<double>},
+                                 {"f16", 16, decode_npy<long double>}};
 
 class NpyHeader {
  public:
   explicit NpyHeader(InputFile& file) : file_{file} {
     const int version = static_cast<unsigned char>(read(8)[6]);
-    if (version < 1 || version > 3) file.refuse(fmt::format("has .npy version {}; 1 to 3 can be read", version));
-    const double length = version == 1 ? decode_npy<std::uint16_t>(read(2).data()) : decode_npy<std::uint32_t>(read(4).data());
+    if (version < 1 || version > 3)
+      file.refuse(fmt::format("has .npy version {}; 1 to 3 can be read", version));
+    const double length =
+        version == 1 ? decode_npy<std::uint16_t>(read(2).data()) : decode_npy<std::uint32_t>(read(4).data());
     if (length > 1 << 20) file.refuse("is damaged: its header claims to be over 1 MiB long");
     text_ = read(static_cast<std::size_t>(length));
     std::replace(text_.begin(), text_.end(), '"', '\'');
@@ -71,7 +74,8 @@ class NpyHeader {
     for (const NpyType& type : npy_types) {
       if (type.name == name) return type;
     }
-    file_.refuse(fmt::format("holds an array of type {}; a map needs integers, floats or bools", excerpt(name)));
+    file_.refuse(
+        fmt::format("holds an array of type {}; a map needs integers, floats or bools", excerpt(name)));
   }
 
   /// Height and width. A vector is one row, and further axes may only have length 1.
@@ -80,11 +84,13 @@ class NpyHeader {
     text.resize(std::min(text.size(), text.find(')')));
     std::erase(text, 'L');
     std::vector<std::int64_t> sides;
-    for (const std::string_view cell : split_cells(text, ',')) sides.push_back(parse_whole_number(cell).value_or(0));
+    for (const std::string_view cell : split_cells(text, ','))
+      sides.push_back(parse_whole_number(cell).value_or(0));
     while (sides.size() > 2 && sides.back() == 1) sides.pop_back();
     while (sides.size() > 2 && sides.front() == 1) sides.erase(sides.begin());
     if (sides.empty() || sides.size() > 2) {
-      file_.refuse(fmt::format("holds an array of shape {}; a map has the shape (height, width)", excerpt(text)));
+      file_.refuse(
+          fmt::format("holds an array of shape {}; a map has the shape (height, width)", excerpt(text)));
     }
     return {sides.size() == 2 ? sides.front() : 1, sides.back()};
   }
@@ -132,7 +138,8 @@ void scan_npy(InputFile& file, MapRows& rows) {
 }
 
 std::string npy_header(MapSize size) {
-  std::string text = fmt::format("{{'descr': '<f4', 'fortran_order': False, 'shape': ({}, {}), }}", size.height, size.width);
+  std::string text =
+      fmt::format("{{'descr': '<f4', 'fortran_order': False, 'shape': ({}, {}), }}", size.height, size.width);
   // The cells start at byte 128, whatever the size.
   text.resize(117, ' ');
   return std::string{"\x93NUMPY\1\0\x76\0", 10} + text + '\n';

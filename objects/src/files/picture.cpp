@@ -66,7 +66,8 @@ std::int32_t blocks_to_cover(std::int32_t cells, std::int32_t block) { return (c
 /// Repeats pixels so that a small field fills a window, and a thin one is more than a hairline.
 Picture enlarge(const Picture& small, PictureStyle style) {
   constexpr std::int32_t thinnest = 16;
-  const std::int32_t zoom = std::max(1, std::min(style.longest_side, 800) / std::max(small.width, small.height));
+  const std::int32_t zoom =
+      std::max(1, std::min(style.longest_side, 800) / std::max(small.width, small.height));
   const std::int32_t zoom_x = std::max(zoom, blocks_to_cover(thinnest, small.width));
   const std::int32_t zoom_y = std::max(zoom, blocks_to_cover(thinnest, small.height));
   const std::int32_t shift = style.hexagonal ? zoom_x / 2 : 0;
@@ -90,7 +91,8 @@ const std::array<Color, 256>& picture_colors() {
     std::array<Color, 256> table;
     for (int i = 0; i <= brightest_color; ++i) {
       const double t = static_cast<double>(i) / brightest_color;
-      table[i] = from_oklch(0.13 + 0.85 * t, 0.03 + 0.145 * std::sin(std::numbers::pi * 0.94 * t), 265 + 200 * t);
+      table[i] =
+          from_oklch(0.13 + 0.85 * t, 0.03 + 0.145 * std::sin(std::numbers::pi * 0.94 * t), 265 + 200 * t);
     }
     table[wall_color] = from_oklch(0.40, 0.03, 215);
     return table;
@@ -131,7 +133,8 @@ Picture Canvas::render() const {
   }
   const ColorScale scale{std::move(means)};
   Picture small{columns_, blocks_to_cover(size_.height, block_.height)};
-  for (const Block& block : blocks_) small.cells.push_back(is_wall(block) ? wall_color : scale.color(mean(block)));
+  for (const Block& block : blocks_)
+    small.cells.push_back(is_wall(block) ? wall_color : scale.color(mean(block)));
   return enlarge(small, style_);
 }
 

@@ -61,7 +61,8 @@ void scan_png(InputFile& file, MapRows& rows) {
   png_read_update_info(png, reader.info);
 
   const std::size_t held_rows = passes > 1 ? height : 1;
-  require_host_memory(static_cast<double>(held_rows * width * sizeof(Rgba16)), "the map " + file.path().string());
+  require_host_memory(static_cast<double>(held_rows * width * sizeof(Rgba16)),
+                      "the map " + file.path().string());
   std::vector<Rgba16> pixels(held_rows * width);
   for (int pass = 1; pass <= passes; ++pass) {
     for (std::size_t y = 0; y < height; ++y) {
@@ -82,7 +83,8 @@ void write_picture(const std::filesystem::path& path, const Picture& picture) {
                   .colormap_entries = 256};
   png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
   std::vector<std::byte> bytes(size);
-  if (png_image_write_to_memory(&image, bytes.data(), &size, 0, picture.cells.data(), 0, picture_colors().data()) == 0) {
+  if (png_image_write_to_memory(&image, bytes.data(), &size, 0, picture.cells.data(), 0,
+                                picture_colors().data()) == 0) {
     throw Error{fmt::format("cannot write {}: {}", path.string(), image.message)};
   }
   OutputFile file{path};
@@ -95,8 +97,8 @@ void write_picture(const std::filesystem::path& path, const Picture& picture) {
 void write_png(const std::filesystem::path& path, const Raster<float>& values, const Walls& walls) {
   detail::check_raster(values);
   if (!walls.cells.empty() && (walls.width != values.width || walls.cells.size() != values.cells.size())) {
-    throw InputError{fmt::format("the walls are {} x {}, but the values are {} x {}", walls.width, walls.height,
-                                 values.width, values.height)};
+    throw InputError{fmt::format("the walls are {} x {}, but the values are {} x {}", walls.width,
+                                 walls.height, values.width, values.height)};
   }
   detail::Canvas canvas{{values.width, values.height}};
   canvas.add_rows(values.cells, walls.cells);

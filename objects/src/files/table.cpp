@@ -18,7 +18,8 @@ bool is_table_comment(std::string_view line) {
 
 /// Whether the cells are 0, 1, 2, ... or, from `first` = 1, R's and spreadsheets' 1, 2, 3, ...
 bool counts_from(std::int64_t first, std::span<const std::string_view> cells) {
-  return std::all_of(cells.begin(), cells.end(), [&](std::string_view cell) { return cell == std::to_string(first++); });
+  return std::all_of(cells.begin(), cells.end(),
+                     [&](std::string_view cell) { return cell == std::to_string(first++); });
 }
 
 bool counts_up(std::span<const std::string_view> cells) {
@@ -104,22 +105,25 @@ class TableLayout {
 
   /// pandas without an index writes "0,1,2", which a map's first row could hold as well.
   bool has_numbered_header() const {
-    if (rows_.size() < 2 || !counts_from(0, rows_[0].cells) || rows_[0].cells.size() != columns_) return false;
+    if (rows_.size() < 2 || !counts_from(0, rows_[0].cells) || rows_[0].cells.size() != columns_)
+      return false;
     if (expected_.height > 0) return count_rows() == expected_.height + std::int64_t{1};
     const Cells& below = rows_[1].cells;
     const auto has_fraction = [](std::string_view cell) { return cell.find_first_of(".,eE") != cell.npos; };
     if (columns_ < 3 || counts_from(0, below) || counts_from(std::ssize(below), below)) return false;
     if (std::all_of(below.begin(), below.end(), has_fraction)) return true;
     if (separator == ' ') return false;
-    lines_.refuse(*rows_[0].line, "it is unclear whether 0, 1, 2, ... numbers the columns or is the first row "
-                                  "of cells; give the world's height, which settles it");
+    lines_.refuse(*rows_[0].line,
+                  "it is unclear whether 0, 1, 2, ... numbers the columns or is the first row "
+                  "of cells; give the world's height, which settles it");
   }
 
   std::int64_t count_rows() const {
     InputFile file{lines_.file().path()};
     TextLines again{file};
     std::int64_t count = 0;
-    for (Line line; again.next(line);) count += line.number >= rows_[0].line->number && !is_table_comment(line.text);
+    for (Line line; again.next(line);)
+      count += line.number >= rows_[0].line->number && !is_table_comment(line.text);
     return count;
   }
 
@@ -134,8 +138,9 @@ class TableLayout {
     const bool numbered = counts_up(std::span{header_}.subspan(header_.size() == columns_));
     if (numbered || name == "index" || name == "id" || name == "row" || name == "unnamed: 0") return true;
     if (column.size() < 3) return false;
-    lines_.refuse(*rows_[0].line, "it is unclear whether the first column numbers the rows or holds cells; "
-                                  "give the world's width, which settles it");
+    lines_.refuse(*rows_[0].line,
+                  "it is unclear whether the first column numbers the rows or holds cells; "
+                  "give the world's width, which settles it");
   }
 
   const TextLines& lines_;
@@ -162,8 +167,10 @@ void scan_table(TextLines& lines, MapRows& rows) {
       rows.add(numbers.read(line, i, cells[i]), line.number);
     }
     if (cells.size() != columns) {
-      lines.refuse(line, fmt::format("this row has {} values, but the one on line {} has {}; the table is ragged "
-                                     "or cut off", cells.size(), layout.first_line, columns));
+      lines.refuse(line,
+                   fmt::format("this row has {} values, but the one on line {} has {}; the table is ragged "
+                               "or cut off",
+                               cells.size(), layout.first_line, columns));
     }
   }
   numbers.finish();

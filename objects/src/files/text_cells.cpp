@@ -19,7 +19,8 @@ std::optional<double> parse_plain_number(std::string_view text) {
 bool marks_missing_number(std::string_view cell) {
   const std::string word = lower_case(cell);
   const bool spreadsheet_error = word.starts_with('#') && (word.ends_with('!') || word.ends_with('?'));
-  return spreadsheet_error || word == "#n/a" || word == "n/a" || word == "na" || word == "null" || word == "none";
+  return spreadsheet_error || word == "#n/a" || word == "n/a" || word == "na" || word == "null" ||
+         word == "none";
 }
 
 /// Whether the comma could be that of 1,234.
@@ -69,7 +70,8 @@ Cells split_cells(std::string_view line, char separator) {
     std::string_view cell = trim(line.substr(start, i - start));
     start = i + 1;
     if (cell.empty() && separator == ' ') continue;
-    if (cell.size() >= 2 && cell.front() == '"' && cell.back() == '"') cell = trim(cell.substr(1, cell.size() - 2));
+    if (cell.size() >= 2 && cell.front() == '"' && cell.back() == '"')
+      cell = trim(cell.substr(1, cell.size() - 2));
     cells.push_back(cell);
   }
   while (!cells.empty() && cells.back().empty()) cells.pop_back();
@@ -110,15 +112,17 @@ std::optional<std::int64_t> parse_whole_number(std::string_view cell) {
 }
 
 std::size_t count_numbers(const Cells& cells) {
-  return std::count_if(cells.begin(), cells.end(),
-                       [](std::string_view cell) { return parse_number(cell) || marks_missing_number(cell); });
+  return std::count_if(cells.begin(), cells.end(), [](std::string_view cell) {
+    return parse_number(cell) || marks_missing_number(cell);
+  });
 }
 
 double NumberReader::read(const Line& line, std::size_t column, std::string_view cell) {
   const auto value = parse_number(cell);
   if (!value) {
     const std::string cause = cell.empty() ? "is empty" : "is " + excerpt(cell);
-    lines_.refuse(line, fmt::format("value {} {}; each cell needs a plain number, such as -1234.5", column + 1, cause));
+    lines_.refuse(
+        line, fmt::format("value {} {}; each cell needs a plain number, such as -1234.5", column + 1, cause));
   }
   const bool comma = cell.find(',') != std::string_view::npos;
   if (!comma && cell.find('.') == std::string_view::npos) return *value;
@@ -127,18 +131,20 @@ double NumberReader::read(const Line& line, std::size_t column, std::string_view
   if (first.number == 0) first = {std::string{cell}, line.number};
   const Line& other = comma ? first_point_ : first_comma_;
   if (other.number != 0) {
-    lines_.refuse(line, fmt::format("{} and {} on line {} leave unclear whether the comma or the point is the "
-                                    "decimal mark; use one, and no thousands separators",
-                                    excerpt(cell), excerpt(other.text), other.number));
+    lines_.refuse(line,
+                  fmt::format("{} and {} on line {} leave unclear whether the comma or the point is the "
+                              "decimal mark; use one, and no thousands separators",
+                              excerpt(cell), excerpt(other.text), other.number));
   }
   return *value;
 }
 
 void NumberReader::finish() const {
   if (first_comma_.number == 0 || comma_is_decimal_) return;
-  lines_.refuse(first_comma_, fmt::format("it is unclear whether the comma in {} marks decimals or thousands; "
-                                          "use decimal points, or semicolons between the values",
-                                          excerpt(first_comma_.text)));
+  lines_.refuse(first_comma_,
+                fmt::format("it is unclear whether the comma in {} marks decimals or thousands; "
+                            "use decimal points, or semicolons between the values",
+                            excerpt(first_comma_.text)));
 }
 
 }  // namespace stigmo::detail

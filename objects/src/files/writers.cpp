@@ -29,7 +29,8 @@ void OutputFile::write(std::span<const std::byte> bytes) {
 }
 
 void OutputFile::commit() {
-  if (std::fflush(file_) != 0 || std::ferror(file_) != 0 || (fsync(fileno(file_)) != 0 && errno != EINVAL)) fail();
+  if (std::fflush(file_) != 0 || std::ferror(file_) != 0 || (fsync(fileno(file_)) != 0 && errno != EINVAL))
+    fail();
   if (std::fclose(std::exchange(file_, nullptr)) != 0) fail();
   if (std::rename(partial_.c_str(), path_.c_str()) != 0) fail();
   partial_.clear();

@@ -26,8 +26,8 @@ Walls read_walls(const std::filesystem::path& path, MapSize expected = {});
 
 /// An undirected graph whose nodes are numbered from 0 in the order of the IDs in its file.
 struct EdgeList {
-  std::vector<std::int64_t> ids;                              ///< each node's ID, ascending
-  std::vector<Link> links;  ///< each link once, lower node first, sorted
+  std::vector<std::int64_t> ids;  ///< each node's ID, ascending
+  std::vector<Link> links;        ///< each link once, lower node first, sorted
 };
 
 EdgeList read_edge_list(const std::filesystem::path& path);
@@ -37,7 +37,6 @@ EdgeList read_edge_list(const std::filesystem::path& path);
 void write_npy(const std::filesystem::path& path, const Raster<float>& values);
 
 /// Writes a picture of `values`, scaled to a size and a range of colors that show its structure.
-void write_png(const std::filesystem::path& path, const Raster<float>& values,
-               const Walls& walls = {});
+void write_png(const std::filesystem::path& path, const Raster<float>& values, const Walls& walls = {});
 
 }  // namespace stigmo

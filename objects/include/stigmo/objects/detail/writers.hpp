@@ -12,8 +12,8 @@
 
 namespace stigmo::detail {
 
-/// Collects bytes in a hidden file beside `path`, which `commit` renames and the destructor otherwise removes.
-/// Every failure is an Error that names `path` and the system's reason.
+/// Collects bytes in a hidden file beside `path`, which `commit` renames and the destructor otherwise
+/// removes. Every failure is an Error that names `path` and the system's reason.
 class OutputFile {
  public:
   explicit OutputFile(std::filesystem::path path);
@@ -58,7 +58,8 @@ class CsvLine {
 
 template <class T>
 void check_raster(const Raster<T>& raster) {
-  if (raster.width < 1 || raster.height < 1 || std::ssize(raster.cells) != std::int64_t{raster.width} * raster.height) {
+  if (raster.width < 1 || raster.height < 1 ||
+      std::ssize(raster.cells) != std::int64_t{raster.width} * raster.height) {
     throw InputError{"a raster of " + std::to_string(raster.width) + " x " + std::to_string(raster.height) +
                      " cannot have " + std::to_string(raster.cells.size()) + " cells"};
   }
