@@ -1,0 +1,29 @@
+// The subcommands. main.cpp alone parses arguments; each of these returns an exit status, or throws.
+#pragma once
+
+#include <cstdio>
+#include <stigmo/scheduler/registry.hpp>
+#include <string>
+#include <vector>
+
+namespace stigmo::command {
+
+inline constexpr int exit_success = 0;
+inline constexpr int exit_failure = 1;      ///< also for any exception but InputError
+inline constexpr int exit_wrong_input = 2;  ///< also for an InputError
+inline constexpr int exit_interrupted = 130;
+
+struct CommonOptions {
+  std::string devices;  ///< as Registry takes them
+  bool json = false;
+};
+
+/// The engines that the options name. Says on stderr why "auto" fell back to the CPU.
+struct Engines : Registry {
+  explicit Engines(const CommonOptions& options) : Registry{options.devices} {
+    if (!fallback_reason().empty())
+      std::fprintf(stderr, "stigmo: using the CPU: %s\n", fallback_reason().c_str());
+  }
+};
+
+}  // namespace stigmo::command

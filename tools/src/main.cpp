@@ -1,0 +1,65 @@
+#include <CLI/CLI.hpp>
+#include <csignal>
+#include <cstdio>
+#include <stigmo/engine/error.hpp>
+
+#include "commands.hpp"
+
+namespace stigmo::command {
+namespace {
+
+enum class Output { text, text_or_json };
+
+int dispatch(int argc, char** argv) {
+  CLI::App app{"Runs agent-based simulations on GPUs and CPUs, with the same bits on each.", "stigmo"};
+  app.set_version_flag("--version", "stigmo " STIGMO_VERSION);
+  app.require_subcommand(0, 1);
+
+  CommonOptions common;
+  int status = exit_success;
+  [[maybe_unused]] const auto add = [&](const char* name, const char* summary, Output output,
+                                        const std::function<int()>& action) {
+    CLI::App* command = app.add_subcommand(name, summary)->callback([&status, action] { status = action(); });
+    command->add_option("--devices", common.devices, "auto, or a comma list of cpu, cuda and cuda:N")
+        ->type_name("LIST");
+    if (output == Output::text_or_json) command->add_flag("--json", common.json, "Print one JSON value");
+    return command;
+  };
+
+  // add("verify", "Check every engine against the reference", Output::text, [&] { return verify(common); });
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? exit_success : exit_wrong_input;
+  }
+  if (!app.get_subcommands().empty()) return status;
+  std::fputs(app.help().c_str(), stderr);
+  return exit_wrong_input;
+}
+
+int report(const char* message, int status) {
+  std::fprintf(stderr, "stigmo: %s\n", message);
+  return status;
+}
+
+}  // namespace
+}  // namespace stigmo::command
+
+int main(int argc, char** argv) {
+  using namespace stigmo::command;
+  // A write past the limit on file size then fails like any other, and is reported.
+  std::signal(SIGXFSZ, SIG_IGN);
+  try {
+    const int status = dispatch(argc, argv);
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
+      return report("cannot write to stdout", exit_failure);
+    return status;
+  } catch (const stigmo::InputError& error) {
+    return report(error.what(), exit_wrong_input);
+  } catch (const std::bad_alloc&) {
+    return report("out of memory on the host", exit_failure);
+  } catch (const std::exception& error) {
+    return report(error.what(), exit_failure);
+  }
+}
