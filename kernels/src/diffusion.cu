@@ -1,9 +1,45 @@
-#include "plain_diffusion.hpp"
+#include <stigmo/kernels/detail/diffusion_warp.hpp>
 
-using namespace stigmo;
+namespace stigmo::detail {
 
-extern "C" __global__ void diffuse(const detail::DiffusionPass pass) {
-  const int64 index = int64{blockIdx.x} * blockDim.x + threadIdx.x;
-  const int64 y = pass.first_row + index / pass.lattice.width;
-  if (y < pass.end_row) detail::diffuse_cell(pass, {int32(index % pass.lattice.width), int32(y)});
-}
+struct TalliedField : PlainField {
+  struct Quad : PlainField::Quad {
+    LaneBytes tallies;
+  };
+
+  float unit = __ldg(pass.tally_unit);
+
+  void fetch(int64 offset, Quad& quad) const {
+    PlainField::fetch(offset, quad);
+    quad.tallies.fetch(pass.tallies + offset);
+  }
+
+  void fetch(int64 offset, Quad& quad, int32 i) const {
+    PlainField::fetch(offset, quad, i);
+    quad.tallies.append(pass.tallies + offset);
+  }
+
+  float value(const Quad& quad, int32 i) const { return with_tally(quad.cells[i], quad.tallies[i], unit); }
+};
+
+#define STIGMO_KERNEL_OF(name, steps, neighbors, walls, Field)                                  \
+  extern "C" __global__ void __launch_bounds__(tile_block_threads, resident_tile_blocks(steps)) \
+      name##_##neighbors(const DiffusionPass pass) {                                            \
+    diffuse_tile<steps, neighbors, walls>(pass, Field{pass});                                   \
+  }
+
+#define STIGMO_KERNELS_OF(name, steps, walls, Field) \
+  STIGMO_KERNEL_OF(name, steps, 4, walls, Field)     \
+  STIGMO_KERNEL_OF(name, steps, 8, walls, Field)
+
+STIGMO_KERNELS_OF(diffuse_x1, 1, false, PlainField)
+STIGMO_KERNELS_OF(diffuse_x2, 2, false, PlainField)
+STIGMO_KERNELS_OF(diffuse_x4, 4, false, PlainField)
+STIGMO_KERNELS_OF(diffuse_x8, 8, false, PlainField)
+STIGMO_KERNELS_OF(diffuse_tallies, 1, false, TalliedField)
+STIGMO_KERNELS_OF(diffuse_walls_x1, 1, true, PlainField)
+STIGMO_KERNELS_OF(diffuse_walls_x2, 2, true, PlainField)
+STIGMO_KERNELS_OF(diffuse_walls_x4, 4, true, PlainField)
+STIGMO_KERNELS_OF(diffuse_walls_tallies, 1, true, TalliedField)
+
+}  // namespace stigmo::detail

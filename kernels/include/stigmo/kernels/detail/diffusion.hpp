@@ -17,9 +17,19 @@ struct DiffusionPass {
   int32 first_row;
   int32 end_row;
   int32 steps;  ///< as steps_in_pass gives it
+  /// If given, the pass does nothing while this word is not 0.
+  const uint32* halted = nullptr;
+  /// If given, which needs `steps` to be 1, each cell of `source` counts with_tally. Laid out as the values.
+  const uint8* tallies = nullptr;
+  const float* tally_unit = nullptr;
 };
 
-/// How many of the `remaining` steps, which is at least 1, the next pass should take.
+/// A cell's value once `tally` deposits of `unit` each are added.
+inline float with_tally(float value, uint32 tally, float unit) { return value + static_cast<float>(tally) * unit; }
+
+inline constexpr int32 max_steps_in_pass = 8;
+
+/// How many of the `remaining` steps, which is at least 1, the next pass should take: a power of two.
 int32 steps_in_pass(const Lattice& lattice, int64 remaining);
 
 extern const Program<DiffusionPass> diffuse;

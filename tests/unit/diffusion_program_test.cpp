@@ -1,0 +1,159 @@
+#include <gtest/gtest.h>
+#include <hwy/aligned_allocator.h>
+#include <hwy/targets.h>
+
+#include <random>
+#include <stigmo/kernels/detail/diffusion_tiles.hpp>
+#include <vector>
+
+namespace stigmo::detail {
+namespace {
+
+constexpr uint32 unwritten = 0x7FC0DEAD;
+
+/// A random grid with random passages, if any, whose padding is NaN.
+class RandomGrid {
+ public:
+  RandomGrid(Lattice shape, bool walls, std::mt19937& random)
+      : lattice(shape), values(shape.pitch * shape.height, float_of(unwritten)), passages_(values.size()) {
+    if (walls) lattice.passages = passages_.data();
+    for_each_cell([&](Cell cell, int64 at) {
+      const uint32 open = (random() % 4 ? 0xFF : random()) & lattice.edge_passages(cell);
+      passages_[at] = random() % 29 ? open : wall_passages;
+      const float scale = cell.y % 8 < 4 ? 1 : 3 * cutoff;
+      values[at] = lattice.is_wall(cell) ? 0 : scale * std::uniform_real_distribution<float>{-1, 2}(random);
+    });
+  }
+
+  template <class Visit>
+  void for_each_cell(const Visit& visit) const {
+    for (int32 y = 0; y < lattice.height; ++y) {
+      for (int32 x = 0; x < lattice.width; ++x) visit(Cell{x, y}, lattice.offset({x, y}));
+    }
+  }
+
+  void step_plainly(Rates rates) {
+    const std::vector<float> old = values;
+    for_each_cell([&](Cell cell, int64 at) {
+      const uint32 open = lattice.open_neighbors(cell);
+      float around[8];
+      for (int32 k = 0; k < 8; ++k) around[k] = old[open >> k & 1 ? lattice.offset(lattice.neighbor(cell, k)) : at];
+      values[at] = lattice.neighbors == 8 ? step_cell<8>(old[at], around, rates) : step_cell<4>(old[at], around, rates);
+    });
+  }
+
+  /// What the program writes, given `pass` without its arrays.
+  std::vector<float> step_by_program(DiffusionPass pass, int32 threads) const {
+    const auto source = hwy::AllocateAligned<float>(values.size());
+    const auto target = hwy::AllocateAligned<float>(values.size());
+    std::copy(values.begin(), values.end(), source.get());
+    std::fill_n(target.get(), values.size(), float_of(unwritten));
+    pass.source = source.get();
+    pass.target = target.get();
+    const int64 parts = diffuse.plan_cpu(&pass, threads);
+    for (int64 part = 0; part < parts; ++part) diffuse.run_cpu(&pass, part, parts);
+    return {target.get(), target.get() + values.size()};
+  }
+
+  /// How many cells of `written` are not this grid's within the pass's rows, and untouched outside them.
+  int differences(const std::vector<float>& written, const DiffusionPass& pass) const {
+    int count = 0;
+    for_each_cell([&](Cell cell, int64 at) {
+      const bool inside = cell.y >= pass.first_row && cell.y < pass.end_row;
+      count += bits_of(written[at]) != (inside ? bits_of(values[at]) : unwritten);
+    });
+    return count;
+  }
+
+  Lattice lattice;
+  std::vector<float> values;
+
+ private:
+  std::vector<uint8> passages_;
+};
+
+Lattice lattice_of(int32 width, int32 height, Edges edges = Edges::torus, int32 neighbors = 8) {
+  return {width, height, row_pitch(width), edges, neighbors, nullptr};
+}
+
+DiffusionPass pass_over_some_rows(const Lattice& lattice, int32 steps, std::mt19937& random) {
+  const auto trim = [&] { return static_cast<int32>(random() % 2 * (random() % lattice.height) / 2); };
+  return {nullptr, nullptr, lattice, {0.7F / static_cast<float>(lattice.neighbors), 0.03F}, trim(), lattice.height - trim(), steps};
+}
+
+TEST(DiffusionProgram, EverySimdTargetGivesThePlainRulesBitsInAnyRows) {
+  const Cell sizes[] = {{1, 1}, {2, 5}, {5, 2}, {1, 600}, {16, 19}, {33, 21}, {96, 11}, {1025, 4}, {2111, 3}};
+  std::mt19937 random{1};
+  for (int32 round = 0; round < 144; ++round) {
+    const auto [width, height] = sizes[round % 9];
+    RandomGrid grid{lattice_of(width, height, Edges{round / 9 % 4}, round / 36 % 2 ? 4 : 8), round >= 72, random};
+    const DiffusionPass pass = pass_over_some_rows(grid.lattice, steps_in_pass(grid.lattice, 1 << random() % 4), random);
+    std::vector<std::pair<const char*, std::vector<float>>> results;
+    for (int64 targets = hwy::SupportedTargets(); targets; targets &= targets - 1) {
+      hwy::SetSupportedTargetsForTest(targets & -targets);
+      results.emplace_back(hwy::TargetName(targets & -targets), grid.step_by_program(pass, 1 + round % 5));
+    }
+    hwy::SetSupportedTargetsForTest(0);
+    for (int32 step = 0; step < pass.steps; ++step) grid.step_plainly(pass.rates);
+    for (const auto& [target, written] : results) EXPECT_EQ(grid.differences(written, pass), 0) << target << ' ' << round;
+  }
+}
+
+TEST(DiffusionProgram, BandsOfABoxJoinSeamlesslyAfterTheLongestPass) {
+  std::mt19937 random{2};
+  RandomGrid grid{lattice_of(70, 501, Edges::box), false, random};
+  const DiffusionPass pass{nullptr, nullptr, grid.lattice, {0.1F, 0}, 0, 501, max_steps_in_pass};
+  ASSERT_GT(diffuse.plan_cpu(&pass, 3), 1);
+  const std::vector<float> written = grid.step_by_program(pass, 3);
+  for (int32 step = 0; step < pass.steps; ++step) grid.step_plainly(pass.rates);
+  EXPECT_EQ(grid.differences(written, pass), 0);
+}
+
+TEST(DiffusionProgram, TalliesAreAddedBeforeTheStep) {
+  std::mt19937 random{3};
+  RandomGrid grid{lattice_of(37, 9), false, random};
+  std::vector<uint8> tallies(grid.values.size());
+  for (uint8& tally : tallies) tally = random();
+  const float unit = 0.1F;
+  DiffusionPass pass = pass_over_some_rows(grid.lattice, 1, random);
+  pass.tallies = tallies.data();
+  pass.tally_unit = &unit;
+  const std::vector<float> written = grid.step_by_program(pass, 1);
+  grid.for_each_cell([&](Cell, int64 at) { grid.values[at] += static_cast<float>(tallies[at]) * unit; });
+  grid.step_plainly(pass.rates);
+  EXPECT_EQ(grid.differences(written, pass), 0);
+}
+
+TEST(DiffusionProgram, AHaltedPassWritesNothing) {
+  std::mt19937 random{4};
+  const RandomGrid grid{lattice_of(9, 9), false, random};
+  const uint32 halted = 1;
+  DiffusionPass pass = pass_over_some_rows(grid.lattice, 1, random);
+  pass.halted = &halted;
+  for (const float value : grid.step_by_program(pass, 1)) ASSERT_EQ(bits_of(value), unwritten);
+}
+
+TEST(DiffusionProgram, AGpusTilesCoverEachRowOfEachStripOnce) {
+  std::mt19937 random{5};
+  for (int32 round = 0; round < 200; ++round) {
+    const auto side = [&] { return static_cast<int32>(1 + random() % (1 << (4 + random() % 10))); };
+    const int32 width = side();
+    const DiffusionPass pass = pass_over_some_rows(lattice_of(width, side(), Edges{round % 4}), 1 << round / 4 % 4, random);
+    const uint32 tiles = diffuse.plan_gpu(&pass, {1 + round % 7 * 25, 0}).blocks * tile_block_warps;
+    std::vector<std::vector<std::pair<int32, int32>>> strips(divide_up(width, strip_width(pass.steps)));
+    for (uint32 index = 0; index < tiles; ++index) {
+      const Tile tile = Tiling{pass, pass.steps}.tile(index, tiles);
+      if (tile.first_row >= tile.end_row) continue;
+      strips.at(tile.first_column / strip_width(pass.steps)).emplace_back(tile.first_row, tile.end_row);
+    }
+    for (auto& strip : strips) {
+      std::sort(strip.begin(), strip.end());
+      int32 covered = pass.first_row;
+      for (const auto& [first, end] : strip) ASSERT_EQ(std::exchange(covered, end), first) << round;
+      ASSERT_EQ(covered, pass.end_row) << round;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace stigmo::detail
