@@ -18,5 +18,5 @@ function(stigmo_add_test_program folder)
 endfunction()
 
 stigmo_add_test_program(unit)
-target_link_libraries(stigmo_unit_tests PRIVATE ZLIB::ZLIB PNG::PNG GIF::GIF)
+target_link_libraries(stigmo_unit_tests PRIVATE ZLIB::ZLIB PNG::PNG GIF::GIF hwy::hwy)
 gtest_discover_tests(stigmo_unit_tests DISCOVERY_MODE PRE_TEST)

@@ -39,6 +39,7 @@ int32 steps_in_pass(const Lattice& lattice, int64 remaining) {
 }
 
 constinit const Program<DiffusionPass> diffuse =
-    make_program<DiffusionPass, plan_diffusion_on_gpu, plan_diffusion_on_cpu, diffuse_on_cpu>("diffuse", diffusion_code);
+    make_program<DiffusionPass, plan_diffusion_on_gpu, plan_diffusion_on_cpu, diffuse_on_cpu>("diffuse",
+                                                                                              diffusion_code);
 
 }  // namespace stigmo::detail

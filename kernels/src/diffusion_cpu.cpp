@@ -63,7 +63,8 @@ class TileWalk {
   template <class Use>
   void for_each_run(int32 row, const Use& use) const {
     const int32 first = lattice_.wraps_x() ? -pass_.steps : -min(pass_.steps, left_);
-    const int32 end = lattice_.wraps_x() ? width_ + pass_.steps : min(width_ + pass_.steps, lattice_.width - left_);
+    const int32 end =
+        lattice_.wraps_x() ? width_ + pass_.steps : min(width_ + pass_.steps, lattice_.width - left_);
     Cell cell{left_ + first, top_ + row};
     if (!lattice_.fold(cell)) return;
     for (int32 column = first; column < end; cell.x = 0) {
@@ -78,8 +79,9 @@ class TileWalk {
     for_each_run(row, [&](int32 column, int64 offset, int32 count) {
       const float* const source = pass_.source + offset;
       if (pass_.tallies) {
-        std::transform(source, source + count, pass_.tallies + offset, values + column,
-                       [unit = *pass_.tally_unit](float value, uint8 tally) { return with_tally(value, tally, unit); });
+        std::transform(
+            source, source + count, pass_.tallies + offset, values + column,
+            [unit = *pass_.tally_unit](float value, uint8 tally) { return with_tally(value, tally, unit); });
       } else {
         std::copy_n(source, count, values + column);
       }
@@ -101,7 +103,8 @@ class TileWalk {
     std::fill(passages - line_cells, passages + width_ + line_cells, lattice_.edge_passages({-1, y}));
     for (const int32 x : {0, lattice_.width - 1}) {
       const int32 column = x - left_;
-      if (column >= -pass_.steps && column < width_ + pass_.steps) passages[column] = lattice_.edge_passages({x, y});
+      if (column >= -pass_.steps && column < width_ + pass_.steps)
+        passages[column] = lattice_.edge_passages({x, y});
     }
   }
 
@@ -116,7 +119,8 @@ class TileWalk {
                  {upcoming(step, row + step + 2), upcoming(step, row + step + 3)},
                  -margin,
                  width_ + margin};
-    if (obstructed_) std::ranges::copy(std::array{cache_.passages[row], cache_.passages[row + 1]}, pair.passages);
+    if (obstructed_)
+      std::ranges::copy(std::array{cache_.passages[row], cache_.passages[row + 1]}, pair.passages);
     margin > 0 ? step_row_pair(pair, lattice_.neighbors, pass_.rates) : finish(pair, row);
   }
 
@@ -136,7 +140,8 @@ class TileWalk {
       pair.bypass_cache = lattice_.pitch * lattice_.height > cached_cells;
     }
     step_row_pair(pair, lattice_.neighbors, pass_.rates);
-    for (int32 i = 0; i < count && !direct; ++i) std::copy_n(pair.target[i], width_, target + i * lattice_.pitch);
+    for (int32 i = 0; i < count && !direct; ++i)
+      std::copy_n(pair.target[i], width_, target + i * lattice_.pitch);
   }
 
   const DiffusionPass& pass_;
@@ -155,7 +160,8 @@ int64 plan_diffusion_on_cpu(const DiffusionPass& pass, int32 threads) {
   const int64 rows = pass.end_row - pass.first_row;
   if (rows <= 0) return 0;
   const int64 strips = divide_up(pass.lattice.width, cpu_strip_width);
-  // A tile should be worth waking a thread for. Several a thread even out the load, if they dwarf their margins.
+  // A tile should be worth waking a thread for. Several a thread even out the load, if they dwarf their
+  // margins.
   const int64 worthwhile = rows * round_up(pass.lattice.width, 64) * pass.steps / (1 << 17);
   const int64 each = std::clamp<int64>(rows * strips / (int64{threads} * 32 * pass.steps), 1, 8);
   const int64 tiles = threads == 1 ? 1 : min(worthwhile, threads * each);
@@ -172,7 +178,8 @@ void diffuse_on_cpu(const DiffusionPass& pass, int64 part, int64 parts) {
     return Cell{static_cast<int32>(min(width, strip * columns)), static_cast<int32>(row)};
   };
   thread_local const auto cache = std::make_unique<TileCache>();
-  TileWalk{pass, corner(part % strips, part / strips), corner(part % strips + 1, part / strips + 1), *cache}.run();
+  TileWalk{pass, corner(part % strips, part / strips), corner(part % strips + 1, part / strips + 1), *cache}
+      .run();
 }
 
 }  // namespace stigmo::detail

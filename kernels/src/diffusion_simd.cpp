@@ -26,12 +26,14 @@ HWY_INLINE Floats step_vector(const float* const* rows, const uint8* passages, i
   const hn::RebindToSigned<decltype(floats)> integers;
   const Floats center = hn::Load(floats, rows[1] + x);
   auto open = hn::Zero(integers);
-  if constexpr (obstructed) open = hn::PromoteTo(integers, hn::LoadU(hn::Rebind<uint8, decltype(floats)>{}, passages + x));
+  if constexpr (obstructed)
+    open = hn::PromoteTo(integers, hn::LoadU(hn::Rebind<uint8, decltype(floats)>{}, passages + x));
   Simd::Value around[8] = {center, center, center, center, center, center, center, center};
 #pragma GCC unroll 8
   for (int32 k = 0; k < 8; ++k) {
     const Floats neighbor = hn::LoadU(floats, rows[1 + neighbor_dy(k)] + x + neighbor_dx(k));
-    const auto chosen = hn::IfNegativeThenElse(hn::ShiftLeftSame(open, 31 - k), hn::BitCast(integers, neighbor), hn::BitCast(integers, center));
+    const auto chosen = hn::IfNegativeThenElse(
+        hn::ShiftLeftSame(open, 31 - k), hn::BitCast(integers, neighbor), hn::BitCast(integers, center));
     around[k].cells = obstructed ? hn::BitCast(floats, chosen) : neighbor;
   }
   return step_cell<neighbors, Simd>(Simd::Value{center}, around, rates).cells;
@@ -46,7 +48,8 @@ HWY_INLINE void step_lines(const RowPair& rows, int64 x, Rates rates) {
 #pragma GCC unroll 8
   for (int32 i = 0; i < 2 * vectors; ++i) {
     const int32 row = i % 2;
-    lines[row][i / 2] = step_vector<neighbors, obstructed>(rows.source + row, rows.passages[row], x + i / 2 * lanes, rates);
+    lines[row][i / 2] =
+        step_vector<neighbors, obstructed>(rows.source + row, rows.passages[row], x + i / 2 * lanes, rates);
   }
 #pragma GCC unroll 8
   for (int32 i = 0; i < 2 * vectors; ++i) {

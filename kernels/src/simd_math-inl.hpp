@@ -47,7 +47,9 @@ struct Simd {
   };
 
   static Value splat(float x) { return hn::Set(floats, x); }
-  static Value fma(const Value& a, const Value& b, const Value& c) { return fused(a.cells, b.cells, c.cells); }
+  static Value fma(const Value& a, const Value& b, const Value& c) {
+    return fused(a.cells, b.cells, c.cells);
+  }
   static Value flush(const Value& v) {
     return hn::IfThenZeroElse(hn::Lt(hn::Abs(v.cells), hn::Set(floats, cutoff)), v.cells);
   }

@@ -37,8 +37,10 @@ class RandomGrid {
     for_each_cell([&](Cell cell, int64 at) {
       const uint32 open = lattice.open_neighbors(cell);
       float around[8];
-      for (int32 k = 0; k < 8; ++k) around[k] = old[open >> k & 1 ? lattice.offset(lattice.neighbor(cell, k)) : at];
-      values[at] = lattice.neighbors == 8 ? step_cell<8>(old[at], around, rates) : step_cell<4>(old[at], around, rates);
+      for (int32 k = 0; k < 8; ++k)
+        around[k] = old[open >> k & 1 ? lattice.offset(lattice.neighbor(cell, k)) : at];
+      values[at] = lattice.neighbors == 8 ? step_cell<8>(old[at], around, rates)
+                                          : step_cell<4>(old[at], around, rates);
     });
   }
 
@@ -78,7 +80,10 @@ Lattice lattice_of(int32 width, int32 height, Edges edges = Edges::torus, int32 
 
 DiffusionPass pass_over_some_rows(const Lattice& lattice, int32 steps, std::mt19937& random) {
   const auto trim = [&] { return static_cast<int32>(random() % 2 * (random() % lattice.height) / 2); };
-  return {nullptr, nullptr, lattice, {0.7F / static_cast<float>(lattice.neighbors), 0.03F}, trim(), lattice.height - trim(), steps};
+  return {nullptr, nullptr,
+          lattice, {0.7F / static_cast<float>(lattice.neighbors), 0.03F},
+          trim(),  lattice.height - trim(),
+          steps};
 }
 
 TEST(DiffusionProgram, EverySimdTargetGivesThePlainRulesBitsInAnyRows) {
@@ -86,8 +91,10 @@ TEST(DiffusionProgram, EverySimdTargetGivesThePlainRulesBitsInAnyRows) {
   std::mt19937 random{1};
   for (int32 round = 0; round < 144; ++round) {
     const auto [width, height] = sizes[round % 9];
-    RandomGrid grid{lattice_of(width, height, Edges{round / 9 % 4}, round / 36 % 2 ? 4 : 8), round >= 72, random};
-    const DiffusionPass pass = pass_over_some_rows(grid.lattice, steps_in_pass(grid.lattice, 1 << random() % 4), random);
+    RandomGrid grid{lattice_of(width, height, Edges{round / 9 % 4}, round / 36 % 2 ? 4 : 8), round >= 72,
+                    random};
+    const DiffusionPass pass =
+        pass_over_some_rows(grid.lattice, steps_in_pass(grid.lattice, 1 << random() % 4), random);
     std::vector<std::pair<const char*, std::vector<float>>> results;
     for (int64 targets = hwy::SupportedTargets(); targets; targets &= targets - 1) {
       hwy::SetSupportedTargetsForTest(targets & -targets);
@@ -95,7 +102,8 @@ TEST(DiffusionProgram, EverySimdTargetGivesThePlainRulesBitsInAnyRows) {
     }
     hwy::SetSupportedTargetsForTest(0);
     for (int32 step = 0; step < pass.steps; ++step) grid.step_plainly(pass.rates);
-    for (const auto& [target, written] : results) EXPECT_EQ(grid.differences(written, pass), 0) << target << ' ' << round;
+    for (const auto& [target, written] : results)
+      EXPECT_EQ(grid.differences(written, pass), 0) << target << ' ' << round;
   }
 }
 
@@ -138,7 +146,8 @@ TEST(DiffusionProgram, AGpusTilesCoverEachRowOfEachStripOnce) {
   for (int32 round = 0; round < 200; ++round) {
     const auto side = [&] { return static_cast<int32>(1 + random() % (1 << (4 + random() % 10))); };
     const int32 width = side();
-    const DiffusionPass pass = pass_over_some_rows(lattice_of(width, side(), Edges{round % 4}), 1 << round / 4 % 4, random);
+    const DiffusionPass pass =
+        pass_over_some_rows(lattice_of(width, side(), Edges{round % 4}), 1 << round / 4 % 4, random);
     const uint32 tiles = diffuse.plan_gpu(&pass, {1 + round % 7 * 25, 0}).blocks * tile_block_warps;
     std::vector<std::vector<std::pair<int32, int32>>> strips(divide_up(width, strip_width(pass.steps)));
     for (uint32 index = 0; index < tiles; ++index) {

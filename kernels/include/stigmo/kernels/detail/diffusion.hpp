@@ -25,7 +25,9 @@ struct DiffusionPass {
 };
 
 /// A cell's value once `tally` deposits of `unit` each are added.
-inline float with_tally(float value, uint32 tally, float unit) { return value + static_cast<float>(tally) * unit; }
+inline float with_tally(float value, uint32 tally, float unit) {
+  return value + static_cast<float>(tally) * unit;
+}
 
 inline constexpr int32 max_steps_in_pass = 8;
 

@@ -27,7 +27,8 @@ struct Tile {
 
 /// Whether the tile or its margin has a cell on a closed edge.
 constexpr bool meets_closed_edge(const Lattice& lattice, Tile tile, int32 steps) {
-  const bool at_side = tile.first_column == 0 || tile.first_column + strip_width(steps) + steps > lattice.width;
+  const bool at_side =
+      tile.first_column == 0 || tile.first_column + strip_width(steps) + steps > lattice.width;
   const bool at_end = tile.first_row < steps || tile.end_row + steps > lattice.height;
   return (at_side && !lattice.wraps_x()) || (at_end && !lattice.wraps_y());
 }
@@ -81,7 +82,8 @@ class Tiling {
   constexpr int32 column(uint32 strip) const { return static_cast<int32>(strip * width_); }
 
   constexpr Tile thin_tile(uint32 n) const {
-    return n < strips_ ? Tile{column(n), pass_.first_row, first_row_} : Tile{column(n - strips_), end_row_, pass_.end_row};
+    return n < strips_ ? Tile{column(n), pass_.first_row, first_row_}
+                       : Tile{column(n - strips_), end_row_, pass_.end_row};
   }
 
   const DiffusionPass& pass_;

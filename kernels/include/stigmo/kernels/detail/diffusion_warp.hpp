@@ -102,7 +102,8 @@ class RowReader {
     lattice.fold(row);
     y_ = row.y;
     // The lanes must agree, or the second kind of load would wait for the first to arrive.
-    aligned_ = !lattice.wraps_x() || __all_sync(whole_warp, x_ % lane_cells == 0 && x_ + lane_cells <= lattice.width);
+    aligned_ = !lattice.wraps_x() ||
+               __all_sync(whole_warp, x_ % lane_cells == 0 && x_ + lane_cells <= lattice.width);
   }
 
   __forceinline__ void read(Batch& batch) {
@@ -125,7 +126,8 @@ class RowReader {
       const int32 last = lattice_.width - 1 - x_;
       closed |= (x_ == 0 ? 0x38U : 0) | (last < lane_cells ? 0x83U << 8 * last : 0);
     }
-    if (!lattice_.wraps_y()) closed |= (y_ == 0 ? 0xE0E0E0E0U : 0) | (y_ == lattice_.height - 1 ? 0x0E0E0E0EU : 0);
+    if (!lattice_.wraps_y())
+      closed |= (y_ == 0 ? 0xE0E0E0E0U : 0) | (y_ == lattice_.height - 1 ? 0x0E0E0E0EU : 0);
     return {~closed};
   }
 
@@ -219,7 +221,8 @@ __forceinline__ void walk_tile(const DiffusionPass& pass, const Field& field, Ti
       LaneRow row{};
 #pragma unroll
       for (int32 j = 0; j < lane_cells; ++j) row.cells[j + 1] = field.value(batch.cells[i], j);
-      const LaneBytes passages = obstacles == Obstacles::walls ? seal_walls(batch.passages[i]) : batch.passages[i];
+      const LaneBytes passages =
+          obstacles == Obstacles::walls ? seal_walls(batch.passages[i]) : batch.passages[i];
       rows[i] = pipeline.advance(row, passages, pass.rates);
     }
 #pragma unroll
