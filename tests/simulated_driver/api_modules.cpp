@@ -162,6 +162,17 @@ CUresult cuFuncGetAttribute(int* pi, CUfunction_attribute attrib, CUfunction hfu
   });
 }
 
+#if CUDA_VERSION >= 12040
+CUresult cuFuncGetParamInfo(CUfunction func, std::size_t index, std::size_t* offset, std::size_t* size) {
+  return call([&] {
+    const std::vector<ptx::Slot>& parameters = function_at(func).code->parameters;
+    if (index >= parameters.size()) throw Failure{CUDA_ERROR_INVALID_VALUE};
+    *offset = parameters[index].address - ptx::parameter_window;
+    if (size) *size = parameters[index].bytes;
+  });
+}
+#endif
+
 CUresult cuOccupancyMaxPotentialBlockSize(int* blocks, int* threads, CUfunction func,
                                           CUoccupancyB2DSize /*shared_of*/, std::size_t /*shared_bytes*/,
                                           int limit) {

@@ -77,6 +77,9 @@ const EntryPoint entry_points[] = {
     ENTRY(cuModuleGetFunction, 2000),
     ENTRY(cuFuncSetAttribute, 9000),
     ENTRY(cuFuncGetAttribute, 2020),
+#if CUDA_VERSION >= 12040
+    ENTRY(cuFuncGetParamInfo, 12040),
+#endif
     ENTRY(cuOccupancyMaxPotentialBlockSize, 6050),
     ENTRY(cuLaunchKernel, 4000),
 };
@@ -134,6 +137,7 @@ CUresult cuGetErrorString(CUresult error, const char** text) {
                                                          CUdriverProcAddressQueryResult* status) {
   const std::lock_guard lock{machine().mutex};
   *pfn = nullptr;
+  if (machine().switches.stub) return CUDA_ERROR_STUB_LIBRARY;
   if (version > machine().switches.version) return CUDA_ERROR_INVALID_VALUE;
   const auto* found = std::ranges::find(entry_points, symbol, &EntryPoint::name);
   if (found != std::end(entry_points) && version >= found->since && version < found->until)

@@ -17,6 +17,7 @@ constexpr std::pair<std::string_view, long long Switches::*> switch_names[] = {
     {"DEVICES", &Switches::devices},
     {"SEED", &Switches::seed},
     {"VERSION", &Switches::version},
+    {"STUB", &Switches::stub},
     {"MEMORY", &Switches::memory},
     {"PEER_ACCESS", &Switches::peer_access},
     {"PEER_COPIES_WRITE_NOTHING", &Switches::peer_copies_write_nothing},

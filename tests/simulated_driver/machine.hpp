@@ -22,6 +22,7 @@ struct Switches {
   long long devices = 1;
   long long seed = 1;
   long long version = CUDA_VERSION;
+  long long stub = 0;
   long long memory = 4LL << 30;
   long long peer_access = 1;
   long long peer_copies_write_nothing = 0;
