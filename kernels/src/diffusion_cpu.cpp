@@ -1,35 +1,27 @@
-// The CPU's stencil. A thread walks down a tile two rows at a time. It keeps the last four rows of every step
-// in its cache, so each pair that it loads moves all the steps on and yields a finished pair. As on a GPU, a
+// The CPU's stencil. A thread walks down a tile a few rows at a time. It keeps the last rows of every step in
+// its cache, so each group that it loads moves all the steps on and yields a finished group. As on a GPU, a
 // tile computes a margin that goes stale by a cell a step, and a pass moves each cell in and out once.
 #include "diffusion_cpu.hpp"
 
-#include <hwy/cache_control.h>
-
 #include <algorithm>
-#include <array>
 #include <memory>
 
 namespace stigmo::detail {
 namespace {
 
-constexpr int32 cpu_strip_width = 2048;
-
-/// Past this size a grid leaves the cache before the next pass, so its stores need not fetch their lines.
-constexpr int64 cached_cells = 1 << 22;
-
 /// Rows of a strip and its margins, of which the last `count` are kept.
 template <class T, int32 count>
 class RowRing {
  public:
-  T* operator[](int32 row) { return rows_[row & (count - 1)] + margin; }
+  T* operator[](int32 row) { return rows_[row & (count - 1)] + cached_row_margin; }
 
  private:
-  static constexpr int32 margin = 2 * line_cells;
-  alignas(64) T rows_[count][cpu_strip_width + 2 * margin + line_cells]{};
+  alignas(64) T rows_[count][cached_row_pitch]{};
 };
 
 struct TileCache {
-  RowRing<float, 4> values[max_steps_in_pass + 1];  ///< after each number of steps
+  /// After each number of steps. Row r after s steps is kept as r + s, so that no group wraps around.
+  RowRing<float, 2 * group_rows> values[max_steps_in_pass + 1];
   RowRing<uint8, 2 * max_steps_in_pass> passages;
 };
 
@@ -50,12 +42,10 @@ class TileWalk {
   }
 
   void run() {
-    for (int32 row = 0; row < rows_; row += 2) {
-      load(row);
-      if (row + 1 < rows_) load(row + 1);
-      for (int32 step = 1; step <= min(pass_.steps, row / 2); ++step) advance(step, row - step);
+    for (int32 first = 0; first < rows_; first += group_rows) {
+      for (int32 row = first; row < min(first + group_rows, rows_); ++row) load(row);
+      for (int32 step = 1; step <= pass_.steps && 2 * step < first + group_rows; ++step) advance(step, first);
     }
-    hwy::FlushStream();
   }
 
  private:
@@ -89,11 +79,9 @@ class TileWalk {
     if (obstructed_) lattice_.passages ? load_passages(row) : make_edge_passages(row);
   }
 
-  /// With all its passages blocked, a wall stays at 0 by the ordinary rule.
   void load_passages(int32 row) {
     for_each_run(row, [&](int32 column, int64 offset, int32 count) {
-      const uint8* const passages = lattice_.passages + offset;
-      std::replace_copy(passages, passages + count, cache_.passages[row] + column, wall_passages, uint8{0});
+      std::copy_n(lattice_.passages + offset, count, cache_.passages[row] + column);
     });
   }
 
@@ -108,40 +96,41 @@ class TileWalk {
     }
   }
 
-  /// Computes `row` and the next as they stand after `step` steps.
-  void advance(int32 step, int32 row) {
-    auto& before = cache_.values[step - 1];
-    auto& after = cache_.values[step];
+  /// Computes the group that lies `step` rows above the one at `loaded`, as it stands after that step.
+  void advance(int32 step, int32 loaded) {
     const int32 margin = pass_.steps - step;
-    RowPair pair{{before[row - 1], before[row], before[row + 1], before[row + 2]},
-                 {},
-                 {after[row], after[row + 1]},
-                 {upcoming(step, row + step + 2), upcoming(step, row + step + 3)},
-                 -margin,
-                 width_ + margin};
-    if (obstructed_)
-      std::ranges::copy(std::array{cache_.passages[row], cache_.passages[row + 1]}, pair.passages);
-    margin > 0 ? step_row_pair(pair, lattice_.neighbors, pass_.rates) : finish(pair, row);
+    RowGroup group{.leading = cache_.values[step - 1][loaded - 2],
+                   .trailing = cache_.values[step - 1][loaded],
+                   .target = cache_.values[step][loaded],
+                   .target_pitch = cached_row_pitch,
+                   .upcoming = step == 1 ? source_rows(loaded + group_rows) : nullptr,
+                   .upcoming_pitch = lattice_.pitch,
+                   .first = -margin,
+                   .end = width_ + margin};
+    for (int32 i = 0; i < group_rows && obstructed_; ++i)
+      group.passages[i] = cache_.passages[loaded - step + i];
+    margin > 0 ? step_row_group(group, lattice_.neighbors, pass_.rates) : finish(group, loaded - step);
   }
 
-  const float* upcoming(int32 step, int32 row) const {
+  /// A group of the source, or null if an edge cuts it.
+  const float* source_rows(int32 row) const {
     const int32 y = top_ + row;
-    const bool wanted = step == 1 && row < rows_ && y > 0 && y < lattice_.height;
-    return wanted ? pass_.source + lattice_.offset({left_, y}) : cache_.values[step - 1][row];
+    return y >= 0 && y + group_rows <= lattice_.height ? pass_.source + lattice_.offset({left_, y}) : nullptr;
   }
 
-  void finish(RowPair& pair, int32 row) {
-    float* const target = pass_.target + lattice_.offset({left_, top_ + row});
-    const int32 count = min(2, rows_ - pass_.steps - row);
-    const bool direct = count == 2 && lattice_.pitch % line_cells == 0;
+  /// Takes the last step straight into the target, unless that would write more than the tile owns.
+  void finish(RowGroup& group, int32 row) {
+    const auto target = [&](int32 i) { return pass_.target + lattice_.offset({left_, top_ + row + i}); };
+    const int32 first = max(0, pass_.steps - row);
+    const int32 end = min(group_rows, rows_ - pass_.steps - row);
+    const bool direct = end - first == group_rows && lattice_.pitch % line_cells == 0;
     if (direct) {
-      pair.target[0] = target;
-      pair.target[1] = target + lattice_.pitch;
-      pair.bypass_cache = lattice_.pitch * lattice_.height > cached_cells;
+      group.target = target(0);
+      group.target_pitch = lattice_.pitch;
     }
-    step_row_pair(pair, lattice_.neighbors, pass_.rates);
-    for (int32 i = 0; i < count && !direct; ++i)
-      std::copy_n(pair.target[i], width_, target + i * lattice_.pitch);
+    step_row_group(group, lattice_.neighbors, pass_.rates);
+    for (int32 i = first; i < end && !direct; ++i)
+      std::copy_n(group.target + i * cached_row_pitch, width_, target(i));
   }
 
   const DiffusionPass& pass_;
@@ -154,32 +143,66 @@ class TileWalk {
   bool obstructed_;
 };
 
+/// Where the `part`-th of `parts` equal pieces of [first, end) starts, on a multiple of `unit` from `first`.
+int32 cut(int32 first, int32 end, int64 part, int64 parts, int32 unit) {
+  return static_cast<int32>(min<int64>(end, first + round_up((end - first) * part / parts, unit)));
+}
+
+void walk_strips(const DiffusionPass& pass, Cell first, Cell end) {
+  if (first.y >= end.y) return;
+  thread_local const auto cache = std::make_unique<TileCache>();
+  const int64 strips = divide_up(end.x - first.x, cpu_strip_width);
+  for (int64 strip = 0; strip < strips; ++strip) {
+    const auto column = [&](int64 n) { return cut(first.x, end.x, n, strips, line_cells); };
+    TileWalk{pass, {column(strip), first.y}, {column(strip + 1), end.y}, *cache}.run();
+  }
+}
+
+/// A single step cannot afford to copy its rows, so only the cells along the grid's edges go through the
+/// cache.
+void step_once(const DiffusionPass& pass, Cell first, Cell end) {
+  const int32 left = max(first.x, line_cells);
+  const int32 right = min(end.x, (pass.lattice.width - 1) & -line_cells);
+  const int32 top = max(first.y, 1);
+  const int32 bottom = top + ((min(end.y, pass.lattice.height - 1) - top) & -2);
+  if (left >= right || top >= bottom) return walk_strips(pass, first, end);
+
+  walk_strips(pass, first, {end.x, top});
+  constexpr int32 rows_in_cache = 14;
+  for (int32 y = top; y < bottom; y += rows_in_cache) {
+    const int32 end_row = min(y + rows_in_cache, bottom);
+    step_interior(pass, {left, y}, {right, end_row});
+    walk_strips(pass, {first.x, y}, {left, end_row});
+    walk_strips(pass, {right, y}, {end.x, end_row});
+  }
+  walk_strips(pass, {first.x, bottom}, end);
+}
+
+/// Parts are bands of rows, cut across only when very wide.
+int64 parts_in_band(const Lattice& lattice) { return divide_up(lattice.width, 4 * cpu_strip_width); }
+
 }  // namespace
 
 int64 plan_diffusion_on_cpu(const DiffusionPass& pass, int32 threads) {
   const int64 rows = pass.end_row - pass.first_row;
   if (rows <= 0) return 0;
-  const int64 strips = divide_up(pass.lattice.width, cpu_strip_width);
-  // A tile should be worth waking a thread for. Several a thread even out the load, if they dwarf their
+  const int64 across = parts_in_band(pass.lattice);
+  // A part should be worth waking a thread for. Several a thread even out the load, if they dwarf their
   // margins.
   const int64 worthwhile = rows * round_up(pass.lattice.width, 64) * pass.steps / (1 << 17);
-  const int64 each = std::clamp<int64>(rows * strips / (int64{threads} * 32 * pass.steps), 1, 8);
-  const int64 tiles = threads == 1 ? 1 : min(worthwhile, threads * each);
-  return strips * std::clamp<int64>(divide_up(tiles, strips), 1, divide_up(rows, 2 * pass.steps));
+  const int64 each = std::clamp<int64>(rows * across / (int64{threads} * 64 * pass.steps), 1, 8);
+  const int64 parts = threads == 1 ? 1 : min(worthwhile, threads * each);
+  return across * std::clamp<int64>(divide_up(parts, across), 1, divide_up(rows, 2 * pass.steps));
 }
 
 void diffuse_on_cpu(const DiffusionPass& pass, int64 part, int64 parts) {
   if (pass.halted && *pass.halted) return;
-  const int64 width = pass.lattice.width;
-  const int64 strips = divide_up(width, cpu_strip_width);
-  const int64 columns = round_up(divide_up(width, strips), line_cells);
-  const auto corner = [&](int64 strip, int64 band) {
-    const int64 row = pass.first_row + (pass.end_row - pass.first_row) * band / (parts / strips);
-    return Cell{static_cast<int32>(min(width, strip * columns)), static_cast<int32>(row)};
+  const int64 across = parts_in_band(pass.lattice);
+  const auto corner = [&](int32 n) {
+    return Cell{cut(0, pass.lattice.width, part % across + n, across, line_cells),
+                cut(pass.first_row, pass.end_row, part / across + n, parts / across, 2)};
   };
-  thread_local const auto cache = std::make_unique<TileCache>();
-  TileWalk{pass, corner(part % strips, part / strips), corner(part % strips + 1, part / strips + 1), *cache}
-      .run();
+  (pass.steps == 1 && !pass.tallies ? step_once : walk_strips)(pass, corner(0), corner(1));
 }
 
 }  // namespace stigmo::detail

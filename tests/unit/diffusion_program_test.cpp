@@ -87,7 +87,7 @@ DiffusionPass pass_over_some_rows(const Lattice& lattice, int32 steps, std::mt19
 }
 
 TEST(DiffusionProgram, EverySimdTargetGivesThePlainRulesBitsInAnyRows) {
-  const Cell sizes[] = {{1, 1}, {2, 5}, {5, 2}, {1, 600}, {16, 19}, {33, 21}, {96, 11}, {1025, 4}, {2111, 3}};
+  const Cell sizes[] = {{1, 1}, {2, 5}, {5, 2}, {1, 600}, {16, 19}, {33, 21}, {96, 11}, {2111, 6}, {8211, 2}};
   std::mt19937 random{1};
   for (int32 round = 0; round < 144; ++round) {
     const auto [width, height] = sizes[round % 9];
@@ -115,6 +115,23 @@ TEST(DiffusionProgram, BandsOfABoxJoinSeamlesslyAfterTheLongestPass) {
   const std::vector<float> written = grid.step_by_program(pass, 3);
   for (int32 step = 0; step < pass.steps; ++step) grid.step_plainly(pass.rates);
   EXPECT_EQ(grid.differences(written, pass), 0);
+}
+
+TEST(DiffusionProgram, AGridLargerThanTheCacheStepsAlikeWhereverItsTargetLies) {
+  std::mt19937 random{6};
+  const Lattice lattice = lattice_of(1024, 4100);
+  const int64 cells = lattice.pitch * lattice.height;
+  const auto memory = hwy::AllocateAligned<float>(2 * cells + 512);
+  RandomGrid top{lattice_of(1024, 8), false, random};
+  std::copy(top.values.begin(), top.values.end(), memory.get());
+  DiffusionPass pass{memory.get(), nullptr, lattice, {0.1F, 0.1F}, 1, 7, 1};
+  top.step_plainly(pass.rates);
+  for (const int64 gap : {0, 512}) {
+    pass.target = memory.get() + cells + gap;
+    std::fill_n(pass.target, top.values.size(), float_of(unwritten));
+    diffuse.run_cpu(&pass, 0, 1);
+    EXPECT_EQ(top.differences({pass.target, pass.target + top.values.size()}, pass), 0) << gap;
+  }
 }
 
 TEST(DiffusionProgram, TalliesAreAddedBeforeTheStep) {
