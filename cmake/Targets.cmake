@@ -2,6 +2,7 @@
 function(stigmo_configure target)
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -Wno-missing-field-initializers
+                         $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict> # g++ 12 misjudges std::string
                          ${STIGMO_EXACT_FLAGS} $<$<BOOL:${STIGMO_WARNINGS_AS_ERRORS}>:-Werror>)
   if(STIGMO_SANITIZE)
     target_compile_options(${target} PUBLIC -fsanitize=${STIGMO_SANITIZE} -fno-sanitize-recover=all

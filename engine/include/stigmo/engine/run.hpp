@@ -45,7 +45,7 @@ namespace detail {
 /// Issues the next `steps` steps and returns how many they were. Fewer than asked for ends the run.
 using Advance = std::function<int64(Device& device, int64 steps)>;
 
-/// Queues a run. It is cut into chunks of some milliseconds, each a multiple of 32 steps but for the last.
+/// Queues a run. It is cut into chunks of some milliseconds, each a multiple of 8 steps but for the last.
 Run submit_run(Executor& executor, std::vector<Use> uses, int64 steps, Advance advance);
 
 }  // namespace detail

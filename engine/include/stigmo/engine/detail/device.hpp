@@ -33,6 +33,12 @@ struct Region {
     const int64 row = row_pitch != 0 ? row_pitch : bytes.width;
     return {space, data, row, slice_pitch != 0 ? slice_pitch : row * bytes.height};
   }
+  /// Whether a copy of `bytes` touches one unbroken stretch of it.
+  bool is_packed(Extent bytes) const {
+    const Region stated = pitched(bytes);
+    return (bytes.height == 1 || stated.row_pitch == bytes.width) &&
+           (bytes.depth == 1 || stated.slice_pitch == bytes.width * bytes.height);
+  }
   /// Of a pitched region: the part that starts at a byte, row and slice.
   Region from(Index3 at) const {
     return {space, static_cast<const std::byte*>(data) + at.z * slice_pitch + at.y * row_pitch + at.x,
@@ -50,6 +56,9 @@ class Event {
 
 /// Returns once `event` is reached, polling ever more rarely so that a long wait takes no CPU to speak of.
 void await(const std::shared_ptr<Event>& event);
+
+/// Copies between two regions of host memory.
+void copy_on_host(Region to, Region from, Extent bytes);
 
 /// An error after which the device can do nothing more.
 class DeviceFault : public DeviceError {
@@ -70,7 +79,8 @@ class Device {
   virtual void* allocate(uint64 bytes, Space space) = 0;
   /// From any thread: bytes in use and cached.
   virtual uint64 reserved_bytes() = 0;
-  virtual void free(void* data, uint64 bytes, Space space) = 0;
+  virtual void free(void* data, uint64 bytes, Space space) noexcept = 0;
+  /// Gives cached memory back to the system.
   virtual void trim() = 0;
 
   virtual void launch_any(const AnyProgram& program, const void* arguments) = 0;

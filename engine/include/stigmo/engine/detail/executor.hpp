@@ -20,6 +20,8 @@ class Executor : public std::enable_shared_from_this<Executor> {
   ~Executor();
 
   const DeviceInfo& info() const;
+  /// Throws if the engine has stopped or faulted, or belongs to the parent of this process.
+  void check() const;
 
   /// Queues `work(device)`, first waiting for room unless on an executor thread. Throws if the engine has
   /// stopped or faulted, or if something in `plan.uses` is freed or has failed.
@@ -41,6 +43,23 @@ class Executor : public std::enable_shared_from_this<Executor> {
     return future;
   }
 
+  /// Submits, and waits for the result until the task has been issued, not until the device has finished it.
+  template <class Work>
+  auto ask(TaskPlan plan, Work work) {
+    using Result = std::invoke_result_t<Work&, Device&>;
+    const auto answer = std::make_shared<Outcome<Result>>();
+    // A task that fails, or is skipped, ends the wait by being destroyed.
+    std::shared_ptr<void> pending{nullptr, [answer](void* /*null*/) { answer->finish(nullptr); }};
+    const auto future =
+        submit(std::move(plan), [answer, work, pending = std::move(pending)](Device& device) mutable {
+          answer->value.emplace(work(device));
+          pending.reset();
+        });
+    answer->wait();
+    if (!answer->value) future.get();
+    return std::move(*answer->value);
+  }
+
   /// Runs `release` on the thread after all queued tasks, or here if the engine has stopped. Never blocks.
   void dispose(std::function<void()> release) noexcept;
 
@@ -51,7 +70,13 @@ class Executor : public std::enable_shared_from_this<Executor> {
   /// Calls `use` on this thread while the device cannot go away, for its members that allow any thread.
   void with_device(const std::function<void(Device&)>& use);
 
+  /// Gives something of the device an owner. `release` runs on the thread once: after the last copy of the
+  /// result is dropped, or at `release_all` or the stop.
+  std::shared_ptr<void> adopt(void* data, uint64 reserved_bytes, std::function<void(Device&)> release);
+
   MemoryStats memory();
+  /// Waits for queued frees, then gives cached memory back.
+  void reclaim();
 
   // Halves of blocking calls, so that a registry can start all its engines on one before it waits for any.
 
@@ -59,8 +84,6 @@ class Executor : public std::enable_shared_from_this<Executor> {
   Future<void> drain();
   /// Throws the errors that no future or object has reported.
   void raise_unread_failures();
-  /// Gives cached memory back.
-  Future<void> trim();
   /// Frees every block, and with that every resource, once the work before it has finished.
   Future<void> release_all();
   /// Refuses new work. The thread finishes what is queued, releases everything and ends.
@@ -73,8 +96,11 @@ class Executor : public std::enable_shared_from_this<Executor> {
   friend class Resource;
   struct State;
 
-  Executor(const std::string& name, uint64 memory_limit);
+  explicit Executor(uint64 memory_limit);
   void enqueue(std::unique_ptr<Task> task);
+  std::shared_ptr<void> allocate(uint64 bytes, const std::string& purpose, Space space);
+  std::shared_ptr<void> try_allocate(uint64 bytes, Space space);
+  void tear_down();
 
   std::unique_ptr<State> state_;
 };

@@ -12,7 +12,7 @@ class Executor;
 class Block {
  public:
   Block() = default;
-  /// Uninitialized. Throws OutOfMemory, which names `purpose`.
+  /// Uninitialized on the device, zeroed on the host. Throws OutOfMemory, which names `purpose`.
   Block(Executor& executor, uint64 bytes, const std::string& purpose, Space space = Space::device);
 
   template <class T>
@@ -55,6 +55,8 @@ class Resource {
   std::shared_ptr<Event> last_use_;
   bool changes_lanes_ = false;
 };
+
+StateError freed_error(const std::string& name);
 
 /// A resource that views can look into.
 class Storage : public Resource {

@@ -50,11 +50,12 @@ Future<void> upload_window(const Window& window, const void* from, int64 count);
 void read_window(Device& device, const Window& window, const Storage& locked, void* to);
 Future<void> copy_window(const Window& from, const Window& to);
 
+/// Large transfers go in pieces of this size, so that staging them takes little memory.
+inline constexpr int64 most_staged_bytes = 16 << 20;
+
 /// Cuts a box into boxes of at most `most_bytes`, in memory order, and calls `visit(origin, bytes)` for each.
 void for_each_piece(Extent bytes, int64 most_bytes, const std::function<void(Index3, Extent)>& visit);
 
-/// "3", "3 × 4" or "3 × 4 × 5".
-std::string describe(Extent extent);
 /// Throws InputError for a negative size, more dimensions than `rank`, or more than `most` elements.
 void check_extent(Extent extent, int rank, int64 most, const char* what);
 

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <mutex>
+#include <stigmo/kernels/portable.hpp>
+
+namespace stigmo::detail {
+
+/// Bounds the tasks that are accepted but unfinished, and the memory that they hold. Thread-safe.
+class Backlog {
+ public:
+  void add(uint64 bytes) {
+    ++tasks_;
+    if (bytes != 0) bytes_ += bytes;
+  }
+
+  void remove(uint64 tasks, uint64 bytes) {
+    tasks_ -= tasks;
+    if (bytes != 0) bytes_ -= bytes;
+    if (waiters_ != 0 && has_room_again()) wake();
+  }
+
+  /// Once full it waits until half is gone, so that a producer is not woken for every task.
+  void wait_for_room() {
+    if (tasks_ < most_tasks && bytes_ < most_bytes) return;
+    std::unique_lock lock{mutex_};
+    ++waiters_;
+    room_.wait(lock, [this] { return is_lifted_ || has_room_again(); });
+    --waiters_;
+  }
+
+  /// Lets every waiter through from now on.
+  void lift() {
+    is_lifted_ = true;
+    wake();
+  }
+
+ private:
+  static constexpr uint64 most_tasks = 4096;
+  static constexpr uint64 most_bytes = uint64{256} << 20;
+
+  bool has_room_again() const { return tasks_ <= most_tasks / 2 && bytes_ <= most_bytes / 2; }
+
+  void wake() {
+    const std::lock_guard lock{mutex_};
+    room_.notify_all();
+  }
+
+  std::atomic<uint64> tasks_{0};
+  std::atomic<uint64> bytes_{0};
+  std::atomic<int> waiters_{0};
+  std::atomic<bool> is_lifted_{false};
+  std::mutex mutex_;
+  std::condition_variable room_;
+};
+
+}  // namespace stigmo::detail

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <mutex>
+#include <stigmo/kernels/portable.hpp>
+#include <unordered_map>
+
+namespace stigmo::detail {
+
+/// Freed host memory, kept for reuse because new pages are slow to fault in and slower to pin. Thread-safe.
+class BlockCache {
+ public:
+  /// The size to allocate for a request: one of sixteen classes for each power of two.
+  static uint64 size_class(uint64 bytes) {
+    const int64 step = max<int64>(256, int64{1} << (63 - __builtin_clzl(bytes)) >> 4);
+    return round_up(static_cast<int64>(bytes), min<int64>(step, 2 << 20));
+  }
+
+  /// Null if there is none of that size class.
+  void* take(uint64 bytes) {
+    const std::lock_guard lock{mutex_};
+    const auto found = blocks_.find(bytes);
+    if (found == blocks_.end()) return nullptr;
+    bytes_ -= bytes;
+    return blocks_.extract(found).mapped();
+  }
+
+  /// False if the cache is too full for it.
+  bool keep(void* data, uint64 bytes) {
+    const std::lock_guard lock{mutex_};
+    if (bytes_ + bytes > most_bytes) return false;
+    bytes_ += bytes;
+    blocks_.emplace(bytes, data);
+    return true;
+  }
+
+  /// Calls `free(data, bytes)` for every block, and forgets them.
+  template <class Free>
+  void empty(const Free& free) {
+    const std::lock_guard lock{mutex_};
+    for (const auto& [bytes, data] : blocks_) free(data, bytes);
+    blocks_.clear();
+    bytes_ = 0;
+  }
+
+ private:
+  static constexpr uint64 most_bytes = uint64{512} << 20;
+
+  std::mutex mutex_;
+  std::unordered_multimap<uint64, void*> blocks_;
+  uint64 bytes_ = 0;
+};
+
+}  // namespace stigmo::detail

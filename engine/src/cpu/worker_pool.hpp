@@ -1,0 +1,42 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <functional>
+#include <mutex>
+#include <stigmo/kernels/portable.hpp>
+#include <thread>
+#include <vector>
+
+namespace stigmo::detail {
+
+/// Threads that help their one owner through a loop.
+class WorkerPool {
+ public:
+  /// `threads` counts the owner.
+  explicit WorkerPool(int32 threads);
+  ~WorkerPool();
+
+  int32 threads() const { return static_cast<int32>(workers_.size()) + 1; }
+
+  /// Calls `body(part)` for each part in [0, parts), each thread taking the next one that is left. Throws the
+  /// first error once all have returned.
+  void for_each(int64 parts, const std::function<void(int64)>& body);
+
+ private:
+  struct Loop;
+
+  void work();
+  void end_workers();
+
+  std::mutex mutex_;
+  std::condition_variable has_news_;
+  std::condition_variable is_idle_;
+  std::atomic<uint64> news_{0};
+  Loop* loop_ = nullptr;  // null once the owner has run out of parts, so that a late worker stays out
+  std::atomic<int32> busy_workers_{0};
+  bool is_ending_ = false;
+  std::vector<std::thread> workers_;
+};
+
+}  // namespace stigmo::detail

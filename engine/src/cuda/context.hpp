@@ -1,0 +1,59 @@
+#pragma once
+
+#include "cuda/driver.hpp"
+
+namespace stigmo::detail {
+
+/// Makes a context current for a scope, and leaves the thread's own as it was.
+class ContextScope {
+ public:
+  explicit ContextScope(CUcontext context) { driver().CtxPushCurrent(context); }
+  ContextScope(const ContextScope&) = delete;
+  ContextScope& operator=(const ContextScope&) = delete;
+  ~ContextScope() {
+    CUcontext popped = nullptr;
+    if (driver().CtxPopCurrent.attempt(&popped) != CUDA_SUCCESS) driver().CtxPopCurrent.or_log(&popped);
+  }
+};
+
+/// A device's primary context, current on the thread that made this. It is never reset, since other
+/// libraries in the process share it.
+class PrimaryContext {
+ public:
+  explicit PrimaryContext(CUdevice device);
+  PrimaryContext(const PrimaryContext&) = delete;
+  PrimaryContext& operator=(const PrimaryContext&) = delete;
+  ~PrimaryContext() { driver().DevicePrimaryCtxRelease.or_log(device_); }
+
+  CUcontext get() const { return context_; }
+
+ private:
+  CUdevice device_;
+  CUcontext context_ = nullptr;
+};
+
+/// A stream that does not order with the null stream.
+class Stream {
+ public:
+  Stream() { driver().StreamCreate(&stream_, CU_STREAM_NON_BLOCKING); }
+  Stream(const Stream&) = delete;
+  Stream& operator=(const Stream&) = delete;
+  ~Stream() {
+    driver().StreamSynchronize.or_log(stream_);
+    driver().StreamDestroy.or_log(stream_);
+  }
+
+  CUstream get() const { return stream_; }
+
+ private:
+  CUstream stream_ = nullptr;
+};
+
+inline PrimaryContext::PrimaryContext(CUdevice device) : device_{device} {
+  driver().DevicePrimaryCtxRetain(&context_, device);
+  const CUresult result = driver().CtxSetCurrent.attempt(context_);
+  if (result != CUDA_SUCCESS) driver().DevicePrimaryCtxRelease.or_log(device);
+  driver().CtxSetCurrent.check(result);
+}
+
+}  // namespace stigmo::detail

@@ -1,0 +1,167 @@
+#include "cuda/cuda_device.hpp"
+
+#include <fmt/core.h>
+
+#include <stigmo/engine/detail/log.hpp>
+
+#include "cuda/stream_copy.hpp"
+
+namespace stigmo::detail {
+namespace {
+
+CUdevice device_at(int32 ordinal) {
+  CUdevice device = 0;
+  driver().DeviceGet(&device, ordinal);
+  return device;
+}
+
+int32 device_attribute(CUdevice device, CUdevice_attribute attribute) {
+  int value = 0;
+  driver().DeviceGetAttribute(&value, attribute, device);
+  return value;
+}
+
+/// As nvidia-smi writes it.
+std::string device_uuid(CUdevice device) {
+  CUuuid uuid{};
+  driver().DeviceGetUuid(&uuid, device);
+  std::string text = "GPU";
+  for (int i = 0; i < 16; ++i) {
+    const bool starts_group = i == 0 || i == 4 || i == 6 || i == 8 || i == 10;
+    text += fmt::format("{}{:02x}", starts_group ? "-" : "", static_cast<uint8>(uuid.bytes[i]));
+  }
+  return text;
+}
+
+DeviceInfo describe_device(int32 ordinal, CUdevice device) {
+  std::array<char, 256> model{};
+  driver().DeviceGetName(model.data(), model.size() - 1, device);
+  std::size_t memory_bytes = 0;
+  driver().DeviceTotalMem(&memory_bytes, device);
+  return {.kind = EngineKind::cuda,
+          .name = fmt::format("cuda:{}", ordinal),
+          .model = model.data(),
+          .memory_bytes = memory_bytes,
+          .processors = device_attribute(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
+          .ordinal = ordinal,
+          .uuid = device_uuid(device),
+          .compute_capability = 10 * device_attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+                                device_attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR),
+          .driver_version = driver().version};
+}
+
+/// Order is what keeps memory safe, so where a call that orders work fails, the host waits instead. A device
+/// that cannot even be waited for is lost.
+template <class Order, class WaitOnHost>
+void order_or_wait(const Order& order, const WaitOnHost& wait_on_host) try {
+  order();
+} catch (const DeviceFault&) {
+  throw;
+} catch (const Error& error) {
+  log(LogLevel::warning, fmt::format("waiting on the host, because {}", error.what()));
+  try {
+    wait_on_host();
+  } catch (const Error& second) {
+    throw DeviceFault{second.what()};
+  }
+}
+
+}  // namespace
+
+CudaDevice::CudaDevice(int32 ordinal, uint64 memory_limit)
+    : device_{device_at(ordinal)},
+      info_{describe_device(ordinal, device_)},
+      context_{device_},
+      events_{context_.get()},
+      memory_{device_, stream_of(Lane::compute), memory_limit},
+      launcher_{stream_of(Lane::compute),
+                info_.compute_capability,
+                {info_.processors,
+                 device_attribute(device_, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)}} {}
+
+void* CudaDevice::allocate(uint64 bytes, Space space) {
+  const ContextScope scope{context()};
+  return memory_.allocate(bytes, space);
+}
+
+uint64 CudaDevice::reserved_bytes() {
+  const ContextScope scope{context()};
+  return memory_.reserved_bytes();
+}
+
+void CudaDevice::copy(Region to, Region from, Extent bytes, Lane lane) {
+  if (to.space == Space::device || from.space == Space::device) {
+    copy_on_stream(stream_of(lane), to, from, bytes);
+  } else {
+    synchronize(lane);
+    copy_on_host(to, from, bytes);
+  }
+}
+
+void CudaDevice::copy_from_peer(Region to, Region from, Extent bytes, CUcontext peer) {
+  copy_on_stream(stream(), to, from, bytes,
+                 peer == context() ? PeerContexts{} : PeerContexts{context(), peer});
+}
+
+void CudaDevice::clear(void* data, uint64 bytes) {
+  if (bytes != 0) driver().MemsetD8Async(device_address(data), 0, bytes, stream());
+}
+
+std::shared_ptr<Event> CudaDevice::record(Lane lane) {
+  std::shared_ptr<Event> event;
+  order_or_wait([&] { event = events_.record(stream_of(lane)); },
+                [&] { driver().StreamSynchronize(stream_of(lane)); });
+  return event;
+}
+
+void CudaDevice::wait(Lane lane, const std::shared_ptr<Event>& event) {
+  order_or_wait([&] { EventPool::make_wait(stream_of(lane), event); }, [&] { await(event); });
+}
+
+void CudaDevice::synchronize(Lane lane) {
+  order_or_wait([&] { driver().StreamSynchronize(stream_of(lane)); },
+                [&] { await(events_.record(stream_of(lane))); });
+}
+
+std::shared_ptr<Event> CudaDevice::record_on(CudaStream foreign) {
+  const ContextScope scope{context()};
+  return events_.record(foreign);
+}
+
+void CudaDevice::wait_on(CudaStream foreign, const std::shared_ptr<Event>& event) {
+  const ContextScope scope{context()};
+  EventPool::make_wait(foreign, event);
+}
+
+bool CudaDevice::can_reach(const void* data) {
+  const ContextScope scope{context()};
+  int owner = -1;
+  const CUresult result =
+      driver().PointerGetAttribute.attempt(&owner, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, device_address(data));
+  if (result != CUDA_ERROR_INVALID_VALUE) driver().PointerGetAttribute.check(result);
+  return result == CUDA_SUCCESS && owner == info_.ordinal;
+}
+
+bool CudaDevice::can_be_read_by(int32 ordinal) {
+  int has_access = 1;
+  if (ordinal != info_.ordinal) driver().DeviceCanAccessPeer(&has_access, device_at(ordinal), device_);
+  return has_access != 0;
+}
+
+void CudaDevice::open_memory_to(int32 ordinal) {
+  const ContextScope scope{context()};
+  if (ordinal != info_.ordinal) memory_.open_to(device_at(ordinal));
+}
+
+std::optional<bool> CudaDevice::direct_copies_work(int32 ordinal) {
+  const std::lock_guard lock{peers_mutex_};
+  const auto known = peers_.find(ordinal);
+  return known == peers_.end() ? std::nullopt : std::optional{known->second};
+}
+
+void CudaDevice::note_direct_copies(int32 ordinal, bool work) {
+  const std::lock_guard lock{peers_mutex_};
+  peers_[ordinal] = work;
+}
+
+}  // namespace stigmo::detail

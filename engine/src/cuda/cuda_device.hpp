@@ -1,0 +1,70 @@
+#pragma once
+
+#include <array>
+
+#include "cuda/context.hpp"
+#include "cuda/event_pool.hpp"
+#include "cuda/launcher.hpp"
+#include "cuda/memory_pool.hpp"
+#include "cuda_access.hpp"
+
+namespace stigmo::detail {
+
+/// One GPU: its primary context, a stream a lane, and pools of memory, events and code.
+class CudaDevice final : public Device, CudaAccess {
+ public:
+  CudaDevice(int32 ordinal, uint64 memory_limit);
+
+  DeviceInfo info() const override { return info_; }
+  CudaAccess* cuda() override { return this; }
+
+  void* allocate(uint64 bytes, Space space) override;
+  uint64 reserved_bytes() override;
+  void free(void* data, uint64 bytes, Space space) noexcept override { memory_.free(data, bytes, space); }
+  void trim() override { memory_.trim(); }
+
+  void launch_any(const AnyProgram& program, const void* arguments) override {
+    launcher_.launch(program, arguments);
+  }
+  void copy(Region to, Region from, Extent bytes, Lane lane) override;
+  void clear(void* data, uint64 bytes) override;
+
+  std::shared_ptr<Event> record(Lane lane) override;
+  void wait(Lane lane, const std::shared_ptr<Event>& event) override;
+  void synchronize(Lane lane) override;
+
+ private:
+  CudaStream stream() override { return stream_of(Lane::compute); }
+  void copy_from_peer(Region to, Region from, Extent bytes, CUcontext peer) override;
+  CUmodule load_module(const std::string& image) override { return launcher_.load(image); }
+  void unload_module(CUmodule module) override { launcher_.unload(module); }
+  void launch_entry(CUmodule module, const std::string& entry, const ModuleLaunch& shape,
+                    std::span<void*> arguments, std::span<const int64> sizes) override {
+    launcher_.launch(module, entry, shape, arguments, sizes);
+  }
+
+  CUcontext context() const override { return context_.get(); }
+  std::shared_ptr<Event> record_on(CudaStream foreign) override;
+  void wait_on(CudaStream foreign, const std::shared_ptr<Event>& event) override;
+  bool can_reach(const void* data) override;
+
+  bool can_be_read_by(int32 ordinal) override;
+  void open_memory_to(int32 ordinal) override;
+  std::optional<bool> direct_copies_work(int32 ordinal) override;
+  void note_direct_copies(int32 ordinal, bool work) override;
+
+  CUstream stream_of(Lane lane) const { return streams_[static_cast<int>(lane)].get(); }
+
+  CUdevice device_;
+  DeviceInfo info_;
+  PrimaryContext context_;
+  EventPool events_;
+  std::array<Stream, lane_count> streams_;
+  MemoryPool memory_;
+  Launcher launcher_;
+
+  std::mutex peers_mutex_;
+  std::map<int32, bool> peers_;
+};
+
+}  // namespace stigmo::detail

@@ -1,0 +1,137 @@
+#include "cuda/launcher.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+
+namespace stigmo::detail {
+namespace {
+
+struct LoadedImage {
+  CUresult result;
+  CUmodule module;
+  std::string log;
+};
+
+LoadedImage load_image(const void* image) {
+  std::array<char, 4096> log{};
+  CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
+  void* values[] = {log.data(), reinterpret_cast<void*>(log.size() - 1)};
+  CUmodule module = nullptr;
+  const CUresult result = driver().ModuleLoadDataEx.attempt(&module, image, 2, options, values);
+  return {result, module, log.data()};
+}
+
+bool is_refusal(CUresult result) {
+  return result == CUDA_ERROR_INVALID_IMAGE || result == CUDA_ERROR_INVALID_PTX ||
+         result == CUDA_ERROR_NO_BINARY_FOR_GPU || result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION ||
+         result == CUDA_ERROR_INVALID_SOURCE;
+}
+
+std::string describe_refusal(const LoadedImage& refused, int32 capability) {
+  const char* name = nullptr;
+  driver().GetErrorName.attempt(refused.result, &name);
+  return fmt::format("the driver, for CUDA {}, refused it for compute capability {}.{} with {}{}{}",
+                     describe_cuda_version(driver().version), capability / 10, capability % 10,
+                     name ? name : "an unknown error", refused.log.empty() ? "" : ": ", refused.log);
+}
+
+/// The driver copies as many bytes as the kernel declares, whatever it was given.
+void check_argument_sizes(CUfunction function, const std::string& entry, std::span<const int64> given) {
+  if (!driver().get_parameter_info) return;
+  std::vector<int64> declared;
+  std::size_t offset = 0;
+  std::size_t size = 0;
+  while (driver().get_parameter_info(function, declared.size(), &offset, &size) == CUDA_SUCCESS) {
+    declared.push_back(static_cast<int64>(size));
+  }
+  if (declared.size() != given.size()) {
+    throw InputError{fmt::format("{} takes {} arguments, not {}", entry, declared.size(), given.size())};
+  }
+  for (std::size_t i = 0; i < given.size(); ++i) {
+    if (declared[i] == given[i]) continue;
+    throw InputError{
+        fmt::format("argument {} of {} has {} bytes, not {}", i + 1, entry, declared[i], given[i])};
+  }
+}
+
+}  // namespace
+
+Launcher::~Launcher() {
+  for (const auto& [code, module] : modules_) unload(module);
+}
+
+CUmodule Launcher::module_for(const GpuCode& code) {
+  if (const auto known = modules_.find(&code); known != modules_.end()) return known->second;
+
+  // A cubin runs on later devices of its own major version. The PTX serves the rest.
+  const GpuImage* cubin = nullptr;
+  const GpuImage* ptx = nullptr;
+  for (const GpuImage& image : std::span{code.images, static_cast<std::size_t>(code.image_count)}) {
+    if (image.architecture == 0) ptx = &image;
+    if (image.architecture / 10 == compute_capability_ / 10 && image.architecture <= compute_capability_)
+      cubin = &image;
+  }
+  if (!ptx)
+    throw DeviceError{fmt::format("{} was compiled without CUDA, and has no code for a GPU", code.name)};
+
+  LoadedImage loaded = load_image((cubin ? cubin : ptx)->bytes);
+  if (cubin && is_refusal(loaded.result)) loaded = load_image(ptx->bytes);
+  if (is_refusal(loaded.result)) {
+    throw DeviceError{fmt::format(
+        "cannot load the PTX of {}, built with CUDA {}: {}. Update the driver, or build with {} in "
+        "STIGMO_CUDA_ARCHITECTURES",
+        code.name, describe_cuda_version(CUDA_VERSION), describe_refusal(loaded, compute_capability_),
+        compute_capability_)};
+  }
+  driver().ModuleLoadDataEx.check(loaded.result);
+  return modules_[&code] = loaded.module;
+}
+
+void Launcher::launch(const AnyProgram& program, const void* arguments) {
+  const GpuLaunch plan = program.plan_gpu(arguments, limits_);
+  if (plan.blocks == 0) return;
+  Function& function = functions_[{program.gpu_code, plan.entry}];
+  if (!function.handle)
+    driver().ModuleGetFunction(&function.handle, module_for(*program.gpu_code), plan.entry);
+  void* parameter = const_cast<void*>(arguments);
+  launch(function, {{plan.blocks}, {plan.threads}, plan.shared_bytes}, &parameter);
+}
+
+void Launcher::launch(Function& function, const ModuleLaunch& shape, void** arguments) const {
+  if (shape.shared_bytes > function.most_shared_bytes) {
+    driver().FuncSetAttribute(function.handle, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                              static_cast<int>(shape.shared_bytes));
+    function.most_shared_bytes = shape.shared_bytes;
+  }
+  const auto [blocks, threads, shared_bytes] = shape;
+  driver().LaunchKernel(function.handle, blocks.width, blocks.height, blocks.depth, threads.width,
+                        threads.height, threads.depth, shared_bytes, stream_, arguments, nullptr);
+}
+
+CUmodule Launcher::load(const std::string& image) const {
+  const LoadedImage loaded = load_image(image.c_str());
+  if (is_refusal(loaded.result)) throw InputError{describe_refusal(loaded, compute_capability_)};
+  driver().ModuleLoadDataEx.check(loaded.result);
+  return loaded.module;
+}
+
+void Launcher::unload(CUmodule module) const noexcept {
+  driver().StreamSynchronize.or_log(stream_);
+  driver().ModuleUnload.or_log(module);
+}
+
+void Launcher::launch(CUmodule module, const std::string& entry, const ModuleLaunch& shape,
+                      std::span<void*> arguments, std::span<const int64> sizes) const {
+  Function function;
+  const CUresult result = driver().ModuleGetFunction.attempt(&function.handle, module, entry.c_str());
+  if (result == CUDA_ERROR_NOT_FOUND) {
+    throw InputError{
+        fmt::format("the module has no kernel \"{}\"; declare it extern \"C\" to keep its name", entry)};
+  }
+  driver().ModuleGetFunction.check(result);
+  check_argument_sizes(function.handle, entry, sizes);
+  launch(function, shape, arguments.data());
+}
+
+}  // namespace stigmo::detail

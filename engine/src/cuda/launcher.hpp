@@ -1,0 +1,44 @@
+#pragma once
+
+#include <map>
+#include <stigmo/engine/module.hpp>
+
+#include "cuda/driver.hpp"
+
+namespace stigmo::detail {
+
+/// Loads code and launches it on one stream, from the executor thread.
+class Launcher {
+ public:
+  Launcher(CUstream stream, int32 compute_capability, GpuLimits limits)
+      : stream_{stream}, compute_capability_{compute_capability}, limits_{limits} {}
+  Launcher(const Launcher&) = delete;
+  Launcher& operator=(const Launcher&) = delete;
+  ~Launcher();
+
+  /// Loads the program's code on first use, and keeps it.
+  void launch(const AnyProgram& program, const void* arguments);
+
+  // A user's own modules, as CudaAccess describes them.
+  CUmodule load(const std::string& image) const;
+  void unload(CUmodule module) const noexcept;
+  void launch(CUmodule module, const std::string& entry, const ModuleLaunch& shape,
+              std::span<void*> arguments, std::span<const int64> sizes) const;
+
+ private:
+  struct Function {
+    CUfunction handle = nullptr;
+    uint32 most_shared_bytes = 48 << 10;  ///< more must be asked for
+  };
+
+  CUmodule module_for(const GpuCode& code);
+  void launch(Function& function, const ModuleLaunch& shape, void** arguments) const;
+
+  CUstream stream_;
+  int32 compute_capability_;
+  GpuLimits limits_;
+  std::map<const GpuCode*, CUmodule> modules_;
+  std::map<std::pair<const GpuCode*, const char*>, Function> functions_;
+};
+
+}  // namespace stigmo::detail

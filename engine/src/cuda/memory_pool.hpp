@@ -1,0 +1,37 @@
+#pragma once
+
+#include <stigmo/engine/detail/device.hpp>
+
+#include "block_cache.hpp"
+#include "cuda/driver.hpp"
+
+namespace stigmo::detail {
+
+/// An engine's device memory, ordered by one stream, and its pinned host memory. The engine's context must
+/// be current for every member.
+class MemoryPool {
+ public:
+  /// Caches up to `limit` bytes, or without bound for 0.
+  MemoryPool(CUdevice device, CUstream stream, uint64 limit);
+  MemoryPool(const MemoryPool&) = delete;
+  MemoryPool& operator=(const MemoryPool&) = delete;
+  ~MemoryPool();
+
+  /// Null if there is no room.
+  void* allocate(uint64 bytes, Space space);
+  void free(void* data, uint64 bytes, Space space) noexcept;
+  void trim();
+  uint64 reserved_bytes() const;
+
+  /// Peer access to a context does not reach into pools; this does.
+  void open_to(CUdevice peer);
+
+ private:
+  void trim_pinned() noexcept;
+
+  CUstream stream_;
+  CUmemoryPool pool_ = nullptr;
+  BlockCache pinned_;
+};
+
+}  // namespace stigmo::detail

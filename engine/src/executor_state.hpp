@@ -1,0 +1,36 @@
+#pragma once
+
+#include <map>
+#include <shared_mutex>
+#include <stigmo/engine/detail/executor.hpp>
+#include <thread>
+
+#include "backlog.hpp"
+#include "health.hpp"
+#include "ledger.hpp"
+#include "process.hpp"
+#include "queue.hpp"
+
+namespace stigmo::detail {
+
+struct Executor::State {
+  explicit State(uint64 memory_limit) : ledger{memory_limit} {}
+
+  const int process = process_generation();
+  DeviceInfo info;
+  Queue queue;
+  Backlog backlog;
+  Health health;
+  Ledger ledger;
+
+  std::shared_mutex device_mutex;  ///< held by other threads while they use the device
+  std::unique_ptr<Device> device;
+
+  std::mutex shared_mutex;
+  std::map<std::string, std::weak_ptr<Resource>> shared;
+
+  std::mutex thread_mutex;
+  std::thread thread;
+};
+
+}  // namespace stigmo::detail

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <mutex>
+#include <stigmo/engine/detail/device.hpp>
+#include <unordered_map>
+
+namespace stigmo::detail {
+
+/// All that an engine has handed out and must take back, with the count of its bytes. Entries have numbers
+/// rather than addresses, so that a late free cannot hit memory that `free_all` has since given to another.
+/// Thread-safe.
+class Ledger {
+ public:
+  using Release = std::function<void(Device&)>;
+
+  explicit Ledger(uint64 limit) : limit_{limit} {}
+
+  /// Counts the bytes as in use, unless that would pass the limit.
+  bool reserve(uint64 bytes);
+  void unreserve(uint64 bytes);
+
+  uint64 add(uint64 reserved_bytes, Release release);
+  /// Does nothing if the entry is gone.
+  void release(uint64 entry, Device& device);
+  /// Begins a new epoch.
+  void release_all(Device& device);
+
+  uint64 epoch() const { return epoch_; }
+  uint64 limit() const { return limit_; }
+  MemoryStats stats() const;
+
+ private:
+  struct Entry {
+    uint64 bytes;
+    Release release;
+  };
+
+  const uint64 limit_;
+  std::atomic<uint64> epoch_{0};
+  mutable std::mutex mutex_;
+  std::unordered_map<uint64, Entry> entries_;
+  uint64 next_entry_ = 0;
+  MemoryStats stats_;
+};
+
+}  // namespace stigmo::detail

@@ -1,0 +1,89 @@
+#include "process.hpp"
+
+#include <fmt/core.h>
+#include <pthread.h>
+
+#include <cfenv>
+#include <cstdlib>
+#include <stigmo/engine/detail/executor.hpp>
+
+namespace stigmo::detail {
+namespace {
+
+std::atomic<int> fork_count{0};
+std::atomic<bool> exit_has_begun{false};
+thread_local bool this_thread_is_an_engines = false;
+
+struct LiveExecutors {
+  std::mutex mutex;
+  std::vector<std::weak_ptr<Executor>> list;
+};
+
+/// Never destroyed, since engines in static objects outlive any static of ours.
+LiveExecutors& live() {
+  static LiveExecutors* const executors = [] {
+    pthread_atfork([] { live().mutex.lock(); }, [] { live().mutex.unlock(); },
+                   [] {
+                     ++fork_count;
+                     live().list.clear();
+                     live().mutex.unlock();
+                   });
+    return new LiveExecutors;
+  }();
+  return *executors;
+}
+
+}  // namespace
+
+int process_generation() { return fork_count.load(std::memory_order_relaxed); }
+
+void refuse_in_forked_child(int generation) {
+  if (generation == process_generation()) return;
+  throw StateError{
+      "this engine was started before the process forked, and has no thread here: start engines after the "
+      "fork, or spawn the process instead"};
+}
+
+void become_engine_thread(const char* name) {
+  this_thread_is_an_engines = true;
+  pthread_setname_np(pthread_self(), name);
+  // A program linked with -ffast-math flushes subnormals, and new threads inherit that.
+  std::fesetenv(FE_DFL_ENV);
+}
+
+bool is_engine_thread() { return this_thread_is_an_engines; }
+
+void refuse_on_executor_thread(const char* call) {
+  if (!is_engine_thread()) return;
+  throw StateError{
+      fmt::format("{} on an executor thread could wait for itself: call it outside the task", call)};
+}
+
+void add_live_executor(const std::shared_ptr<Executor>& executor) {
+  const std::lock_guard lock{live().mutex};
+  std::erase_if(live().list, [](const auto& known) { return known.expired(); });
+  live().list.push_back(executor);
+}
+
+std::vector<std::shared_ptr<Executor>> live_executors() {
+  std::vector<std::shared_ptr<Executor>> executors;
+  const std::lock_guard lock{live().mutex};
+  for (const auto& known : live().list) {
+    if (auto executor = known.lock()) executors.push_back(std::move(executor));
+  }
+  return executors;
+}
+
+void stop_engines_at_exit() {
+  std::atexit([] {
+    exit_has_begun = true;
+    for (const auto& executor : live_executors()) {
+      executor->begin_stop();
+      executor->finish_stop();
+    }
+  });
+}
+
+bool is_exiting() { return exit_has_begun; }
+
+}  // namespace stigmo::detail

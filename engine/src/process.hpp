@@ -1,0 +1,27 @@
+// What engines must know of the process around them: its forks, its exit, and which threads are theirs.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+namespace stigmo::detail {
+
+class Executor;
+
+/// Changes in the child of a fork, which has its parent's engines but none of their threads.
+int process_generation();
+/// Throws StateError if `generation` is not this process's.
+void refuse_in_forked_child(int generation);
+
+/// Marks the calling thread as an engine's, and gives it the default floating-point environment.
+void become_engine_thread(const char* name);
+bool is_engine_thread();
+
+void add_live_executor(const std::shared_ptr<Executor>& executor);
+std::vector<std::shared_ptr<Executor>> live_executors();
+
+/// Has `exit` stop every live engine, before it tears down any library that is initialized by now.
+void stop_engines_at_exit();
+bool is_exiting();
+
+}  // namespace stigmo::detail

@@ -1,0 +1,87 @@
+#include "queue.hpp"
+
+// Boost 1.74 uses <utility> without including it.
+#include <utility>
+
+#include <boost/asio/executor_work_guard.hpp>
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/post.hpp>
+
+#include "issuer.hpp"
+#include "spin.hpp"
+
+namespace stigmo::detail {
+
+struct Queue::Loop {
+  /// Call it with the mutex held.
+  template <class Handler>
+  void post(Handler handler) {
+    boost::asio::post(context, std::move(handler));
+    ++posted;
+  }
+
+  boost::asio::io_context context{1};
+  boost::asio::executor_work_guard<boost::asio::io_context::executor_type> work{context.get_executor()};
+
+  std::mutex mutex;
+  std::atomic<bool> is_closed{false};
+  std::atomic<bool> refuses_disposals{false};
+  std::atomic<uint64> posted{0};
+  std::atomic<int64> disposals{0};
+
+  // The executor thread's own, on a cache line that posting does not touch.
+  alignas(64) Issuer* issuer = nullptr;
+  uint64 handled = 0;
+  bool has_tasks_to_come = true;
+};
+
+Queue::Queue() : loop_{std::make_unique<Loop>()} {}
+Queue::~Queue() = default;
+
+bool Queue::post(std::unique_ptr<Task>& task) {
+  const std::lock_guard lock{loop_->mutex};
+  if (loop_->is_closed) return false;
+  loop_->post([&loop = *loop_, task = std::move(task)]() mutable { loop.issuer->issue(std::move(task)); });
+  return true;
+}
+
+bool Queue::post(std::function<void()>& disposal) {
+  const std::lock_guard lock{loop_->mutex};
+  if (loop_->refuses_disposals) return false;
+  ++loop_->disposals;
+  loop_->post([&loop = *loop_, disposal = std::move(disposal)] {
+    disposal();
+    --loop.disposals;
+  });
+  return true;
+}
+
+void Queue::close() {
+  const std::lock_guard lock{loop_->mutex};
+  if (!loop_->is_closed.exchange(true)) loop_->post([&loop = *loop_] { loop.has_tasks_to_come = false; });
+}
+
+bool Queue::is_closed() const { return loop_->is_closed; }
+bool Queue::has_disposals() const { return loop_->disposals != 0; }
+bool Queue::refuses_disposals() const { return loop_->refuses_disposals; }
+
+void Queue::serve(Issuer& issuer) {
+  Loop& loop = *loop_;
+  loop.issuer = &issuer;
+  while (true) {
+    loop.handled += loop.context.poll();
+    issuer.close_flight();
+    if (!loop.has_tasks_to_come) return;
+    if (!spin_until([&] { return loop.posted > loop.handled; })) loop.handled += loop.context.run_one();
+  }
+}
+
+void Queue::serve_disposals() {
+  while (!loop_->refuses_disposals) {
+    loop_->context.poll();
+    const std::lock_guard lock{loop_->mutex};
+    loop_->refuses_disposals = !has_disposals();
+  }
+}
+
+}  // namespace stigmo::detail

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <functional>
+#include <stigmo/engine/detail/task.hpp>
+
+namespace stigmo::detail {
+
+class Issuer;
+
+/// The executor thread's inbox and main loop, on a Boost.Asio io_context. Posting is safe from any thread.
+class Queue {
+ public:
+  Queue();
+  ~Queue();
+
+  /// Takes the task, unless closed.
+  bool post(std::unique_ptr<Task>& task);
+  /// Takes the disposal, unless `serve_disposals` has returned.
+  bool post(std::function<void()>& disposal);
+  /// Refuses tasks from now on.
+  void close();
+
+  bool is_closed() const;
+  bool has_disposals() const;
+  bool refuses_disposals() const;
+
+  /// Runs tasks and disposals, in order, until the queue is closed and has no tasks left.
+  void serve(Issuer& issuer);
+  /// Runs disposals until there are none, and refuses them from then on.
+  void serve_disposals();
+
+ private:
+  struct Loop;
+  std::unique_ptr<Loop> loop_;
+};
+
+}  // namespace stigmo::detail

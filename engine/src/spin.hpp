@@ -1,0 +1,23 @@
+#pragma once
+
+#include <chrono>
+#include <thread>
+
+namespace stigmo::detail {
+
+using Clock = std::chrono::steady_clock;
+
+/// Polls for a moment, and says whether `is_ready` came true. Waking a sleeping thread takes longer than a
+/// short kernel does, so every wait tries this before it sleeps.
+template <class Predicate>
+bool spin_until(const Predicate& is_ready, Clock::duration limit = std::chrono::microseconds{60}) {
+  if (is_ready()) return true;
+  const auto deadline = Clock::now() + limit;
+  for (int round = 1; !is_ready(); ++round) {
+    if (Clock::now() > deadline) return false;
+    if (round % 64 == 0) std::this_thread::yield();
+  }
+  return true;
+}
+
+}  // namespace stigmo::detail
