@@ -66,6 +66,7 @@ class Registry {
   void shut_down() noexcept;
 
   std::vector<std::shared_ptr<Engine>> engines_;
+  std::vector<detail::Executor*> executors_;
   std::string fallback_reason_;
   std::shared_ptr<detail::Directory> directory_;
   std::atomic<uint64> next_id_{1};

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <stigmo/engine/engine.hpp>
+#include <string_view>
+
+namespace stigmo::detail {
+
+struct StartedEngines {
+  std::vector<std::shared_ptr<Engine>> engines;
+  std::string fallback_reason;
+};
+
+/// Starts, side by side, the engines that a device list names. Registry's constructor describes the list.
+StartedEngines start_engines(std::string_view devices, const EngineOptions& options);
+
+}  // namespace stigmo::detail
