@@ -33,6 +33,11 @@ function(stigmo_add_simulated_test name target devices)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${variables}" LABELS simulated TIMEOUT 600)
 endfunction()
 
+# STIGMO_DEVICES chooses the engines: by default every GPU, or else the CPU.
+stigmo_add_test_program(conformance)
+target_link_libraries(stigmo_conformance_tests PRIVATE nlohmann_json::nlohmann_json)
+gtest_discover_tests(stigmo_conformance_tests DISCOVERY_MODE PRE_TEST)
+
 if(STIGMO_HAS_CUDA)
   add_subdirectory(simulated_driver)
   stigmo_add_test_program(driver_contract)

@@ -13,7 +13,7 @@ class Field;
 ///
 /// This is a handle: copies share one grid, from any thread. Calls queue their work on the grid's engine, in
 /// order, and copy their arguments first. A wrong argument throws InputError at once and changes nothing:
-/// values are finite and at most 1e37 in size, and positions lie within closed edges.
+/// values are finite and at most 1e30 in size, and positions lie within closed edges.
 ///
 ///   stigmo::PheromoneGrid trail{registry, {.width = 512, .height = 512, .diffusion = 0.3f}};
 ///   trail.deposit(positions, 1.0f);

@@ -5,8 +5,8 @@
 
 namespace stigmo::detail {
 
-/// The largest size of a value. A step adds eight of them, which must not overflow.
-inline constexpr float value_limit = 1e37F;
+/// The largest size of a value. A window, or a hub of a graph, adds millions of them without overflowing.
+inline constexpr float value_limit = 1e30F;
 
 /// Node i's neighbors are targets[starts[i]] up to targets[starts[i + 1]].
 struct Links {

@@ -78,13 +78,9 @@ WindowSum sum_window(const FieldView& field, Cell center, int32 radius, const Te
 /// Averages the differences from the center, so that a flat field's mean is exactly its value.
 inline float window_mean(const FieldView& field, Cell center, int32 radius) {
   const float base = field[center];
-  // Scaled down by a power of two, which is exact, where a sum of large values could overflow.
-  for (float scale = 1;; scale = 0x1p-32F) {
-    const WindowSum sum =
-        sum_window(field, center, radius, [&](float value) { return Gradient{(value - base) * scale, 0}; });
-    if (sum.count == 0) return 0;
-    if (abs(sum.x) <= value_limit || scale != 1) return base + sum.x / static_cast<float>(sum.count) / scale;
-  }
+  const WindowSum sum =
+      sum_window(field, center, radius, [&](float value) { return Gradient{value - base, 0}; });
+  return sum.count == 0 ? 0 : base + sum.x / static_cast<float>(sum.count);
 }
 
 /// Headings cancel when their mean unit vector is shorter than 10^-5, about what rounding leaves of it.

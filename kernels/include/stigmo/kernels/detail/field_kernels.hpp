@@ -1,0 +1,66 @@
+// A field's plain kernels: a thread a cell, with consecutive threads along a row.
+#pragma once
+
+#include <stigmo/kernels/detail/cell_rule.hpp>
+#include <stigmo/kernels/detail/field_view.hpp>
+#include <stigmo/kernels/kernel.hpp>
+
+namespace stigmo::detail {
+
+constexpr Cell cell_at(Index2 at) { return {static_cast<int32>(at.x), static_cast<int32>(at.y)}; }
+
+inline void fill_open_cells(Index2 at, const Lattice& lattice, float* values, float value) {
+  values[lattice.offset(cell_at(at))] = lattice.is_wall(cell_at(at)) ? 0 : value;
+}
+STIGMO_KERNEL(fill_open_cells);
+
+inline void zero_walls(Index2 at, Cell origin, const Lattice& lattice, float* values) {
+  const Cell cell = cell_at({origin.x + at.x, origin.y + at.y});
+  if (lattice.is_wall(cell)) values[lattice.offset(cell)] = 0;
+}
+STIGMO_KERNEL(zero_walls);
+
+/// One step on hexagons or a graph, unless `halted` points to a word that is not 0.
+inline void diffuse_on_table(Index2 at, const FieldView& field, float* target, Rates rates,
+                             const uint32* halted) {
+  if (halted && *halted != 0) return;
+  const Cell cell = cell_at(at);
+  const float c = field[cell];
+  float excess = 0;
+  field.for_each_neighbor(cell, [&](int32 /*k*/, Cell neighbor) { excess += field[neighbor] - c; });
+  target[field.lattice.offset(cell)] = relax(c, excess, rates);
+}
+STIGMO_KERNEL(diffuse_on_table);
+
+/// Walls as one bit a cell, row after row with no padding. Null bits mean that there are none.
+struct WallBits {
+  Lattice lattice;
+  const uint32* bits;
+
+  constexpr bool is_open(Cell cell) const {
+    if (!lattice.fold(cell)) return false;
+    const int64 index = int64{cell.y} * lattice.width + cell.x;
+    return !bits || (bits[index / 32] >> index % 32 & 1) == 0;
+  }
+
+  /// A diagonal between two walls is blocked, or scent would leak through a slanted wall.
+  constexpr uint8 passages(Cell cell) const {
+    if (!is_open(cell)) return wall_passages;
+    uint32 open = 0;
+    if (lattice.neighbors == 6) {
+      for (int32 k = 0; k < 6; ++k) open |= uint32{is_open(hexagon_neighbor(cell, k))} << k;
+      return static_cast<uint8>(open);
+    }
+    for (int32 k = 0; k < 8; ++k)
+      open |= uint32{is_open({cell.x + neighbor_dx(k), cell.y + neighbor_dy(k)})} << k;
+    const uint32 sides = open & 0x55;
+    return static_cast<uint8>(open & (sides | sides << 1 | sides >> 1 | sides << 7));
+  }
+};
+
+inline void find_passages(Index2 at, const WallBits& walls, uint8* passages) {
+  passages[at.y * walls.lattice.pitch + at.x] = at.x < walls.lattice.width ? walls.passages(cell_at(at)) : 0;
+}
+STIGMO_KERNEL(find_passages);
+
+}  // namespace stigmo::detail

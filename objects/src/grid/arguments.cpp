@@ -1,0 +1,62 @@
+#include "grid/arguments.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace stigmo::detail {
+namespace {
+
+std::optional<int32> locate_on_axis(double at, int32 length, bool wraps) {
+  if (at >= 0 && at < length) return static_cast<int32>(at);
+  if (!wraps || !std::isfinite(at)) return std::nullopt;
+  const double wrapped = std::fmod(std::floor(at), length);
+  return static_cast<int32>(wrapped < 0 ? wrapped + length : wrapped);
+}
+
+}  // namespace
+
+void check_position_count(std::size_t count) {
+  if (count >> 31 != 0)
+    throw InputError{fmt::format("one call takes fewer than 2^31 positions, not {}", count)};
+}
+
+Cell locate(const FieldShape& shape, Position position, std::size_t index) {
+  const Lattice lattice{.edges = shape.edges};
+  const auto x = locate_on_axis(position.x, shape.width, lattice.wraps_x());
+  const auto y = locate_on_axis(position.y, shape.height, lattice.wraps_y());
+  if (x && y) return {*x, *y};
+  throw InputError{
+      fmt::format("position {} is ({}, {}), which is {}", index, position.x, position.y,
+                  std::isfinite(position.x) && std::isfinite(position.y)
+                      ? fmt::format("beyond a closed edge of the {} × {} grid", shape.width, shape.height)
+                      : "not finite")};
+}
+
+void refuse_value(float value, const std::string& what) {
+  throw InputError{
+      fmt::format("{} is {}, but must be finite and at most {} in size", what, value, value_limit)};
+}
+
+void check_area(const FieldShape& shape, Rectangle area) {
+  if (min(min(area.x, area.y), min(area.width, area.height)) < 0 || area.width > shape.width - area.x ||
+      area.height > shape.height - area.y) {
+    throw InputError{
+        fmt::format("a rectangle of {} × {} cells at ({}, {}) does not lie within the {} × {} grid",
+                    area.width, area.height, area.x, area.y, shape.width, shape.height)};
+  }
+}
+
+void check_values(Items<float> values, Rectangle area) {
+  if (std::ssize(values) != area.width * area.height) {
+    throw InputError{
+        fmt::format("{} values were given for {} × {} cells", values.size(), area.width, area.height)};
+  }
+  const int64 i = std::find_if_not(values.begin(), values.end(), is_allowed_value) - values.begin();
+  if (i == std::ssize(values)) return;
+  refuse_value(values[i],
+               fmt::format("the value for cell ({}, {})", area.x + i % area.width, area.y + i / area.width));
+}
+
+}  // namespace stigmo::detail

@@ -1,0 +1,22 @@
+// Checks of what users pass to a grid. Each throws an InputError that names the first wrong item.
+#pragma once
+
+#include <stigmo/objects/detail/field.hpp>
+
+namespace stigmo::detail {
+
+/// Positions are counted in 32 bits on the device.
+void check_position_count(std::size_t count);
+/// The cell of position number `index`.
+Cell locate(const FieldShape& shape, Position position, std::size_t index);
+
+inline bool is_allowed_value(float value) { return stigmo::abs(value) <= value_limit; }
+[[noreturn]] void refuse_value(float value, const std::string& what);
+
+void check_area(const FieldShape& shape, Rectangle area);
+/// `values` must fill `area`.
+void check_values(Items<float> values, Rectangle area);
+
+inline Rectangle whole_area(const FieldShape& shape) { return {0, 0, shape.width, shape.height}; }
+
+}  // namespace stigmo::detail

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <stigmo/kernels/detail/field_view.hpp>
+#include <stigmo/objects/neighbor_table.hpp>
+
+namespace stigmo::detail {
+
+inline constexpr int64 most_side = 1 << 30;
+inline constexpr int64 most_cells = int64{1} << 38;
+
+/// Throws InputError unless a grid can have this size.
+void check_grid_size(int64 width, int64 height);
+
+class BuiltTable;
+
+/// What a NeighborTable says, on the host.
+struct Topology {
+  Lattice lattice{};  ///< with 8 neighbors for squares, whichever of them a grid uses
+  int32 largest_degree = 0;
+  std::vector<uint32> wall_bits;
+  std::vector<int64> starts;
+  std::vector<int32> targets;
+  std::string key;  ///< a 128-bit hash of all the above
+
+  std::mutex mutex;
+  std::vector<std::shared_ptr<BuiltTable>> built;  ///< kept for later grids while the NeighborTable lives
+};
+
+/// A neighbor table on one engine.
+class BuiltTable final : public Resource {
+ public:
+  /// The engine's copy, built now unless it has an equal one. Null for no table.
+  static std::shared_ptr<BuiltTable> on(Executor& executor, const NeighborTable& table);
+
+  BuiltTable(Executor& executor, const Topology& topology);
+
+  int32 largest_degree() const { return largest_degree_; }
+  const uint8* passages() const { return passages_.as<uint8>(); }
+  Links links() const { return {starts_.as<int64>(), targets_.as<int32>()}; }
+
+ private:
+  static std::shared_ptr<BuiltTable> build(Executor& executor, const std::shared_ptr<Topology>& topology);
+
+  int32 largest_degree_;
+  Block passages_;
+  Block starts_;
+  Block targets_;
+};
+
+}  // namespace stigmo::detail
