@@ -114,6 +114,7 @@ TEST_F(Files, EveryOrdinaryFormOfATableGivesTheSameGrid) {
            "Unnamed: 0,0,1,2\n0,1.5,2,-3\n1,40,0,6.25\n",
            "0,1,2\n1.5,2.0,-3.0\n40.0,0.0,6.25\n",
            "\"\",\"V1\",\"V2\",\"V3\"\n\"1\",1.5,2,-3\n\"2\",40,0,6.25\n",
+           " a b c\n0 1.5 2 -3\n1 40 0 6.25\n",
            "index,a,b,c\n0,1.5,2,-3\n1,40,0,6.25\n",
            "place,a,b,c\nnorth,1.5,2,-3\nsouth,40,0,6.25\n",
        }) {
@@ -131,6 +132,10 @@ TEST_F(Files, ThinTablesKeepTheirShape) {
   EXPECT_EQ(map("0\n1.5\n2\n"), (Raster<float>{1, 3, {0, 1.5, 2}}));
   EXPECT_EQ(map("0,1,2\n"), (Raster<float>{3, 1, {0, 1, 2}}));
   EXPECT_EQ(map(",0\n0,5\n1,6\n"), (Raster<float>{1, 2, {5, 6}}));
+  EXPECT_EQ(map("0\n5.0\n6.5\n"), (Raster<float>{1, 2, {5, 6.5}}));
+  EXPECT_EQ(map("0,1\n1,0\n"), (Raster<float>{2, 2, {0, 1, 1, 0}}));
+  EXPECT_EQ(map("0,1\n0.0,5.0\n1.0,6.0\n"), (Raster<float>{2, 2, {0, 5, 1, 6}}));
+  EXPECT_EQ(map("Ramp\n0 5\n1 6\n"), (Raster<float>{2, 2, {0, 5, 1, 6}}));
   EXPECT_EQ(map("Run 7\n5\n6\n"), (Raster<float>{1, 2, {5, 6}}));
 }
 
@@ -149,6 +154,7 @@ TEST_F(Files, BrokenTablesAreRefusedWithTheLineAndCause) {
   expect_refusal("1,2\n3,4,5\n", "line 2: this row has 3 values");
   expect_refusal("1,2\n3,1e39\n", "line 2: the cell at x = 1, y = 1");
   expect_refusal("1,2\n3,-inf\n", "must be finite");
+  expect_refusal("a,b,c\n1,2,\n3,4,\n", "the column \"c\" is empty");
   expect_refusal("", "is empty");
   expect_refusal("a,b,c\n", "no row of numbers");
   expect_refusal("1,2\n\0\0\0"s, "binary");
@@ -162,6 +168,7 @@ TEST_F(Files, BrokenTablesAreRefusedWithTheLineAndCause) {
 
 TEST_F(Files, AmbiguousTablesSayWhatIsUnclear) {
   expect_refusal("1,234\t5\n6\t7\n", "decimals or thousands");
+  expect_refusal("1.234;5\n6;7\n", "decimals or thousands");
   expect_refusal("1.234;5\n6,5;7\n", "decimal mark");
   expect_refusal("0,1,2\n7,0,7\n", "numbers the columns");
   expect_refusal("a,b\n0,5\n1,5\n2,5\n", "numbers the rows");
@@ -271,8 +278,10 @@ TEST_F(Files, RandomDamageGivesAWholeMapOrAnInputError) {
 }
 
 TEST_F(Files, EdgeListsNumberTheirNodesInOrderOfId) {
-  for (const char* form : {"# a b\n10 1\n1 10\n5 10 # twice\n7 7\n", "source,target\n1,10\n10,5\n7,7",
-                           "1 10 {}\n5 10 {'a': 1}\n7 7 {}\n", "% konect\n1\t10\t1\n5\t10\t1.0\n7\t7\t1\n"}) {
+  for (const char* form :
+       {"# a b\n10 1\n1 10\n5 10 # twice\n7 7\n", "source,target\n1,10\n10,5\n7,7",
+        "1 10 {}\n5 10 {'a': 1}\n7 7 {}\n", ",from,to,kind\n0,1,10,road\n1,5,10,road\n2,7,7,loop\n",
+        "% konect\n1\t10\t1\n5\t10\t1.0\n7\t7\t1\n"}) {
     const EdgeList read = graph(form);
     EXPECT_THAT(read.ids, ElementsAre(1, 5, 7, 10)) << form;
     EXPECT_THAT(read.links, ElementsAre(testing::FieldsAre(0, 3), testing::FieldsAre(1, 3))) << form;
@@ -280,6 +289,8 @@ TEST_F(Files, EdgeListsNumberTheirNodesInOrderOfId) {
   EXPECT_THAT([&] { graph("1 2\n3"); }, IsRefusedWith("line 2", "not a link"));
   EXPECT_THAT([&] { graph("x 2\n3 4"); }, IsRefusedWith("line 1", "not a link"));
   EXPECT_THAT([&] { graph("1 2 0.5\n"); }, IsRefusedWith("line 1", "weights"));
+  EXPECT_THAT([&] { graph("#DIV/0!,2\n3,4"); }, IsRefusedWith("line 1", "not a link"));
+  EXPECT_THAT([&] { graph("1;3.000"); }, IsRefusedWith("line 1", "thousands"));
   EXPECT_THAT([&] { graph("# nothing\n"); }, IsRefusedWith("no links"));
 }
 

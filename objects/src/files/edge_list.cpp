@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <stigmo/objects/files.hpp>
+#include <utility>
 
 #include "files/text_cells.hpp"
 
@@ -20,33 +21,52 @@ void sort_and_drop_repeats(std::vector<T>& items) {
 
 /// A line's cells, without a comment and without the attributes that NetworkX writes in braces.
 Cells split_link(std::string_view line) {
-  line = line.substr(0, line.find_first_of("#%{"));
+  if (is_comment(line) || trim(line).starts_with('%')) return {};
+  const std::size_t comment = line.find('#', 1);
+  line = line.substr(
+      0, std::min(line.find('{'),
+                  comment != line.npos && is_comment(line.substr(comment)) ? comment : line.npos));
   return split_cells(line, find_separator(line));
+}
+
+IdPair parse_link(const TextLines& lines, const Line& line, std::span<const std::string_view> cells) {
+  const auto id = [&](std::size_t column) {
+    const auto value = column < cells.size() ? parse_whole_number(cells[column]) : std::nullopt;
+    if (!value || *value < 0)
+      lines.refuse(line, excerpt(line.text) + " is not a link: two IDs, whole numbers from 0 to 2^53");
+    if (*value > 0 && cells[column].ends_with(".000")) {
+      lines.refuse(line, "it is unclear whether " + excerpt(cells[column]) +
+                             " has decimals or thousands; write IDs in digits alone");
+    }
+    return *value;
+  };
+  const IdPair ends{id(0), id(1)};
+  for (const std::string_view more : cells.subspan(2)) {
+    if (parse_number(more).value_or(1) == 1) continue;
+    lines.refuse(
+        line,
+        fmt::format(
+            "it is unclear what {} means: links have no weights here, so keep only the two columns of IDs",
+            excerpt(more)));
+  }
+  return std::minmax(ends.first, ends.second);
 }
 
 std::vector<IdPair> read_id_pairs(TextLines& lines) {
   std::vector<IdPair> pairs;
-  std::size_t columns = 0;
+  bool has_index = false;
+  bool has_weights = false;
   for (Line line; lines.next(line);) {
-    Cells cells = split_link(line.text);
-    if (cells.empty() || (pairs.empty() && count_numbers(cells) == 0)) continue;
-    if (columns == 0) columns = cells.size();
-    const auto from = parse_whole_number(cells[0]);
-    const auto to = cells.size() > 1 ? parse_whole_number(cells[1]) : std::nullopt;
-    if (!from || !to || *from < 0 || *to < 0 || cells.size() > 3) {
-      lines.refuse(
-          line, excerpt(line.text) + " is not a link: two IDs, whole numbers from 0, and at most a weight");
+    const Cells cells = split_link(line.text);
+    if (cells.empty()) continue;
+    if (pairs.empty() && count_numbers(cells) == 0) {
+      has_index = cells.front().empty();
+      continue;
     }
-    if (cells.size() != columns) {
-      lines.refuse(line, fmt::format("this link has {} values, but the first has {}", cells.size(), columns));
+    pairs.push_back(parse_link(lines, line, std::span{cells}.subspan(has_index)));
+    if (line.text.find("'weight'") != std::string::npos && !std::exchange(has_weights, true)) {
+      lines.warn(line, "the links' weights are ignored");
     }
-    if (columns == 3 && parse_number(cells[2]) != 1) {
-      lines.refuse(line,
-                   fmt::format("it is unclear what the third value, {}, means: links have no weights here, "
-                               "so keep only the two columns of IDs",
-                               excerpt(cells[2])));
-    }
-    pairs.emplace_back(std::min(*from, *to), std::max(*from, *to));
   }
   return pairs;
 }

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <stigmo/engine/detail/log.hpp>
 
 #include "files/map_formats.hpp"
 
@@ -90,15 +91,21 @@ void scan_esri_grid(TextLines& lines, MapRows& rows) {
   // Between spaces, as the format has it, a comma is a decimal mark; a spreadsheet may have put others.
   const char separator = find_separator(line.text);
   NumberReader numbers{lines, separator};
+  bool has_no_data = false;
   for (; more; more = lines.next(line)) {
     const Cells cells = split_cells(line.text, separator == '\t' ? ' ' : separator);
     for (std::size_t i = 0; i < cells.size(); ++i) {
       const double value = numbers.read(line, i, cells[i]);
       const bool missing = is_no_data(value, no_data);
+      has_no_data |= missing;
       rows.add(missing ? rows.as_walls() : rows.as_walls() && std::isfinite(value) ? 0 : value, line.number);
     }
   }
   numbers.finish();
+  if (rows.as_walls() && !has_no_data) {
+    log(LogLevel::warning,
+        lines.file().path().string() + " gives no walls: in an ESRI grid they are the NODATA cells");
+  }
 }
 
 bool is_moving_ai_map(const TextLines& lines) {

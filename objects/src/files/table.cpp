@@ -9,21 +9,21 @@
 namespace stigmo::detail {
 namespace {
 
-/// A spreadsheet's "#DIV/0!" in the first column starts a row of cells, not a comment.
-bool is_table_comment(std::string_view line) {
-  line = trim(line);
-  if (!line.starts_with('#')) return false;
-  return count_numbers({line.substr(0, line.find_first_of(",; \t"))}) == 0;
-}
-
 /// Whether the cells are 0, 1, 2, ... or, from `first` = 1, R's and spreadsheets' 1, 2, 3, ...
 bool counts_from(std::int64_t first, std::span<const std::string_view> cells) {
   return std::all_of(cells.begin(), cells.end(),
-                     [&](std::string_view cell) { return cell == std::to_string(first++); });
+                     [&](std::string_view cell) { return parse_whole_number(cell) == first++; });
 }
 
 bool counts_up(std::span<const std::string_view> cells) {
   return !cells.empty() && (counts_from(0, cells) || counts_from(1, cells));
+}
+
+bool is_fractional(std::string_view cell) { return cell.find_first_of(".,eE") != cell.npos; }
+
+template <class Test>
+bool has_cell(const Cells& cells, Test test) {
+  return std::any_of(cells.begin(), cells.end(), test);
 }
 
 /// Finds what surrounds a table's cells, from its first lines.
@@ -32,11 +32,12 @@ class TableLayout {
   TableLayout(const TextLines& lines, MapSize expected) : lines_{lines}, expected_{expected} {
     find_separator_and_width();
     for (const Line& line : lines.ahead()) {
-      if (is_table_comment(line.text)) continue;
+      if (is_comment(line.text)) continue;
       Cells cells = split_cells(line.text, separator);
       if (cells.empty()) continue;
       if (rows_.empty() && is_heading(cells)) {
         header_ = std::move(cells);
+        header_line_ = &line;
       } else {
         rows_.push_back({&line, std::move(cells)});
       }
@@ -44,10 +45,16 @@ class TableLayout {
     if (rows_.empty()) lines.file().refuse("holds no row of numbers");
     if (header_.size() != columns_ && (has_numbered_corner() || has_numbered_header())) {
       header_ = std::move(rows_.front().cells);
+      header_line_ = rows_.front().line;
       rows_.erase(rows_.begin());
     }
     first_line = rows_.front().line->number;
     label_columns = has_row_labels();
+    const Line& first = *rows_.front().line;
+    if (separator != ' ' && header_.size() > columns_ &&
+        std::count(first.text.begin(), first.text.end(), separator) + 1 >= std::ssize(header_)) {
+      lines.refuse(first, fmt::format("the column {} is empty", excerpt(header_.back())));
+    }
   }
 
   char separator = ' ';
@@ -64,7 +71,7 @@ class TableLayout {
   void find_separator_and_width() {
     std::size_t most_numbers = 0;
     for (int seen = 0; const Line& line : lines_.ahead()) {
-      if (is_table_comment(line.text)) continue;
+      if (is_comment(line.text)) continue;
       const char found = find_separator(line.text);
       const Cells cells = split_cells(line.text, found);
       const std::size_t numbers = count_numbers(cells);
@@ -98,21 +105,44 @@ class TableLayout {
   bool has_numbered_corner() const {
     const std::span<const std::string_view> cells = rows_.front().cells;
     if (rows_.size() < 2) return false;
-    if (cells.size() + 1 == columns_) return counts_up(cells) && counts_up(first_column(1));
+    if (cells.size() + 1 == columns_) {
+      return rows_.front().line->text.starts_with(' ') && counts_up(cells) && counts_up(first_column(1));
+    }
     return !parse_number(cells.front()) && counts_up(cells.subspan(1)) &&
            (counts_up(first_column(1)) || count_numbers(first_column(1)) == 0);
   }
 
   /// pandas without an index writes "0,1,2", which a map's first row could hold as well.
   bool has_numbered_header() const {
-    if (rows_.size() < 2 || !counts_from(0, rows_[0].cells) || rows_[0].cells.size() != columns_)
+    const Cells& first = rows_[0].cells;
+    if (rows_.size() < 2 || first.size() != columns_ || !counts_from(0, first) ||
+        has_cell(first, is_fractional))
       return false;
     if (expected_.height > 0) return count_rows() == expected_.height + std::int64_t{1};
-    const Cells& below = rows_[1].cells;
-    const auto has_fraction = [](std::string_view cell) { return cell.find_first_of(".,eE") != cell.npos; };
-    if (columns_ < 3 || counts_from(0, below) || counts_from(std::ssize(below), below)) return false;
-    if (std::all_of(below.begin(), below.end(), has_fraction)) return true;
+    const auto below = [&](auto test) {
+      return std::any_of(rows_.begin() + 1, rows_.end(),
+                         [&](const Row& row) { return has_cell(row.cells, test); });
+    };
+    // pandas gives every float a point, so bare integers above them were written as labels.
+    if (!below(std::not_fn(is_fractional))) {
+      if (below([](std::string_view cell) { return cell.ends_with(".0") || cell.ends_with(",0"); }))
+        return true;
+      if (columns_ > 1)
+        lines_.warn(*rows_[0].line,
+                    "taking 0, 1, ... for the numbers of the columns; give the world's height if it is a row "
+                    "of cells");
+      return columns_ > 1;
+    }
+    const Cells& second = rows_[1].cells;
+    const bool is_ramp = counts_from(0, second) || counts_from(std::ssize(second), second);
+    const bool is_mask =
+        columns_ == 2 && !below([](std::string_view cell) { return cell != "0" && cell != "1"; });
     if (separator == ' ') return false;
+    if (is_ramp || is_mask) {
+      lines_.warn(*rows_[0].line,
+                  "taking 0, 1, ... for cells; give the world's height if it numbers the columns");
+      return false;
+    }
     lines_.refuse(*rows_[0].line,
                   "it is unclear whether 0, 1, 2, ... numbers the columns or is the first row "
                   "of cells; give the world's height, which settles it");
@@ -123,21 +153,25 @@ class TableLayout {
     TextLines again{file};
     std::int64_t count = 0;
     for (Line line; again.next(line);)
-      count += line.number >= rows_[0].line->number && !is_table_comment(line.text);
+      count += line.number >= rows_[0].line->number && !is_comment(line.text);
     return count;
   }
 
   bool has_row_labels() const {
     if (columns_ < 2 || header_.empty()) return false;
     const Cells column = first_column(0);
-    if (header_.size() == columns_ && (header_.front().empty() || count_numbers(column) == 0)) return true;
-    if (header_.size() != columns_ && header_.size() + 1 != columns_) return false;
+    // With spaces between cells, pandas leaves the corner blank, and R leaves it out and quotes the rest.
+    if (header_.size() + 1 == columns_)
+      return header_line_->text.find_first_of(" \"") == 0 && counts_up(column);
+    if (header_.size() != columns_ || parse_number(header_.front())) return false;
+    if (header_.front().empty() || count_numbers(column) == 0) return true;
     if (!counts_up(column)) return false;
     if (expected_.width > 0) return columns_ == static_cast<std::size_t>(expected_.width) + 1;
     const std::string name = lower_case(header_.front());
-    const bool numbered = counts_up(std::span{header_}.subspan(header_.size() == columns_));
-    if (numbered || name == "index" || name == "id" || name == "row" || name == "unnamed: 0") return true;
-    if (column.size() < 3) return false;
+    if (counts_up(std::span{header_}.subspan(1)) || name == "index" || name == "id" || name == "row" ||
+        name == "unnamed: 0")
+      return true;
+    if (column.size() == 1) return false;
     lines_.refuse(*rows_[0].line,
                   "it is unclear whether the first column numbers the rows or holds cells; "
                   "give the world's width, which settles it");
@@ -147,6 +181,7 @@ class TableLayout {
   MapSize expected_;
   std::size_t columns_ = 0;
   Cells header_;
+  const Line* header_line_ = nullptr;
   std::vector<Row> rows_;
 };
 
@@ -157,7 +192,7 @@ void scan_table(TextLines& lines, MapRows& rows) {
   NumberReader numbers{lines, layout.separator};
   std::size_t columns = 0;
   for (Line line; lines.next(line);) {
-    if (line.number < layout.first_line || is_table_comment(line.text)) continue;
+    if (line.number < layout.first_line || is_comment(line.text)) continue;
     const Cells cells = split_cells(line.text, layout.separator);
     if (columns == 0) {
       columns = cells.size();

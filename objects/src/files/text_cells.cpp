@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <stigmo/engine/detail/log.hpp>
+#include <utility>
 
 namespace stigmo::detail {
 namespace {
@@ -18,16 +20,18 @@ std::optional<double> parse_plain_number(std::string_view text) {
 
 bool marks_missing_number(std::string_view cell) {
   const std::string word = lower_case(cell);
-  const bool spreadsheet_error = word.starts_with('#') && (word.ends_with('!') || word.ends_with('?'));
+  const bool spreadsheet_error =
+      word.starts_with('#') && word.size() > 2 && (word.ends_with('!') || word.ends_with('?'));
   return spreadsheet_error || word == "#n/a" || word == "n/a" || word == "na" || word == "null" ||
          word == "none";
 }
 
-/// Whether the comma could be that of 1,234.
+/// Whether the mark could be that of 1,234 or 1.234, meaning more than a thousand.
 bool may_group_thousands(std::string_view cell) {
-  cell.remove_prefix(cell.find_first_of("0123456789,"));
-  const std::size_t comma = cell.find(',');
-  return comma >= 1 && comma <= 3 && cell.size() == comma + 4 && cell[0] != '0';
+  cell.remove_prefix(cell.find_first_of("0123456789,."));
+  const std::size_t mark = cell.find_first_of(",.");
+  return mark >= 1 && mark <= 3 && cell.size() == mark + 4 && cell[0] != '0' &&
+         cell.find_first_of("eE") == cell.npos;
 }
 
 }  // namespace
@@ -57,6 +61,10 @@ bool TextLines::read(Line& line) {
 
 void TextLines::refuse(const Line& line, std::string_view cause) const {
   file_.refuse(fmt::format("line {}: {}", line.number, cause));
+}
+
+void TextLines::warn(const Line& line, std::string_view message) const {
+  log(LogLevel::warning, fmt::format("{}: line {}: {}", file_.path().string(), line.number, message));
 }
 
 Cells split_cells(std::string_view line, char separator) {
@@ -117,6 +125,11 @@ std::size_t count_numbers(const Cells& cells) {
   });
 }
 
+bool is_comment(std::string_view line) {
+  line = trim(line);
+  return line.starts_with('#') && !marks_missing_number(line.substr(0, line.find_first_of(",; \t")));
+}
+
 double NumberReader::read(const Line& line, std::size_t column, std::string_view cell) {
   const auto value = parse_number(cell);
   if (!value) {
@@ -124,27 +137,30 @@ double NumberReader::read(const Line& line, std::size_t column, std::string_view
     lines_.refuse(
         line, fmt::format("value {} {}; each cell needs a plain number, such as -1234.5", column + 1, cause));
   }
-  const bool comma = cell.find(',') != std::string_view::npos;
-  if (!comma && cell.find('.') == std::string_view::npos) return *value;
-  if (comma && !may_group_thousands(cell)) comma_is_decimal_ = true;
-  Line& first = comma ? first_comma_ : first_point_;
-  if (first.number == 0) first = {std::string{cell}, line.number};
-  const Line& other = comma ? first_point_ : first_comma_;
-  if (other.number != 0) {
+  const auto mark = std::find_if(cell.begin(), cell.end(), [](char c) { return c == '.' || c == ','; });
+  if (mark == cell.end()) {
+    has_bare_integers_ = true;
+  } else if (mark_ == 0 || mark_ == *mark) {
+    if (std::exchange(mark_, *mark) == 0) first_marked_ = {std::string{cell}, line.number};
+    mark_is_decimal_ = mark_is_decimal_ || !may_group_thousands(cell);
+  } else {
     lines_.refuse(line,
                   fmt::format("{} and {} on line {} leave unclear whether the comma or the point is the "
                               "decimal mark; use one, and no thousands separators",
-                              excerpt(cell), excerpt(other.text), other.number));
+                              excerpt(cell), excerpt(first_marked_.text), first_marked_.number));
   }
   return *value;
 }
 
 void NumberReader::finish() const {
-  if (first_comma_.number == 0 || comma_is_decimal_) return;
-  lines_.refuse(first_comma_,
-                fmt::format("it is unclear whether the comma in {} marks decimals or thousands; "
-                            "use decimal points, or semicolons between the values",
-                            excerpt(first_comma_.text)));
+  // Semicolons go with decimal commas, and so with points between thousands.
+  const bool is_usual = mark_ == ',' ? has_semicolons_ : !has_semicolons_ || !has_bare_integers_;
+  if (mark_ == 0 || mark_is_decimal_ || is_usual) return;
+  lines_.refuse(
+      first_marked_,
+      fmt::format("it is unclear whether {} has decimals or thousands; write decimal commas "
+                  "between semicolons or decimal points between commas, and no thousands separators",
+                  excerpt(first_marked_.text)));
 }
 
 }  // namespace stigmo::detail

@@ -18,6 +18,7 @@ class TextLines {
 
   const InputFile& file() const { return file_; }
   [[noreturn]] void refuse(const Line& line, std::string_view cause) const;
+  void warn(const Line& line, std::string_view message) const;
 
  private:
   bool read(Line& line);
@@ -45,10 +46,13 @@ std::optional<std::int64_t> parse_whole_number(std::string_view cell);
 /// How many cells hold a number or stand in for one, as "n/a" and "#DIV/0!" do.
 std::size_t count_numbers(const Cells& cells);
 
+/// Whether a line starts with #, other than as a spreadsheet's "#DIV/0!" does.
+bool is_comment(std::string_view line);
+
 /// Reads a file's numbers, and refuses it if its commas or points might group thousands.
 class NumberReader {
  public:
-  NumberReader(const TextLines& lines, char separator) : lines_{lines}, comma_is_decimal_{separator == ';'} {}
+  NumberReader(const TextLines& lines, char separator) : lines_{lines}, has_semicolons_{separator == ';'} {}
 
   /// `column` counts from 0.
   double read(const Line& line, std::size_t column, std::string_view cell);
@@ -56,9 +60,11 @@ class NumberReader {
 
  private:
   const TextLines& lines_;
-  bool comma_is_decimal_;
-  Line first_comma_;  ///< the first cell with that mark, and its line's number
-  Line first_point_;
+  bool has_semicolons_;
+  bool has_bare_integers_ = false;
+  bool mark_is_decimal_ = false;  ///< some cell has it where no thousands separator could be
+  Line first_marked_;             ///< the first cell with a comma or a point, and its line's number
+  char mark_ = 0;
 };
 
 }  // namespace stigmo::detail

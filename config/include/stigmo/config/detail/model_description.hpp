@@ -1,0 +1,66 @@
+// What a model file says, checked and with its files read. No engine is involved until it is instantiated.
+#pragma once
+
+#include <stigmo/objects/files.hpp>
+#include <stigmo/objects/world_options.hpp>
+
+namespace stigmo::detail {
+
+struct ModelSource;
+
+/// Cells of the world, as rectangles that may overlap.
+using Shape = std::vector<Rectangle>;
+
+struct Paint {
+  Shape shape;
+  /// Each cell draws one of these or, if `is_range`, a value between the two.
+  std::vector<float> values;
+  bool is_range = false;
+};
+
+struct FieldDescription {
+  std::string name;
+  FieldOptions options;
+  float initial = 0;
+  std::shared_ptr<const Raster<float>> initial_map;  ///< in place of `initial`
+  std::vector<Paint> paints;
+  std::vector<Source> sources;
+};
+
+/// A population or a cell rule.
+struct RuleDescription {
+  std::string name;
+  Rule rule;
+  Parameters parameters;
+  SpawnOptions spawn;
+};
+
+struct OutputDescription {
+  int64 every = 1;        ///< steps between rows of stats.csv
+  int64 frame_every = 0;  ///< steps between frames, or 0 for none
+  int frame_rate = 20;
+  std::vector<std::string> animated;
+};
+
+/// Each list is in order of name, so that the order of a file's tables changes no result.
+struct ModelDescription {
+  std::shared_ptr<const ModelSource> source;
+  int64 steps = 0;
+  WorldOptions world;
+  bool is_hexagonal = false;
+  std::shared_ptr<const Walls> walls;
+  std::shared_ptr<const EdgeList> graph;
+  std::vector<FieldDescription> fields;
+  std::vector<RuleDescription> populations;
+  std::vector<RuleDescription> cell_rules;
+  std::vector<StopCondition> stop;
+  OutputDescription output;
+};
+
+/// Bands of whole rows, of some millions of cells each, in which fields pass through the host.
+std::vector<Rectangle> row_bands(const WorldOptions& world);
+
+/// A field's first values in one band. They depend on the seed, the field's name and the cell alone.
+std::vector<float> initial_values(const FieldDescription& field, uint64 seed, Rectangle band);
+
+}  // namespace stigmo::detail

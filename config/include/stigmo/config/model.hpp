@@ -1,0 +1,60 @@
+// Model files, which docs/model-file.md describes.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <stigmo/objects/world.hpp>
+
+namespace stigmo {
+namespace detail {
+struct ModelDescription;
+}
+
+/// A model file that has been read and checked, with its maps and rules. It is an immutable value, cheap to
+/// copy and tied to no engine.
+///
+///   const auto model = stigmo::Model::load("ants.toml");
+///   for (const std::string rate : {"0.05", "0.1"}) {
+///     model.with({"fields.trail.evaporation=" + rate}).instantiate(registry).run(model.steps());
+///   }
+class Model {
+ public:
+  /// Each setting is "KEY=VALUE", with a dotted path for a key, and overrides the file. Throws InputError,
+  /// naming the file and line or the setting. A model that names a rule's header runs native code.
+  static Model load(const std::filesystem::path& file, const std::vector<std::string>& settings = {});
+
+  /// This model with further settings. No file that either has read is read again.
+  Model with(const std::vector<std::string>& settings) const;
+
+  int64 steps() const;
+  uint64 seed() const;
+
+  /// Makes a new world in the model's first state.
+  World instantiate(Registry& registry) const;
+
+ private:
+  explicit Model(std::shared_ptr<const detail::ModelDescription> description)
+      : description_{std::move(description)} {}
+  friend const detail::ModelDescription& description_of(const Model& model) { return *model.description_; }
+
+  std::shared_ptr<const detail::ModelDescription> description_;
+};
+
+struct RunOptions {
+  /// The folder for the model's output, made if need be. With none, nothing is written.
+  std::filesystem::path out;
+  /// Called on the caller's thread, at least ten times a second while steps run, with the step reached.
+  /// Returning false ends the run there, and its output is still written.
+  std::function<bool(int64 step)> keep_going;
+};
+
+struct RunResult {
+  WorldSummary summary;
+  double seconds = 0;  ///< spent on steps alone
+};
+
+/// Takes one of `model`'s worlds on to the model's `steps` or stop condition, and waits for it. An unusable
+/// folder is an InputError, thrown before the first step.
+RunResult run_model(const Model& model, const World& world, const RunOptions& options = {});
+
+}  // namespace stigmo

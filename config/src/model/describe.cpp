@@ -1,0 +1,179 @@
+#include "model/describe.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+#include <stigmo/objects/detail/input_file.hpp>
+
+namespace stigmo::detail {
+namespace {
+
+constexpr int64 longest_world_side = 1 << 30;
+constexpr int64 most_frames = 10'000;
+
+/// Names become file names, so they are plain, and distinct even where a file system ignores case.
+void check_part_names(const Key& root) {
+  std::set<std::string> taken;
+  for (const char* kind : {"fields", "agents", "cells"}) {
+    for (const Key& part : root[kind].members()) {
+      if (!part.is<Setting::Table>()) part.refuse(fmt::format("belongs in a table with a name, [{}.NAME]", kind));
+      const std::string name = lower_case(part.name());
+      if (name.empty() || name.size() > 64 || name.front() == '-' ||
+          name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_-") != name.npos) {
+        part.refuse("a name has 1 to 64 ASCII letters, digits, _ and -, and does not start with -");
+      }
+      if (!taken.insert(name).second) part.refuse("another field, population or cell rule has this name");
+      if (name == "stats" && kind == std::string_view{"agents"}) part.refuse("this name is kept for stats.csv");
+    }
+  }
+  if (taken.empty()) root.refuse("the model is empty; add a table such as [fields.trail]");
+}
+
+/// Reads a map that must fit the world, and that gives the world any side it still lacks.
+template <class T>
+std::shared_ptr<const Raster<T>> describe_map(const Key& key, ModelDescription& model,
+                                              Raster<T> (*read)(const std::filesystem::path&, MapSize)) {
+  ModelFiles& files = *model.source->files;
+  const MapSize size{static_cast<int32>(model.world.width), static_cast<int32>(model.world.height)};
+  const std::string purpose = fmt::format("map {} {} {} {} {}", sizeof(T), size.width, size.height, key.is_override(), key.text());
+  auto map = files.once(key, purpose, [&] { return read(files.find(key), size); });
+  model.world.width = map->width;
+  model.world.height = map->height;
+  return map;
+}
+
+void describe_graph(const Key& table, ModelDescription& model) {
+  for (const Key& member : table.members()) {
+    if (member.name() != "graph") member.refuse("does not apply to a graph, whose links give its whole shape");
+  }
+  ModelFiles& files = *model.source->files;
+  const Key key = table["graph"];
+  model.graph = files.once(key, fmt::format("graph {} {}", key.is_override(), key.text()),
+                           [&] { return read_edge_list(files.find(key)); });
+  model.world.width = std::ssize(model.graph->ids);
+  model.world.height = 1;
+}
+
+void describe_world(const Key& table, ModelDescription& model) {
+  table.allow({"width", "height", "edges", "walls", "cells", "graph"});
+  if (table["graph"]) return describe_graph(table, model);
+  WorldOptions& world = model.world;
+  if (const Key key = table["width"]) world.width = key.integer(1, longest_world_side);
+  if (const Key key = table["height"]) world.height = key.integer(1, longest_world_side);
+  if (const Key key = table["edges"]) world.edges = static_cast<Edges>(key.keyword({"torus", "box", "wrap-x", "wrap-y"}));
+  if (const Key key = table["cells"]) model.is_hexagonal = key.keyword({"square", "hexagonal"}) == 1;
+  if (const Key key = table["walls"]) model.walls = describe_map(key, model, read_walls);
+}
+
+/// Waits for the fields, since one of their maps may be what gives the size.
+void complete_world(const Key& table, ModelDescription& model) {
+  WorldOptions& world = model.world;
+  for (const auto& [name, side] : {std::pair{"width", world.width}, {"height", world.height}}) {
+    if (side == 0) table[name].expect("a number of cells, unless a map gives the size");
+  }
+  if (!model.graph && !model.walls && !model.is_hexagonal) return;
+  const std::string purpose = fmt::format("table {} {} {} {} {} {}", static_cast<const void*>(model.graph.get()),
+                                          static_cast<const void*>(model.walls.get()), model.is_hexagonal,
+                                          world.width, world.height, static_cast<int>(world.edges));
+  world.table = *model.source->files->once(table, purpose, [&] {
+    if (model.graph) return NeighborTable::graph(world.width, model.graph->links);
+    if (!model.walls) return NeighborTable::hexagonal(world.width, world.height, world.edges);
+    return model.is_hexagonal ? NeighborTable::hexagonal(*model.walls, world.edges)
+                              : NeighborTable::walled(*model.walls, world.edges);
+  });
+}
+
+FieldDescription describe_field(const Key& table, ModelDescription& model) {
+  table.allow({"diffusion", "evaporation", "neighbors", "initial", "paint", "sources"});
+  FieldDescription field{.name = table.name()};
+  if (const Key key = table["diffusion"]) field.options.diffusion = key.share();
+  if (const Key key = table["evaporation"]) field.options.evaporation = key.share();
+  if (const Key key = table["neighbors"]) {
+    if (model.graph || model.is_hexagonal) key.refuse("applies only to square cells");
+    if (key.number() != 4 && key.number() != 8) key.expect("4 or 8");
+    field.options.neighbors = static_cast<int32>(key.number());
+  }
+  if (const Key key = table["initial"]; key.is<std::string>()) {
+    field.initial_map = describe_map(key, model, read_map);
+  } else if (key) {
+    field.initial = key.amount();
+  }
+  return field;
+}
+
+StopCondition describe_stop(const Key& table, const ModelDescription& model) {
+  table.allow({"quantity", "at_most", "at_least"});
+  Names quantities;
+  for (const FieldDescription& field : model.fields) quantities.push_back("fields." + field.name + ".sum");
+  for (const RuleDescription& population : model.populations) {
+    const std::string prefix = "agents." + population.name + ".";
+    quantities.push_back(prefix + "count");
+    for (const std::string& counter : population.rule.counters()) quantities.push_back(prefix + counter);
+  }
+  StopCondition condition{quantities[table["quantity"].keyword(quantities)]};
+  if (!table["at_most"] && !table["at_least"]) table.refuse("needs a bound: at_most or at_least");
+  if (const Key key = table["at_most"]) condition.at_most = key.number();
+  if (const Key key = table["at_least"]) condition.at_least = key.number();
+  if (condition.at_least <= condition.at_most) {
+    table.refuse("either bound alone stops the run, so at_least must lie above at_most");
+  }
+  return condition;
+}
+
+OutputDescription describe_output(const Key& table, const ModelDescription& model) {
+  table.allow({"every", "frames", "frame_rate", "animate"});
+  const auto steps_between = [&](int64 parts) { return (std::max<int64>(model.steps, 1) - 1) / parts + 1; };
+  OutputDescription output{.every = table["every"] ? table["every"].integer(1) : steps_between(100)};
+  const int64 frames = table["frames"] ? table["frames"].integer(0, most_frames) : 0;
+  if (frames > 0) output.frame_every = steps_between(frames);
+  if (const Key key = table["frame_rate"]) output.frame_rate = static_cast<int>(key.integer(1, 50));
+  const Names fields = names_of(model.fields);
+  if (!table["animate"]) output.animated = fields;
+  for (const Key& item : table["animate"].items()) output.animated.push_back(fields[item.keyword(fields)]);
+  if (table["animate"] && !table["frames"]) table["frames"].expect("the number of frames to animate");
+  if (frames == 0) output.animated.clear();
+  return output;
+}
+
+}  // namespace
+
+ModelFiles::ModelFiles(const std::filesystem::path& model_file) : folder_{absolute(model_file).parent_path()} {}
+
+std::filesystem::path ModelFiles::find(const Key& key) const {
+  const std::filesystem::path written = key.text();
+  if (written.empty()) throw InputError{"the file's name is empty"};
+  std::filesystem::path beside_model = folder_ / written;
+  std::error_code ignored;
+  if (!key.is_override() || !exists(written, ignored)) return beside_model;
+  if (exists(beside_model, ignored) && !equivalent(written, beside_model, ignored)) {
+    throw InputError{fmt::format("it is unclear whether {} or {} is meant; give the whole path",
+                                 absolute(written).string(), beside_model.string())};
+  }
+  return absolute(written);
+}
+
+ModelDescription describe_model(std::shared_ptr<const ModelSource> source) {
+  const Key root{source->settings};
+  ModelDescription model{.source = std::move(source)};
+  root.allow({"steps", "seed", "world", "fields", "agents", "cells", "stop", "output"});
+  check_part_names(root);
+  if (const Key key = root["seed"]) model.world.seed = static_cast<uint64>(key.integer(0));
+
+  describe_world(root["world"], model);
+  for (const Key& table : root["fields"].members()) model.fields.push_back(describe_field(table, model));
+  complete_world(root["world"], model);
+  for (FieldDescription& field : model.fields) {
+    const Key table = root["fields"][field.name];
+    for (const Key& item : table["paint"].items()) field.paints.push_back(describe_paint(item, model));
+    for (const Key& item : table["sources"].items()) field.sources.push_back(describe_source(item, model));
+  }
+  for (const Key& table : root["agents"].members()) model.populations.push_back(describe_population(table, model));
+  for (const Key& table : root["cells"].members()) model.cell_rules.push_back(describe_cell_rule(table, model));
+  for (const Key& table : root["stop"].items()) model.stop.push_back(describe_stop(table, model));
+  model.steps = root["steps"].integer(0);
+  model.output = describe_output(root["output"], model);
+  return model;
+}
+
+}  // namespace stigmo::detail

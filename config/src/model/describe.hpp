@@ -1,0 +1,60 @@
+// From settings to a description, a table at a time.
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <stigmo/config/detail/model_description.hpp>
+
+#include "model/key.hpp"
+
+namespace stigmo::detail {
+
+/// The files that a model names, each read once for all its variations. Safe from any thread.
+class ModelFiles {
+ public:
+  explicit ModelFiles(const std::filesystem::path& model_file);
+
+  /// The file that `key` names, relative to the model file or, in an override, to the working folder.
+  std::filesystem::path find(const Key& key) const;
+
+  /// The result of `make()`, which runs once for each `purpose`. Its errors are laid at `key`.
+  template <class Make, class T = std::invoke_result_t<Make>>
+  std::shared_ptr<const T> once(const Key& key, const std::string& purpose, Make make) {
+    const std::lock_guard lock{mutex_};
+    std::shared_ptr<const void>& kept = kept_[purpose];
+    if (!kept) kept = std::make_shared<const T>(at_place(key.place(), make));
+    return std::static_pointer_cast<const T>(kept);
+  }
+
+ private:
+  std::filesystem::path folder_;
+  std::mutex mutex_;
+  std::map<std::string, std::shared_ptr<const void>> kept_;
+};
+
+struct ModelSource {
+  Setting settings;
+  std::shared_ptr<ModelFiles> files;
+};
+
+ModelDescription describe_model(std::shared_ptr<const ModelSource> source);
+
+// These need the world's size.
+
+Rectangle describe_rectangle(const Key& key, const WorldOptions& world);
+Paint describe_paint(const Key& table, const ModelDescription& model);
+Source describe_source(const Key& table, const ModelDescription& model);
+
+// These need the fields as well.
+
+RuleDescription describe_population(const Key& table, const ModelDescription& model);
+RuleDescription describe_cell_rule(const Key& table, const ModelDescription& model);
+
+template <class Part>
+Names names_of(const std::vector<Part>& parts) {
+  Names names;
+  for (const Part& part : parts) names.push_back(part.name);
+  return names;
+}
+
+}  // namespace stigmo::detail

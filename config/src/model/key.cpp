@@ -1,0 +1,168 @@
+#include "model/key.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <stigmo/objects/detail/input_file.hpp>
+#include <utility>
+
+namespace stigmo::detail {
+namespace {
+
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : a) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t j = 1; j < row.size(); ++j) {
+      const std::size_t best = std::min({row[j] + 1, row[j - 1] + 1, diagonal + (letter != b[j - 1])});
+      diagonal = std::exchange(row[j], best);
+    }
+  }
+  return row.back();
+}
+
+std::string list_names(const Names& names) {
+  std::string list;
+  for (const std::string& name : names) list += (list.empty() ? "" : ", ") + name;
+  return list;
+}
+
+std::string describe(const Setting& setting) {
+  if (const auto* text = std::get_if<std::string>(&setting.value)) return "the text " + excerpt(*text);
+  if (const auto* whole = std::get_if<std::int64_t>(&setting.value)) return std::to_string(*whole);
+  if (const auto* real = std::get_if<double>(&setting.value)) return fmt::format("{}", *real);
+  if (const auto* flag = std::get_if<bool>(&setting.value)) return *flag ? "true" : "false";
+  if (std::holds_alternative<Setting::Table>(setting.value)) return "a table";
+  return fmt::format("a list of {}", setting.children.size());
+}
+
+}  // namespace
+
+std::string suggest(std::string_view word, const Names& names) {
+  const std::string typed = lower_case(word.substr(0, 100));
+  const std::string* nearest = nullptr;
+  std::size_t least = std::max<std::size_t>(2, typed.size() / 3) + 1;
+  for (const std::string& name : names) {
+    const bool overlaps = std::min(typed.size(), name.size()) >= 4 &&
+                          (name.find(typed) != name.npos || typed.find(name) != typed.npos);
+    const std::size_t distance = std::min(edit_distance(typed, lower_case(name)), overlaps ? 2 : least);
+    if (distance < least && distance < name.size()) least = distance, nearest = &name;
+  }
+  if (nearest != nullptr) return fmt::format("; did you mean \"{}\"?", *nearest);
+  return names.empty() ? "; there are none to choose from" : "; choose from " + list_names(names);
+}
+
+Key::Key(const Key& parent, const Setting* setting, std::string_view name)
+    : setting_{setting},
+      nearest_{setting != nullptr ? setting : parent.nearest_},
+      path_{parent.path_.empty() ? std::string{name} : fmt::format("{}.{}", parent.path_, name)} {}
+
+std::vector<Key> Key::children() const {
+  std::vector<Key> keys;
+  for (const Setting& child : setting_->children) keys.push_back({*this, &child, child.name});
+  return keys;
+}
+
+Key Key::operator[](std::string_view name) const {
+  if (!*this) return {*this, nullptr, name};
+  if (!is<Setting::Table>()) expect("a table");
+  const auto& all = setting_->children;
+  const auto found = std::find_if(all.begin(), all.end(), [&](const Setting& child) { return child.name == name; });
+  return {*this, found == all.end() ? nullptr : &*found, name};
+}
+
+std::vector<Key> Key::members() const {
+  if (!*this) return {};
+  if (!is<Setting::Table>()) expect("a table");
+  return children();
+}
+
+void Key::allow(const Names& names) const {
+  for (const Key& member : members()) {
+    if (std::find(names.begin(), names.end(), member.name()) != names.end()) continue;
+    // A line added at the end of a file falls into its last table.
+    const bool belongs_on_top = member.name() == "steps" || member.name() == "seed";
+    member.refuse("unknown key" + (belongs_on_top ? "; it belongs at the top, above every [table]" : suggest(member.name(), names)));
+  }
+}
+
+Key Key::one_of(const Names& names) const {
+  Key found = (*this)[names.front()];
+  for (std::size_t i = 1; i < names.size(); ++i) {
+    const Key other = (*this)[names[i]];
+    if (other && found) other.refuse(fmt::format("cannot stand beside {}; give one of {}", found.name(), list_names(names)));
+    if (other) found = other;
+  }
+  return found;
+}
+
+std::int64_t Key::integer(std::int64_t least, std::int64_t most) const {
+  // 1e6 is how many people write a million.
+  const double real = is<double>() ? std::get<double>(setting_->value) : 0.5;
+  if (is<std::int64_t>() || (real == std::floor(real) && std::abs(real) <= 0x1p53)) {
+    const auto whole = is<double>() ? static_cast<std::int64_t>(real) : std::get<std::int64_t>(setting_->value);
+    if (whole >= least && whole <= most) return whole;
+  }
+  const bool unbounded = most == std::numeric_limits<std::int64_t>::max();
+  expect(fmt::format("a whole number from {} to {}", least, unbounded ? "2^63 - 1" : std::to_string(most)));
+}
+
+double Key::number() const {
+  if (is<std::int64_t>()) return static_cast<double>(std::get<std::int64_t>(setting_->value));
+  if (!is<double>() || !std::isfinite(std::get<double>(setting_->value))) expect("a finite number");
+  return std::get<double>(setting_->value);
+}
+
+float Key::amount() const {
+  if (std::abs(number()) > 1e37) expect("at most 1e37 in size");
+  return static_cast<float>(number());
+}
+
+float Key::share() const {
+  const double value = number();
+  if (value >= 0 && value <= 1) return static_cast<float>(value);
+  const bool percent = value > 1 && value <= 100;
+  expect("from 0 to 1", percent ? fmt::format("it is a share, not a percentage: write {:g} for {:g}%", value / 100, value) : "");
+}
+
+bool Key::flag() const {
+  if (!is<bool>()) expect("true or false");
+  return std::get<bool>(setting_->value);
+}
+
+const std::string& Key::text() const {
+  if (!is<std::string>()) expect("text in quotes");
+  return std::get<std::string>(setting_->value);
+}
+
+std::size_t Key::keyword(const Names& words) const {
+  if (!is<std::string>()) expect("one of " + list_names(words));
+  const auto found = std::find(words.begin(), words.end(), text());
+  if (found == words.end()) refuse(excerpt(text()) + " is unknown" + suggest(text(), words));
+  return found - words.begin();
+}
+
+std::vector<Key> Key::tuple(std::size_t count, std::string_view form) const {
+  if (!is<Setting::List>() || setting_->children.size() != count) expect(form);
+  return children();
+}
+
+std::vector<Key> Key::items() const {
+  if (!*this) return {};
+  return is<Setting::List>() ? children() : std::vector{*this};
+}
+
+std::string Key::place() const { return path_.empty() ? nearest_->origin : nearest_->origin + ": " + path_; }
+
+void Key::refuse(std::string_view cause) const { throw InputError{fmt::format("{}: {}", place(), cause)}; }
+
+void Key::expect(std::string_view wanted, std::string_view hint) const {
+  const std::string fault = *this ? fmt::format("must be {}, not {}", wanted, describe(*setting_))
+                                  : fmt::format("is missing; it must be {}", wanted);
+  throw InputError{fmt::format("{} {}{}{}", place(), fault, hint.empty() ? "" : "; ", hint)};
+}
+
+}  // namespace stigmo::detail

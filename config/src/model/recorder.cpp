@@ -1,0 +1,154 @@
+#include "model/recorder.hpp"
+
+#include <fmt/core.h>
+
+namespace stigmo::detail {
+namespace {
+
+constexpr int32 longest_frame_side = 640;
+
+std::vector<std::string> output_names(const ModelDescription& model) {
+  std::vector<std::string> names = {"stats.csv"};
+  if (model.graph) names.emplace_back("nodes.csv");
+  for (const FieldDescription& field : model.fields) names.insert(names.end(), {field.name + ".npy", field.name + ".png"});
+  for (const RuleDescription& population : model.populations) names.push_back(population.name + ".csv");
+  for (const std::string& field : model.output.animated) names.push_back(field + ".gif");
+  return names;
+}
+
+}  // namespace
+
+Recorder::Recorder(const ModelDescription& model, World world, std::filesystem::path folder)
+    : model_{model}, world_{std::move(world)}, folder_{std::move(folder)} {
+  try {
+    prepare_folder();
+    statistics_.emplace(folder_ / "stats.csv");
+    for (const std::string& field : model.output.animated) {
+      animations_.emplace_back(field, folder_ / (field + ".gif"), model.output.frame_rate);
+    }
+  } catch (const Error& error) {
+    throw InputError{fmt::format("the output folder {} is unusable: {}", folder_.string(), error.what())};
+  }
+}
+
+void Recorder::prepare_folder() const {
+  std::error_code error;
+  create_directories(folder_, error);
+  if (error) throw Error{error.message()};
+  for (const std::string& name : output_names(model_)) {
+    if (is_directory(folder_ / name, error)) throw Error{name + " in it is a folder"};
+  }
+  const double needed = static_cast<double>(model_.world.width * model_.world.height) * sizeof(float) *
+                        static_cast<double>(model_.fields.size());
+  const std::filesystem::space_info disk = space(folder_, error);
+  // Some network file systems report no size at all.
+  if (!error && disk.capacity > 0 && static_cast<double>(disk.available) < needed) {
+    throw Error{fmt::format("the fields need {:.1f} MiB, and its disk has {:.1f} MiB free", needed / 0x1p20,
+                            static_cast<double>(disk.available) / 0x1p20)};
+  }
+}
+
+int64 Recorder::steps_to_next_sample(int64 step) const {
+  const OutputDescription& output = model_.output;
+  const int64 to_row = output.every - step % output.every;
+  return animations_.empty() ? to_row : std::min(to_row, output.frame_every - step % output.frame_every);
+}
+
+void Recorder::sample(int64 step, bool is_last) {
+  const auto is_due = [&](int64 last, int64 every) { return step != last && (is_last || last < 0 || step % every == 0); };
+  if (is_due(last_row_, model_.output.every)) {
+    add_statistics(world_.summary().get());
+    last_row_ = step;
+  }
+  if (!animations_.empty() && is_due(last_frame_, model_.output.frame_every)) {
+    for (Animation& animation : animations_) animation.gif.add(draw(animation.field, longest_frame_side, nullptr));
+    last_frame_ = step;
+  }
+}
+
+void Recorder::add_statistics(const WorldSummary& summary) {
+  CsvLine header;
+  CsvLine row;
+  const auto column = [&](const std::string& prefix, const std::string& name, auto value) {
+    if (last_row_ < 0) header.text(prefix + name);
+    row.number(value);
+  };
+  column("", "step", summary.steps);
+  for (const WorldSummary::Field& field : summary.fields) {
+    const std::string prefix = "fields." + field.name + ".";
+    column(prefix, "sum", field.sum);
+    column(prefix, "min", field.min);
+    column(prefix, "max", field.max);
+  }
+  for (const PopulationSummary& population : summary.populations) {
+    const std::string prefix = "agents." + population.name + ".";
+    column(prefix, "count", population.count);
+    for (const CounterValue& counter : population.counters) column(prefix, counter.name, counter.value);
+  }
+  if (last_row_ < 0) statistics_->write(header.finish());
+  statistics_->write(row.finish());
+}
+
+void Recorder::commit_series() {
+  statistics_->commit();
+  for (Animation& animation : animations_) animation.gif.commit();
+}
+
+void Recorder::write_state() const {
+  for (const FieldDescription& field : model_.fields) {
+    OutputFile array{folder_ / (field.name + ".npy")};
+    array.write(npy_header({world_.width(), world_.height()}));
+    const Picture picture = draw(field.name, PictureStyle{}.longest_side, &array);
+    array.commit();
+    write_picture(folder_ / (field.name + ".png"), picture);
+  }
+  for (const Population& population : world_.populations()) write_agents(population);
+  if (model_.graph) write_nodes();
+}
+
+Picture Recorder::draw(const std::string& field, int32 longest_side, OutputFile* array) const {
+  Canvas canvas{{world_.width(), world_.height()}, {longest_side, model_.is_hexagonal}};
+  for (const Rectangle band : row_bands(model_.world)) {
+    const std::vector<float> values = world_.field(field).download(band).get().cells;
+    if (array != nullptr) array->write(std::as_bytes(std::span{values}));
+    canvas.add_rows(values, model_.walls ? std::span{&(*model_.walls)(0, band.y), values.size()} : std::span<const uint8>{});
+  }
+  return canvas.render();
+}
+
+void Recorder::write_agents(const Population& population) const {
+  const AgentTable agents = population.download().get();
+  OutputFile file{folder_ / (population.name() + ".csv")};
+  CsvLine line;
+  line.text("id").text("x").text("y");
+  for (const AgentColumn& column : agents.state) line.text(column.name);
+  file.write(line.finish());
+  for (std::size_t i = 0; i < agents.size(); ++i) {
+    line.number(agents.ids[i]).number(agents.x[i]).number(agents.y[i]);
+    for (const AgentColumn& column : agents.state) {
+      column.type == MemberType::real ? line.number(static_cast<float>(column.values[i])) : line.number(column.values[i]);
+    }
+    file.write(line.finish());
+  }
+  file.commit();
+}
+
+void Recorder::write_nodes() const {
+  OutputFile file{folder_ / "nodes.csv"};
+  CsvLine line;
+  line.text("id");
+  std::vector<std::vector<float>> columns;
+  for (const WorldField& field : world_.fields()) {
+    line.text(field.name());
+    columns.push_back(field.download().get().cells);
+  }
+  file.write(line.finish());
+  for (std::size_t node = 0; node < model_.graph->ids.size(); ++node) {
+    line.number(model_.graph->ids[node]);
+    for (const std::vector<float>& column : columns) line.number(column[node]);
+    file.write(line.finish());
+  }
+  file.commit();
+}
+
+}  // namespace stigmo::detail

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <list>
+#include <optional>
+#include <stigmo/config/detail/model_description.hpp>
+#include <stigmo/objects/detail/picture.hpp>
+#include <stigmo/objects/world.hpp>
+
+namespace stigmo::detail {
+
+/// Writes a run's output into a folder. Fields pass through the host a band of rows at a time.
+class Recorder {
+ public:
+  /// Throws InputError unless the folder can take the output.
+  Recorder(const ModelDescription& model, World world, std::filesystem::path folder);
+
+  /// How many steps after `step` the next row of statistics or frame is due.
+  int64 steps_to_next_sample(int64 step) const;
+  /// Adds the row and the frames that are due at the world's present step; at the last, all of them.
+  void sample(int64 step, bool is_last);
+  /// Publishes stats.csv and the animations.
+  void commit_series();
+  /// Writes the fields and agents as they stand.
+  void write_state() const;
+
+ private:
+  struct Animation {
+    Animation(std::string field_name, const std::filesystem::path& path, int frame_rate)
+        : field{std::move(field_name)}, gif{path, frame_rate} {}
+    std::string field;
+    GifWriter gif;
+  };
+
+  void prepare_folder() const;
+  void add_statistics(const WorldSummary& summary);
+  /// Draws a field and, if there is an `array`, appends its cells to it.
+  Picture draw(const std::string& field, int32 longest_side, OutputFile* array) const;
+  void write_agents(const Population& population) const;
+  void write_nodes() const;
+
+  const ModelDescription& model_;
+  World world_;
+  std::filesystem::path folder_;
+  std::optional<OutputFile> statistics_;
+  std::list<Animation> animations_;
+  int64 last_row_ = -1;
+  int64 last_frame_ = -1;
+};
+
+}  // namespace stigmo::detail

@@ -1,0 +1,125 @@
+#include "model/settings.hpp"
+
+#include <fmt/core.h>
+#include <toml++/toml.h>
+
+#include <algorithm>
+#include <stigmo/engine/error.hpp>
+#include <stigmo/objects/detail/input_file.hpp>
+
+#include "model/key.hpp"
+
+namespace stigmo::detail {
+namespace {
+
+constexpr std::size_t largest_model_file = 16 << 20;
+constexpr std::ptrdiff_t deepest_key = 16;
+
+Setting to_setting(const toml::node& node, std::string name, const std::string& origin, bool is_override) {
+  Setting setting{.name = std::move(name), .origin = origin, .is_override = is_override};
+  if (!is_override) setting.origin += fmt::format(": line {}", node.source().begin.line);
+  if (const auto* table = node.as_table()) {
+    for (const auto& [key, child] : *table) {
+      setting.children.push_back(to_setting(child, std::string{key.str()}, origin, is_override));
+    }
+  } else if (const auto* list = node.as_array()) {
+    setting.value = Setting::List{};
+    for (const toml::node& child : *list) {
+      setting.children.push_back(to_setting(child, std::to_string(setting.children.size()), origin, is_override));
+    }
+  } else if (node.is_boolean()) {
+    setting.value = node.as_boolean()->get();
+  } else if (node.is_integer()) {
+    setting.value = node.as_integer()->get();
+  } else if (node.is_floating_point()) {
+    setting.value = node.as_floating_point()->get();
+  } else if (node.is_string()) {
+    setting.value = node.as_string()->get();
+  } else {
+    throw InputError{setting.origin + ": no key takes a date or a time; put text in quotes"};
+  }
+  return setting;
+}
+
+/// What to write instead, for the slips that the parser's own words do not explain.
+std::string_view syntax_hint(std::string_view line) {
+  line = line.substr(0, line.find('#'));
+  const auto holds = [&](std::string_view part) { return line.find(part) != line.npos; };
+  const std::string_view value = holds("=") ? trim(line.substr(line.find('=') + 1)) : "";
+  if (holds("\u00a0")) return "; it holds a no-break space, so retype its spaces";
+  if (holds("\u201c") || holds("\u201d") || holds("\u2018")) return "; use straight quotes";
+  if (holds("\\")) return "; write paths with /";
+  if (!holds("=")) return holds("[") ? "" : "; write key = value, and start comments with #";
+  if (value.empty()) return "; the value is missing";
+  if (value.ends_with('%')) return "; write a share, such as 0.1 for 10%";
+  if (value.find_first_not_of("0123456789,.-") == value.npos) return "; write numbers like 0.5 or 100_000";
+  if (value.find_first_of("\"'[{") == value.npos) return "; put text in quotes, and write true and false in lower case";
+  return "";
+}
+
+Setting parse_override(const std::string& text, const std::string& origin) {
+  try {
+    const toml::table table = toml::parse("value = " + text);
+    if (table.size() == 1) return to_setting(*table.get("value"), "", origin, true);
+  } catch (const toml::parse_error& error) {
+    if (text.starts_with('[') || text.starts_with('{')) throw InputError{fmt::format("{}: {}", origin, error.description())};
+  }
+  return {.origin = origin, .value = text, .is_override = true};
+}
+
+/// Finds or adds a child. A slip in the name of a field must not quietly add another, so `is_closed` forbids it.
+Setting& enter(Setting& parent, const std::string& name, const std::string& origin, bool is_closed) {
+  Names names;
+  for (Setting& child : parent.children) {
+    if (child.name == name) return child;
+    names.push_back(child.name);
+  }
+  if (!std::holds_alternative<Setting::Table>(parent.value) || (is_closed && !names.empty())) {
+    throw InputError{fmt::format("{}: {} has no {}{}", origin, parent.name, excerpt(name), suggest(name, names))};
+  }
+  const auto place = std::upper_bound(names.begin(), names.end(), name) - names.begin();
+  return *parent.children.insert(parent.children.begin() + place, {.name = name, .origin = origin, .is_override = true});
+}
+
+}  // namespace
+
+Setting read_settings(const std::filesystem::path& file) {
+  InputFile input{file};
+  LineReader reader{input};
+  std::vector<std::string> lines;
+  std::string text;
+  for (Line line; reader.next(line);) {
+    text += lines.emplace_back(line.text) + '\n';
+    if (text.size() > largest_model_file) input.refuse("is larger than the limit for a model file, 16 MiB");
+  }
+  try {
+    Setting root = to_setting(toml::parse(text), "", file.string(), false);
+    root.origin = file.string();
+    return root;
+  } catch (const toml::parse_error& error) {
+    const std::size_t number = std::clamp<std::size_t>(error.source().begin.line, 1, lines.size());
+    input.refuse(fmt::format("line {}: {} is not valid TOML{} ({})", number, excerpt(lines[number - 1]),
+                             syntax_hint(lines[number - 1]), error.description()));
+  }
+}
+
+void override_setting(Setting& root, const std::string& assignment) {
+  const std::string origin = "--set " + excerpt(assignment);
+  const std::size_t equals = assignment.find('=');
+  const std::string path{trim(std::string_view{assignment}.substr(0, equals))};
+  if (equals == std::string::npos || path.empty() || std::count(path.begin(), path.end(), '.') >= deepest_key) {
+    throw InputError{origin + ": write KEY=VALUE, such as fields.trail.diffusion=0.2"};
+  }
+  Setting* setting = &root;
+  for (std::size_t start = 0, depth = 0; start <= path.size(); ++depth) {
+    const std::size_t end = std::min(path.find('.', start), path.size());
+    const bool holds_names = setting->name == "fields" || setting->name == "agents" || setting->name == "cells";
+    setting = &enter(*setting, path.substr(start, end - start), origin, depth == 1 && holds_names && end < path.size());
+    start = end + 1;
+  }
+  Setting value = parse_override(std::string{trim(std::string_view{assignment}.substr(equals + 1))}, origin);
+  value.name = setting->name;
+  *setting = std::move(value);
+}
+
+}  // namespace stigmo::detail

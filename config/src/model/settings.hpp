@@ -1,0 +1,28 @@
+// A model file as a tree of values, each of which knows where it was written.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace stigmo::detail {
+
+struct Setting {
+  struct Table {};
+  struct List {};
+
+  std::string name;    ///< in a list, the position from 0
+  std::string origin;  ///< "model.toml: line 3", or the override
+  std::variant<Table, List, bool, std::int64_t, double, std::string> value;
+  std::vector<Setting> children;  ///< a table's in order of name
+  bool is_override = false;
+};
+
+Setting read_settings(const std::filesystem::path& file);
+
+/// Applies "KEY=VALUE". A value that is not valid TOML is taken as text, so a shell needs no inner quotes.
+void override_setting(Setting& root, const std::string& assignment);
+
+}  // namespace stigmo::detail

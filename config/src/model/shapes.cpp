@@ -1,0 +1,171 @@
+// Shapes, and the paint and sources that fill them.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <stigmo/engine/detail/log.hpp>
+#include <stigmo/kernels/detail/random.hpp>
+#include <stigmo/objects/detail/map_scan.hpp>
+
+#include "model/describe.hpp"
+
+namespace stigmo::detail {
+namespace {
+
+struct Interval {
+  int64 first;
+  int64 count;
+};
+
+/// The cells from `low` to `high` of an axis, cut off at its ends or carried round them.
+std::vector<Interval> fit_to_axis(double low, double high, int64 length, bool wraps) {
+  const auto size = static_cast<double>(length);
+  low = std::ceil(wraps ? low : std::max(low, 0.0));
+  high = std::floor(wraps ? high : std::min(high, size - 1));
+  if (high < low) return {};
+  if (high - low + 1 >= size) return {{0, length}};
+  const int64 first = (static_cast<int64>(low) % length + length) % length;
+  const auto count = static_cast<int64>(high - low + 1);
+  if (first + count <= length) return {{first, count}};
+  return {{first, length - first}, {0, first + count - length}};
+}
+
+Shape describe_disc(const Key& key, const WorldOptions& world) {
+  const std::vector<Key> parts = key.tuple(3, "[x, y, radius]");
+  const auto coordinate = [](const Key& part, int64 length) {
+    if (part.number() < 0 || part.number() >= static_cast<double>(length)) {
+      part.expect(fmt::format("within the world, from 0 to {}", length - 1));
+    }
+    return part.number();
+  };
+  const double x = coordinate(parts[0], world.width);
+  const double y = coordinate(parts[1], world.height);
+  const double radius = parts[2].amount();
+  if (radius < 0) parts[2].expect("a radius of 0 or more");
+  const bool wraps_x = world.edges == Edges::torus || world.edges == Edges::wrap_x;
+  const bool wraps_y = world.edges == Edges::torus || world.edges == Edges::wrap_y;
+  Shape shape;
+  for (const Interval rows : fit_to_axis(y - radius, y + radius, world.height, wraps_y)) {
+    for (int64 row = rows.first; row < rows.first + rows.count; ++row) {
+      double dy = std::abs(static_cast<double>(row) - y);
+      if (wraps_y) dy = std::min(dy, static_cast<double>(world.height) - dy);
+      const double half = std::sqrt(std::max(0.0, radius * radius - dy * dy));
+      for (const Interval run : fit_to_axis(x - half, x + half, world.width, wraps_x)) {
+        shape.push_back({run.first, row, run.count, 1});
+      }
+    }
+  }
+  return shape;
+}
+
+Rectangle describe_cell(const Key& key, const WorldOptions& world) {
+  const std::vector<Key> parts = key.tuple(2, "[x, y], in a list such as [[3, 0], [4, 0]]");
+  return {parts[0].integer(0, world.width - 1), parts[1].integer(0, world.height - 1), 1, 1};
+}
+
+Rectangle describe_node(const Key& key, const EdgeList& graph) {
+  const int64 id = key.integer(0);
+  const auto found = std::lower_bound(graph.ids.begin(), graph.ids.end(), id);
+  if (found == graph.ids.end() || *found != id) key.expect("an ID that the edge list holds");
+  return {found - graph.ids.begin(), 0, 1, 1};
+}
+
+bool holds_open_cell(Rectangle area, const Walls* walls) {
+  if (walls == nullptr) return true;
+  for (int64 y = area.y; y < area.y + area.height; ++y) {
+    const uint8* row = &(*walls)(area.x, y);
+    if (std::find(row, row + area.width, 0) != row + area.width) return true;
+  }
+  return false;
+}
+
+/// Reads the shape from a table that may hold `other_keys` too. With none, it is the whole world.
+Shape describe_shape(const Key& table, Names other_keys, const ModelDescription& model) {
+  const Names kinds = model.graph ? Names{"nodes"} : Names{"disc", "rectangle", "cells"};
+  other_keys.insert(other_keys.end(), kinds.begin(), kinds.end());
+  table.allow(other_keys);
+  const Key key = table.one_of(kinds);
+  if (!key) return {{0, 0, model.world.width, model.world.height}};
+  Shape shape;
+  if (key.name() == "disc") {
+    shape = describe_disc(key, model.world);
+  } else if (key.name() == "rectangle") {
+    shape = {describe_rectangle(key, model.world)};
+  } else {
+    for (const Key& item : key.items()) {
+      shape.push_back(model.graph ? describe_node(item, *model.graph) : describe_cell(item, model.world));
+    }
+  }
+  if (std::none_of(shape.begin(), shape.end(), [&](Rectangle area) { return holds_open_cell(area, model.walls.get()); })) {
+    log(LogLevel::warning, key.place() + " holds no open cell; x is the column and y the row, from 0");
+  }
+  return shape;
+}
+
+float draw_paint(const Paint& paint, uint32 bits) {
+  const std::vector<float>& values = paint.values;
+  if (paint.is_range) return values[0] + (values[1] - values[0]) * unit_float(bits);
+  return values[below(bits, static_cast<uint32>(values.size()))];
+}
+
+}  // namespace
+
+Rectangle describe_rectangle(const Key& key, const WorldOptions& world) {
+  const std::vector<Key> parts = key.tuple(4, "[x, y, width, height]");
+  const int64 x = parts[0].integer(0, world.width - 1);
+  const int64 y = parts[1].integer(0, world.height - 1);
+  const Rectangle area{x, y, parts[2].integer(1), parts[3].integer(1)};
+  if (area.width > world.width - x || area.height > world.height - y) {
+    key.refuse(fmt::format("as [x, y, width, height], it reaches beyond the world of {} x {}", world.width, world.height));
+  }
+  return area;
+}
+
+Paint describe_paint(const Key& table, const ModelDescription& model) {
+  const Names kinds = {"value", "uniform", "choice"};
+  Paint paint{describe_shape(table, kinds, model)};
+  const Key key = table.one_of(kinds);
+  if (!key) table.refuse("needs one of value, uniform and choice");
+  paint.is_range = key.name() == "uniform";
+  const auto items = paint.is_range ? key.tuple(2, "[low, high]") : key.name() == "choice" ? key.items() : std::vector{key};
+  for (const Key& item : items) paint.values.push_back(item.amount());
+  if (items.empty()) key.expect("a list of numbers");
+  return paint;
+}
+
+Source describe_source(const Key& table, const ModelDescription& model) {
+  const Names kinds = {"add", "hold"};
+  const Shape shape = describe_shape(table, kinds, model);
+  const Key key = table.one_of(kinds);
+  if (!key) table.refuse("needs one of add and hold");
+  Source source{.value = key.amount(), .holds = key.name() == "hold"};
+  double cells = 0;
+  for (const Rectangle area : shape) cells += static_cast<double>(area.width * area.height);
+  require_host_memory(cells * sizeof(Cell), table.place());
+  source.cells.reserve(static_cast<std::size_t>(cells));
+  for (const Rectangle area : shape) {
+    for (int64 y = area.y; y < area.y + area.height; ++y) {
+      for (int64 x = area.x; x < area.x + area.width; ++x) source.cells.push_back({static_cast<int32>(x), static_cast<int32>(y)});
+    }
+  }
+  return source;
+}
+
+std::vector<float> initial_values(const FieldDescription& field, uint64 seed, Rectangle band) {
+  const int64 first_cell = band.y * band.width;
+  std::vector<float> values(band.width * band.height, field.initial);
+  if (field.initial_map) std::copy_n(&(*field.initial_map)(0, band.y), values.size(), values.begin());
+  for (uint64 index = 0; const Paint& paint : field.paints) {
+    const uint64 stream = derive(hash_name(field.name.c_str()), index++);
+    for (const Rectangle area : paint.shape) {
+      for (int64 y = std::max(area.y, band.y); y < std::min(area.y + area.height, band.y + band.height); ++y) {
+        for (int64 cell = y * band.width + area.x, end = cell + area.width; cell < end; ++cell) {
+          values[cell - first_cell] = draw_paint(paint, random_bits(seed, stream, cell));
+        }
+      }
+    }
+  }
+  return values;
+}
+
+}  // namespace stigmo::detail
