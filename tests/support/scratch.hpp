@@ -33,7 +33,8 @@ class Scratch {
 
   std::filesystem::path write(std::string_view name, std::string_view bytes) const {
     create_directories((folder_ / name).parent_path());
-    std::ofstream{folder_ / name, std::ios::binary} << bytes;
+    remove(folder_ / name);  // truncating it would make ext4 wait for the disk
+ std::ofstream{folder_ / name, std::ios::binary} << bytes;
     return folder_ / name;
   }
 

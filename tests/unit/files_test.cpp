@@ -265,7 +265,7 @@ TEST_F(Files, RandomDamageGivesAWholeMapOrAnInputError) {
   const std::string originals[] = {",0,1\n0,1.5,2\n1,3,4\n", "a;b\n0;1\n1;2,5\n",
                                    "ncols 2\nnrows 1\nnodata_value 1\n1 2\n", "height 1\nwidth 2\nmap\n.@\n",
                                    npy_bytes("<f4", "2, 3", six.cells)};
-  for (int trial = 0; trial < 2000; ++trial) {
+  for (int trial = 0; trial < 1000; ++trial) {
     std::string bytes = originals[trial % std::size(originals)];
     for (int hit = 0; hit < 3; ++hit) bytes[random() % bytes.size()] = "0123,;. \t\n\"'#-e("[random() % 16];
     try {

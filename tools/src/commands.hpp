@@ -26,4 +26,6 @@ struct Engines : Registry {
   }
 };
 
+int devices(const CommonOptions& common);
+
 }  // namespace stigmo::command

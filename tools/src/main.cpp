@@ -17,7 +17,7 @@ int dispatch(int argc, char** argv) {
 
   CommonOptions common;
   int status = exit_success;
-  [[maybe_unused]] const auto add = [&](const char* name, const char* summary, Output output,
+  const auto add = [&](const char* name, const char* summary, Output output,
                                         const std::function<int()>& action) {
     CLI::App* command = app.add_subcommand(name, summary)->callback([&status, action] { status = action(); });
     command->add_option("--devices", common.devices, "auto, or a comma list of cpu, cuda and cuda:N")
@@ -26,7 +26,7 @@ int dispatch(int argc, char** argv) {
     return command;
   };
 
-  // add("verify", "Check every engine against the reference", Output::text, [&] { return verify(common); });
+  add("devices", "List the engines and their hardware", Output::text_or_json, [&] { return devices(common); });
 
   try {
     app.parse(argc, argv);
