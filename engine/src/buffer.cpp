@@ -4,6 +4,7 @@
 #include <stigmo/engine/detail/describe.hpp>
 #include <stigmo/engine/detail/window.hpp>
 #include <stigmo/kernels/detail/fill_kernels.hpp>
+#include <utility>
 
 #include "cuda_access.hpp"
 
@@ -22,7 +23,10 @@ OwnedWindow whole_window(std::shared_ptr<Storage> storage, Extent extent, int64 
                          int64 row_stride) {
   const int64 row_pitch = row_stride * element_bytes;
   Window window{storage, extent, element_bytes, 0, row_pitch, row_pitch * extent.height};
-  return {std::move(storage), std::move(window)};
+  // Views end with the owner, not with the last queued task, so that their errors do not depend on timing.
+  return {{storage.get(),
+           [storage](Storage* /*same*/) mutable { std::exchange(storage, {})->is_disowned = true; }},
+          std::move(window)};
 }
 
 template <class Word, class Replicate>

@@ -25,7 +25,8 @@ void check_extent(Extent extent, int rank, int64 most, const char* what) {
 
 std::shared_ptr<Storage> Window::lock() const {
   auto locked = storage.lock();
-  if (!locked) throw StateError{"this view is empty, or the buffer or grid that it looked into is gone"};
+  if (!locked || locked->is_disowned)
+    throw StateError{"this view is empty, or the buffer or grid that it looked into is gone"};
   locked->check();
   return locked;
 }

@@ -66,6 +66,7 @@ class Storage : public Resource {
   Space space = Space::device;
   bool moves = false;  ///< tasks change `data`, so only tasks may read it
   std::byte* data = nullptr;
+  std::atomic<bool> is_disowned{false};  ///< its owner is gone, though queued tasks may still hold it
 };
 
 }  // namespace stigmo::detail
