@@ -1,0 +1,10 @@
+#pragma once
+
+#include <stigmo/kernels/portable.hpp>
+
+namespace stigmo {
+
+/// The root of the summed squares of the differences, or the sum of their sizes.
+enum class Metric : int32 { euclidean, manhattan };
+
+}  // namespace stigmo
