@@ -28,4 +28,10 @@ struct Engines : Registry {
 
 int devices(const CommonOptions& common);
 
+struct BenchOptions {
+  std::vector<std::string> cases;  ///< none for all
+  bool is_small = false;
+};
+int run_benchmarks(const CommonOptions& common, const BenchOptions& options);
+
 }  // namespace stigmo::command

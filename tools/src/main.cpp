@@ -28,6 +28,12 @@ int dispatch(int argc, char** argv) {
 
   add("devices", "List the engines and their hardware", Output::text_or_json, [&] { return devices(common); });
 
+  BenchOptions bench;
+  CLI::App* const bench_command = add("bench", "Time the engines against baselines", Output::text_or_json,
+                                      [&] { return run_benchmarks(common, bench); });
+  bench_command->add_option("CASE", bench.cases, "The cases to run; all by default");
+  bench_command->add_flag("--small", bench.is_small, "Shrink the cases, only to check that they work");
+
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

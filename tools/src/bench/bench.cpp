@@ -1,0 +1,40 @@
+#include "bench/bench.hpp"
+
+#include <cmath>
+#include <stigmo/kernels/detail/random.hpp>
+#include <thread>
+
+namespace stigmo::bench {
+
+double milliseconds_of(const std::function<void()>& work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double, std::milli>{std::chrono::steady_clock::now() - start}.count();
+}
+
+Times Bench::race(const std::function<void()>& work, const std::function<void()>& baseline, int rounds) const {
+  const auto time = [&](const std::function<void()>& runner) {
+    // The other's threads spin for a while before they sleep.
+    if (!on_gpu() && !is_small) std::this_thread::sleep_for(std::chrono::milliseconds{20});
+    return milliseconds_of(runner);
+  };
+  if (!is_small) {
+    work();
+    baseline();
+  }
+  Times best{INFINITY, INFINITY};
+  for (int round = 0; round < (is_small ? 1 : rounds); ++round) {
+    best.ms = min(best.ms, time(work));
+    best.baseline_ms = min(best.baseline_ms, time(baseline));
+  }
+  return best;
+}
+
+std::vector<float> random_floats(int64 count, uint64 seed) {
+  std::vector<float> values(count);
+  const uint64 stream = detail::mix(seed);
+  for (int64 i = 0; i < count; ++i) values[i] = static_cast<float>(detail::mix(stream + i) >> 40) * 0x1p-24F;
+  return values;
+}
+
+}  // namespace stigmo::bench
