@@ -14,6 +14,10 @@ struct SourceFile {
   std::string text;
 };
 
+/// These throw std::runtime_error.
+std::string read_file(const std::filesystem::path& path);
+void write_file(const std::filesystem::path& path, const std::string& bytes);
+
 /// `source` first, then all that it includes, directly or not, from beside itself or from `folders`.
 std::vector<SourceFile> collect_sources(const std::filesystem::path& source,
                                         const std::vector<std::filesystem::path>& folders);
@@ -27,6 +31,12 @@ struct CompiledImage {
 /// Nothing in a build without CUDA. Throws std::runtime_error with the compiler's messages.
 std::vector<CompiledImage> compile_for_gpus(const std::vector<SourceFile>& sources,
                                             const std::vector<int>& architectures);
+
+/// Its version and options: all beside the sources that decides what compile_for_gpus gives.
+std::string describe_gpu_compiler();
+
+/// The text of a source that defines `std::vector<SourceFile> embedded_headers()`, with names under `folder`.
+std::string write_embedded(const std::vector<SourceFile>& sources, const std::filesystem::path& folder);
 
 /// The pack's text. That of a .cu file holds no host code.
 std::string write_pack(const SourceFile& source, const std::vector<CompiledImage>& images);

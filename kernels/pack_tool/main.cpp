@@ -1,5 +1,4 @@
 // The build-time end of the pack pipeline, which stigmo_add_kernels() calls.
-#include <fstream>
 #include <iostream>
 #include <sstream>
 
@@ -28,18 +27,16 @@ std::string escaped_for_make(const std::filesystem::path& path) {
   return text;
 }
 
-void write_file(const std::filesystem::path& path, const std::string& text) {
-  std::ofstream file{path, std::ios::binary};
-  if (!(file << text).flush()) throw std::runtime_error{"cannot write " + path.string()};
-}
-
 }  // namespace
 
 int main(int argc, char** argv) try {
-  if (argc < 4) throw std::runtime_error{"usage: stigmo-pack SOURCE OUTPUT ARCHITECTURE,... [FOLDER]..."};
+  const bool embeds = argc == 5 && std::string{argv[3]} == "--embed";
+  if (argc < 4) {
+    throw std::runtime_error{"usage: stigmo-pack SOURCE OUTPUT (ARCHITECTURE,... [FOLDER]... | --embed FOLDER)"};
+  }
   const std::filesystem::path output = argv[2];
   const auto sources = collect_sources(argv[1], {argv + 4, argv + argc});
-  const std::string pack = write_pack(sources[0], compile_for_gpus(sources, parse_architectures(argv[3])));
+  const std::string pack = embeds ? write_embedded(sources, argv[4]) : write_pack(sources[0], compile_for_gpus(sources, parse_architectures(argv[3])));
 
   std::string dependencies = escaped_for_make(output) + ':';
   for (const SourceFile& source : sources) dependencies += ' ' + escaped_for_make(source.path);

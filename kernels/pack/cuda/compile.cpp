@@ -10,6 +10,8 @@
 namespace stigmo::detail {
 namespace {
 
+constexpr const char* nvrtc_options[] = {"-std=c++20", "-default-device", "-fmad=false", "-ftz=false", "-prec-div=true", "-prec-sqrt=true"};
+
 /// NVRTC is opened on first use, so that only those who compile a kernel need it.
 void* nvrtc_symbol(const char* name) {
   static void* const library = [] {
@@ -63,9 +65,9 @@ std::string compile(const std::vector<SourceFile>& sources, const std::string& t
   const std::unique_ptr<nvrtcProgram, decltype(&nvrtcDestroyProgram)> owner{&program, NVRTC(DestroyProgram)};
 
   const std::string architecture = "-arch=" + target;
-  const char* const options[] = {architecture.c_str(), "-std=c++20",     "-default-device", "-fmad=false",
-                                 "-ftz=false",         "-prec-div=true", "-prec-sqrt=true"};
-  if (NVRTC(CompileProgram)(program, std::size(options), options) != NVRTC_SUCCESS) {
+  std::vector<const char*> options{std::begin(nvrtc_options), std::end(nvrtc_options)};
+  options.push_back(architecture.c_str());
+  if (NVRTC(CompileProgram)(program, static_cast<int>(options.size()), options.data()) != NVRTC_SUCCESS) {
     throw std::runtime_error{fetch(program, NVRTC(GetProgramLogSize), NVRTC(GetProgramLog))};
   }
   return target.starts_with("sm_") ? fetch(program, NVRTC(GetCUBINSize), NVRTC(GetCUBIN))
@@ -73,6 +75,15 @@ std::string compile(const std::vector<SourceFile>& sources, const std::string& t
 }
 
 }  // namespace
+
+std::string describe_gpu_compiler() {
+  int major = 0;
+  int minor = 0;
+  NVRTC(Version)(&major, &minor);
+  std::string text = "NVRTC " + std::to_string(major) + '.' + std::to_string(minor);
+  for (const char* option : nvrtc_options) text += std::string{' '} + option;
+  return text;
+}
 
 std::vector<CompiledImage> compile_for_gpus(const std::vector<SourceFile>& sources,
                                             const std::vector<int>& architectures) {

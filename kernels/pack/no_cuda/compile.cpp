@@ -7,4 +7,6 @@ std::vector<CompiledImage> compile_for_gpus(const std::vector<SourceFile>& /*sou
   return {};
 }
 
+std::string describe_gpu_compiler() { return "none"; }
+
 }  // namespace stigmo::detail

@@ -29,29 +29,28 @@ struct DepositTray {
 
 /// Where one step's takes from a field line up; see contests.hpp.
 struct TakeQueues {
-  uint32* heads = nullptr;  ///< by cell
-  Take* takes = nullptr;    ///< by agent, for all who may take from the field
-  uint32 first = 0;         ///< where this population's begin
+  uint64* heads = nullptr;  ///< by cell: the address of the last take to arrive
+  Take* takes = nullptr;    ///< by slot of one population
 };
 
 }  // namespace detail
 
 /// A field that the rule only reads. The members of these types are Stigmo's, filled in for every launch.
 struct ConstFieldRef {
-  detail::FieldKey key_;
+  detail::FieldKey key_{};
   const float* values_ = nullptr;
   int32 neighbors_ = 8;
 };
 
 /// A field that an agent may deposit on, or a cell rule set.
 struct FieldRef : ConstFieldRef {
-  detail::DepositTray tray_;
+  detail::DepositTray tray_{};
   float* next_values_ = nullptr;
 };
 
 /// A field that an agent may take from.
 struct StockRef : ConstFieldRef {
-  detail::TakeQueues queues_;
+  detail::TakeQueues queues_{};
 };
 
 /// A running total of a population, named as this member is.

@@ -1,0 +1,120 @@
+// How a population lies in memory. An agent's slot means nothing: any order gives the same results.
+#pragma once
+
+#include <stigmo/kernels/detail/contests.hpp>
+#include <stigmo/kernels/detail/count_tree.hpp>
+#include <stigmo/kernels/detail/lattice.hpp>
+
+namespace stigmo::detail {
+
+inline constexpr int32 most_counters = 8;
+inline constexpr int32 most_state_words = 32;
+
+/// Columns of 32-bit words: the position, the ID, and then the rule's own struct, cut into words.
+struct AgentColumns {
+  enum Column : int32 { x, y, id_low, id_high, state };
+  /// In the x column. No position has these bits.
+  static constexpr uint32 vacant = 0xFFFFFFFF;
+
+  uint32* words;
+  int64 stride;
+  int32 count;        ///< of columns
+  bool has_wide_ids;  ///< otherwise id_high is never touched
+
+  uint32& at(int32 column, uint32 slot) const { return (words + column * stride)[slot]; }
+  bool is_vacant(uint32 slot) const { return at(x, slot) == vacant; }
+  uint64 id(uint32 slot) const { return at(id_low, slot) | (has_wide_ids ? uint64{at(id_high, slot)} << 32 : 0); }
+  Cell cell(uint32 slot) const {
+    return {static_cast<int32>(float_of(at(x, slot))), static_cast<int32>(float_of(at(y, slot)))};
+  }
+
+  void copy(uint32 to, const AgentColumns& source, uint32 from) const {
+    for (int32 column = 0; column < count; ++column) {
+      if (column != id_high || has_wide_ids) at(column, to) = source.at(column, from);
+    }
+  }
+};
+
+/// All of a population's state beside its columns.
+struct Census {
+  uint32 slots;    ///< in use
+  uint32 vacated;  ///< of those, left by the dead
+  uint64 born;     ///< in this step, and not yet admitted
+  uint64 next_id;
+  int64 counters[most_counters];
+
+  constexpr int64 living() const { return slots - vacated; }
+};
+
+/// What an agent carries from `step` to `settle`.
+struct alignas(16) Pending {
+  int64 claimed;  ///< a cell's offset
+  uint64 bid;     ///< 0 without a claim
+  float moved_x;
+  float moved_y;
+  float deposited;
+  int32 first_row;  ///< where the step began
+};
+
+/// A child's place among one step's: by the row in which its parent began the step, then by the parent's
+/// priority, then in the parent's order. Children are numbered so, which no layout can change.
+struct Birth {
+  uint64 priority;
+  uint32 order;
+  uint32 bucket;
+  uint32 next;  ///< in the bucket, + 1
+};
+
+/// Where children wait for the end of the step. Priorities are spread evenly, so their leading bits cut each
+/// row into buckets of about one child, and a count of the buckets nearly sorts them.
+struct Nursery {
+  AgentColumns children;
+  Birth* births;
+  uint32* vacancies;  ///< the vacated slots, which children fill first
+  uint32* heads;      ///< by bucket: its last child, + 1
+  CountTree buckets;
+  uint32 buckets_in_row;
+  uint32 room;
+
+  void enroll(uint32 child, int32 row, uint64 priority, uint32 order) const {
+    const auto leading = static_cast<uint32>(priority >> (priority_bits - 32));
+    const uint32 bucket = row * buckets_in_row + below(leading, buckets_in_row);
+    atomic_add(buckets.entries[bucket], 1);
+    births[child] = {priority, order, bucket, atomic_exchange(heads[bucket], child + 1)};
+  }
+
+  /// Once the buckets are summed: how many children come before this one.
+  uint32 rank_of(uint32 child) const {
+    const Birth own = births[child];
+    uint32 rank = buckets.before_group_of(own.bucket) + buckets.entries[own.bucket];
+    for (uint32 link = heads[own.bucket]; link != 0; link = births[link - 1].next) {
+      const Birth& other = births[link - 1];
+      rank += other.priority < own.priority || (other.priority == own.priority && other.order < own.order);
+    }
+    return rank;
+  }
+};
+
+/// What any rule's launch needs.
+struct Scene {
+  Tick tick;
+  Lattice lattice;
+  float width;  ///< the lattice's
+  float height;
+  float reach;
+  int32 rule;         ///< as in a Fault
+  uint64 random_key;  ///< from the seed and the population's or cell rule's name
+};
+
+struct AgentScene : Scene {
+  AgentColumns agents;
+  Census* census;
+  uint32 most_slots;  ///< the launch covers these, of which the census says how many are in use
+  float deposit_limit;
+  uint64 seed;
+  Pending* pending;  ///< null if the agents will not settle
+  uint64* bids;      ///< by cell; null if they may not claim
+  Nursery nursery;   ///< zeroed if they may not give birth
+};
+
+}  // namespace stigmo::detail

@@ -1,0 +1,44 @@
+// Prefix sums of counts, for sorting by counting. Each level sums the one below it in groups of 64, so a few
+// plain launches do the work, and a prefix is one entry from each level.
+#pragma once
+
+#include <stigmo/kernels/portable.hpp>
+
+namespace stigmo::detail {
+
+struct CountTree {
+  static constexpr int64 group = 64;
+
+  uint32* entries;  ///< the counts, padded to whole groups; then the next level
+  int64 size;
+
+  constexpr int64 groups() const { return divide_up(size, group); }
+  constexpr CountTree parent() const { return {entries + groups() * group, groups()}; }
+
+  /// Entries in all levels, of which the last has one: the total.
+  static constexpr int64 entries_for(int64 size) {
+    const int64 groups = divide_up(size, group);
+    return groups * group + (groups == 1 ? 1 : entries_for(groups));
+  }
+
+  /// Turns one group's counts into prefixes within the group, and hands its total up.
+  void sum_group(int64 index) const {
+    uint32 counts[group];
+    for (int64 i = 0; i < group; ++i) counts[i] = entries[index * group + i];
+    uint32 sum = 0;
+    for (int64 i = 0; i < group; ++i) {
+      entries[index * group + i] = sum;
+      sum += counts[i];
+    }
+    parent().entries[index] = sum;
+  }
+
+  /// Once all levels are summed: the counts of the groups before that of `index`.
+  uint32 before_group_of(int64 index) const {
+    uint32 sum = 0;
+    for (CountTree level = parent(); level.size > 1; level = level.parent()) sum += level.entries[index /= group];
+    return sum;
+  }
+};
+
+}  // namespace stigmo::detail

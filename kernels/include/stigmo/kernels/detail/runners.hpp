@@ -1,0 +1,251 @@
+// The kernels around a rule. `run` is one agent's or one cell's part, the same on every engine; it reaches
+// memory only through the scene and the Env, so those may point anywhere.
+#pragma once
+
+#include <stigmo/kernels/detail/declaration.hpp>
+#include <stigmo/kernels/kernel.hpp>
+
+namespace stigmo::detail {
+
+inline constexpr uint32 rule_block_threads = 256;
+
+template <class Declared, Phase phase>
+struct AgentRunner {
+  using Rule = typename Declared::Type;
+  using Env = typename Declared::Env;
+  using StateTypes = typename Declared::StateMembers::StigmoTypes;
+  using EnvTypes = typename Declared::EnvMembers::StigmoTypes;
+  using Columns = AgentColumns;
+
+  static constexpr int32 counters = EnvTypes::template count_of<MemberType::counter>;
+  static constexpr bool contests = Declared::stigmo_may_claim || EnvTypes::template count_of<MemberType::stock> > 0;
+  static constexpr bool has_start = requires { &Rule::start; };
+  static constexpr bool has_settle = requires { &Rule::settle; };
+  static constexpr bool exists = phase == Phase::step || (phase == Phase::start ? has_start : has_settle);
+
+  static_assert(contests == has_settle, "a rule has a settle function if, and only if, it has a StockRef or claims()");
+  static_assert(Words<Rule>::count <= most_state_words, "an agent's state has at most 128 bytes");
+  static_assert(StateTypes::template count_of<MemberType::real, MemberType::integer, MemberType::flag> == StateTypes::count,
+                "fields and counters belong in the rule's Env");
+
+  /// A slot's words.
+  struct Record {
+    uint32 x;
+    uint32 y;
+    uint32 id_low;
+    uint32 id_high;
+    Words<Rule> state;
+  };
+
+  static Record load(const Columns& agents, uint32 slot) {
+    Record record{agents.at(Columns::x, slot), agents.at(Columns::y, slot), agents.at(Columns::id_low, slot), 0, {}};
+    if (agents.has_wide_ids) record.id_high = agents.at(Columns::id_high, slot);
+    for (int32 k = 0; k < Words<Rule>::count; ++k) record.state.words[k] = agents.at(Columns::state + k, slot);
+    return record;
+  }
+
+  static void run(const AgentScene& scene, const Env& env, int64 tick, uint32 slot, const Record& old, Counts& counts) {
+    if (old.x == Columns::vacant) return;
+    Rule agent;
+    copy_bytes(agent, old.state, sizeof agent);
+    Self me{scene, traits(), tick, slot, uint64{old.id_high} << 32 | old.id_low, float_of(old.x), float_of(old.y), counts};
+    if constexpr (phase == Phase::start) {
+      agent.start(static_cast<const Self&>(me), env);
+    } else if constexpr (phase == Phase::step) {
+      agent.step(me, env);
+      if (contests && scene.pending) scene.pending[slot] = me.pause();
+    } else {
+      me.resume(scene.pending[slot]);
+      agent.settle(me, env);
+    }
+    me.is_dead_ ? vacate(scene, slot) : store(scene.agents, slot, old, me, me.words_of(agent));
+    me.report_misdeeds();
+  }
+
+#if STIGMO_ON_GPU
+  /// A block runs a stretch of slots, which sorting keeps close on the grid so that they share cache lines. A
+  /// thread takes every 256th of them, and loads the next before it runs one. An agent moves 12 bytes and its
+  /// state in, and what it changes out.
+  static void run_block(const RuleLaunch<AgentScene, Env>& launch) {
+    if constexpr (exists) {
+      const AgentScene& scene = launch.scene;
+      const uint32 share = ((scene.most_slots - 1) / (gridDim.x * rule_block_threads) + 1) * rule_block_threads;
+      const uint32 end = min((blockIdx.x + 1) * share, scene.census->slots);
+      const int64 tick = scene.tick.number();
+      uint32 slot = blockIdx.x * share + threadIdx.x;
+      Record next{};
+      if (slot < scene.most_slots) next = load(scene.agents, slot);  // without waiting for the census
+      if (phase != Phase::start && scene.tick.is_halted()) return;
+      Counts counts{};
+      for (; slot < end; slot += rule_block_threads) {
+        const Record record = next;
+        if (slot + rule_block_threads < end) next = load(scene.agents, slot + rule_block_threads);
+        run(scene, launch.env, tick, slot, record, counts);
+      }
+      for (int32 k = 0; k < counters; ++k) {
+        auto sum = static_cast<long long>(counts.values[k]);
+        for (int32 lanes = 16; lanes > 0; lanes /= 2) sum += __shfl_down_sync(~0U, sum, lanes);
+        if (threadIdx.x % 32 == 0 && sum != 0) atomic_add(scene.census->counters[k], sum);
+      }
+    }
+  }
+#else
+  static void run_part(const RuleLaunch<AgentScene>& launch, int64 part, int64 parts) {
+    if (phase != Phase::start && launch.scene.tick.is_halted()) return;
+    run_natively([&] {
+      const AgentScene scene = launch.scene;  // local copies, which no store can alias
+      Env env;
+      copy_bytes(env, launch.env, sizeof env);
+      const int64 tick = scene.tick.number();
+      const int64 slots = scene.census->slots;
+      Counts counts{};
+      const auto end = static_cast<uint32>(slots * (part + 1) / parts);
+      for (auto slot = static_cast<uint32>(slots * part / parts); slot < end; ++slot) {
+        run(scene, env, tick, slot, load(scene.agents, slot), counts);
+      }
+      for (int32 k = 0; k < counters; ++k) atomic_add(scene.census->counters[k], counts.values[k]);
+    });
+  }
+#endif
+
+ private:
+  static AgentTraits traits() {
+    typename Declared::StateMembers members{};
+    uint32 float_words = 0;
+    for_each_member(members, [&]<class Member>(Member& /*member*/, int32 offset) {
+      if constexpr (is_same<Member, float>) float_words |= 1U << offset / 4;
+    });
+    return {phase, Declared::stigmo_may_claim, Declared::stigmo_gives_birth, counters, float_words};
+  }
+
+  /// A word that the rule never changes is seen to be equal at compile time, and is not written.
+  static void store(const Columns& agents, uint32 slot, const Record& old, const Self& me, const Words<Rule>& state) {
+    const auto update = [&](int32 column, uint32 before, uint32 after) {
+      if (!is_always_true(before == after)) agents.at(column, slot) = after;
+    };
+    update(Columns::x, old.x, bits_of(me.x()));
+    update(Columns::y, old.y, bits_of(me.y()));
+    for (int32 k = 0; k < Words<Rule>::count; ++k) update(Columns::state + k, old.state.words[k], state.words[k]);
+  }
+
+  /// On a CPU a store costs less than a branch that is hard to predict.
+  static bool is_always_true(bool condition) {
+#if STIGMO_ON_GPU
+    return condition;
+#else
+    return __builtin_constant_p(condition) && condition;
+#endif
+  }
+
+  static void vacate(const AgentScene& scene, uint32 slot) {
+    scene.agents.at(Columns::x, slot) = Columns::vacant;
+    const uint32 earlier = atomic_add(scene.census->vacated, 1);
+    if (Declared::stigmo_gives_birth) scene.nursery.vacancies[earlier] = slot;
+  }
+};
+
+template <class Declared>
+struct CellRunner {
+  using Rule = typename Declared::Type;
+  using Env = typename Declared::Env;
+
+  static_assert(__is_empty(Rule) && !Declared::stigmo_may_claim && !Declared::stigmo_gives_birth &&
+                    Declared::EnvMembers::StigmoTypes::template count_of<MemberType::stock, MemberType::counter> == 0,
+                "a cell rule has no state, stocks, counters, claims or births");
+
+  static void run(const Scene& scene, const Env& env, int64 tick, Cell cell) {
+    CellSelf here{scene, tick, cell};
+    typename Declared::EnvMembers members{env};
+    for_each_member(members, [&]<class Member>(Member& member, int32 /*offset*/) {
+      if constexpr (is_same<Member, FieldRef>) member.next_values_[here.offset_of(cell)] = here.sense(member);
+    });
+    if (!scene.lattice.is_wall(cell)) Rule{}.step(here, env);
+    here.report_misdeeds();
+  }
+
+#if STIGMO_ON_GPU
+  /// A thread a cell, along the rows. A cell moves 4 bytes for each field read and 4 for each one set.
+  static void run_block(const RuleLaunch<Scene, Env>& launch) {
+    const Scene& scene = launch.scene;
+    int64 x = int64{blockIdx.x} * rule_block_threads + threadIdx.x;
+    const int64 y = split_index(x, scene.lattice.width);
+    if (y >= scene.lattice.height || scene.tick.is_halted()) return;
+    run(scene, launch.env, scene.tick.number(), {static_cast<int32>(x), static_cast<int32>(y)});
+  }
+#else
+  static void run_part(const RuleLaunch<Scene>& launch, int64 part, int64 parts) {
+    if (launch.scene.tick.is_halted()) return;
+    run_natively([&] {
+      const Scene scene = launch.scene;
+      Env env;
+      copy_bytes(env, launch.env, sizeof env);
+      const int64 tick = scene.tick.number();
+      const int64 rows = scene.lattice.height;
+      for (auto y = static_cast<int32>(rows * part / parts); y < rows * (part + 1) / parts; ++y) {
+        for (int32 x = 0; x < scene.lattice.width; ++x) run(scene, env, tick, {x, y});
+      }
+    });
+  }
+#endif
+};
+
+#if !STIGMO_ON_GPU
+/// Up to four agents a thread, once every multiprocessor is full.
+inline GpuLaunch plan_agent_blocks(const char* entry, const AgentScene& scene, const GpuLimits& limits) {
+  const int64 blocks = divide_up(scene.most_slots, rule_block_threads);
+  const int64 agents_a_thread = min<int64>(blocks / (8 * limits.multiprocessors) + 1, 4);
+  return {entry, static_cast<uint32>(divide_up(blocks, agents_a_thread)), rule_block_threads};
+}
+
+/// `Entries::names` are the kernels', by phase.
+template <class Declared, class Entries, Phase phase>
+constexpr AgentProgram agent_program(const GpuCode& code) {
+  using Runner = AgentRunner<Declared, phase>;
+  using Launch = RuleLaunch<AgentScene>;
+  if constexpr (Runner::exists) {
+    constexpr auto plan_gpu = [](const Launch& launch, const GpuLimits& limits) {
+      return plan_agent_blocks(Entries::names[static_cast<int32>(phase)], launch.scene, limits);
+    };
+    constexpr auto plan_cpu = [](const Launch& launch, int32 threads) {
+      return min<int64>(divide_up(launch.scene.most_slots, 1024), 8 * threads);
+    };
+    return make_program<Launch, plan_gpu, plan_cpu, Runner::run_part>(Entries::names[static_cast<int32>(phase)], code);
+  } else {
+    return {};
+  }
+}
+
+template <class Declared>
+constexpr RuleCode described(const char* name) {
+  return {name, layout_of<typename Declared::StateMembers>, layout_of<typename Declared::EnvMembers>,
+          evaluate<typename Declared::Reach, double>, evaluate<typename Declared::Claims, bool>,
+          Declared::stigmo_gives_birth, {}, {}, {}, {}};
+}
+
+template <class Declared, class Entries>
+constexpr RuleCode agent_code(const char* name, const GpuCode& code) {
+  RuleCode rule = described<Declared>(name);
+  rule.start = agent_program<Declared, Entries, Phase::start>(code);
+  rule.step = agent_program<Declared, Entries, Phase::step>(code);
+  rule.settle = agent_program<Declared, Entries, Phase::settle>(code);
+  return rule;
+}
+
+template <class Declared, class Entries>
+constexpr RuleCode cell_code(const char* name, const GpuCode& code) {
+  using Launch = RuleLaunch<Scene>;
+  constexpr auto plan_gpu = [](const Launch& launch, const GpuLimits& /*limits*/) {
+    const int64 cells = int64{launch.scene.lattice.width} * launch.scene.lattice.height;
+    return GpuLaunch{Entries::names[0], static_cast<uint32>(divide_up(cells, rule_block_threads)), rule_block_threads};
+  };
+  constexpr auto plan_cpu = [](const Launch& launch, int32 threads) {
+    const Lattice& lattice = launch.scene.lattice;
+    return min<int64>(divide_up(int64{lattice.width} * lattice.height, 8192), min(lattice.height, 8 * threads));
+  };
+  RuleCode rule = described<Declared>(name);
+  rule.cell_step = make_program<Launch, plan_gpu, plan_cpu, CellRunner<Declared>::run_part>(Entries::names[0], code);
+  return rule;
+}
+#endif
+
+}  // namespace stigmo::detail

@@ -1,0 +1,75 @@
+// Rules written once, in plain C++ without standard headers, for every kind of engine:
+//
+//   struct Ant {
+//     float heading;
+//     struct Env { stigmo::FieldRef trail; float wobble = 7; };
+//     void step(stigmo::Self& me, const Env& env) {
+//       heading += env.wobble * me.uniform("wobble", -1, 1);
+//       me.move(heading, 1);
+//       me.deposit(env.trail, 1);
+//     }
+//   };
+//   STIGMO_AGENT(Ant, state(heading), env(trail, wobble), reach(1));
+//
+// stigmo_add_kernels() in CMake compiles such a header at build time, and Rule::from_file at run time.
+#pragma once
+
+#include <stigmo/kernels/detail/runners.hpp>
+
+/// Declares an agent's rule, in the rule's own namespace. The clauses may come in any order:
+///
+///   state(a, b)  every data member of the rule
+///   env(c, d)    every data member of its Env
+///   reach(r)     how far it senses and moves in a step; an expression of the Env's members
+///   claims(when) it claims cells; `when`, which may be left out, is such an expression too
+///   births()     it gives birth
+#define STIGMO_AGENT(Rule, ...)      \
+  STIGMO_DECLARE(Rule, __VA_ARGS__); \
+  STIGMO_AGENT_KERNEL(Rule, start)   \
+  STIGMO_AGENT_KERNEL(Rule, step)    \
+  STIGMO_AGENT_KERNEL(Rule, settle)  \
+  STIGMO_RULE_CODE(Rule, agent_code, #Rule "_start", #Rule "_step", #Rule "_settle")
+
+/// Declares a cell rule, whose `step` takes a CellSelf. The clauses are `env` and `reach`.
+#define STIGMO_CELL_RULE(Rule, ...)  \
+  STIGMO_DECLARE(Rule, __VA_ARGS__); \
+  STIGMO_RULE_KERNEL(Rule, step, Scene, CellRunner<Rule##Declaration>) \
+  STIGMO_RULE_CODE(Rule, cell_code, #Rule "_step")
+
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define STIGMO_AGENT_KERNEL(Rule, phase) \
+  STIGMO_RULE_KERNEL(Rule, phase, AgentScene, AgentRunner<Rule##Declaration, ::stigmo::detail::Phase::phase>)
+
+#if STIGMO_ON_GPU
+#define STIGMO_RULE_KERNEL(Rule, phase, AnyScene, ...)                                   \
+  extern "C" __global__ void __launch_bounds__(::stigmo::detail::rule_block_threads)     \
+      Rule##_##phase(const ::stigmo::detail::RuleLaunch<::stigmo::detail::AnyScene, Rule::Env> launch) { \
+    ::stigmo::detail::__VA_ARGS__::run_block(launch);                                    \
+  }
+#else
+#define STIGMO_RULE_KERNEL(...)
+#endif
+
+// A pack that is loaded at run time defines this, to list its rules.
+#ifndef STIGMO_ENLIST
+#define STIGMO_ENLIST(Rule) static_assert(true)
+#endif
+
+#if STIGMO_ON_GPU
+#define STIGMO_RULE_CODE(...) static_assert(true)
+#elif defined(STIGMO_IN_PACK)
+// Weak, since a header of rules may be included by another one.
+#define STIGMO_RULE_CODE(Rule, make, ...)                                                  \
+  struct Rule##Entries {                                                                   \
+    static constexpr const char* names[] = {__VA_ARGS__};                                  \
+  };                                                                                       \
+  [[gnu::weak]] const ::stigmo::detail::RuleCode& stigmo_rule_code(const Rule*) {          \
+    static constexpr auto code =                                                           \
+        ::stigmo::detail::make<Rule##Declaration, Rule##Entries>(#Rule, ::stigmo::detail::pack_code); \
+    return code;                                                                           \
+  }                                                                                        \
+  STIGMO_ENLIST(Rule)
+#else
+#define STIGMO_RULE_CODE(Rule, ...) const ::stigmo::detail::RuleCode& stigmo_rule_code(const Rule*)
+#endif
+// NOLINTEND(bugprone-macro-parentheses)

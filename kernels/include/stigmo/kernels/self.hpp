@@ -1,0 +1,217 @@
+#pragma once
+
+#include <stigmo/kernels/detail/deposits.hpp>
+#include <stigmo/kernels/observer.hpp>
+
+namespace stigmo {
+namespace detail {
+
+enum class Phase { start, step, settle };
+
+/// What is known when a rule is compiled. Self is no template, but it is inlined, so these are constants to
+/// the compiler and whatever they rule out costs nothing.
+struct AgentTraits {
+  Phase phase;
+  bool may_claim;
+  bool gives_birth;
+  int32 counters;
+  uint32 float_words;  ///< bit k: word k of the state is a float
+};
+
+/// Counts of the agents that one thread has run, which it adds to the census at its end.
+struct Counts {
+  int64 values[most_counters];
+};
+
+/// A struct cut into words, as columns hold it.
+template <class T>
+struct Words {
+  static constexpr int32 count = __is_empty(T) ? 0 : (sizeof(T) + 3) / 4;
+  uint32 words[max(count, 1)];
+};
+
+template <class To, class From>
+void copy_bytes(To& to, const From& from, uint64 bytes) {
+#if STIGMO_ON_GPU
+  memcpy(&to, &from, bytes);
+#else
+  __builtin_memcpy(static_cast<void*>(&to), &from, bytes);
+#endif
+}
+
+template <class Declaration, Phase phase>
+struct AgentRunner;
+template <class Declaration>
+struct CellRunner;
+
+}  // namespace detail
+
+/// An agent, as its rule sees it.
+class Self : public Observer {
+ public:
+  uint64 id() const { return subject_; }
+
+  /// False, with the agent where it was, if the path meets a wall or a closed edge.
+  bool move(float heading, float distance) {
+    const Direction direction = direction_of(heading);
+    return move_by(distance * direction.x, distance * direction.y);
+  }
+  bool move_by(float dx, float dy) {
+    const detail::Spot end = look(dx, dy);
+    const detail::Lattice& lattice = scene_.lattice;
+    if (!end.exists || (lattice.passages && !detail::is_path_open(lattice, x_, y_, dx, dy, end))) return false;
+    x_ = end.x;
+    y_ = end.y;
+    moved_x_ += dx;
+    moved_y_ += dy;
+    return true;
+  }
+
+  /// Adds to the agent's cell once all have acted. The amount is rounded to a multiple of 2^-24.
+  void deposit(const FieldRef& field, float amount) {
+    deposited_ += abs(amount);
+    if (deposited_ <= agents().deposit_limit) [[likely]] {
+      if (amount != 0) detail::gather_deposit(field.tray_, offset_of(cell()), amount);
+    } else if (require_finite(amount)) {
+      require(false, detail::Misdeed::deposit_overflow);
+    }
+  }
+
+  void count(Counter counter, int64 by = 1) {
+    // A loop, since an index would move the counts out of a GPU's registers.
+    for (int32 k = 0; k < detail::most_counters; ++k) {
+      if (k < traits_.counters && k == counter.index_) add_wrapping(counts_.values[k], by);
+    }
+  }
+
+  /// The agent is gone when this function of its rule returns.
+  void die() { is_dead_ = true; }
+
+  /// The child has the agent's present position and a new ID, and acts from the next step on.
+  template <class Agent>
+  void give_birth(const Agent& child) {
+    const detail::Nursery& nursery = agents().nursery;
+    using Columns = detail::AgentColumns;
+    const bool is_kin = Columns::state + detail::Words<Agent>::count == nursery.children.count;
+    if (!require(traits_.gives_birth && is_kin, detail::Misdeed::undeclared_birth)) return;
+    const detail::Words<Agent> state = words_of(child);
+    const uint64 number = atomic_add(agents().census->born, 1);
+    if (number >= nursery.room) return;  // reported once all are counted
+    const auto slot = static_cast<uint32>(number);
+    nursery.children.at(Columns::x, slot) = detail::bits_of(x_);
+    nursery.children.at(Columns::y, slot) = detail::bits_of(y_);
+    for (int32 k = 0; k < state.count; ++k) nursery.children.at(Columns::state + k, slot) = state.words[k];
+    nursery.enroll(slot, first_cell_.y, priority(), births_++);
+  }
+
+  // Contests. An agent asks in `step`, at most once for a cell and once of each stock, and learns in `settle`.
+
+  /// Asks for up to `amount` from the agent's cell.
+  void take(const StockRef& stock, float amount) {
+    detail::Take& take = stock.queues_.takes[slot_];
+    if (!require_finite(amount) || !may_ask(take.step != tick_ + 1)) return;
+    const bool can_get = amount > 0 && sense(stock) > 0;
+    take.step = tick_ + 1;
+    take.amount = can_get ? amount : 0;
+    if (!can_get) return;
+    take.priority = priority();
+    detail::line_up(stock.queues_, take, offset_of(cell()));
+  }
+  float taken(const StockRef& stock) const {
+    if (traits_.phase != detail::Phase::settle) return 0;
+    const detail::Take& take = stock.queues_.takes[slot_];
+    return take.step == tick_ + 1 ? take.amount : 0;
+  }
+
+  /// Asks for a cell. One agent gets it, if that agent stood in it when the step began or none did.
+  void claim(float heading, float distance) {
+    const Direction direction = direction_of(heading);
+    claim_at(distance * direction.x, distance * direction.y);
+  }
+  void claim_at(float dx, float dy) {
+    if (!require(traits_.may_claim && agents().bids, detail::Misdeed::undeclared_claim)) return;
+    if (!may_ask(!has_claimed_)) return;
+    has_claimed_ = true;
+    const detail::Spot spot = look(dx, dy);
+    if (!is_open(spot)) return;
+    const auto standing = spot.cell() == first_cell_ ? detail::Standing::occupant : detail::Standing::outsider;
+    claimed_ = offset_of(spot.cell());
+    bid_ = detail::bid_of(scene_.tick, standing, priority());
+    atomic_max(agents().bids[claimed_], bid_);
+  }
+  bool won_claim() const {
+    return traits_.phase == detail::Phase::settle && bid_ != 0 && agents().bids[claimed_] == bid_;
+  }
+
+ private:
+  template <class, detail::Phase>
+  friend struct detail::AgentRunner;
+
+  Self(const detail::AgentScene& scene, detail::AgentTraits traits, int64 tick, uint32 slot, uint64 id, float x,
+       float y, detail::Counts& counts)
+      : Observer{scene, tick, id, x, y}, traits_{traits}, slot_{slot}, counts_{counts}, first_cell_{cell()} {}
+
+  const detail::AgentScene& agents() const { return static_cast<const detail::AgentScene&>(scene_); }
+  uint64 priority() const { return detail::priority_of(agents().seed, tick_, scene_.rule, subject_); }
+
+  static void add_wrapping(int64& sum, int64 by) { sum = static_cast<int64>(static_cast<uint64>(sum) + by); }
+
+  bool may_ask(bool is_first) const {
+    return require(traits_.phase == detail::Phase::step && is_first, detail::Misdeed::late_request);
+  }
+
+  template <class Agent>
+  detail::Words<Agent> words_of(const Agent& agent) const {
+    detail::Words<Agent> state{};
+    detail::copy_bytes(state, agent, sizeof agent);
+    for (int32 k = 0; k < state.count; ++k) {
+      if ((traits_.float_words >> k & 1) != 0) require_finite(detail::float_of(state.words[k]));
+    }
+    return state;
+  }
+
+  detail::Pending pause() const { return {claimed_, bid_, moved_x_, moved_y_, deposited_, first_cell_.y}; }
+  void resume(const detail::Pending& pending) {
+    claimed_ = pending.claimed;
+    bid_ = pending.bid;
+    moved_x_ = pending.moved_x;
+    moved_y_ = pending.moved_y;
+    deposited_ = pending.deposited;
+    first_cell_.y = pending.first_row;
+    births_ = 1U << 31;  // after those of `step`
+  }
+
+  detail::AgentTraits traits_;
+  uint32 slot_;
+  detail::Counts& counts_;
+  Cell first_cell_;
+  float deposited_ = -0.0F;
+  int64 claimed_ = 0;
+  uint64 bid_ = 0;
+  uint32 births_ = 0;
+  bool has_claimed_ = false;
+  bool is_dead_ = false;
+};
+
+/// A cell, as a cell rule sees it. Walls are left out.
+class CellSelf : public Observer {
+ public:
+  /// The cell's new value. No rule sees it in this step, and a cell that is not set keeps its old one.
+  void set(const FieldRef& field, float value) {
+    if (abs(value) <= detail::value_limit) [[likely]] {
+      field.next_values_[offset_of(cell())] = value;
+    } else if (require_finite(value)) {
+      require(false, detail::Misdeed::value_overflow);
+    }
+  }
+
+ private:
+  template <class>
+  friend struct detail::CellRunner;
+
+  CellSelf(const detail::Scene& scene, int64 tick, Cell cell)
+      : Observer{scene, tick, static_cast<uint64>(int64{cell.y} * scene.lattice.width + cell.x),
+                 static_cast<float>(cell.x) + 0.5F, static_cast<float>(cell.y) + 0.5F} {}
+};
+
+}  // namespace stigmo
