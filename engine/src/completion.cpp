@@ -20,6 +20,8 @@ void throw_alike(const std::exception_ptr& error, const std::string& message) {
     throw OutOfMemory{message};
   } catch (const DeviceError&) {
     throw DeviceError{message};
+  } catch (const RuleError&) {
+    throw RuleError{message};
   } catch (const Error&) {
     throw Error{message};
   } catch (...) {

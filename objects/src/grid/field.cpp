@@ -77,16 +77,22 @@ void Field::reset(Device& device) {
 
 void Field::advance(Device& device, int64 steps) {
   while (steps > 0) {
-    const FieldView field = view();
-    const int32 taken = shape_.is_square() ? steps_in_pass(field.lattice, steps) : 1;
-    if (shape_.is_square()) {
-      device.launch(diffuse, {field.values, spare_, field.lattice, rates(), 0, shape_.height, taken});
-    } else {
-      device.launch(diffuse_on_table_kernel, {shape_.width, shape_.height}, field, spare_, rates(), nullptr);
-    }
-    swap_planes();
+    const int32 taken = shape_.is_square() ? steps_in_pass(view().lattice, steps) : 1;
+    pass(device, taken);
     steps -= taken;
   }
+}
+
+void Field::pass(Device& device, int32 steps, const StepExtras& extras) {
+  const FieldView field = view();
+  if (shape_.is_square()) {
+    device.launch(diffuse, {field.values, spare_, field.lattice, rates(), 0, shape_.height, steps,
+                            extras.halted, extras.tallies, extras.tally_unit});
+  } else {
+    device.launch(diffuse_on_table_kernel, {shape_.width, shape_.height}, field, spare_, rates(),
+                  extras.halted);
+  }
+  swap_planes();
 }
 
 void Field::clear_walls(Device& device, Rectangle area) {
@@ -101,10 +107,14 @@ void Field::set_table(Device& device, std::shared_ptr<BuiltTable> table) {
   clear_walls(device, {0, 0, shape_.width, shape_.height});
 }
 
+void Field::total(Device& device, FieldTotals* totals) const {
+  device.clear(totals, sizeof(FieldTotals));
+  device.launch(total_field_kernel, {totals_threads(shape_.cell_count())}, view(), totals);
+}
+
 FieldSummary Field::summarize(Device& device, void* scratch) const {
   auto* on_device = static_cast<FieldTotals*>(scratch);
-  device.clear(on_device, sizeof(FieldTotals));
-  device.launch(total_field_kernel, {totals_threads(shape_.cell_count())}, view(), on_device);
+  total(device, on_device);
   FieldTotals totals{};
   device.read(&totals, on_device);
   return {totals.sum.rounded(), value_of_key(~totals.inverted_min_key), value_of_key(totals.max_key),

@@ -72,6 +72,7 @@ Future<void> PheromoneGrid::set_rates(float diffusion, float evaporation) const 
 
 Future<void> PheromoneGrid::set_walls(const Walls& walls) const {
   const auto field = field_.lock();
+  if (field->belongs_to_world) throw InputError{field->name() + " has its world's walls, which are fixed"};
   const auto table = detail::BuiltTable::on(field->executor(), table_with_walls(field->shape(), walls));
   return change_field(field, [table](Device& device, Field& changed) { changed.set_table(device, table); });
 }

@@ -35,4 +35,11 @@ class DeviceError : public Error {
   using Error::Error;
 };
 
+/// A rule went past its reach, made a NaN, overflowed a deposit or outgrew its room. The message names the
+/// agent or cell and the step, and is the same on every engine. Its world is unusable from then on.
+class RuleError : public Error {
+ public:
+  using Error::Error;
+};
+
 }  // namespace stigmo

@@ -18,10 +18,10 @@ struct AgentColumn {
 
 /// Agents on the host, a row each.
 struct AgentTable {
-  std::vector<uint64> ids;
-  std::vector<float> x;
-  std::vector<float> y;
-  std::vector<AgentColumn> state;
+  std::vector<uint64> ids{};
+  std::vector<float> x{};
+  std::vector<float> y{};
+  std::vector<AgentColumn> state{};
 
   std::size_t size() const { return x.size(); }
   /// Throws InputError if there is no such column.
@@ -33,10 +33,10 @@ struct SpawnOptions {
   /// How many to place at random on open cells. Agents that claim cells get one each.
   int64 count = 0;
   /// Where; by default anywhere.
-  std::optional<Rectangle> region;
+  std::optional<Rectangle> region{};
   /// Positions in place of a count. IDs, which are otherwise 0, 1, 2..., and any state columns may be given
   /// with either; a column of one value stands for all. These columns overwrite what the rule's `start` sets.
-  AgentTable agents;
+  AgentTable agents{};
   /// The most that may be alive at once, for a rule with births; by default 4 × count + 1024.
   int64 room = 0;
 };

@@ -5,13 +5,6 @@
 
 namespace stigmo {
 
-/// A rule went past its reach, made a NaN, overflowed a deposit or outgrew its room. The message names the
-/// agent or cell and the step, and is the same on every engine. The world is unusable from then on.
-class RuleError : public Error {
- public:
-  using Error::Error;
-};
-
 /// A grid that belongs to a world, and that can stand for itself in a rule's Env. Its walls are the world's.
 class WorldField : public PheromoneGrid {
  public:

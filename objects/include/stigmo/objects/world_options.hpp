@@ -10,8 +10,8 @@ struct WorldOptions {
   int64 height = 0;
   Edges edges = Edges::torus;
   uint64 seed = 0;
-  NeighborTable table;  ///< agents and cell rules need square cells, with or without walls
-  std::string name;     ///< for logs and errors
+  NeighborTable table{};  ///< agents and cell rules need square cells, with or without walls
+  std::string name{};     ///< for logs and errors
 };
 
 struct FieldOptions {

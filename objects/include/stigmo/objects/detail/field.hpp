@@ -8,6 +8,7 @@
 namespace stigmo::detail {
 
 class BuiltTable;
+struct FieldTotals;
 
 /// What is fixed about a field.
 struct FieldShape {
@@ -24,6 +25,13 @@ struct FieldShape {
 FieldShape checked_shape(const GridOptions& options);
 void check_rates(float diffusion, float evaporation);
 
+/// What a world adds to one step of a field; see DiffusionPass. Tallies need square cells.
+struct StepExtras {
+  const uint32* halted = nullptr;
+  const uint8* tallies = nullptr;
+  const float* tally_unit = nullptr;
+};
+
 /// A grid's state on its engine: two planes of values, of which each pass reads one and writes the other.
 /// Storage::data is the current one. The members that take a Device, and those below them, are for tasks.
 class Field final : public Storage {
@@ -36,10 +44,14 @@ class Field final : public Storage {
 
   void reset(Device& device);
   void advance(Device& device, int64 steps);
+  /// As many steps as steps_in_pass allows, and with extras only one.
+  void pass(Device& device, int32 steps, const StepExtras& extras = {});
   /// Zeroes the cells of `area` that are walls.
   void clear_walls(Device& device, Rectangle area);
   /// Null for none.
   void set_table(Device& device, std::shared_ptr<BuiltTable> table);
+  /// Leaves the result on the device.
+  void total(Device& device, FieldTotals* totals) const;
   /// `scratch` has room for a FieldTotals. Waits for the result.
   FieldSummary summarize(Device& device, void* scratch) const;
 
@@ -50,6 +62,8 @@ class Field final : public Storage {
   /// The other plane. Between passes it is scratch space.
   float* spare() const { return spare_; }
   void swap_planes();
+
+  bool belongs_to_world = false;  ///< which then decides its walls
 
  private:
   FieldShape shape_;

@@ -1,0 +1,209 @@
+#include "agent_store.hpp"
+
+#include <algorithm>
+#include <stigmo/kernels/detail/world_kernels.hpp>
+
+namespace stigmo::detail {
+namespace {
+
+/// Sorting pays where a field outgrows the nearest cache, and there are agents enough to share its lines.
+bool is_worth_sorting(int64 agents, int64 cells) { return cells >= 256 * 256 && agents >= std::max<int64>(4096, cells / 1024); }
+
+/// Columns start on a cache line.
+int64 column_stride(int64 room) { return round_up(std::max<int64>(room, 1), 32); }
+
+int64 buckets_in_row(int64 room, int32 height) { return room / height + 1; }
+
+void sum_levels(Device& device, CountTree level) {
+  do {
+    device.launch(sum_counts_kernel, {level.groups()}, level);
+    level = level.parent();
+  } while (level.size > 1);
+}
+
+/// The word of a column that holds a member, and the member's place in that word.
+uint32& word_of(const AgentColumns& columns, const PlacedMember& member, int64 slot) {
+  return columns.at(AgentColumns::state + member.offset / 4, slot);
+}
+PlacedMember within_word(PlacedMember member) {
+  member.offset %= 4;
+  return member;
+}
+
+}  // namespace
+
+AgentStore::AgentStore(Executor& executor, std::string name, const Rule& rule, int64 room, int32 width, int32 height)
+    : name_{std::move(name)}, counters_{rule.counters()}, room_{room}, width_{width}, height_{height},
+      gives_birth_{code_of(rule).gives_birth} {
+  const StructLayout layout = code_of(rule).state();
+  members_ = members_of(layout);
+  default_state_.resize(divide_up(layout.bytes, 4));
+  for (const PlacedMember& member : members_) member.write(default_state_.data(), member.initial);
+
+  const std::string purpose = "population \"" + name_ + '"';
+  const uint64 column_bytes = column_stride(room) * sizeof(uint32);
+  const uint64 bytes = (AgentColumns::state + default_state_.size()) * column_bytes;
+  const bool is_sorted = is_worth_sorting(room, int64{width} * height);
+  ledger_ = {executor, sizeof(Ledger), purpose};
+  columns_ = {executor, bytes, purpose};
+  if (is_sorted || gives_birth_) spare_columns_ = {executor, bytes, purpose};
+  if (is_sorted) bins_ = {executor, CountTree::entries_for(Bins::count_for(width, height)) * sizeof(uint32), purpose};
+  if (gives_birth_) {
+    const int64 buckets = height * buckets_in_row(room, height);
+    births_ = {executor, column_stride(room) * sizeof(Birth), purpose};
+    vacancies_ = {executor, column_bytes, purpose};
+    buckets_ = {executor, (round_up(buckets, 4) + CountTree::entries_for(buckets)) * sizeof(uint32), purpose};
+  }
+}
+
+AgentColumns AgentStore::columns_in(const Block& block) const {
+  const auto count = static_cast<int32>(AgentColumns::state + default_state_.size());
+  return {block.as<uint32>(), column_stride(room_), count, has_wide_ids_};
+}
+
+Nursery AgentStore::nursery() const {
+  if (!gives_birth_) return {};
+  const int64 in_row = buckets_in_row(room_, height_);
+  auto* const heads = buckets_.as<uint32>();
+  return {columns_in(spare_columns_), births_.as<Birth>(), vacancies_.as<uint32>(), heads,
+          {heads + round_up(height_ * in_row, 4), height_ * in_row}, static_cast<uint32>(in_row), static_cast<uint32>(room_)};
+}
+
+AgentColumns AgentStore::read_columns(Device& device, int64 slots, std::vector<uint32>& words) const {
+  AgentColumns host = columns();
+  words.resize(host.count * slots);
+  host.words = words.data();
+  host.stride = slots;
+  if (slots > 0) {
+    device.copy({Space::host, host.words}, {Space::device, columns().words, columns().stride * 4}, {slots * 4, host.count}, Lane::compute);
+    device.synchronize(Lane::compute);
+  }
+  return host;
+}
+
+void AgentStore::write_columns(Device& device, const AgentColumns& host) const {
+  if (host.stride > 0) {
+    device.copy({Space::device, columns().words, columns().stride * 4}, {Space::host, host.words}, {host.stride * 4, host.count}, Lane::compute);
+  }
+  device.synchronize(Lane::compute);
+}
+
+void AgentStore::fill_state(const AgentColumns& host, const std::vector<AgentColumn>& given) const {
+  for (const AgentColumn& column : given) {
+    const PlacedMember& member = members_[index_of(members_, column.name, name_, "column")];
+    const PlacedMember part = within_word(member);
+    for (int64 slot = 0; slot < host.stride; ++slot) {
+      part.write(&word_of(host, member, slot), column.values[column.values.size() == 1 ? 0 : slot]);
+    }
+  }
+}
+
+void AgentStore::load(Device& device, const WorldSnapshot::Population& population) {
+  const AgentTable& agents = population.agents;
+  const auto count = static_cast<uint32>(agents.size());
+  has_wide_ids_ = gives_birth_ || population.next_id > uint64{1} << 32;
+  unsorted_steps_ = steps_in_round;
+  buckets_.clear(device);
+
+  std::vector<uint32> words(columns().count * agents.size());
+  const AgentColumns host{words.data(), count, columns().count, true};
+  for (uint32 slot = 0; slot < count; ++slot) {
+    host.at(AgentColumns::x, slot) = bits_of(agents.x[slot] + 0.0F);  // −0 becomes 0
+    host.at(AgentColumns::y, slot) = bits_of(agents.y[slot] + 0.0F);
+    host.at(AgentColumns::id_low, slot) = static_cast<uint32>(agents.ids[slot]);
+    host.at(AgentColumns::id_high, slot) = static_cast<uint32>(agents.ids[slot] >> 32);
+    for (int32 column = AgentColumns::state; column < host.count; ++column) {
+      host.at(column, slot) = default_state_[column - AgentColumns::state];
+    }
+  }
+  fill_state(host, agents.state);
+
+  Census fresh{.slots = count, .next_id = population.next_id};
+  for (std::size_t k = 0; k < population.counters.size(); ++k) fresh.counters[k] = population.counters[k].value;
+  device.write(census(), &fresh);
+  write_columns(device, host);
+}
+
+void AgentStore::overwrite(Device& device, const std::vector<AgentColumn>& given) {
+  if (given.empty()) return;
+  Census now{};
+  device.read(&now, census());
+  std::vector<uint32> words;
+  const AgentColumns host = read_columns(device, now.slots, words);
+  fill_state(host, given);
+  write_columns(device, host);
+}
+
+std::vector<CounterValue> AgentStore::counters_of(const Census& census) const {
+  std::vector<CounterValue> values;
+  values.reserve(counters_.size());
+  for (const std::string& counter : counters_) values.push_back({counter, census.counters[values.size()]});
+  return values;
+}
+
+WorldSnapshot::Population AgentStore::save(Device& device) const {
+  Census now{};
+  device.read(&now, census());
+  std::vector<uint32> words;
+  const AgentColumns host = read_columns(device, now.slots, words);
+
+  std::vector<std::pair<uint64, uint32>> living;
+  for (uint32 slot = 0; slot < now.slots; ++slot) {
+    if (!host.is_vacant(slot)) living.emplace_back(host.id(slot), slot);
+  }
+  std::sort(living.begin(), living.end());
+
+  AgentTable agents;
+  for (const auto& [id, slot] : living) {
+    agents.ids.push_back(id);
+    agents.x.push_back(float_of(host.at(AgentColumns::x, slot)));
+    agents.y.push_back(float_of(host.at(AgentColumns::y, slot)));
+  }
+  for (const PlacedMember& member : members_) {
+    const PlacedMember part = within_word(member);
+    std::vector<double>& values = agents.state.emplace_back(AgentColumn{member.name, {}, member.type}).values;
+    values.reserve(living.size());
+    for (const auto& agent : living) values.push_back(part.read(&word_of(host, member, agent.second)));
+  }
+  return {name_, std::move(agents), now.next_id, counters_of(now)};
+}
+
+PopulationSummary AgentStore::summarize(Device& device) const {
+  StateMasks masks{};
+  for (const PlacedMember& member : members_) {
+    masks.words[member.offset / 4] |= member.type == MemberType::flag ? 0xFFU << member.offset % 4 * 8 : ~0U;
+  }
+  auto* const ledger = ledger_.as<Ledger>();
+  const int64 threads = divide_up(room_ + 1, 64);
+  device.clear(&ledger->digest, sizeof(uint64));
+  device.launch(digest_agents_kernel, {threads}, threads, columns(), census(), masks, &ledger->digest);
+  Ledger now{};
+  device.read(&now, ledger);
+
+  PopulationSummary summary{name_, now.census.living(), counters_of(now.census), derive(now.digest, now.census.next_id)};
+  for (const CounterValue& counter : summary.counters) summary.digest = derive(summary.digest, counter.value);
+  return summary;
+}
+
+void AgentStore::tidy(Device& device, int64 steps) {
+  if (bins_ && unsorted_steps_ + steps > steps_in_round) {
+    const Bins bins{{bins_.as<uint32>(), Bins::count_for(width_, height_)}, Bins::columns_for(width_)};
+    bins_.clear(device);
+    device.launch(count_bins_kernel, {room_}, columns(), census(), bins);
+    sum_levels(device, bins.counts);
+    device.launch(move_to_bins_kernel, {room_}, columns(), census(), bins, columns_in(spare_columns_));
+    device.launch(forget_vacancies_kernel, {1}, census());
+    std::swap(columns_, spare_columns_);
+    unsorted_steps_ = 0;
+  }
+  unsorted_steps_ += steps;
+}
+
+void AgentStore::admit_children(Device& device, Tick tick, int32 population) const {
+  sum_levels(device, nursery().buckets);
+  device.launch(admit_children_kernel, {room_}, nursery(), columns(), census());
+  device.launch(count_children_kernel, {1}, tick, population, nursery(), census());
+  buckets_.clear(device);
+}
+
+}  // namespace stigmo::detail

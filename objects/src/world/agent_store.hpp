@@ -1,0 +1,84 @@
+#pragma once
+
+#include <stigmo/engine/detail/executor.hpp>
+#include <stigmo/objects/world_options.hpp>
+
+#include "members.hpp"
+
+namespace stigmo::detail {
+
+/// Memory that starts as zeros, once a task has called `clear`.
+class ZeroedBlock : public Block {
+ public:
+  ZeroedBlock() = default;
+  ZeroedBlock(Executor& executor, uint64 bytes, const std::string& purpose) : Block{executor, bytes, purpose}, bytes_{bytes} {}
+
+  explicit operator bool() const { return bytes_ != 0; }
+  void clear(Device& device) const {
+    if (bytes_ != 0) device.clear(as<void>(), bytes_);
+  }
+
+ private:
+  uint64 bytes_ = 0;
+};
+
+/// A population on its engine. Between steps its whole state is the current columns and the census.
+/// The members that take a Device, and those below them, are for tasks.
+class AgentStore {
+ public:
+  /// Allocates room for `room` agents of `rule` on a grid of this size.
+  AgentStore(Executor& executor, std::string name, const Rule& rule, int64 room, int32 width, int32 height);
+
+  int64 room() const { return room_; }
+  const std::vector<PlacedMember>& members() const { return members_; }
+
+  /// Replaces all agents. Columns that the table lacks get the rule's defaults. The table has been checked.
+  void load(Device& device, const WorldSnapshot::Population& population);
+  /// Overwrites state columns, of agents that are still in the order in which they were loaded.
+  void overwrite(Device& device, const std::vector<AgentColumn>& given);
+  WorldSnapshot::Population save(Device& device) const;
+  PopulationSummary summarize(Device& device) const;
+
+  /// Before a round of `steps`: sorts the agents by place, if they have had time to stray.
+  void tidy(Device& device, int64 steps);
+  /// Ends a step of a rule with births.
+  void admit_children(Device& device, Tick tick, int32 population) const;
+
+  AgentColumns columns() const { return columns_in(columns_); }
+  Census* census() const { return &ledger_.as<Ledger>()->census; }
+  Nursery nursery() const;
+
+ private:
+  struct Ledger {
+    Census census;
+    uint64 digest;
+  };
+
+  AgentColumns columns_in(const Block& block) const;
+  std::vector<CounterValue> counters_of(const Census& census) const;
+  /// Host copies of the first `slots` of every column, in `words`.
+  AgentColumns read_columns(Device& device, int64 slots, std::vector<uint32>& words) const;
+  void write_columns(Device& device, const AgentColumns& host) const;
+  void fill_state(const AgentColumns& host, const std::vector<AgentColumn>& given) const;
+
+  std::string name_;
+  std::vector<PlacedMember> members_;
+  std::vector<std::string> counters_;
+  std::vector<uint32> default_state_;
+  int64 room_;
+  int32 width_;
+  int32 height_;
+  bool gives_birth_;
+  bool has_wide_ids_ = true;
+  int64 unsorted_steps_ = 0;
+
+  Block ledger_;
+  Block columns_;
+  Block spare_columns_;  ///< children during a step, and the target of a sort between steps
+  ZeroedBlock bins_;     ///< none where sorting would not pay
+  Block births_;
+  Block vacancies_;
+  ZeroedBlock buckets_;  ///< the nursery's heads, then its counts
+};
+
+}  // namespace stigmo::detail

@@ -1,0 +1,134 @@
+#include "binding.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <cstring>
+
+#include "rule_source.hpp"
+
+namespace stigmo::detail {
+namespace {
+
+constexpr std::size_t unbound = -1;
+constexpr int32 longest_reach = 4096;
+/// Beyond this a float32 position is coarser than a sixteenth of a cell.
+constexpr int32 longest_side_with_rules = 1 << 20;
+
+void check_terrain(const RulePart& part, const FieldShape& shape) {
+  if (!shape.is_square()) throw InputError{part.title() + " needs square cells, not hexagons or a graph"};
+  if (std::max(shape.width, shape.height) > longest_side_with_rules) {
+    throw InputError{
+        fmt::format("{} needs a world of at most {} cells a side", part.title(), longest_side_with_rules)};
+  }
+}
+
+void provide_for_agents(RulePart& part, PlanEdit& edit) {
+  const auto room = static_cast<uint64>(std::max<int64>(part.agents->room(), 1));
+  const uint64 cells = row_pitch(edit.plan.shape.width) * edit.plan.shape.height;
+  for (FieldBinding& binding : part.bindings) {
+    FieldPart& field = edit.plan.fields[binding.field];
+    const std::string purpose = part.title() + " on field \"" + field.name + '"';
+    if (binding.member.type == MemberType::field && !field.trays)
+      field.trays = edit.zeroed(field.tray_bytes(), purpose);
+    if (binding.member.type != MemberType::stock) continue;
+    if (!field.queues) field.queues = edit.zeroed(cells * sizeof(uint64), purpose);
+    if (!binding.takes) binding.takes = edit.zeroed(room * sizeof(Take), purpose);
+  }
+  if (part.claims && !edit.plan.bids)
+    edit.plan.bids = edit.zeroed(cells * sizeof(uint64), "claims of " + part.title());
+  if (part.settles() && !part.pending.as<void>())
+    part.pending = {edit.world->executor(), room * sizeof(Pending), part.title()};
+}
+
+void provide_for_cells(const RulePart& part, WorldPlan& plan) {
+  for (const FieldBinding& binding : part.bindings) {
+    if (binding.member.type != MemberType::field) continue;
+    FieldPart& field = plan.fields[binding.field];
+    if (!field.setter.empty() && field.setter != part.name) {
+      throw InputError{
+          fmt::format("{} and \"{}\" both have a FieldRef to \"{}\", and only one may set it; a field that "
+                      "is only read is a ConstFieldRef",
+                      part.title(), field.setter, field.name)};
+    }
+    field.setter = part.name;
+  }
+}
+
+}  // namespace
+
+RulePart unbound_rule(const std::string& name, const Rule& rule, const Executor& executor) {
+  const RuleCode& code = code_for(rule, executor.info().compute_capability);
+  const StructLayout layout = code.env();
+  RulePart part{name, rule, &code, layout.defaults};
+  for (const PlacedMember& member : members_of(layout)) {
+    if (member.is_field()) part.bindings.push_back({member, unbound});
+  }
+  return part;
+}
+
+void set_parameters(RulePart& part, const Parameters& parameters, const WorldPlan& plan) {
+  std::vector<PlacedMember> members = members_of(part.code->env());
+  std::erase_if(members, [](const PlacedMember& member) { return member.type == MemberType::counter; });
+  for (const auto& [name, parameter] : parameters) {
+    const PlacedMember& member = members[index_of(members, name, part.title(), "parameter")];
+    if (member.is_field() != std::holds_alternative<std::string>(parameter.value)) {
+      const char* wanted = member.is_field()                 ? "the name of a field"
+                           : member.type == MemberType::flag ? "true or false"
+                                                             : "a number";
+      throw InputError{fmt::format("{}: \"{}\" must be {}", part.title(), name, wanted)};
+    }
+    if (member.is_field()) continue;
+    const auto* number = std::get_if<double>(&parameter.value);
+    const double value = number ? *number : std::get<bool>(parameter.value);
+    member.check(value, part.title());
+    member.write(&part.env, value);
+  }
+  for (FieldBinding& binding : part.bindings) {
+    const auto given = parameters.find(binding.member.name);
+    if (given == parameters.end() && binding.field != unbound) continue;
+    const std::string& field =
+        given == parameters.end() ? binding.member.name : std::get<std::string>(given->second.value);
+    binding.field =
+        index_of(plan.fields, field,
+                 fmt::format("for \"{}\" of {}, the world", binding.member.name, part.title()), "field");
+  }
+}
+
+void set_env(RulePart& part, const void* env, uint64 world_serial) {
+  const StructLayout layout = part.code->env();
+  std::memcpy(&part.env, env, layout.bytes);
+  for (const PlacedMember& member : members_of(layout)) {
+    if (member.type == MemberType::real) member.check(member.read(&part.env), part.title());
+  }
+  for (FieldBinding& binding : part.bindings) {
+    ConstFieldRef field;
+    std::memcpy(&field, part.env.bytes + binding.member.offset, sizeof field);
+    if (field.key_.world != world_serial) {
+      throw InputError{
+          fmt::format("{}: \"{}\" must be given a field of this world", part.title(), binding.member.name)};
+    }
+    binding.field = field.key_.index;
+  }
+}
+
+void provide_for(RulePart& part, PlanEdit& edit) {
+  check_terrain(part, edit.plan.shape);
+  const double reach = part.code->reach(part.env);
+  if (!(reach >= 0 && reach <= longest_reach)) {
+    throw InputError{
+        fmt::format("{} has a reach of {}, which must be from 0 to {}", part.title(), reach, longest_reach)};
+  }
+  part.reach = static_cast<float>(std::ceil(reach));
+  part.claims = part.code->claims(part.env);
+
+  int32 counters = 0;
+  for (const PlacedMember& member : members_of(part.code->env())) {
+    if (member.type != MemberType::counter) continue;
+    const Counter counter{counters++};
+    std::memcpy(part.env.bytes + member.offset, &counter, sizeof counter);
+  }
+  part.agents ? provide_for_agents(part, edit) : provide_for_cells(part, edit.plan);
+}
+
+}  // namespace stigmo::detail

@@ -1,0 +1,19 @@
+// Fitting a rule into a world. All of this throws InputError.
+#pragma once
+
+#include "world_state.hpp"
+
+namespace stigmo::detail {
+
+/// A rule with its default Env, whose fields are not yet bound.
+RulePart unbound_rule(const std::string& name, const Rule& rule, const Executor& executor);
+
+/// Sets members of the Env by name, and binds any field that is still unbound to the one of its own name.
+void set_parameters(RulePart& part, const Parameters& parameters, const WorldPlan& plan);
+/// Takes a whole Env of the rule's own type.
+void set_env(RulePart& part, const void* env, uint64 world_serial);
+
+/// Works out the rule's clauses, and adds to the plan what it needs in order to run.
+void provide_for(RulePart& part, PlanEdit& edit);
+
+}  // namespace stigmo::detail

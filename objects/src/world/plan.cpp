@@ -1,0 +1,67 @@
+#include "plan.hpp"
+
+#include <algorithm>
+#include <stigmo/kernels/detail/deposits.hpp>
+#include <stigmo/kernels/detail/field_kernels.hpp>
+
+#include "grid/topology.hpp"
+
+namespace stigmo::detail {
+
+int64 FieldPart::padded_cells() const { return round_up(field->pitch() * field->shape().height, 256); }
+
+// Two planes of tallies, the remainders, and two notes.
+uint64 FieldPart::tray_bytes() const {
+  return padded_cells() * (2 + sizeof(int64)) + 2 * sizeof(DepositNote);
+}
+
+DepositTray FieldPart::tray(int64 step) const {
+  if (!trays) return {};
+  const int64 cells = padded_cells();
+  auto* const remainders = reinterpret_cast<int64*>(trays.as<uint8>() + 2 * cells);
+  return {trays.as<uint32>() + step % 2 * cells / 4, remainders,
+          reinterpret_cast<DepositNote*>(remainders + cells) + step % 2};
+}
+
+std::string RulePart::title() const {
+  return (rule.is_cell_rule() ? "cell rule \"" : "population \"") + name + '"';
+}
+
+bool RulePart::settles() const {
+  return claims || std::any_of(bindings.begin(), bindings.end(), [](const FieldBinding& binding) {
+           return binding.member.type == MemberType::stock;
+         });
+}
+
+Lattice WorldPlan::lattice() const {
+  return {
+      shape.width, shape.height, row_pitch(shape.width), shape.edges, 8, table ? table->passages() : nullptr};
+}
+
+bool WorldPlan::has_walls() const { return table && !topology_of(options.table)->wall_bits.empty(); }
+
+bool WorldPlan::is_wall(Cell cell) const {
+  if (!has_walls()) return false;
+  const Topology& topology = *topology_of(options.table);
+  return !WallBits{topology.lattice, topology.wall_bits.data()}.is_open(cell);
+}
+
+float WorldPlan::deposit_limit() const {
+  int64 room = 0;
+  for (const RulePart& population : populations) room += population.agents->room();
+  return deposit_budget / static_cast<float>(std::max<int64>(room, 1));
+}
+
+uint64 WorldPlan::random_key(const std::string& name) const {
+  return derive(mix(options.seed), hash_name(name.c_str()));
+}
+
+std::size_t WorldPlan::field_index(const std::string& name) const {
+  return index_of(fields, name, "the world", "field");
+}
+
+std::size_t WorldPlan::population_index(const std::string& name) const {
+  return index_of(populations, name, "the world", "population");
+}
+
+}  // namespace stigmo::detail

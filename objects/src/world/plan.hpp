@@ -1,0 +1,91 @@
+// What a world consists of. A plan never changes: each call that sets something up makes a new one, and a
+// task keeps the plan that stood when it was queued.
+#pragma once
+
+#include <stigmo/objects/detail/field.hpp>
+
+#include "agent_store.hpp"
+
+namespace stigmo::detail {
+
+struct SourcePart {
+  Block cells;
+  int64 count;
+  float value;
+  bool holds;
+};
+
+struct FieldPart {
+  std::string name;
+  std::shared_ptr<Field> field;
+  std::vector<SourcePart> sources;
+  ZeroedBlock trays;   ///< none unless a rule deposits here
+  ZeroedBlock queues;  ///< none unless a rule takes from here
+  std::string setter;  ///< the cell rule that sets it, if any
+
+  /// Cells in a tray.
+  int64 padded_cells() const;
+  uint64 tray_bytes() const;
+  /// Steps take turns with two sets of tallies, since diffusion reads one while it cannot clear it.
+  DepositTray tray(int64 step) const;
+};
+
+/// A member of an Env that names a field.
+struct FieldBinding {
+  PlacedMember member;
+  std::size_t field;
+  ZeroedBlock takes;  ///< for a stock
+};
+
+/// A population or a cell rule.
+struct RulePart {
+  std::string name;
+  Rule rule;
+  const RuleCode* code;  ///< fit for the world's engine
+  StructImage env;
+  std::vector<FieldBinding> bindings;
+  float reach = 0;
+  bool claims = false;
+
+  std::shared_ptr<AgentStore> agents;
+  Block pending;
+
+  /// For messages: `population "ants"`.
+  std::string title() const;
+  bool settles() const;
+};
+
+struct StopPart {
+  std::optional<std::size_t> field;
+  std::size_t population;
+  int32 counter;  ///< below 0 for the count
+  double at_most;
+  double at_least;
+};
+
+struct WorldPlan {
+  WorldOptions options;
+  FieldShape shape;
+  std::shared_ptr<BuiltTable> table;
+
+  std::vector<FieldPart> fields;
+  std::vector<RulePart> populations;
+  std::vector<RulePart> cell_rules;
+  std::vector<StopPart> stops;
+  ZeroedBlock bids;  ///< none unless a population claims
+
+  /// For rules, which have square cells.
+  Lattice lattice() const;
+  bool is_wall(Cell cell) const;
+  bool has_walls() const;
+  /// What one agent may deposit in a step.
+  float deposit_limit() const;
+  /// From the seed and a population's or cell rule's name.
+  uint64 random_key(const std::string& name) const;
+
+  /// These throw InputError for an unknown name.
+  std::size_t field_index(const std::string& name) const;
+  std::size_t population_index(const std::string& name) const;
+};
+
+}  // namespace stigmo::detail

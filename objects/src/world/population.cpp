@@ -1,0 +1,41 @@
+#include <stigmo/objects/population.hpp>
+
+#include "binding.hpp"
+
+namespace stigmo {
+
+const std::vector<double>& AgentTable::operator[](const std::string& name) const {
+  return state[detail::index_of(state, name, "the table", "column")].values;
+}
+
+int64 PopulationSummary::counter(const std::string& counter_name) const {
+  return counters[detail::index_of(counters, counter_name, "population \"" + name + '"', "counter")].value;
+}
+
+std::string Population::name() const { return world_->plan()->populations[index_].name; }
+
+Rule Population::rule() const { return world_->plan()->populations[index_].rule; }
+
+Future<AgentTable> Population::download() const {
+  const auto world = world_.lock();
+  return world->executor().submit({{detail::reads(world)}}, [agents = world->plan()->populations[index_].agents](detail::Device& device) {
+    return agents->save(device).agents;
+  });
+}
+
+Future<PopulationSummary> Population::summary() const {
+  const auto world = world_.lock();
+  return world->executor().submit({{detail::reads(world)}}, [agents = world->plan()->populations[index_].agents](detail::Device& device) {
+    return agents->summarize(device);
+  });
+}
+
+void Population::set(const Parameters& parameters) const {
+  detail::PlanEdit edit{world_.lock()};
+  detail::RulePart& part = edit.plan.populations[index_];
+  detail::set_parameters(part, parameters, edit.plan);
+  detail::provide_for(part, edit);
+  edit.commit();
+}
+
+}  // namespace stigmo

@@ -1,0 +1,157 @@
+#include "spawning.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+#include <utility>
+
+namespace stigmo::detail {
+namespace {
+
+constexpr int64 most_agents = (int64{1} << 31) - 1;
+
+Rectangle checked_region(const WorldPlan& plan, const RulePart& part, const std::optional<Rectangle>& given) {
+  const Rectangle all{0, 0, plan.shape.width, plan.shape.height};
+  const Rectangle region = given.value_or(all);
+  if (region.x < 0 || region.y < 0 || region.width < 1 || region.height < 1 || region.width > all.width - region.x ||
+      region.height > all.height - region.y) {
+    throw InputError{fmt::format("{}: a region of {} × {} at ({}, {}) is empty or sticks out of the {} × {} world", part.title(),
+                                 region.width, region.height, region.x, region.y, all.width, all.height)};
+  }
+  return region;
+}
+
+/// The open cells of a region, row by row.
+class OpenCells {
+ public:
+  OpenCells(const WorldPlan& plan, Rectangle region) : region_{region} {
+    for (int64 index = 0; plan.has_walls() && index < region.width * region.height; ++index) {
+      if (plan.is_wall(cell_at(index))) open_before_wall_.push_back(index - std::ssize(open_before_wall_));
+    }
+  }
+
+  int64 size() const { return region_.width * region_.height - std::ssize(open_before_wall_); }
+  Cell operator[](int64 n) const {
+    return cell_at(n + (std::upper_bound(open_before_wall_.begin(), open_before_wall_.end(), n) - open_before_wall_.begin()));
+  }
+
+ private:
+  Cell cell_at(int64 index) const {
+    return {static_cast<int32>(region_.x + index % region_.width), static_cast<int32>(region_.y + index / region_.width)};
+  }
+
+  Rectangle region_;
+  std::vector<int64> open_before_wall_;
+};
+
+/// A random order of 0, 1, ..., size − 1 that takes no memory: a bijection on the next power of two, applied
+/// again until it lands in range.
+int64 shuffled(int64 index, int64 size, uint64 key) {
+  const int half = std::max<int>((std::bit_width(static_cast<uint64>(size - 1)) + 1) / 2, 1);
+  const uint64 mask = (uint64{1} << half) - 1;
+  do {
+    uint64 left = index >> half;
+    uint64 right = index & mask;
+    for (uint64 round = 0; round < 4; ++round) left = std::exchange(right, left ^ (derive(key, right * 4 + round) & mask));
+    index = static_cast<int64>(left << half | right);
+  } while (index >= size);
+  return index;
+}
+
+/// Rounding must not carry it into the next cell.
+float somewhere_in(int32 cell, uint32 bits) {
+  const auto edge = static_cast<float>(cell);
+  return std::min(edge + unit_float(bits), float_of(bits_of(edge + 1) - 1));
+}
+
+void scatter(const WorldPlan& plan, const RulePart& part, const SpawnOptions& options, AgentTable& agents) {
+  const OpenCells cells{plan, checked_region(plan, part, options.region)};
+  if (part.claims ? options.count > cells.size() : options.count > 0 && cells.size() == 0) {
+    throw InputError{fmt::format("{}: {} agents{} do not fit on {} open cells", part.title(), options.count,
+                                 part.claims ? " that claim a cell each" : "", cells.size())};
+  }
+  const uint64 key = derive(plan.random_key(part.name), hash_name("place"));
+  agents.x.reserve(options.count);
+  agents.y.reserve(options.count);
+  for (int64 index = 0; index < options.count; ++index) {
+    const uint64 bits = derive(key, index);
+    const Cell cell = cells[part.claims ? shuffled(index, cells.size(), ~key) : static_cast<int64>(mix(bits) % cells.size())];
+    agents.x.push_back(somewhere_in(cell.x, static_cast<uint32>(bits)));
+    agents.y.push_back(somewhere_in(cell.y, static_cast<uint32>(bits >> 32)));
+  }
+}
+
+void check_ids(const RulePart& part, const std::vector<uint64>& given, uint64 next_id) {
+  std::vector<uint64> ids = given;
+  if (!std::is_sorted(ids.begin(), ids.end())) std::sort(ids.begin(), ids.end());
+  if (const auto twin = std::adjacent_find(ids.begin(), ids.end()); twin != ids.end()) {
+    throw InputError{fmt::format("{}: two agents have the ID {}", part.title(), *twin)};
+  }
+  if (next_id > uint64{1} << id_bits || (!ids.empty() && ids.back() >= next_id)) {
+    throw InputError{fmt::format("{}: IDs must be below 2^{}, and below the next one to be given out", part.title(), id_bits)};
+  }
+}
+
+}  // namespace
+
+int64 room_for(const RulePart& part, const SpawnOptions& options) {
+  const int64 count = options.agents.x.empty() ? options.count : std::ssize(options.agents.x);
+  if (count < 0 || count > most_agents) {
+    throw InputError{fmt::format("{}: the count must be from 0 to {}, not {}", part.title(), most_agents, count)};
+  }
+  if (options.room != 0 && (options.room < count || options.room > most_agents)) {
+    throw InputError{fmt::format("{}: the room must be from {} to {}, not {}", part.title(), count, most_agents, options.room)};
+  }
+  if (options.room != 0) return options.room;
+  return part.code->gives_birth ? std::min(4 * count + 1024, most_agents) : count;
+}
+
+WorldSnapshot::Population first_agents(const WorldPlan& plan, const RulePart& part, const SpawnOptions& options) {
+  WorldSnapshot::Population population{part.name, options.agents};
+  AgentTable& agents = population.agents;
+  if (agents.x.empty() && agents.y.empty()) {
+    scatter(plan, part, options, agents);
+  } else if (options.region || (options.count != 0 && options.count != std::ssize(agents.x))) {
+    throw InputError{part.title() + ": give either positions, or a count and a region"};
+  }
+  if (agents.ids.empty()) {
+    agents.ids.resize(agents.size());
+    std::iota(agents.ids.begin(), agents.ids.end(), 0);
+  }
+  if (!agents.ids.empty()) population.next_id = *std::max_element(agents.ids.begin(), agents.ids.end()) + 1;
+  check_agents(plan, part, population);
+  return population;
+}
+
+void check_agents(const WorldPlan& plan, const RulePart& part, const WorldSnapshot::Population& population) {
+  const AgentTable& agents = population.agents;
+  const std::string title = part.title();
+  const auto check_length = [&](const std::string& column, std::size_t length) {
+    if (length == agents.size()) return;
+    throw InputError{fmt::format("{}: column \"{}\" has {} values, and \"x\" has {}", title, column, length, agents.size())};
+  };
+  check_length("y", agents.y.size());
+  check_length("id", agents.ids.size());
+  if (std::ssize(agents.x) > part.agents->room()) {
+    throw InputError{fmt::format("{} has room for {} agents, not {}", title, part.agents->room(), agents.size())};
+  }
+  check_ids(part, agents.ids, population.next_id);
+
+  for (std::size_t i = 0; i < agents.size(); ++i) {
+    const double x = agents.x[i];
+    const double y = agents.y[i];
+    const bool is_inside = x >= 0 && x < plan.shape.width && y >= 0 && y < plan.shape.height;
+    if (is_inside && !plan.is_wall({static_cast<int32>(x), static_cast<int32>(y)})) continue;
+    throw InputError{fmt::format("{}: agent {} at ({}, {}) is {}", title, agents.ids[i], agents.x[i], agents.y[i], is_inside ? "in a wall" : "outside the world")};
+  }
+  const std::vector<PlacedMember>& members = part.agents->members();
+  for (const AgentColumn& column : agents.state) {
+    const PlacedMember& member = members[index_of(members, column.name, title, "state")];
+    if (column.values.size() != 1) check_length(column.name, column.values.size());
+    for (const double value : column.values) member.check(value, title);
+  }
+}
+
+}  // namespace stigmo::detail

@@ -1,0 +1,17 @@
+// Agents on their way into a world. All of this throws InputError.
+#pragma once
+
+#include "plan.hpp"
+
+namespace stigmo::detail {
+
+/// The room that a population gets.
+int64 room_for(const RulePart& part, const SpawnOptions& options);
+
+/// The positions and IDs that the options give or imply, and their state columns; checked.
+WorldSnapshot::Population first_agents(const WorldPlan& plan, const RulePart& part, const SpawnOptions& options);
+
+/// Checks that the population can be loaded.
+void check_agents(const WorldPlan& plan, const RulePart& part, const WorldSnapshot::Population& population);
+
+}  // namespace stigmo::detail

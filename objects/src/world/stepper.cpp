@@ -1,0 +1,228 @@
+#include "stepper.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+#include <stigmo/kernels/detail/totals.hpp>
+#include <stigmo/kernels/detail/world_kernels.hpp>
+
+namespace stigmo::detail {
+namespace {
+
+bool is_still(const FieldPart& part) {
+  const Rates rates = part.field->rates();
+  return rates.share == 0 && rates.evaporation == 0;
+}
+
+/// Diffusion can add the tallies as it reads the field, where no stage in between needs them added.
+bool diffusion_reads_tallies(const FieldPart& part, const WorldPlan& plan) {
+  return part.trays && part.sources.empty() && plan.cell_rules.empty() && !is_still(part);
+}
+
+TakeQueues queues_of(const FieldBinding& binding, const WorldPlan& plan) {
+  return {plan.fields[binding.field].queues.as<uint64>(), binding.takes.as<Take>()};
+}
+
+std::string describe_misdeed(Misdeed misdeed, const RulePart& part, const WorldPlan& plan) {
+  switch (misdeed) {
+    case Misdeed::not_finite: return "made a NaN or an infinity";
+    case Misdeed::past_reach:
+      return fmt::format("went past its reach of {}; declare a larger reach(...)", part.reach);
+    case Misdeed::deposit_overflow:
+      return fmt::format("overflowed its deposits, which may come to {:g} a step in this world",
+                         plan.deposit_limit());
+    case Misdeed::value_overflow: return fmt::format("set a value beyond ±{:g}", value_limit);
+    case Misdeed::no_room:
+      return fmt::format("outgrew its room of {} agents; give it more room", part.agents->room());
+    case Misdeed::undeclared_claim: return "claimed a cell, which needs a claims(...) that holds";
+    case Misdeed::undeclared_birth:
+      return "gave birth, which needs births() and a child of the rule's own type";
+    case Misdeed::late_request:
+      return "asked twice for a cell or of one stock, or asked outside its step function";
+  }
+  return {};
+}
+
+std::string describe_fault(const Fault& fault, const WorldPlan& plan, const std::string& moment) {
+  const bool is_agent = fault.rule < most_populations;
+  const RulePart& part =
+      is_agent ? plan.populations[fault.rule] : plan.cell_rules[fault.rule - most_populations];
+  const uint64 width = plan.shape.width;
+  const std::string subject =
+      fault.misdeed == Misdeed::no_room ? ""
+      : is_agent                        ? fmt::format("agent {} of ", fault.subject)
+                 : fmt::format("cell ({}, {}) of ", fault.subject % width, fault.subject / width);
+  return fmt::format("{}, {}{} {}", moment, subject, part.title(),
+                     describe_misdeed(fault.misdeed, part, plan));
+}
+
+}  // namespace
+
+void Stepper::start(std::size_t population) {
+  const AgentProgram& program = plan_.populations[population].code->start;
+  if (!program.name) return;
+  RuleLaunch<AgentScene> launch = agent_launch(population);
+  launch.scene.random_key = mix(launch.scene.random_key);  // not the first step's numbers
+  device_.launch(program, launch);
+  read_clock("at its start");
+}
+
+int64 Stepper::advance(int64 steps) {
+  const int64 before = world_.time().steps;
+  if (world_.time().halted != 0) return 0;
+  const auto has_sources = [](const FieldPart& part) { return !part.sources.empty(); };
+  if (plan_.populations.empty() && plan_.cell_rules.empty() && plan_.stops.empty() &&
+      std::none_of(plan_.fields.begin(), plan_.fields.end(), has_sources)) {
+    for (const FieldPart& part : plan_.fields) {
+      if (!is_still(part)) part.field->advance(device_, steps);
+    }
+    world_.set_clock(device_, before + steps, false);
+    return steps;
+  }
+
+  for (step_ = before; step_ < before + steps;)
+    issue_round(static_cast<int32>(min<int64>(before + steps - step_, steps_in_round)));
+  read_clock();
+  // Steps that were issued after a stop have swapped planes here and written nothing there.
+  if ((step_ - world_.time().steps) % 2 != 0) {
+    for (const FieldPart& part : plan_.fields) {
+      if (part.setter.empty() != is_still(part)) part.field->swap_planes();
+    }
+  }
+  return world_.time().steps - before;
+}
+
+void Stepper::issue_round(int32 steps) {
+  for (const RulePart& population : plan_.populations) population.agents->tidy(device_, steps);
+  plan_.bids.clear(device_);
+  for (offset_ = 0; offset_ < steps; ++offset_, ++step_) issue_step();
+  device_.launch(end_round_kernel, {1}, world_.clock(), steps);
+}
+
+void Stepper::issue_step() {
+  act();
+  settle();
+  for (const FieldPart& part : plan_.fields) add_deposits(part);
+  run_cell_rules();
+  for (const FieldPart& part : plan_.fields) diffuse(part);
+  for (const StopPart& stop : plan_.stops) test_stop(stop);
+}
+
+void Stepper::act() {
+  for (std::size_t index = 0; index < plan_.populations.size(); ++index) {
+    const RulePart& part = plan_.populations[index];
+    const AgentStore& agents = *part.agents;
+    if (plan_.bids) {
+      device_.launch(occupy_kernel, {agents.room()}, tick(), agents.columns(), agents.census(),
+                     row_pitch(plan_.shape.width), plan_.bids.as<uint64>());
+    }
+    device_.launch(part.code->step, agent_launch(index));
+  }
+}
+
+void Stepper::settle() {
+  for (const RulePart& part : plan_.populations) {
+    for (const FieldBinding& binding : part.bindings) {
+      if (!binding.takes) continue;
+      device_.launch(serve_takes_kernel, {part.agents->room()}, queues_of(binding, plan_),
+                     plan_.fields[binding.field].field->values());
+    }
+  }
+  for (std::size_t index = 0; index < plan_.populations.size(); ++index) {
+    const RulePart& part = plan_.populations[index];
+    if (part.settles()) device_.launch(part.code->settle, agent_launch(index));
+    if (part.code->gives_birth) part.agents->admit_children(device_, tick(), static_cast<int32>(index));
+  }
+}
+
+void Stepper::add_deposits(const FieldPart& part) {
+  float* const values = part.field->values();
+  if (part.trays) {
+    device_.launch(add_deposits_kernel, {part.padded_cells() / cells_in_tally_words}, tick(),
+                   part.tray(step_), part.tray(step_ + 1), values, diffusion_reads_tallies(part, plan_));
+  }
+  for (const SourcePart& source : part.sources) {
+    device_.launch(feed_source_kernel, {source.count}, tick(), source.cells.as<Cell>(),
+                   part.field->view().lattice, source.value, source.holds, values);
+  }
+}
+
+void Stepper::run_cell_rules() {
+  int32 rule = most_populations;
+  for (const RulePart& part : plan_.cell_rules)
+    device_.launch(part.code->cell_step, launch_of<Scene>(part, rule++));
+  for (const FieldPart& part : plan_.fields) {
+    if (!part.setter.empty()) part.field->swap_planes();
+  }
+}
+
+void Stepper::diffuse(const FieldPart& part) {
+  if (is_still(part)) return;
+  StepExtras extras{.halted = &world_.clock()->halted};
+  if (diffusion_reads_tallies(part, plan_)) {
+    const DepositTray tray = part.tray(step_);
+    extras.tallies = reinterpret_cast<const uint8*>(tray.tallies);
+    extras.tally_unit = &tray.note->unit;
+  }
+  part.field->pass(device_, 1, extras);
+}
+
+void Stepper::test_stop(const StopPart& stop) {
+  Quantity quantity{};
+  if (stop.field) {
+    auto* const totals = static_cast<FieldTotals*>(world_.totals());
+    plan_.fields[*stop.field].field->total(device_, totals);
+    quantity.sum = &totals->sum;
+  } else {
+    quantity = {nullptr, plan_.populations[stop.population].agents->census(), stop.counter};
+  }
+  device_.launch(test_stop_kernel, {1}, tick(), quantity, stop.at_most, stop.at_least);
+}
+
+template <class AnyScene>
+RuleLaunch<AnyScene> Stepper::launch_of(const RulePart& part, int32 rule) const {
+  RuleLaunch<AnyScene> launch{{}, part.env};
+  const Lattice lattice = plan_.lattice();
+  static_cast<Scene&>(launch.scene) = {
+      tick(),     lattice, static_cast<float>(lattice.width), static_cast<float>(lattice.height),
+      part.reach, rule,    plan_.random_key(part.name)};
+  for (const FieldBinding& binding : part.bindings) {
+    const FieldPart& bound = plan_.fields[binding.field];
+    const ConstFieldRef field{{}, bound.field->values(), bound.field->shape().neighbors};
+    const auto fill_in = [&](const auto& member) {
+      std::memcpy(launch.env.bytes + binding.member.offset, &member, sizeof member);
+    };
+    switch (binding.member.type) {
+      case MemberType::field: fill_in(FieldRef{field, bound.tray(step_), bound.field->spare()}); break;
+      case MemberType::stock: fill_in(StockRef{field, queues_of(binding, plan_)}); break;
+      default: fill_in(field);
+    }
+  }
+  return launch;
+}
+
+RuleLaunch<AgentScene> Stepper::agent_launch(std::size_t population) const {
+  const RulePart& part = plan_.populations[population];
+  auto launch = launch_of<AgentScene>(part, static_cast<int32>(population));
+  AgentScene& scene = launch.scene;
+  scene.agents = part.agents->columns();
+  scene.census = part.agents->census();
+  scene.most_slots = static_cast<uint32>(part.agents->room());
+  scene.deposit_limit = plan_.deposit_limit();
+  scene.seed = plan_.options.seed;
+  scene.pending = part.settles() ? part.pending.as<Pending>() : nullptr;
+  scene.bids = part.claims ? plan_.bids.as<uint64>() : nullptr;
+  scene.nursery = part.agents->nursery();
+  return launch;
+}
+
+void Stepper::read_clock(const char* moment) {
+  world_.read_clock(device_);
+  if (world_.time().fault == 0) return;
+  const Fault fault = Fault::unpacked(world_.time().fault);
+  throw RuleError{describe_fault(
+      fault, plan_, moment ? moment : fmt::format("in step {}", world_.time().steps + fault.offset + 1))};
+}
+
+}  // namespace stigmo::detail

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "world_state.hpp"
+
+namespace stigmo::detail {
+
+/// Turns a plan into launches. It lives inside one task, and its members throw RuleError.
+class Stepper {
+ public:
+  Stepper(Device& device, WorldState& world, const WorldPlan& plan) : device_{device}, world_{world}, plan_{plan} {}
+
+  /// Runs the `start` of a population's rule, if it has one.
+  void start(std::size_t population);
+  /// Returns the steps taken, which are fewer once a stop condition is met.
+  int64 advance(int64 steps);
+
+ private:
+  void issue_round(int32 steps);
+  void issue_step();
+
+  // The stages of a step.
+  void act();
+  void settle();
+  void add_deposits(const FieldPart& part);
+  void run_cell_rules();
+  void diffuse(const FieldPart& part);
+  void test_stop(const StopPart& stop);
+
+  template <class AnyScene>
+  RuleLaunch<AnyScene> launch_of(const RulePart& part, int32 rule) const;
+  RuleLaunch<AgentScene> agent_launch(std::size_t population) const;
+  Tick tick() const { return {world_.clock(), offset_}; }
+  /// Waits for the device. `moment` words the step of a fault, where that is not a number.
+  void read_clock(const char* moment = nullptr);
+
+  Device& device_;
+  WorldState& world_;
+  const WorldPlan& plan_;
+  int64 step_ = 0;    ///< the steps before the one being issued, unless the world has halted
+  int32 offset_ = 0;  ///< its place in its round
+};
+
+}  // namespace stigmo::detail

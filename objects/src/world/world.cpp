@@ -1,0 +1,217 @@
+// Setting a world up and running it.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <stigmo/objects/world.hpp>
+
+#include "binding.hpp"
+#include "spawning.hpp"
+#include "stepper.hpp"
+
+namespace stigmo {
+namespace {
+
+using namespace detail;
+
+using SetEnv = std::function<void(RulePart&, const PlanEdit&)>;
+
+SetEnv by_name(const Parameters& parameters) {
+  return [&parameters](RulePart& part, const PlanEdit& edit) { set_parameters(part, parameters, edit.plan); };
+}
+
+SetEnv by_type(const void* env) {
+  return [env](RulePart& part, const PlanEdit& edit) { set_env(part, env, edit.world->serial()); };
+}
+
+void check_room_in_world(const std::vector<RulePart>& parts, int32 most, const char* what) {
+  if (std::ssize(parts) == most) throw InputError{fmt::format("a world has at most {} {}", most, what)};
+}
+
+std::size_t add_population(const std::shared_ptr<WorldState>& world, const std::string& name,
+                           const Rule& rule, const SpawnOptions& options, const SetEnv& set_env) {
+  if (rule.is_cell_rule()) throw InputError{rule.name() + " is a cell rule, and has no agents"};
+  RulePart part = unbound_rule(name, rule, world->executor());
+  PlanEdit edit{world};
+  edit.check_new_name(name);
+  check_room_in_world(edit.plan.populations, most_populations, "populations");
+  set_env(part, edit);
+  const FieldShape& shape = edit.plan.shape;
+  part.agents = std::make_shared<AgentStore>(world->executor(), name, rule, room_for(part, options),
+                                             shape.width, shape.height);
+  provide_for(part, edit);
+  auto first = std::make_shared<const WorldSnapshot::Population>(first_agents(edit.plan, part, options));
+
+  const std::size_t index = edit.plan.populations.size();
+  edit.plan.populations.push_back(std::move(part));
+  edit.commit([index, first](Device& device, WorldState& state, const WorldPlan& plan) {
+    AgentStore& agents = *plan.populations[index].agents;
+    agents.load(device, *first);
+    Stepper{device, state, plan}.start(index);
+    agents.overwrite(device, first->agents.state);
+  });
+  return index;
+}
+
+void add_rule_of_cells(const std::shared_ptr<WorldState>& world, const std::string& name, const Rule& rule,
+                       const SetEnv& set_env) {
+  if (!rule.is_cell_rule()) throw InputError{rule.name() + " is a rule for agents, not for cells"};
+  RulePart part = unbound_rule(name, rule, world->executor());
+  PlanEdit edit{world};
+  edit.check_new_name(name);
+  check_room_in_world(edit.plan.cell_rules, most_cell_rules, "cell rules");
+  set_env(part, edit);
+  provide_for(part, edit);
+  edit.plan.cell_rules.push_back(std::move(part));
+  edit.commit();
+}
+
+std::vector<Cell> checked_source_cells(const Source& source, const FieldShape& shape) {
+  // Adding a float32 again and again stalls before 2^26 times it, which keeps a cell within the limit.
+  const float limit = source.holds ? value_limit : value_limit * 0x1p-26F;
+  if (!(abs(source.value) <= limit))
+    throw InputError{fmt::format("a source's value must be within ±{:g}, not {}", limit, source.value)};
+  std::vector<Cell> cells = source.cells;
+  for (const Cell cell : cells) {
+    if (cell.x >= 0 && cell.x < shape.width && cell.y >= 0 && cell.y < shape.height) continue;
+    throw InputError{fmt::format("a source's cell ({}, {}) is outside the {} × {} world", cell.x, cell.y,
+                                 shape.width, shape.height)};
+  }
+  std::sort(cells.begin(), cells.end(),
+            [](Cell a, Cell b) { return std::pair{a.y, a.x} < std::pair{b.y, b.x}; });
+  cells.erase(std::unique(cells.begin(), cells.end()), cells.end());
+  return cells;
+}
+
+StopPart checked_stop(const StopCondition& condition, const WorldPlan& plan) {
+  const std::string& quantity = condition.quantity;
+  const StopCondition unbounded;
+  if (!(condition.at_most < condition.at_least) ||
+      (condition.at_most == unbounded.at_most && condition.at_least == unbounded.at_least)) {
+    throw InputError{fmt::format(
+        "stopping on \"{}\" needs at_most, at_least, or both with at_most the smaller", quantity)};
+  }
+  StopPart stop{.counter = -1, .at_most = condition.at_most, .at_least = condition.at_least};
+  const std::size_t first_dot = quantity.find('.');
+  const std::size_t last_dot = quantity.rfind('.');
+  const std::string kind = first_dot == last_dot ? "" : quantity.substr(0, first_dot);
+  const std::string name = quantity.substr(first_dot + 1, last_dot - first_dot - 1);
+  const std::string measure = quantity.substr(last_dot + 1);
+  if (kind == "fields" && measure == "sum") {
+    stop.field = plan.field_index(name);
+  } else if (kind == "agents") {
+    stop.population = plan.population_index(name);
+    const RulePart& part = plan.populations[stop.population];
+    if (measure != "count")
+      stop.counter = static_cast<int32>(index_among(part.rule.counters(), measure, part.title(), "counter"));
+  } else {
+    throw InputError{fmt::format(
+        "a world cannot stop on \"{}\": name fields.NAME.sum, agents.NAME.count or agents.NAME.COUNTER",
+        quantity)};
+  }
+  return stop;
+}
+
+}  // namespace
+
+World::World(Registry& registry, const WorldOptions& options)
+    : state_{create_in<WorldState>(registry, options.name.empty() ? "world" : "world \"" + options.name + '"',
+                                   [&](const Slot& slot) {
+                                     return new WorldState{executor_of(slot.engine()), slot.name(), options};
+                                   })} {
+  PlanEdit{state_.lock()}.commit(
+      [](Device& device, WorldState& state, const WorldPlan&) { state.set_clock(device, 0, false); });
+}
+
+int32 World::width() const { return state_->plan()->shape.width; }
+int32 World::height() const { return state_->plan()->shape.height; }
+
+WorldField World::add_field(const std::string& name, const FieldOptions& options) const {
+  {
+    PlanEdit edit{state_.lock()};
+    edit.check_new_name(name);
+    const WorldOptions& world = edit.plan.options;
+    auto field = std::make_shared<Field>(
+        edit.world->executor(), fmt::format("field \"{}\" of {}", name, state_.name()),
+        GridOptions{world.width, world.height, options.diffusion, options.evaporation, world.edges,
+                    options.neighbors, world.table});
+    field->belongs_to_world = true;
+    edit.plan.fields.push_back({name, field});
+    edit.commit([field](Device& device, WorldState&, const WorldPlan&) { field->reset(device); });
+  }
+  return field(name);
+}
+
+void World::add_source(const std::string& field, const Source& source) const {
+  PlanEdit edit{state_.lock()};
+  FieldPart& part = edit.plan.fields[edit.plan.field_index(field)];
+  const std::vector<Cell> cells = checked_source_cells(source, edit.plan.shape);
+  if (cells.empty()) return;
+  const Block block{edit.world->executor(), cells.size() * sizeof(Cell), "a source of " + part.field->name()};
+  part.sources.push_back({block, std::ssize(cells), source.value, source.holds});
+  edit.commit([block, cells](Device& device, WorldState&, const WorldPlan&) {
+    device.write(block.as<Cell>(), cells.data(), std::ssize(cells));
+  });
+}
+
+Population World::spawn(const std::string& name, const Rule& rule, const SpawnOptions& options,
+                        const Parameters& parameters) const {
+  return {state_, add_population(state_.lock(), name, rule, options, by_name(parameters))};
+}
+
+Population World::spawn_typed(const std::string& name, const Rule& rule, const SpawnOptions& options,
+                              const void* env) const {
+  return {state_, add_population(state_.lock(), name, rule, options, by_type(env))};
+}
+
+void World::add_cell_rule(const std::string& name, const Rule& rule, const Parameters& parameters) const {
+  add_rule_of_cells(state_.lock(), name, rule, by_name(parameters));
+}
+
+void World::add_typed_cell_rule(const std::string& name, const Rule& rule, const void* env) const {
+  add_rule_of_cells(state_.lock(), name, rule, by_type(env));
+}
+
+void World::stop_when(Items<StopCondition> conditions) const {
+  PlanEdit edit{state_.lock()};
+  edit.plan.stops.clear();
+  for (const StopCondition& condition : conditions)
+    edit.plan.stops.push_back(checked_stop(condition, edit.plan));
+  edit.commit([](Device& device, WorldState& state, const WorldPlan&) {
+    state.set_clock(device, state.time().steps, false);
+  });
+}
+
+Run World::run(int64 steps) const {
+  const auto world = state_.lock();
+  const auto plan = world->plan();
+  return submit_run(world->executor(), uses_of(world, *plan, true), steps,
+                    [state = world.get(), plan](Device& device, int64 chunk) {
+                      return Stepper{device, *state, *plan}.advance(chunk);
+                    });
+}
+
+WorldField World::field(const std::string& name) const {
+  const std::size_t index = state_->plan()->field_index(name);
+  const auto select = [index](const WorldState& world) { return world.plan()->fields[index].field; };
+  return {{state_, select}, name, {state_->serial(), static_cast<int32>(index)}};
+}
+
+Population World::population(const std::string& name) const {
+  return {state_, state_->plan()->population_index(name)};
+}
+
+std::vector<WorldField> World::fields() const {
+  const auto plan = state_->plan();
+  std::vector<WorldField> all;
+  for (const FieldPart& part : plan->fields) all.push_back(field(part.name));
+  return all;
+}
+
+std::vector<Population> World::populations() const {
+  const std::size_t count = state_->plan()->populations.size();
+  std::vector<Population> all;
+  for (std::size_t index = 0; index < count; ++index) all.push_back({state_, index});
+  return all;
+}
+
+}  // namespace stigmo
