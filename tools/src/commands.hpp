@@ -27,6 +27,7 @@ struct Engines : Registry {
 };
 
 int devices(const CommonOptions& common);
+int verify(const CommonOptions& options);
 
 struct BenchOptions {
   std::vector<std::string> cases;  ///< none for all

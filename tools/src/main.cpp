@@ -18,7 +18,7 @@ int dispatch(int argc, char** argv) {
   CommonOptions common;
   int status = exit_success;
   const auto add = [&](const char* name, const char* summary, Output output,
-                                        const std::function<int()>& action) {
+                       const std::function<int()>& action) {
     CLI::App* command = app.add_subcommand(name, summary)->callback([&status, action] { status = action(); });
     command->add_option("--devices", common.devices, "auto, or a comma list of cpu, cuda and cuda:N")
         ->type_name("LIST");
@@ -26,7 +26,9 @@ int dispatch(int argc, char** argv) {
     return command;
   };
 
-  add("devices", "List the engines and their hardware", Output::text_or_json, [&] { return devices(common); });
+  add("devices", "List the engines and their hardware", Output::text_or_json,
+      [&] { return devices(common); });
+  add("verify", "Check every engine against the reference", Output::text, [&] { return verify(common); });
 
   BenchOptions bench;
   CLI::App* const bench_command = add("bench", "Time the engines against baselines", Output::text_or_json,

@@ -1,0 +1,118 @@
+// What `stigmo verify` checks. Sizes are odd, so that no edge falls where a tile or a vector ends.
+#include <fmt/core.h>
+
+#include <stigmo/engine/buffer.hpp>
+#include <stigmo/objects/detail/reference.hpp>
+#include <stigmo/objects/pheromone_grid.hpp>
+
+#include "verify.hpp"
+
+namespace stigmo::command {
+namespace {
+
+constexpr int32 checked_width = 261;
+constexpr int32 checked_height = 45;
+
+Raster<float> checked_values(uint64 seed) {
+  return detail::random_values(checked_width, checked_height, seed);
+}
+
+void expect_bits(const std::vector<float>& actual, const std::vector<float>& expected,
+                 std::string_view what) {
+  if (actual.size() != expected.size()) {
+    throw Error{fmt::format("{}: there are {} values, not {}", what, actual.size(), expected.size())};
+  }
+  for (std::size_t i = 0; i < actual.size(); ++i) {
+    if (detail::bits_of(actual[i]) == detail::bits_of(expected[i])) continue;
+    throw Error{fmt::format("{}: value {} is {}, not {}", what, i, actual[i], expected[i])};
+  }
+}
+
+void check_buffers(const Subject& subject) {
+  Raster<float> expected = checked_values(1);
+  const Extent extent{checked_width, checked_height};
+  const HostBuffer<float, 2> sent{subject.engine, extent}, received{subject.engine, extent};
+  const Buffer<float, 2> values{subject.engine, extent};
+  std::ranges::copy(expected.cells, sent.span().begin());
+  copy(sent.view(), values.view());
+  values.part({3, 5}, {100, 20}).fill(7);
+  copy(values.view(), received.view()).get();
+  for (int32 y = 5; y < 25; ++y) std::fill_n(&expected(3, y), 100, 7.0F);
+  expect_bits({received.span().begin(), received.span().end()}, expected.cells, "through pinned memory");
+  expect_bits(values.download().get(), expected.cells, "through ordinary memory");
+}
+
+/// The source is overwritten right after the copy is queued, which must not reach the target.
+void check_copies(Engine& from, const Subject& subject) {
+  const Raster<float> values = checked_values(2);
+  const Extent extent{checked_width, checked_height};
+  const Buffer<float, 2> source{from, extent}, whole{subject.engine, extent};
+  const Buffer<float, 2> column{subject.engine, {1, checked_height}};
+  source.upload(values.cells);
+  copy(source.view(), whole.view());
+  copy(source.part({9, 0}, column.extent()), column.view());
+  source.fill(0);
+  std::vector<float> expected_column(checked_height);
+  for (int32 y = 0; y < checked_height; ++y) expected_column[y] = values(9, y);
+  expect_bits(whole.download().get(), values.cells, "a whole buffer");
+  expect_bits(column.download().get(), expected_column, "a column");
+}
+
+void check_steps(const Subject& subject, bool has_walls) {
+  constexpr std::pair<Edges, const char*> kinds[] = {
+      {Edges::torus, "torus"}, {Edges::box, "box"}, {Edges::wrap_x, "wrap-x"}, {Edges::wrap_y, "wrap-y"}};
+  for (const auto& [edges, edges_name] : kinds) {
+    for (const int32 neighbors : {8, 4}) {
+      detail::ReferenceGrid reference{checked_values(3), 0.3F, 0.01F, edges, neighbors};
+      const auto grid = subject.make<PheromoneGrid>(GridOptions{
+          checked_width, checked_height, reference.diffusion, reference.evaporation, edges, neighbors});
+      if (has_walls) reference.walls = detail::random_walls(checked_width, checked_height, 0.1F, 4);
+      grid.set_walls(reference.walls);
+      grid.upload(reference.values.cells);
+      for (std::size_t i = 0; i < reference.walls.cells.size(); ++i) {
+        if (reference.walls.cells[i]) reference.values.cells[i] = 0;
+      }
+      constexpr int64 steps = 8 + 4 + 2 + 1;  // a pass of every depth
+      grid.run(steps);
+      reference.run(steps);
+      expect_bits(grid.download().get().cells, reference.values.cells,
+                  fmt::format("{} with {} neighbors", edges_name, neighbors));
+    }
+  }
+}
+
+void check_queries(const Subject& subject) {
+  const GridOptions options{.width = checked_width, .height = checked_height, .edges = Edges::wrap_x};
+  const PheromoneGrid grid = subject.make<PheromoneGrid>(options), peer{subject.cpu, options};
+  const Raster<float> values = checked_values(5);
+  std::vector<Position> positions;
+  for (const float share : values.cells) positions.emplace_back(share * 100, share * 40);
+  for (const PheromoneGrid& each : {grid, peer}) {
+    each.set_walls(detail::random_walls(checked_width, checked_height, 0.1F, 6));
+    each.upload(values.cells);
+    each.deposit(positions, values.cells);
+  }
+  expect_bits(grid.download().get().cells, peer.download().get().cells, "deposits");
+  expect_bits(grid.uphill_map().get().cells, peer.uphill_map().get().cells, "uphill");
+  expect_bits(grid.window_mean_map(2).get().cells, peer.window_mean_map(2).get().cells, "window means");
+  if (grid.gradient_map().get() != peer.gradient_map().get()) throw Error{"the gradients differ"};
+  if (grid.summary().get() != peer.summary().get()) throw Error{"the sum, extremes or digest differ"};
+}
+
+}  // namespace
+
+std::vector<Check> checks_for(const Registry& registry) {
+  std::vector<Check> checks = {
+      {"buffers and views", check_buffers},
+      {"grid steps", [](const Subject& subject) { check_steps(subject, false); }},
+      {"grid steps with walls", [](const Subject& subject) { check_steps(subject, true); }},
+      {"deposits and queries, as on a CPU", check_queries},
+  };
+  for (std::size_t i = 0; i < registry.engine_count(); ++i) {
+    checks.push_back({fmt::format("copies from engine {}", i),
+                      [&from = registry.engine(i)](const Subject& subject) { check_copies(from, subject); }});
+  }
+  return checks;
+}
+
+}  // namespace stigmo::command
