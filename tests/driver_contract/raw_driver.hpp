@@ -1,31 +1,17 @@
-// The driver with nothing of the product in between: the real one, or the model if STIGMO_CUDA_DRIVER names
-// it.
 #pragma once
 
-#include <cuda.h>
 #include <gmock/gmock.h>
 
 #include <stigmo/kernels/detail/program.hpp>
 #include <vector>
 
-#include "support/simulation.hpp"
+#include "support/driver_functions.hpp"
 
 namespace stigmo::detail {
 extern const GpuCode contract_code;
 }
 
 namespace stigmo::test {
-
-inline void* driver_function(const char* name) {
-  static const auto find =
-      reinterpret_cast<decltype(&cuGetProcAddress)>(dlsym(driver_library(), "cuGetProcAddress_v2"));
-  void* function = nullptr;
-  find(name, &function, 12000, CU_GET_PROC_ADDRESS_DEFAULT, nullptr);
-  return function;
-}
-
-#define CU(name) reinterpret_cast<decltype(&cu##name)>(stigmo::test::driver_function("cu" #name))
-#define EXPECT_OK(call) EXPECT_EQ(call, CUDA_SUCCESS)
 
 inline const char* contract_ptx() {
   return static_cast<const char*>(detail::contract_code.images[detail::contract_code.image_count - 1].bytes);

@@ -1,15 +1,18 @@
 // The driver's functions for streams and events.
+#include <chrono>
+
 #include "machine.hpp"
 
 using namespace simulated;
 
 namespace {
 
+using Time = std::chrono::steady_clock::time_point;
+
 struct Event {
   bool timed;
   bool recorded = false;
   Clock moment;
-  Time recorded_at;
   std::shared_ptr<Time> reached_at;
 };
 
@@ -28,7 +31,9 @@ void synchronize(const Clock& moment, int device) {
 }
 
 void query(const Clock& moment, int device) {
-  const bool reached = machine().timeline.poll(moment);
+  Timeline& timeline = machine().timeline;
+  const bool frozen = machine().switches.frozen_devices >> device & 1;
+  const bool reached = frozen ? timeline.seen().includes(moment) : timeline.poll(moment);
   require_no_fault(device);
   if (!reached) throw Failure{CUDA_ERROR_NOT_READY};
 }
@@ -103,18 +108,12 @@ CUresult cuEventRecord(CUevent event, CUstream stream) {
     }
     const auto reached_at = std::make_shared<Time>();
     enqueue(recorder, [reached_at](const Operation&) { *reached_at = Time::clock::now(); });
-    event_at(event) = {event_at(event).timed, true, recorder.clock, Time::clock::now(), reached_at};
+    event_at(event) = {event_at(event).timed, true, recorder.clock, reached_at};
   });
 }
 
 CUresult cuEventQuery(CUevent event) {
-  return call([&] {
-    const Event& asked = event_at(event);
-    const std::chrono::milliseconds latency{machine().switches.latency_ms};
-    const bool early = asked.recorded && Time::clock::now() < asked.recorded_at + latency;
-    if (early && !machine().timeline.seen().includes(asked.moment)) throw Failure{CUDA_ERROR_NOT_READY};
-    query(asked.moment, held_event(event).device);
-  });
+  return call([&] { query(event_at(event).moment, held_event(event).device); });
 }
 
 CUresult cuEventSynchronize(CUevent event) {

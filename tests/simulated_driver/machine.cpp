@@ -21,10 +21,11 @@ constexpr std::pair<std::string_view, long long Switches::*> switch_names[] = {
     {"MEMORY", &Switches::memory},
     {"PEER_ACCESS", &Switches::peer_access},
     {"PEER_COPIES_WRITE_NOTHING", &Switches::peer_copies_write_nothing},
-    {"LATENCY_MS", &Switches::latency_ms},
+    {"FROZEN_DEVICES", &Switches::frozen_devices},
     {"FAIL_CALL", &Switches::fail_call},
     {"FAIL_FOR_GOOD", &Switches::fail_for_good},
     {"FAIL_CODE", &Switches::fail_code},
+    {"STALL_CALL", &Switches::stall_call},
     {"DROP_WAIT", &Switches::drop_wait},
     {"FAULT_LAUNCH", &Switches::fault_launch},
     {"REFUSE_MODULES", &Switches::refuse_modules},
@@ -36,6 +37,7 @@ const char* running_call = "";
 void apply_switches(Machine& m) {
   m.switches.devices = std::min<long long>(m.switches.devices, max_devices);
   m.timeline.random.seed(m.switches.seed);
+  m.switched.notify_all();
 }
 
 void read_switches(Machine& m) {
@@ -117,7 +119,11 @@ std::string Machine::take_leaks(int device) {
 CUresult call(const std::function<void()>& body, std::uint64_t releasing, const char* name) {
   if (getpid() != home_process) return CUDA_ERROR_NOT_INITIALIZED;
   Machine& m = machine();
-  const std::lock_guard lock{m.mutex};
+  std::unique_lock lock{m.mutex};
+  if (counts_down(m.switches.stall_call)) {
+    m.switches.stall_call = -1;
+    m.switched.wait(lock, [&] { return m.switches.stall_call >= 0; });
+  }
   running_call = name;
   const std::string_view function = name;
   ++m.counts[std::string{function.substr(0, function.find("_v"))}];

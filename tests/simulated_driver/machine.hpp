@@ -3,6 +3,7 @@
 
 #include <cuda.h>
 
+#include <condition_variable>
 #include <functional>
 #include <map>
 #include <memory>
@@ -26,10 +27,11 @@ struct Switches {
   long long memory = 4LL << 30;
   long long peer_access = 1;
   long long peer_copies_write_nothing = 0;
-  long long latency_ms = 0;
+  long long frozen_devices = 0;
   long long fail_call = 0;
   long long fail_for_good = 0;
   long long fail_code = CUDA_ERROR_UNKNOWN;
+  long long stall_call = 0;
   long long drop_wait = 0;
   long long fault_launch = 0;
   long long refuse_modules = 0;
@@ -62,6 +64,7 @@ struct Machine {
 
   std::mutex mutex;
   Switches switches;
+  std::condition_variable switched;
   bool initialized = false;
   bool broken = false;  ///< every call fails
   std::array<Device, max_devices> devices;

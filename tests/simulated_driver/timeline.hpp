@@ -1,7 +1,6 @@
 // Streams and events. Work runs only when the host asks after it, in a seeded order among the streams.
 #pragma once
 
-#include <chrono>
 #include <deque>
 #include <functional>
 #include <random>
@@ -10,7 +9,6 @@
 
 namespace simulated {
 
-using Time = std::chrono::steady_clock::time_point;
 using Work = std::function<void(const Operation&)>;
 
 struct Stream {
