@@ -1,0 +1,13 @@
+// All of Stigmo's public interface for host code. Kernels and rules include their own, from stigmo/kernels/.
+#pragma once
+
+#include <stigmo/config/model.hpp>
+#include <stigmo/engine/buffer.hpp>
+#include <stigmo/engine/cpu_engine.hpp>
+#include <stigmo/engine/cuda_engine.hpp>
+#include <stigmo/engine/launch.hpp>
+#include <stigmo/engine/module.hpp>
+#include <stigmo/objects/files.hpp>
+#include <stigmo/objects/pheromone_grid.hpp>
+#include <stigmo/objects/world.hpp>
+#include <stigmo/scheduler/registry.hpp>
