@@ -1,0 +1,56 @@
+// The two halves of run_sweep: the books, which one process keeps, and the engines' work, which any number of
+// processes can do. Only run numbers and lines of text pass between them.
+#pragma once
+
+#include <chrono>
+#include <stigmo/config/sweep.hpp>
+#include <stigmo/objects/detail/disk_file.hpp>
+
+namespace stigmo::detail {
+
+/// A row as a line of runs.csv, with its end.
+std::string csv_line(const Sweep& sweep, const SweepRow& row);
+
+/// Hands out each run that has no row, and keeps runs.csv if there is an `out`. `take` and the other members
+/// may be called from two threads at once.
+class SweepLedger {
+ public:
+  /// Throws InputError, as run_sweep does.
+  SweepLedger(Sweep sweep, const SweepOptions& options);
+
+  std::optional<int64> take();
+  /// Appends any number of whole lines, and flushes the file to the disk about once a second. If this throws,
+  /// the file still ends in a whole line.
+  void record(std::string_view lines);
+  /// Returns when every row is on the disk.
+  void flush();
+  const SweepResult& result() const { return result_; }
+
+ private:
+  void open(const SweepOptions& options);
+  void read_rows(std::string_view header);
+  void count(std::string_view line);
+
+  Sweep sweep_;
+  std::optional<DiskFile> table_;
+  int64 table_bytes_ = 0;
+  int64 flushed_bytes_ = 0;
+  std::chrono::steady_clock::time_point flushed_at_ = std::chrono::steady_clock::now();
+  SweepResult result_;
+  std::vector<bool> had_row_;  ///< by run, when the sweep was resumed
+  int64 next_run_ = 0;
+};
+
+struct SweepFeed {
+  /// The next run, or none once all are taken. Called on a thread of each engine's, one at a time.
+  std::function<std::optional<int64>()> take;
+  /// Called on the caller's thread, at least ten times a second, with the rows that are new, if any.
+  /// Returning false ends the work.
+  std::function<bool(const std::vector<SweepRow>&)> deliver;
+};
+
+/// Keeps every engine busy with runs from `feed` until there are none. Of the options it heeds `out` and
+/// `series`.
+void work_through(Registry& registry, const Sweep& sweep, const SweepOptions& options, const SweepFeed& feed);
+
+}  // namespace stigmo::detail

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <stigmo/kernels/portable.hpp>
+
+namespace stigmo::detail {
+
+/// A file that is read and written at offsets, with no buffer. A failure names the file and the system's
+/// reason, in an InputError if it was opened to read and otherwise in an Error.
+class DiskFile {
+ public:
+  enum class Mode { read, update };
+
+  /// To update, the file is made if need be. Messages call it `title`, or else by its path.
+  DiskFile(std::filesystem::path path, Mode mode, const std::filesystem::path& title = {});
+  DiskFile(const DiskFile&) = delete;
+  DiskFile& operator=(const DiskFile&) = delete;
+  ~DiskFile();
+
+  const std::filesystem::path& path() const { return path_; }
+  int64 size() const;
+  /// The file must hold them all.
+  void read(int64 offset, std::span<char> bytes) const;
+  void write(int64 offset, std::span<const char> bytes) const;
+  void resize(int64 bytes) const;
+  /// Returns when what has been written is on the disk.
+  void flush() const;
+  /// Renames it, and returns when the new name is on the disk.
+  void move_to(const std::filesystem::path& path);
+
+  /// Takes an advisory lock until this is destroyed or the process dies. False if another holds it, or has
+  /// just moved the file away. True on a file system that has no locks.
+  bool try_lock() const;
+
+ private:
+  [[noreturn]] void fail() const;
+
+  std::filesystem::path path_;
+  std::string title_;
+  Mode mode_;
+  int descriptor_;
+};
+
+/// Returns when the names in the folder that holds `file` are on the disk, where the system can say.
+void flush_folder_of(const std::filesystem::path& file);
+
+/// XXH3, of 64 bits.
+uint64 checksum(std::span<const char> bytes, uint64 seed = 0);
+
+}  // namespace stigmo::detail
