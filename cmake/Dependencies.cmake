@@ -1,15 +1,21 @@
 find_package(Threads REQUIRED)
-find_package(Boost 1.74 CONFIG REQUIRED)
-find_package(fmt REQUIRED)
-find_package(spdlog REQUIRED)
-find_package(hwy REQUIRED)
-find_package(ZLIB REQUIRED)
-find_package(PNG REQUIRED)
-find_package(GIF 5 REQUIRED)
-find_package(tomlplusplus REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_package(CLI11 REQUIRED)
-find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED) # used header-only
+stigmo_find(Boost 1.74 CONFIG)
+stigmo_find(fmt)
+if(fmt_FOUND) # spdlog's own package stops CMake without it
+  stigmo_find(spdlog)
+endif()
+stigmo_find(hwy)
+stigmo_find(ZLIB)
+stigmo_find(PNG)
+stigmo_find(GIF 5)
+stigmo_find(tomlplusplus)
+stigmo_find(nlohmann_json)
+stigmo_find(CLI11)
+find_path(XXHASH_INCLUDE_DIR xxhash.h) # used header-only
+if(NOT XXHASH_INCLUDE_DIR)
+  list(APPEND stigmo_missing xxHash)
+endif()
+stigmo_refuse_if_missing()
 
 # Of the toolkit the build takes the driver's headers and NVRTC, and links neither.
 set(STIGMO_HAS_CUDA OFF)

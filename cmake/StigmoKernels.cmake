@@ -1,3 +1,5 @@
+cmake_policy(VERSION 3.23)
+
 # What host code needs to round as a GPU does, whatever flags the enclosing project has set.
 set(STIGMO_EXACT_FLAGS -fno-fast-math -ffp-contract=off -fno-math-errno -fno-lto CACHE INTERNAL "")
 
@@ -23,7 +25,7 @@ function(stigmo_add_kernels target)
       COMMAND_EXPAND_LISTS VERBATIM)
     target_sources(${target} PRIVATE "${pack}")
     set_source_files_properties("${pack}" TARGET_DIRECTORY ${target} PROPERTIES
-                                COMPILE_OPTIONS "${STIGMO_EXACT_FLAGS}" SKIP_UNITY_BUILD_INCLUSION ON
-                                SKIP_PRECOMPILE_HEADERS ON)
+                                COMPILE_OPTIONS "${STIGMO_EXACT_FLAGS};$<$<CONFIG:>:-O3>"
+                                SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON)
   endforeach()
 endfunction()

@@ -4,6 +4,7 @@ function(stigmo_configure target)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -Wno-missing-field-initializers
                          $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict> # g++ 12 misjudges std::string
                          ${STIGMO_EXACT_FLAGS} $<$<BOOL:${STIGMO_WARNINGS_AS_ERRORS}>:-Werror>)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:>:-O3>) # within a project that has no build type
   if(STIGMO_SANITIZE)
     target_compile_options(${target} PUBLIC -fsanitize=${STIGMO_SANITIZE} -fno-sanitize-recover=all
                            -fno-omit-frame-pointer)
@@ -30,5 +31,6 @@ function(stigmo_add_layer name)
   add_library(stigmo_${name} STATIC ${sources})
   target_sources(stigmo_${name} PUBLIC FILE_SET HEADERS BASE_DIRS include FILES ${headers})
   target_include_directories(stigmo_${name} PRIVATE src)
+  set_target_properties(stigmo_${name} PROPERTIES EXPORT_NAME ${name})
   stigmo_configure(stigmo_${name})
 endfunction()

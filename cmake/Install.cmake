@@ -1,0 +1,43 @@
+# A package that refers to nothing outside its prefix but the system's libraries, so that it can be moved.
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/stigmo)
+
+set_target_properties(stigmo_pack PROPERTIES EXPORT_NAME pack_pipeline)
+install(TARGETS stigmo stigmo_config stigmo_objects stigmo_scheduler stigmo_engine stigmo_kernels stigmo_pack
+        EXPORT stigmo FILE_SET HEADERS)
+
+set_target_properties(stigmo-pack PROPERTIES EXPORT_NAME pack)
+install(TARGETS stigmo-pack EXPORT stigmo DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/stigmo)
+
+if(STIGMO_BUILD_COMMAND)
+  set_target_properties(stigmo_command PROPERTIES EXPORT_NAME command)
+  install(TARGETS stigmo_command EXPORT stigmo)
+endif()
+
+set(models_folder ${CMAKE_INSTALL_DATADIR}/stigmo/models)
+install(DIRECTORY config/models/ DESTINATION ${models_folder})
+install(DIRECTORY docs examples DESTINATION ${CMAKE_INSTALL_DOCDIR})
+
+configure_package_config_file(cmake/stigmoConfig.cmake.in package/stigmoConfig.cmake
+                              INSTALL_DESTINATION ${package_folder} PATH_VARS models_folder)
+write_basic_package_version_file(package/stigmoConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(EXPORT stigmo NAMESPACE stigmo:: FILE stigmoTargets.cmake DESTINATION ${package_folder})
+install(FILES ${PROJECT_BINARY_DIR}/package/stigmoConfig.cmake
+              ${PROJECT_BINARY_DIR}/package/stigmoConfigVersion.cmake cmake/StigmoKernels.cmake
+        DESTINATION ${package_folder})
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR DEB)
+  set(CPACK_STRIP_FILES ON)
+  set(CPACK_PACKAGE_CONTACT "The Stigmo authors")
+  set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+  set(CPACK_DEBIAN_PACKAGE_SECTION science)
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+  # Rules are compiled at run time, and programs link what the static libraries use.
+  set(depends "g++ | c++-compiler" libfmt-dev libspdlog-dev libhwy-dev zlib1g-dev libpng-dev libgif-dev
+              libtomlplusplus-dev)
+  list(JOIN depends ", " CPACK_DEBIAN_PACKAGE_DEPENDS)
+  include(CPack)
+endif()

@@ -1,0 +1,52 @@
+#include "convert.hpp"
+
+namespace stigmo::python {
+namespace {
+
+nb::str digest_text(uint64 digest) { return nb::str{"{:016x}"}.format(digest); }
+
+}  // namespace
+
+nb::object support(const char* name) { return nb::module_::import_("stigmo._support").attr(name); }
+nb::object result_type(const char* name) { return nb::module_::import_("stigmo.results").attr(name); }
+
+Walls walls_of(const std::optional<ArrayLike>& walls) {
+  return walls ? raster_of<uint8, bool>(*walls, "walls") : Walls{};
+}
+
+NeighborTable table_of(const std::optional<ArrayLike>& walls, const std::optional<NeighborTable>& table,
+                       Edges edges) {
+  if (walls && table) throw InputError{"give walls or a table, not both: a table brings its own walls"};
+  return walls ? NeighborTable::walled(walls_of(walls), edges) : table.value_or(NeighborTable{});
+}
+
+std::size_t keyword(nb::handle given, const char* what, const std::vector<std::string>& names) {
+  const auto found = std::find(names.begin(), names.end(), nb::str{given}.c_str());
+  if (found != names.end()) return found - names.begin();
+  throw InputError{nb::str{"{} is {!r}, but must be one of {}"}.format(what, given, names).c_str()};
+}
+
+Edges edges_of(const EdgesName& name) {
+  return static_cast<Edges>(keyword(name, "edges", {"torus", "box", "wrap-x", "wrap-y"}));
+}
+
+Typed<"stigmo.results.FieldSummary"> to_python(const FieldSummary& summary) {
+  return result_type("FieldSummary")(summary.sum, summary.min, summary.max, digest_text(summary.digest));
+}
+
+Typed<"stigmo.results.PopulationSummary"> to_python(const PopulationSummary& summary) {
+  nb::dict counters;
+  for (const CounterValue& counter : summary.counters) counters[counter.name.c_str()] = counter.value;
+  return result_type("PopulationSummary")(summary.count, counters, digest_text(summary.digest));
+}
+
+Typed<"stigmo.results.WorldSummary"> to_python(const WorldSummary& summary) {
+  nb::dict fields;
+  nb::dict populations;
+  for (const auto& field : summary.fields) fields[field.name.c_str()] = to_python(field);
+  for (const auto& population : summary.populations) populations[population.name.c_str()] = to_python(population);
+  return result_type("WorldSummary")(summary.steps, summary.stopped, digest_text(summary.digest), fields,
+                                     populations);
+}
+
+}  // namespace stigmo::python

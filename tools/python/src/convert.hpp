@@ -1,0 +1,109 @@
+// Values on their way between Python and the library. All of this needs the GIL.
+#pragma once
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/array.h>
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/shared_ptr.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/variant.h>
+#include <nanobind/stl/vector.h>
+
+#include <algorithm>
+#include <stigmo/stigmo.hpp>
+
+namespace stigmo::python {
+
+namespace nb = nanobind;
+using namespace nb::literals;
+using Path = std::filesystem::path;
+
+template <std::size_t size>
+struct Annotation {
+  constexpr Annotation(const char (&given)[size]) { std::copy_n(given, size, text); }
+  char text[size]{};
+};
+
+/// Any object, under a type's name in the stubs. Whoever uses it checks it, and so can say what is wrong.
+template <Annotation annotation>
+class Typed : public nb::object {
+ public:
+  static constexpr auto Name = nb::detail::const_name(annotation.text);  // NOLINT(*-identifier-naming)
+  static bool check_(nb::handle /*any*/) { return true; }                // NOLINT(*-identifier-naming)
+  using object::object;
+  Typed(nb::object any) : object{std::move(any)} {}
+};
+
+using ArrayLike = Typed<"numpy.typing.ArrayLike">;
+using EdgesName = Typed<"typing.Literal['torus', 'box', 'wrap-x', 'wrap-y']">;
+using Settings = Typed<"collections.abc.Mapping[str, object]">;
+/// x, y, width and height.
+using Area = std::array<int64, 4>;
+
+/// A function of _support.py, and a class of results.py.
+nb::object support(const char* name);
+nb::object result_type(const char* name);
+
+template <class T>
+using Packed = nb::ndarray<const T, nb::c_contig, nb::device::cpu>;
+template <class T>
+using Numpy = nb::ndarray<nb::numpy, T>;
+
+/// Converts an array of any type and layout, or throws an InputError that calls it `name`. In `shape`, -1
+/// leaves an axis free.
+template <class T>
+Packed<T> packed(nb::handle values, const std::string& name, std::optional<std::vector<int64>> shape = {}) {
+  return nb::cast<Packed<T>>(support("packed")(values, nb::detail::dtype_traits<T>::name.text, name, shape));
+}
+
+/// The elements, or groups of them as a struct.
+template <class Item, class T>
+std::span<const Item> items_of(const Packed<T>& array) {
+  return {reinterpret_cast<const Item*>(array.data()), array.nbytes() / sizeof(Item)};
+}
+
+/// Hands the memory to NumPy. An item that is a struct of several T becomes a last axis.
+template <class T, class Item>
+Numpy<T> numpy_of(std::vector<Item> items, std::vector<std::size_t> shape = {}) {
+  if (shape.empty()) shape = {items.size()};
+  if constexpr (sizeof(Item) > sizeof(T)) shape.push_back(sizeof(Item) / sizeof(T));
+  auto* kept = new std::vector<Item>{std::move(items)};
+  const nb::capsule owner{kept, [](void* data) noexcept { delete static_cast<std::vector<Item>*>(data); }};
+  return Numpy<T>(kept->data(), shape.size(), shape.data(), owner);
+}
+
+template <class T, class Item>
+Numpy<T> numpy_of(Raster<Item> raster) {
+  return numpy_of<T>(std::move(raster.cells),
+                     {static_cast<std::size_t>(raster.height), static_cast<std::size_t>(raster.width)});
+}
+
+/// `T` is how NumPy holds a `Cell`.
+template <class Cell, class T = Cell>
+Raster<Cell> raster_of(nb::handle values, const char* name) {
+  const auto array = packed<T>(values, name, {{-1, -1}});
+  if (std::max(array.shape(0), array.shape(1)) >> 31 != 0) throw InputError{name + std::string{" is too large"}};
+  const auto cells = items_of<Cell>(array);
+  return {static_cast<int32>(array.shape(1)), static_cast<int32>(array.shape(0)), {cells.begin(), cells.end()}};
+}
+
+/// None stands for no walls.
+Walls walls_of(const std::optional<ArrayLike>& walls);
+/// The table that a constructor's `walls` or `table` gives.
+NeighborTable table_of(const std::optional<ArrayLike>& walls, const std::optional<NeighborTable>& table,
+                       Edges edges);
+inline Rectangle rectangle_of(const Area& area) { return {area[0], area[1], area[2], area[3]}; }
+
+/// The place of `given` among `names`.
+std::size_t keyword(nb::handle given, const char* what, const std::vector<std::string>& names);
+Edges edges_of(const EdgesName& name);
+
+Typed<"stigmo.results.FieldSummary"> to_python(const FieldSummary& summary);
+Typed<"stigmo.results.PopulationSummary"> to_python(const PopulationSummary& summary);
+Typed<"stigmo.results.WorldSummary"> to_python(const WorldSummary& summary);
+
+}  // namespace stigmo::python

@@ -1,0 +1,127 @@
+#include "dlpack.hpp"
+
+#include <future>
+#include <stigmo/engine/detail/foreign_work.hpp>
+
+namespace stigmo::python {
+namespace {
+
+constexpr DlpackDevice host_device{nb::device::cpu::value, 0};
+constexpr int64 legacy_default_stream = 1;
+constexpr int64 no_stream = -1;
+
+/// The engine that holds a GPU's snapshots and borrows its foreign arrays. It is in no registry, so that it
+/// keeps the memory and the context for as long as any snapshot lives.
+std::shared_ptr<Engine> exchange_on(int32 ordinal, Session& user) {
+  static std::map<int32, std::weak_ptr<Engine>> exchanges;
+  std::shared_ptr<Engine> exchange = exchanges[ordinal].lock();
+  if (!exchange) {
+    exchange = without_gil([&] { return std::make_shared<CudaEngine>(ordinal); });
+    exchanges[ordinal] = exchange;
+  }
+  user.retain(exchange);
+  return exchange;
+}
+
+struct Snapshot {
+  Snapshot(std::shared_ptr<Engine> exchange, Extent extent) : engine{std::move(exchange)}, cells{*engine, extent} {}
+  Snapshot(const Snapshot&) = delete;
+  Snapshot& operator=(const Snapshot&) = delete;
+  /// A consumer lets go as soon as it has queued its last kernel, on a stream that may be gone by now.
+  ~Snapshot() { detail::outwait_foreign_work(*engine); }
+
+  std::shared_ptr<Engine> engine;
+  Buffer<float, 2> cells;
+};
+
+/// Waits until the engine's work is on the device, not until it has finished.
+void wait_until_issued(Engine& engine) {
+  std::promise<void> issued;
+  const auto signal = issued.get_future();
+  queue_on(engine, [&] { engine.submit([issued = std::move(issued)]() mutable { issued.set_value(); }); });
+  wait_until([&](auto limit) { return signal.wait_for(limit) == std::future_status::ready; });
+}
+
+/// Makes `stream` wait for the work that is queued on `engine`. On the CPU, the caller waits instead.
+void hand_over(Engine& engine, std::optional<int64> stream) {
+  if (engine.info().kind == EngineKind::cpu) return result_of(executor_of(engine).drain());
+  wait_until_issued(engine);
+  if (stream == no_stream) return;
+  const int64 handle = std::max(stream.value_or(0), legacy_default_stream);
+  without_gil([&] { engine.order_before(std::bit_cast<CudaStream>(handle)); });
+}
+
+template <class T>
+nb::object tensor_of(const View<T, 2>& cells, const Engine& engine, nb::handle owner) {
+  const Extent extent = cells.extent();
+  const auto [kind, ordinal] = dlpack_device_of(engine);
+  return nb::cast(nb::ndarray<nb::array_api, T>(
+      without_gil([&] { return cells.pointer(); }),
+      {static_cast<std::size_t>(extent.height), static_cast<std::size_t>(extent.width)}, owner,
+      {cells.row_pitch() / int64{sizeof(float)}, 1}, nb::dtype<float>(), kind, ordinal));
+}
+
+nb::object snapshot_on_gpu(const Grid& grid, std::optional<int64> stream) {
+  const View<const float, 2> field = grid.view();
+  const auto exchange = exchange_on(grid.engine().info().ordinal, *grid.session);
+  wait_until_issued(grid.engine());
+  auto* snapshot = queue_on(*exchange, [&] { return new Snapshot{exchange, field.extent()}; });
+  const nb::capsule owner{snapshot, [](void* data) noexcept { delete static_cast<Snapshot*>(data); }};
+  const Future<void> copied = without_gil([&] { return copy(field, snapshot->cells.view()); });
+  hand_over(*exchange, stream);
+  if (copied.ready()) copied.get();
+  return tensor_of(snapshot->cells.view(), *exchange, owner);
+}
+
+}  // namespace
+
+DlpackDevice dlpack_device_of(const Engine& engine) {
+  if (engine.info().kind == EngineKind::cpu) return host_device;
+  return {nb::device::cuda::value, engine.info().ordinal};
+}
+
+Typed<"typing.Any"> export_field(const Grid& grid, std::optional<int64> stream,
+                                 std::optional<std::pair<int32, int32>> max_version,
+                                 std::optional<DlpackDevice> device, std::optional<bool> copy) {
+  const DlpackDevice home = dlpack_device_of(grid.engine());
+  const DlpackDevice wanted = device.value_or(home);
+  if (wanted != home && (wanted != host_device || copy == false)) {
+    throw nb::buffer_error("a field goes to its own device, or as a copy to the host");
+  }
+  nb::object tensor;
+  if (copy == false) {
+    hand_over(grid.engine(), stream);
+    tensor = tensor_of(grid.view(), grid.engine(), nb::find(grid));
+  } else if (wanted == host_device) {
+    tensor = nb::cast(numpy_of<float>(ask_of(grid.engine(), [&] { return grid.download(); })));
+  } else {
+    tensor = snapshot_on_gpu(grid, stream);
+  }
+  return tensor.attr("__dlpack__")("max_version"_a = max_version);
+}
+
+std::optional<Buffer<float, 2>> import_floats(Session& session, Engine& engine, nb::handle array) {
+  const nb::object ordinal = support("gpu_of")(array);
+  if (ordinal.is_none()) return std::nullopt;
+  const auto exchange = exchange_on(nb::cast<int32>(ordinal), session);
+  const CudaStream stream = ask_of(*exchange, [&] { return exchange->submit([](CudaStream own) { return own; }); });
+  const auto tensor = nb::cast<nb::ndarray<nb::ro>>(array.attr("__dlpack__")("stream"_a = std::bit_cast<int64>(stream)));
+
+  const std::size_t rank = tensor.ndim();
+  if (tensor.dtype() != nb::dtype<float>() || rank < 1 || rank > 2 || tensor.size() == 0) return std::nullopt;
+  const Extent extent{tensor.shape_ptr()[rank - 1], rank == 2 ? tensor.shape_ptr()[0] : 1};
+  const int64 row_stride = extent.height > 1 ? tensor.stride(0) : extent.width;
+  if ((extent.width > 1 && tensor.stride(rank - 1) != 1) || row_stride < extent.width) return std::nullopt;
+
+  // Nothing may interrupt the copy itself, since the array is let go on return.
+  return when_idle(engine, [&] {
+    exchange->order_after(stream);
+    const auto borrowed =
+        Buffer<const float, 2>::borrow(*exchange, static_cast<const float*>(tensor.data()), extent, row_stride);
+    Buffer<float, 2> own{engine, extent};
+    copy(borrowed.view(), own.view()).get();
+    return own;
+  });
+}
+
+}  // namespace stigmo::python

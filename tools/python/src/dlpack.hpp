@@ -1,0 +1,22 @@
+// Arrays that stay on a GPU as they pass to and from other libraries.
+#pragma once
+
+#include "session.hpp"
+
+namespace stigmo::python {
+
+/// DLPack's kind of device, and its ordinal.
+using DlpackDevice = std::pair<int32, int32>;
+
+DlpackDevice dlpack_device_of(const Engine& engine);
+
+/// The grid's __dlpack__, as the array API standard defines it.
+Typed<"typing.Any"> export_field(const Grid& grid, std::optional<int64> stream,
+                                 std::optional<std::pair<int32, int32>> max_version,
+                                 std::optional<DlpackDevice> device, std::optional<bool> copy);
+
+/// A copy on `engine` of a GPU's float32 vector, or matrix with packed rows. Nothing for any other array,
+/// which must go through the host.
+std::optional<Buffer<float, 2>> import_floats(Session& session, Engine& engine, nb::handle array);
+
+}  // namespace stigmo::python

@@ -1,0 +1,76 @@
+// Model files, and sweeps over them.
+#include "session.hpp"
+
+namespace stigmo::python {
+namespace {
+
+using MaybeSettings = std::optional<Settings>;
+using Vary = Typed<"collections.abc.Mapping[str, collections.abc.Iterable[object]]">;
+
+std::vector<std::string> settings_of(const MaybeSettings& settings) {
+  return nb::cast<std::vector<std::string>>(support("settings")(settings));
+}
+
+auto run_to_end(const Model& model, const Held<World>& world, const std::optional<Path>& out) {
+  return to_python(interruptibly([&](const auto& keep_going) {
+    return run_model(model, world, {.out = out.value_or(""), .keep_going = keep_going}).summary;
+  }));
+}
+
+Typed<"dict[str, list[typing.Any]]"> sweep_table(Session& session, const Model& model, const std::optional<Vary>& vary,
+                                                 int64 replicates, const std::optional<Path>& out, bool resume,
+                                                 bool series) {
+  using Values = std::vector<std::pair<std::string, std::vector<std::string>>>;
+  std::vector<Variation> variations;
+  for (const auto& [key, values] : nb::cast<Values>(support("variations")(vary))) variations.push_back({key, values});
+  const Sweep sweep = without_gil([&] { return Sweep{model, variations, replicates}; });
+
+  std::map<int64, std::vector<SweepCell>> rows;
+  interruptibly([&](const auto& keep_going) {
+    return run_sweep(session.registry, sweep,
+                     {.out = out.value_or(""),
+                      .resume = resume,
+                      .series = series,
+                      .on_row = [&](const SweepRow& row) { rows[row.run] = sweep.cells(row); },
+                      .keep_going = keep_going});
+  });
+  return support("sweep_table")(sweep.columns(), rows, resume ? out : std::nullopt);
+}
+
+}  // namespace
+
+void bind_models(nb::module_& module) {
+  nb::class_<Model>(module, "Model", "A model file that has been read and checked. An immutable value.")
+      .def_static(
+          "load",
+          [](const Path& file, const MaybeSettings& settings) {
+            const auto texts = settings_of(settings);
+            return without_gil([&] { return Model::load(file, texts); });
+          },
+          "file"_a, "settings"_a = nb::none(),
+          "Settings override the file by dotted key. A model that names a rule's header runs native code.")
+      .def(
+          "with_settings",
+          [](const Model& self, const Settings& settings) {
+            const auto texts = settings_of(settings);
+            return without_gil([&] { return self.with(texts); });
+          },
+          "settings"_a)
+      .def_prop_ro("steps", &Model::steps)
+      .def_prop_ro("seed", &Model::seed)
+      .def(
+          "instantiate",
+          [](const Model& self, const SharedSession& session) {
+            return Held<World>{without_gil([&] { return self.instantiate(session->registry); }), session};
+          },
+          "registry"_a, "Makes a new world in the model's first state.")
+      .def("run", run_to_end, "world"_a, nb::kw_only(), "out"_a = nb::none(),
+           "Takes one of this model's worlds to its last step, and writes the command's files into `out`.");
+
+  module.def("sweep", sweep_table, "registry"_a, "model"_a, "vary"_a = nb::none(), nb::kw_only(), "replicates"_a = 1,
+             "out"_a = nb::none(), "resume"_a = false, "series"_a = false,
+             "Runs every combination of the values on all engines. Returns the columns of runs.csv, which "
+             "pandas.DataFrame takes.");
+}
+
+}  // namespace stigmo::python

@@ -1,0 +1,84 @@
+#include "session.hpp"
+
+namespace stigmo::python {
+namespace {
+
+Typed<"list[stigmo.results.Device]"> devices_of(const Session& session) {
+  nb::list devices;
+  for (std::size_t i = 0; i < session.registry.engine_count(); ++i) {
+    const DeviceInfo& info = session.registry.engine(i).info();
+    devices.append(result_type("Device")(info.name, info.kind == EngineKind::cuda ? "cuda" : "cpu", info.model,
+                                         info.memory_bytes));
+  }
+  return {devices};
+}
+
+template <void (Registry::*blocking_call)()>
+void after_draining(Session& session) {
+  session.drain();
+  without_gil([&] { (session.registry.*blocking_call)(); });
+}
+
+}  // namespace
+
+Run Session::note(Run run) {
+  if (runs_.size() == runs_.capacity()) {
+    std::erase_if(runs_, [](const Run& known) { return known.ready(); });
+    runs_.reserve(2 * runs_.size());
+  }
+  return runs_.emplace_back(std::move(run));
+}
+
+void Session::cancel_runs() const {
+  for (const Run& run : runs_) run.cancel();
+}
+
+void Session::drain() const {
+  for (std::size_t i = 0; i < registry.engine_count(); ++i) {
+    const Future<void> end = executor_of(registry.engine(i)).drain();
+    wait_until([&](auto limit) { return end.wait_for(limit); });
+  }
+}
+
+void Session::stop() {
+  cancel_runs();
+  exchanges_.clear();
+  without_gil([&] { registry.stop(); });
+}
+
+int64 finish(const Run& run) try { return result_of(run); } catch (const nb::python_error&) {
+  run.cancel();
+  throw;
+}
+
+void bind_registry(nb::module_& module) {
+  nb::class_<Session>(module, "Registry", "Owns the engines, and deals grids and worlds across them.")
+      .def(
+          "__init__",
+          [](Session* self, const std::optional<std::string>& devices, uint64 memory_limit) {
+            without_gil([&] { new (self) Session{devices.value_or(""), {.memory_limit = memory_limit}}; });
+          },
+          "devices"_a = nb::none(), nb::kw_only(), "memory_limit"_a = 0,
+          "`devices` is a list such as 'cuda:0,cpu'; by default STIGMO_DEVICES, or else every GPU, or else "
+          "the CPU. `memory_limit` is in bytes an engine.")
+      .def("__enter__", [](const SharedSession& self) { return self; })
+      .def("__exit__", [](Session& self, const nb::args& /*exception*/) { self.stop(); })
+      .def_prop_ro("devices", devices_of, "One for each engine.")
+      .def_prop_ro(
+          "fallback_reason", [](const Session& self) { return self.registry.fallback_reason(); },
+          "Why 'auto' chose the CPU, if it did.")
+      .def_prop_ro("object_count", [](const Session& self) { return self.registry.object_count(); })
+      .def("synchronize_all", after_draining<&Registry::synchronize_all>,
+           "Waits for all queued work, and raises errors that nothing else has.")
+      .def("free_all", after_draining<&Registry::free_all>,
+           "Synchronizes, then frees every object. Using one raises StateError from then on.")
+      .def("stop", &Session::stop, "Cancels the runs, frees everything and ends the engines.");
+
+  nb::class_<Run>(module, "Run", "Steps that are queued or under way. Dropping it does not cancel them.")
+      .def_prop_ro("ready", &Run::ready)
+      .def_prop_ro("steps_done", &Run::steps_done)
+      .def("cancel", &Run::cancel, "Ends it soon, between two steps.")
+      .def("wait", finish, "Returns the steps taken. Ctrl-C cancels it.");
+}
+
+}  // namespace stigmo::python

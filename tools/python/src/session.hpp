@@ -1,0 +1,71 @@
+#pragma once
+
+#include "waiting.hpp"
+
+namespace stigmo::python {
+
+/// Python's Registry. It knows its runs, and cancels them when it stops: nobody could see their results, and
+/// Ctrl-C could not leave a `with` block before their end. The GIL guards it.
+class Session {
+ public:
+  Session(const std::string& devices, const EngineOptions& options) : registry{devices, options} {}
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  ~Session() { cancel_runs(); }
+
+  /// Queues steps of a grid or a world.
+  template <class Stepped>
+  Run start(const Stepped& stepped, int64 steps) {
+    return note(queue_on(stepped.engine(), [&] { return stepped.run(steps); }));
+  }
+
+  /// Waits for all that is queued, and leaves its errors unread.
+  void drain() const;
+  void stop();
+
+  /// Keeps a GPU's exchange engine from being started anew for every array.
+  void retain(const std::shared_ptr<Engine>& exchange) { exchanges_[exchange->info().ordinal] = exchange; }
+
+  Registry registry;
+
+ private:
+  Run note(Run run);
+  void cancel_runs() const;
+
+  std::vector<Run> runs_;
+  std::map<int32, std::shared_ptr<Engine>> exchanges_;
+};
+
+using SharedSession = std::shared_ptr<Session>;
+
+/// One of the library's handles, which in Python keeps its registry alive.
+template <class Handle>
+struct Held : Handle {
+  SharedSession session;
+};
+
+using Grid = Held<PheromoneGrid>;
+
+/// Waits for a run's steps. An interruption cancels it.
+int64 finish(const Run& run);
+
+/// Gives a grid or a world its `step`, `run` and `start`.
+template <class Stepped>
+void bind_stepping(nb::class_<Stepped>& type) {
+  type.def("step", [](const Stepped& self) { self.session->start(self, 1); }, "Queues one step.");
+  type.def(
+      "run", [](const Stepped& self, int64 steps) { return finish(self.session->start(self, steps)); }, "steps"_a,
+      "Takes steps, and returns how many. Ctrl-C ends it between two of them.");
+  type.def(
+      "start", [](const Stepped& self, int64 steps) { return self.session->start(self, steps); }, "steps"_a,
+      "Queues steps, and returns at once.");
+}
+
+void bind_registry(nb::module_& module);
+void bind_maps(nb::module_& module);
+void bind_grid(nb::module_& module);
+void bind_world(nb::module_& module);
+void bind_models(nb::module_& module);
+void bind_vectors(nb::module_& module);
+
+}  // namespace stigmo::python

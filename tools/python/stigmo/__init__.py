@@ -1,0 +1,73 @@
+"""Pheromone grids and agent worlds, with the same bits on the CPU and on any number of GPUs."""
+
+from pathlib import Path
+
+from .errors import DeviceError, Error, InputError, OutOfMemory, RuleError, StateError
+from .results import Device, FieldSummary, PopulationSummary, WorldSummary
+
+try:
+    from ._native import (
+        NO_HEADING,
+        VERSION,
+        Model,
+        NeighborTable,
+        PheromoneGrid,
+        Population,
+        Registry,
+        Rule,
+        Run,
+        VectorSet,
+        World,
+        bundled_rules,
+        heat_map,
+        read_edge_list,
+        read_map,
+        read_walls,
+        sweep,
+        write_png,
+    )
+except ImportError as error:
+    error.msg += (
+        "\nStigmo uses the system's libraries. On Debian and Ubuntu this installs them:\n"
+        "  sudo apt-get install g++ libfmt-dev libspdlog-dev libhwy-dev libpng-dev libgif-dev"
+        " libtomlplusplus-dev"
+    )
+    raise
+
+__version__: str = VERSION
+
+__all__ = [
+    "NO_HEADING",
+    "Device",
+    "DeviceError",
+    "Error",
+    "FieldSummary",
+    "InputError",
+    "Model",
+    "NeighborTable",
+    "OutOfMemory",
+    "PheromoneGrid",
+    "Population",
+    "PopulationSummary",
+    "Registry",
+    "Rule",
+    "RuleError",
+    "Run",
+    "StateError",
+    "VectorSet",
+    "World",
+    "WorldSummary",
+    "bundled_models",
+    "bundled_rules",
+    "heat_map",
+    "read_edge_list",
+    "read_map",
+    "read_walls",
+    "sweep",
+    "write_png",
+]
+
+
+def bundled_models() -> dict[str, Path]:
+    """The model files that come with Stigmo, by name."""
+    return {path.stem: path for path in sorted(Path(__file__).with_name("models").glob("*.toml"))}
