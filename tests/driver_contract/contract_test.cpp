@@ -132,6 +132,27 @@ TEST_F(Driver, FinishesWorkUnderPollingAloneAndCountsAnUnrecordedEventAsComplete
   std::thread{[&] { EXPECT_OK(CU(MemFreeHost)(pinned)); }}.join();  // needs no context
 }
 
+TEST_F(Driver, ReplaysAGraphThatMayBeDestroyedInFlight) {
+  RawDevice gpu;
+  CUdeviceptr address = gpu.upload({0, 0});
+  uint32 count = 2, addend = 5;
+  void* parameters[] = {&address, &count, &addend};
+  const CUDA_MEMSET_NODE_PARAMS fill{address, 0, 1, sizeof(uint32), 1, 1};
+  const CUDA_KERNEL_NODE_PARAMS add{gpu.kernel("add_value"), 1, 1, 1, 32, 1, 1, 0, parameters};
+  CUgraph graph = nullptr;
+  CUgraphNode first = nullptr, second = nullptr;
+  CUgraphExec executable = nullptr;
+  EXPECT_OK(CU(GraphCreate)(&graph, 0));
+  EXPECT_OK(CU(GraphAddMemsetNode)(&first, graph, nullptr, 0, &fill, gpu.context));
+  EXPECT_OK(CU(GraphAddKernelNode)(&second, graph, &first, 1, &add));
+  addend = 0;
+  EXPECT_OK(CU(GraphInstantiateWithFlags)(&executable, graph, 0));
+  EXPECT_OK(CU(GraphDestroy)(graph));
+  for (int i = 0; i < 3; ++i) EXPECT_OK(CU(GraphLaunch)(executable, gpu.stream));
+  EXPECT_OK(CU(GraphExecDestroy)(executable));
+  EXPECT_THAT(gpu.download(address, 2), ElementsAre(6, 15));
+}
+
 TEST_F(Driver, CopiesABoxBetweenPitches) {
   RawDevice gpu;
   std::vector<uint8> cube(27), box(8);

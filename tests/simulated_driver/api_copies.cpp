@@ -105,18 +105,9 @@ void copy_box(const Description& d, CUstream stream, decltype(End::expected) on_
        {d.WidthInBytes, d.Height, d.Depth}, stream);
 }
 
-template <class T>
-void fill(CUdeviceptr address, T value, std::size_t count, CUstream handle) {
+void fill(CUdeviceptr address, unsigned value, unsigned element_bytes, std::size_t count, CUstream handle) {
   Stream& stream = current_stream(handle);
-  if (count == 0) return;
-  require(address % sizeof(T) == 0, "the address is misaligned");
-  const End end{.address = address, .expected = End::device};
-  inspect(end, {count * sizeof(T)}, stream.device);
-  enqueue(stream, [=](const Operation& operation) {
-    std::fill_n(
-        reinterpret_cast<T*>(reach_row(end, false, 0, 0, count * sizeof(T), Access::write, operation)), count,
-        value);
-  });
+  if (count > 0) submit(stream, prepare_fill({address, 0, value, element_bytes, count, 1}, stream.device));
 }
 
 void require_owner(CUdeviceptr address, CUcontext context) {
@@ -127,6 +118,25 @@ void require_owner(CUdeviceptr address, CUcontext context) {
 }
 
 }  // namespace
+
+Command simulated::prepare_fill(const CUDA_MEMSET_NODE_PARAMS& description, int device) {
+  const unsigned size = description.elementSize;
+  require(size == 1 || size == 2 || size == 4, "an element must have 1, 2 or 4 bytes");
+  require(description.dst % size == 0, "the address is misaligned");
+  const End end{description.dst, description.pitch, 0, End::device};
+  const Box box{description.width * size, description.height};
+  require(box.width > 0 && box.height > 0, "there is nothing to fill");
+  inspect(end, box, device);
+  return {current_call(), device, false, [=, value = description.value](const Operation& operation) {
+            for (std::uint64_t y = 0; y < box.height; ++y) {
+              std::byte* row = reach_row(end, false, y, 0, box.width, Access::write, operation);
+              std::memcpy(row, &value, size);
+              for (std::uint64_t done = size; done < box.width; done *= 2) {
+                std::memcpy(row + done, row, std::min(done, box.width - done));
+              }
+            }
+          }};
+}
 
 CUresult cuMemcpyAsync(CUdeviceptr dst, CUdeviceptr src, std::size_t bytes, CUstream stream) {
   return call([&] { copy({dst}, {src}, {bytes}, stream); });
@@ -166,9 +176,9 @@ CUresult cuMemcpy3DPeerAsync(const CUDA_MEMCPY3D_PEER* description, CUstream str
 }
 
 CUresult cuMemsetD8Async(CUdeviceptr dst, unsigned char value, std::size_t count, CUstream stream) {
-  return call([&] { fill(dst, value, count, stream); });
+  return call([&] { fill(dst, value, sizeof value, count, stream); });
 }
 
 CUresult cuMemsetD32Async(CUdeviceptr dst, unsigned value, std::size_t count, CUstream stream) {
-  return call([&] { fill(dst, value, count, stream); });
+  return call([&] { fill(dst, value, sizeof value, count, stream); });
 }

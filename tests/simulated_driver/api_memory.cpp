@@ -93,12 +93,12 @@ CUresult cuMemPoolCreate(CUmemoryPool* pool, const CUmemPoolProps* properties) {
 }
 
 CUresult cuMemPoolDestroy(CUmemoryPool pool) {
-  const auto destroy = [&] {
+  const auto release = [&] {
     pool_at(pool)->destroyed = true;
     pool_at(pool)->trim(0);
     machine().held.erase(number_of(pool));
   };
-  return call(destroy, number_of(pool));
+  return call(release, number_of(pool));
 }
 
 CUresult cuMemPoolSetAttribute(CUmemoryPool pool, CUmemPool_attribute attr, void* value) {

@@ -87,6 +87,26 @@ std::vector<std::byte> gather_parameters(const ptx::Function& kernel, void** val
 
 }  // namespace
 
+Command simulated::prepare_launch(const CUDA_KERNEL_NODE_PARAMS& description) {
+  const auto& d = description;
+  require(!d.extra, "parameters passed in `extra` are not modeled");
+  const LoadedFunction& function = function_at(d.func);
+  ptx::Launch launch{function.module->code,
+                     function.code,
+                     function.module->constants.data(),
+                     {d.gridDimX, d.gridDimY, d.gridDimZ},
+                     {d.blockDimX, d.blockDimY, d.blockDimZ},
+                     d.sharedMemBytes,
+                     gather_parameters(*function.code, d.kernelParams)};
+  check_limits(function, launch.grid, launch.block, d.sharedMemBytes);
+  return {function.code->name.c_str(), look_up(Kind::function, number_of(d.func)).device, true,
+          [module = function.module, launch = std::move(launch)](const Operation& operation) {
+            if (module->unloaded)
+              violate(CUDA_ERROR_LAUNCH_FAILED, "use after free: its module has been unloaded");
+            machine().interpreter.run(launch, machine().memory, operation, machine().timeline.random);
+          }};
+}
+
 CUresult cuModuleLoadData(CUmodule* module, const void* image) {
   return call([&] { *module = load(image); });
 }
@@ -187,26 +207,8 @@ CUresult cuLaunchKernel(CUfunction f, unsigned grid_x, unsigned grid_y, unsigned
                         void** parameters, void** extra) {
   return call([&] {
     Stream& order = current_stream(stream);
-    if (look_up(Kind::function, number_of(f)).device != order.device) {
-      violate(CUDA_ERROR_INVALID_HANDLE, "wrong context: the kernel was loaded into another one");
-    }
-    require(!extra, "parameters passed in `extra` are not modeled");
-    const LoadedFunction& function = function_at(f);
-    ptx::Launch launch{function.module->code,
-                       function.code,
-                       function.module->constants.data(),
-                       {grid_x, grid_y, grid_z},
-                       {block_x, block_y, block_z},
-                       shared_bytes,
-                       gather_parameters(*function.code, parameters)};
-    check_limits(function, launch.grid, launch.block, shared_bytes);
-    const bool faults = counts_down(machine().switches.fault_launch);
-    const auto run = [faults, module = function.module,
-                      launch = std::move(launch)](const Operation& operation) {
-      if (faults) throw Failure{CUDA_ERROR_ILLEGAL_ADDRESS};
-      if (module->unloaded) violate(CUDA_ERROR_LAUNCH_FAILED, "use after free: its module has been unloaded");
-      machine().interpreter.run(launch, machine().memory, operation, machine().timeline.random);
-    };
-    enqueue(order, run, function.code->name.c_str());
+    const CUDA_KERNEL_NODE_PARAMS description{f,       grid_x,  grid_y,       grid_z,     block_x,
+                                              block_y, block_z, shared_bytes, parameters, extra};
+    submit(order, prepare_launch(description));
   });
 }

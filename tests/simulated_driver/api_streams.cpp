@@ -59,13 +59,7 @@ CUresult cuStreamCreate(CUstream* stream, unsigned /*flags*/) {
   });
 }
 
-CUresult cuStreamDestroy(CUstream stream) {
-  const auto destroy = [&] {
-    stream_at(stream);
-    machine().held.erase(number_of(stream));
-  };
-  return call(destroy, number_of(stream));
-}
+CUresult cuStreamDestroy(CUstream stream) { return destroy(Kind::stream, number_of(stream)); }
 
 CUresult cuStreamSynchronize(CUstream stream) {
   return call([&] { synchronize(stream_at(stream).clock, stream_at(stream).device); });
@@ -92,13 +86,7 @@ CUresult cuEventCreate(CUevent* event, unsigned flags) {
   });
 }
 
-CUresult cuEventDestroy(CUevent event) {
-  const auto destroy = [&] {
-    event_at(event);
-    machine().held.erase(number_of(event));
-  };
-  return call(destroy, number_of(event));
-}
+CUresult cuEventDestroy(CUevent event) { return destroy(Kind::event, number_of(event)); }
 
 CUresult cuEventRecord(CUevent event, CUstream stream) {
   return call([&] {

@@ -82,6 +82,13 @@ const EntryPoint entry_points[] = {
 #endif
     ENTRY(cuOccupancyMaxPotentialBlockSize, 6050),
     ENTRY(cuLaunchKernel, 4000),
+    ENTRY(cuGraphCreate, 10000),
+    ENTRY(cuGraphDestroy, 10000),
+    ENTRY(cuGraphAddKernelNode, 12000),
+    ENTRY(cuGraphAddMemsetNode, 10000),
+    ENTRY(cuGraphInstantiateWithFlags, 11040),
+    ENTRY(cuGraphExecDestroy, 10000),
+    ENTRY(cuGraphLaunch, 10000),
 };
 
 struct ErrorText {

@@ -11,8 +11,15 @@ namespace {
 
 constexpr std::uint64_t first_context = 0xc0de0000;
 constexpr int violation_exit_status = 70;
-constexpr const char* kind_names[] = {
-    "stream", "event", "pool", "module", "function", "device allocation", "pinned allocation"};
+constexpr const char* kind_names[] = {"stream",
+                                      "event",
+                                      "pool",
+                                      "module",
+                                      "function",
+                                      "graph",
+                                      "executable graph",
+                                      "device allocation",
+                                      "pinned allocation"};
 constexpr std::pair<std::string_view, long long Switches::*> switch_names[] = {
     {"DEVICES", &Switches::devices},
     {"SEED", &Switches::seed},
@@ -200,6 +207,14 @@ Held& look_up(Kind kind, std::uint64_t handle) {
   return found->second;
 }
 
+CUresult destroy(Kind kind, std::uint64_t handle, const char* name) {
+  const auto release = [&] {
+    look_up(kind, handle);
+    machine().held.erase(handle);
+  };
+  return call(release, handle, name);
+}
+
 void enqueue(Stream& stream, Work work, const char* name) {
   machine().timeline.enqueue(stream, name, [work = std::move(work)](const Operation& operation) {
     CUresult& fault = machine().devices[operation.device].fault;
@@ -210,6 +225,17 @@ void enqueue(Stream& stream, Work work, const char* name) {
       fault = failure.code;
     }
   });
+}
+
+void submit(Stream& stream, Command command) {
+  if (command.device != stream.device) {
+    violate(CUDA_ERROR_INVALID_HANDLE, "wrong context: {} belongs to device {}", command.name,
+            command.device);
+  }
+  if (command.is_launch && counts_down(machine().switches.fault_launch)) {
+    command.work = [](const Operation&) { throw Failure{CUDA_ERROR_ILLEGAL_ADDRESS}; };
+  }
+  enqueue(stream, std::move(command.work), command.name);
 }
 
 }  // namespace simulated

@@ -47,7 +47,7 @@ struct Device {
   std::shared_ptr<DeviceSet> peers = std::make_shared<DeviceSet>();  ///< may use its memory outside pools
 };
 
-enum class Kind { stream, event, pool, module, function, memory, pinned_memory };
+enum class Kind { stream, event, pool, module, function, graph, executable_graph, memory, pinned_memory };
 
 /// Something that the caller holds a handle to, and must release.
 struct Held {
@@ -111,6 +111,9 @@ constexpr std::uint64_t first_handle = std::uint64_t{0x0e} << 56;  // above ever
 std::uint64_t hold(Kind kind, int device, std::shared_ptr<void> object, std::uint64_t handle = 0);
 Held& look_up(Kind kind, std::uint64_t handle);
 
+/// The whole of a driver function that only releases a handle.
+CUresult destroy(Kind kind, std::uint64_t handle, const char* name = __builtin_FUNCTION());
+
 template <class Handle>
 std::uint64_t number_of(Handle* handle) {
   return reinterpret_cast<std::uint64_t>(handle);
@@ -120,6 +123,17 @@ std::uint64_t number_of(Handle* handle) {
 Stream& current_stream(CUstream handle);
 /// Queues work, which a device that has faulted skips. A Failure in it faults the device.
 void enqueue(Stream& stream, Work work, const char* name = current_call());
+
+/// A launch or a fill that has been checked, for a stream or a graph.
+struct Command {
+  const char* name;
+  int device;
+  bool is_launch;
+  Work work;
+};
+Command prepare_launch(const CUDA_KERNEL_NODE_PARAMS& description);
+Command prepare_fill(const CUDA_MEMSET_NODE_PARAMS& description, int device);
+void submit(Stream& stream, Command command);
 
 /// Gives back what the device's pools have cached beyond their thresholds, as any synchronization does.
 void shrink_pools(int device);
