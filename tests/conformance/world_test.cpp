@@ -113,7 +113,8 @@ TEST_F(WorldTest, DepositsAreExactSumsWhateverTheirAmountsAndHoweverTheyCrowd) {
   const std::vector<float> x{0, 1, 2, 7, 9, 9, 9, 10};
   for (const std::vector<double>& amounts :
        {std::vector<double>(8, 0.3F), {0.3F, 5, -2.5, 0.3F, 1e6, 0x1p-24, -1e6, 0x1p-26}}) {
-    for (const std::vector<double>& times : {std::vector<double>(8, 3), {300, 255, 1, 256, 1, 7, 1, 2}}) {
+    for (const std::vector<double>& times :
+         {std::vector<double>(8, 3), {300, 255, 255, 256, 200, 200, 200, 2}}) {
       const World world{registry, {.width = 11, .height = 2}};
       const auto still = world.add_field("still");
       const auto fading = world.add_field("fading", {.diffusion = 0.5F, .evaporation = 0.25F});

@@ -7,7 +7,9 @@ namespace stigmo::detail {
 namespace {
 
 /// Sorting pays where a field outgrows the nearest cache, and there are agents enough to share its lines.
-bool is_worth_sorting(int64 agents, int64 cells) { return cells >= 256 * 256 && agents >= std::max<int64>(4096, cells / 1024); }
+bool is_worth_sorting(int64 agents, int64 cells) {
+  return cells >= 256 * 256 && agents >= std::max<int64>(4096, cells / 1024);
+}
 
 /// Columns start on a cache line.
 int64 column_stride(int64 room) { return round_up(std::max<int64>(room, 1), 32); }
@@ -32,8 +34,13 @@ PlacedMember within_word(PlacedMember member) {
 
 }  // namespace
 
-AgentStore::AgentStore(Executor& executor, std::string name, const Rule& rule, int64 room, int32 width, int32 height)
-    : name_{std::move(name)}, counters_{rule.counters()}, room_{room}, width_{width}, height_{height},
+AgentStore::AgentStore(Executor& executor, std::string name, const Rule& rule, int64 room, int32 width,
+                       int32 height)
+    : name_{std::move(name)},
+      counters_{rule.counters()},
+      room_{room},
+      width_{width},
+      height_{height},
       gives_birth_{code_of(rule).gives_birth} {
   const StructLayout layout = code_of(rule).state();
   members_ = members_of(layout);
@@ -46,12 +53,17 @@ AgentStore::AgentStore(Executor& executor, std::string name, const Rule& rule, i
   const bool is_sorted = is_worth_sorting(room, int64{width} * height);
   ledger_ = {executor, sizeof(Ledger), purpose};
   columns_ = {executor, bytes, purpose};
-  if (is_sorted || gives_birth_) spare_columns_ = {executor, bytes, purpose};
-  if (is_sorted) bins_ = {executor, CountTree::entries_for(Bins::count_for(width, height)) * sizeof(uint32), purpose};
+  if (is_sorted || gives_birth_) {
+    spare_columns_ = {executor, bytes, purpose};
+    slot_list_ = {executor, column_bytes, purpose};
+  }
+  if (is_sorted)
+    bins_ = {executor,
+             CountTree::entries_for(Bins::over(width, height, nullptr).counts.size) * sizeof(uint32),
+             purpose};
   if (gives_birth_) {
     const int64 buckets = height * buckets_in_row(room, height);
     births_ = {executor, column_stride(room) * sizeof(Birth), purpose};
-    vacancies_ = {executor, column_bytes, purpose};
     buckets_ = {executor, (round_up(buckets, 4) + CountTree::entries_for(buckets)) * sizeof(uint32), purpose};
   }
 }
@@ -65,8 +77,13 @@ Nursery AgentStore::nursery() const {
   if (!gives_birth_) return {};
   const int64 in_row = buckets_in_row(room_, height_);
   auto* const heads = buckets_.as<uint32>();
-  return {columns_in(spare_columns_), births_.as<Birth>(), vacancies_.as<uint32>(), heads,
-          {heads + round_up(height_ * in_row, 4), height_ * in_row}, static_cast<uint32>(in_row), static_cast<uint32>(room_)};
+  return {columns_in(spare_columns_),
+          births_.as<Birth>(),
+          slot_list_.as<uint32>(),
+          heads,
+          {heads + round_up(height_ * in_row, 4), height_ * in_row},
+          static_cast<uint32>(in_row),
+          static_cast<uint32>(room_)};
 }
 
 AgentColumns AgentStore::read_columns(Device& device, int64 slots, std::vector<uint32>& words) const {
@@ -75,7 +92,8 @@ AgentColumns AgentStore::read_columns(Device& device, int64 slots, std::vector<u
   host.words = words.data();
   host.stride = slots;
   if (slots > 0) {
-    device.copy({Space::host, host.words}, {Space::device, columns().words, columns().stride * 4}, {slots * 4, host.count}, Lane::compute);
+    device.copy({Space::host, host.words}, {Space::device, columns().words, columns().stride * 4},
+                {slots * 4, host.count}, Lane::compute);
     device.synchronize(Lane::compute);
   }
   return host;
@@ -83,7 +101,8 @@ AgentColumns AgentStore::read_columns(Device& device, int64 slots, std::vector<u
 
 void AgentStore::write_columns(Device& device, const AgentColumns& host) const {
   if (host.stride > 0) {
-    device.copy({Space::device, columns().words, columns().stride * 4}, {Space::host, host.words}, {host.stride * 4, host.count}, Lane::compute);
+    device.copy({Space::device, columns().words, columns().stride * 4}, {Space::host, host.words},
+                {host.stride * 4, host.count}, Lane::compute);
   }
   device.synchronize(Lane::compute);
 }
@@ -119,7 +138,8 @@ void AgentStore::load(Device& device, const WorldSnapshot::Population& populatio
   fill_state(host, agents.state);
 
   Census fresh{.slots = count, .next_id = population.next_id};
-  for (std::size_t k = 0; k < population.counters.size(); ++k) fresh.counters[k] = population.counters[k].value;
+  for (std::size_t k = 0; k < population.counters.size(); ++k)
+    fresh.counters[k] = population.counters[k].value;
   device.write(census(), &fresh);
   write_columns(device, host);
 }
@@ -180,18 +200,20 @@ PopulationSummary AgentStore::summarize(Device& device) const {
   Ledger now{};
   device.read(&now, ledger);
 
-  PopulationSummary summary{name_, now.census.living(), counters_of(now.census), derive(now.digest, now.census.next_id)};
+  PopulationSummary summary{name_, now.census.living(), counters_of(now.census),
+                            derive(now.digest, now.census.next_id)};
   for (const CounterValue& counter : summary.counters) summary.digest = derive(summary.digest, counter.value);
   return summary;
 }
 
 void AgentStore::tidy(Device& device, int64 steps) {
   if (bins_ && unsorted_steps_ + steps > steps_in_round) {
-    const Bins bins{{bins_.as<uint32>(), Bins::count_for(width_, height_)}, Bins::columns_for(width_)};
+    const Bins bins = Bins::over(width_, height_, bins_.as<uint32>());
     bins_.clear(device);
-    device.launch(count_bins_kernel, {room_}, columns(), census(), bins);
+    device.launch(count_bins_kernel, {room_}, columns(), census(), bins, slot_list_.as<uint32>());
     sum_levels(device, bins.counts);
-    device.launch(move_to_bins_kernel, {room_}, columns(), census(), bins, columns_in(spare_columns_));
+    device.launch(move_to_bins_kernel, {room_}, columns(), census(), bins, slot_list_.as<uint32>(),
+                  columns_in(spare_columns_));
     device.launch(forget_vacancies_kernel, {1}, census());
     std::swap(columns_, spare_columns_);
     unsorted_steps_ = 0;

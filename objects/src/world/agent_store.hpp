@@ -11,7 +11,8 @@ namespace stigmo::detail {
 class ZeroedBlock : public Block {
  public:
   ZeroedBlock() = default;
-  ZeroedBlock(Executor& executor, uint64 bytes, const std::string& purpose) : Block{executor, bytes, purpose}, bytes_{bytes} {}
+  ZeroedBlock(Executor& executor, uint64 bytes, const std::string& purpose)
+      : Block{executor, bytes, purpose}, bytes_{bytes} {}
 
   explicit operator bool() const { return bytes_ != 0; }
   void clear(Device& device) const {
@@ -77,7 +78,7 @@ class AgentStore {
   Block spare_columns_;  ///< children during a step, and the target of a sort between steps
   ZeroedBlock bins_;     ///< none where sorting would not pay
   Block births_;
-  Block vacancies_;
+  Block slot_list_;      ///< the vacancies, and during a sort, which ends them, each agent's place in its bin
   ZeroedBlock buckets_;  ///< the nursery's heads, then its counts
 };
 

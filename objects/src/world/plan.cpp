@@ -10,17 +10,18 @@ namespace stigmo::detail {
 
 int64 FieldPart::padded_cells() const { return round_up(field->pitch() * field->shape().height, 256); }
 
-// Two planes of tallies, the remainders, and two notes.
+// Two planes of tallies, the remainders, the marks, and two notes.
 uint64 FieldPart::tray_bytes() const {
-  return padded_cells() * (2 + sizeof(int64)) + 2 * sizeof(DepositNote);
+  return padded_cells() * (2 + sizeof(int64)) + padded_cells() / cells_in_mark + 2 * sizeof(DepositNote);
 }
 
 DepositTray FieldPart::tray(int64 step) const {
   if (!trays) return {};
   const int64 cells = padded_cells();
   auto* const remainders = reinterpret_cast<int64*>(trays.as<uint8>() + 2 * cells);
-  return {trays.as<uint32>() + step % 2 * cells / 4, remainders,
-          reinterpret_cast<DepositNote*>(remainders + cells) + step % 2};
+  auto* const marks = reinterpret_cast<uint8*>(remainders + cells);
+  return {trays.as<uint32>() + step % 2 * cells / 4, remainders, marks,
+          reinterpret_cast<DepositNote*>(marks + cells / cells_in_mark) + step % 2};
 }
 
 std::string RulePart::title() const {

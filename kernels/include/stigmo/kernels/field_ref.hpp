@@ -24,6 +24,7 @@ struct FieldKey {
 struct DepositTray {
   uint32* tallies = nullptr;
   int64* remainders = nullptr;
+  uint8* marks = nullptr;
   DepositNote* note = nullptr;
 };
 

@@ -38,11 +38,12 @@ inline Direction direction_past(uint32 quarters, float x) {
   const float z = x * x;
   const float sine = fma(x * z, fma(z, fma(z, -1.9510448e-4F, 8.332129e-3F), -0.16666654F), x);
   const float cosine = fma(z, fma(z, fma(z, -1.3591679e-3F, 4.165585e-2F), -0.49999887F), 1);
-  const bool swapped = (quarters & 1) != 0;
+  // In bits, since a CPU would branch on these, and guess wrong.
+  const uint32 swap = (bits_of(sine) ^ bits_of(cosine)) & -(quarters & 1);
   const uint32 half_turns = quarters << 30;
   constexpr uint32 sign = 0x80000000;
-  return {float_of(bits_of(swapped ? sine : cosine) ^ ((half_turns + 0x40000000) & sign)),
-          float_of(bits_of(swapped ? cosine : sine) ^ (half_turns & sign))};
+  return {float_of(bits_of(cosine) ^ swap ^ ((half_turns + 0x40000000) & sign)),
+          float_of(bits_of(sine) ^ swap ^ (half_turns & sign))};
 }
 
 inline Direction direction_of_radians(float x) {
@@ -87,7 +88,7 @@ inline float heading_of(float dx, float dy) {
 /// The same heading in [0, 360).
 inline float wrap_degrees(float degrees) {
   const float rest = fma(detail::Nearest::to(degrees, 1 / 360.0F).value, -360, degrees);
-  const float heading = rest < 0 ? rest + 360 : rest;
+  const float heading = rest + detail::float_of(detail::bits_of(360.0F) & -(detail::bits_of(rest) >> 31));
   return heading == 360 ? 0 : heading;
 }
 

@@ -7,7 +7,7 @@ namespace stigmo {
 
 /// Names a random number: a string literal.
 struct RandomKey {
-  consteval RandomKey(const char* name) : hash{detail::hash_name(name)} {}
+  consteval RandomKey(const char* name) : hash{detail::mix(detail::hash_name(name))} {}
   uint64 hash;
 };
 
@@ -49,7 +49,9 @@ class Observer {
   float uphill(const ConstFieldRef& field) const { return steepest(field, 1, 0); }
   float downhill(const ConstFieldRef& field) const { return steepest(field, -1, 0); }
   float uphill(const ConstFieldRef& field, RandomKey ties) const { return steepest(field, 1, bits(ties, 0)); }
-  float downhill(const ConstFieldRef& field, RandomKey ties) const { return steepest(field, -1, bits(ties, 0)); }
+  float downhill(const ConstFieldRef& field, RandomKey ties) const {
+    return steepest(field, -1, bits(ties, 0));
+  }
 
   Gradient gradient(const ConstFieldRef& field) const {
     return reaches_around(1) ? detail::sobel(view_of(field), cell()) : Gradient{};
@@ -87,13 +89,17 @@ class Observer {
 
   /// Returns `is_right`, and remembers the misdeed if it is not.
   bool require(bool is_right, detail::Misdeed misdeed) const {
-    if (!is_right) [[unlikely]] misdeeds_ |= 1U << static_cast<uint32>(misdeed);
+    if (!is_right) [[unlikely]]
+      misdeeds_ |= 1U << static_cast<uint32>(misdeed);
     return is_right;
   }
-  bool require_finite(float value) const { return require(detail::is_finite(value), detail::Misdeed::not_finite); }
+  bool require_finite(float value) const {
+    return require(detail::is_finite(value), detail::Misdeed::not_finite);
+  }
 
   void report_misdeeds() const {
-    if (misdeeds_ == 0) [[likely]] return;
+    if (misdeeds_ == 0) [[likely]]
+      return;
     uint32 first = 0;
     while ((misdeeds_ >> first & 1) == 0) ++first;
     scene_.tick.report(scene_.rule, subject_, static_cast<detail::Misdeed>(first));
@@ -112,7 +118,8 @@ class Observer {
 
   /// As Lattice::offset, in the one multiplication that a pitch of 32 bits allows.
   int64 offset_of(Cell cell) const {
-    return static_cast<int64>(uint64{static_cast<uint32>(cell.y)} * static_cast<uint32>(scene_.lattice.pitch) +
+    return static_cast<int64>(uint64{static_cast<uint32>(cell.y)} *
+                                  static_cast<uint32>(scene_.lattice.pitch) +
                               static_cast<uint32>(cell.x));
   }
 
@@ -145,8 +152,8 @@ class Observer {
   }
 
   uint64 draw(RandomKey key, int32 index) const {
-    const uint64 stream = (scene_.random_key ^ key.hash) + static_cast<uint64>(index) * 0xD1342543DE82EF95;
-    return detail::derive(detail::derive(stream, tick_), subject_);
+    const uint64 stream = detail::derive(scene_.random_key, tick_) ^ key.hash;
+    return detail::derive(stream + static_cast<uint64>(index) * 0xD1342543DE82EF95, subject_);
   }
   uint32 bits(RandomKey key, int32 index) const { return static_cast<uint32>(draw(key, index) >> 32); }
 

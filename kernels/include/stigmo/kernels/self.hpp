@@ -59,7 +59,8 @@ class Self : public Observer {
   bool move_by(float dx, float dy) {
     const detail::Spot end = look(dx, dy);
     const detail::Lattice& lattice = scene_.lattice;
-    if (!end.exists || (lattice.passages && !detail::is_path_open(lattice, x_, y_, dx, dy, end))) return false;
+    if (!end.exists || (lattice.passages && !detail::is_path_open(lattice, x_, y_, dx, dy, end)))
+      return false;
     x_ = end.x;
     y_ = end.y;
     moved_x_ += dx;
@@ -71,7 +72,7 @@ class Self : public Observer {
   void deposit(const FieldRef& field, float amount) {
     deposited_ += abs(amount);
     if (deposited_ <= agents().deposit_limit) [[likely]] {
-      if (amount != 0) detail::gather_deposit(field.tray_, offset_of(cell()), amount);
+      if (amount != 0) detail::gather_deposit(field.tray_, offset_of(cell()), amount, slot_ % 4096 == 0);
     } else if (require_finite(amount)) {
       require(false, detail::Misdeed::deposit_overflow);
     }
@@ -104,7 +105,8 @@ class Self : public Observer {
     nursery.enroll(slot, first_cell_.y, priority(), births_++);
   }
 
-  // Contests. An agent asks in `step`, at most once for a cell and once of each stock, and learns in `settle`.
+  // Contests. An agent asks in `step`, at most once for a cell and once of each stock, and learns in
+  // `settle`.
 
   /// Asks for up to `amount` from the agent's cell.
   void take(const StockRef& stock, float amount) {
@@ -134,7 +136,8 @@ class Self : public Observer {
     has_claimed_ = true;
     const detail::Spot spot = look(dx, dy);
     if (!is_open(spot)) return;
-    const auto standing = spot.cell() == first_cell_ ? detail::Standing::occupant : detail::Standing::outsider;
+    const auto standing =
+        spot.cell() == first_cell_ ? detail::Standing::occupant : detail::Standing::outsider;
     claimed_ = offset_of(spot.cell());
     bid_ = detail::bid_of(scene_.tick, standing, priority());
     atomic_max(agents().bids[claimed_], bid_);
@@ -147,8 +150,8 @@ class Self : public Observer {
   template <class, detail::Phase>
   friend struct detail::AgentRunner;
 
-  Self(const detail::AgentScene& scene, detail::AgentTraits traits, int64 tick, uint32 slot, uint64 id, float x,
-       float y, detail::Counts& counts)
+  Self(const detail::AgentScene& scene, detail::AgentTraits traits, int64 tick, uint32 slot, uint64 id,
+       float x, float y, detail::Counts& counts)
       : Observer{scene, tick, id, x, y}, traits_{traits}, slot_{slot}, counts_{counts}, first_cell_{cell()} {}
 
   const detail::AgentScene& agents() const { return static_cast<const detail::AgentScene&>(scene_); }

@@ -23,14 +23,26 @@ struct AgentColumns {
 
   uint32& at(int32 column, uint32 slot) const { return (words + column * stride)[slot]; }
   bool is_vacant(uint32 slot) const { return at(x, slot) == vacant; }
-  uint64 id(uint32 slot) const { return at(id_low, slot) | (has_wide_ids ? uint64{at(id_high, slot)} << 32 : 0); }
+  uint64 id(uint32 slot) const {
+    return at(id_low, slot) | (has_wide_ids ? uint64{at(id_high, slot)} << 32 : 0);
+  }
   Cell cell(uint32 slot) const {
     return {static_cast<int32>(float_of(at(x, slot))), static_cast<int32>(float_of(at(y, slot)))};
   }
 
   void copy(uint32 to, const AgentColumns& source, uint32 from) const {
-    for (int32 column = 0; column < count; ++column) {
-      if (column != id_high || has_wide_ids) at(column, to) = source.at(column, from);
+    // Several loads at a time, since each store would have to wait for its own.
+    for (int32 first = 0; first < count; first += 5) {
+      uint32 batch[5] = {};
+      const auto is_used = [&](int32 k) {
+        return first + k < count && (first + k != id_high || has_wide_ids);
+      };
+      for (int32 k = 0; k < 5; ++k) {
+        if (is_used(k)) batch[k] = source.at(first + k, from);
+      }
+      for (int32 k = 0; k < 5; ++k) {
+        if (is_used(k)) at(first + k, to) = batch[k];
+      }
     }
   }
 };
@@ -86,7 +98,7 @@ struct Nursery {
   /// Once the buckets are summed: how many children come before this one.
   uint32 rank_of(uint32 child) const {
     const Birth own = births[child];
-    uint32 rank = buckets.before_group_of(own.bucket) + buckets.entries[own.bucket];
+    uint32 rank = buckets.before(own.bucket);
     for (uint32 link = heads[own.bucket]; link != 0; link = births[link - 1].next) {
       const Birth& other = births[link - 1];
       rank += other.priority < own.priority || (other.priority == own.priority && other.order < own.order);

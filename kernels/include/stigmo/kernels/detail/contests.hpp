@@ -14,7 +14,7 @@ inline constexpr int32 priority_bits = 56;
 constexpr uint64 priority_of(uint64 seed, int64 step, int32 population, uint64 id) {
   constexpr uint64 mask = (uint64{1} << priority_bits) - 1;
   const uint64 agent = static_cast<uint64>(population) << id_bits | id;
-  uint64 x = (derive(mix(seed), step) + agent * 0x9E3779B97F4A7C15) & mask;
+  uint64 x = (derive(~seed, step) + agent * 0x9E3779B97F4A7C15) & mask;
   x = (x ^ x >> 26) * 0xBF58476D1CE4E5B9 & mask;
   x = (x ^ x >> 24) * 0x94D049BB133111EB & mask;
   return x ^ x >> 27;
@@ -64,8 +64,14 @@ inline Take* sorted_by_priority(Take* list) {
       while (a != nullptr || b != nullptr) {
         const bool from_a = b == nullptr || (a != nullptr && a->priority > b->priority);
         Take* const next = from_a ? a : b;
-        if (from_a) a = a->next; else b = b->next;
-        if (last == nullptr) list = next; else last->next = next;
+        if (from_a)
+          a = a->next;
+        else
+          b = b->next;
+        if (last == nullptr)
+          list = next;
+        else
+          last->next = next;
         last = next;
       }
     }

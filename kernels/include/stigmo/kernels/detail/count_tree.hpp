@@ -23,20 +23,24 @@ struct CountTree {
 
   /// Turns one group's counts into prefixes within the group, and hands its total up.
   void sum_group(int64 index) const {
-    uint32 counts[group];
-    for (int64 i = 0; i < group; ++i) counts[i] = entries[index * group + i];
+    struct alignas(16) Group {
+      uint32 counts[group];
+    };
+    Group own = reinterpret_cast<const Group*>(entries)[index];
     uint32 sum = 0;
-    for (int64 i = 0; i < group; ++i) {
-      entries[index * group + i] = sum;
-      sum += counts[i];
+    for (uint32& count : own.counts) {
+      sum += count;
+      count = sum - count;
     }
+    reinterpret_cast<Group*>(entries)[index] = own;
     parent().entries[index] = sum;
   }
 
-  /// Once all levels are summed: the counts of the groups before that of `index`.
-  uint32 before_group_of(int64 index) const {
-    uint32 sum = 0;
-    for (CountTree level = parent(); level.size > 1; level = level.parent()) sum += level.entries[index /= group];
+  /// Once all levels are summed: the sum of the counts before one.
+  uint32 before(uint32 index) const {
+    uint32 sum = entries[index];
+    for (CountTree level = parent(); level.size > 1; level = level.parent())
+      sum += level.entries[index /= group];
     return sum;
   }
 };

@@ -10,6 +10,7 @@
 #pragma once
 
 #include <stigmo/kernels/atomics.hpp>
+#include <stigmo/kernels/detail/peers.hpp>
 #include <stigmo/kernels/field_ref.hpp>
 
 namespace stigmo::detail {
@@ -34,47 +35,64 @@ inline float from_units(int64 units) { return static_cast<float>(units) / units_
 struct DepositNote {
   float usual;     ///< as rules give it
   float unit;      ///< the same in whole units, which is what a tally of 1 adds to a cell
-  uint32 unusual;  ///< 0 while all remainders are; else the bits of an amount that needed one
+  uint32 sampled;  ///< the bits of some amount of this step, which will be usual in the next
 };
+
+/// One byte marks this many cells as having remainders.
+inline constexpr int64 cells_in_mark = 16;
 
 /// What the tally of `lane`, one of the four cells of a word, holds.
 constexpr int32 tally_in(uint32 word, int32 lane) { return static_cast<int32>(word >> 8 * lane & 0xFF); }
 
-/// Makes the remainders of a word's cells up for what an addition to the tally of `cell` really did.
-inline void make_up_remainders(const DepositTray& tray, int64 cell, float amount, uint32 before) {
-  if (atomic_load(tray.note->unusual) == 0) atomic_max(tray.note->unusual, bits_of(amount));
+/// For what several threads may write at once. One of them wins.
+template <class T>
+void store_racing(T& target, T value) {
+#if STIGMO_ON_GPU
+  *static_cast<volatile T*>(&target) = value;
+#else
+  __atomic_store_n(&target, value, __ATOMIC_RELAXED);
+#endif
+}
+
+inline void add_to_remainder(const DepositTray& tray, int64 cell, uint64 units) {
+  store_racing(tray.marks[cell / cells_in_mark], uint8{1});
+  atomic_add(tray.remainders[cell], static_cast<int64>(units));
+}
+
+/// After the tally of `cell` has carried into its word: makes each cell's remainder up for what its tally
+/// lost or gained by that.
+inline void make_up_for_carry(const DepositTray& tray, int64 cell, uint32 before) {
   const auto usual = static_cast<uint64>(to_units(tray.note->usual));
-  const uint32 one = 1U << 8 * (cell & 3);
-  for (auto owed = static_cast<uint64>(to_units(amount));; owed = 0) {
-    const uint32 after = before + one;
-    for (int64 at = cell; at <= (cell | 3); ++at) {
-      const auto lane = static_cast<int32>(at & 3);
-      const int64 gained = tally_in(after, lane) - tally_in(before, lane);
-      if (gained == 0) break;
-      atomic_add(tray.remainders[at], static_cast<int64>((at == cell ? owed : 0) - gained * usual));
-    }
-    // Remainders are looked for only under words that are not 0.
-    if (after != 0) return;
-    before = atomic_add(tray.tallies[cell >> 2], one);
+  for (bool carries = true; carries;) {
+    add_to_remainder(tray, cell, 256 * usual);
+    if ((++cell & 3) == 0) return;
+    add_to_remainder(tray, cell, -usual);
+    carries = tally_in(before, static_cast<int32>(cell & 3)) == 0xFF;
   }
 }
 
-inline void gather_deposit(const DepositTray& tray, int64 cell, float amount) {
+/// Agents that follow trails crowd into the same cells, so those that run together add to a tally once.
+inline void gather_deposit(const DepositTray& tray, int64 cell, float amount, bool is_sample) {
+  if (is_sample) [[unlikely]]
+    store_racing(tray.note->sampled, bits_of(amount));
+  if (amount != tray.note->usual) return add_to_remainder(tray, cell, to_units(amount));
+  const Peers peers{reinterpret_cast<uint64>(tray.tallies) + cell};
+  if (peers.earlier() != 0) return;
   const auto lane = static_cast<int32>(cell & 3);
-  const uint32 before = atomic_add(tray.tallies[cell >> 2], 1U << 8 * lane);
-  if (amount != tray.note->usual || tally_in(before, lane) == 0xFF) make_up_remainders(tray, cell, amount, before);
+  const uint32 before = atomic_add(tray.tallies[cell >> 2], peers.count() << 8 * lane);
+  if (tally_in(before, lane) + peers.count() > 0xFF) [[unlikely]]
+    make_up_for_carry(tray, cell, before);
 }
 
 /// Adds what has gathered under one word to its four cells, and empties it.
-inline void empty_word(const DepositTray& tray, int64 word, float* values) {
+inline void empty_word(const DepositTray& tray, int64 word, bool is_marked, float* values) {
   const uint32 tallies = tray.tallies[word];
-  if (tallies == 0) return;
+  if (tallies == 0 && !is_marked) return;
   tray.tallies[word] = 0;
   const auto usual = static_cast<uint64>(to_units(tray.note->usual));
-  const bool has_remainders = tray.note->unusual != 0;
   for (int32 lane = 0; lane < 4; ++lane) {
     const int64 cell = 4 * word + lane;
-    const int64 remainder = has_remainders ? tray.remainders[cell] : 0;
+    const int64 remainder = is_marked ? tray.remainders[cell] : 0;
     if (remainder != 0) tray.remainders[cell] = 0;
     const auto sum = static_cast<int64>(tally_in(tallies, lane) * usual + remainder);
     if (sum != 0) values[cell] += from_units(sum);

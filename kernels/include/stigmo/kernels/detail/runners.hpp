@@ -18,14 +18,17 @@ struct AgentRunner {
   using Columns = AgentColumns;
 
   static constexpr int32 counters = EnvTypes::template count_of<MemberType::counter>;
-  static constexpr bool contests = Declared::stigmo_may_claim || EnvTypes::template count_of<MemberType::stock> > 0;
+  static constexpr bool contests =
+      Declared::stigmo_may_claim || EnvTypes::template count_of<MemberType::stock> > 0;
   static constexpr bool has_start = requires { &Rule::start; };
   static constexpr bool has_settle = requires { &Rule::settle; };
   static constexpr bool exists = phase == Phase::step || (phase == Phase::start ? has_start : has_settle);
 
-  static_assert(contests == has_settle, "a rule has a settle function if, and only if, it has a StockRef or claims()");
+  static_assert(contests == has_settle,
+                "a rule has a settle function if, and only if, it has a StockRef or claims()");
   static_assert(Words<Rule>::count <= most_state_words, "an agent's state has at most 128 bytes");
-  static_assert(StateTypes::template count_of<MemberType::real, MemberType::integer, MemberType::flag> == StateTypes::count,
+  static_assert(StateTypes::template count_of<MemberType::real, MemberType::integer, MemberType::flag> ==
+                    StateTypes::count,
                 "fields and counters belong in the rule's Env");
 
   /// A slot's words.
@@ -38,17 +41,21 @@ struct AgentRunner {
   };
 
   static Record load(const Columns& agents, uint32 slot) {
-    Record record{agents.at(Columns::x, slot), agents.at(Columns::y, slot), agents.at(Columns::id_low, slot), 0, {}};
+    Record record{
+        agents.at(Columns::x, slot), agents.at(Columns::y, slot), agents.at(Columns::id_low, slot), 0, {}};
     if (agents.has_wide_ids) record.id_high = agents.at(Columns::id_high, slot);
-    for (int32 k = 0; k < Words<Rule>::count; ++k) record.state.words[k] = agents.at(Columns::state + k, slot);
+    for (int32 k = 0; k < Words<Rule>::count; ++k)
+      record.state.words[k] = agents.at(Columns::state + k, slot);
     return record;
   }
 
-  static void run(const AgentScene& scene, const Env& env, int64 tick, uint32 slot, const Record& old, Counts& counts) {
+  static void run(const AgentScene& scene, const Env& env, int64 tick, uint32 slot, const Record& old,
+                  Counts& counts) {
     if (old.x == Columns::vacant) return;
     Rule agent;
     copy_bytes(agent, old.state, sizeof agent);
-    Self me{scene, traits(), tick, slot, uint64{old.id_high} << 32 | old.id_low, float_of(old.x), float_of(old.y), counts};
+    Self me{scene,           traits(),        tick,  slot, uint64{old.id_high} << 32 | old.id_low,
+            float_of(old.x), float_of(old.y), counts};
     if constexpr (phase == Phase::start) {
       agent.start(static_cast<const Self&>(me), env);
     } else if constexpr (phase == Phase::step) {
@@ -69,7 +76,8 @@ struct AgentRunner {
   static void run_block(const RuleLaunch<AgentScene, Env>& launch) {
     if constexpr (exists) {
       const AgentScene& scene = launch.scene;
-      const uint32 share = ((scene.most_slots - 1) / (gridDim.x * rule_block_threads) + 1) * rule_block_threads;
+      uint32 share = rule_block_threads;
+      while (share * gridDim.x < scene.most_slots) share *= 2;
       const uint32 end = min((blockIdx.x + 1) * share, scene.census->slots);
       const int64 tick = scene.tick.number();
       uint32 slot = blockIdx.x * share + threadIdx.x;
@@ -119,13 +127,15 @@ struct AgentRunner {
   }
 
   /// A word that the rule never changes is seen to be equal at compile time, and is not written.
-  static void store(const Columns& agents, uint32 slot, const Record& old, const Self& me, const Words<Rule>& state) {
+  static void store(const Columns& agents, uint32 slot, const Record& old, const Self& me,
+                    const Words<Rule>& state) {
     const auto update = [&](int32 column, uint32 before, uint32 after) {
       if (!is_always_true(before == after)) agents.at(column, slot) = after;
     };
     update(Columns::x, old.x, bits_of(me.x()));
     update(Columns::y, old.y, bits_of(me.y()));
-    for (int32 k = 0; k < Words<Rule>::count; ++k) update(Columns::state + k, old.state.words[k], state.words[k]);
+    for (int32 k = 0; k < Words<Rule>::count; ++k)
+      update(Columns::state + k, old.state.words[k], state.words[k]);
   }
 
   /// On a CPU a store costs less than a branch that is hard to predict.
@@ -149,9 +159,10 @@ struct CellRunner {
   using Rule = typename Declared::Type;
   using Env = typename Declared::Env;
 
-  static_assert(__is_empty(Rule) && !Declared::stigmo_may_claim && !Declared::stigmo_gives_birth &&
-                    Declared::EnvMembers::StigmoTypes::template count_of<MemberType::stock, MemberType::counter> == 0,
-                "a cell rule has no state, stocks, counters, claims or births");
+  static_assert(
+      __is_empty(Rule) && !Declared::stigmo_may_claim && !Declared::stigmo_gives_birth &&
+          Declared::EnvMembers::StigmoTypes::template count_of<MemberType::stock, MemberType::counter> == 0,
+      "a cell rule has no state, stocks, counters, claims or births");
 
   static void run(const Scene& scene, const Env& env, int64 tick, Cell cell) {
     CellSelf here{scene, tick, cell};
@@ -190,10 +201,11 @@ struct CellRunner {
 };
 
 #if !STIGMO_ON_GPU
-/// Up to four agents a thread, once every multiprocessor is full.
+/// Two or four agents a thread, once every multiprocessor is full.
 inline GpuLaunch plan_agent_blocks(const char* entry, const AgentScene& scene, const GpuLimits& limits) {
   const int64 blocks = divide_up(scene.most_slots, rule_block_threads);
-  const int64 agents_a_thread = min<int64>(blocks / (8 * limits.multiprocessors) + 1, 4);
+  const int64 resident = 4 * limits.multiprocessors;
+  const int64 agents_a_thread = blocks > 2 * resident ? 4 : blocks > resident ? 2 : 1;
   return {entry, static_cast<uint32>(divide_up(blocks, agents_a_thread)), rule_block_threads};
 }
 
@@ -209,7 +221,8 @@ constexpr AgentProgram agent_program(const GpuCode& code) {
     constexpr auto plan_cpu = [](const Launch& launch, int32 threads) {
       return min<int64>(divide_up(launch.scene.most_slots, 1024), 8 * threads);
     };
-    return make_program<Launch, plan_gpu, plan_cpu, Runner::run_part>(Entries::names[static_cast<int32>(phase)], code);
+    return make_program<Launch, plan_gpu, plan_cpu, Runner::run_part>(
+        Entries::names[static_cast<int32>(phase)], code);
   } else {
     return {};
   }
@@ -217,9 +230,16 @@ constexpr AgentProgram agent_program(const GpuCode& code) {
 
 template <class Declared>
 constexpr RuleCode described(const char* name) {
-  return {name, layout_of<typename Declared::StateMembers>, layout_of<typename Declared::EnvMembers>,
-          evaluate<typename Declared::Reach, double>, evaluate<typename Declared::Claims, bool>,
-          Declared::stigmo_gives_birth, {}, {}, {}, {}};
+  return {name,
+          layout_of<typename Declared::StateMembers>,
+          layout_of<typename Declared::EnvMembers>,
+          evaluate<typename Declared::Reach, double>,
+          evaluate<typename Declared::Claims, bool>,
+          Declared::stigmo_gives_birth,
+          {},
+          {},
+          {},
+          {}};
 }
 
 template <class Declared, class Entries>
@@ -236,14 +256,17 @@ constexpr RuleCode cell_code(const char* name, const GpuCode& code) {
   using Launch = RuleLaunch<Scene>;
   constexpr auto plan_gpu = [](const Launch& launch, const GpuLimits& /*limits*/) {
     const int64 cells = int64{launch.scene.lattice.width} * launch.scene.lattice.height;
-    return GpuLaunch{Entries::names[0], static_cast<uint32>(divide_up(cells, rule_block_threads)), rule_block_threads};
+    return GpuLaunch{Entries::names[0], static_cast<uint32>(divide_up(cells, rule_block_threads)),
+                     rule_block_threads};
   };
   constexpr auto plan_cpu = [](const Launch& launch, int32 threads) {
     const Lattice& lattice = launch.scene.lattice;
-    return min<int64>(divide_up(int64{lattice.width} * lattice.height, 8192), min(lattice.height, 8 * threads));
+    return min<int64>(divide_up(int64{lattice.width} * lattice.height, 8192),
+                      min(lattice.height, 8 * threads));
   };
   RuleCode rule = described<Declared>(name);
-  rule.cell_step = make_program<Launch, plan_gpu, plan_cpu, CellRunner<Declared>::run_part>(Entries::names[0], code);
+  rule.cell_step =
+      make_program<Launch, plan_gpu, plan_cpu, CellRunner<Declared>::run_part>(Entries::names[0], code);
   return rule;
 }
 #endif

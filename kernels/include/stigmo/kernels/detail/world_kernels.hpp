@@ -11,7 +11,8 @@ namespace stigmo::detail {
 // Contests.
 
 /// By slot: keeps outsiders from winning the agent's cell.
-inline void occupy(int64 slot, Tick tick, const AgentColumns& agents, const Census* census, int64 pitch, uint64* bids) {
+inline void occupy(int64 slot, Tick tick, const AgentColumns& agents, const Census* census, int64 pitch,
+                   uint64* bids) {
   if (slot >= census->slots || agents.is_vacant(slot)) return;
   const Cell cell = agents.cell(slot);
   atomic_max(bids[cell.y * pitch + cell.x], bid_of(tick, Standing::bystander, 0));
@@ -30,28 +31,29 @@ STIGMO_KERNEL(serve_takes);
 // Deposits and sources.
 
 struct alignas(16) TallyWords {
-  uint32 words[4];
+  uint32 words[cells_in_mark / 4];
 };
 inline constexpr int64 cells_in_tally_words = sizeof(TallyWords);
 
-/// By 16 cells: adds this step's deposits to the field, and prepares the tray of the next step. If diffusion
-/// will read the tallies and there are no remainders, the adding is left to it, and a cell moves one byte.
-inline void add_deposits(int64 group, Tick tick, const DepositTray& tray, const DepositTray& next, float* values,
-                         bool diffusion_reads_tallies) {
-  const uint32 unusual = tray.note->unusual;
+/// By mark: adds this step's deposits to the field, and prepares the tray of the next step. If diffusion will
+/// read the tallies, cells without remainders are left to it, and move one byte here.
+inline void add_deposits(int64 mark, Tick tick, const DepositTray& tray, const DepositTray& next,
+                         float* values, bool diffusion_reads_tallies) {
+  const bool is_marked = tray.marks[mark] != 0;
   if (tick.is_halted()) return;
-  reinterpret_cast<TallyWords*>(next.tallies)[group] = {};
-  if (group == 0) {
-    const float usual = unusual != 0 ? float_of(unusual) : tray.note->usual;
-    *next.note = {usual, from_units(to_units(usual)), 0};
+  reinterpret_cast<TallyWords*>(next.tallies)[mark] = {};
+  if (mark == 0) {
+    const float usual = float_of(tray.note->sampled);
+    *next.note = {usual, from_units(to_units(usual)), tray.note->sampled};
   }
-  if (diffusion_reads_tallies && unusual == 0) return;
-  for (int64 word = 4 * group; word < 4 * group + 4; ++word) empty_word(tray, word, values);
+  if (diffusion_reads_tallies && !is_marked) return;
+  if (is_marked) tray.marks[mark] = 0;
+  for (int64 word = 4 * mark; word < 4 * mark + 4; ++word) empty_word(tray, word, is_marked, values);
 }
 STIGMO_KERNEL(add_deposits);
 
-inline void feed_source(int64 index, Tick tick, const Cell* cells, const Lattice& lattice, float value, bool holds,
-                        float* values) {
+inline void feed_source(int64 index, Tick tick, const Cell* cells, const Lattice& lattice, float value,
+                        bool holds, float* values) {
   if (tick.is_halted() || lattice.is_wall(cells[index])) return;
   float& fed = values[lattice.offset(cells[index])];
   fed = holds ? value : fed + value;
@@ -68,11 +70,13 @@ inline bool has_room(const Census& census, const Nursery& nursery) {
 }
 
 /// By child: gives it a slot and an ID.
-inline void admit_children(int64 index, const Nursery& nursery, const AgentColumns& agents, const Census* census) {
+inline void admit_children(int64 index, const Nursery& nursery, const AgentColumns& agents,
+                           const Census* census) {
   if (index >= static_cast<int64>(census->born) || !has_room(*census, nursery)) return;
   const auto child = static_cast<uint32>(index);
   const uint32 vacated = census->vacated;
-  const uint32 slot = child < vacated ? nursery.vacancies[vacated - 1 - child] : census->slots + child - vacated;
+  const uint32 slot =
+      child < vacated ? nursery.vacancies[vacated - 1 - child] : census->slots + child - vacated;
   const uint64 id = census->next_id + nursery.rank_of(child);
   nursery.children.at(AgentColumns::id_low, child) = static_cast<uint32>(id);
   nursery.children.at(AgentColumns::id_high, child) = static_cast<uint32>(id >> 32);
@@ -80,7 +84,8 @@ inline void admit_children(int64 index, const Nursery& nursery, const AgentColum
 }
 STIGMO_KERNEL(admit_children);
 
-inline void count_children(int64 /*once*/, Tick tick, int32 population, const Nursery& nursery, Census* census) {
+inline void count_children(int64 /*once*/, Tick tick, int32 population, const Nursery& nursery,
+                           Census* census) {
   if (has_room(*census, nursery) && census->next_id + census->born <= uint64{1} << id_bits) {
     const auto born = static_cast<uint32>(census->born);
     const uint32 refilled = min(born, census->vacated);
@@ -102,22 +107,31 @@ struct Bins {
   CountTree counts;
   int32 columns;
 
-  static constexpr int32 columns_for(int32 width) { return (width + 15) / 16; }
-  static constexpr int64 count_for(int32 width, int32 height) { return divide_up(height, 64) * columns_for(width) * 4; }
-  constexpr int64 of(Cell cell) const { return (int64{cell.y >> 6} * columns + (cell.x >> 4)) * 4 + (cell.y >> 4 & 3); }
+  static constexpr Bins over(int32 width, int32 height, uint32* entries) {
+    const int32 columns = (width + 15) / 16;
+    return {{entries, divide_up(height, 64) * columns * 4}, columns};
+  }
+  constexpr uint32 of(Cell cell) const {
+    return ((cell.y >> 6) * columns + (cell.x >> 4)) * 4 + (cell.y >> 4 & 3);
+  }
 };
 
-inline void count_bins(int64 slot, const AgentColumns& agents, const Census* census, const Bins& bins) {
-  if (slot < census->slots && !agents.is_vacant(slot)) atomic_add(bins.counts.entries[bins.of(agents.cell(slot))], 1);
+/// By slot: notes the agent's place within its bin.
+inline void count_bins(int64 slot, const AgentColumns& agents, const Census* census, const Bins& bins,
+                       uint32* places) {
+  if (slot >= census->slots || agents.is_vacant(slot)) return;
+  const uint32 bin = bins.of(agents.cell(slot));
+  const Peers peers{bin};
+  const uint32 first = peers.earlier() == 0 ? atomic_add(bins.counts.entries[bin], peers.count()) : 0;
+  places[slot] = peers.from_first(first) + peers.earlier();
 }
 STIGMO_KERNEL(count_bins);
 
 /// By slot: moves the agent, 12 bytes and its state each way, and leaves the dead behind.
 inline void move_to_bins(int64 slot, const AgentColumns& agents, const Census* census, const Bins& bins,
-                         const AgentColumns& sorted) {
+                         const uint32* places, const AgentColumns& sorted) {
   if (slot >= census->slots || agents.is_vacant(slot)) return;
-  const int64 bin = bins.of(agents.cell(slot));
-  sorted.copy(bins.counts.before_group_of(bin) + atomic_add(bins.counts.entries[bin], 1), agents, slot);
+  sorted.copy(bins.counts.before(bins.of(agents.cell(slot))) + places[slot], agents, slot);
 }
 STIGMO_KERNEL(move_to_bins);
 
@@ -139,8 +153,10 @@ struct Quantity {
 inline void test_stop(int64 /*once*/, Tick tick, const Quantity& quantity, double at_most, double at_least) {
   if (tick.is_halted() || tick.clock->fault != 0) return;
   const Census* census = quantity.census;
-  const double value = quantity.sum ? quantity.sum->rounded()
-                                    : static_cast<double>(quantity.counter < 0 ? census->living() : census->counters[quantity.counter]);
+  const double value =
+      quantity.sum
+          ? quantity.sum->rounded()
+          : static_cast<double>(quantity.counter < 0 ? census->living() : census->counters[quantity.counter]);
   if (value <= at_most || value >= at_least) *tick.clock = {tick.number() + 1, 1, 0};
 }
 STIGMO_KERNEL(test_stop);
@@ -167,7 +183,8 @@ inline void digest_agents(int64 thread, int64 threads, const AgentColumns& agent
   uint64 sum = 0;
   for (int64 slot = thread; slot < census->slots; slot += threads) {
     if (agents.is_vacant(slot)) continue;
-    uint64 hash = derive(mix(agents.id(slot)), uint64{agents.at(AgentColumns::y, slot)} << 32 | agents.at(AgentColumns::x, slot));
+    uint64 hash = derive(mix(agents.id(slot)),
+                         uint64{agents.at(AgentColumns::y, slot)} << 32 | agents.at(AgentColumns::x, slot));
     for (int32 column = AgentColumns::state; column < agents.count; ++column) {
       hash = derive(hash, agents.at(column, slot) & masks.words[column - AgentColumns::state]);
     }
