@@ -1,9 +1,10 @@
 // What `stigmo verify` checks. Sizes are odd, so that no edge falls where a tile or a vector ends.
 #include <fmt/core.h>
 
+#include <stigmo/config/bundled_rules.hpp>
 #include <stigmo/engine/buffer.hpp>
 #include <stigmo/objects/detail/reference.hpp>
-#include <stigmo/objects/pheromone_grid.hpp>
+#include <stigmo/objects/world.hpp>
 
 #include "verify.hpp"
 
@@ -99,6 +100,27 @@ void check_queries(const Subject& subject) {
   if (grid.summary().get() != peer.summary().get()) throw Error{"the sum, extremes or digest differ"};
 }
 
+/// Every stage of a step: deposits, claims, takes, births, deaths and a cell rule, among walls.
+void check_agents(const Subject& subject) {
+  const WorldOptions options{.table =
+                                 NeighborTable::walled(detail::random_walls(61, checked_height, 0.05F, 7))};
+  const World world = subject.make<World>(options), peer{subject.cpu, options};
+  for (const World& each : {world, peer}) {
+    each.add_field("trail", {.diffusion = 0.5F, .evaporation = 0.1F});
+    each.add_field("capacity").fill(3);
+    each.add_field("stock");
+    each.add_cell_rule("regrowth", bundled_rules().at("regrowth"));
+    each.spawn("mold", bundled_rules().at("physarum"), {.count = 301}, {{"exclusive", true}});
+    each.spawn("foragers", bundled_rules().at("foragers"), {.count = 201},
+               {{"sugar", "stock"}, {"endowment", 5}, {"birth_wealth", 8}});
+    each.run(10);
+  }
+  expect_bits(world.field("trail").download().get().cells, peer.field("trail").download().get().cells,
+              "the trail");
+  if (world.summary().get().digest != peer.summary().get().digest)
+    throw Error{"the agents or their sugar differ"};
+}
+
 }  // namespace
 
 std::vector<Check> checks_for(const Registry& registry) {
@@ -107,6 +129,7 @@ std::vector<Check> checks_for(const Registry& registry) {
       {"grid steps", [](const Subject& subject) { check_steps(subject, false); }},
       {"grid steps with walls", [](const Subject& subject) { check_steps(subject, true); }},
       {"deposits and queries, as on a CPU", check_queries},
+      {"agents and cell rules, as on a CPU", check_agents},
   };
   for (std::size_t i = 0; i < registry.engine_count(); ++i) {
     checks.push_back({fmt::format("copies from engine {}", i),

@@ -3,14 +3,16 @@
 #include "bench/bench.hpp"
 
 // Each case's name and function, in the order of running. A case's first row is its headline.
-#define STIGMO_BENCH_CASES(X)    \
-  X("step", step_case)           \
-  X("run", run_case)             \
-  X("spread", spread_case)       \
-  X("distances", distances_case) \
-  X("heat-map", heat_map_case)   \
-  X("submit", submit_case)       \
-  X("allocate", allocate_case)   \
+#define STIGMO_BENCH_CASES(X)              \
+  X("step", step_case)                     \
+  X("run", run_case)                       \
+  X("physarum", physarum_case)             \
+  X("physarum-small", small_physarum_case) \
+  X("spread", spread_case)                 \
+  X("distances", distances_case)           \
+  X("heat-map", heat_map_case)             \
+  X("submit", submit_case)                 \
+  X("allocate", allocate_case)             \
   X("download", download_case)
 
 namespace stigmo::bench {

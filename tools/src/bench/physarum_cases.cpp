@@ -1,0 +1,146 @@
+#include <fmt/core.h>
+
+#include <stigmo/config/rules/physarum.hpp>
+#include <stigmo/engine/buffer.hpp>
+#include <stigmo/objects/world.hpp>
+
+#include "bench/cases.hpp"
+#include "bench/physarum_kernels.hpp"
+#include "bench/plain_loop.hpp"
+
+namespace stigmo::bench {
+namespace {
+
+constexpr uint64 mold_seed = 1;
+constexpr FieldOptions mold_trail{.diffusion = 8 / 9.0F, .evaporation = 0.1F};
+
+/// The plain version: kernels on a GPU, and OpenMP loops on a CPU.
+class PlainPhysarum {
+ public:
+  PlainPhysarum(const Bench& bench, int32 side, const AgentTable& agents)
+      : bench_{bench},
+        grid_{side, side, mold_trail.diffusion, mold_trail.evaporation},
+        count_{std::ssize(agents.x)},
+        cells_{int64{side} * side},
+        columns_{bench.engine(), 3 * count_},
+        planes_{bench.engine(), bench.on_gpu() ? 2 * cells_ : 0},
+        deposits_{bench.engine(), cells_},
+        trail_(cells_),
+        next_trail_(cells_) {
+    std::vector<float> columns = agents.x;
+    columns.insert(columns.end(), agents.y.begin(), agents.y.end());
+    for (const double heading : agents["heading"]) columns.push_back(static_cast<float>(heading));
+    columns_.upload(columns).get();
+    float* const x = columns_.pointer();
+    float* const plane = bench.on_gpu() ? planes_.pointer() : nullptr;
+    mold_ = {side,
+             {x, x + count_, x + 2 * count_},
+             plane ? plane : trail_.data(),
+             plane ? plane + cells_ : next_trail_.data(),
+             deposits_.pointer()};
+  }
+
+  void run(int64 steps) {
+    if (bench_.on_gpu()) {
+      executor_of(bench_.engine())
+          .submit({},
+                  [&](detail::Device& device) {
+                    for (int64 step = 0; step < steps; ++step) step_on_gpu(device);
+                  })
+          .get();
+    } else {
+      for (int64 step = 0; step < steps; ++step) step_on_cpu();
+    }
+  }
+
+  std::vector<float> trail() const {
+    if (!bench_.on_gpu()) return trail_;
+    const std::vector<float> both = planes_.download().get();
+    return {both.begin() + steps_ % 2 * cells_, both.begin() + (steps_ % 2 + 1) * cells_};
+  }
+
+ private:
+  /// What the rule's `me.chance("side", ...)` draws from.
+  uint64 next_coins() {
+    using namespace detail;
+    return derive(derive(mix(mold_seed), hash_name("mold")), steps_++) ^ RandomKey { "side" }.hash;
+  }
+
+  void step_on_gpu(detail::Device& device) {
+    device.launch(move_plain_agent_kernel, {count_}, mold_, next_coins());
+    device.launch(add_plain_deposit_kernel, {cells_}, mold_);
+    device.launch(diffuse_plain_trail_kernel, {grid_.width, grid_.height}, mold_, rates_of(grid_));
+    std::swap(mold_.trail, mold_.next_trail);
+  }
+
+  template <class Body>
+  static void in_parallel(int64 count, const Body& body) {
+#pragma omp parallel for
+    for (int64 first = 0; first < count; first += 4096) {
+      detail::run_natively([&] {
+        for (int64 i = first; i < min(first + 4096, count); ++i) body(i);
+      });
+    }
+  }
+
+  void step_on_cpu() {
+    in_parallel(count_, [mold = mold_, coins = next_coins()](int64 i) { move_plain_agent(i, mold, coins); });
+    in_parallel(cells_, [mold = mold_](int64 cell) { add_plain_deposit(cell, mold); });
+    step_plainly(grid_, {}, trail_, next_trail_);
+    trail_.swap(next_trail_);
+    std::swap(mold_.trail, mold_.next_trail);
+  }
+
+  const Bench& bench_;
+  GridOptions grid_;
+  int64 count_;
+  int64 cells_;
+  int64 steps_ = 0;
+  Buffer<float> columns_;
+  Buffer<float> planes_;
+  Buffer<int32> deposits_;
+  std::vector<float> trail_;
+  std::vector<float> next_trail_;
+  PlainMold mold_{};
+};
+
+/// Agents gather as time goes on, which changes the speed, so each round starts afresh and times the same
+/// steps as tools/peers.py does.
+Rows race_physarum(const Bench& bench, int32 side) {
+  const int64 count = int64{side} * side / 4;
+  const int64 warm_up = bench.size(64, 8, 2);
+  const int64 steps = bench.size(256, 32, 2);
+  const World world{bench.single, {.width = side, .height = side, .seed = mold_seed}};
+  const WorldField trail = world.add_field("trail", mold_trail);
+  world.spawn<rules::Physarum>("mold", count, {.trail = trail});
+  const WorldSnapshot start = world.snapshot().get();
+
+  Row row{fmt::format("{0}x{0}, {1} agents", side, count),
+          bench.on_gpu() ? "three plain kernels" : threaded("plain loops"),
+          {1e300, 1e300},
+          true};
+  for (int64 round = 0; round < bench.size(5, 2, 1); ++round) {
+    PlainPhysarum plain{bench, side, start.populations[0].agents};
+    world.restore(start).get();
+    plain.run(warm_up);
+    row.times.baseline_ms = min(row.times.baseline_ms, milliseconds_of([&] { plain.run(steps); }));
+    world.run(warm_up).get();
+    row.times.ms = min(row.times.ms, milliseconds_of([&] { world.run(steps).get(); }));
+    row.checked = row.checked && trail.download().get().cells == plain.trail();
+  }
+  row.times = row.times.per(steps);
+  row.details.emplace_back("gagents_per_s", giga_rate(count, row.times.ms));
+  return {row};
+}
+
+}  // namespace
+
+Rows physarum_case(const Bench& bench) {
+  return race_physarum(bench, static_cast<int32>(bench.size(4096, 4096, 64)));
+}
+
+Rows small_physarum_case(const Bench& bench) {
+  return race_physarum(bench, static_cast<int32>(bench.size(1024, 1024, 32)));
+}
+
+}  // namespace stigmo::bench
