@@ -75,3 +75,12 @@ set_property(TEST cpu.threaded APPEND PROPERTY LABELS threaded)
 if(STIGMO_HAS_CUDA)
   set_property(TEST simulated.threaded APPEND PROPERTY LABELS threaded)
 endif()
+
+stigmo_add_simulated_test(simulated.stress stigmo_stress_tests 2 STIGMO_DEVICES=cuda,cuda:0,cpu)
+
+# Model files, and the command as a process.
+stigmo_add_test_program(command)
+add_dependencies(stigmo_command_tests stigmo_command)
+target_link_libraries(stigmo_command_tests PRIVATE nlohmann_json::nlohmann_json)
+target_compile_definitions(stigmo_command_tests PRIVATE STIGMO_COMMAND="$<TARGET_FILE:stigmo_command>")
+gtest_discover_tests(stigmo_command_tests DISCOVERY_MODE PRE_TEST)

@@ -11,11 +11,17 @@ namespace stigmo::command {
 inline constexpr int exit_success = 0;
 inline constexpr int exit_failure = 1;      ///< also for any exception but InputError
 inline constexpr int exit_wrong_input = 2;  ///< also for an InputError
-inline constexpr int exit_interrupted = 130;
+
 
 struct CommonOptions {
   std::string devices;  ///< as Registry takes them
   bool json = false;
+};
+
+struct ModelOptions {
+  std::string model;
+  std::vector<std::string> settings;  ///< KEY=VALUE
+  std::string out;
 };
 
 /// The engines that the options name. Says on stderr why "auto" fell back to the CPU.
@@ -26,6 +32,7 @@ struct Engines : Registry {
   }
 };
 
+int run(const CommonOptions& common, const ModelOptions& options);
 int devices(const CommonOptions& common);
 int verify(const CommonOptions& options);
 

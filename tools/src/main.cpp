@@ -4,11 +4,23 @@
 #include <stigmo/engine/error.hpp>
 
 #include "commands.hpp"
+#include "interrupt.hpp"
 
 namespace stigmo::command {
 namespace {
 
 enum class Output { text, text_or_json };
+
+void add_model_options(CLI::App& command, ModelOptions& options) {
+  const auto not_empty = [](const std::string& text) { return text.empty() ? "is empty" : ""; };
+  command.add_option("MODEL", options.model, "The model file")->required()->type_name("");
+  command.add_option("--set", options.settings, "Override a key, such as fields.trail.diffusion=0.2")
+      ->type_name("KEY=VALUE")
+      ->allow_extra_args(false);
+  command.add_option("--out", options.out, "Write the output into this folder")
+      ->type_name("DIR")
+      ->check(not_empty);
+}
 
 int dispatch(int argc, char** argv) {
   CLI::App app{"Runs agent-based simulations on GPUs and CPUs, with the same bits on each.", "stigmo"};
@@ -25,6 +37,10 @@ int dispatch(int argc, char** argv) {
     if (output == Output::text_or_json) command->add_flag("--json", common.json, "Print one JSON value");
     return command;
   };
+
+  ModelOptions model;
+  CLI::App* const run_command = add("run", "Run a model", Output::text_or_json, [&] { return run(common, model); });
+  add_model_options(*run_command, model);
 
   add("devices", "List the engines and their hardware", Output::text_or_json,
       [&] { return devices(common); });
@@ -58,6 +74,7 @@ int main(int argc, char** argv) {
   using namespace stigmo::command;
   // A write past the limit on file size then fails like any other, and is reported.
   std::signal(SIGXFSZ, SIG_IGN);
+  handle_interrupts();
   try {
     const int status = dispatch(argc, argv);
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)

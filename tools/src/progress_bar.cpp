@@ -47,7 +47,7 @@ void ProgressBar::update(std::int64_t done) {
                                           rate < 100 ? 1 : 0, unit_, time_left(static_cast<double>(total_ - done) / rate));
   // A line that wraps cannot be redrawn.
   const int room = terminal_columns() - 1;
-  const int width = std::clamp(room - 56, 0, 40);
+  const int width = std::clamp(room - 3 - std::max(static_cast<int>(figures.size()), 52), 0, 40);
   std::string bar(static_cast<std::size_t>(share * width), '#');
   bar.resize(width, '-');
   const std::string line = width > 0 ? fmt::format("[{}] {}", bar, figures) : figures;

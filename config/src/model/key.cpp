@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <stigmo/kernels/detail/field_view.hpp>
 #include <stigmo/objects/detail/input_file.hpp>
 #include <utility>
 
@@ -117,7 +118,7 @@ double Key::number() const {
 }
 
 float Key::amount() const {
-  if (std::abs(number()) > 1e37) expect("at most 1e37 in size");
+  if (std::abs(number()) > value_limit) expect(fmt::format("at most {} in size", value_limit));
   return static_cast<float>(number());
 }
 

@@ -1,0 +1,135 @@
+// The command as a user meets it: a process with arguments, streams, signals and an exit status.
+#include <fcntl.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <nlohmann/json.hpp>
+#include <stigmo/objects/files.hpp>
+
+#include "support/scratch.hpp"
+
+namespace stigmo {
+namespace {
+
+using nlohmann::json;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+class Command : public testing::Test {
+ protected:
+  struct Outcome {
+    int status;
+    std::string out;
+    std::string errors;
+  };
+
+  Command() {
+    scratch.write("model.toml", "steps = 4\n[world]\nwidth = 3\nheight = 2\n[fields.a]\nsources = {add = 1}\n");
+  }
+
+  /// Starts the command in the scratch folder, on a machine without a CUDA driver. `before` is shell code.
+  pid_t start(const std::string& arguments, const std::string& before = "") {
+    std::string script = "cd \"$1\"; unset STIGMO_DEVICES STIGMO_LOG; export STIGMO_CUDA_DRIVER=\"$1/no-driver.so\"; " + before +
+                         " exec \"$0\" >stdout 2>stderr " + arguments;
+    const char* argv[] = {"sh", "-c", script.c_str(), STIGMO_COMMAND, scratch.folder().c_str(), nullptr};
+    pid_t child = 0;
+    if (posix_spawnp(&child, "sh", nullptr, nullptr, const_cast<char**>(argv), environ) != 0) throw std::runtime_error{"cannot start sh"};
+    return child;
+  }
+
+  Outcome finish(pid_t child) {
+    int status = 0;
+    waitpid(child, &status, 0);
+    return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, scratch.read("stdout"), scratch.read("stderr")};
+  }
+
+  Outcome call(const std::string& arguments, const std::string& before = "") { return finish(start(arguments, before)); }
+
+  void expect_failure(const std::string& arguments, int status, const char* message) {
+    const Outcome outcome = call(arguments);
+    EXPECT_EQ(outcome.status, status) << arguments;
+    EXPECT_THAT(outcome.errors, HasSubstr(message)) << arguments;
+    EXPECT_EQ(outcome.out, "") << arguments;
+  }
+
+  test::Scratch scratch;
+};
+
+TEST_F(Command, RunPrintsOneJsonValueAndWritesItsFiles) {
+  const Outcome outcome = call("run --set steps=5 model.toml --json --out new/folder");
+  ASSERT_EQ(outcome.status, 0) << outcome.errors;
+  EXPECT_THAT(outcome.errors, HasSubstr("using the CPU"));
+  const json result = json::parse(outcome.out);
+  EXPECT_EQ(result["steps"], 5);
+  EXPECT_EQ(result["fields"], json::parse(R"({"a": {"sum": 30, "min": 5, "max": 5}})"));
+  EXPECT_EQ(result["agents"], json::object());
+  EXPECT_THAT(scratch.names("new/folder"), ElementsAre("a.npy", "a.png", "stats.csv"));
+  EXPECT_THAT(call("run model.toml --set steps=5 --devices cpu,cpu").out, HasSubstr("digest " + result["digest"].get<std::string>()));
+}
+
+TEST_F(Command, JsonHoldsEachPopulationsCountAndCounters) {
+  const json result = json::parse(call("run '" STIGMO_SOURCE_DIR "/config/models/ants.toml' --set steps=1 --json").out);
+  EXPECT_EQ(result["agents"], json::parse(R"({"ants": {"count": 125, "picked_up": 0, "delivered": 0}})"));
+}
+
+TEST_F(Command, WrongInputExitsWith2AndWritesNothing) {
+  scratch.write("ragged.csv", "1,2,3\n4,5\n");
+  expect_failure("", 2, "Usage");
+  expect_failure("walk", 2, "walk");
+  expect_failure("run", 2, "MODEL");
+  expect_failure("run absent.toml --out out", 2, "absent.toml");
+  expect_failure("run model.toml --devices gpu --out out", 2, "gpu");
+  expect_failure("run model.toml --set fields.a.evaporation=10 --out out", 2, "not a percentage");
+  expect_failure("run model.toml --set fields.a.initial=ragged.csv --out out", 2, "ragged.csv: line 2");
+  expect_failure("run model.toml --set steps=1e15 --out model.toml/out", 2, "unusable");
+  EXPECT_FALSE(exists(scratch / "out"));
+}
+
+TEST_F(Command, AMissingGpuOrTooLittleMemoryExitsWith1) {
+  expect_failure("run model.toml --devices cuda", 1, "no CUDA device");
+  expect_failure("run model.toml --set fields.a={} --set world.width=5e5 --set world.height=5e5", 1, "memory");
+}
+
+TEST_F(Command, AFailedWriteExitsWith1AndKeepsTheOldFile) {
+  scratch.write("out/a.npy", "old");
+  const Outcome outcome = call("run model.toml --set world.width=9000 --out out", "ulimit -f 8;");
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.errors, HasSubstr("cannot write out/a.npy"));
+  EXPECT_EQ(scratch.read("out/a.npy"), "old");
+  EXPECT_THAT(scratch.names("out"), ElementsAre("a.npy", "stats.csv"));
+}
+
+TEST_F(Command, ATerminalShowsProgressAndCtrlCWritesTheStepReached) {
+  const int terminal = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
+  if (terminal < 0 || grantpt(terminal) != 0 || unlockpt(terminal) != 0) GTEST_SKIP() << "no pseudo-terminal";
+  const pid_t child = start(std::string{"run model.toml --set steps=1e12 --set world.width=2000 --json --out out 2>"} + ptsname(terminal));
+  std::string shown;
+  pollfd output{terminal, POLLIN, 0};
+  for (char letter = 0; !shown.ends_with(" left") && shown.size() < 1000 && poll(&output, 1, 60'000) == 1 && read(terminal, &letter, 1) == 1;) shown += letter;
+  kill(child, SIGINT);
+  const Outcome outcome = finish(child);
+  close(terminal);
+
+  EXPECT_THAT(shown, testing::ContainsRegex("steps/s .* left"));
+  ASSERT_EQ(outcome.status, 130);
+  const int steps = json::parse(outcome.out)["steps"];
+  EXPECT_GT(steps, 0);
+  EXPECT_THAT(read_map(scratch / "out/a.npy").cells, testing::Each(steps));
+  EXPECT_THAT(scratch.read("out/stats.csv"), HasSubstr("\n" + std::to_string(steps) + ","));
+  EXPECT_THAT(scratch.names("out"), ElementsAre("a.npy", "a.png", "stats.csv"));
+}
+
+TEST_F(Command, DevicesListsEveryEngine) {
+  const json list = json::parse(call("devices --devices cpu,cpu --json").out);
+  ASSERT_EQ(list.size(), 2);
+  EXPECT_EQ(list[1]["kind"], "cpu");
+  EXPECT_GT(list[1]["memory_bytes"], 0);
+  EXPECT_EQ(list[1]["peer_access"].size(), 2);
+  EXPECT_THAT(call("devices --devices cpu,cpu").out, testing::AllOf(HasSubstr("engine 1: cpu"), HasSubstr("peer access")));
+}
+
+}  // namespace
+}  // namespace stigmo

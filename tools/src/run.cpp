@@ -1,0 +1,68 @@
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+#include <stigmo/config/model.hpp>
+
+#include "commands.hpp"
+#include "interrupt.hpp"
+#include "progress_bar.hpp"
+
+namespace stigmo::command {
+namespace {
+
+void print_run_as_json(const RunResult& result) {
+  using Json = nlohmann::ordered_json;
+  const WorldSummary& summary = result.summary;
+  Json fields = Json::object();
+  for (const WorldSummary::Field& field : summary.fields) {
+    fields[field.name] = {{"sum", field.sum}, {"min", field.min}, {"max", field.max}};
+  }
+  Json agents = Json::object();
+  for (const PopulationSummary& population : summary.populations) {
+    agents[population.name]["count"] = population.count;
+    for (const CounterValue& counter : population.counters) agents[population.name][counter.name] = counter.value;
+  }
+  const Json whole = {{"steps", summary.steps}, {"seconds", result.seconds}, {"digest", fmt::format("{:016x}", summary.digest)},
+                      {"stopped", summary.stopped}, {"fields", fields}, {"agents", agents}};
+  fmt::print("{}\n", whole.dump(2));
+}
+
+void print_run_as_text(const RunResult& result, const World& world, const std::string& out) {
+  const WorldSummary& summary = result.summary;
+  fmt::print("{} steps of {} x {} cells in {:.3f} s on {}{}\n", summary.steps, world.width(), world.height(),
+             result.seconds, world.engine().name(), summary.stopped ? ", ended by the stop condition" : "");
+  for (const WorldSummary::Field& field : summary.fields) {
+    fmt::print("field {}: sum {:.9g}, min {:.6g}, max {:.6g}\n", field.name, field.sum, field.min, field.max);
+  }
+  for (const PopulationSummary& population : summary.populations) {
+    fmt::print("agents {}: count {}", population.name, population.count);
+    for (const CounterValue& counter : population.counters) fmt::print(", {} {}", counter.name, counter.value);
+    fmt::print("\n");
+  }
+  fmt::print("digest {:016x}\n", summary.digest);
+  if (!out.empty()) fmt::print("output in {}\n", out);
+}
+
+RunResult run_with_progress(const Model& model, const World& world, const std::string& out) {
+  ProgressBar bar{model.steps(), "steps"};
+  defer_interrupts();
+  return run_model(model, world, {out, [&](int64 step) {
+                                    bar.update(step);
+                                    return interrupt_status() == 0;
+                                  }});
+}
+
+}  // namespace
+
+int run(const CommonOptions& common, const ModelOptions& options) {
+  const Model model = Model::load(options.model, options.settings);
+  Engines registry{common};
+  const World world = model.instantiate(registry);
+  const RunResult result = run_with_progress(model, world, options.out);
+  common.json ? print_run_as_json(result) : print_run_as_text(result, world, options.out);
+  if (interrupt_status() == 0) return exit_success;
+  fmt::print(stderr, "stigmo: interrupted at step {} of {}\n", result.summary.steps, model.steps());
+  return interrupt_status();
+}
+
+}  // namespace stigmo::command
