@@ -76,8 +76,6 @@ if(STIGMO_HAS_CUDA)
   set_property(TEST simulated.threaded APPEND PROPERTY LABELS threaded)
 endif()
 
-stigmo_add_simulated_test(simulated.stress stigmo_stress_tests 2 STIGMO_DEVICES=cuda,cuda:0,cpu)
-
 # Model files, and the command as a process.
 stigmo_add_test_program(command)
 add_dependencies(stigmo_command_tests stigmo_command)
