@@ -29,7 +29,7 @@ GpuLaunch plan_tiles(const char* entry, const DiffusionPass& pass, const GpuLimi
   const int64 schedulers = int64{limits.multiprocessors} * tile_block_warps;
   int64 bands = quickest_bands(rows, tiling.tiles_in_band(), pass.steps, schedulers);
   // Where memory sets the pace, short tiles make the card sweep through it in order.
-  if (pass.steps <= 2) bands = max(bands, divide_up(rows, pass.steps == 1 ? 10 : 14));
+  if (pass.steps <= 2) bands = max(bands, divide_up(rows, 7 * pass.steps));
   const int64 tiles = bands * tiling.tiles_in_band() + tiling.thin_tiles();
   return {entry, static_cast<uint32>(divide_up(tiles, tile_block_warps)), tile_block_threads};
 }

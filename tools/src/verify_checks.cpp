@@ -4,6 +4,7 @@
 #include <stigmo/config/bundled_rules.hpp>
 #include <stigmo/engine/buffer.hpp>
 #include <stigmo/objects/detail/reference.hpp>
+#include <stigmo/objects/detail/vector_reference.hpp>
 #include <stigmo/objects/world.hpp>
 
 #include "verify.hpp"
@@ -121,6 +122,30 @@ void check_agents(const Subject& subject) {
     throw Error{"the agents or their sugar differ"};
 }
 
+void check_distances(const Subject& subject) {
+  for (const auto& [length, count] : {std::pair{3, 4201}, {checked_width, checked_height}, {8211, 2}}) {
+    const std::vector<float> query = detail::random_values(length, 1, 7).cells;
+    const std::vector<float> vectors = detail::random_values(length, count, 8).cells;
+    const VectorSet set{subject.engine, length};
+    set.add(vectors);
+    for (const Metric metric : {Metric::euclidean, Metric::manhattan}) {
+      const std::vector<float> expected = detail::reference_distances(query, vectors, metric);
+      expect_bits(set.distances(query, metric).get(), expected, fmt::format("vectors of length {}", length));
+      if (set.nearest(query, 5, metric).get() != detail::reference_nearest(expected, 5))
+        throw Error{"the nearest vectors differ"};
+    }
+  }
+}
+
+void check_heat_map(const Subject& subject) {
+  const std::vector<float> series = detail::random_values(checked_width, 1, 9).cells;
+  const std::vector<float> centers = detail::random_values(10, checked_height, 10).cells;
+  const std::vector<PatternTemplate> templates{{{1, 3, 2, 1}, centers}, {std::vector<int64>(9, 2), centers}};
+  if (heat_map(subject.engine, series, templates, 0.9F).get() !=
+      detail::reference_heat_map(series, templates, 0.9F))
+    throw Error{"the counts differ"};
+}
+
 }  // namespace
 
 std::vector<Check> checks_for(const Registry& registry) {
@@ -130,6 +155,8 @@ std::vector<Check> checks_for(const Registry& registry) {
       {"grid steps with walls", [](const Subject& subject) { check_steps(subject, true); }},
       {"deposits and queries, as on a CPU", check_queries},
       {"agents and cell rules, as on a CPU", check_agents},
+      {"distances", check_distances},
+      {"heat maps", check_heat_map},
   };
   for (std::size_t i = 0; i < registry.engine_count(); ++i) {
     checks.push_back({fmt::format("copies from engine {}", i),

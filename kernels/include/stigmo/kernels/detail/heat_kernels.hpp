@@ -1,8 +1,8 @@
 // The heat map of pattern matches.
 //
-// A thread takes eight consecutive starts and up to 256 centers of one template. It holds the starts' samples in
-// registers, so a center costs a load for every eight tests, and it tallies matches before it touches a count.
-// On a CPU the eight starts are one vector.
+// A thread takes eight consecutive starts and up to 256 centers of one template. It holds the starts' samples
+// in registers, so a center costs a load for every eight tests, and it tallies matches before it touches a
+// count. On a CPU the eight starts are one vector.
 #pragma once
 
 #include <stigmo/kernels/kernel.hpp>
@@ -38,7 +38,8 @@ struct HeatInputs {
 
 /// Adds to `matches[i]` the centers that match at start i, whose k-th sample is `sample(k, i)`.
 template <class Sample>
-void count_matches(const float* centers, int32 count, int32 length, float most_square, const Sample& sample, uint32 (&matches)[heat_starts]) {
+void count_matches(const float* centers, int32 count, int32 length, float most_square, const Sample& sample,
+                   float (&matches)[heat_starts]) {
   for (int32 c = 0; c < count; ++c, centers += length) {
     float sums[heat_starts]{};
     for (int32 k = 0; k < length; ++k) {
@@ -49,13 +50,14 @@ void count_matches(const float* centers, int32 count, int32 length, float most_s
       }
     }
     STIGMO_VECTOR_LOOP
-    for (int32 i = 0; i < heat_starts; ++i) matches[i] += sums[i] <= most_square;
+    for (int32 i = 0; i < heat_starts; ++i) matches[i] += sums[i] <= most_square ? 1.0F : 0.0F;
   }
 }
 
 /// The same, from registers if the template has at most `held` offsets.
 template <int32 held, class Sample>
-void count_matches_quickly(const float* centers, const HeatJob& job, float most_square, const Sample& sample, uint32 (&matches)[heat_starts]) {
+void count_matches_quickly(const float* centers, const HeatJob& job, float most_square, const Sample& sample,
+                           float (&matches)[heat_starts]) {
   if constexpr (held == 0) {
     count_matches(centers, job.centers, job.length, most_square, sample, matches);
   } else if (job.length != held) {
@@ -65,7 +67,8 @@ void count_matches_quickly(const float* centers, const HeatJob& job, float most_
     for (int32 k = 0; k < held; ++k) {
       for (int32 i = 0; i < heat_starts; ++i) samples[k][i] = sample(k, i);
     }
-    count_matches(centers, job.centers, held, most_square, [&](int32 k, int32 i) { return samples[k][i]; }, matches);
+    count_matches(
+        centers, job.centers, held, most_square, [&](int32 k, int32 i) { return samples[k][i]; }, matches);
   }
 }
 
@@ -73,16 +76,20 @@ inline void add_heat(Index2 at, const HeatInputs& inputs, uint32* counts) {
   const HeatJob job = inputs.jobs[at.y];
   const int64* const offsets = inputs.offsets + job.first_offset;
   const int64 first = at.x * heat_starts;
-  const auto starts = static_cast<int32>(max<int64>(0, min<int64>(heat_starts, inputs.samples - offsets[job.length - 1] - first)));
+  const auto starts = static_cast<int32>(
+      max<int64>(0, min<int64>(heat_starts, inputs.samples - offsets[job.length - 1] - first)));
   if (starts == 0) return;
 
-  uint32 matches[heat_starts]{};
-  const auto sample = [&](int32 k, int32 i) { return inputs.series[first + offsets[k] + min(i, starts - 1)]; };
+  float matches[heat_starts]{};  // exact, and cheaper for a GPU to count in than integers
+  const auto sample = [&](int32 k, int32 i) {
+    return inputs.series[first + offsets[k] + min(i, starts - 1)];
+  };
   count_matches_quickly<8>(inputs.centers + job.first_value, job, inputs.most_square, sample, matches);
   STIGMO_VECTOR_LOOP
   for (int32 i = 0; i < heat_starts; ++i) {
     if (i >= starts || matches[i] == 0) continue;
-    for (int32 k = 0; k < job.length; ++k) atomic_add(counts[first + i + offsets[k]], matches[i]);
+    for (int32 k = 0; k < job.length; ++k)
+      atomic_add(counts[first + i + offsets[k]], static_cast<uint32>(matches[i]));
   }
 }
 STIGMO_KERNEL(add_heat);
