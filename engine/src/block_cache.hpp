@@ -6,16 +6,19 @@
 
 namespace stigmo::detail {
 
-/// Freed host memory, kept for reuse because new pages are slow to fault in and slower to pin. Thread-safe.
+/// Freed memory, kept for reuse because new pages are slow to fault in and slower to pin. Thread-safe.
 class BlockCache {
  public:
+  BlockCache() = default;
+  explicit BlockCache(uint64 most_bytes) : most_bytes_{most_bytes} {}
+
   /// The size to allocate for a request: one of sixteen classes for each power of two.
   static uint64 size_class(uint64 bytes) {
     const int64 step = max<int64>(256, int64{1} << (63 - __builtin_clzl(bytes)) >> 4);
     return round_up(static_cast<int64>(bytes), min<int64>(step, 2 << 20));
   }
 
-  /// Null if there is none of that size class.
+  /// Null if there is none of that size.
   void* take(uint64 bytes) {
     const std::lock_guard lock{mutex_};
     const auto found = blocks_.find(bytes);
@@ -27,7 +30,7 @@ class BlockCache {
   /// False if the cache is too full for it.
   bool keep(void* data, uint64 bytes) {
     const std::lock_guard lock{mutex_};
-    if (bytes_ + bytes > most_bytes) return false;
+    if (bytes_ + bytes > most_bytes_) return false;
     bytes_ += bytes;
     blocks_.emplace(bytes, data);
     return true;
@@ -43,8 +46,7 @@ class BlockCache {
   }
 
  private:
-  static constexpr uint64 most_bytes = uint64{512} << 20;
-
+  uint64 most_bytes_ = uint64{512} << 20;
   std::mutex mutex_;
   std::unordered_multimap<uint64, void*> blocks_;
   uint64 bytes_ = 0;

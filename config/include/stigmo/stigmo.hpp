@@ -8,6 +8,8 @@
 #include <stigmo/engine/launch.hpp>
 #include <stigmo/engine/module.hpp>
 #include <stigmo/objects/files.hpp>
+#include <stigmo/objects/heat_map.hpp>
 #include <stigmo/objects/pheromone_grid.hpp>
+#include <stigmo/objects/vector_set.hpp>
 #include <stigmo/objects/world.hpp>
 #include <stigmo/scheduler/registry.hpp>

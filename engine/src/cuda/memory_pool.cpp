@@ -3,8 +3,19 @@
 #include "cpu/host.hpp"
 
 namespace stigmo::detail {
+namespace {
 
-MemoryPool::MemoryPool(CUdevice device, CUstream stream, uint64 limit) : stream_{stream} {
+/// Recent blocks serve only requests of their own size, so they get a small share of the memory.
+uint64 most_recent_bytes(CUdevice device, uint64 limit) {
+  std::size_t total = 0;
+  driver().DeviceTotalMem(&total, device);
+  return (limit == 0 ? total : min<uint64>(total, limit)) / 16;
+}
+
+}  // namespace
+
+MemoryPool::MemoryPool(CUdevice device, CUstream stream, uint64 limit)
+    : stream_{stream}, recent_{most_recent_bytes(device, limit)} {
   CUmemPoolProps properties{};
   properties.allocType = CU_MEM_ALLOCATION_TYPE_PINNED;
   properties.location = {CU_MEM_LOCATION_TYPE_DEVICE, device};
@@ -15,6 +26,7 @@ MemoryPool::MemoryPool(CUdevice device, CUstream stream, uint64 limit) : stream_
 }
 
 MemoryPool::~MemoryPool() {
+  return_recent();
   driver().StreamSynchronize.or_log(stream_);
   trim_pinned();
   driver().MemPoolDestroy.or_log(pool_);
@@ -27,6 +39,7 @@ void* MemoryPool::allocate(uint64 bytes, Space space) {
     return result == CUDA_SUCCESS;
   };
   if (space == Space::device) {
+    if (void* recent = recent_.take(bytes)) return recent;
     CUdeviceptr address = 0;
     return succeeds(driver().MemAllocFromPoolAsync, &address, bytes, pool_, stream_)
                ? reinterpret_cast<void*>(address)
@@ -40,6 +53,8 @@ void* MemoryPool::allocate(uint64 bytes, Space space) {
 
 void MemoryPool::free(void* data, uint64 bytes, Space space) noexcept {
   if (space == Space::device) {
+    if (recent_.keep(data, bytes)) return;
+    return_recent();
     driver().MemFreeAsync.or_log(device_address(data), stream_);
   } else if (!pinned_.keep(data, BlockCache::size_class(bytes))) {
     driver().MemFreeHost.or_log(data);
@@ -47,6 +62,7 @@ void MemoryPool::free(void* data, uint64 bytes, Space space) noexcept {
 }
 
 void MemoryPool::trim() {
+  return_recent();
   driver().StreamSynchronize(stream_);  // the pool holds on to blocks whose frees it has not seen finish
   trim_pinned();
   driver().MemPoolTrimTo(pool_, 0);
@@ -54,6 +70,11 @@ void MemoryPool::trim() {
 
 void MemoryPool::trim_pinned() noexcept {
   pinned_.empty([](void* data, uint64 /*bytes*/) { driver().MemFreeHost.or_log(data); });
+}
+
+void MemoryPool::return_recent() noexcept {
+  recent_.empty(
+      [this](void* data, uint64 /*bytes*/) { driver().MemFreeAsync.or_log(device_address(data), stream_); });
 }
 
 uint64 MemoryPool::reserved_bytes() const {

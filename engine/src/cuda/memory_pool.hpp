@@ -28,10 +28,14 @@ class MemoryPool {
 
  private:
   void trim_pinned() noexcept;
+  void return_recent() noexcept;
 
   CUstream stream_;
   CUmemoryPool pool_ = nullptr;
   BlockCache pinned_;
+  /// Device blocks on their way back to the pool, in the same order of the stream. Taking one saves two calls
+  /// to the driver, which are slow because they come from two threads and fight over its lock.
+  BlockCache recent_;
 };
 
 }  // namespace stigmo::detail
