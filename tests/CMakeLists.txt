@@ -82,3 +82,14 @@ add_dependencies(stigmo_command_tests stigmo_command)
 target_link_libraries(stigmo_command_tests PRIVATE nlohmann_json::nlohmann_json)
 target_compile_definitions(stigmo_command_tests PRIVATE STIGMO_COMMAND="$<TARGET_FILE:stigmo_command>")
 gtest_discover_tests(stigmo_command_tests DISCOVERY_MODE PRE_TEST)
+
+if(STIGMO_HAS_CUDA)
+  set(driver STIGMO_CUDA_DRIVER=$<TARGET_FILE:stigmo_simulated_driver>)
+  add_test(NAME simulated.verify.passes COMMAND stigmo_command verify --devices cuda,cpu)
+  add_test(NAME simulated.verify.names_a_fault COMMAND stigmo_command verify --devices cuda)
+  set_tests_properties(simulated.verify.passes PROPERTIES LABELS simulated
+                       ENVIRONMENT "${driver};SIMULATED_CUDA_DEVICES=2")
+  set_tests_properties(simulated.verify.names_a_fault PROPERTIES LABELS simulated
+                       ENVIRONMENT "${driver};SIMULATED_CUDA_FAULT_LAUNCH=1"
+                       PASS_REGULAR_EXPRESSION "FAILED.*ILLEGAL_ADDRESS")
+endif()

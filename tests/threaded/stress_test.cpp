@@ -148,7 +148,8 @@ TEST(Soak, DISABLED_AMillionOperationsEndWithFlatMemory) {
       EXPECT_EQ(registry.engine(i).memory().in_use, 0);
     resident.push_back(resident_bytes());
     std::cout << "after " << (round + 1) * 100'000 << " operations: " << resident.back() / 1024
-              << " KiB resident\n";
+              << " KiB resident" << '\n'
+              << std::flush;
   }
   EXPECT_LT(resident.back() - resident[1], 4 << 20);
 }
