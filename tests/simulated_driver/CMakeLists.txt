@@ -11,3 +11,4 @@ target_link_options(stigmo_simulated_driver PRIVATE LINKER:-z,nodelete LINKER:--
 set_target_properties(stigmo_simulated_driver PROPERTIES
   OUTPUT_NAME cuda SUFFIX .so.1 NO_SONAME ON LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/simulated-cuda
   CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 10)
+configure_file(.clang-tidy .clang-tidy COPYONLY) # for the unity sources, which lie in the build tree
