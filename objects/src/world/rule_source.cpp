@@ -4,6 +4,8 @@
 
 #include <mutex>
 #include <stigmo/engine/error.hpp>
+#include <stigmo/objects/detail/disk_file.hpp>
+#include <stigmo/objects/detail/rule_hash.hpp>
 
 #include "cache.hpp"
 #include "members.hpp"
@@ -63,6 +65,14 @@ class RuleSource {
 
   const std::string& name() const { return sources_[0].name; }
 
+  uint64 hash() const {
+    uint64 sum = 0;
+    for (const SourceFile& source : sources_) {
+      if (&source == sources_.data() || !source.name.starts_with("stigmo/")) sum = checksum(source.text, sum);
+    }
+    return sum;
+  }
+
  private:
   struct Build {
     std::vector<CompiledImage> compiled;
@@ -90,6 +100,8 @@ decltype(auto) blaming_rule(const std::string& name, const Work& work) {
 }
 
 }  // namespace
+
+uint64 source_hash(const Rule& rule) { return source_of(rule) ? source_of(rule)->hash() : 0; }
 
 const RuleCode& code_for(const Rule& rule, int32 compute_capability) {
   RuleSource* const source = source_of(rule);

@@ -37,6 +37,7 @@ struct CheckpointSection {
   int64 offset;
   int64 payload_bytes;  ///< of one record, without its checksum
   int64 count;
+  uint64 key;  ///< the header's checksum, which ties every record to it
 
   int64 record_bytes() const { return payload_bytes + int64{sizeof(uint32)}; }
   int64 offset_of(int64 record) const { return offset + record * record_bytes(); }
@@ -44,13 +45,13 @@ struct CheckpointSection {
 
 /// Builds a checkpoint in a hidden file beside `file`, with a buffer of one record or 1 MiB. Throws Error.
 ///
-/// One process is the owner. Any others make their writers, with an equal header, after the owner has made its
-/// own, and call `finish` before it does.
+/// One process is the owner. Any others make their writers, with an equal header, after the owner has made
+/// its own, and call `finish` before it does.
 class CheckpointWriter {
  public:
   enum class Role { owner, guest };
 
-  CheckpointWriter(std::filesystem::path file, CheckpointHeader header, Role role = Role::owner);
+  CheckpointWriter(const std::filesystem::path& file, CheckpointHeader header, Role role = Role::owner);
   /// An owner that has not finished removes the hidden file.
   ~CheckpointWriter();
 
@@ -66,6 +67,7 @@ class CheckpointWriter {
   CheckpointHeader header_;
   DiskFile partial_;
   bool owns_partial_;
+  std::string opening_;  ///< all that comes before the first record
   std::vector<CheckpointSection> sections_;
 };
 
