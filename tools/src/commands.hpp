@@ -12,7 +12,6 @@ inline constexpr int exit_success = 0;
 inline constexpr int exit_failure = 1;      ///< also for any exception but InputError
 inline constexpr int exit_wrong_input = 2;  ///< also for an InputError
 
-
 struct CommonOptions {
   std::string devices;  ///< as Registry takes them
   bool json = false;
@@ -24,6 +23,19 @@ struct ModelOptions {
   std::string out;
 };
 
+struct CheckpointOptions {
+  std::string file;
+  int64 every = 0;
+  std::string resume;
+};
+
+struct EnsembleOptions {
+  std::vector<std::string> variations;  ///< KEY=A,B,C
+  int64 replicates = 1;
+  bool resume = false;
+  bool series = false;
+};
+
 /// The engines that the options name. Says on stderr why "auto" fell back to the CPU.
 struct Engines : Registry {
   explicit Engines(const CommonOptions& options) : Registry{options.devices} {
@@ -32,7 +44,8 @@ struct Engines : Registry {
   }
 };
 
-int run(const CommonOptions& common, const ModelOptions& options);
+int run(const CommonOptions& common, const ModelOptions& options, const CheckpointOptions& checkpoints);
+int sweep(const CommonOptions& common, const ModelOptions& model, const EnsembleOptions& options);
 int devices(const CommonOptions& common);
 int verify(const CommonOptions& options);
 

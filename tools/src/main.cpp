@@ -11,8 +11,9 @@ namespace {
 
 enum class Output { text, text_or_json };
 
+std::string not_empty(const std::string& text) { return text.empty() ? "is empty" : ""; }
+
 void add_model_options(CLI::App& command, ModelOptions& options) {
-  const auto not_empty = [](const std::string& text) { return text.empty() ? "is empty" : ""; };
   command.add_option("MODEL", options.model, "The model file")->required()->type_name("");
   command.add_option("--set", options.settings, "Override a key, such as fields.trail.diffusion=0.2")
       ->type_name("KEY=VALUE")
@@ -20,6 +21,30 @@ void add_model_options(CLI::App& command, ModelOptions& options) {
   command.add_option("--out", options.out, "Write the output into this folder")
       ->type_name("DIR")
       ->check(not_empty);
+}
+
+void add_checkpoint_options(CLI::App& command, CheckpointOptions& options) {
+  CLI::Option* const file =
+      command.add_option("--checkpoint", options.file, "Save the state here when the run ends")
+          ->type_name("FILE")
+          ->check(not_empty);
+  command.add_option("--checkpoint-every", options.every, "Also save it every N steps")
+      ->type_name("N")
+      ->check(CLI::Range(int64{1}, INT64_MAX).description(""))
+      ->needs(file);
+  command.add_option("--resume", options.resume, "Go on from a checkpoint")
+      ->type_name("FILE")
+      ->check(not_empty);
+}
+
+void add_ensemble_options(CLI::App& command, EnsembleOptions& options) {
+  command.get_option("--out")->required();
+  command.add_option("--vary", options.variations, "Try each value of a key; FIRST:LAST:STEP is a range")
+      ->type_name("KEY=A,B,C")
+      ->allow_extra_args(false);
+  command.add_option("--replicates", options.replicates, "Run each combination with N seeds")->type_name("N");
+  command.add_flag("--series", options.series, "Also write each run's statistics over time");
+  command.add_flag("--resume", options.resume, "Finish the sweep that is in the output folder");
 }
 
 int dispatch(int argc, char** argv) {
@@ -39,8 +64,17 @@ int dispatch(int argc, char** argv) {
   };
 
   ModelOptions model;
-  CLI::App* const run_command = add("run", "Run a model", Output::text_or_json, [&] { return run(common, model); });
+  CheckpointOptions checkpoints;
+  CLI::App* const run_command =
+      add("run", "Run a model", Output::text_or_json, [&] { return run(common, model, checkpoints); });
   add_model_options(*run_command, model);
+  add_checkpoint_options(*run_command, checkpoints);
+
+  EnsembleOptions ensemble;
+  CLI::App* const sweep_command = add("sweep", "Run a model with many values and seeds", Output::text,
+                                      [&] { return sweep(common, model, ensemble); });
+  add_model_options(*sweep_command, model);
+  add_ensemble_options(*sweep_command, ensemble);
 
   add("devices", "List the engines and their hardware", Output::text_or_json,
       [&] { return devices(common); });

@@ -20,10 +20,15 @@ void print_run_as_json(const RunResult& result) {
   Json agents = Json::object();
   for (const PopulationSummary& population : summary.populations) {
     agents[population.name]["count"] = population.count;
-    for (const CounterValue& counter : population.counters) agents[population.name][counter.name] = counter.value;
+    for (const CounterValue& counter : population.counters)
+      agents[population.name][counter.name] = counter.value;
   }
-  const Json whole = {{"steps", summary.steps}, {"seconds", result.seconds}, {"digest", fmt::format("{:016x}", summary.digest)},
-                      {"stopped", summary.stopped}, {"fields", fields}, {"agents", agents}};
+  const Json whole = {{"steps", summary.steps},
+                      {"seconds", result.seconds},
+                      {"digest", fmt::format("{:016x}", summary.digest)},
+                      {"stopped", summary.stopped},
+                      {"fields", fields},
+                      {"agents", agents}};
   fmt::print("{}\n", whole.dump(2));
 }
 
@@ -36,29 +41,32 @@ void print_run_as_text(const RunResult& result, const World& world, const std::s
   }
   for (const PopulationSummary& population : summary.populations) {
     fmt::print("agents {}: count {}", population.name, population.count);
-    for (const CounterValue& counter : population.counters) fmt::print(", {} {}", counter.name, counter.value);
+    for (const CounterValue& counter : population.counters)
+      fmt::print(", {} {}", counter.name, counter.value);
     fmt::print("\n");
   }
   fmt::print("digest {:016x}\n", summary.digest);
   if (!out.empty()) fmt::print("output in {}\n", out);
 }
 
-RunResult run_with_progress(const Model& model, const World& world, const std::string& out) {
+RunResult run_with_progress(const Model& model, const World& world, const std::string& out,
+                            const CheckpointOptions& checkpoints) {
   ProgressBar bar{model.steps(), "steps"};
+  const auto keep_going = [&](int64 step) {
+    bar.update(step);
+    return interrupt_status() == 0;
+  };
   defer_interrupts();
-  return run_model(model, world, {out, [&](int64 step) {
-                                    bar.update(step);
-                                    return interrupt_status() == 0;
-                                  }});
+  return run_model(model, world, {out, keep_going, checkpoints.file, checkpoints.every, checkpoints.resume});
 }
 
 }  // namespace
 
-int run(const CommonOptions& common, const ModelOptions& options) {
+int run(const CommonOptions& common, const ModelOptions& options, const CheckpointOptions& checkpoints) {
   const Model model = Model::load(options.model, options.settings);
   Engines registry{common};
   const World world = model.instantiate(registry);
-  const RunResult result = run_with_progress(model, world, options.out);
+  const RunResult result = run_with_progress(model, world, options.out, checkpoints);
   common.json ? print_run_as_json(result) : print_run_as_text(result, world, options.out);
   if (interrupt_status() == 0) return exit_success;
   fmt::print(stderr, "stigmo: interrupted at step {} of {}\n", result.summary.steps, model.steps());

@@ -2,11 +2,13 @@
 #pragma once
 
 #include <stigmo/config/model.hpp>
+#include <stigmo/config/sweep.hpp>
 #include <stigmo/engine/buffer.hpp>
 #include <stigmo/engine/cpu_engine.hpp>
 #include <stigmo/engine/cuda_engine.hpp>
 #include <stigmo/engine/launch.hpp>
 #include <stigmo/engine/module.hpp>
+#include <stigmo/objects/checkpoint.hpp>
 #include <stigmo/objects/files.hpp>
 #include <stigmo/objects/heat_map.hpp>
 #include <stigmo/objects/pheromone_grid.hpp>

@@ -48,45 +48,15 @@ void Recorder::prepare_folder() const {
   }
 }
 
-int64 Recorder::steps_to_next_sample(int64 step) const {
-  const OutputDescription& output = model_.output;
-  const int64 to_row = output.every - step % output.every;
-  return animations_.empty() ? to_row : std::min(to_row, output.frame_every - step % output.frame_every);
+int64 Recorder::steps_to_next_frame(int64 step) const {
+  return animations_.empty() ? INT64_MAX : model_.output.frame_every - step % model_.output.frame_every;
 }
 
-void Recorder::sample(int64 step, bool is_last) {
-  const auto is_due = [&](int64 last, int64 every) { return step != last && (is_last || last < 0 || step % every == 0); };
-  if (is_due(last_row_, model_.output.every)) {
-    add_statistics(world_.summary().get());
-    last_row_ = step;
-  }
-  if (!animations_.empty() && is_due(last_frame_, model_.output.frame_every)) {
-    for (Animation& animation : animations_) animation.gif.add(draw(animation.field, longest_frame_side, nullptr));
-    last_frame_ = step;
-  }
-}
-
-void Recorder::add_statistics(const WorldSummary& summary) {
-  CsvLine header;
-  CsvLine row;
-  const auto column = [&](const std::string& prefix, const std::string& name, auto value) {
-    if (last_row_ < 0) header.text(prefix + name);
-    row.number(value);
-  };
-  column("", "step", summary.steps);
-  for (const WorldSummary::Field& field : summary.fields) {
-    const std::string prefix = "fields." + field.name + ".";
-    column(prefix, "sum", field.sum);
-    column(prefix, "min", field.min);
-    column(prefix, "max", field.max);
-  }
-  for (const PopulationSummary& population : summary.populations) {
-    const std::string prefix = "agents." + population.name + ".";
-    column(prefix, "count", population.count);
-    for (const CounterValue& counter : population.counters) column(prefix, counter.name, counter.value);
-  }
-  if (last_row_ < 0) statistics_->write(header.finish());
-  statistics_->write(row.finish());
+void Recorder::add_frames(int64 step, bool is_last) {
+  if (animations_.empty() || step == last_frame_) return;
+  if (!is_last && last_frame_ >= 0 && step % model_.output.frame_every != 0) return;
+  for (Animation& animation : animations_) animation.gif.add(draw(animation.field, longest_frame_side, nullptr));
+  last_frame_ = step;
 }
 
 void Recorder::commit_series() {

@@ -14,10 +14,12 @@ class Recorder {
   /// Throws InputError unless the folder can take the output.
   Recorder(const ModelDescription& model, World world, std::filesystem::path folder);
 
-  /// How many steps after `step` the next row of statistics or frame is due.
-  int64 steps_to_next_sample(int64 step) const;
-  /// Adds the row and the frames that are due at the world's present step; at the last, all of them.
-  void sample(int64 step, bool is_last);
+  /// Appends to stats.csv.
+  void add_statistics(std::string_view text) { statistics_->write(text); }
+  /// How many steps after `step` the next frame is due.
+  int64 steps_to_next_frame(int64 step) const;
+  /// Adds the frames that are due at the world's present step; at the last, all of them.
+  void add_frames(int64 step, bool is_last);
   /// Publishes stats.csv and the animations.
   void commit_series();
   /// Writes the fields and agents as they stand.
@@ -32,7 +34,6 @@ class Recorder {
   };
 
   void prepare_folder() const;
-  void add_statistics(const WorldSummary& summary);
   /// Draws a field and, if there is an `array`, appends its cells to it.
   Picture draw(const std::string& field, int32 longest_side, OutputFile* array) const;
   void write_agents(const Population& population) const;
@@ -43,7 +44,6 @@ class Recorder {
   std::filesystem::path folder_;
   std::optional<OutputFile> statistics_;
   std::list<Animation> animations_;
-  int64 last_row_ = -1;
   int64 last_frame_ = -1;
 };
 

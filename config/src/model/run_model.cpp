@@ -1,7 +1,10 @@
+#include <algorithm>
 #include <chrono>
 #include <stigmo/config/model.hpp>
 
+#include "model/checkpointer.hpp"
 #include "model/recorder.hpp"
+#include "model/statistics.hpp"
 
 namespace stigmo {
 namespace {
@@ -22,7 +25,8 @@ class ModelStepper {
     const Run run = world_.run(steps);
     bool is_wanted = true;
     try {
-      while (is_wanted && !run.wait_for(std::chrono::milliseconds{50})) is_wanted = keeps_going(step_ + run.steps_done());
+      while (is_wanted && !run.wait_for(std::chrono::milliseconds{50}))
+        is_wanted = keeps_going(step_ + run.steps_done());
     } catch (...) {
       run.cancel();
       throw;
@@ -43,33 +47,75 @@ class ModelStepper {
   std::chrono::duration<double> elapsed_{};
 };
 
-void run_recorded(ModelStepper& stepper, detail::Recorder& recorder, int64 last_step) {
-  recorder.sample(stepper.step(), false);
-  try {
-    while (stepper.step() < last_step &&
-           stepper.advance(std::min(last_step - stepper.step(), recorder.steps_to_next_sample(stepper.step())))) {
-      recorder.sample(stepper.step(), false);
-    }
-  } catch (const RuleError&) {
-    // The world is lost, but the way there is what its author needs to see.
-    recorder.commit_series();
-    throw;
+/// All that a run writes: statistics, frames, checkpoints and the last state.
+class RunOutput {
+ public:
+  /// Resumes first, so that nothing is written beside a checkpoint that is refused.
+  RunOutput(const Model& model, const World& world, const RunOptions& options)
+      : world_{world}, rows_{description_of(model).output.every} {
+    const std::string earlier_rows =
+        options.resume.empty()
+            ? ""
+            : rows_.continue_from(detail::resume_model(description_of(model), world, options.resume));
+    if (!options.out.empty()) recorder_.emplace(description_of(model), world, options.out);
+    if (!options.checkpoint.empty()) checkpointer_.emplace(description_of(model), world, options);
+    add_statistics(earlier_rows);
   }
-  recorder.sample(stepper.step(), true);
-  recorder.commit_series();
-  recorder.write_state();
-}
+
+  int64 steps_to_next(int64 step) const {
+    return std::min({has_statistics() ? rows_.steps_to_next(step) : INT64_MAX,
+                     recorder_ ? recorder_->steps_to_next_frame(step) : INT64_MAX,
+                     checkpointer_ ? checkpointer_->steps_to_next(step) : INT64_MAX});
+  }
+
+  /// Writes what is due at the world's present step.
+  void sample(int64 step, bool is_last) {
+    if (has_statistics() && rows_.is_due(step, is_last)) add_statistics(rows_.add(world_.summary().get()));
+    if (checkpointer_) checkpointer_->save_if_due(step, is_last);
+    if (recorder_) recorder_->add_frames(step, is_last);
+  }
+
+  void commit_series() {
+    if (recorder_) recorder_->commit_series();
+  }
+  void write_state() const {
+    if (recorder_) recorder_->write_state();
+  }
+
+ private:
+  /// A checkpoint carries them, for a later run that has a folder.
+  bool has_statistics() const { return recorder_ || checkpointer_; }
+  void add_statistics(const std::string& text) {
+    if (recorder_) recorder_->add_statistics(text);
+    if (checkpointer_) checkpointer_->add_statistics(text);
+  }
+
+  const World& world_;
+  detail::StatisticsRows rows_;
+  std::optional<detail::Recorder> recorder_;
+  std::optional<detail::Checkpointer> checkpointer_;
+};
 
 }  // namespace
 
 RunResult run_model(const Model& model, const World& world, const RunOptions& options) {
+  if (options.checkpoint_every < 0 || (options.checkpoint_every > 0 && options.checkpoint.empty()))
+    throw InputError{"checkpoints at intervals need a file, and a number of steps above 0"};
+  RunOutput output{model, world, options};
   ModelStepper stepper{world, options};
-  if (!options.out.empty()) {
-    detail::Recorder recorder{description_of(model), world, options.out};
-    run_recorded(stepper, recorder, model.steps());
-  } else if (stepper.step() < model.steps()) {
-    stepper.advance(model.steps() - stepper.step());
+  try {
+    do {
+      output.sample(stepper.step(), false);
+    } while (stepper.step() < model.steps() &&
+             stepper.advance(std::min(model.steps() - stepper.step(), output.steps_to_next(stepper.step()))));
+  } catch (const RuleError&) {
+    // The world is lost, but the way there is what its author needs to see.
+    output.commit_series();
+    throw;
   }
+  output.sample(stepper.step(), true);
+  output.commit_series();
+  output.write_state();
   return {world.summary().get(), stepper.seconds()};
 }
 

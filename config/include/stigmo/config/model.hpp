@@ -46,6 +46,12 @@ struct RunOptions {
   /// Called on the caller's thread, at least ten times a second while steps run, with the step reached.
   /// Returning false ends the run there, and its output is still written.
   std::function<bool(int64 step)> keep_going;
+  /// The file for checkpoints, if any. One is written when the run ends, also if `keep_going` ends it.
+  std::filesystem::path checkpoint;
+  /// With more than 0, one is also written at each multiple of this step.
+  int64 checkpoint_every = 0;
+  /// A checkpoint to go on from. Its model may differ in `steps`, `room` and [output] alone.
+  std::filesystem::path resume;
 };
 
 struct RunResult {
@@ -54,7 +60,7 @@ struct RunResult {
 };
 
 /// Takes one of `model`'s worlds on to the model's `steps` or stop condition, and waits for it. An unusable
-/// folder is an InputError, thrown before the first step.
+/// folder or checkpoint is an InputError, thrown before the first step.
 RunResult run_model(const Model& model, const World& world, const RunOptions& options = {});
 
 }  // namespace stigmo

@@ -30,6 +30,7 @@ class SweepLedger {
   void open(const SweepOptions& options);
   void read_rows(std::string_view header);
   void count(std::string_view line);
+  void append(std::string_view lines);
 
   Sweep sweep_;
   std::optional<DiskFile> table_;

@@ -1,0 +1,133 @@
+#include "model/identity.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <stigmo/objects/detail/disk_file.hpp>
+#include <stigmo/objects/detail/input_file.hpp>
+#include <stigmo/objects/detail/rule_hash.hpp>
+
+namespace stigmo::detail {
+namespace {
+
+template <class T>
+std::string hash_text(const std::vector<T>& items) {
+  return fmt::format("#{:016x}",
+                     checksum({reinterpret_cast<const char*>(items.data()), items.size() * sizeof(T)}));
+}
+
+class Listing {
+ public:
+  template <class Value>
+  void add(const std::string& key, const Value& value) {
+    text += fmt::format("{} = {}\n", key, value);
+  }
+
+  void add_world(const ModelDescription& model) {
+    add("seed", model.world.seed);
+    add("world.width", model.world.width);
+    add("world.height", model.world.height);
+    add("world.edges", std::array{"torus", "box", "wrap-x", "wrap-y"}[static_cast<int>(model.world.edges)]);
+    if (model.is_hexagonal) add("world.cells", "hexagonal");
+    if (model.walls) add("world.walls", hash_text(model.walls->cells));
+    if (model.graph) add("world.graph", hash_text(model.graph->links));
+  }
+
+  void add_field(const std::string& prefix, const FieldDescription& field) {
+    add(prefix + "diffusion", field.options.diffusion);
+    add(prefix + "evaporation", field.options.evaporation);
+    add(prefix + "neighbors", field.options.neighbors);
+    field.initial_map ? add(prefix + "initial", hash_text(field.initial_map->cells))
+                      : add(prefix + "initial", field.initial);
+    for (int index = 0; const Paint& paint : field.paints) {
+      add(fmt::format("{}paint.{}", prefix, index++),
+          fmt::format("{} {} on {}", paint.is_range ? "uniform" : "choice", hash_text(paint.values),
+                      hash_text(paint.shape)));
+    }
+    for (int index = 0; const Source& source : field.sources) {
+      add(fmt::format("{}sources.{}", prefix, index++),
+          fmt::format("{} {} on {}", source.holds ? "hold" : "add", source.value, hash_text(source.cells)));
+    }
+  }
+
+  void add_rule(const std::string& prefix, const RuleDescription& part) {
+    const uint64 source = source_hash(part.rule);
+    add(prefix + "rule",
+        source == 0 ? part.rule.name() : fmt::format("{} #{:016x}", part.rule.name(), source));
+    for (const RuleMember& member : part.rule.parameters()) {
+      const Parameter unset = member.is_field() ? Parameter{member.name} : Parameter{member.initial};
+      const auto given = part.parameters.find(member.name);
+      const auto& value = (given == part.parameters.end() ? unset : given->second).value;
+      if (const auto* field = std::get_if<std::string>(&value)) {
+        add(prefix + member.name, *field);
+      } else {
+        add_number(prefix + member.name,
+                   std::holds_alternative<bool>(value) ? std::get<bool>(value) : std::get<double>(value),
+                   member.type);
+      }
+    }
+  }
+
+  void add_spawn(const std::string& prefix, const SpawnOptions& spawn) {
+    add(prefix + "count", spawn.count);
+    if (const auto& area = spawn.region)
+      add(prefix + "region", fmt::format("[{}, {}, {}, {}]", area->x, area->y, area->width, area->height));
+    for (const AgentColumn& column : spawn.agents.state)
+      add(prefix + "state." + column.name, column.values[0]);
+  }
+
+  std::string text;
+
+ private:
+  void add_number(const std::string& key, double value, MemberType type) {
+    if (type == MemberType::flag) return add(key, value != 0);
+    type == MemberType::real ? add(key, static_cast<float>(value)) : add(key, value);
+  }
+};
+
+std::map<std::string_view, std::string_view> entries_of(std::string_view listing) {
+  std::map<std::string_view, std::string_view> entries;
+  while (!listing.empty()) {
+    const std::string_view line = listing.substr(0, listing.find('\n'));
+    listing.remove_prefix(std::min(line.size() + 1, listing.size()));
+    if (const std::size_t equals = line.find('='); equals != line.npos)
+      entries[trim(line.substr(0, equals))] = trim(line.substr(equals + 1));
+  }
+  return entries;
+}
+
+}  // namespace
+
+std::string identity_of(const ModelDescription& model) {
+  Listing listing;
+  listing.add_world(model);
+  for (const FieldDescription& field : model.fields) listing.add_field("fields." + field.name + '.', field);
+  for (const RuleDescription& part : model.populations) {
+    listing.add_rule("agents." + part.name + '.', part);
+    listing.add_spawn("agents." + part.name + '.', part.spawn);
+  }
+  for (const RuleDescription& part : model.cell_rules) listing.add_rule("cells." + part.name + '.', part);
+  for (int index = 0; const StopCondition& stop : model.stop) {
+    listing.add(fmt::format("stop.{}", index++),
+                fmt::format("{} outside ({}, {})", stop.quantity, stop.at_most, stop.at_least));
+  }
+  return listing.text;
+}
+
+std::string first_difference(std::string_view there, std::string_view here) {
+  auto theirs = entries_of(there);
+  auto ours = entries_of(here);
+  for (const auto& entry : theirs) ours.emplace(entry.first, "absent");
+  std::string found;
+  for (const auto& [key, value] : ours) {
+    const std::string_view other = theirs.emplace(key, "absent").first->second;
+    if (other == value) continue;
+    // Two values say more than a missing one, which may only follow from another rule or field.
+    const bool has_both = other != "absent" && value != "absent";
+    if (has_both || found.empty()) found = fmt::format("{} is {} there and {} here", key, other, value);
+    if (has_both) break;
+  }
+  return found;
+}
+
+}  // namespace stigmo::detail

@@ -1,0 +1,139 @@
+#include "sweep/axis.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <stigmo/objects/detail/input_file.hpp>
+
+namespace stigmo {
+namespace detail {
+namespace {
+
+/// Splits at each `separator` that is outside quotes and brackets.
+std::vector<std::string> split_outside_brackets(std::string_view text, char separator) {
+  std::vector<std::string> parts(1);
+  int depth = 0;
+  char quote = 0;
+  for (const char c : text) {
+    if (quote != 0) {
+      if (c == quote) quote = 0;
+    } else if ((c == '"' || c == '\'') && (depth > 0 || trim(parts.back()).empty())) {
+      quote = c;
+    } else if (c == separator && depth == 0) {
+      parts.emplace_back();
+      continue;
+    } else {
+      depth += int{c == '[' || c == '{'} - int{c == ']' || c == '}'};
+    }
+    parts.back() += c;
+  }
+  return parts;
+}
+
+/// Nothing unless all parts of the text are numbers.
+std::vector<double> numbers_between_colons(std::string_view text) {
+  std::vector<double> numbers;
+  for (const std::string& part : split_outside_brackets(text, ':')) {
+    const SweepCell cell = as_number(trim(part));
+    if (std::holds_alternative<std::monostate>(cell)) return {};
+    numbers.push_back(std::holds_alternative<int64>(cell) ? static_cast<double>(std::get<int64>(cell))
+                                                          : std::get<double>(cell));
+  }
+  return numbers;
+}
+
+}  // namespace
+
+SweepCell as_number(std::string_view text) {
+  std::string digits{text.substr(text.starts_with('+') ? 1 : 0)};
+  std::erase(digits, '_');
+  const auto reads_as = [&](auto& value) {
+    const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
+    return error == std::errc{} && *end == '\0';
+  };
+  if (int64 whole = 0; reads_as(whole)) return whole;
+  if (double real = 0; reads_as(real) && std::isfinite(real)) return real;
+  return {};
+}
+
+Axis::Axis(const Variation& variation) : key_{trim(variation.key)} {
+  if (key_.empty() || key_.find_first_of("=\r\n") != key_.npos)
+    refuse("a key is a dotted path, such as fields.trail.diffusion");
+  if (variation.values.empty()) refuse("it has no values");
+  for (const std::string& value : variation.values) {
+    Item item{std::string{trim(value)}, size_};
+    if (item.text.empty() || item.text.find_first_of("\r\n") != item.text.npos)
+      refuse("a value is empty, or has a line break");
+    read_range(item);
+    size_ += item.count;
+    if (size_ > most_sweep_runs) refuse(fmt::format("a sweep has at most {} runs", most_sweep_runs));
+    items_.push_back(std::move(item));
+  }
+}
+
+void Axis::read_range(Item& item) const {
+  std::vector<double> numbers = numbers_between_colons(item.text);
+  if (numbers.size() < 2) return;
+  if (numbers.size() == 2) numbers.push_back(1);
+  const auto whole = [&](double number) { return std::round(number * item.scale); };
+  const auto is_whole = [&](double number) {
+    return std::abs(whole(number)) < 1e15 && whole(number) / item.scale == number;
+  };
+  for (; !std::all_of(numbers.begin(), numbers.end(), is_whole); item.scale *= 10) {
+    if (item.scale > 1e21)
+      refuse(fmt::format("the range {} needs more than 15 digits; list its values", item.text));
+  }
+  item.first = static_cast<int64>(whole(numbers[0]));
+  item.step = static_cast<int64>(whole(numbers[2]));
+  item.count = item.step == 0 ? 0 : (static_cast<int64>(whole(numbers[1])) - item.first) / item.step + 1;
+  if (numbers.size() > 3 || item.count < 2) {
+    refuse(fmt::format(
+        "{} is no range; write FIRST:LAST:STEP with a step that leads from the first to the last, "
+        "such as 0.1:0.5:0.1",
+        item.text));
+  }
+}
+
+std::string Axis::operator[](int64 index) const {
+  const Item& item = *std::prev(std::partition_point(
+      items_.begin(), items_.end(), [&](const Item& other) { return other.start <= index; }));
+  if (item.step == 0) return item.text;
+  return fmt::format("{}", static_cast<double>(item.first + (index - item.start) * item.step) / item.scale);
+}
+
+std::vector<int64> Axis::samples() const {
+  std::vector<int64> indices;
+  for (const Item& item : items_) {
+    indices.push_back(item.start);
+    if (item.count > 1) indices.push_back(item.start + 1);
+    if (item.count > 2) indices.push_back(item.start + item.count - 1);
+  }
+  return indices;
+}
+
+std::string Axis::text() const {
+  std::string joined;
+  for (const Item& item : items_) joined += (joined.empty() ? "" : ",") + item.text;
+  return joined;
+}
+
+void Axis::refuse(const std::string& cause) const {
+  throw InputError{fmt::format("cannot vary {}: {}", excerpt(key_), cause)};
+}
+
+}  // namespace detail
+
+Variation Variation::parse(std::string_view text) {
+  const std::size_t equals = text.find('=');
+  if (equals == text.npos) {
+    throw InputError{
+        fmt::format("cannot vary {}: write KEY=A,B,C or KEY=FIRST:LAST:STEP, such as "
+                    "fields.trail.diffusion=0.1,0.2",
+                    detail::excerpt(text))};
+  }
+  return {std::string{text.substr(0, equals)}, detail::split_outside_brackets(text.substr(equals + 1), ',')};
+}
+
+}  // namespace stigmo

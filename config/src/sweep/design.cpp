@@ -1,0 +1,219 @@
+// Which runs a sweep has, and the columns of its table.
+#include "sweep/design.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <stigmo/config/detail/sweep_parts.hpp>
+#include <stigmo/kernels/detail/random.hpp>
+#include <stigmo/objects/detail/input_file.hpp>
+#include <stigmo/objects/detail/writers.hpp>
+
+#include "model/identity.hpp"
+#include "model/statistics.hpp"
+
+namespace stigmo {
+namespace detail {
+namespace {
+
+/// Seeds have at most 15 digits, so that a spreadsheet or a double keeps them.
+constexpr uint64 seed_mask = (uint64{1} << 48) - 1;
+
+std::vector<std::string> settings_of_run(const SweepDesign& design, int64 run) {
+  std::vector<std::string> settings;
+  settings.reserve(design.axes.size() + 1);
+  for (const Axis& axis : design.axes)
+    settings.push_back(axis.key() + '=' + design.value(settings.size(), run));
+  return settings;
+}
+
+void check_axes(SweepDesign& design, int64 replicates) {
+  if (replicates < 1) throw InputError{fmt::format("a sweep needs at least 1 replicate, not {}", replicates)};
+  if (replicates > 1 && design.seed_axis())
+    throw InputError{"replicates differ only in their seeds, so either vary the seed or ask for replicates"};
+  auto runs = static_cast<double>(replicates);
+  for (const Axis& axis : design.axes) {
+    if (std::count_if(design.axes.begin(), design.axes.end(),
+                      [&](const Axis& other) { return other.key() == axis.key(); }) > 1)
+      throw InputError{
+          fmt::format("{} is varied twice; give all its values in one list", excerpt(axis.key()))};
+    runs *= static_cast<double>(axis.size());
+  }
+  if (runs > most_sweep_runs)
+    throw InputError{fmt::format("a sweep has at most {} runs, not {}", most_sweep_runs, runs)};
+  design.size = static_cast<int64>(runs);
+  design.combinations = design.size / replicates;
+}
+
+/// Finds a run with this value whose model is sound. It tries the other axes' values from both ends inwards,
+/// since a value that depends on another, as a region does on the width, is likeliest to fit an extreme.
+std::pair<int64, Model> sound_run_with(const SweepDesign& design, std::size_t axis, int64 index) {
+  const int64 stride = design.stride(axis);
+  const int64 values = design.axes[axis].size();
+  const int64 others = design.combinations / values;
+  std::string refusal;
+  for (int64 attempt = 0; attempt < std::min<int64>(others, 256); ++attempt) {
+    const int64 other = attempt % 2 == 0 ? attempt / 2 : others - 1 - attempt / 2;
+    const int64 run = (other / stride * values + index) * stride + other % stride;
+    try {
+      return {run, design.base.with(settings_of_run(design, run))};
+    } catch (const InputError& error) {
+      if (refusal.empty()) refusal = error.what();
+    }
+  }
+  throw InputError{"a value of the sweep is wrong: " + refusal};
+}
+
+/// Varied rules may differ in their counters, so the table has the statistics of them all.
+void add_statistics_of(const ModelDescription& model, std::vector<std::string>& names) {
+  WorldSummary blank;
+  for (const FieldDescription& field : model.fields) blank.fields.push_back({{}, field.name});
+  for (const RuleDescription& part : model.populations) {
+    blank.populations.push_back({part.name});
+    for (const std::string& counter : part.rule.counters())
+      blank.populations.back().counters.push_back({counter});
+  }
+  for_each_statistic(blank, [&](const std::string& name, auto /*value*/) {
+    if (std::find(names.begin(), names.end(), name) == names.end()) names.push_back(name);
+  });
+}
+
+void name_columns(SweepDesign& design, const std::vector<std::string>& statistics) {
+  std::vector<std::string>& columns = design.columns = {"run", "seed"};
+  for (const Axis& axis : design.axes) {
+    if (axis.key() != "seed") columns.push_back(axis.key());
+  }
+  // A varied key, such as agents.ants.count, keeps its name, and the result gives way.
+  const auto add_result = [&](const std::string& name) {
+    columns.push_back(std::find(columns.begin(), columns.end(), name) == columns.end() ? name
+                                                                                       : "final." + name);
+  };
+  for (const char* name : {"status", "steps", "digest"}) add_result(name);
+  for (const std::string& name : statistics) {
+    design.statistic_columns[name] = columns.size();
+    add_result(name);
+  }
+  columns.insert(columns.end(), {"stopped", "error"});
+}
+
+}  // namespace
+
+int64 SweepDesign::stride(std::size_t axis) const {
+  int64 runs = 1;
+  while (++axis < axes.size()) runs *= axes[axis].size();
+  return runs;
+}
+
+std::optional<std::size_t> SweepDesign::seed_axis() const {
+  for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+    if (axes[axis].key() == "seed") return axis;
+  }
+  return {};
+}
+
+std::string identity_of(const Sweep& sweep, bool has_series) {
+  const SweepDesign& design = design_of(sweep);
+  const auto listing = [&](int64 run) {
+    const Model model = design.base.with(settings_of_run(design, run));
+    const ModelDescription& description = description_of(model);
+    return identity_of(description) + fmt::format("steps = {}\n", model.steps()) +
+           (has_series ? fmt::format("output.every = {}\n", description.output.every) : "");
+  };
+  std::string text = listing(design.sample_runs[0]) + fmt::format("series = {}\n", has_series);
+  for (int index = 0; const Axis& axis : design.axes)
+    text += fmt::format("vary.{} = {}={}\n", index++, axis.key(), axis.text());
+  // This notices a change in a map or header that only some runs name.
+  uint64 hash = 0;
+  for (const int64 run : design.sample_runs) hash = checksum(listing(run), hash);
+  return text + fmt::format("vary.models = #{:016x}\n", hash);
+}
+
+std::string csv_line(const Sweep& sweep, const SweepRow& row) {
+  CsvLine line;
+  for (const SweepCell& cell : sweep.cells(row)) {
+    std::visit(
+        [&]<class T>(const T& value) {
+          if constexpr (std::is_arithmetic_v<T>) {
+            line.number(value);
+          } else if constexpr (std::is_same_v<T, std::string>) {
+            line.text(value);
+          } else {
+            line.text("");
+          }
+        },
+        cell);
+  }
+  // Resuming counts on one line a row, and a compiler's message has many.
+  std::string text = line.finish();
+  std::replace_if(text.begin(), text.end() - 1, [](char c) { return c == '\n' || c == '\r'; }, ' ');
+  return text;
+}
+
+}  // namespace detail
+
+Sweep::Sweep(const Model& model, const std::vector<Variation>& variations, int64 replicates) {
+  detail::SweepDesign design{model, {variations.begin(), variations.end()}};
+  detail::check_axes(design, replicates);
+  std::vector<std::string> statistics;
+  for (std::size_t axis = 0; axis < design.axes.size(); ++axis) {
+    for (const int64 index : design.axes[axis].samples()) {
+      const auto [run, sample] = detail::sound_run_with(design, axis, index);
+      design.sample_runs.push_back(run);
+      detail::add_statistics_of(description_of(sample), statistics);
+    }
+  }
+  if (design.axes.empty()) {
+    design.sample_runs = {0};
+    detail::add_statistics_of(description_of(model), statistics);
+  }
+  detail::name_columns(design, statistics);
+  design_ = std::make_shared<const detail::SweepDesign>(std::move(design));
+}
+
+int64 Sweep::size() const { return design_->size; }
+
+const std::vector<std::string>& Sweep::columns() const { return design_->columns; }
+
+uint64 Sweep::seed(int64 run) const {
+  if (run < 0 || run >= size())
+    throw InputError{fmt::format("a sweep of {} runs has no run {}", size(), run)};
+  if (const auto axis = design_->seed_axis())
+    return design_->base.with({"seed=" + design_->value(*axis, run)}).seed();
+  // Worlds hash their seeds, so consecutive ones are as good as any, and cannot repeat.
+  return (detail::derive(design_->base.seed(), 0) + run) & detail::seed_mask;
+}
+
+Model Sweep::model(int64 run) const {
+  const std::string seed_setting = fmt::format("seed={}", seed(run));
+  std::vector<std::string> settings = detail::settings_of_run(*design_, run);
+  settings.push_back(seed_setting);
+  return design_->base.with(settings);
+}
+
+std::vector<SweepCell> Sweep::cells(const SweepRow& row) const {
+  const detail::SweepDesign& design = *design_;
+  std::vector<SweepCell> cells{row.run, static_cast<int64>(seed(row.run))};
+  for (std::size_t axis = 0; axis < design.axes.size(); ++axis) {
+    if (axis == design.seed_axis()) continue;
+    const std::string value = design.value(axis, row.run);
+    cells.push_back(detail::as_number(value));
+    if (std::holds_alternative<std::monostate>(cells.back())) cells.back() = value;
+  }
+  const std::size_t status = cells.size();
+  cells.resize(design.columns.size());
+  cells[status] = row.error.empty() ? "ok" : "failed";
+  if (!row.error.empty()) {
+    cells.back() = row.error;
+    return cells;
+  }
+  cells[status + 1] = row.summary.steps;
+  cells[status + 2] = fmt::format("{:016x}", row.summary.digest);
+  detail::for_each_statistic(row.summary, [&](const std::string& name, auto value) {
+    if (const auto column = design.statistic_columns.find(name); column != design.statistic_columns.end())
+      cells[column->second] = value;
+  });
+  cells[cells.size() - 2] = int64{row.summary.stopped};
+  return cells;
+}
+
+}  // namespace stigmo

@@ -1,0 +1,173 @@
+#include "sweep/wave.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <future>
+#include <stigmo/config/detail/model_description.hpp>
+#include <stigmo/objects/detail/writers.hpp>
+#include <utility>
+
+namespace stigmo::detail {
+namespace {
+
+constexpr std::chrono::milliseconds longest_round{400};
+/// A round then fits in an engine's queue, so that queueing it never waits for a run.
+constexpr int64 widest_wave = 1000;
+/// Worlds that take this much for each processor keep an engine busy, however few they are.
+constexpr double wave_bytes_a_processor = 4 << 20;
+
+/// Within a small factor, which is enough to tell how many worlds fill an engine.
+double rough_bytes(const ModelDescription& model) {
+  double bytes = 8 * static_cast<double>(model.world.width * model.world.height) *
+                 static_cast<double>(model.fields.size());
+  for (const RuleDescription& part : model.populations)
+    bytes += 32 * static_cast<double>(std::max(part.spawn.count, part.spawn.room));
+  return bytes;
+}
+
+/// Notes a failure that is the run's own in its row. One of the device or the engine ends the sweep instead,
+/// since those runs would succeed when it is resumed.
+template <class Work>
+void blame_on_run(SweepRow& row, Work work) {
+  const auto note = [&](std::string_view message) {
+    // The world's ID and engine would make the row depend on scheduling.
+    const std::size_t colon = message.find(": ");
+    if (message.starts_with("world #") && colon != message.npos) message.remove_prefix(colon + 2);
+    if (row.error.empty()) row = {row.run, std::string{message}};
+  };
+  try {
+    work();
+  } catch (const RuleError& error) {
+    note(error.what());
+  } catch (const InputError& error) {
+    note(error.what());
+  } catch (const OutOfMemory& error) {
+    note(error.what());
+  } catch (const std::bad_alloc&) {
+    note("out of memory on the host");
+  }
+}
+
+}  // namespace
+
+Wave::Wave(Registry& registry, Engine& engine, Sweep sweep, std::filesystem::path series_folder,
+           const std::atomic<bool>& is_ending)
+    : registry_{registry},
+      engine_{engine},
+      sweep_{std::move(sweep)},
+      series_folder_{std::move(series_folder)},
+      is_ending_{is_ending},
+      processors_{std::max(engine.info().processors, 1)},
+      width_{std::min(processors_, widest_wave)} {}
+
+std::optional<std::vector<SweepRow>> Wave::play_round(const Take& take) {
+  std::vector<SweepRow> ended;
+  fill(take, ended);
+  if (members_.empty()) return ended.empty() ? std::nullopt : std::optional{std::move(ended)};
+  queue_work();
+  wait_for_work();
+
+  const Clock::duration oldest_age = Clock::now() - members_.front().admitted;
+  for (auto member = members_.begin(); member != members_.end();) {
+    if (!collect(*member)) {
+      ++member;
+      continue;
+    }
+    ended.push_back(std::move(member->row));
+    bytes_ -= member->bytes;
+    member = members_.erase(member);
+  }
+  adapt_width(oldest_age, !ended.empty());
+  return ended;
+}
+
+void Wave::fill(const Take& take, std::vector<SweepRow>& ended) {
+  const double most_bytes = wave_bytes_a_processor * static_cast<double>(processors_);
+  while (std::ssize(members_) + std::ssize(ended) < width_ && bytes_ < most_bytes && !is_ending_) {
+    if (!waiting_) waiting_ = take();
+    if (!waiting_) return;
+    SweepRow row{*waiting_};
+    bool must_wait = false;
+    blame_on_run(row, [&] { must_wait = !admit(row.run); });
+    if (must_wait) return;
+    waiting_.reset();
+    if (!row.error.empty()) ended.push_back(std::move(row));
+  }
+}
+
+bool Wave::admit(int64 run) {
+  const Model model = sweep_.model(run);
+  const ModelDescription& description = description_of(model);
+  try {
+    members_.push_back({{run},
+                        model.instantiate(registry_),
+                        model.steps(),
+                        rough_bytes(description),
+                        Clock::now(),
+                        StatisticsRows{description.output.every}});
+  } catch (const OutOfMemory&) {
+    if (members_.empty()) throw;
+    return false;
+  }
+  bytes_ += members_.back().bytes;
+  return true;
+}
+
+void Wave::queue_work() {
+  // An idle engine would start the first run alone. The wait has a limit because other threads may fill the
+  // queue.
+  std::promise<void> all_queued;
+  engine_.submit([queued = all_queued.get_future()] { queued.wait_for(longest_round / 8); });
+  for (Member& member : members_) {
+    const int64 step = member.row.summary.steps;
+    int64 steps = member.last_step - step;
+    if (!series_folder_.empty())
+      steps = member.series_rows.is_empty() ? 0 : std::min(steps, member.series_rows.steps_to_next(step));
+    blame_on_run(member.row, [&] { member.run = member.world.run(steps); });
+  }
+  for (Member& member : members_) blame_on_run(member.row, [&] { member.summary = member.world.summary(); });
+  all_queued.set_value();
+}
+
+void Wave::wait_for_work() const {
+  const Clock::time_point deadline = Clock::now() + longest_round;
+  for (const Member& member : members_) {
+    while (member.run && !is_ending_ && Clock::now() < deadline && !member.run->wait_for(longest_round / 8)) {
+    }
+  }
+  for (const Member& member : members_) {
+    if (member.run) member.run->cancel();
+  }
+}
+
+bool Wave::collect(Member& member) const {
+  SweepRow& row = member.row;
+  // Both are read even after a failure, which would otherwise surface again at the next synchronize.
+  if (const auto run = std::exchange(member.run, {})) blame_on_run(row, [&] { run->get(); });
+  if (const auto summary = std::exchange(member.summary, {}))
+    blame_on_run(row, [&] { row.summary = summary->get(); });
+  const bool has_ended = !row.error.empty() || row.summary.stopped || row.summary.steps == member.last_step;
+  if (series_folder_.empty()) return has_ended;
+
+  if (row.error.empty() && member.series_rows.is_due(row.summary.steps, has_ended))
+    member.series += member.series_rows.add(row.summary);
+  if (has_ended && !member.series.empty()) {
+    OutputFile file{series_folder_ / fmt::format("{}.csv", row.run)};
+    file.write(member.series);
+    file.commit();
+  }
+  return has_ended;
+}
+
+/// Brief runs need a wide wave to hide each round's cost. Long ones get a narrow one, so that rows come
+/// steadily, a kill loses little, and no engine holds runs that another could take.
+void Wave::adapt_width(Clock::duration oldest_age, bool any_ended) {
+  if (oldest_age > longest_round) {
+    width_ = std::min(std::max(width_ / 2, 2 * processors_), widest_wave);
+  } else if (any_ended) {
+    width_ = std::min({width_ * 2, 8 * processors_, widest_wave});
+  }
+}
+
+}  // namespace stigmo::detail

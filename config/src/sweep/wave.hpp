@@ -1,0 +1,61 @@
+#pragma once
+
+#include <atomic>
+#include <list>
+#include <stigmo/config/detail/sweep_parts.hpp>
+
+#include "model/statistics.hpp"
+
+namespace stigmo::detail {
+
+/// The runs that one engine has under way. They advance in rounds: all their steps are queued back to back,
+/// so that the engine can launch them together, and then all their summaries. A round is cut off after a
+/// fraction of a second, so a finished run never waits long for the others, and its place is soon filled.
+class Wave {
+ public:
+  using Take = std::function<std::optional<int64>()>;
+
+  /// With an empty `series_folder`, no series are written.
+  Wave(Registry& registry, Engine& engine, Sweep sweep, std::filesystem::path series_folder,
+       const std::atomic<bool>& is_ending);
+
+  /// Takes as many runs as there is room for, and plays a round. Returns the rows of the runs that ended, or
+  /// nothing if there was no run to play.
+  std::optional<std::vector<SweepRow>> play_round(const Take& take);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  struct Member {
+    SweepRow row;  ///< as of the last round
+    World world;
+    int64 last_step;
+    double bytes;
+    Clock::time_point admitted;
+    StatisticsRows series_rows;
+    std::string series{};
+    std::optional<Run> run{};
+    std::optional<Future<WorldSummary>> summary{};
+  };
+
+  void fill(const Take& take, std::vector<SweepRow>& ended);
+  bool admit(int64 run);
+  void queue_work();
+  void wait_for_work() const;
+  /// Whether the run has ended.
+  bool collect(Member& member) const;
+  void adapt_width(Clock::duration oldest_age, bool any_ended);
+
+  Registry& registry_;
+  Engine& engine_;
+  Sweep sweep_;
+  std::filesystem::path series_folder_;
+  const std::atomic<bool>& is_ending_;
+  int64 processors_;
+  int64 width_;  ///< the most members, for now
+  std::list<Member> members_;
+  double bytes_ = 0;
+  std::optional<int64> waiting_;  ///< taken, but there was no memory for it beside the others
+};
+
+}  // namespace stigmo::detail

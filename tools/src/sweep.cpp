@@ -1,0 +1,51 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <stigmo/config/sweep.hpp>
+
+#include "commands.hpp"
+#include "interrupt.hpp"
+#include "progress_bar.hpp"
+
+namespace stigmo::command {
+namespace {
+
+/// `first_failure` stays as it is if no run fails.
+SweepResult sweep_with_progress(Registry& registry, const Sweep& sweep, SweepOptions options,
+                                std::string& first_failure) {
+  ProgressBar bar{sweep.size(), "runs"};
+  options.on_row = [&](const SweepRow& row) {
+    if (first_failure.empty() && !row.error.empty())
+      first_failure = fmt::format("run {}: {}", row.run, row.error);
+  };
+  options.keep_going = [&](int64 rows) {
+    bar.update(rows);
+    return interrupt_status() == 0;
+  };
+  defer_interrupts();
+  return run_sweep(registry, sweep, options);
+}
+
+}  // namespace
+
+int sweep(const CommonOptions& common, const ModelOptions& model, const EnsembleOptions& options) {
+  std::vector<Variation> variations(options.variations.size());
+  std::transform(options.variations.begin(), options.variations.end(), variations.begin(), Variation::parse);
+  const Sweep sweep{Model::load(model.model, model.settings), variations, options.replicates};
+  Engines registry{common};
+  std::string first_failure;
+  const SweepResult result =
+      sweep_with_progress(registry, sweep, {model.out, options.resume, options.series}, first_failure);
+
+  fmt::print("{} of {} runs in {}\n", result.rows, sweep.size(),
+             (std::filesystem::path{model.out} / "runs.csv").string());
+  if (result.failed > 0) {
+    fmt::print(stderr, "stigmo: {} failed; the column \"error\" says why{}\n", result.failed,
+               first_failure.empty() ? "" : ", as for " + first_failure);
+  }
+  if (result.rows == sweep.size()) return result.failed > 0 ? exit_failure : exit_success;
+  fmt::print(stderr, "stigmo: interrupted; --resume finishes the sweep\n");
+  return interrupt_status();
+}
+
+}  // namespace stigmo::command
