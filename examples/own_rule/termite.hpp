@@ -1,4 +1,4 @@
-// A termite wanders, picks up a chip of wood that it finds, and drops it at the next one. Piles grow.
+// A termite wanders, picks up a chip of wood that it finds, and drops it beside the next one. Piles grow.
 #pragma once
 
 #include <stigmo/kernels/rule.hpp>
@@ -6,6 +6,7 @@
 struct Termite {
   float heading;
   bool has_chip;
+  bool has_found_pile;
   int busy;  // steps until it looks at chips again
 
   struct Env {
@@ -25,10 +26,12 @@ struct Termite {
       --busy;
     } else if (!has_chip) {
       me.take(env.chips, 1);
-    } else if (me.sense(env.chips) == 0 && me.sense(env.chips, heading, 1) > 0) {
+    } else if (me.sense(env.chips) > 0) {
+      has_found_pile = true;
+    } else if (has_found_pile) {
       me.deposit(env.pile, 1);
       me.count(env.carrying, -1);
-      has_chip = false;
+      has_chip = has_found_pile = false;
       turn_away(env);
     }
   }
@@ -46,4 +49,4 @@ struct Termite {
     busy = env.pause;
   }
 };
-STIGMO_AGENT(Termite, state(heading, has_chip, busy), env(chips, pile, wiggle, pause, carrying), reach(2));
+STIGMO_AGENT(Termite, state(heading, has_chip, has_found_pile, busy), env(chips, pile, wiggle, pause, carrying), reach(1));
