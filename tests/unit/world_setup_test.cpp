@@ -43,7 +43,8 @@ TEST_F(WorldSetup, WrongAgentsAreRefusedAndChangeNothing) {
   EXPECT_THAT(spawning({.agents = {.x = {0, 0}, .y = {0}}}), IsRefusedWith("\"y\" has 1"));
   EXPECT_THAT(spawning({.count = 2, .agents = {.ids = {4, 4}}}), IsRefusedWith("the ID 4"));
   EXPECT_THAT(spawning({.count = 1, .agents = {.ids = {~uint64{0}}}}), IsRefusedWith("below 2^48"));
-  EXPECT_THAT(spawning({.count = 1, .agents = {.state = {{"angle", {1}}}}}), IsRefusedWith("\"angle\"; it has heading"));
+  EXPECT_THAT(spawning({.count = 1, .agents = {.state = {{"angle", {1}}}}}),
+              IsRefusedWith("\"angle\"; it has heading"));
   EXPECT_THAT(spawning({.count = 1, .agents = {.state = {{"heading", {1e300}}}}}), IsRefusedWith("finite"));
   EXPECT_TRUE(world.populations().empty());
   spawning({.count = 0})();
@@ -58,7 +59,8 @@ TEST_F(WorldSetup, WrongParametersAreRefusedByName) {
   EXPECT_THAT(spawning({}, {{"exclusive", 2}}), IsRefusedWith("true or false"));
   EXPECT_THAT(spawning({}, {{"sensor_distance", 1e9}}), IsRefusedWith("reach"));
   const World other{registry, {.width = 3, .height = 2}};
-  EXPECT_THAT([&] { other.spawn<rules::Physarum>("mold", 1, {.trail = trail}); }, IsRefusedWith("a field of this world"));
+  EXPECT_THAT([&] { other.spawn<rules::Physarum>("mold", 1, {.trail = trail}); },
+              IsRefusedWith("a field of this world"));
 }
 
 TEST_F(WorldSetup, WrongPartsAreRefused) {
@@ -68,11 +70,14 @@ TEST_F(WorldSetup, WrongPartsAreRefused) {
   EXPECT_THAT(([&] { world.add_source("trail", {.cells = {{3, 0}}}); }), IsRefusedWith("(3, 0)"));
   EXPECT_THAT([&] { world.stop_when({{"fields.trail.sum"}}); }, IsRefusedWith("at_most"));
   EXPECT_THAT(([&] { world.stop_when({{"trail", 0}}); }), IsRefusedWith("fields.NAME.sum"));
-  const auto add_regrowth = [&](const char* name) { world.add_cell_rule<rules::Regrowth>(name, {trail, trail}); };
+  const auto add_regrowth = [&](const char* name) {
+    world.add_cell_rule<rules::Regrowth>(name, {trail, trail});
+  };
   add_regrowth("first");
   EXPECT_THAT([&] { add_regrowth("second"); }, IsRefusedWith("only one may set it"));
   const World hexagons{registry, {.table = NeighborTable::hexagonal(4, 4)}};
-  EXPECT_THAT([&] { hexagons.spawn<rules::Physarum>("mold", 1, {hexagons.add_field("trail")}); }, IsRefusedWith("square cells"));
+  EXPECT_THAT([&] { hexagons.spawn<rules::Physarum>("mold", 1, {hexagons.add_field("trail")}); },
+              IsRefusedWith("square cells"));
 }
 
 TEST_F(WorldSetup, ASnapshotThatDoesNotFitIsRefused) {
@@ -120,13 +125,24 @@ TEST_F(RuleHeader, IsCompiledOnceAndAgainWhenSomethingThatItIncludesChanges) {
   EXPECT_THAT([&] { Rule::from_file(header, "Ant"); }, IsRefusedWith("no rule \"Ant\"; it has Drift"));
 }
 
+TEST_F(RuleHeader, StateMayNotShadowAnAgentsPosition) {
+  const Rule rule = Rule::from_text(R"(#include <stigmo/kernels/rule.hpp>
+    struct Ant { float x; struct Env {}; void step(stigmo::Self&, const Env&) {} };
+    STIGMO_AGENT(Ant, state(x));)");
+  Registry registry{"cpu"};
+  const World world{registry, {.width = 1, .height = 1}};
+  EXPECT_THAT([&] { world.spawn("ants", rule, {}); }, IsRefusedWith("has \"x\" already"));
+}
+
 TEST_F(RuleHeader, AMistakeIsReportedAtTheUsersOwnLine) {
   EXPECT_THAT([] { Rule::from_text("\n#include <cmath>"); }, IsRefusedWith("rule.hpp:2", "cmath"));
-  EXPECT_THAT([] {
-    Rule::from_text(R"(#include <stigmo/kernels/rule.hpp>
+  EXPECT_THAT(
+      [] {
+        Rule::from_text(R"(#include <stigmo/kernels/rule.hpp>
       struct Ant { float heading, forgotten; struct Env {}; void step(stigmo::Self&, const Env&) {} };
       STIGMO_AGENT(Ant, state(heading));)");
-  }, IsRefusedWith("rule.hpp:3", "list_every_member"));
+      },
+      IsRefusedWith("rule.hpp:3", "list_every_member"));
   EXPECT_THAT([&] { Rule::from_file(scratch / "none.hpp"); }, IsRefusedWith("none.hpp", "no such file"));
 }
 

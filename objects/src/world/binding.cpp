@@ -23,6 +23,20 @@ void check_terrain(const RulePart& part, const FieldShape& shape) {
   }
 }
 
+/// Tables and statistics list a rule's state and counters beside what every population has.
+void check_member_names(const Rule& rule) {
+  const auto refuse = [&](const std::string& name) {
+    throw InputError{fmt::format(
+        "rule {}: every population has \"{}\" already, so give that member another name", rule.name(), name)};
+  };
+  for (const RuleMember& member : rule.state()) {
+    if (member.name == "id" || member.name == "x" || member.name == "y") refuse(member.name);
+  }
+  for (const std::string& counter : rule.counters()) {
+    if (counter == "count") refuse(counter);
+  }
+}
+
 void provide_for_agents(RulePart& part, PlanEdit& edit) {
   const auto room = static_cast<uint64>(std::max<int64>(part.agents->room(), 1));
   const uint64 cells = row_pitch(edit.plan.shape.width) * edit.plan.shape.height;
@@ -58,6 +72,7 @@ void provide_for_cells(const RulePart& part, WorldPlan& plan) {
 }  // namespace
 
 RulePart unbound_rule(const std::string& name, const Rule& rule, const Executor& executor) {
+  check_member_names(rule);
   const RuleCode& code = code_for(rule, executor.info().compute_capability);
   const StructLayout layout = code.env();
   RulePart part{name, rule, &code, layout.defaults};
