@@ -3,7 +3,10 @@
 #include <atomic>
 #include <condition_variable>
 #include <mutex>
-#include <stigmo/kernels/portable.hpp>
+#include <stigmo/engine/device_info.hpp>
+#include <utility>
+
+#include "spin.hpp"
 
 namespace stigmo::detail {
 
@@ -19,6 +22,20 @@ class Backlog {
     tasks_ -= tasks;
     if (bytes != 0) bytes_ -= bytes;
     if (waiters_ != 0 && has_room_again()) wake();
+  }
+
+  /// Removes tasks that the device began at `start` and has just finished. One thread at a time calls it.
+  void finish(uint64 tasks, uint64 bytes, Clock::time_point start) {
+    const auto now = Clock::now();
+    busy_ticks_ += (now - std::max(start, std::exchange(last_finish_, now))).count();
+    finished_ += tasks;
+    remove(tasks, bytes);
+  }
+
+  EngineActivity activity() const {
+    return {.queued = static_cast<int64>(tasks_),
+            .finished = static_cast<int64>(finished_),
+            .busy_seconds = std::chrono::duration<double>{Clock::duration{busy_ticks_}}.count()};
   }
 
   /// Once full it waits until half is gone, so that a producer is not woken for every task.
@@ -49,6 +66,9 @@ class Backlog {
 
   std::atomic<uint64> tasks_{0};
   std::atomic<uint64> bytes_{0};
+  std::atomic<uint64> finished_{0};
+  std::atomic<Clock::rep> busy_ticks_{0};
+  Clock::time_point last_finish_;
   std::atomic<int> waiters_{0};
   std::atomic<bool> is_lifted_{false};
   std::mutex mutex_;

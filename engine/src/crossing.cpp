@@ -99,9 +99,11 @@ Future<void> meet(const End& lender, const End& mover, bool mover_is_target, uin
   // Every engine must see meetings in one order, or two of them could wait for each other.
   static std::mutex meeting_order;
   const std::lock_guard lock{meeting_order};
-  auto lent = lender.executor().submit_at_once({{{lender.storage, !mover_is_target}}, staged_bytes},
-                                               std::move(lender_work));
-  auto moved = mover.executor().submit_at_once({{{mover.storage, mover_is_target}}}, std::move(mover_work));
+  auto lent = lender.executor().submit_at_once(
+      {.uses = {{lender.storage, !mover_is_target}}, .staged_bytes = staged_bytes, .keeps_place = true},
+      std::move(lender_work));
+  auto moved = mover.executor().submit_at_once(
+      {.uses = {{mover.storage, mover_is_target}}, .keeps_place = true}, std::move(mover_work));
   return mover_is_target ? moved : lent;
 }
 

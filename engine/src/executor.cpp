@@ -144,6 +144,13 @@ MemoryStats Executor::memory() {
   return stats;
 }
 
+EngineActivity Executor::activity() const {
+  EngineActivity activity = state_->backlog.activity();
+  const std::shared_lock lock{state_->device_mutex};
+  if (state_->device) activity.launches = state_->device->launch_count();
+  return activity;
+}
+
 Future<void> Executor::drain() {
   return submit_at_once({}, [](Device& /*device*/) {});
 }

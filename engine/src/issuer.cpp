@@ -1,5 +1,7 @@
 #include "issuer.hpp"
 
+#include "trace.hpp"
+
 namespace stigmo::detail {
 namespace {
 
@@ -21,57 +23,91 @@ Issuer::Issuer(Device& device, Health& health, Backlog& backlog)
       watcher_{engine_name_, health, backlog} {}
 
 void Issuer::issue(std::unique_ptr<Task> task) {
-  const TaskPlan& plan = task->plan;
-  const Lane lane = plan.lane;
+  const Lane lane = task->plan.lane;
   if (lane != Lane::compute) close_flight();
-  task->failure = run(*task);
-  if (task->failure) spread(task->failure, plan);
-
-  // What moves between lanes gets an event right after each use, so that a copy waits for no later kernel.
-  std::vector<std::shared_ptr<Resource>> moving;
-  for (const Use& use : plan.uses) {
-    if (use.resource->changes_lanes_) moving.push_back(use.resource);
+  if (prepare(*task)) {
+    try {
+      const TraceRange range{task->plan.uses.empty() ? "task" : task->plan.uses[0].resource->name().c_str()};
+      task->run(device_);
+    } catch (...) {
+      fail(*task, std::current_exception());
+    }
   }
-  flight_.is_awaited = task->completion.use_count() > 1;
-  const bool closes = flight_.is_awaited || task->failure || plan.staged_bytes != 0 ||
-                      lane != Lane::compute || !moving.empty() ||
-                      flight_.tasks.size() + 1 == most_tasks_in_flight;
-  flight_.tasks.push_back(std::move(task));
-  if (!closes) return;
-  const auto end = close_flight(lane);
-  for (const auto& resource : moving) resource->last_use_ = end;
+  if (board(std::move(task)) || flight_.tasks.size() >= most_tasks_in_flight) close_flight(lane);
 }
 
-std::shared_ptr<Event> Issuer::close_flight(Lane lane) {
-  if (flight_.tasks.empty()) return nullptr;
-  std::shared_ptr<Event> end;
-  try {
-    end = device_.record(lane);
-  } catch (const DeviceError&) {
-    health_.report_fault(std::make_shared<Failure>(std::current_exception(), engine_name_));
+void Issuer::issue_together(std::vector<std::unique_ptr<Task>> runs) {
+  const TraceRange range{"batch"};
+  std::vector<RunTask*> ready;
+  for (auto& task : runs) {
+    if (prepare(*task)) {
+      ready.push_back(task.release()->as_small_run());  // owned again when it ends, as each one does
+    } else {
+      board(std::move(task));
+    }
   }
-  flight_.end = end;
-  watcher_.watch(std::exchange(flight_, {}));
-  return end;
+  bool must_close = true;
+  run_batch(device_, ready, [&](std::span<const EndedRun> ended) {
+    for (const auto& [run, error] : ended) {
+      if (error) fail(*run, error);
+      must_close |= board(std::unique_ptr<Task>{run});
+    }
+    if (std::exchange(must_close, false) || flight_.tasks.size() >= most_tasks_in_flight) close_flight();
+  });
 }
 
-std::shared_ptr<Failure> Issuer::run(Task& task) {
-  if (auto fault = health_.fault()) return fault;
+bool Issuer::prepare(Task& task) {
+  if (flight_.start == Clock::time_point{}) flight_.start = Clock::now();
+  task.failure = health_.fault();
   for (const Use& use : task.plan.uses) {
-    if (auto failure = use.resource->failure()) return failure;
+    if (!task.failure) task.failure = use.resource->failure();
   }
+  if (task.failure) return false;
   try {
     for (const Use& use : task.plan.uses) use.resource->check();
     order_lanes(task.plan);
-    task.run(device_);
-    return nullptr;
-  } catch (const DeviceFault&) {
-    health_.report_fault(
-        std::make_shared<Failure>(std::current_exception(), failure_context(engine_name_, task.plan)));
-    return health_.fault();
   } catch (...) {
-    return std::make_shared<Failure>(std::current_exception(), failure_context(engine_name_, task.plan));
+    fail(task, std::current_exception());
   }
+  return !task.failure;
+}
+
+void Issuer::fail(Task& task, const std::exception_ptr& error) {
+  task.failure = std::make_shared<Failure>(error, failure_context(engine_name_, task.plan));
+  try {
+    std::rethrow_exception(error);
+  } catch (const DeviceFault&) {
+    health_.report_fault(task.failure);
+    task.failure = health_.fault();
+  } catch (...) {
+    return;
+  }
+}
+
+bool Issuer::board(std::unique_ptr<Task> task) {
+  const TaskPlan& plan = task->plan;
+  if (task->failure) spread(task->failure, plan);
+  // What moves between lanes gets an event right after each use, so that a copy waits for no later kernel.
+  for (const Use& use : plan.uses) {
+    if (use.resource->changes_lanes_) moving_.push_back(use.resource);
+  }
+  flight_.is_awaited |= task->completion.use_count() > 1;
+  const bool closes = flight_.is_awaited || task->failure || plan.staged_bytes != 0 ||
+                      plan.lane != Lane::compute || !moving_.empty();
+  flight_.tasks.push_back(std::move(task));
+  return closes;
+}
+
+void Issuer::close_flight(Lane lane) {
+  if (flight_.tasks.empty()) return;
+  try {
+    flight_.end = device_.record(lane);
+  } catch (const DeviceError&) {
+    health_.report_fault(std::make_shared<Failure>(std::current_exception(), engine_name_));
+  }
+  for (const auto& resource : moving_) resource->last_use_ = flight_.end;
+  moving_.clear();
+  watcher_.watch(std::exchange(flight_, {}));
 }
 
 void Issuer::order_lanes(const TaskPlan& plan) {

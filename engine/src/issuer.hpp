@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "run_task.hpp"
 #include "watcher.hpp"
 
 namespace stigmo::detail {
@@ -15,13 +16,19 @@ class Issuer {
   ~Issuer() { close_flight(); }
 
   void issue(std::unique_ptr<Task> task);
+  /// Small runs that share no resource, sorted so that those which can be launched together are adjacent.
+  void issue_together(std::vector<std::unique_ptr<Task>> runs);
 
-  /// Ends the open flight with an event, and returns that. An event costs a third of a launch, so tasks whose
+  /// Ends the open flight with an event. An event costs a third of a launch, so tasks whose
   /// futures nobody holds share one.
-  std::shared_ptr<Event> close_flight(Lane lane = Lane::compute);
+  void close_flight(Lane lane = Lane::compute);
 
  private:
-  std::shared_ptr<Failure> run(Task& task);
+  /// Gets the device ready for the task, or gives the task its failure and returns false.
+  bool prepare(Task& task);
+  void fail(Task& task, const std::exception_ptr& error);
+  /// Adds an issued task to the open flight. Returns whether that should end now.
+  bool board(std::unique_ptr<Task> task);
   void order_lanes(const TaskPlan& plan);
   void spread(const std::shared_ptr<Failure>& failure, const TaskPlan& plan);
 
@@ -29,6 +36,8 @@ class Issuer {
   std::string engine_name_;
   Health& health_;
   Flight flight_;
+  std::vector<std::shared_ptr<Resource>>
+      moving_;  ///< what the open flight uses, and has changed lanes before
 
   // By lane: whether it has work that the next user's task must wait for, and the other way round.
   std::array<bool, lane_count> is_ahead_of_user_{};

@@ -7,7 +7,7 @@
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/post.hpp>
 
-#include "issuer.hpp"
+#include "batcher.hpp"
 #include "spin.hpp"
 
 namespace stigmo::detail {
@@ -30,7 +30,7 @@ struct Queue::Loop {
   std::atomic<int64> disposals{0};
 
   // The executor thread's own, on a cache line that posting does not touch.
-  alignas(64) Issuer* issuer = nullptr;
+  alignas(64) Batcher* batcher = nullptr;
   uint64 handled = 0;
   bool has_tasks_to_come = true;
 };
@@ -41,7 +41,7 @@ Queue::~Queue() = default;
 bool Queue::post(std::unique_ptr<Task>& task) {
   const std::lock_guard lock{loop_->mutex};
   if (loop_->is_closed) return false;
-  loop_->post([&loop = *loop_, task = std::move(task)]() mutable { loop.issuer->issue(std::move(task)); });
+  loop_->post([&loop = *loop_, task = std::move(task)]() mutable { loop.batcher->take(std::move(task)); });
   return true;
 }
 
@@ -67,12 +67,17 @@ bool Queue::refuses_disposals() const { return loop_->refuses_disposals; }
 
 void Queue::serve(Issuer& issuer) {
   Loop& loop = *loop_;
-  loop.issuer = &issuer;
+  Batcher batcher{issuer};
+  loop.batcher = &batcher;
+  const auto has_more = [&] { return loop.posted > loop.handled; };
   while (true) {
     loop.handled += loop.context.poll();
+    // A caller that is looping over many objects has the next one's run ready within this time.
+    if (batcher.holds_tasks() && spin_until(has_more, std::chrono::microseconds{8})) continue;
+    batcher.flush();
     issuer.close_flight();
     if (!loop.has_tasks_to_come) return;
-    if (!spin_until([&] { return loop.posted > loop.handled; })) loop.handled += loop.context.run_one();
+    if (!spin_until(has_more)) loop.handled += loop.context.run_one();
   }
 }
 

@@ -71,14 +71,14 @@ void Watcher::wait_for_end(const Flight& flight) try {
 void Watcher::complete(Flight& flight) {
   const auto fault = health_.fault();
   uint64 staged_bytes = 0;
+  for (const auto& task : flight.tasks) staged_bytes += task->plan.staged_bytes;
+  backlog_.finish(flight.tasks.size(), staged_bytes, flight.start);
   for (auto& task : flight.tasks) {
     const auto completion = std::move(task->completion);
     auto failure = task->failure ? std::move(task->failure) : fault;
-    staged_bytes += task->plan.staged_bytes;
     task.reset();  // first, so that the frees of what it held are queued before any waiter wakes
     completion->finish(std::move(failure));
   }
-  backlog_.remove(flight.tasks.size(), staged_bytes);
 }
 
 }  // namespace stigmo::detail

@@ -13,6 +13,7 @@ namespace stigmo::detail {
 struct Flight {
   std::vector<std::unique_ptr<Task>> tasks;
   std::shared_ptr<Event> end;
+  Clock::time_point start;
   bool is_awaited = false;  ///< someone holds a future of one of the tasks
 };
 

@@ -31,9 +31,16 @@ class CpuDevice final : public Device {
     host_buffers_.trim();
   }
 
-  void launch_any(const AnyProgram& program, const void* arguments) override {
-    const int64 parts = program.plan_cpu(arguments, workers_.threads());
+  void launch_any(const AnyProgram& program, const void* arguments, std::size_t /*bytes*/) override {
+    const int64 parts = program.plan_cpu(arguments, workers_.free_threads());
     workers_.for_each(parts, [&](int64 part) { program.run_cpu(arguments, part, parts); });
+    count_launches(1);
+  }
+
+  bool run_side_by_side(int64 count, const std::function<void(int64)>& body) override {
+    if (2 * count <= workers_.threads()) return false;
+    workers_.for_each(count, body);
+    return true;
   }
 
   void copy(Region to, Region from, Extent bytes, Lane /*lane*/) override {

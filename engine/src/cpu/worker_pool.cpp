@@ -42,11 +42,12 @@ void WorkerPool::end_workers() {
 
 void WorkerPool::for_each(int64 parts, const std::function<void(int64)>& body) {
   Loop loop{parts, body};
-  if (parts <= 1 || workers_.empty()) {
+  if (parts <= 1 || free_threads() == 1) {
     loop.take_parts();
   } else {
     std::unique_lock lock{mutex_};
     loop_ = &loop;
+    is_in_loop_ = true;
     ++news_;
     lock.unlock();
     has_news_.notify_all();
@@ -57,6 +58,7 @@ void WorkerPool::for_each(int64 parts, const std::function<void(int64)>& body) {
     lock.lock();
     loop_ = nullptr;
     is_idle_.wait(lock, all_are_idle);
+    is_in_loop_ = false;
   }
   if (loop.error) std::rethrow_exception(loop.error);
 }

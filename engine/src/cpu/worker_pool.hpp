@@ -18,6 +18,8 @@ class WorkerPool {
   ~WorkerPool();
 
   int32 threads() const { return static_cast<int32>(workers_.size()) + 1; }
+  /// Inside a part it is 1: a loop there runs on that part's thread alone.
+  int32 free_threads() const { return is_in_loop_ ? 1 : threads(); }
 
   /// Calls `body(part)` for each part in [0, parts), each thread taking the next one that is left. Throws the
   /// first error once all have returned.
@@ -35,6 +37,7 @@ class WorkerPool {
   std::atomic<uint64> news_{0};
   Loop* loop_ = nullptr;  // null once the owner has run out of parts, so that a late worker stays out
   std::atomic<int32> busy_workers_{0};
+  bool is_in_loop_ = false;
   bool is_ending_ = false;
   std::vector<std::thread> workers_;
 };

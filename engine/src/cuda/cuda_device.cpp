@@ -73,11 +73,27 @@ CudaDevice::CudaDevice(int32 ordinal, uint64 memory_limit)
       info_{describe_device(ordinal, device_)},
       context_{device_},
       events_{context_.get()},
-      memory_{device_, stream_of(Lane::compute), memory_limit},
-      launcher_{stream_of(Lane::compute),
+      memory_{device_, streams_[0].get(), memory_limit},
+      launcher_{streams_[0].get(),
                 info_.compute_capability,
                 {info_.processors,
-                 device_attribute(device_, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)}} {}
+                 device_attribute(device_, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)}},
+      commands_{context_.get(), streams_[0].get()} {
+  static_assert(static_cast<int>(Lane::compute) == 0);
+}
+
+CUstream CudaDevice::stream_of(Lane lane) {
+  count_launches(commands_.flush());
+  return streams_[static_cast<int>(lane)].get();
+}
+
+void CudaDevice::launch_any(const AnyProgram& program, const void* arguments, std::size_t bytes) {
+  Command command = launcher_.prepare(program, arguments);
+  command.argument_bytes = static_cast<uint32>(bytes);
+  if (command.function) count_launches(commands_.add(command, arguments));
+}
+
+void CudaDevice::repeat(const std::function<void()>& issue) { count_launches(commands_.repeat(issue)); }
 
 void* CudaDevice::allocate(uint64 bytes, Space space) {
   const ContextScope scope{context()};
@@ -104,23 +120,25 @@ void CudaDevice::copy_from_peer(Region to, Region from, Extent bytes, CUcontext 
 }
 
 void CudaDevice::clear(void* data, uint64 bytes) {
-  if (bytes != 0) driver().MemsetD8Async(device_address(data), 0, bytes, stream());
+  const Clearing clearing{device_address(data), bytes};
+  if (bytes != 0) commands_.add({.argument_bytes = sizeof clearing}, &clearing);
 }
 
 std::shared_ptr<Event> CudaDevice::record(Lane lane) {
+  CUstream ordered = stream_of(lane);
   std::shared_ptr<Event> event;
-  order_or_wait([&] { event = events_.record(stream_of(lane)); },
-                [&] { driver().StreamSynchronize(stream_of(lane)); });
+  order_or_wait([&] { event = events_.record(ordered); }, [&] { driver().StreamSynchronize(ordered); });
   return event;
 }
 
 void CudaDevice::wait(Lane lane, const std::shared_ptr<Event>& event) {
-  order_or_wait([&] { EventPool::make_wait(stream_of(lane), event); }, [&] { await(event); });
+  CUstream ordered = stream_of(lane);
+  order_or_wait([&] { EventPool::make_wait(ordered, event); }, [&] { await(event); });
 }
 
 void CudaDevice::synchronize(Lane lane) {
-  order_or_wait([&] { driver().StreamSynchronize(stream_of(lane)); },
-                [&] { await(events_.record(stream_of(lane))); });
+  CUstream ordered = stream_of(lane);
+  order_or_wait([&] { driver().StreamSynchronize(ordered); }, [&] { await(events_.record(ordered)); });
 }
 
 std::shared_ptr<Event> CudaDevice::record_on(CudaStream foreign) {

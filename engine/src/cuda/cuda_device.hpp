@@ -23,9 +23,8 @@ class CudaDevice final : public Device, CudaAccess {
   void free(void* data, uint64 bytes, Space space) noexcept override { memory_.free(data, bytes, space); }
   void trim() override { memory_.trim(); }
 
-  void launch_any(const AnyProgram& program, const void* arguments) override {
-    launcher_.launch(program, arguments);
-  }
+  void launch_any(const AnyProgram& program, const void* arguments, std::size_t bytes) override;
+  void repeat(const std::function<void()>& issue) override;
   void copy(Region to, Region from, Extent bytes, Lane lane) override;
   void clear(void* data, uint64 bytes) override;
 
@@ -41,6 +40,7 @@ class CudaDevice final : public Device, CudaAccess {
   void launch_entry(CUmodule module, const std::string& entry, const ModuleLaunch& shape,
                     std::span<void*> arguments, std::span<const int64> sizes) override {
     launcher_.launch(module, entry, shape, arguments, sizes);
+    count_launches(1);
   }
 
   CUcontext context() const override { return context_.get(); }
@@ -53,7 +53,8 @@ class CudaDevice final : public Device, CudaAccess {
   std::optional<bool> direct_copies_work(int32 ordinal) override;
   void note_direct_copies(int32 ordinal, bool work) override;
 
-  CUstream stream_of(Lane lane) const { return streams_[static_cast<int>(lane)].get(); }
+  /// The lane's stream, with every launch so far on it.
+  CUstream stream_of(Lane lane);
 
   CUdevice device_;
   DeviceInfo info_;
@@ -62,6 +63,7 @@ class CudaDevice final : public Device, CudaAccess {
   std::array<Stream, lane_count> streams_;
   MemoryPool memory_;
   Launcher launcher_;
+  CommandStream commands_;
 
   std::mutex peers_mutex_;
   std::map<int32, bool> peers_;

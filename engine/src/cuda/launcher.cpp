@@ -88,25 +88,21 @@ CUmodule Launcher::module_for(const GpuCode& code) {
   return modules_[&code] = loaded.module;
 }
 
-void Launcher::launch(const AnyProgram& program, const void* arguments) {
+Command Launcher::prepare(const AnyProgram& program, const void* arguments) {
   const GpuLaunch plan = program.plan_gpu(arguments, limits_);
-  if (plan.blocks == 0) return;
+  if (plan.blocks == 0) return {};
   Function& function = functions_[{program.gpu_code, plan.entry}];
   if (!function.handle)
     driver().ModuleGetFunction(&function.handle, module_for(*program.gpu_code), plan.entry);
-  void* parameter = const_cast<void*>(arguments);
-  launch(function, {{plan.blocks}, {plan.threads}, plan.shared_bytes}, &parameter);
+  allow_shared_bytes(function, plan.shared_bytes);
+  return {function.handle, plan.blocks, plan.threads, plan.shared_bytes};
 }
 
-void Launcher::launch(Function& function, const ModuleLaunch& shape, void** arguments) const {
-  if (shape.shared_bytes > function.most_shared_bytes) {
-    driver().FuncSetAttribute(function.handle, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                              static_cast<int>(shape.shared_bytes));
-    function.most_shared_bytes = shape.shared_bytes;
-  }
-  const auto [blocks, threads, shared_bytes] = shape;
-  driver().LaunchKernel(function.handle, blocks.width, blocks.height, blocks.depth, threads.width,
-                        threads.height, threads.depth, shared_bytes, stream_, arguments, nullptr);
+void Launcher::allow_shared_bytes(Function& function, uint32 bytes) {
+  if (bytes <= function.most_shared_bytes) return;
+  driver().FuncSetAttribute(function.handle, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                            static_cast<int>(bytes));
+  function.most_shared_bytes = bytes;
 }
 
 CUmodule Launcher::load(const std::string& image) const {
@@ -131,7 +127,10 @@ void Launcher::launch(CUmodule module, const std::string& entry, const ModuleLau
   }
   driver().ModuleGetFunction.check(result);
   check_argument_sizes(function.handle, entry, sizes);
-  launch(function, shape, arguments.data());
+  const auto [blocks, threads, shared_bytes] = shape;
+  allow_shared_bytes(function, shared_bytes);
+  driver().LaunchKernel(function.handle, blocks.width, blocks.height, blocks.depth, threads.width,
+                        threads.height, threads.depth, shared_bytes, stream_, arguments.data(), nullptr);
 }
 
 }  // namespace stigmo::detail

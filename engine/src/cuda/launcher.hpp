@@ -3,11 +3,11 @@
 #include <map>
 #include <stigmo/engine/module.hpp>
 
-#include "cuda/driver.hpp"
+#include "cuda/command_stream.hpp"
 
 namespace stigmo::detail {
 
-/// Loads code and launches it on one stream, from the executor thread.
+/// Loads code and finds its kernels, on the executor thread.
 class Launcher {
  public:
   Launcher(CUstream stream, int32 compute_capability, GpuLimits limits)
@@ -16,8 +16,8 @@ class Launcher {
   Launcher& operator=(const Launcher&) = delete;
   ~Launcher();
 
-  /// Loads the program's code on first use, and keeps it.
-  void launch(const AnyProgram& program, const void* arguments);
+  /// Shapes the program's launch, loading its code on first use. With no blocks there is nothing to launch.
+  Command prepare(const AnyProgram& program, const void* arguments);
 
   // A user's own modules, as CudaAccess describes them.
   CUmodule load(const std::string& image) const;
@@ -32,7 +32,7 @@ class Launcher {
   };
 
   CUmodule module_for(const GpuCode& code);
-  void launch(Function& function, const ModuleLaunch& shape, void** arguments) const;
+  static void allow_shared_bytes(Function& function, uint32 bytes);
 
   CUstream stream_;
   int32 compute_capability_;

@@ -47,6 +47,7 @@ class Engine {
   /// Refuses new work, finishes what is queued, frees everything and ends the thread. Idempotent.
   void stop();
 
+  EngineActivity activity() const { return executor_->activity(); }
   MemoryStats memory() const { return executor_->memory(); }
   /// Waits for queued work, then gives cached memory back to the system.
   void trim();

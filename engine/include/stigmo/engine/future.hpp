@@ -7,8 +7,8 @@
 
 namespace stigmo {
 
-/// The result of queued work, ready once the device has finished it. An engine's futures become ready in
-/// the order of submission. Dropping one neither waits nor cancels; an error that nobody reads surfaces at
+/// The result of queued work, ready once the device has finished it. The futures of one object become ready
+/// in the order of submission. Dropping one neither waits nor cancels; an error that nobody reads surfaces at
 /// the next synchronize.
 ///
 /// On an executor thread, waiting for a future that is not ready throws StateError.

@@ -2,7 +2,9 @@
 // on the spot; either way, operations on one lane take effect in order.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <span>
 #include <stigmo/engine/device_info.hpp>
@@ -83,7 +85,7 @@ class Device {
   /// Gives cached memory back to the system.
   virtual void trim() = 0;
 
-  virtual void launch_any(const AnyProgram& program, const void* arguments) = 0;
+  virtual void launch_any(const AnyProgram& program, const void* arguments, std::size_t bytes) = 0;
   /// `bytes.width` counts bytes. Host memory must stay valid until the copy has finished.
   virtual void copy(Region to, Region from, Extent bytes, Lane lane) = 0;
   virtual void clear(void* data, uint64 bytes) = 0;
@@ -93,9 +95,23 @@ class Device {
   virtual void wait(Lane lane, const std::shared_ptr<Event>& event) = 0;
   virtual void synchronize(Lane lane) = 0;
 
+  /// Calls `issue`, whose launches are likely to come again with the very same arguments. A GPU then replays
+  /// them as one graph.
+  virtual void repeat(const std::function<void()>& issue) { issue(); }
+
+  /// Calls `body(0)` to `body(count − 1)` on threads of their own and returns true, if that suits this device
+  /// better than taking them in turn. Each may use the device, and must not throw.
+  virtual bool run_side_by_side(int64 /*count*/, const std::function<void(int64)>& /*body*/) { return false; }
+
+  /// From any thread.
+  int64 launch_count() const { return launches_.load(std::memory_order_relaxed); }
+
   template <class Arguments>
-  void launch(const Program<Arguments>& program, const std::type_identity_t<Arguments>& arguments) {
-    launch_any(program, &arguments);
+  void launch(const Program<Arguments>& program, std::type_identity_t<Arguments> arguments) {
+#if __has_builtin(__builtin_clear_padding)
+    __builtin_clear_padding(&arguments);  // so that equal arguments have equal bytes
+#endif
+    launch_any(program, &arguments, sizeof arguments);
   }
 
   template <class Index, class... Parameter>
@@ -116,6 +132,12 @@ class Device {
     copy({Space::host, to}, {Space::device, from}, {count * int64{sizeof(T)}}, Lane::compute);
     synchronize(Lane::compute);
   }
+
+ protected:
+  void count_launches(int64 count) { launches_.fetch_add(count, std::memory_order_relaxed); }
+
+ private:
+  std::atomic<int64> launches_{0};
 };
 
 }  // namespace stigmo::detail

@@ -7,7 +7,8 @@
 namespace stigmo::detail {
 
 /// An engine's thread and queue. The thread makes the device, is the only one to give it work, and destroys
-/// it. Tasks run in the order of submission. Every member is safe from any thread.
+/// it. Tasks run in the order of submission, except that batching may reorder some that share no resource.
+/// Every member is safe from any thread.
 ///
 /// Resources share ownership of their executor, so it may outlive its Engine, stopped.
 class Executor : public std::enable_shared_from_this<Executor> {
@@ -31,7 +32,9 @@ class Executor : public std::enable_shared_from_this<Executor> {
     return submit_at_once(std::move(plan), std::move(work));
   }
 
+  // The two halves of submit.
   void wait_for_room();
+  void enqueue(std::unique_ptr<Task> task);
 
   /// As submit, past the bound on the queue.
   template <class Work>
@@ -75,6 +78,7 @@ class Executor : public std::enable_shared_from_this<Executor> {
   std::shared_ptr<void> adopt(void* data, uint64 reserved_bytes, std::function<void(Device&)> release);
 
   MemoryStats memory();
+  EngineActivity activity() const;
   /// Waits for queued frees, then gives cached memory back.
   void reclaim();
 
@@ -97,7 +101,6 @@ class Executor : public std::enable_shared_from_this<Executor> {
   struct State;
 
   explicit Executor(uint64 memory_limit);
-  void enqueue(std::unique_ptr<Task> task);
   std::shared_ptr<void> allocate(uint64 bytes, const std::string& purpose, Space space);
   std::shared_ptr<void> try_allocate(uint64 bytes, Space space);
   void tear_down();

@@ -42,6 +42,7 @@ class Resource {
   void check() const;
 
  private:
+  friend class Batcher;
   friend class Issuer;
 
   std::shared_ptr<Executor> executor_;
@@ -54,6 +55,7 @@ class Resource {
   Lane lane_ = Lane::compute;
   std::shared_ptr<Event> last_use_;
   bool changes_lanes_ = false;
+  uint64 held_until_ = 0;  ///< the batcher's turn that follows its last held task
 };
 
 StateError freed_error(const std::string& name);

@@ -18,11 +18,16 @@ struct TaskPlan {
   uint64 staged_bytes = 0;  ///< memory that the task holds until it has finished
   Lane lane = Lane::compute;
   bool uses_anything = false;  ///< a user's code, which may touch memory that `uses` does not list
+  bool keeps_place = false;    ///< it meets another engine, so batching must not move it past other tasks
 };
+
+struct RunTask;
 
 struct Task {
   virtual ~Task() = default;
   virtual void run(Device& device) = 0;
+  /// Null unless this is a run that may go in a batch.
+  virtual RunTask* as_small_run() { return nullptr; }
 
   TaskPlan plan;
   std::shared_ptr<Completion> completion;

@@ -1,0 +1,48 @@
+#include "batcher.hpp"
+
+#include <algorithm>
+
+namespace stigmo::detail {
+namespace {
+
+/// Half of the backlog's bound, so that callers go on queueing while these are issued.
+constexpr int64 most_held_tasks = 2048;
+
+auto kind_of_run(const std::unique_ptr<Task>& task) {
+  const Batching& batching = task->as_small_run()->batching;
+  return std::pair{reinterpret_cast<std::uintptr_t>(batching.advance_together), batching.key};
+}
+
+}  // namespace
+
+void Batcher::take(std::unique_ptr<Task> task) {
+  const TaskPlan& plan = task->plan;
+  if (plan.uses.empty() || plan.uses_anything || plan.keeps_place || plan.lane != Lane::compute) flush();
+
+  uint64 turn = first_turn_;
+  for (const Use& use : plan.uses) turn = max(turn, use.resource->held_until_);
+  const bool is_small_run = task->as_small_run() != nullptr;
+  if (!is_small_run && turn == first_turn_) return issuer_.issue(std::move(task));
+
+  for (const Use& use : plan.uses) use.resource->held_until_ = turn + 1;
+  if (turn - first_turn_ == turns_.size()) turns_.emplace_back();
+  Turn& held = turns_[turn - first_turn_];
+  (is_small_run ? held.runs : held.others).push_back(std::move(task));
+  if (++held_ == most_held_tasks) flush();
+}
+
+void Batcher::flush() {
+  if (held_ == 0) return;
+  for (auto& [runs, others] : turns_) {
+    for (auto& task : others) issuer_.issue(std::move(task));
+    const auto precedes = [](const auto& a, const auto& b) { return kind_of_run(a) < kind_of_run(b); };
+    if (!std::is_sorted(runs.begin(), runs.end(), precedes))
+      std::stable_sort(runs.begin(), runs.end(), precedes);
+    if (!runs.empty()) issuer_.issue_together(std::move(runs));
+  }
+  first_turn_ += turns_.size();
+  turns_.clear();
+  held_ = 0;
+}
+
+}  // namespace stigmo::detail

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "issuer.hpp"
+
+namespace stigmo::detail {
+
+/// Holds small runs back for a moment, so that those of different objects reach the device together.
+///
+/// Held tasks are sorted into turns: a task goes in the turn after the last one that uses any of its
+/// resources, which keeps each object's order. A task that needs nothing held goes straight to the issuer,
+/// and one whose needs are unknown first flushes all turns.
+class Batcher {
+ public:
+  explicit Batcher(Issuer& issuer) : issuer_{issuer} {}
+
+  void take(std::unique_ptr<Task> task);
+  bool holds_tasks() const { return held_ != 0; }
+  void flush();
+
+ private:
+  struct Turn {
+    std::vector<std::unique_ptr<Task>> runs;
+    std::vector<std::unique_ptr<Task>> others;
+  };
+
+  Issuer& issuer_;
+  std::vector<Turn> turns_;
+  uint64 first_turn_ = 0;  ///< the number of turns_[0]; numbers are never reused
+  int64 held_ = 0;
+};
+
+}  // namespace stigmo::detail

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <functional>
+#include <stigmo/kernels/portable.hpp>
+#include <unordered_map>
+
+#include "cuda/driver.hpp"
+
+namespace stigmo::detail {
+
+/// A kernel's launch, or with no function a Clearing. It has no padding, so equal ones have equal bytes.
+struct Command {
+  CUfunction function = nullptr;
+  uint32 blocks = 0;
+  uint32 threads = 0;
+  uint32 shared_bytes = 0;
+  uint32 argument_bytes = 0;
+};
+
+struct Clearing {
+  CUdeviceptr address;
+  uint64 bytes;
+};
+
+/// Puts commands on a stream: one by one, or as a graph where the very same sequence keeps coming, since a
+/// launch in a graph costs the host almost nothing and the device a third. A sequence is known by its bytes,
+/// arguments included, so a graph can never be stale. Members return how many launches they made.
+class CommandStream {
+ public:
+  CommandStream(CUcontext context, CUstream stream) : context_{context}, stream_{stream} {}
+  CommandStream(const CommandStream&) = delete;
+  CommandStream& operator=(const CommandStream&) = delete;
+  ~CommandStream() { forget_graphs(); }
+
+  int64 add(const Command& command, const void* arguments);
+  /// Gathers what `issue` adds into one sequence.
+  int64 repeat(const std::function<void()>& issue);
+  /// Puts what has been gathered on the stream.
+  int64 flush();
+
+ private:
+  struct Known {
+    int32 sightings = 0;
+    CUgraphExec graph = nullptr;
+  };
+
+  int64 put(const Command& command, const void* arguments) const;
+  CUgraphExec make_graph(const std::string& sequence) const;
+  void forget_graphs() noexcept;
+
+  CUcontext context_;
+  CUstream stream_;
+  bool is_gathering_ = false;
+  std::string gathered_;  ///< each command, then its arguments
+  int32 gathered_count_ = 0;
+  std::unordered_map<std::string, Known> known_;
+  std::size_t known_bytes_ = 0;
+};
+
+}  // namespace stigmo::detail
