@@ -42,4 +42,22 @@ STIGMO_KERNELS_OF(diffuse_walls_x2, 2, true, PlainField)
 STIGMO_KERNELS_OF(diffuse_walls_x4, 4, true, PlainField)
 STIGMO_KERNELS_OF(diffuse_walls_tallies, 1, true, TalliedField)
 
+// Each member of a batch has an equal stretch of the blocks.
+#define STIGMO_BATCH_KERNEL(name, steps, neighbors, walls)                                      \
+  extern "C" __global__ void __launch_bounds__(tile_block_threads, resident_tile_blocks(steps)) \
+      name##_##neighbors(const __grid_constant__ DiffusionBatch batch) {                        \
+    const uint32 blocks = gridDim.x / batch.count;                                              \
+    const DiffusionPass pass = batch.pass(blockIdx.x / blocks);                                 \
+    diffuse_tile<steps, neighbors, walls>(pass, PlainField{pass}, blockIdx.x % blocks, blocks); \
+  }
+
+#define STIGMO_BATCH_KERNELS(name, steps, walls) \
+  STIGMO_BATCH_KERNEL(name, steps, 4, walls)     \
+  STIGMO_BATCH_KERNEL(name, steps, 8, walls)
+
+STIGMO_BATCH_KERNELS(diffuse_batch_short, 1, false)
+STIGMO_BATCH_KERNELS(diffuse_batch_long, DiffusionBatch::long_pass, false)
+STIGMO_BATCH_KERNELS(diffuse_batch_walls_short, 1, true)
+STIGMO_BATCH_KERNELS(diffuse_batch_walls_long, DiffusionBatch::long_pass, true)
+
 }  // namespace stigmo::detail

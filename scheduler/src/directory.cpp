@@ -3,6 +3,13 @@
 
 namespace stigmo::detail {
 
+std::size_t Directory::index_of(const Engine& engine) const {
+  for (std::size_t index = 0; index < engines_.size(); ++index) {
+    if (engines_[index].get() == &engine) return index;
+  }
+  throw InputError{"an object can live only on an engine of its own registry"};
+}
+
 void Directory::refuse_if_closed() const {
   if (is_closed_) throw StateError{"the registry has been stopped"};
 }

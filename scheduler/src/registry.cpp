@@ -9,31 +9,42 @@
 
 namespace stigmo {
 
-Registry::Registry(std::string_view devices, const EngineOptions& options)
-    : directory_{std::make_shared<detail::Directory>()} {
+Registry::Registry(std::string_view devices, const EngineOptions& options) {
   auto started = detail::start_engines(devices, options);
-  engines_ = std::move(started.engines);
+  for (const auto& engine : started.engines) executors_.push_back(&executor_of(*engine));
+  directory_ = std::make_shared<detail::Directory>(std::move(started.engines));
   fallback_reason_ = std::move(started.fallback_reason);
-  for (const auto& engine : engines_) executors_.push_back(&executor_of(*engine));
 }
 
 Registry::~Registry() { shut_down(); }
 
 Engine& Registry::engine(std::size_t index) const {
-  if (index < engines_.size()) return *engines_[index];
-  throw InputError{fmt::format("there is no engine {}: the registry has {}", index, engines_.size())};
+  if (index < engine_count()) return *directory_->engines()[index];
+  throw InputError{fmt::format("there is no engine {}: the registry has {}", index, engine_count())};
 }
 
-std::shared_ptr<detail::Slot> Registry::place(std::string_view kind) {
+void Registry::set_placement(Placement placement) {
+  const std::lock_guard lock{placement_mutex_};
+  placement_ = std::move(placement);
+}
+
+std::shared_ptr<detail::Slot> Registry::place(const detail::Arrival& arrival) {
+  const auto& [kind, name, own_placement] = arrival;
+  std::unique_lock lock{placement_mutex_};
+  const Placement placement = own_placement ? own_placement : placement_;
+  lock.unlock();
+
   const uint64 id = next_id_++;
-  const std::size_t index = (id - 1) % engines_.size();
+  Engine& chosen = placement(*this, {id, kind, name});
+  const std::size_t index = directory_->index_of(chosen);
   executors_[index]->check();
-  auto slot =
-      std::make_shared<detail::Slot>(directory_, id, fmt::format("{} #{}", kind, id), engines_[index]);
+  auto slot = std::make_shared<detail::Slot>(
+      directory_, id,
+      name.empty() ? fmt::format("{} #{}", kind, id) : fmt::format("{} \"{}\" #{}", kind, name, id), chosen);
   directory_->add(slot);
   if (detail::is_logged(detail::LogLevel::info)) {
     detail::log(detail::LogLevel::info,
-                fmt::format("placed {} on engine {} ({})", slot->name(), index, slot->engine().name()));
+                fmt::format("placed {} on engine {} ({})", slot->name(), index, chosen.name()));
   }
   return slot;
 }

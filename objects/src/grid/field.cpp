@@ -76,11 +76,15 @@ void Field::reset(Device& device) {
 }
 
 void Field::advance(Device& device, int64 steps) {
-  while (steps > 0) {
-    const int32 taken = shape_.is_square() ? steps_in_pass(view().lattice, steps) : 1;
-    pass(device, taken);
-    steps -= taken;
-  }
+  // An even number of passes leaves the planes as they were, so the next round has the same arguments.
+  const auto issue_round = [&] {
+    for (int32 passes = 0; passes < 32 && steps > 0; ++passes) {
+      const int32 taken = shape_.is_square() ? steps_in_pass(view().lattice, steps) : 1;
+      pass(device, taken);
+      steps -= taken;
+    }
+  };
+  while (steps > 0) device.repeat(std::ref(issue_round));
 }
 
 void Field::pass(Device& device, int32 steps, const StepExtras& extras) {

@@ -45,10 +45,9 @@ NeighborTable table_with_walls(const detail::FieldShape& shape, const Walls& wal
 
 PheromoneGrid::PheromoneGrid(Registry& registry, const GridOptions& options) {
   detail::checked_shape(options);  // before it takes an ID, so that a wrong call changes no placement
-  const std::string kind = options.name.empty() ? "grid" : fmt::format("grid \"{}\"", options.name);
-  field_ = detail::create_in<Field>(registry, kind, [&](const detail::Slot& slot) {
-    return new Field{executor_of(slot.engine()), slot.name(), options};
-  });
+  field_ = detail::create_in<Field>(
+      registry, {"grid", options.name, options.placement},
+      [&](const detail::Slot& slot) { return new Field{executor_of(slot.engine()), slot.name(), options}; });
   change_field(field_.lock(), [](Device& device, Field& field) { field.reset(device); });
 }
 
@@ -57,11 +56,13 @@ int32 PheromoneGrid::height() const { return field_->shape().height; }
 
 Run PheromoneGrid::run(int64 steps) const {
   const auto field = field_.lock();
-  return detail::submit_run(field->executor(), {detail::writes(field)}, steps,
-                            [&stepped = *field](Device& device, int64 chunk) {
-                              stepped.advance(device, chunk);
-                              return chunk;
-                            });
+  return detail::submit_run(
+      field->executor(), {detail::writes(field)}, steps,
+      [&stepped = *field](Device& device, int64 chunk) {
+        stepped.advance(device, chunk);
+        return chunk;
+      },
+      field->batching());
 }
 
 Future<void> PheromoneGrid::set_rates(float diffusion, float evaporation) const {

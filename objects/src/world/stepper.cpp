@@ -96,8 +96,10 @@ int64 Stepper::advance(int64 steps) {
 void Stepper::issue_round(int32 steps) {
   for (const RulePart& population : plan_.populations) population.agents->tidy(device_, steps);
   plan_.bids.clear(device_);
-  for (offset_ = 0; offset_ < steps; ++offset_, ++step_) issue_step();
-  device_.launch(end_round_kernel, {1}, world_.clock(), steps);
+  device_.repeat([&] {
+    for (offset_ = 0; offset_ < steps; ++offset_, ++step_) issue_step();
+    device_.launch(end_round_kernel, {1}, world_.clock(), steps);
+  });
 }
 
 void Stepper::issue_step() {

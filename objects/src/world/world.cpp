@@ -114,10 +114,10 @@ StopPart checked_stop(const StopCondition& condition, const WorldPlan& plan) {
 }  // namespace
 
 World::World(Registry& registry, const WorldOptions& options)
-    : state_{create_in<WorldState>(registry, options.name.empty() ? "world" : "world \"" + options.name + '"',
-                                   [&](const Slot& slot) {
-                                     return new WorldState{executor_of(slot.engine()), slot.name(), options};
-                                   })} {
+    : state_{
+          create_in<WorldState>(registry, {"world", options.name, options.placement}, [&](const Slot& slot) {
+            return new WorldState{executor_of(slot.engine()), slot.name(), options};
+          })} {
   PlanEdit{state_.lock()}.commit(
       [](Device& device, WorldState& state, const WorldPlan&) { state.set_clock(device, 0, false); });
 }

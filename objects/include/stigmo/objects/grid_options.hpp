@@ -13,6 +13,7 @@ struct GridOptions {
   int32 neighbors = 8;         ///< or 4; for square cells
   NeighborTable table;
   std::string name;  ///< for logs and errors
+  Placement placement{};
 };
 
 /// A point in the plane. It lies in cell (⌊x⌋, ⌊y⌋), wrapped where edges join.

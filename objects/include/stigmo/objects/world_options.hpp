@@ -12,6 +12,7 @@ struct WorldOptions {
   uint64 seed = 0;
   NeighborTable table{};  ///< agents and cell rules need square cells, with or without walls
   std::string name{};     ///< for logs and errors
+  Placement placement{};
 };
 
 struct FieldOptions {

@@ -26,6 +26,21 @@ class Handle {
   const std::string& name() const { return slot().name(); }
   Engine& engine() const { return slot().engine(); }
 
+  /// Waits for the object's queued work, and replaces it by `T(engine, old)` on another engine of its
+  /// registry. Every handle follows, and calls from other threads wait meanwhile. If that throws, nothing has
+  /// changed.
+  void move_to(Engine& engine) const {
+    move_to(engine, [&](const std::shared_ptr<T>& old) { return new T(engine, std::as_const(*old)); });
+  }
+  /// The same, with `copy(old)` to make the new T.
+  template <class Copy>
+  void move_to(Engine& engine, const Copy& copy) const {
+    if (part_) throw InputError{"a part of " + name() + " moves only with the whole"};
+    slot().move_to(engine, [&](const std::shared_ptr<void>& old) -> T* {
+      return copy(std::static_pointer_cast<T>(old));
+    });
+  }
+
  private:
   template <class>
   friend class Handle;

@@ -1,17 +1,21 @@
 #pragma once
 
 #include <stigmo/scheduler/handle.hpp>
-#include <string_view>
+#include <stigmo/scheduler/placement.hpp>
 
 namespace stigmo {
 
-class Registry;
-
 namespace detail {
+
+struct Arrival {
+  std::string_view kind;
+  std::string_view name;
+  Placement placement;
+};
 
 /// As Registry::create, for an object that wants its slot's name: `make(slot)` returns a new T.
 template <class T, class Make>
-Handle<T> create_in(Registry& registry, std::string_view kind, Make make);
+Handle<T> create_in(Registry& registry, const Arrival& arrival, Make make);
 
 }  // namespace detail
 
@@ -31,16 +35,23 @@ class Registry {
   /// Stops.
   ~Registry();
 
-  std::size_t engine_count() const { return engines_.size(); }
+  std::size_t engine_count() const { return executors_.size(); }
   Engine& engine(std::size_t index = 0) const;
   /// Why "auto" chose the CPU. Empty if it did not.
   const std::string& fallback_reason() const { return fallback_reason_; }
 
-  /// Gives an object the next ID, counting from 1, and makes it here as `T(engine, arguments...)` for engine
-  /// (ID − 1) mod engine_count(). `kind` names it in logs and errors.
+  /// For objects whose options name no placement. Round-robin until it is set.
+  void set_placement(Placement placement);
+
+  /// Gives an object the next ID, counting from 1, and makes it on this thread as `T(engine, arguments...)`
+  /// for the engine that the placement chooses. `kind` names it in logs and errors.
   template <class T, class... Arguments>
   Handle<T> create(std::string_view kind, Arguments&&... arguments) {
-    return detail::create_in<T>(*this, kind, [&](const detail::Slot& slot) {
+    return create<T>(Placement{}, kind, std::forward<Arguments>(arguments)...);
+  }
+  template <class T, class... Arguments>
+  Handle<T> create(const Placement& placement, std::string_view kind, Arguments&&... arguments) {
+    return detail::create_in<T>(*this, {kind, {}, placement}, [&](const detail::Slot& slot) {
       return new T(slot.engine(), std::forward<Arguments>(arguments)...);
     });
   }
@@ -59,22 +70,23 @@ class Registry {
 
  private:
   template <class T, class Make>
-  friend Handle<T> detail::create_in(Registry& registry, std::string_view kind, Make make);
+  friend Handle<T> detail::create_in(Registry& registry, const detail::Arrival& arrival, Make make);
   friend detail::Directory& directory_of(const Registry& registry) { return *registry.directory_; }
 
-  std::shared_ptr<detail::Slot> place(std::string_view kind);
+  std::shared_ptr<detail::Slot> place(const detail::Arrival& arrival);
   void shut_down() noexcept;
 
-  std::vector<std::shared_ptr<Engine>> engines_;
   std::vector<detail::Executor*> executors_;
   std::string fallback_reason_;
   std::shared_ptr<detail::Directory> directory_;
   std::atomic<uint64> next_id_{1};
+  std::mutex placement_mutex_;
+  Placement placement_;
 };
 
 template <class T, class Make>
-Handle<T> detail::create_in(Registry& registry, std::string_view kind, Make make) {
-  auto slot = registry.place(kind);
+Handle<T> detail::create_in(Registry& registry, const Arrival& arrival, Make make) {
+  auto slot = registry.place(arrival);
   slot->fill(make(*slot), [](void* object) { delete static_cast<T*>(object); });
   return Handle<T>{std::move(slot)};
 }

@@ -36,4 +36,32 @@ int32 steps_in_pass(const Lattice& lattice, int64 remaining);
 
 extern const Program<DiffusionPass> diffuse;
 
+/// One pass each over several small grids of one shape, all with walls or all without. They travel in the
+/// launch's arguments, which have room for 4 KiB.
+struct DiffusionBatch {
+  static constexpr int32 most_members = 120;
+  static constexpr int32 long_pass = 4;
+
+  struct Member {
+    const float* source;
+    float* target;
+    const uint8* passages;
+    Rates rates;
+  };
+
+  Lattice lattice;
+  int32 steps;  ///< 1 or long_pass
+  int32 count;
+  Member members[most_members];
+
+  constexpr DiffusionPass pass(int32 index) const {
+    const Member& member = members[index];
+    DiffusionPass result{member.source, member.target, lattice, member.rates, 0, lattice.height, steps};
+    result.lattice.passages = member.passages;
+    return result;
+  }
+};
+
+extern const Program<DiffusionBatch> diffuse_batch;
+
 }  // namespace stigmo::detail

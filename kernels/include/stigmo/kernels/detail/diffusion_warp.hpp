@@ -238,11 +238,12 @@ __forceinline__ void walk_tile(const DiffusionPass& pass, const Field& field, Ti
 
 /// The body of a kernel that plan_tiles has planned. `walls` says whether the lattice has passages.
 template <int32 steps, int32 neighbors, bool walls, class Field>
-__forceinline__ void diffuse_tile(const DiffusionPass& pass, const Field& field) {
+__forceinline__ void diffuse_tile(const DiffusionPass& pass, const Field& field, uint32 block = blockIdx.x,
+                                  uint32 blocks = gridDim.x) {
   if (pass.halted && __ldg(pass.halted)) return;
   // The shuffle tells the compiler that all lanes have one tile.
-  const uint32 warp = blockIdx.x * tile_block_warps + __shfl_sync(whole_warp, threadIdx.x / 32, 0);
-  const Tile tile = Tiling{pass, steps}.tile(warp, gridDim.x * tile_block_warps);
+  const uint32 warp = block * tile_block_warps + __shfl_sync(whole_warp, threadIdx.x / 32, 0);
+  const Tile tile = Tiling{pass, steps}.tile(warp, blocks * tile_block_warps);
   if (tile.first_row >= tile.end_row) return;
   if constexpr (walls) {
     walk_tile<steps, neighbors, Obstacles::walls>(pass, field, tile);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <stigmo/engine/detail/window.hpp>
+#include <stigmo/engine/run.hpp>
 #include <stigmo/kernels/detail/cell_rule.hpp>
 #include <stigmo/kernels/detail/field_view.hpp>
 #include <stigmo/objects/grid_options.hpp>
@@ -41,6 +42,9 @@ class Field final : public Storage {
 
   const FieldShape& shape() const { return shape_; }
   int64 pitch() const { return row_pitch(shape_.width); }
+
+  /// How a run of this field alone may share launches with others.
+  Batching batching();
 
   void reset(Device& device);
   void advance(Device& device, int64 steps);

@@ -6,9 +6,16 @@
 
 namespace stigmo::detail {
 
-/// What a registry holds: its live objects by ID, and engine-independent values by name. Thread-safe.
+/// What a registry holds, and its handles share: the engines, the live objects by ID, and engine-independent
+/// values by name. Thread-safe.
 class Directory {
  public:
+  explicit Directory(std::vector<std::shared_ptr<Engine>> engines) : engines_{std::move(engines)} {}
+
+  const std::vector<std::shared_ptr<Engine>>& engines() const { return engines_; }
+  /// Throws InputError for an engine of another registry.
+  std::size_t index_of(const Engine& engine) const;
+
   /// Throws StateError once closed.
   void add(const std::shared_ptr<Slot>& slot);
   void forget(uint64 id) noexcept;
@@ -27,6 +34,7 @@ class Directory {
  private:
   void refuse_if_closed() const;
 
+  const std::vector<std::shared_ptr<Engine>> engines_;
   mutable std::mutex mutex_;
   std::unordered_map<uint64, std::weak_ptr<Slot>> slots_;
   std::map<std::string, std::shared_ptr<void>> named_;

@@ -6,10 +6,10 @@ namespace stigmo::detail {
 
 class Directory;
 
-/// An object's place in a registry, and all that the registry knows of it.
+/// An object's place in a registry, and all that the registry knows of it. Thread-safe.
 class Slot {
  public:
-  Slot(std::shared_ptr<Directory> directory, uint64 id, std::string name, std::shared_ptr<Engine> engine);
+  Slot(std::shared_ptr<Directory> directory, uint64 id, std::string name, Engine& engine);
   Slot(const Slot&) = delete;
   Slot& operator=(const Slot&) = delete;
   ~Slot();
@@ -21,17 +21,28 @@ class Slot {
 
   /// Takes `object` over; `destroy` will get it on the engine's thread.
   void fill(void* object, void (*destroy)(void*));
-  /// Throws StateError once emptied.
+  /// Waits out a move. Throws StateError once emptied.
   std::shared_ptr<void> object() const;
   void empty();
 
+  /// Puts what `copy` returns in the object's place: its like on `target`, for `destroy` too. `copy` gets the
+  /// object once no task or caller holds it. If it throws, the object stays where it was.
+  void move_to(Engine& target, const std::function<void*(const std::shared_ptr<void>&)>& copy);
+
  private:
+  std::shared_ptr<void> own(void* object, Engine& engine) const;
+  std::shared_ptr<void> take_when_idle();
+
   std::shared_ptr<Directory> directory_;
   uint64 id_;
   std::string name_;
-  std::shared_ptr<Engine> engine_;
+  std::atomic<Engine*> engine_;
+  void (*destroy_)(void*) = nullptr;
+
   mutable std::mutex mutex_;
+  mutable std::condition_variable has_moved_;
   std::shared_ptr<void> object_;
+  bool is_moving_ = false;
   bool is_emptied_ = false;
 };
 
