@@ -8,7 +8,8 @@ namespace {
 
 GpuLaunch plan_distances_on_gpu(const DistancePass& pass, const GpuLimits& /*limits*/) {
   const int64 threads = pass.count * pass.segments() << pass.log_lanes();
-  return {"distances", static_cast<uint32>(divide_up(threads, distance_block_threads)), distance_block_threads};
+  return {"distances", static_cast<uint32>(divide_up(threads, distance_block_threads)),
+          distance_block_threads};
 }
 
 int64 plan_distances_on_cpu(const DistancePass& pass, int32 threads) {
@@ -25,10 +26,12 @@ float sum_segment(const float* vector, const float* query, int64 length, const f
     __builtin_prefetch(upcoming + at, 0, 2);
     __builtin_prefetch(upcoming + at + running_sums / 2, 0, 2);
 #pragma GCC unroll 4
-    for (int32 i = 0; i < running_sums; ++i) sums[i] = add_difference<metric>(sums[i], vector[at + i] - query[at + i]);
+    for (int32 i = 0; i < running_sums; ++i)
+      sums[i] = add_difference<metric>(sums[i], vector[at + i] - query[at + i]);
   }
   __builtin_prefetch(upcoming + whole, 0, 2);
-  for (int64 at = whole; at < length; ++at) sums[at - whole] = add_difference<metric>(sums[at - whole], vector[at] - query[at]);
+  for (int64 at = whole; at < length; ++at)
+    sums[at - whole] = add_difference<metric>(sums[at - whole], vector[at] - query[at]);
 #pragma GCC unroll 5
   for (int32 half = running_sums / 2; half > 0; half /= 2) {
     for (int32 i = 0; i < half; ++i) sums[i] += sums[i + half];
@@ -54,13 +57,15 @@ void measure_distances_on_cpu(const DistancePass& pass, int64 part, int64 parts)
   const int64 first = pass.count * pass.segments() * part / parts;
   const int64 end = pass.count * pass.segments() * (part + 1) / parts;
   run_natively([&] {
-    pass.metric == Metric::euclidean ? measure_pieces<Metric::euclidean>(pass, first, end) : measure_pieces<Metric::manhattan>(pass, first, end);
+    pass.metric == Metric::euclidean ? measure_pieces<Metric::euclidean>(pass, first, end)
+                                     : measure_pieces<Metric::manhattan>(pass, first, end);
   });
 }
 
 }  // namespace
 
 constinit const Program<DistancePass> measure_distances =
-    make_program<DistancePass, plan_distances_on_gpu, plan_distances_on_cpu, measure_distances_on_cpu>("distances", distances_code);
+    make_program<DistancePass, plan_distances_on_gpu, plan_distances_on_cpu, measure_distances_on_cpu>(
+        "distances", distances_code);
 
 }  // namespace stigmo::detail

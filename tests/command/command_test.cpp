@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <map>
 #include <nlohmann/json.hpp>
 #include <stigmo/objects/files.hpp>
 
@@ -120,6 +121,20 @@ TEST_F(Command, ATerminalShowsProgressAndCtrlCWritesTheStepReached) {
   EXPECT_THAT(read_map(scratch / "out/a.npy").cells, testing::Each(steps));
   EXPECT_THAT(scratch.read("out/stats.csv"), HasSubstr("\n" + std::to_string(steps) + ","));
   EXPECT_THAT(scratch.names("out"), ElementsAre("a.npy", "a.png", "stats.csv"));
+}
+
+TEST_F(Command, EveryBenchmarkRunsAndFindsItsResultRight) {
+  const Outcome outcome = call("bench --small --json --devices cpu,cpu");
+  ASSERT_EQ(outcome.status, 0) << outcome.errors;
+  std::map<std::string, json> headlines;
+  for (const json& row : json::parse(outcome.out)) {
+    EXPECT_EQ(row["checked"], true) << row;
+    EXPECT_TRUE(row["ms"].is_number() && row["baseline_ms"].is_number() && row["baseline"].is_string()) << row;
+    headlines.emplace(row["case"], row);
+  }
+  EXPECT_EQ(headlines["step"]["bytes_per_cell"], 8);
+  EXPECT_EQ(headlines["spread"]["engine_1_share"], 0.5);
+  expect_failure("bench step stpe", 2, "the cases are step, run");
 }
 
 TEST_F(Command, DevicesListsEveryEngine) {

@@ -24,11 +24,13 @@ float largest_square_within(float error) {
 
 void check_template(const PatternTemplate& pattern, std::size_t index) {
   for (const int64 gap : pattern.gaps) {
-    if (gap < 1) throw InputError{fmt::format("template {} has the gap {}, but gaps are at least 1", index, gap)};
+    if (gap < 1)
+      throw InputError{fmt::format("template {} has the gap {}, but gaps are at least 1", index, gap)};
   }
   if (pattern.centers.size() % (pattern.gaps.size() + 1) != 0) {
-    throw InputError{fmt::format("template {} samples {} values, but its centers have {} in all, which is no multiple of that",
-                                 index, pattern.gaps.size() + 1, pattern.centers.size())};
+    throw InputError{fmt::format(
+        "template {} samples {} values, but its centers have {} in all, which is no multiple of that", index,
+        pattern.gaps.size() + 1, pattern.centers.size())};
   }
   refuse_non_finite(pattern.centers, fmt::format("the centers of template {}", index));
 }
@@ -72,7 +74,8 @@ struct HeatWork {
 template <class T>
 class SentList {
  public:
-  SentList(Executor& executor, std::vector<T> items) : items_{std::move(items)}, block_{executor, items_.size() * sizeof(T), "a heat map's templates"} {}
+  SentList(Executor& executor, std::vector<T> items)
+      : items_{std::move(items)}, block_{executor, items_.size() * sizeof(T), "a heat map's templates"} {}
 
   int64 size() const { return std::ssize(items_); }
 
@@ -89,21 +92,30 @@ class SentList {
 }  // namespace
 }  // namespace detail
 
-Future<std::vector<uint32>> heat_map(Engine& engine, const Floats& series, Items<PatternTemplate> templates, float error) {
+Future<std::vector<uint32>> heat_map(Engine& engine, const Floats& series, Items<PatternTemplate> templates,
+                                     float error) {
   using namespace detail;
-  if (!(error >= 0 && std::isfinite(error))) throw InputError{fmt::format("the error is {}, but must be finite and at least 0", error)};
+  if (!(error >= 0 && std::isfinite(error)))
+    throw InputError{fmt::format("the error is {}, but must be finite and at least 0", error)};
   const int64 samples = series.size();
   HeatWork flat{templates, samples};
   Executor& executor = executor_of(engine);
   TaskPlan plan{.staged_bytes = flat.centers.size() * sizeof(float)};
-  auto work = [samples, most_square = largest_square_within(error), series = bind_floats(executor, series, "the series", plan.uses),
-               jobs = SentList{executor, std::move(flat.jobs)}, offsets = SentList{executor, std::move(flat.offsets)},
+  auto work = [samples, most_square = largest_square_within(error),
+               series = bind_floats(executor, series, "the series", plan.uses),
+               jobs = SentList{executor, std::move(flat.jobs)},
+               offsets = SentList{executor, std::move(flat.offsets)},
                centers = SentList{executor, std::move(flat.centers)},
                heat = Block{executor, samples * sizeof(uint32), "a heat map"}](Device& device) {
     std::vector<uint32> counts(samples);
     if (jobs.size() == 0) return counts;
     device.clear(heat.as<void>(), samples * sizeof(uint32));
-    HeatInputs inputs{jobs.send(device), offsets.send(device), centers.send(device), static_cast<const float*>(series.data()), samples, most_square};
+    HeatInputs inputs{jobs.send(device),
+                      offsets.send(device),
+                      centers.send(device),
+                      static_cast<const float*>(series.data()),
+                      samples,
+                      most_square};
     const int64 threads = divide_up(samples, heat_starts);
     const int64 jobs_at_once = max<int64>(1, (int64{1} << 32) / threads);
     for (int64 first = 0; first < jobs.size(); first += jobs_at_once) {

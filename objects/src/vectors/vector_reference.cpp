@@ -4,7 +4,8 @@
 
 namespace stigmo::detail {
 
-std::vector<float> reference_distances(const std::vector<float>& query, const std::vector<float>& vectors, Metric metric) {
+std::vector<float> reference_distances(const std::vector<float>& query, const std::vector<float>& vectors,
+                                       Metric metric) {
   std::vector<float> distances;
   for (std::size_t start = 0; start < vectors.size(); start += query.size()) {
     double total = 0;
@@ -13,7 +14,8 @@ std::vector<float> reference_distances(const std::vector<float>& query, const st
       for (std::size_t i = first; i < min(first + 8192, query.size()); ++i) {
         const float difference = vectors[start + i] - query[i];
         float& sum = sums[i % 32];
-        sum = metric == Metric::euclidean ? std::fma(difference, difference, sum) : sum + std::abs(difference);
+        sum =
+            metric == Metric::euclidean ? std::fma(difference, difference, sum) : sum + std::abs(difference);
       }
       for (int half = 16; half > 0; half /= 2) {
         for (int i = 0; i < half; ++i) sums[i] += sums[i + half];
@@ -34,7 +36,8 @@ std::vector<Nearby> reference_nearest(const std::vector<float>& distances, int64
   return all;
 }
 
-std::vector<uint32> reference_heat_map(const std::vector<float>& series, const std::vector<PatternTemplate>& templates, float error) {
+std::vector<uint32> reference_heat_map(const std::vector<float>& series,
+                                       const std::vector<PatternTemplate>& templates, float error) {
   std::vector<uint32> counts(series.size());
   for (const auto& [gaps, centers] : templates) {
     std::vector<std::size_t> offsets{0};

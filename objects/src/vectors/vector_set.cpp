@@ -52,7 +52,7 @@ class VectorQuery {
   const float* const* pointers() const { return vectors_.pointers.as<const float*>(); }
 
  private:
-  static const Floats& of_length(const Floats& query, int64 length) {
+  static Floats of_length(const Floats& query, int64 length) {
     if (query.size() == length) return query;
     throw InputError{
         fmt::format("the query has {} values, but the set's vectors have {}", query.size(), length)};

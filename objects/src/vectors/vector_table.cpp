@@ -29,21 +29,25 @@ int64 VectorTable::size() {
 
 int64 VectorTable::add(const BoundView& vectors) {
   if (vectors.storage->moves) {
-    throw InputError{fmt::format("{} moves in memory at every step, so a set cannot point to it: copy it into a Buffer first", vectors.storage->name())};
+    throw InputError{fmt::format(
+        "{} moves in memory at every step, so a set cannot point to it: copy it into a Buffer first",
+        vectors.storage->name())};
   }
   const int64 count = vectors.window.extent.width / length_;
   const std::lock_guard lock{mutex_};
   contents_->check();
   const int64 first = contents_->size();
   if (first + count > min(most_vectors, most_vector_values / length_)) {
-    throw InputError{fmt::format("{} cannot hold {}: the limits are 2^31 vectors and 2^38 values", contents_->name(), first + count)};
+    throw InputError{fmt::format("{} cannot hold {}: the limits are 2^31 vectors and 2^38 values",
+                                 contents_->name(), first + count)};
   }
   auto& owners = contents_->owners;
   auto& unsent = contents_->unsent;
   if (owners.empty() || owners.back() != vectors.storage) owners.push_back(vectors.storage);
   const auto old_size = std::ssize(unsent);
   unsent.resize(old_size + count);
-  for (int64 i = 0; i < count; ++i) unsent[old_size + i] = static_cast<const float*>(vectors.data()) + i * length_;
+  for (int64 i = 0; i < count; ++i)
+    unsent[old_size + i] = static_cast<const float*>(vectors.data()) + i * length_;
   return first;
 }
 
@@ -67,12 +71,17 @@ void VectorTable::send_new_pointers() {
   const int64 size = contents.size();
   const bool grows = size > contents.capacity;
   const int64 capacity = grows ? max(size, 2 * contents.capacity) : contents.capacity;
-  const Block pointers = grows ? Block{*executor_, capacity * sizeof(float*), contents.name()} : contents.pointers;
-  executor_->submit_at_once({{writes(contents_)}}, [=, old = contents.pointers, sent = contents.sent, unsent = contents.unsent](Device& device) {
+  const Block pointers =
+      grows ? Block{*executor_, capacity * sizeof(float*), contents.name()} : contents.pointers;
+  executor_->submit_at_once({{writes(contents_)}}, [=, old = contents.pointers, sent = contents.sent,
+                                                    unsent = contents.unsent](Device& device) {
     if (grows && sent > 0) {
-      device.copy({Space::device, pointers.as<void>()}, {Space::device, old.as<void>()}, {sent * int64{sizeof(float*)}}, Lane::compute);
+      device.copy({Space::device, pointers.as<void>()}, {Space::device, old.as<void>()},
+                  {sent * int64{sizeof(float*)}}, Lane::compute);
     }
-    device.write(pointers.as<const float*>() + sent, unsent.data(), std::ssize(unsent));
+    device.copy({Space::device, pointers.as<std::byte>() + sent * sizeof(float*)},
+                {Space::host, static_cast<const void*>(unsent.data())},
+                {std::ssize(unsent) * int64{sizeof(float*)}}, Lane::compute);
   });
   contents.unsent = std::vector<const float*>{};
   contents.pointers = pointers;

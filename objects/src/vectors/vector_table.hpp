@@ -28,7 +28,8 @@ class VectorTable {
   Snapshot snapshot(TaskPlan& plan);
 
  private:
-  /// One resource stands for all the vectors, since naming each in every task would take longer than the task.
+  /// One resource stands for all the vectors, since naming each in every task would take longer than the
+  /// task.
   struct Contents : Resource {
     using Resource::Resource;
 

@@ -26,7 +26,8 @@ inline void link_cells(Index2 at, int32 side, Span<const float> values, Span<Cel
 STIGMO_KERNEL(link_cells);
 
 /// The first of two passes, a thread a cell. It moves 72 bytes a cell, and the second 8.
-inline void step_through_links(int64 i, detail::Rates rates, Span<const float> values, Span<const CellLinks> links, Span<float> next) {
+inline void step_through_links(int64 i, detail::Rates rates, Span<const float> values,
+                               Span<const CellLinks> links, Span<float> next) {
   float around[8];
   for (int32 k = 0; k < 8; ++k) around[k] = *links[i].neighbors[k];
   next[i] = detail::step_cell<8>(values[i], around, rates);
@@ -44,8 +45,9 @@ struct PlainCluster {
 };
 
 /// A thread for each template and cluster, which walks the whole series.
-inline void heat_of_cluster(int64 i, Span<const PlainCluster> clusters, Span<const int32> all_offsets, Span<const float> centers,
-                            Span<const float> series, float error, Span<uint32> counts) {
+inline void heat_of_cluster(int64 i, Span<const PlainCluster> clusters, Span<const int32> all_offsets,
+                            Span<const float> centers, Span<const float> series, float error,
+                            Span<uint32> counts) {
   const PlainCluster cluster = clusters[i];
   const int32* const offsets = &all_offsets[cluster.first_offset];
   const int64 starts = series.size() - offsets[cluster.length - 1];

@@ -12,7 +12,8 @@ double milliseconds_of(const std::function<void()>& work) {
   return std::chrono::duration<double, std::milli>{std::chrono::steady_clock::now() - start}.count();
 }
 
-Times Bench::race(const std::function<void()>& work, const std::function<void()>& baseline, int rounds) const {
+Times Bench::race(const std::function<void()>& work, const std::function<void()>& baseline,
+                  int rounds) const {
   const auto time = [&](const std::function<void()>& runner) {
     // The other's threads spin for a while before they sleep.
     if (!on_gpu() && !is_small) std::this_thread::sleep_for(std::chrono::milliseconds{20});

@@ -39,7 +39,8 @@ std::string describe_time(double ms) {
 constexpr std::string_view bench_columns = "{:<15}{:<44}{:>11}  {:<30}{:>11}{:>9}  {}\n";
 
 void print_bench_row(std::string_view name, const bench::Row& row) {
-  fmt::print(bench_columns, name, row.work, describe_time(row.times.ms), row.baseline, describe_time(row.times.baseline_ms),
+  fmt::print(bench_columns, name, row.work, describe_time(row.times.ms), row.baseline,
+             describe_time(row.times.baseline_ms),
              fmt::format("{:.2f}x", row.times.baseline_ms / row.times.ms), row.checked ? "ok" : "WRONG");
   std::string details;
   for (const auto& [key, value] : row.details) details += fmt::format("  {} {:.4g}", key, value);
@@ -47,7 +48,8 @@ void print_bench_row(std::string_view name, const bench::Row& row) {
   std::fflush(stdout);
 }
 
-nlohmann::ordered_json bench_row_json(std::string_view name, const bench::Row& row, const DeviceInfo& device) {
+nlohmann::ordered_json bench_row_json(std::string_view name, const bench::Row& row,
+                                      const DeviceInfo& device) {
   nlohmann::ordered_json json{{"case", name},
                               {"work", row.work},
                               {"ms", row.times.ms},

@@ -45,8 +45,10 @@ class GridTrial {
 
   Row time_run(const std::string& name) {
     const int64 steps = bench_.size(1000, 64, 15);
-    Row row = against_baseline(fmt::format("{}, {} steps", name, steps), steps, [&] { grid_.run(steps).get(); });
-    row.times = {row.times.ms * static_cast<double>(steps), row.times.baseline_ms * static_cast<double>(steps)};
+    Row row =
+        against_baseline(fmt::format("{}, {} steps", name, steps), steps, [&] { grid_.run(steps).get(); });
+    row.times = {row.times.ms * static_cast<double>(steps),
+                 row.times.baseline_ms * static_cast<double>(steps)};
     grid_.upload(start_);
     grid_.run(steps);
     const FieldSummary at_once = grid_.summary().get();
@@ -74,14 +76,18 @@ class GridTrial {
       engine.synchronize();
     };
     const Times times = bench_.race([&] { step_singly(steps); }, two_passes, 3).per(steps);
-    return {describe("torus"), "two passes, 8 pointers a cell", times, values.download().get() == grid_.download().get().cells, rates(times)};
+    return {describe("torus"), "two passes, 8 pointers a cell", times,
+            values.download().get() == grid_.download().get().cells, rates(times)};
   }
 
  private:
-  std::string describe(const std::string& name) const { return fmt::format("{}x{} {}", options_.width, options_.height, name); }
+  std::string describe(const std::string& name) const {
+    return fmt::format("{}x{} {}", options_.width, options_.height, name);
+  }
 
   std::vector<std::pair<std::string, double>> rates(Times step) const {
-    return {{"gcells_per_s", giga_rate(cells_, step.ms)}, {"baseline_gcells_per_s", giga_rate(cells_, step.baseline_ms)}};
+    return {{"gcells_per_s", giga_rate(cells_, step.ms)},
+            {"baseline_gcells_per_s", giga_rate(cells_, step.baseline_ms)}};
   }
 
   void step_singly(int64 steps) const {
@@ -94,7 +100,8 @@ class GridTrial {
     const int64 repeats = min(steps, bench_.size(200, 20, 1));
     const Times raced = bench_.on_gpu() ? race_copies(repeats, work) : race_plain_loop(repeats, work);
     const Times times{raced.per(steps).ms, raced.per(repeats).baseline_ms};
-    return {describe(name), bench_.on_gpu() ? "device copy" : threaded("plain loop"), times, false, rates(times)};
+    return {describe(name), bench_.on_gpu() ? "device copy" : threaded("plain loop"), times, false,
+            rates(times)};
   }
 
   Times race_copies(int64 copies, const std::function<void()>& work) const {
@@ -102,18 +109,26 @@ class GridTrial {
     const Buffer<float> to{bench_.engine(), cells_};
     from.upload(start_).get();
     const auto bare = open_bare(bench_.engine().info());
-    return bench_.race(work, [&] {
-      for (int64 i = 0; i < copies; ++i) bare->copy(to.pointer(), from.pointer(), cells_ * int64{sizeof(float)});
-      bare->synchronize();
-    }, 3);
+    return bench_.race(
+        work,
+        [&] {
+          for (int64 i = 0; i < copies; ++i)
+            bare->copy(to.pointer(), from.pointer(), cells_ * int64{sizeof(float)});
+          bare->synchronize();
+        },
+        3);
   }
 
   Times race_plain_loop(int64 steps, const std::function<void()>& work) const {
     std::vector<float> from = start_;
     std::vector<float> to(cells_);
-    return bench_.race(work, [&] {
-      for (int64 step = 0; step < steps; ++step, from.swap(to)) step_plainly(square_grid(options_.width), {}, from, to);
-    }, 3);
+    return bench_.race(
+        work,
+        [&] {
+          for (int64 step = 0; step < steps; ++step, from.swap(to))
+            step_plainly(square_grid(options_.width), {}, from, to);
+        },
+        3);
   }
 
   bool steps_like_the_plain_loop() const {
@@ -147,8 +162,10 @@ Rows for_each_kind_of_grid(const Bench& bench, Row (GridTrial::*time)(const std:
 }
 
 /// Makes `count` grids, and gives the work of running them all.
-std::function<void()> run_many(Registry& registry, std::vector<PheromoneGrid>& grids, int64 count, int64 side, int64 steps) {
-  for (int64 i = 0; i < count; ++i) grids.emplace_back(registry, square_grid(side)).upload(random_floats(side * side, i));
+std::function<void()> run_many(Registry& registry, std::vector<PheromoneGrid>& grids, int64 count, int64 side,
+                               int64 steps) {
+  for (int64 i = 0; i < count; ++i)
+    grids.emplace_back(registry, square_grid(side)).upload(random_floats(side * side, i));
   return [&registry, &grids, steps] {
     for (const PheromoneGrid& grid : grids) grid.run(steps);
     registry.synchronize_all();
@@ -174,10 +191,14 @@ Rows spread_case(const Bench& bench) {
   const auto run_spread = run_many(bench.registry, spread, count, side, steps);
   Row row{fmt::format("{} grids of {}x{}, {} steps", count, side, side, steps), "all on the first engine",
           bench.race(run_spread, run_many(bench.single, together, count, side, steps), 3)};
-  row.checked = std::equal(spread.begin(), spread.end(), together.begin(), [](const auto& a, const auto& b) { return a.summary().get() == b.summary().get(); });
+  row.checked = std::equal(spread.begin(), spread.end(), together.begin(), [](const auto& a, const auto& b) {
+    return a.summary().get() == b.summary().get();
+  });
   row.details.emplace_back("gcells_per_s", giga_rate(count * side * side * steps, row.times.ms));
   for (std::size_t i = 0; i < bench.registry.engine_count(); ++i) {
-    const auto is_here = [&](const PheromoneGrid& grid) { return &grid.engine() == &bench.registry.engine(i); };
+    const auto is_here = [&](const PheromoneGrid& grid) {
+      return &grid.engine() == &bench.registry.engine(i);
+    };
     const auto grids = static_cast<double>(std::count_if(spread.begin(), spread.end(), is_here));
     row.details.emplace_back(fmt::format("engine_{}_share", i), grids / static_cast<double>(count));
   }

@@ -22,7 +22,8 @@ Row time_launches(const Bench& bench, bool waits) {
   int64 launched = 0;
   const auto through_engine = [&] {
     for (int64 i = 0; i < launches; ++i, ++launched) {
-      waits ? launch(engine, count_launch_kernel, {1}, count).get() : void(launch(engine, count_launch_kernel, {1}, count));
+      waits ? launch(engine, count_launch_kernel, {1}, count).get()
+            : void(launch(engine, count_launch_kernel, {1}, count));
     }
     engine.synchronize();
   };
@@ -38,8 +39,9 @@ Row time_launches(const Bench& bench, bool waits) {
   };
 
   const Times times = bench.race(through_engine, directly).per(launches);
-  return {waits ? "an empty launch, with a wait" : "an empty launch, queued", bench.on_gpu() ? "raw driver" : "a thread and a locked queue",
-          times, counts.download().get() == std::vector{launched, launched}};
+  return {waits ? "an empty launch, with a wait" : "an empty launch, queued",
+          bench.on_gpu() ? "raw driver" : "a thread and a locked queue", times,
+          counts.download().get() == std::vector{launched, launched}};
 }
 
 /// Of one core, by the whole process.
@@ -76,8 +78,9 @@ Rows allocate_case(const Bench& bench) {
   const Buffer<uint8> buffer{engine, bytes};
   const bool was_zeroed = buffer.download().get() == std::vector<uint8>(bytes);
   buffer.fill(7);
-  return {{fmt::format("a zeroed buffer of {} KiB, made and dropped", bytes >> 10), bench.on_gpu() ? "cuMemAlloc and cuMemFree" : "new and delete, zeroed",
-           times, was_zeroed && buffer.download().get() == std::vector<uint8>(bytes, 7)}};
+  return {{fmt::format("a zeroed buffer of {} KiB, made and dropped", bytes >> 10),
+           bench.on_gpu() ? "cuMemAlloc and cuMemFree" : "new and delete, zeroed", times,
+           was_zeroed && buffer.download().get() == std::vector<uint8>(bytes, 7)}};
 }
 
 Rows download_case(const Bench& bench) {
@@ -96,9 +99,12 @@ Rows download_case(const Bench& bench) {
     bare->synchronize();
   };
   const auto row = [&](const char* into, Times times, std::span<const float> arrived) {
-    return Row{fmt::format("{} KiB into {}", bytes >> 10, into), bench.on_gpu() ? "raw pinned copy" : threaded("memcpy"), times,
+    return Row{fmt::format("{} KiB into {}", bytes >> 10, into),
+               bench.on_gpu() ? "raw pinned copy" : threaded("memcpy"),
+               times,
                std::ranges::equal(arrived, values),
-               {{"gb_per_s", giga_rate(bytes, times.ms)}, {"baseline_gb_per_s", giga_rate(bytes, times.baseline_ms)}}};
+               {{"gb_per_s", giga_rate(bytes, times.ms)},
+                {"baseline_gb_per_s", giga_rate(bytes, times.baseline_ms)}}};
   };
   const Times to_pinned = bench.race([&] { copy(source, pinned).get(); }, directly);
   std::vector<float> fresh;

@@ -10,6 +10,7 @@ inline detail::Rates rates_of(const GridOptions& grid) { return {grid.diffusion 
 
 /// One step of a grid with 8 neighbors, as one would first write it: OpenMP over the rows, and an inner loop
 /// that the compiler vectorizes wherever no wall or edge is near. `walls` may be empty.
-void step_plainly(const GridOptions& grid, const Walls& walls, const std::vector<float>& from, std::vector<float>& to);
+void step_plainly(const GridOptions& grid, const Walls& walls, const std::vector<float>& from,
+                  std::vector<float>& to);
 
 }  // namespace stigmo::bench

@@ -15,7 +15,8 @@
 namespace stigmo::bench {
 namespace {
 
-bool agrees_with_doubles(float distance, const float* vector, const std::vector<float>& query, Metric metric) {
+bool agrees_with_doubles(float distance, const float* vector, const std::vector<float>& query,
+                         Metric metric) {
   double sum = 0;
   for (std::size_t i = 0; i < query.size(); ++i) {
     const double difference = double{vector[i]} - query[i];
@@ -28,7 +29,8 @@ bool agrees_with_doubles(float distance, const float* vector, const std::vector<
 std::vector<PatternTemplate> random_templates(int64 widest_gap, int64 centers) {
   std::vector<PatternTemplate> templates(widest_gap * widest_gap * widest_gap * widest_gap);
   for (int64 i = 0; i < std::ssize(templates); ++i) {
-    for (int64 rest = i; templates[i].gaps.size() < 4; rest /= widest_gap) templates[i].gaps.push_back(1 + rest % widest_gap);
+    for (int64 rest = i; templates[i].gaps.size() < 4; rest /= widest_gap)
+      templates[i].gaps.push_back(1 + rest % widest_gap);
     templates[i].centers = random_floats(5 * (centers / 2 + i % (centers + 1)), 100 + i);
   }
   return templates;
@@ -52,6 +54,7 @@ Rows distances_case(const Bench& bench) {
   const Buffer<float> packed = uploaded(engine, values);
 
   std::vector<Buffer<float>> vectors;
+  vectors.reserve(count);
   for (int64 i = 0; i < count; ++i) vectors.emplace_back(engine, length);
   std::shuffle(vectors.begin(), vectors.end(), std::mt19937{1});
   VectorSet set{engine, length};
@@ -67,7 +70,8 @@ Rows distances_case(const Bench& bench) {
   engine.synchronize();
   const auto bare = open_bare(engine.info());
   const auto copy_as_much = [&] {
-    for (int64 i = 0; i < repeats; ++i) bare->copy(half.pointer(), packed.pointer(), half.size() * int64{sizeof(float)});
+    for (int64 i = 0; i < repeats; ++i)
+      bare->copy(half.pointer(), packed.pointer(), half.size() * int64{sizeof(float)});
     bare->synchronize();
   };
 
@@ -78,14 +82,19 @@ Rows distances_case(const Bench& bench) {
       engine.synchronize();
     };
     const Times times = bench.race(repeatedly, copy_as_much).per(repeats);
-    return rows.emplace_back(Row{fmt::format("{}, {} vectors of {}", name, count, length), bench.on_gpu() ? "device copy" : threaded("memcpy"), times, true,
+    return rows.emplace_back(Row{fmt::format("{}, {} vectors of {}", name, count, length),
+                                 bench.on_gpu() ? "device copy" : threaded("memcpy"),
+                                 times,
+                                 true,
                                  {{"gb_per_s", giga_rate(count * length * int64{sizeof(float)}, times.ms)}}});
   };
   std::vector<float> found;
   for (const Metric metric : {Metric::euclidean, Metric::manhattan}) {
-    Row& row = add(metric == Metric::euclidean ? "Euclidean" : "Manhattan", [&] { set.distances(query_buffer, distances, metric); });
+    Row& row = add(metric == Metric::euclidean ? "Euclidean" : "Manhattan",
+                   [&] { set.distances(query_buffer, distances, metric); });
     found = distances.download().get();
-    for (int64 i = 0; i < count; ++i) row.checked &= agrees_with_doubles(found[i], &values[i * length], query, metric);
+    for (int64 i = 0; i < count; ++i)
+      row.checked &= agrees_with_doubles(found[i], &values[i * length], query, metric);
   }
   std::vector<Nearby> nearest;
   Row& row = add("nearest 10", [&] { nearest = set.nearest(query_buffer, 10, Metric::manhattan).get(); });
@@ -97,7 +106,8 @@ Rows distances_case(const Bench& bench) {
 
 Rows heat_map_case(const Bench& bench) {
   Engine& engine = bench.engine();
-  const std::vector<PatternTemplate> templates = random_templates(bench.size(7, 4, 2), bench.size(100, 50, 2));
+  const std::vector<PatternTemplate> templates =
+      random_templates(bench.size(7, 4, 2), bench.size(100, 50, 2));
   const Buffer<float> series = uploaded(engine, random_floats(bench.size(50'000, 5000, 60), 1));
   const float error = bench.is_small ? 0.6F : 0.15F;
 
@@ -107,7 +117,8 @@ Rows heat_map_case(const Bench& bench) {
   for (const auto& [gaps, values] : templates) {
     const auto length = static_cast<int32>(gaps.size() + 1);
     for (int32 at = 0; at < std::ssize(values); at += length) {
-      clusters.push_back({static_cast<int32>(offsets.size()), static_cast<int32>(centers.size()) + at, length});
+      clusters.push_back(
+          {static_cast<int32>(offsets.size()), static_cast<int32>(centers.size()) + at, length});
     }
     offsets.push_back(0);
     std::partial_sum(gaps.begin(), gaps.end(), std::back_inserter(offsets));
@@ -118,14 +129,18 @@ Rows heat_map_case(const Bench& bench) {
   std::vector<uint32> plain_counts;
   const auto plainly = [&] {
     const Buffer<uint32> result{engine, series.size()};
-    launch(engine, heat_of_cluster_kernel, {std::ssize(clusters)}, uploaded(engine, clusters), uploaded(engine, offsets),
-           uploaded(engine, centers), series, error, result);
+    launch(engine, heat_of_cluster_kernel, {std::ssize(clusters)}, uploaded(engine, clusters),
+           uploaded(engine, offsets), uploaded(engine, centers), series, error, result);
     plain_counts = result.download().get();
   };
-  const Times times = bench.race([&] { counts = heat_map(engine, series, templates, error).get(); }, plainly, 3);
-  return {{fmt::format("{} samples, {} templates, {} centers", series.size(), templates.size(), clusters.size()),
-           "a thread a cluster", times, counts == plain_counts && std::ranges::max(counts) > 0,
-           {{"gtests_per_s", giga_rate(series.size() * std::ssize(clusters), times.ms)}}}};
+  const Times times =
+      bench.race([&] { counts = heat_map(engine, series, templates, error).get(); }, plainly, 3);
+  return {
+      {fmt::format("{} samples, {} templates, {} centers", series.size(), templates.size(), clusters.size()),
+       "a thread a cluster",
+       times,
+       counts == plain_counts && std::ranges::max(counts) > 0,
+       {{"gtests_per_s", giga_rate(series.size() * std::ssize(clusters), times.ms)}}}};
 }
 
 }  // namespace stigmo::bench

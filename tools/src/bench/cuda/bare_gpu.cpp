@@ -25,10 +25,10 @@ void check_raw(const char* name, CUresult result) {
   if (result != CUDA_SUCCESS) throw DeviceError{fmt::format("{} failed with error {}", name, int{result})};
 }
 
-#define RAW_UNCHECKED(name)                                                                    \
-  [] {                                                                                         \
+#define RAW_UNCHECKED(name)                                                                         \
+  [] {                                                                                              \
     static const auto function = reinterpret_cast<decltype(&cu##name)>(find_in_driver("cu" #name)); \
-    return function;                                                                           \
+    return function;                                                                                \
   }()
 #define RAW(name, ...) check_raw("cu" #name, RAW_UNCHECKED(name)(__VA_ARGS__))
 
@@ -61,7 +61,8 @@ class BareGpu final : public BareDevice {
   }
 
   void copy(void* to, const void* from, int64 bytes) override {
-    RAW(MemcpyDtoDAsync, reinterpret_cast<CUdeviceptr>(to), reinterpret_cast<CUdeviceptr>(from), bytes, stream_);
+    RAW(MemcpyDtoDAsync, reinterpret_cast<CUdeviceptr>(to), reinterpret_cast<CUdeviceptr>(from), bytes,
+        stream_);
   }
 
   void copy_to_host(void* to, const void* from, int64 bytes) override {
@@ -87,6 +88,8 @@ class BareGpu final : public BareDevice {
 
 }  // namespace
 
-std::unique_ptr<BareDevice> open_bare_gpu(const DeviceInfo& device) { return std::make_unique<BareGpu>(device); }
+std::unique_ptr<BareDevice> open_bare_gpu(const DeviceInfo& device) {
+  return std::make_unique<BareGpu>(device);
+}
 
 }  // namespace stigmo::bench

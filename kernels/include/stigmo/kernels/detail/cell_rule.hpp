@@ -26,14 +26,14 @@ struct Scalar {
 
 /// The new value of a cell `c` whose neighbors exceed it by `excess` in all.
 template <class Math = Scalar, class Value = typename Math::Value>
-Value relax(Value c, Value excess, Rates rates) {
+Value relax(const Value& c, const Value& excess, Rates rates) {
   const Value v = Math::fma(Math::splat(rates.share), excess, c);
   return Math::flush(Math::fma(Math::splat(-rates.evaporation), v, v));
 }
 
 /// The new value of a cell `c`, where `around[k]` is neighbor k's value, or `c` if that one is blocked.
 template <int32 neighbors, class Math = Scalar, class Value = typename Math::Value>
-Value step_cell(Value c, const Value (&around)[8], Rates rates) {
+Value step_cell(const Value& c, const Value (&around)[8], Rates rates) {
   Value sum = (around[4] + around[0]) + (around[6] + around[2]);
   if constexpr (neighbors == 8) sum = sum + ((around[7] + around[3]) + (around[5] + around[1]));
   return relax<Math>(c, Math::fma(Math::splat(-neighbors), c, sum), rates);
