@@ -17,14 +17,16 @@ void check_part_names(const Key& root) {
   std::set<std::string> taken;
   for (const char* kind : {"fields", "agents", "cells"}) {
     for (const Key& part : root[kind].members()) {
-      if (!part.is<Setting::Table>()) part.refuse(fmt::format("belongs in a table with a name, [{}.NAME]", kind));
+      if (!part.is<Setting::Table>())
+        part.refuse(fmt::format("belongs in a table with a name, [{}.NAME]", kind));
       const std::string name = lower_case(part.name());
       if (name.empty() || name.size() > 64 || name.front() == '-' ||
           name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_-") != name.npos) {
         part.refuse("a name has 1 to 64 ASCII letters, digits, _ and -, and does not start with -");
       }
       if (!taken.insert(name).second) part.refuse("another field, population or cell rule has this name");
-      if (name == "stats" && kind == std::string_view{"agents"}) part.refuse("this name is kept for stats.csv");
+      if (name == "stats" && kind == std::string_view{"agents"})
+        part.refuse("this name is kept for stats.csv");
     }
   }
   if (taken.empty()) root.refuse("the model is empty; add a table such as [fields.trail]");
@@ -36,7 +38,8 @@ std::shared_ptr<const Raster<T>> describe_map(const Key& key, ModelDescription& 
                                               Raster<T> (*read)(const std::filesystem::path&, MapSize)) {
   ModelFiles& files = *model.source->files;
   const MapSize size{static_cast<int32>(model.world.width), static_cast<int32>(model.world.height)};
-  const std::string purpose = fmt::format("map {} {} {} {} {}", sizeof(T), size.width, size.height, key.is_override(), key.text());
+  const std::string purpose =
+      fmt::format("map {} {} {} {} {}", sizeof(T), size.width, size.height, key.is_override(), key.text());
   auto map = files.once(key, purpose, [&] { return read(files.find(key), size); });
   model.world.width = map->width;
   model.world.height = map->height;
@@ -45,7 +48,8 @@ std::shared_ptr<const Raster<T>> describe_map(const Key& key, ModelDescription& 
 
 void describe_graph(const Key& table, ModelDescription& model) {
   for (const Key& member : table.members()) {
-    if (member.name() != "graph") member.refuse("does not apply to a graph, whose links give its whole shape");
+    if (member.name() != "graph")
+      member.refuse("does not apply to a graph, whose links give its whole shape");
   }
   ModelFiles& files = *model.source->files;
   const Key key = table["graph"];
@@ -61,7 +65,8 @@ void describe_world(const Key& table, ModelDescription& model) {
   WorldOptions& world = model.world;
   if (const Key key = table["width"]) world.width = key.integer(1, longest_world_side);
   if (const Key key = table["height"]) world.height = key.integer(1, longest_world_side);
-  if (const Key key = table["edges"]) world.edges = static_cast<Edges>(key.keyword({"torus", "box", "wrap-x", "wrap-y"}));
+  if (const Key key = table["edges"])
+    world.edges = static_cast<Edges>(key.keyword({"torus", "box", "wrap-x", "wrap-y"}));
   if (const Key key = table["cells"]) model.is_hexagonal = key.keyword({"square", "hexagonal"}) == 1;
   if (const Key key = table["walls"]) model.walls = describe_map(key, model, read_walls);
 }
@@ -73,9 +78,10 @@ void complete_world(const Key& table, ModelDescription& model) {
     if (side == 0) table[name].expect("a number of cells, unless a map gives the size");
   }
   if (!model.graph && !model.walls && !model.is_hexagonal) return;
-  const std::string purpose = fmt::format("table {} {} {} {} {} {}", static_cast<const void*>(model.graph.get()),
-                                          static_cast<const void*>(model.walls.get()), model.is_hexagonal,
-                                          world.width, world.height, static_cast<int>(world.edges));
+  const std::string purpose =
+      fmt::format("table {} {} {} {} {} {}", static_cast<const void*>(model.graph.get()),
+                  static_cast<const void*>(model.walls.get()), model.is_hexagonal, world.width, world.height,
+                  static_cast<int>(world.edges));
   world.table = *model.source->files->once(table, purpose, [&] {
     if (model.graph) return NeighborTable::graph(world.width, model.graph->links);
     if (!model.walls) return NeighborTable::hexagonal(world.width, world.height, world.edges);
@@ -138,14 +144,15 @@ OutputDescription describe_output(const Key& table, const ModelDescription& mode
 
 }  // namespace
 
-ModelFiles::ModelFiles(const std::filesystem::path& model_file) : folder_{absolute(model_file).parent_path()} {}
+ModelFiles::ModelFiles(const std::filesystem::path& model_file)
+    : folder_{absolute(model_file).parent_path()} {}
 
 std::filesystem::path ModelFiles::find(const Key& key) const {
   const std::filesystem::path written = key.text();
   if (written.empty()) throw InputError{"the file's name is empty"};
   std::filesystem::path beside_model = folder_ / written;
   std::error_code ignored;
-  if (!key.is_override() || !exists(written, ignored)) return beside_model;
+  if (written.is_absolute() || !key.is_override() || !exists(written, ignored)) return beside_model;
   if (exists(beside_model, ignored) && !equivalent(written, beside_model, ignored)) {
     throw InputError{fmt::format("it is unclear whether {} or {} is meant; give the whole path",
                                  absolute(written).string(), beside_model.string())};
@@ -168,8 +175,10 @@ ModelDescription describe_model(std::shared_ptr<const ModelSource> source) {
     for (const Key& item : table["paint"].items()) field.paints.push_back(describe_paint(item, model));
     for (const Key& item : table["sources"].items()) field.sources.push_back(describe_source(item, model));
   }
-  for (const Key& table : root["agents"].members()) model.populations.push_back(describe_population(table, model));
-  for (const Key& table : root["cells"].members()) model.cell_rules.push_back(describe_cell_rule(table, model));
+  for (const Key& table : root["agents"].members())
+    model.populations.push_back(describe_population(table, model));
+  for (const Key& table : root["cells"].members())
+    model.cell_rules.push_back(describe_cell_rule(table, model));
   for (const Key& table : root["stop"].items()) model.stop.push_back(describe_stop(table, model));
   model.steps = root["steps"].integer(0);
   model.output = describe_output(root["output"], model);
