@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
-"""Times JAX, PyTorch and CuPy, where installed, on the work of `stigmo bench physarum physarum-small`.
+"""Times JAX, PyTorch and CuPy, where installed, on the work of `stigmo bench physarum physarum-small sweep`.
 
 Each peer gets the same array program, in the fastest form that it offers without a hand-written kernel:
-JAX compiles the whole loop, PyTorch compiles a step, and CuPy runs it operation by operation.
+JAX compiles the whole loop, PyTorch compiles a step, and CuPy runs it operation by operation. The sweep
+is for JAX alone, which maps that loop over the worlds with vmap.
 """
 
 import argparse
@@ -35,7 +36,9 @@ class Case:
     agents: int
 
 
-CASES = {"physarum": Case(4096, 4_194_304), "physarum-small": Case(1024, 262_144)}
+CASES = {"physarum": Case(4096, 4_194_304), "physarum-small": Case(1024, 262_144), "sweep": Case(128, 4096)}
+SWEEP_WORLDS = 1000
+SWEEP_STEPS = 200
 
 
 @dataclass(frozen=True)
@@ -76,33 +79,39 @@ def step(arrays: Arrays, side: int, state: State, coin: Array) -> State:
     return blocks * (RETAINED / 9), new_x, new_y, new_heading
 
 
-def first_state(case: Case, convert: Callable[[Array], Array]) -> State:
+def first_state(case: Case, convert: Callable[[Array], Array], *batch: int) -> State:
     numpy = importlib.import_module("numpy")
-    x, y, turns = numpy.random.default_rng(1).random((3, case.agents), dtype="float32")
-    trail = numpy.zeros((case.side, case.side), dtype="float32")
+    x, y, turns = numpy.random.default_rng(1).random((3, *batch, case.agents), dtype="float32")
+    trail = numpy.zeros((*batch, case.side, case.side), dtype="float32")
     return convert(trail), convert(x * case.side), convert(y * case.side), convert(turns * math.tau)
+
+
+def jax_loop(case: Case, steps: int) -> Callable[[State, Array, Array], State]:
+    """Takes `steps` steps from a state, a seed and the number of the first step."""
+    jax = importlib.import_module("jax")
+    arrays = Arrays(jax.numpy, lambda a: a.astype("int32"), lambda flat, at: flat.at[at].add(DEPOSIT))
+
+    def loop(state: State, seed: Array, first: Array) -> State:
+        def body(index: Array, before: State) -> State:
+            key = jax.random.fold_in(jax.random.key(seed), first + index)
+            return step(arrays, case.side, before, jax.random.bernoulli(key, shape=(case.agents,)))
+
+        # A constant count lets the loop stay on the device.
+        after: State = jax.lax.fori_loop(0, steps, body, state)
+        return after
+
+    return loop
 
 
 def start_jax(case: Case) -> Runner:
     jax = importlib.import_module("jax")
-    xp = importlib.import_module("jax.numpy")
-    arrays = Arrays(xp, lambda a: a.astype("int32"), lambda flat, at: flat.at[at].add(DEPOSIT))
-    state, done = first_state(case, xp.asarray), 0
-
-    def body(index: Array, before: State) -> State:
-        coin = jax.random.bernoulli(jax.random.fold_in(jax.random.key(1), index), shape=(case.agents,))
-        return step(arrays, case.side, before, coin)
-
-    # A constant count lets the loop stay on the device.
-    loop = jax.jit(
-        lambda before, first: jax.lax.fori_loop(0, WARM_UP_STEPS, lambda i, s: body(first + i, s), before),
-        donate_argnums=0,
-    )
+    state, done = first_state(case, jax.numpy.asarray), 0
+    loop = jax.jit(jax_loop(case, WARM_UP_STEPS), donate_argnums=0, static_argnums=1)
 
     def advance(steps: int) -> float:
         nonlocal state, done
         for _ in range(steps // WARM_UP_STEPS):
-            state = loop(state, done)
+            state = loop(state, 1, done)
             done += WARM_UP_STEPS
         return float(state[0].sum())
 
@@ -151,15 +160,36 @@ def start_cupy(case: Case) -> Runner:
 PEERS = {"jax": start_jax, "torch": start_torch, "cupy": start_cupy}
 
 
+def is_steady(case: Case, total: float) -> bool:
+    return math.isclose(total, case.agents * DEPOSIT * RETAINED / (1 - RETAINED), rel_tol=1e-3)
+
+
+def measure_sweep() -> dict[str, Any]:
+    """Times whole sweeps from their first state. The first one also compiles."""
+    jax = importlib.import_module("jax")
+    case = CASES["sweep"]
+    sweep = jax.jit(jax.vmap(jax_loop(case, SWEEP_STEPS), in_axes=(0, 0, None)))
+    state = first_state(case, jax.numpy.asarray, SWEEP_WORLDS)
+    seeds = jax.numpy.arange(SWEEP_WORLDS)
+    ms = math.inf
+    for _ in range(4):
+        start = time.perf_counter()
+        trails = jax.block_until_ready(sweep(state, seeds, 0))[0]
+        ms = min(ms, (time.perf_counter() - start) * 1000)
+    checked = all(is_steady(case, total) for total in trails.sum(axis=(1, 2)).tolist())
+    return {"case": "sweep", "peer": "jax", "device": jax.devices()[0].device_kind, "ms": ms, "checked": checked}
+
+
 def measure(peer: str, name: str) -> dict[str, Any]:
+    if name == "sweep":
+        return measure_sweep()
     case = CASES[name]
     runner = PEERS[peer](case)
     runner.advance(WARM_UP_STEPS)
     start = time.perf_counter()
     total = runner.advance(TIMED_STEPS)
     ms = (time.perf_counter() - start) * 1000 / TIMED_STEPS
-    steady_total = case.agents * DEPOSIT * RETAINED / (1 - RETAINED)
-    checked = math.isclose(total, steady_total, rel_tol=1e-3)
+    checked = is_steady(case, total)
     return {"case": name, "peer": peer, "device": runner.device, "ms": ms, "checked": checked}
 
 
@@ -177,7 +207,8 @@ def print_table(rows: list[dict[str, Any]]) -> None:
     for row in sorted(rows, key=lambda row: (row["case"], row["ms"])):
         ratio = f"{row['ms'] / own[row['case']]:7.2f} x Stigmo's time" if own else ""
         verdict = "" if row["checked"] else "  WRONG RESULT"
-        print(f"{row['case']:15} {row['peer']:7} {row['ms']:9.4f} ms a step{ratio}  {row['device']}{verdict}")
+        unit = "in all" if row["case"] == "sweep" else "a step"
+        print(f"{row['case']:15} {row['peer']:7} {row['ms']:9.4f} ms {unit}{ratio}  {row['device']}{verdict}")
 
 
 def main() -> int:
@@ -193,7 +224,7 @@ def main() -> int:
     rows = measure_stigmo(options.stigmo, names) if options.stigmo else []
     for peer in options.peer or PEERS:
         if importlib.util.find_spec(peer):
-            rows += [measure(peer, name) for name in names]
+            rows += [measure(peer, name) for name in names if peer == "jax" or name != "sweep"]
         else:
             print(f"{peer} is not installed", file=sys.stderr)
     if options.json:

@@ -47,7 +47,8 @@ DeviceInfo describe_device(int32 ordinal, CUdevice device) {
           .uuid = device_uuid(device),
           .compute_capability = 10 * device_attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
                                 device_attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR),
-          .driver_version = driver().version};
+          .driver_version = driver().version,
+          .shared_bytes = device_attribute(device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)};
 }
 
 /// Order is what keeps memory safe, so where a call that orders work fails, the host waits instead. A device

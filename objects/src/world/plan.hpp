@@ -23,6 +23,9 @@ struct FieldPart {
   ZeroedBlock queues;  ///< none unless a rule takes from here
   std::string setter;  ///< the cell rule that sets it, if any
 
+  /// For tasks: whether it neither diffuses nor evaporates, and how often a step swaps its planes.
+  bool is_still() const { return field->rates().share == 0 && field->rates().evaporation == 0; }
+  int32 swaps_in_step() const { return (setter.empty() ? 0 : 1) + (is_still() ? 0 : 1); }
   /// Cells in a tray.
   int64 padded_cells() const;
   uint64 tray_bytes() const;

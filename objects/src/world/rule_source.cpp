@@ -29,7 +29,8 @@ class RuleSource {
     const std::vector<SourceFile> sources = collect_sources(header, {folder});
     const std::filesystem::path path = cached_library(sources, prelude, folder, false);
     void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
-    if (!library) library = dlopen(cached_library(sources, prelude, folder, true).c_str(), RTLD_NOW | RTLD_LOCAL);
+    if (!library)
+      library = dlopen(cached_library(sources, prelude, folder, true).c_str(), RTLD_NOW | RTLD_LOCAL);
     if (!library) throw std::runtime_error{std::string{"it cannot be loaded: "} + dlerror()};
     return loaded.try_emplace(path, sources, library).first->second;
   }
@@ -54,12 +55,15 @@ class RuleSource {
     Build& build = builds_[architecture];
     if (build.compiled.empty()) {
       build.compiled = cached_images(sources_, architecture);
-      for (const CompiledImage& image : build.compiled) build.images.push_back({image.architecture, image.bytes.data()});
+      for (const CompiledImage& image : build.compiled)
+        build.images.push_back({image.architecture, image.bytes.data()});
       build.code = {name().c_str(), build.images.data(), static_cast<int32>(build.images.size())};
     }
     const auto [entry, is_new] = build.rules.try_emplace(&rule, rule);
     RuleCode& copy = entry->second;
-    if (is_new) copy.start.gpu_code = copy.step.gpu_code = copy.settle.gpu_code = copy.cell_step.gpu_code = &build.code;
+    if (is_new)
+      copy.start.gpu_code = copy.step.gpu_code = copy.settle.gpu_code = copy.cell_step.gpu_code =
+          copy.resident.gpu_code = &build.code;
     return copy;
   }
 
@@ -106,7 +110,9 @@ uint64 source_hash(const Rule& rule) { return source_of(rule) ? source_of(rule)-
 const RuleCode& code_for(const Rule& rule, int32 compute_capability) {
   RuleSource* const source = source_of(rule);
   if (!source || compute_capability == 0) return code_of(rule);
-  return blaming_rule(source->name(), [&]() -> const RuleCode& { return source->with_images(code_of(rule), compute_capability); });
+  return blaming_rule(source->name(), [&]() -> const RuleCode& {
+    return source->with_images(code_of(rule), compute_capability);
+  });
 }
 
 }  // namespace detail
@@ -120,7 +126,8 @@ Rule Rule::from_file(const std::filesystem::path& header, const std::string& nam
 }
 
 Rule Rule::from_text(const std::string& text, const std::string& name) {
-  const auto folder = detail::blaming_rule("text", [&] { return detail::cache_files({{"rule.hpp", {}, text}}); });
+  const auto folder =
+      detail::blaming_rule("text", [&] { return detail::cache_files({{"rule.hpp", {}, text}}); });
   return from_file(folder / "rule.hpp", name);
 }
 

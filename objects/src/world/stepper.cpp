@@ -10,14 +10,9 @@
 namespace stigmo::detail {
 namespace {
 
-bool is_still(const FieldPart& part) {
-  const Rates rates = part.field->rates();
-  return rates.share == 0 && rates.evaporation == 0;
-}
-
 /// Diffusion can add the tallies as it reads the field, where no stage in between needs them added.
 bool diffusion_reads_tallies(const FieldPart& part, const WorldPlan& plan) {
-  return part.trays && part.sources.empty() && plan.cell_rules.empty() && !is_still(part);
+  return part.trays && part.sources.empty() && plan.cell_rules.empty() && !part.is_still();
 }
 
 TakeQueues queues_of(const FieldBinding& binding, const WorldPlan& plan) {
@@ -75,7 +70,7 @@ int64 Stepper::advance(int64 steps) {
   if (plan_.populations.empty() && plan_.cell_rules.empty() && plan_.stops.empty() &&
       std::none_of(plan_.fields.begin(), plan_.fields.end(), has_sources)) {
     for (const FieldPart& part : plan_.fields) {
-      if (!is_still(part)) part.field->advance(device_, steps);
+      if (!part.is_still()) part.field->advance(device_, steps);
     }
     world_.set_clock(device_, before + steps, false);
     return steps;
@@ -87,7 +82,7 @@ int64 Stepper::advance(int64 steps) {
   // Steps that were issued after a stop have swapped planes here and written nothing there.
   if ((step_ - world_.time().steps) % 2 != 0) {
     for (const FieldPart& part : plan_.fields) {
-      if (part.setter.empty() != is_still(part)) part.field->swap_planes();
+      if (part.swaps_in_step() == 1) part.field->swap_planes();
     }
   }
   return world_.time().steps - before;
@@ -151,16 +146,15 @@ void Stepper::add_deposits(const FieldPart& part) {
 }
 
 void Stepper::run_cell_rules() {
-  int32 rule = most_populations;
-  for (const RulePart& part : plan_.cell_rules)
-    device_.launch(part.code->cell_step, launch_of<Scene>(part, rule++));
+  for (std::size_t index = 0; index < plan_.cell_rules.size(); ++index)
+    device_.launch(plan_.cell_rules[index].code->cell_step, cell_launch(index));
   for (const FieldPart& part : plan_.fields) {
     if (!part.setter.empty()) part.field->swap_planes();
   }
 }
 
 void Stepper::diffuse(const FieldPart& part) {
-  if (is_still(part)) return;
+  if (part.is_still()) return;
   StepExtras extras{.halted = &world_.clock()->halted};
   if (diffusion_reads_tallies(part, plan_)) {
     const DepositTray tray = part.tray(step_);
@@ -219,8 +213,16 @@ RuleLaunch<AgentScene> Stepper::agent_launch(std::size_t population) const {
   return launch;
 }
 
+RuleLaunch<Scene> Stepper::cell_launch(std::size_t cell_rule) const {
+  return launch_of<Scene>(plan_.cell_rules[cell_rule], most_populations + static_cast<int32>(cell_rule));
+}
+
 void Stepper::read_clock(const char* moment) {
   world_.read_clock(device_);
+  raise_fault(moment);
+}
+
+void Stepper::raise_fault(const char* moment) const {
   if (world_.time().fault == 0) return;
   const Fault fault = Fault::unpacked(world_.time().fault);
   throw RuleError{describe_fault(

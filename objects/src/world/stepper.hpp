@@ -7,12 +7,19 @@ namespace stigmo::detail {
 /// Turns a plan into launches. It lives inside one task, and its members throw RuleError.
 class Stepper {
  public:
-  Stepper(Device& device, WorldState& world, const WorldPlan& plan) : device_{device}, world_{world}, plan_{plan} {}
+  Stepper(Device& device, WorldState& world, const WorldPlan& plan)
+      : device_{device}, world_{world}, plan_{plan} {}
 
   /// Runs the `start` of a population's rule, if it has one.
   void start(std::size_t population);
   /// Returns the steps taken, which are fewer once a stop condition is met.
   int64 advance(int64 steps);
+
+  // For those who take the steps another way.
+  RuleLaunch<AgentScene> agent_launch(std::size_t population) const;
+  RuleLaunch<Scene> cell_launch(std::size_t cell_rule) const;
+  /// Throws the fault that the world's clock has shown. `moment` words its step, where that is not a number.
+  void raise_fault(const char* moment = nullptr) const;
 
  private:
   void issue_round(int32 steps);
@@ -28,9 +35,8 @@ class Stepper {
 
   template <class AnyScene>
   RuleLaunch<AnyScene> launch_of(const RulePart& part, int32 rule) const;
-  RuleLaunch<AgentScene> agent_launch(std::size_t population) const;
   Tick tick() const { return {world_.clock(), offset_}; }
-  /// Waits for the device. `moment` words the step of a fault, where that is not a number.
+  /// Waits for the device, and raises its fault.
   void read_clock(const char* moment = nullptr);
 
   Device& device_;

@@ -7,6 +7,7 @@
 #include "binding.hpp"
 #include "spawning.hpp"
 #include "stepper.hpp"
+#include "world_run.hpp"
 
 namespace stigmo {
 namespace {
@@ -181,14 +182,7 @@ void World::stop_when(Items<StopCondition> conditions) const {
   });
 }
 
-Run World::run(int64 steps) const {
-  const auto world = state_.lock();
-  const auto plan = world->plan();
-  return submit_run(world->executor(), uses_of(world, *plan, true), steps,
-                    [state = world.get(), plan](Device& device, int64 chunk) {
-                      return Stepper{device, *state, *plan}.advance(chunk);
-                    });
-}
+Run World::run(int64 steps) const { return submit_world_run(state_.lock(), steps); }
 
 WorldField World::field(const std::string& name) const {
   const std::size_t index = state_->plan()->field_index(name);

@@ -24,6 +24,8 @@ class WorldState final : public Resource {
   /// What the clock showed when it was last read or set, which between tasks is what it shows.
   const WorldClock& time() const { return time_; }
   void read_clock(Device& device) { device.read(&time_, clock()); }
+  /// For a reading that came with those of other worlds.
+  void note_clock(const WorldClock& time) { time_ = time; }
   void set_clock(Device& device, int64 steps, bool stopped);
 
  private:

@@ -8,6 +8,7 @@
   X("run", run_case)                       \
   X("physarum", physarum_case)             \
   X("physarum-small", small_physarum_case) \
+  X("sweep", sweep_case)                   \
   X("spread", spread_case)                 \
   X("distances", distances_case)           \
   X("heat-map", heat_map_case)             \

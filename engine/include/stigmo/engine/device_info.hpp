@@ -25,6 +25,7 @@ struct DeviceInfo {
   std::string uuid;
   int32 compute_capability = 0;  ///< 90 for 9.0
   int32 driver_version = 0;      ///< 13000 for CUDA 13.0
+  int32 shared_bytes = 0;        ///< the most shared memory that one block can have
 };
 
 /// Bytes of an engine's own memory. Pinned host buffers do not count.

@@ -98,6 +98,9 @@ class Observer {
   }
 
   void report_misdeeds() const {
+    if (const float furthest = detail::float_of(furthest_); is_snug() && !(furthest <= scene_.reach)) {
+      require(false, detail::is_finite(furthest) ? detail::Misdeed::past_reach : detail::Misdeed::not_finite);
+    }
     if (misdeeds_ == 0) [[likely]]
       return;
     uint32 first = 0;
@@ -107,6 +110,7 @@ class Observer {
 
   /// What lies at an offset. Past the reach there is nothing.
   detail::Spot look(float dx, float dy) const {
+    if (is_snug()) return look_without_branches(dx, dy);
     if (abs(moved_x_ + dx) <= scene_.reach && abs(moved_y_ + dy) <= scene_.reach) [[likely]] {
       return detail::spot_at(scene_, x_ + dx, y_ + dy);
     }
@@ -130,10 +134,23 @@ class Observer {
   float y_;
   float moved_x_ = -0.0F;  // adding it changes nothing, as a compiler knows
   float moved_y_ = -0.0F;
+  detail::Quarters quarters_ = detail::Quarters::launch;
 
  private:
   float way_x(float x) const { return detail::shorter_way(x_, x, scene_.width, scene_.lattice.wraps_x()); }
   float way_y(float y) const { return detail::shorter_way(y_, y, scene_.height, scene_.lattice.wraps_y()); }
+
+  bool is_snug() const { return quarters_ == detail::Quarters::snug_block; }
+
+  /// On a small torus some thread of every warp crosses an edge. Misdeeds are told apart at the end.
+  detail::Spot look_without_branches(float dx, float dy) const {
+    const uint32 far = max(detail::bits_of(abs(moved_x_ + dx)), detail::bits_of(abs(moved_y_ + dy)));
+    furthest_ = max(furthest_, far);
+    return {detail::wrapped_once(x_ + dx, scene_.width),
+            detail::wrapped_once(y_ + dy, scene_.height),
+            {},
+            detail::float_of(far) <= scene_.reach};
+  }
 
   bool reaches_around(int32 radius) const {
     const float furthest = max(abs(moved_x_), abs(moved_y_)) + static_cast<float>(radius);
@@ -158,6 +175,7 @@ class Observer {
   uint32 bits(RandomKey key, int32 index) const { return static_cast<uint32>(draw(key, index) >> 32); }
 
   mutable uint32 misdeeds_ = 0;
+  mutable uint32 furthest_ = 0;  // the bits of a distance, among which a NaN's are the largest
 };
 
 }  // namespace stigmo

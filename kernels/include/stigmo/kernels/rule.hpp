@@ -15,6 +15,9 @@
 #pragma once
 
 #include <stigmo/kernels/detail/runners.hpp>
+#if STIGMO_ON_GPU
+#include <stigmo/kernels/detail/resident_runner.hpp>
+#endif
 
 /// Declares an agent's rule, in the rule's own namespace. The clauses may come in any order:
 ///
@@ -23,17 +26,19 @@
 ///   reach(r)     how far it senses and moves in a step; an expression of the Env's members
 ///   claims(when) it claims cells; `when`, which may be left out, is such an expression too
 ///   births()     it gives birth
-#define STIGMO_AGENT(Rule, ...)      \
-  STIGMO_DECLARE(Rule, __VA_ARGS__); \
-  STIGMO_AGENT_KERNEL(Rule, start)   \
-  STIGMO_AGENT_KERNEL(Rule, step)    \
-  STIGMO_AGENT_KERNEL(Rule, settle)  \
+#define STIGMO_AGENT(Rule, ...)                \
+  STIGMO_DECLARE(Rule, __VA_ARGS__);           \
+  STIGMO_AGENT_KERNEL(Rule, start)             \
+  STIGMO_AGENT_KERNEL(Rule, step)              \
+  STIGMO_AGENT_KERNEL(Rule, settle)            \
+  STIGMO_RESIDENT_KERNEL(Rule, ResidentAgents) \
   STIGMO_RULE_CODE(Rule, agent_code, #Rule "_start", #Rule "_step", #Rule "_settle")
 
 /// Declares a cell rule, whose `step` takes a CellSelf. The clauses are `env` and `reach`.
-#define STIGMO_CELL_RULE(Rule, ...)  \
-  STIGMO_DECLARE(Rule, __VA_ARGS__); \
+#define STIGMO_CELL_RULE(Rule, ...)                                    \
+  STIGMO_DECLARE(Rule, __VA_ARGS__);                                   \
   STIGMO_RULE_KERNEL(Rule, step, Scene, CellRunner<Rule##Declaration>) \
+  STIGMO_RESIDENT_KERNEL(Rule, ResidentCells)                          \
   STIGMO_RULE_CODE(Rule, cell_code, #Rule "_step")
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
@@ -41,13 +46,19 @@
   STIGMO_RULE_KERNEL(Rule, phase, AgentScene, AgentRunner<Rule##Declaration, ::stigmo::detail::Phase::phase>)
 
 #if STIGMO_ON_GPU
-#define STIGMO_RULE_KERNEL(Rule, phase, AnyScene, ...)                                   \
-  extern "C" __global__ void __launch_bounds__(::stigmo::detail::rule_block_threads)     \
+#define STIGMO_RULE_KERNEL(Rule, phase, AnyScene, ...)                                                   \
+  extern "C" __global__ void __launch_bounds__(::stigmo::detail::rule_block_threads)                     \
       Rule##_##phase(const ::stigmo::detail::RuleLaunch<::stigmo::detail::AnyScene, Rule::Env> launch) { \
-    ::stigmo::detail::__VA_ARGS__::run_block(launch);                                    \
+    ::stigmo::detail::__VA_ARGS__::run_block(launch);                                                    \
+  }
+#define STIGMO_RESIDENT_KERNEL(Rule, Stages)                                                          \
+  extern "C" __global__ void __launch_bounds__(::stigmo::detail::most_resident_threads, 1)            \
+      Rule##_resident(const ::stigmo::detail::ResidentLaunch launch) {                                \
+    ::stigmo::detail::ResidentRunner<::stigmo::detail::Stages<Rule##Declaration>>::run_block(launch); \
   }
 #else
 #define STIGMO_RULE_KERNEL(...)
+#define STIGMO_RESIDENT_KERNEL(...)
 #endif
 
 // A pack that is loaded at run time defines this, to list its rules.
@@ -59,15 +70,16 @@
 #define STIGMO_RULE_CODE(...) static_assert(true)
 #elif defined(STIGMO_IN_PACK)
 // Weak, since a header of rules may be included by another one.
-#define STIGMO_RULE_CODE(Rule, make, ...)                                                  \
-  struct Rule##Entries {                                                                   \
-    static constexpr const char* names[] = {__VA_ARGS__};                                  \
-  };                                                                                       \
-  [[gnu::weak]] const ::stigmo::detail::RuleCode& stigmo_rule_code(const Rule*) {          \
-    static constexpr auto code =                                                           \
+#define STIGMO_RULE_CODE(Rule, make, ...)                                                             \
+  struct Rule##Entries {                                                                              \
+    static constexpr const char* names[] = {__VA_ARGS__};                                             \
+    static constexpr const char* resident = #Rule "_resident";                                        \
+  };                                                                                                  \
+  [[gnu::weak]] const ::stigmo::detail::RuleCode& stigmo_rule_code(const Rule*) {                     \
+    static constexpr auto code =                                                                      \
         ::stigmo::detail::make<Rule##Declaration, Rule##Entries>(#Rule, ::stigmo::detail::pack_code); \
-    return code;                                                                           \
-  }                                                                                        \
+    return code;                                                                                      \
+  }                                                                                                   \
   STIGMO_ENLIST(Rule)
 #else
 #define STIGMO_RULE_CODE(Rule, ...) const ::stigmo::detail::RuleCode& stigmo_rule_code(const Rule*)

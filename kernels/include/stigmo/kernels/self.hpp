@@ -72,7 +72,9 @@ class Self : public Observer {
   void deposit(const FieldRef& field, float amount) {
     deposited_ += abs(amount);
     if (deposited_ <= agents().deposit_limit) [[likely]] {
-      if (amount != 0) detail::gather_deposit(field.tray_, offset_of(cell()), amount, slot_ % 4096 == 0);
+      if (amount == 0) return;
+      detail::gather_deposit(field.tray_, offset_of(cell()), amount, slot_ % 4096 == 0,
+                             quarters_ == detail::Quarters::launch);
     } else if (require_finite(amount)) {
       require(false, detail::Misdeed::deposit_overflow);
     }

@@ -107,6 +107,13 @@ struct Nursery {
   }
 };
 
+/// Where a rule runs. Its code is inlined, so this is a constant to the compiler.
+enum class Quarters {
+  launch,     ///< of its own
+  block,      ///< that runs a whole world; see residence.hpp
+  snug_block  ///< the same, for a ResidentRule that is snug
+};
+
 /// What any rule's launch needs.
 struct Scene {
   Tick tick;

@@ -36,6 +36,8 @@ struct DepositNote {
   float usual;     ///< as rules give it
   float unit;      ///< the same in whole units, which is what a tally of 1 adds to a cell
   uint32 sampled;  ///< the bits of some amount of this step, which will be usual in the next
+
+  DepositNote next() const { return {float_of(sampled), from_units(to_units(float_of(sampled))), sampled}; }
 };
 
 /// One byte marks this many cells as having remainders.
@@ -71,16 +73,21 @@ inline void make_up_for_carry(const DepositTray& tray, int64 cell, uint32 before
   }
 }
 
-/// Agents that follow trails crowd into the same cells, so those that run together add to a tally once.
-inline void gather_deposit(const DepositTray& tray, int64 cell, float amount, bool is_sample) {
+/// Agents that follow trails crowd into the same cells, so with `pools` those that run together add to a
+/// tally once. In shared memory, finding each other would cost them more than it saves.
+inline void gather_deposit(const DepositTray& tray, int64 cell, float amount, bool is_sample, bool pools) {
   if (is_sample) [[unlikely]]
     store_racing(tray.note->sampled, bits_of(amount));
   if (amount != tray.note->usual) return add_to_remainder(tray, cell, to_units(amount));
-  const Peers peers{reinterpret_cast<uint64>(tray.tallies) + cell};
-  if (peers.earlier() != 0) return;
+  uint32 count = 1;
+  if (pools) {
+    const Peers peers{reinterpret_cast<uint64>(tray.tallies) + cell};
+    if (peers.earlier() != 0) return;
+    count = peers.count();
+  }
   const auto lane = static_cast<int32>(cell & 3);
-  const uint32 before = atomic_add(tray.tallies[cell >> 2], peers.count() << 8 * lane);
-  if (tally_in(before, lane) + peers.count() > 0xFF) [[unlikely]]
+  const uint32 before = atomic_add(tray.tallies[cell >> 2], count << 8 * lane);
+  if (tally_in(before, lane) + count > 0xFF) [[unlikely]]
     make_up_for_carry(tray, cell, before);
 }
 

@@ -1,4 +1,4 @@
-// The GPU's stencil. For .cu files only.
+// The GPU's stencil. For GPUs only.
 //
 // A warp walks down 128 columns, four to a lane, and takes the cells to either side by shuffle. It keeps the
 // last two rows of every step in registers, so each row that it loads moves all the steps on by one row and
@@ -64,6 +64,18 @@ inline LaneBytes seal_walls(LaneBytes passages) {
   return {passages.bytes & is_open * 0xFF};
 }
 
+/// The passages that closed edges alone leave to the four cells from `first` on.
+inline LaneBytes edge_passages_of_lane(const Lattice& lattice, Cell first) {
+  uint32 closed = 0;
+  if (!lattice.wraps_x()) {
+    const int32 last = lattice.width - 1 - first.x;
+    closed |= (first.x == 0 ? 0x38U : 0) | (last < lane_cells ? 0x83U << 8 * last : 0);
+  }
+  if (!lattice.wraps_y())
+    closed |= (first.y == 0 ? 0xE0E0E0E0U : 0) | (first.y == lattice.height - 1 ? 0x0E0E0E0EU : 0);
+  return {~closed};
+}
+
 /// The middle row one step later, without its sides. Only if `obstructed` does `passages` count.
 template <int32 neighbors, bool obstructed>
 __forceinline__ LaneRow step_row(const LaneRow& above, const LaneRow& middle, const LaneRow& below,
@@ -112,7 +124,8 @@ class RowReader {
     for (int32 row = 0; row < batch_rows; ++row) {
       const int32 y = obstacles == Obstacles::none ? y_ : max(0, min(y_, lattice_.height - 1));
       starts[row] = uint64{static_cast<uint32>(y)} * static_cast<uint32>(lattice_.pitch);
-      if constexpr (obstacles == Obstacles::edges) batch.passages[row] = edge_passages();
+      if constexpr (obstacles == Obstacles::edges)
+        batch.passages[row] = edge_passages_of_lane(lattice_, {x_, y_});
       if (rows_left_-- > 0) ++y_;
       if (y_ == lattice_.height && (obstacles == Obstacles::none || lattice_.wraps_y())) y_ = 0;
     }
@@ -120,17 +133,6 @@ class RowReader {
   }
 
  private:
-  LaneBytes edge_passages() const {
-    uint32 closed = 0;
-    if (!lattice_.wraps_x()) {
-      const int32 last = lattice_.width - 1 - x_;
-      closed |= (x_ == 0 ? 0x38U : 0) | (last < lane_cells ? 0x83U << 8 * last : 0);
-    }
-    if (!lattice_.wraps_y())
-      closed |= (y_ == 0 ? 0xE0E0E0E0U : 0) | (y_ == lattice_.height - 1 ? 0x0E0E0E0EU : 0);
-    return {~closed};
-  }
-
   __forceinline__ void load(Batch& batch, const int64 (&starts)[batch_rows]) const {
 #pragma unroll
     for (int32 row = 0; row < batch_rows; ++row) {

@@ -3,6 +3,13 @@
 
 #include <stigmo/kernels/atomics.hpp>
 
+// These loops are rarely run and in every rule's kernel, so unrolling them would only slow its compiler.
+#if STIGMO_ON_GPU
+#define STIGMO_ROLLED _Pragma("unroll 1")
+#else
+#define STIGMO_ROLLED
+#endif
+
 namespace stigmo::detail {
 
 /// One long integer in units of 2^-149. Digit i weighs 2^(16·i) units; its spare bits hold the carries.
@@ -21,6 +28,7 @@ struct ExactSum {
 
   /// Brings every digit but the last, which has the sign, into [0, 2^16).
   void carry() {
+    STIGMO_ROLLED
     for (int32 i = 0; i + 1 < digit_count; ++i) {
       digits[i + 1] += digits[i] >> 16;
       digits[i] &= 0xFFFF;
@@ -29,6 +37,7 @@ struct ExactSum {
 
   /// Adds this part to a sum that other threads add to as well.
   void merge_into(ExactSum& total) const {
+    STIGMO_ROLLED
     for (int32 i = 0; i + 1 < digit_count; ++i) {
       if (digits[i] == 0) continue;
       atomic_add(total.digits[i], digits[i] & 0xFFFF);
@@ -42,12 +51,14 @@ struct ExactSum {
     sum.carry();
     const bool negative = sum.digits[digit_count - 1] < 0;
     if (negative) {
+      STIGMO_ROLLED
       for (int64& digit : sum.digits) digit = -digit;
       sum.carry();
     }
     // The leading 64 bits, with the last one set if any below them is, round as the whole number does.
     auto leading = static_cast<uint64>(sum.digits[digit_count - 1]);
     double unit = 0x1p-149;
+    STIGMO_ROLLED
     for (int32 bit = 16 * (digit_count - 1) - 1; bit >= 0; --bit) {
       const uint64 next = sum.digits[bit / 16] >> bit % 16 & 1;
       const bool is_full = leading >> 63 != 0;

@@ -23,10 +23,17 @@ inline void wrap_axis(float& at, float length, int32& unwrapped) {
   for (; at >= length; at -= length) unwrapped += static_cast<int32>(length);
 }
 
+/// What wrap_axis makes of a coordinate that is within one length of the grid.
+inline float wrapped_once(float at, float length) {
+  const float raised = at < 0 ? at + length : at;
+  return raised >= length ? raised - length : raised;
+}
+
 /// The point must be finite.
 inline Spot spot_at(const Scene& scene, float x, float y) {
   Spot spot{x, y, {}, true};
-  if (lies_within(x, scene.width) && lies_within(y, scene.height)) [[likely]] return spot;
+  if (lies_within(x, scene.width) && lies_within(y, scene.height)) [[likely]]
+    return spot;
   if (scene.lattice.wraps_x()) wrap_axis(spot.x, scene.width, spot.unwrapped.x);
   if (scene.lattice.wraps_y()) wrap_axis(spot.y, scene.height, spot.unwrapped.y);
   spot.exists = lies_within(spot.x, scene.width) && lies_within(spot.y, scene.height);

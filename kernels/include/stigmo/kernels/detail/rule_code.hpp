@@ -3,6 +3,7 @@
 
 #include <stigmo/kernels/detail/agents.hpp>
 #include <stigmo/kernels/detail/program.hpp>
+#include <stigmo/kernels/detail/residence.hpp>
 
 namespace stigmo::detail {
 
@@ -43,12 +44,14 @@ struct RuleCode {
   double (*reach)(const StructImage& env);
   bool (*claims)(const StructImage& env);
   bool gives_birth;
+  uint32 env_bytes;
 
   // A program that the rule lacks has no name.
   AgentProgram start;
   AgentProgram step;
   AgentProgram settle;
   CellProgram cell_step;
+  Program<ResidentLaunch> resident;  ///< for GPUs only
 };
 
 }  // namespace stigmo::detail

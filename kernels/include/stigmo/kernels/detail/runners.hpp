@@ -49,6 +49,7 @@ struct AgentRunner {
     return record;
   }
 
+  template <Quarters quarters = Quarters::launch>
   static void run(const AgentScene& scene, const Env& env, int64 tick, uint32 slot, const Record& old,
                   Counts& counts) {
     if (old.x == Columns::vacant) return;
@@ -56,6 +57,7 @@ struct AgentRunner {
     copy_bytes(agent, old.state, sizeof agent);
     Self me{scene,           traits(),        tick,  slot, uint64{old.id_high} << 32 | old.id_low,
             float_of(old.x), float_of(old.y), counts};
+    me.quarters_ = quarters;
     if constexpr (phase == Phase::start) {
       agent.start(static_cast<const Self&>(me), env);
     } else if constexpr (phase == Phase::step) {
@@ -90,11 +92,16 @@ struct AgentRunner {
         if (slot + rule_block_threads < end) next = load(scene.agents, slot + rule_block_threads);
         run(scene, launch.env, tick, slot, record, counts);
       }
-      for (int32 k = 0; k < counters; ++k) {
-        auto sum = static_cast<long long>(counts.values[k]);
-        for (int32 lanes = 16; lanes > 0; lanes /= 2) sum += __shfl_down_sync(~0U, sum, lanes);
-        if (threadIdx.x % 32 == 0 && sum != 0) atomic_add(scene.census->counters[k], sum);
-      }
+      add_counts_of_warp(counts, *scene.census);
+    }
+  }
+
+  static void add_counts_of_warp(const Counts& counts, Census& census) {
+    for (int32 k = 0; k < counters; ++k) {
+      auto sum = static_cast<long long>(counts.values[k]);
+      if (!__any_sync(~0U, sum != 0)) continue;
+      for (int32 lanes = 16; lanes > 0; lanes /= 2) sum += __shfl_down_sync(~0U, sum, lanes);
+      if (threadIdx.x % 32 == 0) atomic_add(census.counters[k], sum);
     }
   }
 #else
@@ -228,23 +235,27 @@ constexpr AgentProgram agent_program(const GpuCode& code) {
   }
 }
 
-template <class Declared>
-constexpr RuleCode described(const char* name) {
-  return {name,
-          layout_of<typename Declared::StateMembers>,
-          layout_of<typename Declared::EnvMembers>,
-          evaluate<typename Declared::Reach, double>,
-          evaluate<typename Declared::Claims, bool>,
-          Declared::stigmo_gives_birth,
-          {},
-          {},
-          {},
-          {}};
+template <class Declared, class Entries>
+constexpr RuleCode described(const char* name, const GpuCode& code) {
+  constexpr auto plan_resident = [](const void* arguments, const GpuLimits& /*limits*/) {
+    const auto& launch = *static_cast<const ResidentLaunch*>(arguments);
+    return GpuLaunch{Entries::resident, launch.worlds, launch.threads, launch.shared_bytes};
+  };
+  RuleCode rule{};
+  rule.name = name;
+  rule.state = layout_of<typename Declared::StateMembers>;
+  rule.env = layout_of<typename Declared::EnvMembers>;
+  rule.reach = evaluate<typename Declared::Reach, double>;
+  rule.claims = evaluate<typename Declared::Claims, bool>;
+  rule.gives_birth = Declared::stigmo_gives_birth;
+  rule.env_bytes = sizeof(typename Declared::Env);
+  rule.resident = {{Entries::resident, &code, plan_resident, nullptr, nullptr}};
+  return rule;
 }
 
 template <class Declared, class Entries>
 constexpr RuleCode agent_code(const char* name, const GpuCode& code) {
-  RuleCode rule = described<Declared>(name);
+  RuleCode rule = described<Declared, Entries>(name, code);
   rule.start = agent_program<Declared, Entries, Phase::start>(code);
   rule.step = agent_program<Declared, Entries, Phase::step>(code);
   rule.settle = agent_program<Declared, Entries, Phase::settle>(code);
@@ -264,7 +275,7 @@ constexpr RuleCode cell_code(const char* name, const GpuCode& code) {
     return min<int64>(divide_up(int64{lattice.width} * lattice.height, 8192),
                       min(lattice.height, 8 * threads));
   };
-  RuleCode rule = described<Declared>(name);
+  RuleCode rule = described<Declared, Entries>(name, code);
   rule.cell_step =
       make_program<Launch, plan_gpu, plan_cpu, CellRunner<Declared>::run_part>(Entries::names[0], code);
   return rule;

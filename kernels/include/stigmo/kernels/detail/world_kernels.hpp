@@ -42,10 +42,7 @@ inline void add_deposits(int64 mark, Tick tick, const DepositTray& tray, const D
   const bool is_marked = tray.marks[mark] != 0;
   if (tick.is_halted()) return;
   reinterpret_cast<TallyWords*>(next.tallies)[mark] = {};
-  if (mark == 0) {
-    const float usual = float_of(tray.note->sampled);
-    *next.note = {usual, from_units(to_units(usual)), tray.note->sampled};
-  }
+  if (mark == 0) *next.note = tray.note->next();
   if (diffusion_reads_tallies && !is_marked) return;
   if (is_marked) tray.marks[mark] = 0;
   for (int64 word = 4 * mark; word < 4 * mark + 4; ++word) empty_word(tray, word, is_marked, values);

@@ -1,0 +1,173 @@
+// What a block does to the fields of the world that it runs. A thread takes quads: four cells of a row, which
+// it moves as one. For GPUs only.
+#pragma once
+
+#include <stigmo/kernels/detail/deposits.hpp>
+#include <stigmo/kernels/detail/diffusion_warp.hpp>
+#include <stigmo/kernels/detail/resident_block.hpp>
+
+namespace stigmo::detail {
+
+inline uint32 resident_quads() { return resident_world().quads.value * resident_world().lattice.height; }
+
+/// What empty_word does for a word without remainders.
+inline void add_tallies(uint32& word, float unit, float4& cells) {
+  const uint32 tallies = word;
+  if (tallies == 0) return;
+  word = 0;
+  // Adding 0 would turn a value of −0 into 0, and subtracting it does not.
+  const auto add = [&](float value, int32 lane) {
+    return value - fma(static_cast<float>(static_cast<uint8>(tally_in(tallies, lane))), -unit, 0);
+  };
+  const float4 old = cells;
+  cells = {add(old.x, 0), add(old.y, 1), add(old.z, 2), add(old.w, 3)};
+}
+
+/// Adds the step's deposits to a field, and leaves its tray ready for the next step.
+inline void empty_tray(const ResidentField& field, int32 step) {
+  const DepositTray tray = field.tray;
+  const DepositNote note = *tray.note;
+  float* const values = field.plane(step);
+  const uint32 quads = (resident_quads() + 31) / 32 * 32;  // a tray is padded further than this
+  // Launches that follow may begin with the other tray.
+  if (step == 0) across_block(quads, [&](uint32 quad) { field.idle_tallies[quad] = 0; });
+
+  across_block(quads, [&](uint32 quad) {
+    uint8& mark = tray.marks[quad / (cells_in_mark / lane_cells)];
+    const bool is_marked = mark != 0;
+    __syncwarp();
+    if (!is_marked)
+      return add_tallies(tray.tallies[quad], note.unit, reinterpret_cast<float4*>(values)[quad]);
+    mark = 0;
+    empty_word(tray, quad, true, values);
+  });
+  if (note.sampled == bits_of(note.usual)) return;
+  __syncthreads();
+  if (threadIdx.x == 0) *tray.note = note.next();
+}
+
+/// A thread walks down a band of rows with one quad, and loads the cell on either side itself. Unless
+/// `obstructed`, the lattice is a torus of whole quads without walls.
+template <int32 neighbors, bool obstructed>
+void diffuse_band(const Lattice& lattice, const float* source, float* target, Rates rates, Cell first,
+                  int32 end_row) {
+  const auto pitch = static_cast<uint32>(lattice.pitch);
+  const int32 cells = obstructed ? min(lattice.width - first.x, lane_cells) : lane_cells;
+  const float* const middle = source + first.x;
+  const float* const left = source + (first.x == 0 ? lattice.width : first.x) - 1;
+  const float* const right = first.x + cells == lattice.width ? source : middle + cells;
+  const auto load = [&](int32 y) {
+    const uint32 start = y * pitch;
+    const float4 quad = *reinterpret_cast<const float4*>(middle + start);
+    LaneRow row{{left[start], quad.x, quad.y, quad.z, quad.w, right[start]}};
+#pragma unroll
+    for (int32 i = 1; i < lane_cells; ++i)
+      row.cells[i + 1] = i == cells ? row.cells[lane_cells + 1] : row.cells[i + 1];
+    return row;
+  };
+
+  // Rows beyond a closed edge are taken from the other side too, and never count.
+  int32 y = first.y;
+  const auto step_down = [&](const LaneRow& above, const LaneRow& here, LaneRow& below) {
+    below = load(y + 1 == lattice.height ? 0 : y + 1);
+    const uint32 offset = y * pitch + first.x;
+    LaneBytes passages{};
+    if constexpr (obstructed) {
+      passages = lattice.passages ? seal_walls({*reinterpret_cast<const uint32*>(lattice.passages + offset)})
+                                  : edge_passages_of_lane(lattice, {first.x, y});
+    }
+    const LaneRow next = step_row<neighbors, obstructed>(above, here, below, passages, rates);
+    *reinterpret_cast<float4*>(target + offset) = {next.cells[1], next.cells[2], next.cells[3],
+                                                   next.cells[4]};
+    return ++y < end_row;
+  };
+  LaneRow a = load((y == 0 ? lattice.height : y) - 1);
+  LaneRow b = load(y);
+  LaneRow c;
+#pragma unroll 1
+  while (step_down(a, b, c)) {
+    if constexpr (obstructed) {
+      a = b;
+      b = c;
+    } else if (!step_down(b, c, a) || !step_down(c, a, b)) {  // the rows change roles, and need no moves
+      return;
+    }
+  }
+}
+
+inline void diffuse_in_block(const ResidentField& field, int32 step) {
+  const ResidentWorld& world = resident_world();
+  const Lattice lattice = world.lattice;
+  const float* const source = field.plane(step, field.sets);
+  float* const target = field.plane(step, field.sets + 1);
+  const bool is_open = lattice.edges == Edges::torus && lattice.width % lane_cells == 0 && !lattice.passages;
+#pragma unroll 1
+  for (uint32 index = threadIdx.x;; index += blockDim.x) {
+    const uint32 band = world.quads.quotient(index);
+    const Cell first{static_cast<int32>(index - band * world.quads.value) * lane_cells,
+                     static_cast<int32>(band) * world.band_rows};
+    if (first.y >= lattice.height) return;
+    const int32 end_row = min(first.y + world.band_rows, lattice.height);
+    if (field.neighbors == 4) {
+      diffuse_band<4, true>(lattice, source, target, field.rates, first, end_row);
+    } else if (is_open) {
+      diffuse_band<8, false>(lattice, source, target, field.rates, first, end_row);
+    } else {
+      diffuse_band<8, true>(lattice, source, target, field.rates, first, end_row);
+    }
+  }
+}
+
+inline void add_in_warp(float& sum, float& magnitude) {
+#pragma unroll
+  for (int32 distance = 16; distance > 0; distance /= 2) {
+    sum += __shfl_xor_sync(whole_warp, sum, distance);
+    magnitude += __shfl_xor_sync(whole_warp, magnitude, distance);
+  }
+}
+
+/// False only where a sum in float32, with all that its rounding may have cost, clears both bounds. That
+/// spares most steps the exact sum, which takes ten times as long. All threads get one answer.
+inline bool may_meet(const ResidentStop& stop, const float* values, SumScratch& scratch) {
+  const Divisor quads = resident_world().quads;
+  const int32 width = resident_world().lattice.width;
+  float sum = 0;
+  float magnitude = 0;
+  across_block(resident_quads(), [&](uint32 quad) {
+    const int32 cells = width - static_cast<int32>(quad - quads.quotient(quad) * quads.value) * lane_cells;
+    const float4 all = reinterpret_cast<const float4*>(values)[quad];
+    const float4 real{all.x, cells > 1 ? all.y : 0, cells > 2 ? all.z : 0, cells > 3 ? all.w : 0};
+    sum += (real.x + real.y) + (real.z + real.w);
+    magnitude += (abs(real.x) + abs(real.y)) + (abs(real.z) + abs(real.w));
+  });
+  add_in_warp(sum, magnitude);
+  const uint32 lane = threadIdx.x % 32;
+  if (lane == 0) {
+    scratch.warp_sums[threadIdx.x / 32] = sum;
+    scratch.warp_magnitudes[threadIdx.x / 32] = magnitude;
+  }
+  __syncthreads();
+  sum = lane < blockDim.x / 32 ? scratch.warp_sums[lane] : 0;
+  magnitude = lane < blockDim.x / 32 ? scratch.warp_magnitudes[lane] : 0;
+  add_in_warp(sum, magnitude);
+
+  // No cell has been through more additions than these, each of which errs by at most 2^-24 of the magnitude.
+  const uint32 additions = (resident_quads() >> (31 - __clz(static_cast<int32>(blockDim.x)))) + 16;
+  const float error = magnitude * (static_cast<float>(additions) * 0x1p-23F);
+  return !(sum - error > static_cast<float>(stop.at_most) && sum + error < static_cast<float>(stop.at_least));
+}
+
+inline void sum_exactly(const float* values, ExactSum& total) {
+  const ResidentWorld& world = resident_world();
+  across_block(ExactSum::digit_count, [&](uint32 digit) { total.digits[digit] = 0; });
+  __syncthreads();
+  ExactSum part{};
+  across_block(world.lattice.width * world.lattice.height, [&](uint32 cell) {
+    const uint32 padding = static_cast<uint32>(world.lattice.pitch) - world.columns.value;
+    part.add(values[cell + world.columns.quotient(cell) * padding]);
+  });
+  part.merge_into(total);
+  __syncthreads();
+}
+
+}  // namespace stigmo::detail

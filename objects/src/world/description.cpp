@@ -1,0 +1,212 @@
+#include "description.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <stigmo/kernels/detail/deposits.hpp>
+#include <utility>
+
+namespace stigmo::detail {
+namespace {
+
+constexpr int64 record_alignment = 16;
+
+/// Whether the rule is snug, provided that its arrays lodge.
+bool may_be_snug(const RulePart& part, const WorldPlan& plan) {
+  const Lattice lattice = plan.lattice();
+  return lattice.edges == Edges::torus && !lattice.passages && !plan.bids && !part.settles() &&
+         2 * part.reach <= static_cast<float>(min(lattice.width, lattice.height)) &&
+         part.agents->columns().has_wide_ids == part.code->gives_birth;
+}
+
+}  // namespace
+
+Descriptions::Descriptions(uint32 shared_limit, std::size_t worlds) : shared_limit_{shared_limit} {
+  bytes_.reserve(worlds * 1536);
+  starts_.reserve(worlds + 1);
+}
+
+Place Descriptions::append(const void* data, uint64 bytes) {
+  const std::size_t start = bytes_.size();
+  bytes_.resize(start + round_up(static_cast<int64>(bytes), record_alignment));
+  if (bytes != 0) std::memcpy(bytes_.data() + start, data, bytes);
+  return static_cast<Place>(start - starts_.back());
+}
+
+template <class T>
+Place Descriptions::append(const T& record) {
+  return append(&record, sizeof record);
+}
+
+template <class T>
+PlacedList Descriptions::append_all(const std::vector<T>& records) {
+  return {append(records.data(), records.size() * sizeof(T)), static_cast<uint32>(records.size())};
+}
+
+template <class T>
+T& Descriptions::at(Place place) {
+  return *reinterpret_cast<T*>(bytes_.data() + starts_.back() + place);
+}
+
+void Descriptions::add(const Stepper& stepper, const WorldState& world, const WorldPlan& plan, int32 steps) {
+  for (auto* list : {&fields_, &populations_, &cell_rules_}) list->clear();
+  stages_.clear();
+  visits_.assign(1, 0);
+  visitors_.clear();
+  lodgers_.clear();
+
+  const Lattice lattice = plan.lattice();
+  append(ResidentWorld{.clock = world.clock(),
+                       .lattice = lattice,
+                       .bids = plan.bids.as<uint64>(),
+                       .steps = steps,
+                       .columns = Divisor::of(lattice.width),
+                       .quads = Divisor::of(lattice.pitch / 4)});
+  for (const FieldPart& part : plan.fields) add_field(part, world.time().steps);
+  for (const RulePart& part : plan.populations) {
+    const auto launch = stepper.agent_launch(populations_.size());
+    populations_.push_back(add_rule(part, launch.scene, launch.env));
+  }
+  for (const RulePart& part : plan.cell_rules) {
+    const auto launch = stepper.cell_launch(cell_rules_.size());
+    cell_rules_.push_back(add_rule(part, {launch.scene}, launch.env));
+  }
+
+  add_agent_stages(plan);
+  add_field_stages(plan);
+  visits_.push_back(stages_.size());
+  const Place stages = append_all(stages_).first;
+  for (Place& visit : visits_) visit = stages + visit * sizeof(Stage);
+  const Place visits = append_all(visits_).first;
+
+  // The list of lodgers ends the description, and the block's own memory begins past the longest such list.
+  const uint64 most_lodgers = 2 + 5 * fields_.size() + 3 * populations_.size();
+  const Place scratch =
+      bytes_.size() - starts_.back() + round_up(most_lodgers * sizeof(Lodger), record_alignment);
+  const bool sums =
+      std::any_of(plan.stops.begin(), plan.stops.end(), [](const StopPart& stop) { return stop.field; });
+  free_place_ = scratch + (sums ? sizeof(SumScratch) : 0);
+  shared_bytes_ = max<uint32>(shared_bytes_, free_place_);
+  if (visitors_.size() == 1) lodge_arrays(plan);  // a visit is too short to pay for moving in
+  const PlacedList lodgers = append_all(lodgers_);
+
+  auto& head = at<ResidentWorld>(0);
+  head.lodgers = lodgers;
+  head.visits = visits;
+  head.sum_scratch = scratch;
+  starts_.push_back(bytes_.size());
+}
+
+void Descriptions::add_field(const FieldPart& part, int64 step) {
+  const Field& field = *part.field;
+  const int32 sets = part.setter.empty() ? 0 : 1;
+  fields_.push_back(append(ResidentField{{field.values(), field.spare()},
+                                         part.tray(step),
+                                         part.tray(step + 1).tallies,
+                                         field.rates(),
+                                         field.shape().neighbors,
+                                         sets,
+                                         part.swaps_in_step()}));
+}
+
+Place Descriptions::add_rule(const RulePart& part, const AgentScene& scene, const StructImage& env) {
+  const Place env_place = append(env.bytes, part.code->env_bytes);
+  for (const FieldBinding& binding : part.bindings) {
+    at<ConstFieldRef>(env_place + binding.member.offset).key_.index =
+        static_cast<int32>(fields_[binding.field]);
+  }
+  return append(ResidentRule{scene, env_place, false});
+}
+
+// The stages are those of Stepper::issue_step, in its order.
+
+void Descriptions::add_agent_stages(const WorldPlan& plan) {
+  const auto for_each_population = [&](const auto& add_stages) {
+    for (std::size_t i = 0; i < populations_.size(); ++i) add_stages(plan.populations[i], populations_[i]);
+  };
+  if (plan.bids) add_stage({Stage::clear_bids});
+  for_each_population([&](const RulePart& part, Place rule) { add_stage({Stage::act, rule}, &part); });
+  for_each_population([&](const RulePart& part, Place rule) {
+    for (const FieldBinding& binding : part.bindings) {
+      if (binding.takes)
+        add_stage({Stage::serve_takes, rule, at<ResidentRule>(rule).env + binding.member.offset}, &part);
+    }
+  });
+  for_each_population([&](const RulePart& part, Place rule) {
+    if (part.settles()) add_stage({Stage::settle, rule}, &part);
+    if (part.code->gives_birth) add_stage({Stage::admit_children, rule}, &part);
+  });
+}
+
+void Descriptions::add_field_stages(const WorldPlan& plan) {
+  for (std::size_t i = 0; i < fields_.size(); ++i) {
+    if (plan.fields[i].trays) add_stage({Stage::add_deposits, fields_[i]});
+    for (const SourcePart& source : plan.fields[i].sources) {
+      const ResidentSource record{source.cells.as<Cell>(), static_cast<uint32>(source.count), source.value,
+                                  source.holds};
+      add_stage({Stage::feed_source, fields_[i], append(record)});
+    }
+  }
+  for (std::size_t i = 0; i < cell_rules_.size(); ++i)
+    add_stage({Stage::act, cell_rules_[i]}, &plan.cell_rules[i]);
+  for (std::size_t i = 0; i < fields_.size(); ++i) {
+    if (!plan.fields[i].is_still()) add_stage({Stage::diffuse, fields_[i]});
+  }
+  for (const StopPart& stop : plan.stops) {
+    const Place record = append(ResidentStop{stop.at_most, stop.at_least, stop.counter});
+    add_stage(stop.field ? Stage{Stage::stop_on_sum, fields_[*stop.field], record}
+                         : Stage{Stage::stop_on_census, populations_[stop.population], record});
+  }
+}
+
+void Descriptions::add_stage(const Stage& stage, const RulePart* rule) {
+  if (rule && (visitors_.empty() || visitors_.back() != rule->code)) {
+    if (!visitors_.empty()) visits_.push_back(stages_.size());
+    visitors_.push_back(rule->code);
+  }
+  stages_.push_back(stage);
+}
+
+/// In the order of what they gain. Once one does not fit, the rest of the memory does more good as a cache.
+void Descriptions::lodge_arrays(const WorldPlan& plan) {
+  auto& head = at<ResidentWorld>(0);
+  const uint64 cells = head.lattice.pitch * head.lattice.height;
+  lodge(head.clock, sizeof(WorldClock));
+  for (const Place rule : populations_) lodge(at<ResidentRule>(rule).scene.census, sizeof(Census));
+  for (std::size_t i = 0; i < fields_.size(); ++i) {
+    DepositTray& tray = at<ResidentField>(fields_[i]).tray;
+    lodge(tray.note, sizeof(DepositNote));
+    lodge(tray.marks, plan.fields[i].padded_cells() / cells_in_mark);
+    lodge(tray.tallies, plan.fields[i].padded_cells());
+  }
+  for (const Place place : fields_) {
+    auto& field = at<ResidentField>(place);
+    const uint64 planes = field.swaps == 0 ? 1 : 2;
+    if (free_place_ + planes * cells * sizeof(float) > shared_limit_) return;
+    for (uint64 plane = 0; plane < planes; ++plane) lodge(field.planes[plane], cells * sizeof(float));
+  }
+  for (std::size_t i = 0; i < populations_.size(); ++i) {
+    auto& rule = at<ResidentRule>(populations_[i]);
+    AgentColumns& agents = rule.scene.agents;
+    rule.is_snug = lodge(agents.words, agents.count * agents.stride * sizeof(uint32)) &&
+                   may_be_snug(plan.populations[i], plan);
+  }
+  lodge(head.lattice.passages, cells);
+  for (const Place place : populations_) {
+    AgentScene& scene = at<ResidentRule>(place).scene;
+    lodge(scene.pending, scene.most_slots * sizeof(Pending));
+  }
+}
+
+template <class T>
+bool Descriptions::lodge(T*& pointer, uint64 bytes) {
+  if (!pointer) return false;
+  const uint64 place = std::exchange(free_place_, free_place_ + round_up(bytes, record_alignment));
+  if (free_place_ > shared_limit_) return false;
+  const auto pointer_place = static_cast<Place>(reinterpret_cast<uint8*>(&pointer) - &at<uint8>(0));
+  lodgers_.push_back({const_cast<std::remove_const_t<T>*>(pointer), pointer_place, static_cast<Place>(place),
+                      static_cast<uint32>(bytes), !std::is_const_v<T>});
+  shared_bytes_ = max<uint32>(shared_bytes_, free_place_);
+  return true;
+}
+
+}  // namespace stigmo::detail

@@ -1,0 +1,179 @@
+// Decides how a world's steps are taken, and takes those of many small ones at once, a GPU block for each.
+#include "world_run.hpp"
+
+#include <bit>
+#include <cstdlib>
+#include <string_view>
+
+#include "description.hpp"
+
+namespace stigmo::detail {
+namespace {
+
+// Work is counted in what a block spends on diffusing one cell in shared memory, about 0.1 ns on an H100.
+constexpr int64 work_of_agent = 16;
+constexpr int64 work_of_launch = 40'000;
+constexpr int64 most_work_of_small_world = 1 << 20;
+
+/// Within these a Divisor is exact, and a description fits the shared memory of any GPU.
+constexpr int64 most_resident_cells = 1 << 18;
+constexpr int32 longest_resident_side = 4096;
+constexpr std::size_t most_resident_rules = 8;
+constexpr std::size_t most_resident_parts = 64;
+
+/// What a queued run keeps of its world.
+struct WorldRun {
+  WorldState* world;
+  std::shared_ptr<const WorldPlan> plan;
+
+  Stepper stepper(Device& device) const { return {device, *world, *plan}; }
+};
+
+const WorldRun& run_of(const Share& share) { return *static_cast<const WorldRun*>(share.object); }
+
+int64 padded_cells(const WorldPlan& plan) { return row_pitch(plan.shape.width) * plan.shape.height; }
+
+int64 work_of_cells(const WorldPlan& plan) {
+  return padded_cells(plan) * static_cast<int64>(plan.fields.size() + plan.cell_rules.size());
+}
+
+int64 room_of(const WorldPlan& plan) {
+  int64 room = 0;
+  for (const RulePart& part : plan.populations) room += part.agents->room();
+  return room;
+}
+
+bool may_reside(const WorldPlan& plan) {
+  static const bool is_allowed = [] {
+    const char* const setting = std::getenv("STIGMO_RESIDENT");
+    return !setting || std::string_view{setting} != "0";
+  }();
+  const std::size_t rules = plan.populations.size() + plan.cell_rules.size();
+  std::size_t parts = plan.fields.size() + plan.stops.size();
+  for (const FieldPart& part : plan.fields) parts += part.sources.size();
+  return is_allowed && rules >= 1 && rules <= most_resident_rules && parts <= most_resident_parts &&
+         padded_cells(plan) <= most_resident_cells && plan.shape.width <= longest_resident_side;
+}
+
+/// Equal for worlds whose steps make the same visits, and take about as long.
+uint64 key_of(const WorldPlan& plan, int64 work) {
+  uint64 key = std::bit_width(static_cast<uint64>(work)) / 2;
+  const bool has_one_rule = plan.populations.size() + plan.cell_rules.size() == 1;
+  for (const auto* parts : {&plan.populations, &plan.cell_rules}) {
+    for (const RulePart& part : *parts) {
+      key = derive(mix(key), reinterpret_cast<std::uintptr_t>(part.code));
+      if (!has_one_rule && part.settles()) key = ~key;
+    }
+  }
+  return key;
+}
+
+/// A block is slower than a whole GPU, so a few worlds that are not tiny are better off with plain launches.
+bool is_worth_blocks(const WorldPlan& plan, int64 worlds, const DeviceInfo& info) {
+  const int64 plane_bytes = padded_cells(plan) * std::ssize(plan.fields) * int64{sizeof(float)};
+  const int64 work =
+      work_of_cells(plan) * (plane_bytes * 2 > info.shared_bytes ? 5 : 1) + room_of(plan) * work_of_agent;
+  int64 launches = std::ssize(plan.fields) + std::ssize(plan.cell_rules) + std::ssize(plan.stops);
+  for (const RulePart& part : plan.populations) launches += part.settles() ? 4 : 2;
+  return work <= worlds * launches * work_of_launch;
+}
+
+/// Blocks that can share a multiprocessor split its threads, so that one works while another waits.
+uint32 threads_for(const WorldPlan& plan, int64 worlds, uint32 shared_bytes, const DeviceInfo& info) {
+  constexpr int64 driver_bytes = 1024;  // of each block's shared memory
+  const int64 fitting = (info.shared_bytes + driver_bytes) / (shared_bytes + driver_bytes);
+  const int64 blocks = min<int64>(min(fitting, divide_up(worlds, info.processors)), 8);
+  const int64 useful = max(padded_cells(plan) / 8, room_of(plan));
+  return static_cast<uint32>(min(most_resident_threads / blocks / 32 * 32, round_up(useful + 1, 32)));
+}
+
+/// Not a Block, which a stopping engine refuses while it still finishes its runs. Null if there is no room.
+auto borrow(Device& device, uint64 bytes) {
+  const auto give_back = [&device, bytes](uint8* data) { device.free(data, bytes, Space::device); };
+  return std::unique_ptr<uint8, decltype(give_back)>{
+      static_cast<uint8*>(device.allocate(bytes, Space::device)), give_back};
+}
+
+/// Takes the steps and returns each world's clock, or nothing if the device has no room for the descriptions.
+std::vector<WorldClock> run_blocks(Device& device, std::span<const Share> shares) {
+  const DeviceInfo& info = run_of(shares[0]).world->executor().info();
+  Descriptions descriptions{static_cast<uint32>(info.shared_bytes), shares.size()};
+  int32 most_steps = 0;
+  for (const Share& share : shares) {
+    const WorldRun& run = run_of(share);
+    descriptions.add(run.stepper(device), *run.world, *run.plan, static_cast<int32>(share.steps));
+    most_steps = max(most_steps, static_cast<int32>(share.steps));
+  }
+
+  const int64 worlds = std::ssize(shares);
+  const int64 bytes = std::ssize(descriptions.bytes());
+  const auto memory = borrow(device, bytes + worlds * sizeof(WorldClock) + (worlds + 1) * sizeof(uint32));
+  if (!memory) return {};
+  auto* const outcomes = reinterpret_cast<WorldClock*>(memory.get() + bytes);
+  auto* const starts = reinterpret_cast<uint32*>(outcomes + worlds);
+  device.write(memory.get(), descriptions.bytes().data(), bytes);
+  device.write(starts, descriptions.starts().data(), worlds + 1);
+
+  const auto& visitors = descriptions.visitors();
+  ResidentLaunch launch{
+      .descriptions = memory.get(),
+      .starts = starts,
+      .outcomes = outcomes,
+      .visits = static_cast<int32>(visitors.size()),
+      .worlds = static_cast<uint32>(worlds),
+      .threads = threads_for(*run_of(shares[0]).plan, worlds, descriptions.shared_bytes(), info),
+      .shared_bytes = descriptions.shared_bytes()};
+  for (; launch.first_step < most_steps; launch.first_step = launch.end_step) {
+    launch.end_step = launch.visits == 1 ? most_steps : launch.first_step + 1;
+    for (launch.visit = 0; launch.visit < launch.visits; ++launch.visit)
+      device.launch(visitors[launch.visit]->resident, launch);
+  }
+  std::vector<WorldClock> clocks(worlds);
+  device.read(clocks.data(), outcomes, worlds);
+  return clocks;
+}
+
+/// Brings the host's view of a world up to what its block has done, and returns the steps taken.
+int64 take_outcome(Device& device, const WorldRun& run, const WorldClock& clock) {
+  const int64 taken = clock.steps - run.world->time().steps;
+  run.world->note_clock(clock);
+  run.stepper(device).raise_fault();
+  for (const FieldPart& part : run.plan->fields) {
+    if (taken * part.swaps_in_step() % 2 != 0) part.field->swap_planes();
+  }
+  return taken;
+}
+
+void advance_worlds_together(Device& device, std::span<Share> shares) {
+  const WorldRun& first = run_of(shares[0]);
+  std::vector<WorldClock> clocks;
+  if (is_worth_blocks(*first.plan, std::ssize(shares), first.world->executor().info()))
+    clocks = run_blocks(device, shares);
+  for (std::size_t i = 0; i < shares.size(); ++i) {
+    const WorldRun& run = run_of(shares[i]);
+    try {
+      shares[i].taken = clocks.empty() ? run.stepper(device).advance(shares[i].steps)
+                                       : take_outcome(device, run, clocks[i]);
+    } catch (const RuleError&) {
+      shares[i].error = std::current_exception();
+    }
+  }
+}
+
+}  // namespace
+
+Run submit_world_run(const std::shared_ptr<WorldState>& world, int64 steps) {
+  auto run = std::make_shared<WorldRun>(WorldRun{world.get(), world->plan()});
+  const WorldPlan& plan = *run->plan;
+  const int64 work = work_of_cells(plan) + room_of(plan) * work_of_agent;
+  Batching batching;
+  if (work <= most_work_of_small_world) {
+    batching.object = run.get();
+    batching.key = key_of(plan, work);
+    batching.advance_together = may_reside(plan) ? advance_worlds_together : nullptr;
+  }
+  const auto advance = [run](Device& device, int64 chunk) { return run->stepper(device).advance(chunk); };
+  return submit_run(world->executor(), uses_of(world, plan, true), steps, advance, batching);
+}
+
+}  // namespace stigmo::detail

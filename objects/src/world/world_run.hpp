@@ -1,0 +1,12 @@
+#pragma once
+
+#include <stigmo/engine/run.hpp>
+
+#include "world_state.hpp"
+
+namespace stigmo::detail {
+
+/// Queues steps of a world as it is set up now. A small one may share its launches with others.
+Run submit_world_run(const std::shared_ptr<WorldState>& world, int64 steps);
+
+}  // namespace stigmo::detail

@@ -1,0 +1,236 @@
+// Small worlds that run together, held to plain runs: one at a time, on a CPU.
+#include <gmock/gmock.h>
+
+#include <cmath>
+#include <stigmo/config/rules/all.hpp>
+#include <stigmo/objects/world.hpp>
+
+#include "conformance/world_rules.hpp"
+#include "support/conformance.hpp"
+
+namespace {
+
+using namespace stigmo;
+
+/// Makes the member of a sweep that has this number.
+using MakeMember = std::function<World(Registry&, int member)>;
+
+/// The steps that a run took and the world's digest, or the words of its fault.
+std::string outcome_of(const World& world, const Run& run) try {
+  const int64 steps = run.get();
+  return std::to_string(steps) + " steps to " + std::to_string(world.summary().get().digest);
+} catch (const RuleError& error) {
+  const std::string words = error.what();
+  return words.substr(words.find("in step"));
+}
+
+class SmallWorlds : public test::Conformance {
+ protected:
+  std::vector<World> members(int count, const MakeMember& make) {
+    std::vector<World> worlds;
+    for (int member = 0; member < count; ++member) worlds.push_back(make(single, member));
+    return worlds;
+  }
+
+  /// All are queued before any begins. Each takes `spread` steps more than the one before.
+  std::vector<stigmo::Run> run_together(const std::vector<World>& worlds, int64 steps, int64 spread = 0) {
+    test::Gate gate{single.engine()};
+    std::vector<stigmo::Run> runs;
+    for (const World& world : worlds) runs.push_back(world.run(steps + spread * std::ssize(runs)));
+    gate.open();
+    return runs;
+  }
+
+  std::string plain_outcome(const MakeMember& make, int member, int64 steps) {
+    const World world = make(cpu, member);
+    return outcome_of(world, world.run(steps));
+  }
+
+  std::vector<std::string> expect_plain_outcomes(int count, int64 steps, const MakeMember& make) {
+    const std::vector<World> worlds = members(count, make);
+    const auto runs = run_together(worlds, steps, 1);
+    std::vector<std::string> outcomes;
+    for (int member = 0; member < count; ++member) {
+      outcomes.push_back(outcome_of(worlds[member], runs[member]));
+      EXPECT_EQ(outcomes.back(), plain_outcome(make, member, steps + member)) << "member " << member;
+    }
+    return outcomes;
+  }
+
+  Registry single{engine.info().name};
+  Registry cpu{"cpu"};
+};
+
+/// Members differ in all that a sweep might vary. Member 0 is on a bare torus.
+World varied_mold(Registry& host, int member) {
+  const Edges edges = test::all_edges[member / 2 % 4];
+  WorldOptions options{.width = 16 + member % 5, .height = 13, .edges = edges, .seed = 100U + member};
+  if (member % 3 == 2)
+    options.table = NeighborTable::walled(detail::random_walls(options.width, 13, 0.1F, member), edges);
+  const World world{host, options};
+  const auto share = static_cast<float>(member) / 12;
+  const auto trail = world.add_field(
+      "trail",
+      {.diffusion = 0.9F - share / 2, .evaporation = share / 4, .neighbors = member % 4 == 3 ? 4 : 8});
+  world.spawn<rules::Physarum>(
+      "mold", 40 + 3 * member,
+      {.trail = trail, .sensor_distance = 3 + 9 * share, .deposit = 5 + share, .exclusive = member % 5 == 4});
+  return world;
+}
+
+TEST_F(SmallWorlds, MembersKeepTheirOwnSeedsParametersRatesEdgesAndWalls) {
+  expect_plain_outcomes(10, 30, varied_mold);
+}
+
+TEST_F(SmallWorlds, AGpuTakesManyStepsOfManyInOneLaunch) {
+  if (!is_on_gpu()) GTEST_SKIP() << "a CPU gives each world a thread";
+  const std::vector<World> worlds =
+      members(6, [](Registry& host, int /*member*/) { return varied_mold(host, 0); });
+  single.synchronize_all();
+  const int64 before = single.engine().activity().launches;
+  for (const auto& run : run_together(worlds, 8)) run.get();
+  EXPECT_EQ(single.engine().activity().launches - before, 1);
+}
+
+TEST_F(SmallWorlds, AntsEachStopWhenTheirOwnFoodIsGone) {
+  const auto outcomes = expect_plain_outcomes(4, 70, [](Registry& host, int member) {
+    const World world{host, {.width = 9, .height = 7, .edges = Edges::box, .seed = 1U + member}};
+    const auto food = world.add_field("food");
+    std::vector<float> piles(9 * 7);
+    piles[9 * 3 + 6] = piles[9 * 2 + 6] = member == 3 ? 1000 : 1 + static_cast<float>(member);
+    food.upload(piles);
+    const auto trail = world.add_field("trail", {.diffusion = 0.5F, .evaporation = 0.1F});
+    world.spawn<rules::Ant>("ants", {.count = 30, .region = Rectangle{2, 3, 1, 1}},
+                            {.food = food, .trail = trail, .nest_radius = 1});
+    world.stop_when({{.quantity = "fields.food.sum", .at_most = 0}});
+    return world;
+  });
+  EXPECT_LT(std::stoi(outcomes[0]), 70);
+  EXPECT_EQ(std::stoi(outcomes[3]), 73);
+}
+
+TEST_F(SmallWorlds, AStopOnASumSeesWhatFloat32WouldLose) {
+  const auto outcomes = expect_plain_outcomes(3, 9, [](Registry& host, int member) {
+    const World world{host, {.width = 7, .height = 5}};
+    const auto heap = world.add_field("heap");
+    std::vector<float> values(35);
+    values[0] = 1e12F;
+    values[34] = member == 0 ? -1e12F : 0;
+    heap.upload(values);
+    world.spawn<probes::Depositor>("depositors", {.agents = {.x = {1}, .y = {0}, .state = {{"amount", {1}}}}},
+                                   {.trail = heap});
+    world.stop_when(
+        {{.quantity = "fields.heap.sum", .at_least = double{values[0]} + values[34] + 3 + member}});
+    return world;
+  });
+  for (int member = 0; member < 3; ++member) EXPECT_EQ(std::stoi(outcomes[member]), 3 + member);
+}
+
+TEST_F(SmallWorlds, CellRulesAndSourcesRunAsTheyDoAlone) {
+  expect_plain_outcomes(4, 5, [](Registry& host, int member) {
+    const World world{host, {.width = 10 + member, .height = 9, .edges = test::all_edges[member]}};
+    const auto u = world.add_field("u", {.diffusion = 0.64F, .neighbors = 4});
+    const auto v = world.add_field("v", {.diffusion = member == 1 ? 0 : 0.32F});
+    u.fill(1);
+    world.add_source("v", {{{0, 0}, {4, 8}}, 0.25F, member % 2 == 0});
+    world.add_cell_rule<rules::GrayScott>(
+        "reaction", {.u = u, .v = v, .feed = 0.03F + 0.01F * static_cast<float>(member)});
+    return world;
+  });
+}
+
+TEST_F(SmallWorlds, WorldsOfSeveralRulesBreedAndDieOutAsTheyDoAlone) {
+  const auto outcomes = expect_plain_outcomes(3, 33, [](Registry& host, int member) {
+    const World world{host, {.width = 10, .height = 8, .seed = 7U + member}};
+    const auto sugar = world.add_field("sugar");
+    const auto capacity = world.add_field("capacity");
+    capacity.fill(2 * static_cast<float>(member));
+    world.add_cell_rule<rules::Regrowth>("regrowth", {.stock = sugar, .capacity = capacity, .rate = 0.7F});
+    world.spawn<rules::Forager>(
+        "foragers", {.count = 20, .room = 200},
+        {.sugar = sugar, .endowment = 6, .birth_wealth = 9, .most_vision = 2, .lifespan = 12});
+    world.stop_when({{.quantity = "agents.foragers.count", .at_most = 0}});
+    return world;
+  });
+  EXPECT_LT(std::stoi(outcomes[0]), 8);
+  EXPECT_EQ(std::stoi(outcomes[2]), 35);
+}
+
+TEST_F(SmallWorlds, AMemberThatOutgrowsItsRoomFailsAlone) {
+  const auto outcomes = expect_plain_outcomes(3, 4, [](Registry& host, int member) {
+    const World world{host, {.width = 8, .height = 8, .seed = 3U + member}};
+    world.spawn<probes::Breeder>("breeders", {.count = 9, .room = 300},
+                                 {.litter = member == 1 ? 2 : 1, .mortality = member == 1 ? 0 : 0.7F});
+    return world;
+  });
+  EXPECT_THAT(outcomes, testing::ElementsAre(testing::StartsWith("4 steps"), testing::HasSubstr("outgrew"),
+                                             testing::StartsWith("6 steps")));
+}
+
+TEST_F(SmallWorlds, AMisdeedIsItsOwnWorldsErrorInTheSameWords) {
+  const auto outcomes = expect_plain_outcomes(7, 36, [](Registry& host, int member) {
+    const World world{host, {.width = 8, .height = 8}};
+    world.spawn<probes::Offender>(
+        "offenders", 12,
+        {.trail = world.add_field("trail"), .offence = member, .first = member == 6 ? 12 : member});
+    return world;
+  });
+  EXPECT_THAT(outcomes[0], testing::StartsWith("in step 35, agent 0"));
+  EXPECT_THAT(outcomes[6], testing::StartsWith("42 steps"));
+}
+
+TEST_F(SmallWorlds, WorldsThatOverflowSharedMemoryRunTogetherToo) {
+  expect_plain_outcomes(2, 2, [](Registry& host, int member) {
+    const World world{host, {.width = 1030, .height = 28, .seed = 1U + member}};
+    world.spawn<rules::Physarum>("mold", 100, {.trail = world.add_field("trail", {.diffusion = 0.5F})});
+    return world;
+  });
+}
+
+TEST_F(SmallWorlds, AWorldGoesBackAndForthBetweenABatchAndLaunchesOfItsOwn) {
+  // Alone, a world with so much room takes plain launches.
+  const MakeMember make = [](Registry& host, int member) {
+    const World world = varied_mold(host, member);
+    world.spawn<probes::Breeder>("idlers", {.count = 1, .room = 16'000}, {.litter = 0});
+    return world;
+  };
+  const std::vector<World> worlds = members(2, make);
+  for (int turn = 0; turn < 2; ++turn) {
+    worlds[0].run(2).get();
+    for (const auto& run : run_together(worlds, 3)) run.get();
+  }
+  const World plain = make(cpu, 0);
+  plain.run(10);
+  EXPECT_EQ(outcome_of(worlds[0], worlds[0].run(2)), outcome_of(plain, plain.run(2)));
+}
+
+TEST_F(SmallWorlds, ParametersThatChangeBetweenQueuedRunsTakeEffectInOrder) {
+  const auto run_twice = [](const World& world) {
+    world.run(3);
+    world.population("mold").set({{"turn_angle", 20}});
+    world.field("trail").step();
+    return world.run(3);
+  };
+  const std::vector<World> worlds = members(2, varied_mold);
+  test::Gate gate{single.engine()};
+  const stigmo::Run runs[] = {run_twice(worlds[0]), run_twice(worlds[1])};
+  gate.open();
+  for (int member = 0; member < 2; ++member) {
+    const World plain = varied_mold(cpu, member);
+    EXPECT_EQ(outcome_of(worlds[member], runs[member]), outcome_of(plain, run_twice(plain)));
+  }
+}
+
+TEST_F(SmallWorlds, ACancelledMemberEndsAtAKnownStepAndTheOthersGoOn) {
+  const std::vector<World> worlds = members(2, varied_mold);
+  test::Gate gate{single.engine()};
+  const auto endless = worlds[0].run(1'000'000'000);
+  const auto finite = worlds[1].run(100);
+  gate.open();
+  while (endless.steps_done() == 0) endless.wait_for(std::chrono::milliseconds{1});
+  endless.cancel();
+  EXPECT_EQ(outcome_of(worlds[1], finite), plain_outcome(varied_mold, 1, 100));
+  EXPECT_EQ(outcome_of(worlds[0], endless), plain_outcome(varied_mold, 0, endless.get()));
+}
+
+}  // namespace
