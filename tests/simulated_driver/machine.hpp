@@ -37,7 +37,10 @@ struct Switches {
   long long refuse_modules = 0;
 };
 
-inline bool counts_down(long long& remaining) { return remaining > 0 && --remaining == 0; }
+inline bool counts_down(long long& remaining) {
+  if (remaining <= 0) return false;
+  return --remaining == 0;
+}
 
 /// A device and its primary context, which is the only kind modeled.
 struct Device {

@@ -51,10 +51,10 @@ void evaluate_real(Warp& warp, const Instruction& in, Mask lanes) {
 
 // A NaN loses to a number, and -0 is below +0.
 constexpr auto smaller = [](auto a, auto b) {
-  return b != b || a < b || (a == b && std::signbit(a)) ? a : b;
+  return std::isnan(b) || a < b || (a == b && std::signbit(a)) ? a : b;
 };
 constexpr auto larger = [](auto a, auto b) {
-  return b != b || a > b || (a == b && !std::signbit(a)) ? a : b;
+  return std::isnan(b) || a > b || (a == b && !std::signbit(a)) ? a : b;
 };
 constexpr auto fused = [](auto a, auto b, auto c) { return std::fma(a, b, c); };
 

@@ -1,4 +1,6 @@
 // The parser's inner half: labels, instructions and operands.
+#include <ranges>
+
 #include "ptx/parser.hpp"
 
 namespace simulated::ptx {
@@ -151,12 +153,12 @@ Operand Parser::operand() {
   if (tokens_.accept("WARP_SZ")) return constant({warp_size});
   const std::string_view name = tokens_.next();
   const std::string_view stem = name.substr(0, name.find_last_not_of("0123456789") + 1);
-  for (auto scope = scopes_.rbegin(); scope != scopes_.rend(); ++scope) {
-    if (scope->symbols.contains(name)) break;
-    auto found = scope->registers.find(name);
-    if (found != scope->registers.end()) return {registers, negated, found->second};
-    found = scope->registers.find(stem);
-    if (found == scope->registers.end()) continue;
+  for (const Scope& scope : std::views::reverse(scopes_)) {
+    if (scope.symbols.contains(name)) break;
+    auto found = scope.registers.find(name);
+    if (found != scope.registers.end()) return {registers, negated, found->second};
+    found = scope.registers.find(stem);
+    if (found == scope.registers.end()) continue;
     std::uint32_t number = 0;
     std::from_chars(stem.end(), name.end(), number);
     return {registers, negated, found->second + number};
@@ -179,8 +181,8 @@ Operand Parser::constant(Constant value) {
 }
 
 const Parser::Symbol& Parser::symbol(std::string_view name) {
-  for (auto scope = scopes_.rbegin(); scope != scopes_.rend(); ++scope) {
-    if (const auto found = scope->symbols.find(name); found != scope->symbols.end()) return found->second;
+  for (const Scope& scope : std::views::reverse(scopes_)) {
+    if (const auto found = scope.symbols.find(name); found != scope.symbols.end()) return found->second;
   }
   tokens_.refuse("unknown name", name);
 }

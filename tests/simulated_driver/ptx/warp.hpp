@@ -55,7 +55,6 @@ void compute(Warp& warp, const Instruction& instruction, Mask lanes, const Formu
     const Word* const sources[] = {warp[instruction.operands[i + 1]].data()...};
     const auto in_lane = [&](int lane) { result[lane] = formula(type.extend(sources[i][lane])...); };
     if (lanes != ~Mask{0}) return for_each_lane(lanes, in_lane);
-#pragma GCC ivdep
     for (int lane = 0; lane < warp_size; ++lane) in_lane(lane);
   }(std::make_integer_sequence<int, arity>{});
 }
