@@ -79,11 +79,12 @@ Future<void> meet(const End& lender, const End& mover, bool mover_is_target, uin
       device.wait(Lane::compute, side.receive());
     });
   };
-  auto mover_work = [side = std::move(moving), move](Device& device) mutable {
+  const auto ready = std::make_shared<std::shared_ptr<Event>>();
+  auto mover_work = [side = std::move(moving), move, ready](Device& device) mutable {
     side.run([&] {
       Offer lent = side.receive();
       if (!lent.context) lent.region.space = Space::host;
-      device.wait(Lane::compute, lent.ready);
+      device.wait(Lane::compute, *ready = lent.ready);
       try {
         move(device, lent);
       } catch (...) {
@@ -102,8 +103,10 @@ Future<void> meet(const End& lender, const End& mover, bool mover_is_target, uin
   auto lent = lender.executor().submit_at_once(
       {.uses = {{lender.storage, !mover_is_target}}, .staged_bytes = staged_bytes, .keeps_place = true},
       std::move(lender_work));
-  auto moved = mover.executor().submit_at_once(
-      {.uses = {{mover.storage, mover_is_target}}, .keeps_place = true}, std::move(mover_work));
+  auto moved = mover.executor().submit_at_once({.uses = {{mover.storage, mover_is_target}},
+                                                .confirm = [ready] { await(*ready); },
+                                                .keeps_place = true},
+                                               std::move(mover_work));
   return mover_is_target ? moved : lent;
 }
 

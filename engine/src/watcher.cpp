@@ -58,12 +58,14 @@ void Watcher::run() {
 
 void Watcher::wait_for_end(const Flight& flight) try {
   // Polling contends with launches for the driver's lock, so poll hard only for someone who is waiting.
-  while (flight.end && awaited_ == 0) {
-    if (flight.end->is_reached()) return;
+  while (flight.end && awaited_ == 0 && !flight.end->is_reached()) {
     std::unique_lock lock{mutex_};
     changed_.wait_for(lock, 1ms, [this] { return awaited_ > 0; });
   }
   await(flight.end);
+  for (const auto& task : flight.tasks) {
+    if (task->plan.confirm) task->plan.confirm();
+  }
 } catch (const DeviceError&) {
   health_.report_fault(std::make_shared<Failure>(std::current_exception(), engine_name_));
 }

@@ -109,7 +109,7 @@ TEST_F(Fault, CompletesEveryFutureAndLetsStopReturn) {
 
 using FaultSimulated = SimulatedTest;
 
-TEST_F(FaultSimulated, DISABLED_ReachesACopyThatWasAlreadyIssuedAndSparesOtherDevices) {
+TEST_F(FaultSimulated, ReachesACopyThatWasAlreadyIssuedAndSparesOtherDevices) {
   simulation.set("DEVICES", 3);
   Registry registry{"cuda"};
   const Buffer<int32> lost{registry.engine(0), 8}, kept{registry.engine(2), 8}, target{registry.engine(1), 8};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <stigmo/engine/detail/resource.hpp>
 
 namespace stigmo::detail {
@@ -16,6 +17,9 @@ inline Use writes(std::shared_ptr<Resource> resource) { return {std::move(resour
 struct TaskPlan {
   std::vector<Use> uses;
   uint64 staged_bytes = 0;  ///< memory that the task holds until it has finished
+  /// Called when the device has finished the task, before its future is ready. A DeviceError that it throws
+  /// is a fault of this engine. A stream may pass its wait for a device that has faulted, and read rubbish.
+  std::function<void()> confirm;
   Lane lane = Lane::compute;
   bool uses_anything = false;  ///< a user's code, which may touch memory that `uses` does not list
   bool keeps_place = false;    ///< it meets another engine, so batching must not move it past other tasks
