@@ -49,4 +49,5 @@ struct Termite {
     busy = env.pause;
   }
 };
-STIGMO_AGENT(Termite, state(heading, has_chip, has_found_pile, busy), env(chips, pile, wiggle, pause, carrying), reach(1));
+STIGMO_AGENT(Termite, state(heading, has_chip, has_found_pile, busy),
+             env(chips, pile, wiggle, pause, carrying), reach(1));

@@ -27,7 +27,7 @@ bool make_private_folder(const fs::path& folder) {
   std::error_code ignored;
   fs::create_directories(folder.parent_path(), ignored);
   mkdir(folder.c_str(), 0700);
-  struct stat status {};
+  struct stat status{};
   return stat(folder.c_str(), &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
          (status.st_mode & S_IWOTH) == 0 && access(folder.c_str(), W_OK) == 0;
 }
@@ -37,7 +37,8 @@ fs::path cache_folder() {
   if (const fs::path chosen = path_in_environment("STIGMO_CACHE"); !chosen.empty()) {
     choices = {fs::absolute(chosen)};
   } else {
-    for (const fs::path& base : {path_in_environment("XDG_CACHE_HOME"), path_in_environment("HOME") / ".cache"}) {
+    for (const fs::path& base :
+         {path_in_environment("XDG_CACHE_HOME"), path_in_environment("HOME") / ".cache"}) {
       if (base.is_absolute()) choices.push_back(base / "stigmo");
     }
     choices.push_back(fs::temp_directory_path() / ("stigmo-" + std::to_string(geteuid())));
@@ -105,14 +106,30 @@ fs::path cache_files(const std::vector<SourceFile>& files) {
   return folder;
 }
 
-fs::path cached_library(const std::vector<SourceFile>& sources, const fs::path& prelude, const fs::path& folder,
-                        bool afresh) {
+fs::path cached_library(const std::vector<SourceFile>& sources, const fs::path& prelude,
+                        const fs::path& folder, bool afresh) {
   const fs::path compiler = find_compiler();
   // A GPU has no standard headers, so the host is given none either.
-  std::vector<std::string> command{compiler, "-std=c++20", "-O2", "-fPIC", "-shared", "-fvisibility=hidden", "-nostdinc",
-                                   "-Werror=return-type", STIGMO_EXACT_FLAGS, "-I", folder, "-include", prelude,
-                                   "-include", sources[0].path, "-x", "c++", "/dev/null"};
-  std::string inputs = machine_name() + std::to_string(fs::last_write_time(compiler).time_since_epoch().count());
+  std::vector<std::string> command{compiler,
+                                   "-std=c++20",
+                                   "-O2",
+                                   "-fPIC",
+                                   "-shared",
+                                   "-fvisibility=hidden",
+                                   "-nostdinc",
+                                   "-Werror=return-type",
+                                   STIGMO_EXACT_FLAGS,
+                                   "-I",
+                                   folder,
+                                   "-include",
+                                   prelude,
+                                   "-include",
+                                   sources[0].path,
+                                   "-x",
+                                   "c++",
+                                   "/dev/null"};
+  std::string inputs =
+      machine_name() + std::to_string(fs::last_write_time(compiler).time_since_epoch().count());
   for (const std::string& word : command) inputs += '\0' + word;
   fs::path library = cache_folder() / (cache_key(inputs, sources) + ".so");
   if (!afresh && fs::exists(library)) return library;

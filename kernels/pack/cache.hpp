@@ -12,7 +12,8 @@ std::filesystem::path cache_files(const std::vector<SourceFile>& files);
 
 /// A shared library of `sources[0]`, compiled after `prelude` with no headers but those under `folder`.
 /// `sources` is what collect_sources gave. With `afresh`, one that the cache has is replaced.
-std::filesystem::path cached_library(const std::vector<SourceFile>& sources, const std::filesystem::path& prelude,
+std::filesystem::path cached_library(const std::vector<SourceFile>& sources,
+                                     const std::filesystem::path& prelude,
                                      const std::filesystem::path& folder, bool afresh);
 
 /// As compile_for_gpus.

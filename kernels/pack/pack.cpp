@@ -93,7 +93,9 @@ std::string write_embedded(const std::vector<SourceFile>& sources, const fs::pat
   for (const SourceFile& source : sources) {
     text += '{' + literal(fs::relative(source.path, folder)) + ", " + literal(source.text) + "},\n";
   }
-  return text + "};\nstd::vector<SourceFile> all;\nfor (const auto& file : files) all.push_back({file[0], {}, file[1]});\nreturn all;\n}\n}\n";
+  return text +
+         "};\nstd::vector<SourceFile> all;\nfor (const auto& file : files) all.push_back({file[0], {}, "
+         "file[1]});\nreturn all;\n}\n}\n";
 }
 
 std::string write_pack(const SourceFile& source, const std::vector<CompiledImage>& images) {

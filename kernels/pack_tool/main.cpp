@@ -32,11 +32,14 @@ std::string escaped_for_make(const std::filesystem::path& path) {
 int main(int argc, char** argv) try {
   const bool embeds = argc == 5 && std::string{argv[3]} == "--embed";
   if (argc < 4) {
-    throw std::runtime_error{"usage: stigmo-pack SOURCE OUTPUT (ARCHITECTURE,... [FOLDER]... | --embed FOLDER)"};
+    throw std::runtime_error{
+        "usage: stigmo-pack SOURCE OUTPUT (ARCHITECTURE,... [FOLDER]... | --embed FOLDER)"};
   }
   const std::filesystem::path output = argv[2];
   const auto sources = collect_sources(argv[1], {argv + 4, argv + argc});
-  const std::string pack = embeds ? write_embedded(sources, argv[4]) : write_pack(sources[0], compile_for_gpus(sources, parse_architectures(argv[3])));
+  const std::string pack =
+      embeds ? write_embedded(sources, argv[4])
+             : write_pack(sources[0], compile_for_gpus(sources, parse_architectures(argv[3])));
 
   std::string dependencies = escaped_for_make(output) + ':';
   for (const SourceFile& source : sources) dependencies += ' ' + escaped_for_make(source.path);

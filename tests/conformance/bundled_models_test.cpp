@@ -18,10 +18,10 @@ class BundledModels : public test::Conformance {
 // and a change to one of them changes the results of models that users have published.
 TEST_F(BundledModels, HaveTheSameDigestsEverywhere) {
   const std::tuple<const char*, int64, uint64> expected[] = {
-      {"physarum", 10, 0},
-      {"ants", 60, 0},
-      {"foragers", 40, 0},
-      {"gray_scott", 3, 0},
+      {"physarum", 10, 0x88E448A49883F224},
+      {"ants", 60, 0xDBE504EEABF956CC},
+      {"foragers", 40, 0xC17450D2E0590D63},
+      {"gray_scott", 3, 0x137235869B6DFCDB},
   };
   for (const auto& [name, steps, digest] : expected) {
     const World world = start(name);

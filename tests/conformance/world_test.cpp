@@ -91,7 +91,8 @@ TEST_F(WorldTest, AgentsGetTheAnswersThatTheGridGivesAndNeverEndInAWall) {
   std::mt19937 random{1};
   std::vector<double> dx(200), dy(200);
   for (auto* column : {&dx, &dy})
-    std::generate(column->begin(), column->end(), [&] { return random() % 600 / 100.0 - 3; });
+    std::generate(column->begin(), column->end(),
+                  [&] { return static_cast<double>(random() % 600) / 100 - 3; });
   const auto walkers = world.spawn<Walker>(
       "walkers", {.count = 200, .agents = {.state = {{"dx", dx}, {"dy", dy}}}}, {.map = map});
   world.run(3);
@@ -100,6 +101,7 @@ TEST_F(WorldTest, AgentsGetTheAnswersThatTheGridGivesAndNeverEndInAWall) {
   const AgentTable after = walkers.download().get();
 
   std::vector<Position> places;
+  places.reserve(before.size());
   for (std::size_t i = 0; i < before.size(); ++i) places.emplace_back(before.x[i], before.y[i]);
   EXPECT_THAT(map.get(places).get(), Each(testing::Gt(0)));
   EXPECT_THAT(map.uphill(places).get(), testing::ElementsAreArray(after["uphill"]));
@@ -293,7 +295,8 @@ TEST_F(WorldTest, AWorldWithAgentsStopsOnACounterOrACountAndCanGoOn) {
     const int64 taken = stopping.run(24).get();
     const auto is_met = [&] {
       const PopulationSummary foragers = plain.population("foragers").summary().get();
-      return foragers.counter("born") >= condition.at_least || foragers.count <= condition.at_most;
+      return static_cast<double>(foragers.counter("born")) >= condition.at_least ||
+             static_cast<double>(foragers.count) <= condition.at_most;
     };
     plain.run(taken - 1);
     EXPECT_FALSE(is_met());

@@ -12,7 +12,7 @@ using test::IsRefusedWith;
 
 class WorldSetup : public testing::Test {
  protected:
-  auto spawning(SpawnOptions options, Parameters parameters = {}) {
+  auto spawning(const SpawnOptions& options, const Parameters& parameters = {}) {
     return [=, this] { world.spawn("mold", bundled_rules().at("physarum"), options, parameters); };
   }
 

@@ -10,7 +10,8 @@
 namespace stigmo::detail {
 namespace {
 
-constexpr const char* nvrtc_options[] = {"-std=c++20", "-default-device", "-fmad=false", "-ftz=false", "-prec-div=true", "-prec-sqrt=true"};
+constexpr const char* nvrtc_options[] = {"-std=c++20", "-default-device", "-fmad=false",
+                                         "-ftz=false", "-prec-div=true",  "-prec-sqrt=true"};
 
 /// NVRTC is opened on first use, so that only those who compile a kernel need it.
 void* nvrtc_symbol(const char* name) {

@@ -29,7 +29,9 @@ double PlacedMember::read(const void* image) const {
 }
 
 void PlacedMember::write(void* image, double value) const {
-  const auto store = [&](auto typed) { std::memcpy(static_cast<char*>(image) + offset, &typed, sizeof typed); };
+  const auto store = [&](auto typed) {
+    std::memcpy(static_cast<char*>(image) + offset, &typed, sizeof typed);
+  };
   if (type == MemberType::real) store(static_cast<float>(value));
   if (type == MemberType::integer) store(static_cast<int32>(value));
   if (type == MemberType::flag) store(value != 0);
@@ -61,13 +63,14 @@ std::vector<PlacedMember> members_of(const StructLayout& layout) {
   return members;
 }
 
-std::size_t index_among(const std::vector<std::string>& names, const std::string& name, const std::string& owner,
-                        const char* kind) {
+std::size_t index_among(const std::vector<std::string>& names, const std::string& name,
+                        const std::string& owner, const char* kind) {
   const auto found = std::find(names.begin(), names.end(), name);
   if (found != names.end()) return found - names.begin();
   std::string known;
   for (const std::string& other : names) known += (known.empty() ? "" : ", ") + other;
-  throw InputError{fmt::format("{} has no {} \"{}\"; it has {}", owner, kind, name, known.empty() ? "none" : known)};
+  throw InputError{
+      fmt::format("{} has no {} \"{}\"; it has {}", owner, kind, name, known.empty() ? "none" : known)};
 }
 
 }  // namespace stigmo::detail

@@ -21,8 +21,8 @@ struct PlacedMember : RuleMember {
 std::vector<PlacedMember> members_of(const StructLayout& layout);
 
 /// The index of the part with this name. Otherwise throws InputError: "<owner> has no <kind> ...".
-std::size_t index_among(const std::vector<std::string>& names, const std::string& name, const std::string& owner,
-                        const char* kind);
+std::size_t index_among(const std::vector<std::string>& names, const std::string& name,
+                        const std::string& owner, const char* kind);
 
 template <class Part>
 std::size_t index_of(const std::vector<Part>& parts, const std::string& name, const std::string& owner,

@@ -49,7 +49,7 @@ class OpenCells {
 /// A random order of 0, 1, ..., size − 1 that takes no memory: a bijection on the next power of two, applied
 /// again until it lands in range.
 int64 shuffled(int64 index, int64 size, uint64 key) {
-  const int half = std::max<int>((std::bit_width(static_cast<uint64>(size - 1)) + 1) / 2, 1);
+  const int half = std::max((static_cast<int>(std::bit_width(static_cast<uint64>(size - 1))) + 1) / 2, 1);
   const uint64 mask = (uint64{1} << half) - 1;
   do {
     uint64 left = index >> half;

@@ -204,6 +204,7 @@ std::vector<WorldField> World::fields() const {
 std::vector<Population> World::populations() const {
   const std::size_t count = state_->plan()->populations.size();
   std::vector<Population> all;
+  all.reserve(count);
   for (std::size_t index = 0; index < count; ++index) all.push_back({state_, index});
   return all;
 }

@@ -108,7 +108,7 @@ class PlainPhysarum {
 /// steps as tools/peers.py does.
 Rows race_physarum(const Bench& bench, int32 side) {
   const int64 count = int64{side} * side / 4;
-  const int64 warm_up = bench.size(64, 8, 2);
+  const int64 warm_up = bench.size(64, 2, 2);
   const int64 steps = bench.size(256, 32, 2);
   const World world{bench.single, {.width = side, .height = side, .seed = mold_seed}};
   const WorldField trail = world.add_field("trail", mold_trail);
@@ -119,7 +119,7 @@ Rows race_physarum(const Bench& bench, int32 side) {
           bench.on_gpu() ? "three plain kernels" : threaded("plain loops"),
           {1e300, 1e300},
           true};
-  for (int64 round = 0; round < bench.size(5, 2, 1); ++round) {
+  for (int64 round = 0; round < bench.size(5, 1, 1); ++round) {
     PlainPhysarum plain{bench, side, start.populations[0].agents};
     world.restore(start).get();
     plain.run(warm_up);

@@ -74,6 +74,8 @@ struct Ant {
   }
 };
 STIGMO_AGENT(Ant, state(heading, has_food, nest_x, nest_y),
-             env(food, trail, deposit, faintest, strongest, wiggle, nest_radius, departures, picked_up, delivered), reach(1));
+             env(food, trail, deposit, faintest, strongest, wiggle, nest_radius, departures, picked_up,
+                 delivered),
+             reach(1));
 
 }  // namespace stigmo::rules

@@ -4,8 +4,8 @@
 
 namespace stigmo::rules {
 
-/// A forager in the manner of Epstein and Axtell's Sugarscape (1996). It goes to the richest cell that it sees
-/// along the axes and takes what is there; it starves without sugar, and splits when it has plenty.
+/// A forager in the manner of Epstein and Axtell's Sugarscape (1996). It goes to the richest cell that it
+/// sees along the axes and takes what is there; it starves without sugar, and splits when it has plenty.
 struct Forager {
   float wealth;
   int metabolism;

@@ -44,7 +44,8 @@ struct Physarum {
     }
   }
 };
-STIGMO_AGENT(Physarum, state(heading), env(trail, sensor_angle, sensor_distance, turn_angle, deposit, exclusive),
+STIGMO_AGENT(Physarum, state(heading),
+             env(trail, sensor_angle, sensor_distance, turn_angle, deposit, exclusive),
              reach(max(abs(sensor_distance), 1.0F)), claims(exclusive));
 
 }  // namespace stigmo::rules

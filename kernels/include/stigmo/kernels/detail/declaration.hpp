@@ -13,14 +13,22 @@ inline constexpr bool is_same<A, A> = true;
 
 template <class T>
 constexpr MemberType member_type() {
-  if constexpr (is_same<T, float>) return MemberType::real;
-  else if constexpr (is_same<T, int32>) return MemberType::integer;
-  else if constexpr (is_same<T, bool>) return MemberType::flag;
-  else if constexpr (is_same<T, ConstFieldRef>) return MemberType::const_field;
-  else if constexpr (is_same<T, FieldRef>) return MemberType::field;
-  else if constexpr (is_same<T, StockRef>) return MemberType::stock;
+  if constexpr (is_same<T, float>)
+    return MemberType::real;
+  else if constexpr (is_same<T, int32>)
+    return MemberType::integer;
+  else if constexpr (is_same<T, bool>)
+    return MemberType::flag;
+  else if constexpr (is_same<T, ConstFieldRef>)
+    return MemberType::const_field;
+  else if constexpr (is_same<T, FieldRef>)
+    return MemberType::field;
+  else if constexpr (is_same<T, StockRef>)
+    return MemberType::stock;
   else {
-    static_assert(is_same<T, Counter>, "a rule's members are float, int or bool, and in its Env also ConstFieldRef, FieldRef, StockRef or Counter");
+    static_assert(is_same<T, Counter>,
+                  "a rule's members are float, int or bool, and in its Env also ConstFieldRef, FieldRef, "
+                  "StockRef or Counter");
     return MemberType::counter;
   }
 }
@@ -29,7 +37,8 @@ template <class... Member>
 struct MemberTypes {
   static constexpr int32 count = sizeof...(Member);
   template <MemberType... type>
-  static constexpr int32 count_of = (0 + ... + [](MemberType own) { return ((own == type) || ...); }(member_type<Member>()));
+  static constexpr int32 count_of =
+      (0 + ... + [](MemberType own) { return ((own == type) || ...); }(member_type<Member>()));
 };
 template <class... Member>
 MemberTypes<Member...> types_of(const Member&... member);
@@ -67,7 +76,8 @@ struct Declaration {
 template <class Members, class Visit>
 void for_each_member(Members& members, const Visit& visit) {
   members.stigmo_visit([&](auto&... member) {
-    (visit(member, static_cast<int32>(reinterpret_cast<char*>(&member) - reinterpret_cast<char*>(&members))), ...);
+    (visit(member, static_cast<int32>(reinterpret_cast<char*>(&member) - reinterpret_cast<char*>(&members))),
+     ...);
   });
 }
 
@@ -75,9 +85,12 @@ void for_each_member(Members& members, const Visit& visit) {
 template <class Struct, class Members>
 constexpr bool is_well_listed() {
   using Types = typename Members::StigmoTypes;
-  static_assert(Types::count > 0 || __is_empty(Struct), "list every member of the rule in state(...), and of its Env in env(...)");
-  static_assert(Types::count <= most_members && sizeof(Struct) <= sizeof(StructImage), "an Env has at most 128 members and 1536 bytes");
-  static_assert(Types::template count_of<MemberType::counter> <= most_counters, "a rule has at most 8 counters");
+  static_assert(Types::count > 0 || __is_empty(Struct),
+                "list every member of the rule in state(...), and of its Env in env(...)");
+  static_assert(Types::count <= most_members && sizeof(Struct) <= sizeof(StructImage),
+                "an Env has at most 128 members and 1536 bytes");
+  static_assert(Types::template count_of<MemberType::counter> <= most_counters,
+                "a rule has at most 8 counters");
   static_assert(__is_trivially_copyable(Struct), "a rule and its Env are plain structs");
   return true;
 }
@@ -108,17 +121,17 @@ Value evaluate(const StructImage& env) {
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
 // The binding has no other use than to fail unless the list is as long as the struct.
-#define STIGMO_LIST(Members, Base, ...)                                             \
-  struct Members : Base {                                                           \
-    using StigmoTypes = decltype(::stigmo::detail::types_of(__VA_ARGS__));          \
-    static constexpr const char* stigmo_names = #__VA_ARGS__;                       \
-    template <class StigmoVisit>                                                    \
-    void stigmo_visit(const StigmoVisit& stigmo_call) {                             \
-      stigmo_call(__VA_ARGS__);                                                     \
-    }                                                                               \
-  };                                                                                \
-  __VA_OPT__(static void list_every_member_of_##Base(Base& stigmo_all) {            \
-    [[maybe_unused]] auto& [__VA_ARGS__] = stigmo_all;                              \
+#define STIGMO_LIST(Members, Base, ...)                                    \
+  struct Members : Base {                                                  \
+    using StigmoTypes = decltype(::stigmo::detail::types_of(__VA_ARGS__)); \
+    static constexpr const char* stigmo_names = #__VA_ARGS__;              \
+    template <class StigmoVisit>                                           \
+    void stigmo_visit(const StigmoVisit& stigmo_call) {                    \
+      stigmo_call(__VA_ARGS__);                                            \
+    }                                                                      \
+  };                                                                       \
+  __VA_OPT__(static void list_every_member_of_##Base(Base& stigmo_all) {   \
+    [[maybe_unused]] auto& [__VA_ARGS__] = stigmo_all;                     \
   })
 #define STIGMO_VALUE(Clause, ...)                     \
   struct Clause : Env {                               \
@@ -128,7 +141,7 @@ Value evaluate(const StructImage& env) {
 #define STIGMO_CLAUSE_state(...) STIGMO_LIST(StateMembers, Type, __VA_ARGS__)
 #define STIGMO_CLAUSE_env(...) STIGMO_LIST(EnvMembers, Env, __VA_ARGS__)
 #define STIGMO_CLAUSE_reach(...) STIGMO_VALUE(Reach, __VA_ARGS__)
-#define STIGMO_CLAUSE_claims(...)                       \
+#define STIGMO_CLAUSE_claims(...)                        \
   STIGMO_VALUE(Claims, true __VA_OPT__(&&(__VA_ARGS__))) \
   static constexpr bool stigmo_may_claim = true;
 #define STIGMO_CLAUSE_births() static constexpr bool stigmo_gives_birth = true;
@@ -137,10 +150,10 @@ Value evaluate(const StructImage& env) {
 #define STIGMO_CLAUSES(a, b, c, d, e, ...) \
   STIGMO_CLAUSE_##a STIGMO_CLAUSE_##b STIGMO_CLAUSE_##c STIGMO_CLAUSE_##d STIGMO_CLAUSE_##e
 
-#define STIGMO_DECLARE(Rule, ...)                                      \
-  struct Rule##Declaration : ::stigmo::detail::Declaration<Rule> {     \
-    STIGMO_CLAUSES(__VA_ARGS__, , , , , )                              \
-  };                                                                   \
+#define STIGMO_DECLARE(Rule, ...)                                                            \
+  struct Rule##Declaration : ::stigmo::detail::Declaration<Rule> {                           \
+    STIGMO_CLAUSES(__VA_ARGS__, , , , , )                                                    \
+  };                                                                                         \
   static_assert(::stigmo::detail::is_well_listed<Rule, Rule##Declaration::StateMembers>() && \
                 ::stigmo::detail::is_well_listed<Rule::Env, Rule##Declaration::EnvMembers>())
 // NOLINTEND(bugprone-macro-parentheses)

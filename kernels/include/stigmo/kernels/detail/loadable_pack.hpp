@@ -3,8 +3,10 @@
 #pragma once
 
 #define STIGMO_IN_PACK
-#define STIGMO_ENLIST(Rule) \
-  static const ::stigmo::detail::Enlisted Rule##_enlisted { stigmo_rule_code(static_cast<const Rule*>(nullptr)) }
+#define STIGMO_ENLIST(Rule)                                 \
+  static const ::stigmo::detail::Enlisted Rule##_enlisted { \
+    stigmo_rule_code(static_cast<const Rule*>(nullptr))     \
+  }
 
 #include <stigmo/kernels/rule.hpp>
 
