@@ -14,7 +14,7 @@ class Batcher {
   explicit Batcher(Issuer& issuer) : issuer_{issuer} {}
 
   void take(std::unique_ptr<Task> task);
-  bool holds_tasks() const { return held_ != 0; }
+  int64 held_tasks() const { return held_; }
   void flush();
 
  private:

@@ -72,8 +72,10 @@ void Queue::serve(Issuer& issuer) {
   const auto has_more = [&] { return loop.posted > loop.handled; };
   while (true) {
     loop.handled += loop.context.poll();
-    // A caller that is looping over many objects has the next one's run ready within this time.
-    if (batcher.holds_tasks() && spin_until(has_more, std::chrono::microseconds{8})) continue;
+    // A caller that is looping over many objects has the next one's run ready within this time. The more it
+    // has queued, the likelier a gap is a mere hiccup, and the less the wait weighs against the work.
+    const std::chrono::microseconds patience{8 * min<int64>(batcher.held_tasks(), 8)};
+    if (batcher.held_tasks() != 0 && spin_until(has_more, patience)) continue;
     batcher.flush();
     issuer.close_flight();
     if (!loop.has_tasks_to_come) return;

@@ -11,6 +11,12 @@ namespace {
 
 using namespace std::chrono_literals;
 
+/// The host spends about a microsecond on each run for each chunk, so large batches take longer ones.
+int64 first_chunk(std::span<RunTask* const> runs) {
+  if (!runs[0]->as_small_run()) return 8;
+  return runs.size() < 256 ? 64 : 256;
+}
+
 /// Steps runs in lockstep, a chunk at a time. It keeps the device one chunk ahead of the host: never idle,
 /// and never far from a cancellation. Several runs must have one `advance_together`.
 class Lockstep {
@@ -19,7 +25,7 @@ class Lockstep {
       : device_{device},
         runs_{runs.begin(), runs.end()},
         is_together_{is_together},
-        chunk_{runs[0]->as_small_run() ? 64 : 8} {}
+        chunk_{first_chunk(runs)} {}
 
   void run(const OnEnded& on_ended) {
     while (!runs_.empty()) {

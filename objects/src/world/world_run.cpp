@@ -71,10 +71,12 @@ uint64 key_of(const WorldPlan& plan, int64 work) {
 /// A block is slower than a whole GPU, so a few worlds that are not tiny are better off with plain launches.
 bool is_worth_blocks(const WorldPlan& plan, int64 worlds, const DeviceInfo& info) {
   const int64 plane_bytes = padded_cells(plan) * std::ssize(plan.fields) * int64{sizeof(float)};
-  const int64 work =
-      work_of_cells(plan) * (plane_bytes * 2 > info.shared_bytes ? 5 : 1) + room_of(plan) * work_of_agent;
+  int64 work = work_of_cells(plan) * (plane_bytes * 2 > info.shared_bytes ? 5 : 1);
   int64 launches = std::ssize(plan.fields) + std::ssize(plan.cell_rules) + std::ssize(plan.stops);
-  for (const RulePart& part : plan.populations) launches += part.settles() ? 4 : 2;
+  for (const RulePart& part : plan.populations) {
+    work += part.agents->room() * work_of_agent * (part.settles() ? 5 : 1);
+    launches += part.settles() ? 4 : 2;
+  }
   return work <= worlds * launches * work_of_launch;
 }
 

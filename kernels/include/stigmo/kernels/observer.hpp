@@ -98,8 +98,9 @@ class Observer {
   }
 
   void report_misdeeds() const {
-    if (const float furthest = detail::float_of(furthest_); is_snug() && !(furthest <= scene_.reach)) {
-      require(false, detail::is_finite(furthest) ? detail::Misdeed::past_reach : detail::Misdeed::not_finite);
+    if (is_snug() && !(furthest_ <= scene_.reach)) [[unlikely]] {
+      require(false,
+              detail::is_finite(furthest_) ? detail::Misdeed::past_reach : detail::Misdeed::not_finite);
     }
     if (misdeeds_ == 0) [[likely]]
       return;
@@ -144,12 +145,12 @@ class Observer {
 
   /// On a small torus some thread of every warp crosses an edge. Misdeeds are told apart at the end.
   detail::Spot look_without_branches(float dx, float dy) const {
-    const uint32 far = max(detail::bits_of(abs(moved_x_ + dx)), detail::bits_of(abs(moved_y_ + dy)));
-    furthest_ = max(furthest_, far);
+    const float far = detail::larger_size(moved_x_ + dx, moved_y_ + dy);
+    furthest_ = detail::larger_size(furthest_, far);
     return {detail::wrapped_once(x_ + dx, scene_.width),
             detail::wrapped_once(y_ + dy, scene_.height),
             {},
-            detail::float_of(far) <= scene_.reach};
+            far <= scene_.reach};
   }
 
   bool reaches_around(int32 radius) const {
@@ -175,7 +176,7 @@ class Observer {
   uint32 bits(RandomKey key, int32 index) const { return static_cast<uint32>(draw(key, index) >> 32); }
 
   mutable uint32 misdeeds_ = 0;
-  mutable uint32 furthest_ = 0;  // the bits of a distance, among which a NaN's are the largest
+  mutable float furthest_ = 0;
 };
 
 }  // namespace stigmo

@@ -23,10 +23,25 @@ inline void wrap_axis(float& at, float length, int32& unwrapped) {
   for (; at >= length; at -= length) unwrapped += static_cast<int32>(length);
 }
 
+/// The larger of |a| and |b|, or a NaN if either is one.
+inline float larger_size(float a, float b) {
+#if STIGMO_ON_GPU && __CUDA_ARCH__ >= 800
+  float larger;
+  asm("max.NaN.f32 %0, %1, %2;" : "=f"(larger) : "f"(abs(a)), "f"(abs(b)));
+  return larger;
+#else
+  return float_of(max(bits_of(abs(a)), bits_of(abs(b))));
+#endif
+}
+
 /// What wrap_axis makes of a coordinate that is within one length of the grid.
 inline float wrapped_once(float at, float length) {
   const float raised = at < 0 ? at + length : at;
-  return raised >= length ? raised - length : raised;
+  float wrapped = raised >= length ? raised - length : raised;
+#if STIGMO_ON_GPU
+  asm volatile("" : "+f"(wrapped));  // keeps this from being moved behind a branch, which would cost more
+#endif
+  return wrapped;
 }
 
 /// The point must be finite.

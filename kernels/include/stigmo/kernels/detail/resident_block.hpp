@@ -14,10 +14,22 @@ T& resident(Place place) {
 
 inline ResidentWorld& resident_world() { return resident<ResidentWorld>(0); }
 
+inline bool is_lodged(const void* pointer) {
+  constexpr uint64 most_shared_bytes = 1 << 20;
+  return reinterpret_cast<uint64>(pointer) - reinterpret_cast<uint64>(residence) < most_shared_bytes;
+}
+
 /// The same pointer, which the compiler now knows to lead into shared memory.
 template <class T>
 T* lodged(T* pointer) {
   return static_cast<T*>(__cvta_shared_to_generic(static_cast<uint32>(__cvta_generic_to_shared(pointer))));
+}
+
+inline DepositTray lodged(DepositTray tray) {
+  tray.tallies = lodged(tray.tallies);
+  tray.marks = lodged(tray.marks);
+  tray.note = lodged(tray.note);
+  return tray;
 }
 
 /// Rounds begin with the run, as they do when the host queues them.

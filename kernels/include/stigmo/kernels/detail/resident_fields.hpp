@@ -10,37 +10,49 @@ namespace stigmo::detail {
 
 inline uint32 resident_quads() { return resident_world().quads.value * resident_world().lattice.height; }
 
-/// What empty_word does for a word without remainders.
-inline void add_tallies(uint32& word, float unit, float4& cells) {
-  const uint32 tallies = word;
-  if (tallies == 0) return;
-  word = 0;
-  // Adding 0 would turn a value of −0 into 0, and subtracting it does not.
-  const auto add = [&](float value, int32 lane) {
-    return value - fma(static_cast<float>(static_cast<uint8>(tally_in(tallies, lane))), -unit, 0);
+/// What empty_word does for a word without remainders, but for emptying it.
+inline void add_tallies(uint32 tallies, float unit, float4& cells) {
+  // A tally becomes the float 2^23 + tally by a move of its byte. Where it is 0, adding would turn a value of
+  // −0 into 0, and subtracting does not.
+  const auto add = [&](float value, uint32 lane) {
+    return value -
+           fma(float_of(__byte_perm(tallies, bits_of(0x1p23F), 0x7440 + lane)), -unit, 0x1p23F * unit);
   };
   const float4 old = cells;
   cells = {add(old.x, 0), add(old.y, 1), add(old.z, 2), add(old.w, 3)};
 }
 
-/// Adds the step's deposits to a field, and leaves its tray ready for the next step.
-inline void empty_tray(const ResidentField& field, int32 step) {
-  const DepositTray tray = field.tray;
-  const DepositNote note = *tray.note;
-  float* const values = field.plane(step);
-  const uint32 quads = (resident_quads() + 31) / 32 * 32;  // a tray is padded further than this
-  // Launches that follow may begin with the other tray.
-  if (step == 0) across_block(quads, [&](uint32 quad) { field.idle_tallies[quad] = 0; });
-
-  across_block(quads, [&](uint32 quad) {
-    uint8& mark = tray.marks[quad / (cells_in_mark / lane_cells)];
-    const bool is_marked = mark != 0;
-    __syncwarp();
-    if (!is_marked)
-      return add_tallies(tray.tallies[quad], note.unit, reinterpret_cast<float4*>(values)[quad]);
-    mark = 0;
-    empty_word(tray, quad, true, values);
+/// A thread takes the four quads of a mark, in an order that keeps a warp's threads on different banks.
+inline void add_deposits_in_block(const DepositTray& tray, float unit, uint32 marks, float* values) {
+  across_block(marks, [&](uint32 mark) {
+    if (tray.marks[mark] != 0) {
+      tray.marks[mark] = 0;
+#pragma unroll 1
+      for (uint32 quad = 4 * mark; quad < 4 * mark + 4; ++quad) empty_word(tray, quad, true, values);
+      return;
+    }
+#pragma unroll
+    for (uint32 turn = 0; turn < 4; ++turn) {
+      const uint32 quad = (4 * mark + mark / 2 % 4) ^ turn;
+      const uint32 tallies = tray.tallies[quad];
+      if (tallies != 0) add_tallies(tallies, unit, reinterpret_cast<float4*>(values)[quad]);
+    }
+    reinterpret_cast<uint4*>(tray.tallies)[mark] = {};
   });
+}
+
+/// Adds the step's deposits to a field, and leaves its tray ready for the next step. A tray lodges before its
+/// field does.
+template <bool lodges>
+void empty_tray(const ResidentField& field, int32 step) {
+  DepositTray tray = field.tray;
+  if constexpr (lodges) tray = lodged(tray);
+  const DepositNote note = *tray.note;
+  const uint32 marks = (resident_quads() + 3) / 4;
+  // Launches that follow may begin with the other tray.
+  if (step == 0)
+    across_block(marks, [&](uint32 mark) { reinterpret_cast<uint4*>(field.idle_tallies)[mark] = {}; });
+  add_deposits_in_block(tray, note.unit, marks, lodges ? lodged(field.plane(step)) : field.plane(step));
   if (note.sampled == bits_of(note.usual)) return;
   __syncthreads();
   if (threadIdx.x == 0) *tray.note = note.next();
@@ -95,23 +107,32 @@ void diffuse_band(const Lattice& lattice, const float* source, float* target, Ra
   }
 }
 
-inline void diffuse_in_block(const ResidentField& field, int32 step) {
+/// Whether diffuse_in_block may leave out all that obstacles and device memory need.
+inline bool diffuses_freely(const ResidentField& field) {
+  const Lattice& lattice = resident_world().lattice;
+  return (lattice.edges == Edges::torus) & (lattice.width % lane_cells == 0) & !lattice.passages &
+         (field.neighbors == 8) & is_lodged(field.planes[1]);
+}
+
+template <bool freely>
+void diffuse_in_block(const ResidentField& field, int32 step) {
   const ResidentWorld& world = resident_world();
   const Lattice lattice = world.lattice;
+  const Divisor quads = world.quads;
+  const int32 band_rows = world.band_rows;
   const float* const source = field.plane(step, field.sets);
   float* const target = field.plane(step, field.sets + 1);
-  const bool is_open = lattice.edges == Edges::torus && lattice.width % lane_cells == 0 && !lattice.passages;
 #pragma unroll 1
   for (uint32 index = threadIdx.x;; index += blockDim.x) {
-    const uint32 band = world.quads.quotient(index);
-    const Cell first{static_cast<int32>(index - band * world.quads.value) * lane_cells,
-                     static_cast<int32>(band) * world.band_rows};
+    const uint32 band = quads.quotient(index);
+    const Cell first{static_cast<int32>(index - band * quads.value) * lane_cells,
+                     static_cast<int32>(band) * band_rows};
     if (first.y >= lattice.height) return;
-    const int32 end_row = min(first.y + world.band_rows, lattice.height);
-    if (field.neighbors == 4) {
+    const int32 end_row = min(first.y + band_rows, lattice.height);
+    if constexpr (freely) {
+      diffuse_band<8, false>(lattice, lodged(source), lodged(target), field.rates, first, end_row);
+    } else if (field.neighbors == 4) {
       diffuse_band<4, true>(lattice, source, target, field.rates, first, end_row);
-    } else if (is_open) {
-      diffuse_band<8, false>(lattice, source, target, field.rates, first, end_row);
     } else {
       diffuse_band<8, true>(lattice, source, target, field.rates, first, end_row);
     }

@@ -51,9 +51,9 @@ __noinline__ inline void run_common_stage(Place place, int32 step) {
   const auto& stage = resident<Stage>(place);
   const auto& field = resident<ResidentField>(stage.subject);
   if (stage.kind == Stage::diffuse) {
-    diffuse_in_block(field, step);
+    diffuse_in_block<false>(field, step);
   } else if (stage.kind == Stage::add_deposits) {
-    empty_tray(field, step);
+    empty_tray<false>(field, step);
   } else if (stage.kind == Stage::clear_bids) {
     if (step % steps_in_round == 0)
       across_block(resident_quads() * lane_cells, [&](uint32 cell) { world.bids[cell] = 0; });
@@ -101,11 +101,7 @@ struct ResidentArguments {
     scene.agents.has_wide_ids = Declared::stigmo_gives_birth;
     for_each_member(env, [&]<class Member>(Member& member, int32 /*offset*/) {
       if constexpr (__is_base_of(ConstFieldRef, Member)) member.values_ = lodged(member.values_);
-      if constexpr (is_same<Member, FieldRef>) {
-        member.tray_.tallies = lodged(member.tray_.tallies);
-        member.tray_.marks = lodged(member.tray_.marks);
-        member.tray_.note = lodged(member.tray_.note);
-      }
+      if constexpr (is_same<Member, FieldRef>) member.tray_ = lodged(member.tray_);
     });
   }
 };
@@ -185,8 +181,7 @@ struct ResidentRunner {
       if (resident_tick(step).is_halted()) break;
 #pragma unroll 1
       for (Place place = visit[0], end = visit[1]; place < end; place += sizeof(Stage)) {
-        const auto& stage = resident<Stage>(place);
-        stage.needs_rule() ? RuleStages::run(stage, step) : run_common_stage(place, step);
+        run_stage(place, step);
         __syncthreads();
       }
       const int32 in_round = resident_tick(step).offset + 1;
@@ -196,6 +191,22 @@ struct ResidentRunner {
       }
     }
     move_out(launch);
+  }
+
+ private:
+  /// The stages that cost most have a shorter form for shared memory.
+  static void run_stage(Place place, int32 step) {
+    const auto& stage = resident<Stage>(place);
+    const auto& field = resident<ResidentField>(stage.subject);
+    if (stage.needs_rule()) {
+      RuleStages::run(stage, step);
+    } else if (stage.kind == Stage::add_deposits && is_lodged(field.planes[0])) {
+      empty_tray<true>(field, step);
+    } else if (stage.kind == Stage::diffuse && diffuses_freely(field)) {
+      diffuse_in_block<true>(field, step);
+    } else {
+      run_common_stage(place, step);
+    }
   }
 };
 

@@ -133,11 +133,13 @@ struct AgentRunner {
     return {phase, Declared::stigmo_may_claim, Declared::stigmo_gives_birth, counters, float_words};
   }
 
-  /// A word that the rule never changes is seen to be equal at compile time, and is not written.
+  /// A word that the rule never changes is seen to be equal at compile time, and is not written. In shared
+  /// memory, writing it costs less than comparing.
   static void store(const Columns& agents, uint32 slot, const Record& old, const Self& me,
                     const Words<Rule>& state) {
     const auto update = [&](int32 column, uint32 before, uint32 after) {
-      if (!is_always_true(before == after)) agents.at(column, slot) = after;
+      if (me.quarters_ == Quarters::snug_block || !is_always_true(before == after))
+        agents.at(column, slot) = after;
     };
     update(Columns::x, old.x, bits_of(me.x()));
     update(Columns::y, old.y, bits_of(me.y()));
