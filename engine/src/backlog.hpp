@@ -39,12 +39,13 @@ class Backlog {
   }
 
   /// Once full it waits until half is gone, so that a producer is not woken for every task.
-  void wait_for_room() {
-    if (tasks_ < most_tasks && bytes_ < most_bytes) return;
+  bool wait_for_room(std::chrono::nanoseconds limit) {
+    if (tasks_ < most_tasks && bytes_ < most_bytes) return true;
     std::unique_lock lock{mutex_};
     ++waiters_;
-    room_.wait(lock, [this] { return is_lifted_ || has_room_again(); });
+    const bool has_room = room_.wait_for(lock, limit, [this] { return is_lifted_ || has_room_again(); });
     --waiters_;
+    return has_room;
   }
 
   /// Lets every waiter through from now on.

@@ -15,6 +15,8 @@ class CudaAccess {
   // For the executor thread.
 
   virtual CudaStream stream() = 0;
+  /// Waits for every stream of the context, other libraries' too.
+  virtual void synchronize_context() = 0;
   virtual void copy_from_peer(Region to, Region from, Extent bytes, CUctx_st* peer) = 0;
   /// Throws InputError if the driver refuses the image.
   virtual CUmod_st* load_module(const std::string& image) = 0;

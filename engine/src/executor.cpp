@@ -87,9 +87,9 @@ void Executor::check() const {
   if (const auto fault = state_->health.fault()) fault->raise();
 }
 
-void Executor::wait_for_room() {
+bool Executor::wait_for_room(std::chrono::nanoseconds limit) {
   refuse_in_forked_child(state_->process);
-  if (!is_engine_thread()) state_->backlog.wait_for_room();
+  return is_engine_thread() || state_->backlog.wait_for_room(limit);
 }
 
 void Executor::enqueue(std::unique_ptr<Task> task) {

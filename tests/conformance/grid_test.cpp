@@ -236,6 +236,19 @@ TEST_F(Grid, WrongOptionsAreRefusedWithTheCauseAndTakeNoId) {
   EXPECT_THAT(making({500'000, 500'000}), Fails<OutOfMemory>("500000 × 500000", "1.8 TiB"));
 }
 
+TEST_F(Grid, AViewIsCheckedOnTheEngineAndThenUploaded) {
+  const PheromoneGrid grid{registry, {.table = NeighborTable::walled({3, 2, {0, 0, 0, 0, 0, 1}})}};
+  const Buffer<float, 2> values{engine, {2, 2}};
+  values.upload({1, 2, NAN, INFINITY});
+  EXPECT_THAT([&] { grid.upload(values, {1, 0, 2, 2}); }, IsRefusedWith("(1, 1)", "nan"));
+  EXPECT_THAT([&] { grid.upload(values, {0, 0, 3, 2}); }, IsRefusedWith("2 × 2 values", "3 × 2 cells"));
+  EXPECT_THAT(grid.download().get().cells, Each(0));
+
+  values.upload({1, 2, 3, 4});
+  grid.upload(values, {1, 0, 2, 2});
+  EXPECT_THAT(grid.download().get().cells, testing::ElementsAre(0, 1, 2, 0, 3, 0));
+}
+
 TEST_F(Grid, WrongArgumentsAreRefusedAndChangeNothing) {
   const PheromoneGrid grid{registry, {.width = 2, .height = 2, .edges = Edges::box}};
   grid.fill(1);

@@ -1,6 +1,7 @@
 // All of Stigmo's public interface for host code. Kernels and rules include their own, from stigmo/kernels/.
 #pragma once
 
+#include <stigmo/config/bundled_rules.hpp>
 #include <stigmo/config/model.hpp>
 #include <stigmo/config/sweep.hpp>
 #include <stigmo/engine/buffer.hpp>

@@ -23,6 +23,7 @@
   X(DevicePrimaryCtxRetain, 7000)     \
   X(DevicePrimaryCtxRelease, 11000)   \
   X(CtxSetCurrent, 4000)              \
+  X(CtxSynchronize, 2000)             \
   X(CtxPushCurrent, 4000)             \
   X(CtxPopCurrent, 4000)              \
   X(StreamCreate, 2000)               \

@@ -4,6 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <stigmo/engine/buffer.hpp>
+#include <stigmo/engine/launch.hpp>
+#include <stigmo/kernels/detail/field_kernels.hpp>
 
 namespace stigmo::detail {
 namespace {
@@ -13,6 +16,11 @@ std::optional<int32> locate_on_axis(double at, int32 length, bool wraps) {
   if (!wraps || !std::isfinite(at)) return std::nullopt;
   const double wrapped = std::fmod(std::floor(at), length);
   return static_cast<int32>(wrapped < 0 ? wrapped + length : wrapped);
+}
+
+[[noreturn]] void refuse_cell(float value, int64 index, Rectangle area) {
+  refuse_value(value, fmt::format("the value for cell ({}, {})", area.x + index % area.width,
+                                  area.y + index / area.width));
 }
 
 }  // namespace
@@ -54,9 +62,20 @@ void check_values(Items<float> values, Rectangle area) {
         fmt::format("{} values were given for {} × {} cells", values.size(), area.width, area.height)};
   }
   const int64 i = std::find_if_not(values.begin(), values.end(), is_allowed_value) - values.begin();
-  if (i == std::ssize(values)) return;
-  refuse_value(values[i],
-               fmt::format("the value for cell ({}, {})", area.x + i % area.width, area.y + i / area.width));
+  if (i != std::ssize(values)) refuse_cell(values[i], i, area);
+}
+
+void check_values(Engine& engine, const View<const float, 2>& values, Rectangle area) {
+  const Extent extent = values.extent();
+  if (extent != Extent{area.width, area.height}) {
+    throw InputError{fmt::format("{} × {} values were given for {} × {} cells", extent.width, extent.height,
+                                 area.width, area.height)};
+  }
+  const Buffer<int64> cells_to_end{engine, 1};
+  launch(engine, find_refused_value_kernel, extent, values, cells_to_end);
+  const int64 i = values.size() - cells_to_end.download().get()[0];
+  if (i == values.size()) return;
+  refuse_cell(values.element(i % extent.width, i / extent.width).download().get()[0], i, area);
 }
 
 }  // namespace stigmo::detail

@@ -1,6 +1,8 @@
 // Checks of what users pass to a grid. Each throws an InputError that names the first wrong item.
 #pragma once
 
+#include <stigmo/engine/engine.hpp>
+#include <stigmo/engine/view.hpp>
 #include <stigmo/objects/detail/field.hpp>
 
 namespace stigmo::detail {
@@ -16,6 +18,8 @@ inline bool is_allowed_value(float value) { return stigmo::abs(value) <= value_l
 void check_area(const FieldShape& shape, Rectangle area);
 /// `values` must fill `area`.
 void check_values(Items<float> values, Rectangle area);
+/// The same for values on `engine`, for which it waits.
+void check_values(Engine& engine, const View<const float, 2>& values, Rectangle area);
 
 inline Rectangle whole_area(const FieldShape& shape) { return {0, 0, shape.width, shape.height}; }
 

@@ -99,6 +99,14 @@ Future<void> PheromoneGrid::upload(Items<float> values, Rectangle area) const {
   return change_field(field, [area](Device& device, Field& changed) { changed.clear_walls(device, area); });
 }
 
+Future<void> PheromoneGrid::upload(const View<const float, 2>& values, Rectangle area) const {
+  const auto field = field_.lock();
+  const detail::Window window = window_on_area(field, area);
+  detail::check_values(engine(), values, area);
+  detail::copy_window(window_of(values), window);
+  return change_field(field, [area](Device& device, Field& changed) { changed.clear_walls(device, area); });
+}
+
 Future<Raster<float>> PheromoneGrid::download() const {
   return download(detail::whole_area(field_->shape()));
 }

@@ -44,7 +44,8 @@ Typed<"stigmo.results.WorldSummary"> to_python(const WorldSummary& summary) {
   nb::dict fields;
   nb::dict populations;
   for (const auto& field : summary.fields) fields[field.name.c_str()] = to_python(field);
-  for (const auto& population : summary.populations) populations[population.name.c_str()] = to_python(population);
+  for (const auto& population : summary.populations)
+    populations[population.name.c_str()] = to_python(population);
   return result_type("WorldSummary")(summary.steps, summary.stopped, digest_text(summary.digest), fields,
                                      populations);
 }

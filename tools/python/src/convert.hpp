@@ -86,9 +86,11 @@ Numpy<T> numpy_of(Raster<Item> raster) {
 template <class Cell, class T = Cell>
 Raster<Cell> raster_of(nb::handle values, const char* name) {
   const auto array = packed<T>(values, name, {{-1, -1}});
-  if (std::max(array.shape(0), array.shape(1)) >> 31 != 0) throw InputError{name + std::string{" is too large"}};
+  if (std::max(array.shape(0), array.shape(1)) >> 31 != 0)
+    throw InputError{name + std::string{" is too large"}};
   const auto cells = items_of<Cell>(array);
-  return {static_cast<int32>(array.shape(1)), static_cast<int32>(array.shape(0)), {cells.begin(), cells.end()}};
+  return {
+      static_cast<int32>(array.shape(1)), static_cast<int32>(array.shape(0)), {cells.begin(), cells.end()}};
 }
 
 /// None stands for no walls.

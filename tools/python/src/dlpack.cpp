@@ -24,7 +24,8 @@ std::shared_ptr<Engine> exchange_on(int32 ordinal, Session& user) {
 }
 
 struct Snapshot {
-  Snapshot(std::shared_ptr<Engine> exchange, Extent extent) : engine{std::move(exchange)}, cells{*engine, extent} {}
+  Snapshot(std::shared_ptr<Engine> exchange, Extent extent)
+      : engine{std::move(exchange)}, cells{*engine, extent} {}
   Snapshot(const Snapshot&) = delete;
   Snapshot& operator=(const Snapshot&) = delete;
   /// A consumer lets go as soon as it has queued its last kernel, on a stream that may be gone by now.
@@ -104,8 +105,10 @@ std::optional<Buffer<float, 2>> import_floats(Session& session, Engine& engine, 
   const nb::object ordinal = support("gpu_of")(array);
   if (ordinal.is_none()) return std::nullopt;
   const auto exchange = exchange_on(nb::cast<int32>(ordinal), session);
-  const CudaStream stream = ask_of(*exchange, [&] { return exchange->submit([](CudaStream own) { return own; }); });
-  const auto tensor = nb::cast<nb::ndarray<nb::ro>>(array.attr("__dlpack__")("stream"_a = std::bit_cast<int64>(stream)));
+  const CudaStream stream =
+      ask_of(*exchange, [&] { return exchange->submit([](CudaStream own) { return own; }); });
+  const auto tensor =
+      nb::cast<nb::ndarray<nb::ro>>(array.attr("__dlpack__")("stream"_a = std::bit_cast<int64>(stream)));
 
   const std::size_t rank = tensor.ndim();
   if (tensor.dtype() != nb::dtype<float>() || rank < 1 || rank > 2 || tensor.size() == 0) return std::nullopt;
@@ -116,8 +119,8 @@ std::optional<Buffer<float, 2>> import_floats(Session& session, Engine& engine, 
   // Nothing may interrupt the copy itself, since the array is let go on return.
   return when_idle(engine, [&] {
     exchange->order_after(stream);
-    const auto borrowed =
-        Buffer<const float, 2>::borrow(*exchange, static_cast<const float*>(tensor.data()), extent, row_stride);
+    const auto borrowed = Buffer<const float, 2>::borrow(*exchange, static_cast<const float*>(tensor.data()),
+                                                         extent, row_stride);
     Buffer<float, 2> own{engine, extent};
     copy(borrowed.view(), own.view()).get();
     return own;

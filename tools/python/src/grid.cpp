@@ -20,9 +20,11 @@ void write_at(const Grid& grid, Future<void> (PheromoneGrid::*write)(Points, Ite
   const Positions positions{where};
   const auto array = packed<float>(values, name);
   if (array.ndim() > 1) throw InputError{name + std::string{" must be a number, or one for each position"}};
-  const std::vector<float> repeated(array.ndim() == 0 ? positions.points().size() : 0, array.size() ? *array.data() : 0);
-  queue_on(grid.engine(),
-           [&] { (grid.*write)(positions.points(), array.ndim() == 0 ? std::span{repeated} : items_of<float>(array)); });
+  const std::vector<float> repeated(array.ndim() == 0 ? positions.points().size() : 0,
+                                    array.size() ? *array.data() : 0);
+  queue_on(grid.engine(), [&] {
+    (grid.*write)(positions.points(), array.ndim() == 0 ? std::span{repeated} : items_of<float>(array));
+  });
 }
 
 /// A query's answers at some positions.
@@ -83,7 +85,8 @@ void bind_writing(GridType& type) {
       },
       "walls"_a.none(), "Replaces the walls. None removes them.");
   type.def(
-      "fill", [](const Grid& self, float value) { queue_on(self.engine(), [&] { self.fill(value); }); }, "value"_a);
+      "fill", [](const Grid& self, float value) { queue_on(self.engine(), [&] { self.fill(value); }); },
+      "value"_a);
   type.def("upload", upload, "values"_a, "area"_a = nb::none(),
            "Sets every cell, or those of (x, y, width, height), from an array of shape (height, width).");
   type.def(
@@ -97,16 +100,19 @@ void bind_writing(GridType& type) {
       [](const Grid& self, const ArrayLike& positions, const ArrayLike& amounts) {
         write_at(self, &PheromoneGrid::deposit, positions, amounts, "amounts");
       },
-      "positions"_a, "amounts"_a, "Adds one amount, or one each, at rows of (x, y). Their order does not matter.");
+      "positions"_a, "amounts"_a,
+      "Adds one amount, or one each, at rows of (x, y). Their order does not matter.");
 }
 
 void bind_reading(GridType& type) {
   type.def("numpy", download, "area"_a = nb::none(),
            "A copy of every cell, or of those of (x, y, width, height), with the shape (height, width).");
   type.def(
-      "get", [](const Grid& self, const ArrayLike& where) { return query<float>(self, &PheromoneGrid::get, where); },
+      "get",
+      [](const Grid& self, const ArrayLike& where) { return query<float>(self, &PheromoneGrid::get, where); },
       "positions"_a);
-  type.def("summary", [](const Grid& self) { return to_python(ask_of(self.engine(), [&] { return self.summary(); })); });
+  type.def("summary",
+           [](const Grid& self) { return to_python(ask_of(self.engine(), [&] { return self.summary(); })); });
   type.def(
       "__array__",
       [](const Grid& self, nb::handle /*dtype, to which NumPy converts*/, std::optional<bool> copy) {
@@ -115,10 +121,11 @@ void bind_reading(GridType& type) {
       },
       "dtype"_a = nb::none(), "copy"_a = nb::none());
   type.def("__dlpack_device__", [](const Grid& self) { return dlpack_device_of(self.engine()); });
-  type.def("__dlpack__", export_field, nb::kw_only(), "stream"_a = nb::none(), "max_version"_a = nb::none(),
-           "dl_device"_a = nb::none(), "copy"_a = nb::none(),
-           "A snapshot on the grid's device. With copy=False, the cells themselves, for reading until the next "
-           "step, `free_all` or `stop`.");
+  type.def(
+      "__dlpack__", export_field, nb::kw_only(), "stream"_a = nb::none(), "max_version"_a = nb::none(),
+      "dl_device"_a = nb::none(), "copy"_a = nb::none(),
+      "A snapshot on the grid's device. With copy=False, the cells themselves, for reading until the next "
+      "step, `free_all` or `stop`.");
   type.def("_repr_png_", [](const Grid& self) {
     const Raster<float> values = ask_of(self.engine(), [&] { return self.download(); });
     const auto write = [&](const Path& path) { without_gil([&] { write_png(path, values); }); };
@@ -135,19 +142,22 @@ void bind_queries(GridType& type) {
            "seed"_a = nb::none());
   type.def("uphill_cell", slope_cell<&G::uphill_cell>, "positions"_a, nb::kw_only(), "seed"_a = nb::none(),
            "That neighbor's (x, y), or the position's own cell if none is open.");
-  type.def("downhill_cell", slope_cell<&G::downhill_cell>, "positions"_a, nb::kw_only(), "seed"_a = nb::none());
+  type.def("downhill_cell", slope_cell<&G::downhill_cell>, "positions"_a, nb::kw_only(),
+           "seed"_a = nb::none());
   type.def("gradient", query_or_map<&G::gradient, &G::gradient_map>, "positions"_a = nb::none(),
            "Sobel's, with a last axis of (x, y).");
-  type.def("window_mean", query_or_map<&G::window_mean, &G::window_mean_map, int32>, "positions"_a = nb::none(),
-           nb::kw_only(), "radius"_a, "The mean of the open cells within `radius` along both axes.");
+  type.def("window_mean", query_or_map<&G::window_mean, &G::window_mean_map, int32>,
+           "positions"_a = nb::none(), nb::kw_only(), "radius"_a,
+           "The mean of the open cells within `radius` along both axes.");
   type.def("circular_mean", query_or_map<&G::circular_mean, &G::circular_mean_map, int32>,
            "positions"_a = nb::none(), nb::kw_only(), "radius"_a,
            "The same for a field of headings, or NO_HEADING where they cancel.");
 }
 
 void make_grid(Grid* self, const SharedSession& session, int64 width, int64 height, float diffusion,
-               float evaporation, const EdgesName& edges, int32 neighbors, const std::optional<ArrayLike>& walls,
-               const std::optional<NeighborTable>& table, const std::string& name) {
+               float evaporation, const EdgesName& edges, int32 neighbors,
+               const std::optional<ArrayLike>& walls, const std::optional<NeighborTable>& table,
+               const std::string& name) {
   const GridOptions options{.width = width,
                             .height = height,
                             .diffusion = diffusion,
@@ -163,12 +173,14 @@ void make_grid(Grid* self, const SharedSession& session, int64 width, int64 heig
 
 void bind_grid(nb::module_& module) {
   module.attr("NO_HEADING") = no_heading;
-  GridType type{module, "PheromoneGrid",
-                "A field of float32 that diffuses and evaporates. Writes are queued, and reads wait. Positions "
-                "are rows of (x, y); a query without them answers for every cell."};
-  type.def("__init__", make_grid, "registry"_a, "width"_a = 0, "height"_a = 0, nb::kw_only(), "diffusion"_a = 0.0,
-           "evaporation"_a = 0.0, "edges"_a = "torus", "neighbors"_a = 8, "walls"_a = nb::none(),
-           "table"_a = nb::none(), "name"_a = "", "Starts at 0. Walls or a table give the size themselves.")
+  GridType type{
+      module, "PheromoneGrid",
+      "A field of float32 that diffuses and evaporates. Writes are queued, and reads wait. Positions "
+      "are rows of (x, y); a query without them answers for every cell."};
+  type.def("__init__", make_grid, "registry"_a, "width"_a = 0, "height"_a = 0, nb::kw_only(),
+           "diffusion"_a = 0.0, "evaporation"_a = 0.0, "edges"_a = "torus", "neighbors"_a = 8,
+           "walls"_a = nb::none(), "table"_a = nb::none(), "name"_a = "",
+           "Starts at 0. Walls or a table give the size themselves.")
       .def_prop_ro("id", [](const Grid& self) { return self.id(); })
       .def_prop_ro("width", [](const Grid& self) { return self.width(); })
       .def_prop_ro("height", [](const Grid& self) { return self.height(); })

@@ -41,10 +41,12 @@ void bind_table(nb::module_& module) {
 void bind_maps(nb::module_& module) {
   bind_table(module);
   module.def(
-      "read_map", [](const Path& path) { return numpy_of<float>(without_gil([&] { return read_map(path); })); },
-      "path"_a, "Reads a table of text, an ESRI ASCII grid, a .npy, a PNG or a MovingAI map.");
+      "read_map",
+      [](const Path& path) { return numpy_of<float>(without_gil([&] { return read_map(path); })); }, "path"_a,
+      "Reads a table of text, an ESRI ASCII grid, a .npy, a PNG or a MovingAI map.");
   module.def(
-      "read_walls", [](const Path& path) { return numpy_of<bool>(without_gil([&] { return read_walls(path); })); },
+      "read_walls",
+      [](const Path& path) { return numpy_of<bool>(without_gil([&] { return read_walls(path); })); },
       "path"_a, "Reads the same formats as walls.");
   module.def(
       "read_edge_list",

@@ -17,12 +17,13 @@ auto run_to_end(const Model& model, const Held<World>& world, const std::optiona
   }));
 }
 
-Typed<"dict[str, list[typing.Any]]"> sweep_table(Session& session, const Model& model, const std::optional<Vary>& vary,
-                                                 int64 replicates, const std::optional<Path>& out, bool resume,
-                                                 bool series) {
+Typed<"dict[str, list[typing.Any]]"> sweep_table(Session& session, const Model& model,
+                                                 const std::optional<Vary>& vary, int64 replicates,
+                                                 const std::optional<Path>& out, bool resume, bool series) {
   using Values = std::vector<std::pair<std::string, std::vector<std::string>>>;
   std::vector<Variation> variations;
-  for (const auto& [key, values] : nb::cast<Values>(support("variations")(vary))) variations.push_back({key, values});
+  for (const auto& [key, values] : nb::cast<Values>(support("variations")(vary)))
+    variations.push_back({key, values});
   const Sweep sweep = without_gil([&] { return Sweep{model, variations, replicates}; });
 
   std::map<int64, std::vector<SweepCell>> rows;
@@ -67,8 +68,8 @@ void bind_models(nb::module_& module) {
       .def("run", run_to_end, "world"_a, nb::kw_only(), "out"_a = nb::none(),
            "Takes one of this model's worlds to its last step, and writes the command's files into `out`.");
 
-  module.def("sweep", sweep_table, "registry"_a, "model"_a, "vary"_a = nb::none(), nb::kw_only(), "replicates"_a = 1,
-             "out"_a = nb::none(), "resume"_a = false, "series"_a = false,
+  module.def("sweep", sweep_table, "registry"_a, "model"_a, "vary"_a = nb::none(), nb::kw_only(),
+             "replicates"_a = 1, "out"_a = nb::none(), "resume"_a = false, "series"_a = false,
              "Runs every combination of the values on all engines. Returns the columns of runs.csv, which "
              "pandas.DataFrame takes.");
 }

@@ -7,8 +7,8 @@ Typed<"list[stigmo.results.Device]"> devices_of(const Session& session) {
   nb::list devices;
   for (std::size_t i = 0; i < session.registry.engine_count(); ++i) {
     const DeviceInfo& info = session.registry.engine(i).info();
-    devices.append(result_type("Device")(info.name, info.kind == EngineKind::cuda ? "cuda" : "cpu", info.model,
-                                         info.memory_bytes));
+    devices.append(result_type("Device")(info.name, info.kind == EngineKind::cuda ? "cuda" : "cpu",
+                                         info.model, info.memory_bytes));
   }
   return {devices};
 }

@@ -54,8 +54,8 @@ template <class Stepped>
 void bind_stepping(nb::class_<Stepped>& type) {
   type.def("step", [](const Stepped& self) { self.session->start(self, 1); }, "Queues one step.");
   type.def(
-      "run", [](const Stepped& self, int64 steps) { return finish(self.session->start(self, steps)); }, "steps"_a,
-      "Takes steps, and returns how many. Ctrl-C ends it between two of them.");
+      "run", [](const Stepped& self, int64 steps) { return finish(self.session->start(self, steps)); },
+      "steps"_a, "Takes steps, and returns how many. Ctrl-C ends it between two of them.");
   type.def(
       "start", [](const Stepped& self, int64 steps) { return self.session->start(self, steps); }, "steps"_a,
       "Queues steps, and returns at once.");

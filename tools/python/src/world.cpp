@@ -56,8 +56,9 @@ std::vector<T> column_of(nb::handle values, const std::string& name) {
 
 Agents spawn(const HeldWorld& world, const std::string& name, const RuleOrName& rule, int64 count,
              const std::optional<Area>& region, const std::optional<ArrayLike>& positions,
-             const std::optional<ArrayLike>& ids, const std::optional<std::map<std::string, ArrayLike>>& state,
-             int64 room, const nb::kwargs& given) {
+             const std::optional<ArrayLike>& ids,
+             const std::optional<std::map<std::string, ArrayLike>>& state, int64 room,
+             const nb::kwargs& given) {
   SpawnOptions options{.count = count, .room = room};
   if (region) options.region = rectangle_of(*region);
   if (ids) options.agents.ids = column_of<uint64>(*ids, "ids");
@@ -69,7 +70,8 @@ Agents spawn(const HeldWorld& world, const std::string& name, const RuleOrName& 
     }
   }
   if (state) {
-    for (const auto& [member, values] : *state) options.agents.state.push_back({member, column_of<double>(values, member)});
+    for (const auto& [member, values] : *state)
+      options.agents.state.push_back({member, column_of<double>(values, member)});
   }
   const Rule code = rule_of(rule);
   const Parameters parameters = parameters_of(given);
@@ -83,7 +85,9 @@ Columns table_of_agents(const Agents& agents) {
   columns["x"] = numpy_of<float>(std::move(table.x));
   columns["y"] = numpy_of<float>(std::move(table.y));
   for (AgentColumn& column : table.state) {
-    const char* type = column.type == MemberType::flag ? "bool" : column.type == MemberType::integer ? "int32" : "float32";
+    const char* type = column.type == MemberType::flag      ? "bool"
+                       : column.type == MemberType::integer ? "int32"
+                                                            : "float32";
     columns[column.name.c_str()] = nb::cast(numpy_of<double>(std::move(column.values))).attr("astype")(type);
   }
   return {columns};
@@ -96,7 +100,8 @@ void bind_rules(nb::module_& module) {
           [](const Path& header, const std::string& name) {
             return without_gil([&] { return Rule::from_file(header, name); });
           },
-          "header"_a, "name"_a = "", "Compiles a header, or finds it in the cache. `name` picks among several rules.")
+          "header"_a, "name"_a = "",
+          "Compiles a header, or finds it in the cache. `name` picks among several rules.")
       .def_static(
           "from_text",
           [](const std::string& text, const std::string& name) {
@@ -105,8 +110,11 @@ void bind_rules(nb::module_& module) {
           "text"_a, "name"_a = "")
       .def_prop_ro("name", &Rule::name)
       .def_prop_ro("is_cell_rule", &Rule::is_cell_rule)
-      .def_prop_ro("state", [](const Rule& self) { return defaults_of(self.state()); }, "With their defaults.")
-      .def_prop_ro("parameters", [](const Rule& self) { return defaults_of(self.parameters()); }, "With their defaults.")
+      .def_prop_ro(
+          "state", [](const Rule& self) { return defaults_of(self.state()); }, "With their defaults.")
+      .def_prop_ro(
+          "parameters", [](const Rule& self) { return defaults_of(self.parameters()); },
+          "With their defaults.")
       .def_prop_ro("counters", &Rule::counters);
   module.def("bundled_rules", [] { return bundled_rules(); }, "The rules that come with Stigmo, by name.");
 }
@@ -115,9 +123,12 @@ void bind_population(nb::module_& module) {
   nb::class_<Agents>(module, "Population", "The agents of one rule in a world.")
       .def_prop_ro("name", [](const Agents& self) { return self.name(); })
       .def_prop_ro("rule", [](const Agents& self) { return self.rule(); })
-      .def("table", table_of_agents, "The living agents in order of ID, as columns that pandas.DataFrame takes.")
+      .def("table", table_of_agents,
+           "The living agents in order of ID, as columns that pandas.DataFrame takes.")
       .def("summary",
-           [](const Agents& self) { return to_python(ask_of(self.world.engine(), [&] { return self.summary(); })); })
+           [](const Agents& self) {
+             return to_python(ask_of(self.world.engine(), [&] { return self.summary(); }));
+           })
       .def(
           "set",
           [](const Agents& self, const nb::kwargs& given) {
@@ -127,9 +138,9 @@ void bind_population(nb::module_& module) {
           "parameters"_a, "Changes parameters for the steps from now on.");
 }
 
-void make_world(HeldWorld* self, const SharedSession& session, int64 width, int64 height, const EdgesName& edges,
-                uint64 seed, const std::optional<ArrayLike>& walls, const std::optional<NeighborTable>& table,
-                const std::string& name) {
+void make_world(HeldWorld* self, const SharedSession& session, int64 width, int64 height,
+                const EdgesName& edges, uint64 seed, const std::optional<ArrayLike>& walls,
+                const std::optional<NeighborTable>& table, const std::string& name) {
   const WorldOptions options{.width = width,
                              .height = height,
                              .edges = edges_of(edges),
@@ -143,16 +154,20 @@ void stop_when(const HeldWorld& world, const std::optional<std::map<std::string,
                const std::optional<std::map<std::string, double>>& at_least) {
   const std::map<std::string, double> none;
   std::vector<StopCondition> conditions;
-  for (const auto& [name, bound] : at_most.value_or(none)) conditions.push_back({.quantity = name, .at_most = bound});
-  for (const auto& [name, bound] : at_least.value_or(none)) conditions.push_back({.quantity = name, .at_least = bound});
+  for (const auto& [name, bound] : at_most.value_or(none))
+    conditions.push_back({.quantity = name, .at_most = bound});
+  for (const auto& [name, bound] : at_least.value_or(none))
+    conditions.push_back({.quantity = name, .at_least = bound});
   queue_on(world.engine(), [&] { world.stop_when(conditions); });
 }
 
 void bind_setting_up(nb::class_<HeldWorld>& type) {
   type.def(
       "add_field",
-      [](const HeldWorld& self, const std::string& name, float diffusion, float evaporation, int32 neighbors) {
-        return Grid{queue_on(self.engine(), [&] { return self.add_field(name, {diffusion, evaporation, neighbors}); }),
+      [](const HeldWorld& self, const std::string& name, float diffusion, float evaporation,
+         int32 neighbors) {
+        return Grid{queue_on(self.engine(),
+                             [&] { return self.add_field(name, {diffusion, evaporation, neighbors}); }),
                     self.session};
       },
       "name"_a, nb::kw_only(), "diffusion"_a = 0.0, "evaporation"_a = 0.0, "neighbors"_a = 8);
@@ -161,13 +176,15 @@ void bind_setting_up(nb::class_<HeldWorld>& type) {
       [](const HeldWorld& self, const std::string& field, const ArrayLike& where, float value, bool holds) {
         const auto array = packed<int32>(where, "cells", {{-1, 2}});
         const auto cells = items_of<Cell>(array);
-        queue_on(self.engine(), [&] { self.add_source(field, {{cells.begin(), cells.end()}, value, holds}); });
+        queue_on(self.engine(),
+                 [&] { self.add_source(field, {{cells.begin(), cells.end()}, value, holds}); });
       },
       "field"_a, "cells"_a, "value"_a, nb::kw_only(), "holds"_a = false,
       "Adds a value to rows of (x, y) at every step, or holds them at it.");
-  type.def("spawn", spawn, "name"_a, "rule"_a, "count"_a = 0, nb::kw_only(), "region"_a = nb::none(),
-           "positions"_a = nb::none(), "ids"_a = nb::none(), "state"_a = nb::none(), "room"_a = 0, "parameters"_a,
-           "Adds `count` agents at random, or agents at `positions`. Further keywords are the rule's parameters.");
+  type.def(
+      "spawn", spawn, "name"_a, "rule"_a, "count"_a = 0, nb::kw_only(), "region"_a = nb::none(),
+      "positions"_a = nb::none(), "ids"_a = nb::none(), "state"_a = nb::none(), "room"_a = 0, "parameters"_a,
+      "Adds `count` agents at random, or agents at `positions`. Further keywords are the rule's parameters.");
   type.def(
       "add_cell_rule",
       [](const HeldWorld& self, const std::string& name, const RuleOrName& rule, const nb::kwargs& given) {
@@ -176,8 +193,9 @@ void bind_setting_up(nb::class_<HeldWorld>& type) {
         queue_on(self.engine(), [&] { self.add_cell_rule(name, code, parameters); });
       },
       "name"_a, "rule"_a, "parameters"_a);
-  type.def("stop_when", stop_when, nb::kw_only(), "at_most"_a = nb::none(), "at_least"_a = nb::none(),
-           "Ends runs once a quantity such as 'fields.food.sum' meets its bound, until this is called again.");
+  type.def(
+      "stop_when", stop_when, nb::kw_only(), "at_most"_a = nb::none(), "at_least"_a = nb::none(),
+      "Ends runs once a quantity such as 'fields.food.sum' meets its bound, until this is called again.");
 }
 
 std::map<std::string, Grid> fields_of(const HeldWorld& world) {
@@ -202,16 +220,29 @@ void bind_world(nb::module_& module) {
   bind_rules(module);
   bind_population(module);
   nb::class_<HeldWorld> type{module, "World", "Fields and populations that meet, and that step together."};
-  type.def("__init__", make_world, "registry"_a, "width"_a = 0, "height"_a = 0, nb::kw_only(), "edges"_a = "torus",
-           "seed"_a = 0, "walls"_a = nb::none(), "table"_a = nb::none(), "name"_a = "")
+  type.def("__init__", make_world, "registry"_a, "width"_a = 0, "height"_a = 0, nb::kw_only(),
+           "edges"_a = "torus", "seed"_a = 0, "walls"_a = nb::none(), "table"_a = nb::none(), "name"_a = "")
       .def_prop_ro("id", [](const HeldWorld& self) { return self.id(); })
       .def_prop_ro("width", [](const HeldWorld& self) { return self.width(); })
       .def_prop_ro("height", [](const HeldWorld& self) { return self.height(); })
       .def_prop_ro("device", [](const HeldWorld& self) { return self.engine().name(); })
       .def_prop_ro("fields", fields_of)
       .def_prop_ro("populations", populations_of)
-      .def("summary",
-           [](const HeldWorld& self) { return to_python(ask_of(self.engine(), [&] { return self.summary(); })); });
+      .def("summary", [](const HeldWorld& self) {
+        return to_python(ask_of(self.engine(), [&] { return self.summary(); }));
+      });
+  type.def(
+      "save_checkpoint",
+      [](const HeldWorld& self, const Path& file) {
+        when_idle(self.engine(), [&] { save_checkpoint(self, file); });
+      },
+      "file"_a, "Whatever happens meanwhile, the file is either what it was or the whole new checkpoint.");
+  type.def(
+      "load_checkpoint",
+      [](const HeldWorld& self, const Path& file) {
+        when_idle(self.engine(), [&] { load_checkpoint(self, file); });
+      },
+      "file"_a, "Takes over the state of a world that was set up like this one, on any device.");
   bind_setting_up(type);
   bind_stepping(type);
 }

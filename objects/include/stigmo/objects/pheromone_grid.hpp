@@ -43,6 +43,8 @@ class PheromoneGrid {
   Future<void> fill(float value) const;
   Future<void> upload(Items<float> values) const;
   Future<void> upload(Items<float> values, Rectangle area) const;
+  /// From a view on the grid's engine, whose extent is the area's. Waits until its values have been checked.
+  Future<void> upload(const View<const float, 2>& values, Rectangle area) const;
   /// Where positions share a cell, the last one wins.
   Future<void> set(Items<Position> positions, Items<float> values) const;
   /// What falls on one cell is summed in integers and then added, so the order of positions does not matter.

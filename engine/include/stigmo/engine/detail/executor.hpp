@@ -32,8 +32,8 @@ class Executor : public std::enable_shared_from_this<Executor> {
     return submit_at_once(std::move(plan), std::move(work));
   }
 
-  // The two halves of submit.
-  void wait_for_room();
+  // The two halves of submit. The first returns false if the time ran out.
+  bool wait_for_room(std::chrono::nanoseconds limit = std::chrono::years{100});
   void enqueue(std::unique_ptr<Task> task);
 
   /// As submit, past the bound on the queue.

@@ -1,6 +1,7 @@
 // A field's plain kernels: a thread a cell, with consecutive threads along a row.
 #pragma once
 
+#include <stigmo/kernels/atomics.hpp>
 #include <stigmo/kernels/detail/cell_rule.hpp>
 #include <stigmo/kernels/detail/field_view.hpp>
 #include <stigmo/kernels/kernel.hpp>
@@ -19,6 +20,13 @@ inline void zero_walls(Index2 at, Cell origin, const Lattice& lattice, float* va
   if (lattice.is_wall(cell)) values[lattice.offset(cell)] = 0;
 }
 STIGMO_KERNEL(zero_walls);
+
+/// `cells_to_end` starts at 0, and ends as the number of cells from the first refused value to the end.
+inline void find_refused_value(Index2 at, Span<const float, 2> values, Span<int64> cells_to_end) {
+  if (stigmo::abs(values[at]) <= value_limit) return;
+  atomic_max(cells_to_end[0], values.size() - (at.y * values.extent().width + at.x));
+}
+STIGMO_KERNEL(find_refused_value);
 
 /// One step on hexagons or a graph, unless `halted` points to a word that is not 0.
 inline void diffuse_on_table(Index2 at, const FieldView& field, float* target, Rates rates,
