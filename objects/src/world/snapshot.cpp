@@ -25,7 +25,7 @@ auto submit_on(const std::shared_ptr<WorldState>& world, std::shared_ptr<const W
 Region plane_of(const Field& field) {
   return {Space::device, field.values(), field.pitch() * int64{sizeof(float)}};
 }
-Extent plane_bytes(const FieldShape& shape) { return {shape.width * int64{sizeof(float)}, shape.height}; }
+Extent cell_bytes(const FieldShape& shape) { return {shape.width * int64{sizeof(float)}, shape.height}; }
 
 template <class Named>
 std::string joined_names(const std::vector<Named>& parts) {
@@ -105,7 +105,7 @@ Future<WorldSnapshot> World::snapshot() const {
                        snapshot.fields.push_back(
                            {part.name, {shape.width, shape.height, std::vector<float>(shape.cell_count())}});
                        device.copy({Space::host, snapshot.fields.back().values.cells.data()},
-                                   plane_of(*part.field), plane_bytes(shape), Lane::compute);
+                                   plane_of(*part.field), cell_bytes(shape), Lane::compute);
                        device.synchronize(Lane::compute);
                      }
                      for (const RulePart& part : plan.populations)
@@ -123,7 +123,7 @@ Future<void> World::restore(WorldSnapshot snapshot) const {
                        const FieldPart& part = plan.fields[index];
                        device.copy(plane_of(*part.field),
                                    {Space::host, saved.fields[index].values.cells.data()},
-                                   plane_bytes(plan.shape), Lane::compute);
+                                   cell_bytes(plan.shape), Lane::compute);
                        part.trays.clear(device);  // one of them holds the last step's tallies
                      }
                      for (std::size_t index = 0; index < plan.populations.size(); ++index) {
