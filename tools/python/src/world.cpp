@@ -21,7 +21,8 @@ Rule rule_of(const RuleOrName& rule) {
 
 Parameters parameters_of(const nb::kwargs& given) {
   Parameters parameters;
-  for (const auto [key, value] : given) {
+  for (const auto [key, item] : given) {
+    const nb::object value = support("plain")(item);
     const auto name = nb::cast<std::string>(key);
     if (nb::isinstance<nb::str>(value)) {
       parameters.emplace(name, nb::cast<std::string>(value));

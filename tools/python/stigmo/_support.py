@@ -59,10 +59,14 @@ def packed(values: Any, dtype: str, name: str, shape: list[int] | None) -> numpy
     return result
 
 
+def plain(value: object) -> object:
+    """Python's own numbers and lists in place of NumPy's."""
+    return value.tolist() if isinstance(value, numpy.ndarray | numpy.generic) else value
+
+
 def toml(value: object) -> str:
     """A value as it is written in a model file."""
-    if isinstance(value, numpy.ndarray | numpy.generic):
-        value = value.tolist()
+    value = plain(value)
     match value:
         case bool() | str():
             return json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,23 @@
+# The installed package, the wheel and the docs' samples. The setup fetches Python packages with pip.
+find_program(STIGMO_PYTHON python3)
+set(run ${CMAKE_CURRENT_SOURCE_DIR}/run ${PROJECT_BINARY_DIR})
+
+add_test(NAME package.setup COMMAND ${run} setup ${STIGMO_PYTHON} ${CMAKE_COMMAND})
+add_test(NAME package.cleanup COMMAND ${run} cleanup)
+set_tests_properties(package.setup PROPERTIES FIXTURES_SETUP package LABELS package COST 1000)
+set_tests_properties(package.cleanup PROPERTIES FIXTURES_CLEANUP package LABELS package)
+
+# Further arguments are VARIABLE=value.
+function(stigmo_add_package_test name path)
+  add_test(NAME package.${name} COMMAND ${run} pytest tests/${path})
+  set_tests_properties(package.${name} PROPERTIES FIXTURES_REQUIRED package LABELS package COST 100
+                       ENVIRONMENT "${ARGN}")
+endfunction()
+
+stigmo_add_package_test(cmake package/test_cmake.py)
+stigmo_add_package_test(samples package/test_samples.py)
+stigmo_add_package_test(stubs package/test_stubs.py)
+stigmo_add_package_test(python python)
+if(STIGMO_HAS_CUDA)
+  stigmo_add_package_test(python.simulated python/test_dlpack.py SIMULATED_CUDA_DEVICES=2 STIGMO_DEVICES=cuda)
+endif()
