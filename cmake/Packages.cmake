@@ -26,8 +26,9 @@ function(stigmo_refuse_if_missing)
 endfunction()
 
 macro(stigmo_enable_cxx)
-  if(NOT CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
-    find_program(stigmo_compiler NAMES c++ g++ clang++ icpx nvc++ NO_CACHE)
+  if(NOT CMAKE_CXX_COMPILER)
+    string(REGEX MATCH "[^ ]+" stigmo_named "$ENV{CXX}") # pip names one, whether it exists or not
+    find_program(stigmo_compiler NAMES ${stigmo_named} c++ g++ clang++ NO_CACHE)
     if(NOT stigmo_compiler)
       list(APPEND stigmo_missing "a C++20 compiler")
       stigmo_refuse_if_missing()
