@@ -107,6 +107,15 @@ def test_other_layouts_and_types_on_a_gpu_go_in_too(grid, name):
 
 
 @pytest.mark.usefixtures("_on_gpu")
+@pytest.mark.parametrize("name", ["torch", "cupy"])
+def test_a_library_sees_the_cells_themselves_without_a_copy(grid, name):
+    lent = pytest.importorskip(name).from_dlpack(grid, copy=False)
+    assert lent.tolist() == CELLS.tolist()
+    grid.fill(2)
+    assert grid.summary().sum == lent.sum() == 30
+
+
+@pytest.mark.usefixtures("_on_gpu")
 def test_a_consumers_stream_is_ordered_in_both_directions(registry):
     torch = pytest.importorskip("torch")
     grid = stigmo.PheromoneGrid(registry, 4096, 4096, diffusion=0.5)

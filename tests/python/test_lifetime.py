@@ -20,6 +20,15 @@ def test_objects_are_dealt_across_engines():
         assert ([grid.id for grid in grids], registry.object_count) == ([1, 2, 3], 3)
 
 
+def test_an_object_goes_to_the_engine_that_is_named_or_least_loaded():
+    with stigmo.Registry("cpu,cpu", placement="least-loaded") as registry:
+        large = stigmo.World(registry, 1024, 1024, engine=1).add_field("large")
+        registry.synchronize_all()
+        assert (large.engine, stigmo.PheromoneGrid(registry, 2, 2).engine) == (1, 0)
+        with pytest.raises(stigmo.InputError):
+            stigmo.PheromoneGrid(registry, 2, 2, engine=2)
+
+
 def test_an_object_keeps_its_registry_alive():
     field = stigmo.World(stigmo.Registry(), 2, 2).add_field("trail")
     gc.collect()

@@ -122,6 +122,14 @@ def test_a_checkpoint_carries_a_run_to_another_registry(registry, model, tmp_pat
         assert model.run(resumed) == model.run(world)
 
 
+def test_a_models_run_is_resumed_from_its_checkpoint(registry, model, tmp_path):
+    short = model.with_settings({"steps": 2})
+    short.run(short.instantiate(registry), checkpoint=tmp_path / "saved")
+    world = model.instantiate(registry)
+    world.fields["trail"].fill(1)
+    assert model.run(world, resume=tmp_path / "saved") == model.run(model.instantiate(registry))
+
+
 def test_a_sweep_is_a_table_whose_rows_are_those_of_single_runs(registry, model, tmp_path):
     key = "fields.trail.evaporation"
     options = {
@@ -130,7 +138,7 @@ def test_a_sweep_is_a_table_whose_rows_are_those_of_single_runs(registry, model,
         "out": tmp_path,
     }
     table = pandas.DataFrame(stigmo.sweep(registry, model, **options))
-    assert table[key].tolist() == [0.1, 0.1, 0.2, 0.2]
+    assert table[key].tolist() == [0.1, 0.2, 0.1, 0.2]
     assert table["world.edges"].tolist() == ["box"] * 4
     last = model.with_settings({key: 0.2, "world.edges": "box", "seed": table["seed"][3]})
     assert table["digest"][3] == last.run(last.instantiate(registry)).digest

@@ -155,7 +155,7 @@ void bind_queries(GridType& type) {
 void make_grid(Grid* self, const SharedSession& session, int64 width, int64 height, float diffusion,
                float evaporation, const EdgesName& edges, int32 neighbors,
                const std::optional<ArrayLike>& walls, const std::optional<NeighborTable>& table,
-               const std::string& name) {
+               const std::string& name, std::optional<std::size_t> engine) {
   const GridOptions options{.width = width,
                             .height = height,
                             .diffusion = diffusion,
@@ -163,7 +163,8 @@ void make_grid(Grid* self, const SharedSession& session, int64 width, int64 heig
                             .edges = edges_of(edges),
                             .neighbors = neighbors,
                             .table = table_of(walls, table, edges_of(edges)),
-                            .name = name};
+                            .name = name,
+                            .placement = session->placement(engine)};
   new (self) Grid{without_gil([&] { return PheromoneGrid{session->registry, options}; }), session};
 }
 
@@ -177,16 +178,13 @@ void bind_grid(nb::module_& module) {
       "are rows of (x, y); a query without them answers for every cell."};
   type.def("__init__", make_grid, "registry"_a, "width"_a = 0, "height"_a = 0, nb::kw_only(),
            "diffusion"_a = 0.0, "evaporation"_a = 0.0, "edges"_a = "torus", "neighbors"_a = 8,
-           "walls"_a = nb::none(), "table"_a = nb::none(), "name"_a = "",
+           "walls"_a = nb::none(), "table"_a = nb::none(), "name"_a = "", "engine"_a = nb::none(),
            "Starts at 0. Walls or a table give the size themselves.")
-      .def_prop_ro("id", [](const Grid& self) { return self.id(); })
-      .def_prop_ro("width", [](const Grid& self) { return self.width(); })
-      .def_prop_ro("height", [](const Grid& self) { return self.height(); })
-      .def_prop_ro("device", [](const Grid& self) { return self.engine().name(); })
+
       .def("__repr__", [](const Grid& self) {
         return nb::str{"<stigmo.PheromoneGrid #{} on {}>"}.format(self.id(), self.engine().name());
       });
-  bind_stepping(type);
+  bind_common(type);
   bind_writing(type);
   bind_reading(type);
   bind_queries(type);

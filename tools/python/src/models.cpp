@@ -11,9 +11,17 @@ std::vector<std::string> settings_of(const MaybeSettings& settings) {
   return nb::cast<std::vector<std::string>>(support("settings")(settings));
 }
 
-auto run_to_end(const Model& model, const Held<World>& world, const std::optional<Path>& out) {
+auto run_to_end(const Model& model, const Held<World>& world, const std::optional<Path>& out,
+                const std::optional<Path>& checkpoint, int64 checkpoint_every,
+                const std::optional<Path>& resume) {
   return to_python(interruptibly([&](const auto& keep_going) {
-    return run_model(model, world, {.out = out.value_or(""), .keep_going = keep_going}).summary;
+    return run_model(model, world,
+                     {.out = out.value_or(""),
+                      .keep_going = keep_going,
+                      .checkpoint = checkpoint.value_or(""),
+                      .checkpoint_every = checkpoint_every,
+                      .resume = resume.value_or("")})
+        .summary;
   }));
 }
 
@@ -65,8 +73,9 @@ void bind_models(nb::module_& module) {
             return Held<World>{without_gil([&] { return self.instantiate(session->registry); }), session};
           },
           "registry"_a, "Makes a new world in the model's first state.")
-      .def("run", run_to_end, "world"_a, nb::kw_only(), "out"_a = nb::none(),
-           "Takes one of this model's worlds to its last step, and writes the command's files into `out`.");
+      .def("run", run_to_end, "world"_a, nb::kw_only(), "out"_a = nb::none(), "checkpoint"_a = nb::none(),
+           "checkpoint_every"_a = 0, "resume"_a = nb::none(),
+           "Takes one of this model's worlds to its last step. The keywords are the command's options.");
 
   module.def("sweep", sweep_table, "registry"_a, "model"_a, "vary"_a = nb::none(), nb::kw_only(),
              "replicates"_a = 1, "out"_a = nb::none(), "resume"_a = false, "series"_a = false,

@@ -13,6 +13,13 @@ Typed<"list[stigmo.results.Device]"> devices_of(const Session& session) {
   return {devices};
 }
 
+void make_session(Session* self, const std::optional<std::string>& devices, uint64 memory_limit,
+                  const Typed<"typing.Literal['round-robin', 'least-loaded']">& placement) {
+  const bool by_load = keyword(placement, "placement", {"round-robin", "least-loaded"}) == 1;
+  without_gil([&] { new (self) Session{devices.value_or(""), {.memory_limit = memory_limit}}; });
+  if (by_load) self->registry.set_placement(Placement::least_loaded());
+}
+
 template <void (Registry::*blocking_call)()>
 void after_draining(Session& session) {
   session.drain();
@@ -53,14 +60,10 @@ int64 finish(const Run& run) try { return result_of(run); } catch (const nb::pyt
 
 void bind_registry(nb::module_& module) {
   nb::class_<Session>(module, "Registry", "Owns the engines, and deals grids and worlds across them.")
-      .def(
-          "__init__",
-          [](Session* self, const std::optional<std::string>& devices, uint64 memory_limit) {
-            without_gil([&] { new (self) Session{devices.value_or(""), {.memory_limit = memory_limit}}; });
-          },
-          "devices"_a = nb::none(), nb::kw_only(), "memory_limit"_a = 0,
-          "`devices` is a list such as 'cuda:0,cpu'; by default STIGMO_DEVICES, or else every GPU, or else "
-          "the CPU. `memory_limit` is in bytes an engine.")
+      .def("__init__", make_session, "devices"_a = nb::none(), nb::kw_only(), "memory_limit"_a = 0,
+           "placement"_a = "round-robin",
+           "`devices` is a list such as 'cuda:0,cpu'; by default STIGMO_DEVICES, or else every GPU, or else "
+           "the CPU. `memory_limit` is in bytes an engine.")
       .def("__enter__", [](const SharedSession& self) { return self; })
       .def("__exit__", [](Session& self, const nb::args& /*exception*/) { self.stop(); })
       .def_prop_ro("devices", devices_of, "One for each engine.")

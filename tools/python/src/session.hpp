@@ -1,5 +1,7 @@
 #pragma once
 
+#include <stigmo/scheduler/detail/directory.hpp>
+
 #include "waiting.hpp"
 
 namespace stigmo::python {
@@ -18,6 +20,12 @@ class Session {
   Run start(const Stepped& stepped, int64 steps) {
     return note(queue_on(stepped.engine(), [&] { return stepped.run(steps); }));
   }
+
+  /// On the engine with that index, or else as the registry places objects.
+  Placement placement(std::optional<std::size_t> engine) const {
+    return engine ? Placement::on(registry.engine(*engine)) : Placement{};
+  }
+  std::size_t index_of(const Engine& engine) const { return directory_of(registry).index_of(engine); }
 
   /// Waits for all that is queued, and leaves its errors unread.
   void drain() const;
@@ -49,9 +57,16 @@ using Grid = Held<PheromoneGrid>;
 /// Waits for a run's steps. An interruption cancels it.
 int64 finish(const Run& run);
 
-/// Gives a grid or a world its `step`, `run` and `start`.
+/// Gives a grid or a world the members that both have.
 template <class Stepped>
-void bind_stepping(nb::class_<Stepped>& type) {
+void bind_common(nb::class_<Stepped>& type) {
+  type.def_prop_ro("id", [](const Stepped& self) { return self.id(); });
+  type.def_prop_ro("width", [](const Stepped& self) { return self.width(); });
+  type.def_prop_ro("height", [](const Stepped& self) { return self.height(); });
+  type.def_prop_ro("device", [](const Stepped& self) { return self.engine().name(); });
+  type.def_prop_ro(
+      "engine", [](const Stepped& self) { return self.session->index_of(self.engine()); },
+      "Its index among the registry's devices.");
   type.def("step", [](const Stepped& self) { self.session->start(self, 1); }, "Queues one step.");
   type.def(
       "run", [](const Stepped& self, int64 steps) { return finish(self.session->start(self, steps)); },

@@ -141,13 +141,15 @@ void bind_population(nb::module_& module) {
 
 void make_world(HeldWorld* self, const SharedSession& session, int64 width, int64 height,
                 const EdgesName& edges, uint64 seed, const std::optional<ArrayLike>& walls,
-                const std::optional<NeighborTable>& table, const std::string& name) {
+                const std::optional<NeighborTable>& table, const std::string& name,
+                std::optional<std::size_t> engine) {
   const WorldOptions options{.width = width,
                              .height = height,
                              .edges = edges_of(edges),
                              .seed = seed,
                              .table = table_of(walls, table, edges_of(edges)),
-                             .name = name};
+                             .name = name,
+                             .placement = session->placement(engine)};
   new (self) HeldWorld{without_gil([&] { return World{session->registry, options}; }), session};
 }
 
@@ -222,11 +224,9 @@ void bind_world(nb::module_& module) {
   bind_population(module);
   nb::class_<HeldWorld> type{module, "World", "Fields and populations that meet, and that step together."};
   type.def("__init__", make_world, "registry"_a, "width"_a = 0, "height"_a = 0, nb::kw_only(),
-           "edges"_a = "torus", "seed"_a = 0, "walls"_a = nb::none(), "table"_a = nb::none(), "name"_a = "")
-      .def_prop_ro("id", [](const HeldWorld& self) { return self.id(); })
-      .def_prop_ro("width", [](const HeldWorld& self) { return self.width(); })
-      .def_prop_ro("height", [](const HeldWorld& self) { return self.height(); })
-      .def_prop_ro("device", [](const HeldWorld& self) { return self.engine().name(); })
+           "edges"_a = "torus", "seed"_a = 0, "walls"_a = nb::none(), "table"_a = nb::none(), "name"_a = "",
+           "engine"_a = nb::none())
+
       .def_prop_ro("fields", fields_of)
       .def_prop_ro("populations", populations_of)
       .def("summary", [](const HeldWorld& self) {
@@ -245,7 +245,7 @@ void bind_world(nb::module_& module) {
       },
       "file"_a, "Takes over the state of a world that was set up like this one, on any device.");
   bind_setting_up(type);
-  bind_stepping(type);
+  bind_common(type);
 }
 
 }  // namespace stigmo::python

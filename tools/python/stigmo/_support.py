@@ -53,7 +53,7 @@ def packed(values: Any, dtype: str, name: str, shape: list[int] | None) -> numpy
             raise InputError(f"{name} has the shape {given.shape}, but must have {wanted}")
     # A float that overflows becomes infinite, which the library refuses with its position.
     with numpy.errstate(over="ignore", invalid="ignore"):
-        result: numpy.typing.NDArray[Any] = numpy.require(given, dtype, "CA")
+        result: numpy.typing.NDArray[Any] = numpy.require(given, dtype, ["C", "A"])
     if result.dtype.kind in "iu" and not numpy.array_equal(result, given):
         raise InputError(f"{name} must hold whole numbers that fit {dtype}")
     return result
