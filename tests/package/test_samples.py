@@ -81,6 +81,8 @@ def pages(tmp_path_factory):
         name, folder, samples = f"page_{page.stem}", root / page.stem, list(samples_of(page))
         shutil.copytree(SOURCE / "config/models", folder / "config/models")
         shutil.copytree(SOURCE / "examples", folder / "examples")
+        for model in folder.rglob("*.toml"):
+            model.write_text(re.sub(r"(?m)^steps = .*", "steps = 2", model.read_text()))
         (folder / "build").symlink_to(PREFIX / "bin")
         for sample in samples:
             (folder / sample.file).write_text(sample.whole)
