@@ -24,8 +24,9 @@ function(stigmo_add_kernels target)
       COMMENT "Packing ${stem} for every engine"
       COMMAND_EXPAND_LISTS VERBATIM)
     target_sources(${target} PRIVATE "${pack}")
+    # Always optimized: only then is a kernel inlined, out of the reach of copies built with other flags.
     set_source_files_properties("${pack}" TARGET_DIRECTORY ${target} PROPERTIES
-                                COMPILE_OPTIONS "${STIGMO_EXACT_FLAGS};$<$<CONFIG:>:-O3>"
+                                COMPILE_OPTIONS "${STIGMO_EXACT_FLAGS};$<IF:$<CONFIG:Debug>,-O1,-O3>"
                                 SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON)
   endforeach()
 endfunction()

@@ -1,9 +1,24 @@
+# Compiles each folder of a target as one source, since most of a small file's time goes to its headers.
+function(stigmo_unite_by_folder target)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    string(MAKE_C_IDENTIFIER "${folder}" group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+endfunction()
+
 # Gives one of Stigmo's own targets the project's language, warning and floating-point settings.
 function(stigmo_configure target)
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -Wno-missing-field-initializers
                          $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict> # g++ 12 misjudges std::string
                          ${STIGMO_EXACT_FLAGS} $<$<BOOL:${STIGMO_WARNINGS_AS_ERRORS}>:-Werror>)
+  if(STIGMO_UNITY_BUILD)
+    stigmo_unite_by_folder(${target})
+  endif()
   target_compile_options(${target} PRIVATE $<$<CONFIG:>:-O3>) # within a project that has no build type
   if(STIGMO_SANITIZE)
     target_compile_options(${target} PUBLIC -fsanitize=${STIGMO_SANITIZE} -fno-sanitize-recover=all

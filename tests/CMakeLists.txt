@@ -12,10 +12,12 @@ function(stigmo_add_test_program folder)
   target_link_libraries(${target} PRIVATE stigmo::stigmo fmt::fmt GTest::gmock GTest::gtest_main)
   target_compile_definitions(${target} PRIVATE STIGMO_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   # Tests spend their time in the library, so optimizing them would only slow the build.
-  set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -O0)
+  target_compile_options(${target} PRIVATE -O0)
   file(GLOB_RECURSE packed CONFIGURE_DEPENDS ${folder}/*_kernels.hpp ${folder}/*_rules.hpp)
   stigmo_add_kernels(${target} ${packed})
 endfunction()
+
+add_test(NAME layers COMMAND ${CMAKE_COMMAND} -P ${CMAKE_CURRENT_SOURCE_DIR}/layers.cmake)
 
 stigmo_add_test_program(unit)
 target_link_libraries(stigmo_unit_tests PRIVATE ZLIB::ZLIB PNG::PNG GIF::GIF hwy::hwy)

@@ -1,0 +1,26 @@
+# Fails if a layer includes a later one, or a public header includes a dependency.
+cmake_minimum_required(VERSION 3.23)
+cmake_path(GET CMAKE_CURRENT_LIST_DIR PARENT_PATH root)
+set(later engine scheduler objects config)
+
+function(forbid pattern why)
+  file(GLOB_RECURSE files ${ARGN})
+  if(NOT files)
+    message(SEND_ERROR "nothing matches ${ARGN}")
+  endif()
+  foreach(file IN LISTS files)
+    file(STRINGS ${file} lines REGEX "${pattern}")
+    if(lines)
+      message(SEND_ERROR "${file} ${why}: ${lines}")
+    endif()
+  endforeach()
+endfunction()
+
+foreach(layer kernels engine scheduler objects config)
+  list(REMOVE_ITEM later ${layer})
+  list(JOIN later "|" names)
+  forbid("#include [<\"](stigmo/(${names})/|\\.\\./)" "reaches past its layer" ${root}/${layer}/*.?pp ${root}/${layer}/*.cu)
+  forbid("#include <(boost/|spdlog/|fmt/|hwy/|toml|nlohmann/|cuda|nvrtc|mpi\\.h)" "exposes a dependency"
+         ${root}/${layer}/include/*.hpp)
+endforeach()
+forbid("[Pp]heromone" "knows of pheromones" ${root}/engine/*.?pp)
