@@ -29,11 +29,13 @@ class Backlog {
     const auto now = Clock::now();
     busy_ticks_ += (now - std::max(start, std::exchange(last_finish_, now))).count();
     finished_ += tasks;
+    peak_tasks_ = std::max<uint64>(peak_tasks_, tasks_);
     remove(tasks, bytes);
   }
 
   EngineActivity activity() const {
     return {.queued = static_cast<int64>(tasks_),
+            .peak_queued = static_cast<int64>(peak_tasks_),
             .finished = static_cast<int64>(finished_),
             .busy_seconds = std::chrono::duration<double>{Clock::duration{busy_ticks_}}.count()};
   }
@@ -67,6 +69,7 @@ class Backlog {
 
   std::atomic<uint64> tasks_{0};
   std::atomic<uint64> bytes_{0};
+  std::atomic<uint64> peak_tasks_{0};
   std::atomic<uint64> finished_{0};
   std::atomic<Clock::rep> busy_ticks_{0};
   Clock::time_point last_finish_;

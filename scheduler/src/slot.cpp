@@ -55,7 +55,7 @@ std::shared_ptr<void> Slot::take_when_idle() {
   throw StateError{fmt::format("{} cannot move while it is locked, or another thread keeps using it", name_)};
 }
 
-void Slot::move_to(Engine& target, const std::function<void*(const std::shared_ptr<void>&)>& copy) {
+void Slot::move_to(Engine& target, const Copy& copy) {
   refuse_on_executor_thread("moving an object");
   const std::size_t index = directory_->index_of(target);
   if (&target == &engine()) return;
@@ -71,7 +71,7 @@ void Slot::move_to(Engine& target, const std::function<void*(const std::shared_p
     has_moved_.notify_all();
   };
   try {
-    moved = own(copy(old), target);
+    moved = copy(old, [&](void* made) { return own(made, target); });
   } catch (...) {
     finish();
     throw;

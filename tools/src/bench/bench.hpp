@@ -55,6 +55,9 @@ inline std::string threaded(const std::string& name) {
 
 double milliseconds_of(const std::function<void()>& work);
 
+/// Does `work` once more, and adds what each engine did meanwhile to the row's details.
+void add_activity(Row& row, const Registry& registry, const std::function<void()>& work);
+
 /// Uniform in [0, 1), and the same for the same seed.
 std::vector<float> random_floats(int64 count, uint64 seed);
 

@@ -6,6 +6,7 @@
 #define STIGMO_BENCH_CASES(X)              \
   X("step", step_case)                     \
   X("run", run_case)                       \
+  X("grids", grids_case)                   \
   X("physarum", physarum_case)             \
   X("physarum-small", small_physarum_case) \
   X("sweep", sweep_case)                   \

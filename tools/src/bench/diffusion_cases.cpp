@@ -202,6 +202,7 @@ Rows spread_case(const Bench& bench) {
     const auto grids = static_cast<double>(std::count_if(spread.begin(), spread.end(), is_here));
     row.details.emplace_back(fmt::format("engine_{}_share", i), grids / static_cast<double>(count));
   }
+  add_activity(row, bench.registry, run_spread);
   return {row};
 }
 

@@ -37,7 +37,8 @@ struct MemoryStats {
 
 /// What an engine has done since it started.
 struct EngineActivity {
-  int64 queued = 0;         ///< tasks that are accepted but unfinished
+  int64 queued = 0;  ///< tasks that are accepted but unfinished
+  int64 peak_queued = 0;
   int64 finished = 0;       ///< tasks
   int64 launches = 0;       ///< of kernels; a batch or a replayed graph is one
   double busy_seconds = 0;  ///< from the start of finished tasks to their end, as the host saw it

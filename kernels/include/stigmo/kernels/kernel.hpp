@@ -53,7 +53,7 @@ template <class Function>
 struct KernelCall;
 template <class Index, class... Parameter>
 struct KernelCall<void(Index, Parameter...)> {
-  static constexpr int32 rank = sizeof(Index) <= sizeof(int64) ? 1 : sizeof(Index) / sizeof(int64);
+  static constexpr int32 rank = sizeof(Index) == sizeof(Index3) ? 3 : sizeof(Index) == sizeof(Index2) ? 2 : 1;
 
   Extent extent;
   Values<typename Stored<Parameter>::Type...> values;

@@ -16,7 +16,10 @@ class Handle {
   /// and returns a std::shared_ptr to the part.
   template <class Whole, class Select>
   Handle(const Handle<Whole>& whole, Select select)
-      : slot_{whole.slot_}, part_{[whole, select] { return select(*whole.lock()); }} {}
+      : slot_{whole.slot_}, part_{[whole, select] {
+          const std::shared_ptr<Whole> locked = whole.lock();
+          return std::shared_ptr<T>{locked, select(*locked).get()};
+        }} {}
 
   /// Keeps the object alive for as long as the result is held. Throws StateError if it has been freed.
   std::shared_ptr<T> lock() const { return part_ ? part_() : std::static_pointer_cast<T>(slot().object()); }
@@ -30,14 +33,18 @@ class Handle {
   /// registry. Every handle follows, and calls from other threads wait meanwhile. If that throws, nothing has
   /// changed.
   void move_to(Engine& engine) const {
-    move_to(engine, [&](const std::shared_ptr<T>& old) { return new T(engine, std::as_const(*old)); });
+    move_to(engine, [&](const T& old) { return new T(engine, old); }, [](const auto&, const auto&) {});
   }
-  /// The same, with `copy(old)` to make the new T.
-  template <class Copy>
-  void move_to(Engine& engine, const Copy& copy) const {
+  /// The same in two stages: `make(old)` returns a new T, and `fill` gets shared pointers to the old and the
+  /// new.
+  template <class Make, class Fill>
+  void move_to(Engine& engine, const Make& make, const Fill& fill) const {
     if (part_) throw InputError{"a part of " + name() + " moves only with the whole"};
-    slot().move_to(engine, [&](const std::shared_ptr<void>& old) -> T* {
-      return copy(std::static_pointer_cast<T>(old));
+    slot().move_to(engine, [&](const std::shared_ptr<void>& old, const detail::Slot::Own& own) {
+      const auto typed = std::static_pointer_cast<T>(old);
+      const auto made = std::static_pointer_cast<T>(own(make(std::as_const(*typed))));
+      fill(typed, made);
+      return made;
     });
   }
 

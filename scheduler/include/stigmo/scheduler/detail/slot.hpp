@@ -25,9 +25,12 @@ class Slot {
   std::shared_ptr<void> object() const;
   void empty();
 
-  /// Puts what `copy` returns in the object's place: its like on `target`, for `destroy` too. `copy` gets the
-  /// object once no task or caller holds it. If it throws, the object stays where it was.
-  void move_to(Engine& target, const std::function<void*(const std::shared_ptr<void>&)>& copy);
+  /// Takes over a new object on the target of a move, as `fill` does.
+  using Own = std::function<std::shared_ptr<void>(void*)>;
+  using Copy = std::function<std::shared_ptr<void>(const std::shared_ptr<void>& old, const Own& own)>;
+  /// Puts what `copy` returns in the object's place. `copy` gets the object once no task or caller holds it.
+  /// If it throws, the object stays where it was.
+  void move_to(Engine& target, const Copy& copy);
 
  private:
   std::shared_ptr<void> own(void* object, Engine& engine) const;
