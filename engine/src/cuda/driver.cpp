@@ -64,18 +64,20 @@ class SymbolFinder {
 Driver open_driver() {
   const SymbolFinder symbols;
   Driver opened{};
-#define STIGMO_REQUIRE(function, version) symbols.require(opened.function, "cu" #function, version);
-  STIGMO_DRIVER_FUNCTIONS(STIGMO_REQUIRE)
-#undef STIGMO_REQUIRE
+  // The version comes first: it explains any function that is missing.
+  symbols.require(opened.DriverGetVersion, "cuDriverGetVersion", 2020);
   if (const CUresult result = opened.DriverGetVersion.attempt(&opened.version); result != CUDA_SUCCESS) {
     throw DeviceError{fmt::format("cuDriverGetVersion failed with error {}", static_cast<int>(result))};
   }
+  if (opened.version / 1000 < CUDA_VERSION / 1000)
+    throw old_driver_error(describe_cuda_version(opened.version));
+#define STIGMO_REQUIRE(function, version) symbols.require(opened.function, "cu" #function, version);
+  STIGMO_DRIVER_FUNCTIONS(STIGMO_REQUIRE)
+#undef STIGMO_REQUIRE
   if (opened.version >= 12040) {
     opened.get_parameter_info =
         reinterpret_cast<decltype(opened.get_parameter_info)>(symbols.find("cuFuncGetParamInfo", 12040));
   }
-  if (opened.version / 1000 < CUDA_VERSION / 1000)
-    throw old_driver_error(describe_cuda_version(opened.version));
   return opened;
 }
 
