@@ -44,6 +44,14 @@ class Scratch {
     return bytes.str();
   }
 
+  /// In no order.
+  std::multiset<std::string> lines(std::string_view name) const {
+    std::multiset<std::string> result;
+    std::ifstream file{folder_ / name};
+    for (std::string line; std::getline(file, line);) result.insert(line);
+    return result;
+  }
+
   std::set<std::string> names(std::string_view subfolder = ".") const {
     std::set<std::string> result;
     for (const auto& entry : std::filesystem::directory_iterator{folder_ / subfolder})
