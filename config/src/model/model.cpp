@@ -49,11 +49,13 @@ Model Model::with(const std::vector<std::string>& settings) const {
 int64 Model::steps() const { return description_->steps; }
 uint64 Model::seed() const { return description_->world.seed; }
 
-World Model::instantiate(Registry& registry) const {
+World Model::instantiate(Registry& registry, const Placement& placement) const {
   using detail::at_place;
   const detail::ModelDescription& model = *description_;
   const detail::Key root{model.source->settings};
-  World world = at_place(root["world"].place(), [&] { return World{registry, model.world}; });
+  WorldOptions options = model.world;
+  options.placement = placement;
+  World world = at_place(root["world"].place(), [&] { return World{registry, options}; });
   for (const detail::FieldDescription& field : model.fields) {
     at_place(root["fields"][field.name].place(),
              [&] { detail::add_described_field(world, field, model.world); });

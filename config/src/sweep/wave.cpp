@@ -101,7 +101,7 @@ bool Wave::admit(int64 run) {
   const ModelDescription& description = description_of(model);
   try {
     members_.push_back({{run},
-                        model.instantiate(registry_),
+                        model.instantiate(registry_, Placement::on(engine_)),
                         model.steps(),
                         rough_bytes(description),
                         Clock::now(),

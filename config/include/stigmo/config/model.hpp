@@ -30,7 +30,7 @@ class Model {
   uint64 seed() const;
 
   /// Makes a new world in the model's first state.
-  World instantiate(Registry& registry) const;
+  World instantiate(Registry& registry, const Placement& placement = {}) const;
 
  private:
   explicit Model(std::shared_ptr<const detail::ModelDescription> description)
