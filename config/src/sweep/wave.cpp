@@ -12,6 +12,7 @@ namespace stigmo::detail {
 namespace {
 
 constexpr std::chrono::milliseconds longest_round{400};
+constexpr std::chrono::milliseconds shortest_round{25};
 /// A round then fits in an engine's queue, so that queueing it never waits for a run.
 constexpr int64 widest_wave = 1000;
 /// Worlds that take this much for each processor keep an engine busy, however few they are.
@@ -59,26 +60,33 @@ Wave::Wave(Registry& registry, Engine& engine, Sweep sweep, std::filesystem::pat
       series_folder_{std::move(series_folder)},
       is_ending_{is_ending},
       processors_{std::max(engine.info().processors, 1)},
-      width_{std::min(processors_, widest_wave)} {}
+      width_{std::min(processors_, widest_wave)},
+      round_{longest_round} {}
 
 std::optional<std::vector<SweepRow>> Wave::play_round(const Take& take) {
   std::vector<SweepRow> ended;
   fill(take, ended);
   if (members_.empty()) return ended.empty() ? std::nullopt : std::optional{std::move(ended)};
   queue_work();
-  wait_for_work();
+  const bool was_cut_off = wait_for_work();
 
-  const Clock::duration oldest_age = Clock::now() - members_.front().admitted;
-  for (auto member = members_.begin(); member != members_.end();) {
-    if (!collect(*member)) {
-      ++member;
-      continue;
+  const std::size_t played = members_.size();
+  // Those that had a turn go last, so that a long run cannot starve the others where runs take turns.
+  std::list<Member> served;
+  for (auto next = members_.begin(); next != members_.end();) {
+    const auto member = next++;
+    const int64 step = member->row.summary.steps;
+    if (collect(*member)) {
+      ended.push_back(std::move(member->row));
+      bytes_ -= member->bytes;
+      members_.erase(member);
+    } else if (member->row.summary.steps != step) {
+      served.splice(served.end(), members_, member);
     }
-    ended.push_back(std::move(member->row));
-    bytes_ -= member->bytes;
-    member = members_.erase(member);
   }
-  adapt_width(oldest_age, !ended.empty());
+  first_served_ = served.empty() ? members_.end() : served.begin();
+  members_.splice(members_.end(), served);
+  adapt(2 * members_.size() <= played, was_cut_off);
   return ended;
 }
 
@@ -100,17 +108,17 @@ bool Wave::admit(int64 run) {
   const Model model = sweep_.model(run);
   const ModelDescription& description = description_of(model);
   try {
-    members_.push_back({{run},
-                        model.instantiate(registry_, Placement::on(engine_)),
-                        model.steps(),
-                        rough_bytes(description),
-                        Clock::now(),
-                        StatisticsRows{description.output.every}});
+    Member member{{run},
+                  model.instantiate(registry_, Placement::on(engine_)),
+                  model.steps(),
+                  rough_bytes(description),
+                  StatisticsRows{description.output.every}};
+    bytes_ += member.bytes;
+    members_.insert(first_served_, std::move(member));
   } catch (const OutOfMemory&) {
     if (members_.empty()) throw;
     return false;
   }
-  bytes_ += members_.back().bytes;
   return true;
 }
 
@@ -130,15 +138,19 @@ void Wave::queue_work() {
   all_queued.set_value();
 }
 
-void Wave::wait_for_work() const {
-  const Clock::time_point deadline = Clock::now() + longest_round;
-  for (const Member& member : members_) {
-    while (member.run && !is_ending_ && Clock::now() < deadline && !member.run->wait_for(longest_round / 8)) {
+bool Wave::wait_for_work() const {
+  const Clock::time_point deadline = Clock::now() + round_;
+  const auto ends_in_time = [&](const Member& member) {
+    while (member.run && !member.run->wait_for(shortest_round)) {
+      if (is_ending_ || Clock::now() >= deadline) return false;
     }
-  }
+    return true;
+  };
+  if (std::all_of(members_.begin(), members_.end(), ends_in_time)) return false;
   for (const Member& member : members_) {
     if (member.run) member.run->cancel();
   }
+  return true;
 }
 
 bool Wave::collect(Member& member) const {
@@ -160,13 +172,16 @@ bool Wave::collect(Member& member) const {
   return has_ended;
 }
 
-/// Brief runs need a wide wave to hide each round's cost. Long ones get a narrow one, so that rows come
-/// steadily, a kill loses little, and no engine holds runs that another could take.
-void Wave::adapt_width(Clock::duration oldest_age, bool any_ended) {
-  if (oldest_age > longest_round) {
-    width_ = std::min(std::max(width_ / 2, 2 * processors_), widest_wave);
-  } else if (any_ended) {
+/// Brief runs need a wide wave to hide each round's cost, and short rounds if a few long runs are among them,
+/// or the engine would idle beside those. Long runs get a narrow wave, so that rows come steadily, a kill
+/// loses little, and no engine holds runs that another could take.
+void Wave::adapt(bool have_most_ended, bool was_cut_off) {
+  if (have_most_ended) {
     width_ = std::min({width_ * 2, 8 * processors_, widest_wave});
+    if (was_cut_off) round_ = std::max<Clock::duration>(round_ / 2, shortest_round);
+  } else {
+    if (round_ == longest_round) width_ = std::min(std::max(width_ / 2, 2 * processors_), widest_wave);
+    round_ = std::min<Clock::duration>(round_ * 2, longest_round);
   }
 }
 

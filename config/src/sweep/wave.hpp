@@ -31,7 +31,6 @@ class Wave {
     World world;
     int64 last_step;
     double bytes;
-    Clock::time_point admitted;
     StatisticsRows series_rows;
     std::string series{};
     std::optional<Run> run{};
@@ -41,10 +40,11 @@ class Wave {
   void fill(const Take& take, std::vector<SweepRow>& ended);
   bool admit(int64 run);
   void queue_work();
-  void wait_for_work() const;
+  /// Whether it had to cut a run off.
+  bool wait_for_work() const;
   /// Whether the run has ended.
   bool collect(Member& member) const;
-  void adapt_width(Clock::duration oldest_age, bool any_ended);
+  void adapt(bool have_most_ended, bool was_cut_off);
 
   Registry& registry_;
   Engine& engine_;
@@ -52,8 +52,10 @@ class Wave {
   std::filesystem::path series_folder_;
   const std::atomic<bool>& is_ending_;
   int64 processors_;
-  int64 width_;  ///< the most members, for now
+  int64 width_;            ///< the most members, for now
+  Clock::duration round_;  ///< when a round is cut off, for now
   std::list<Member> members_;
+  std::list<Member>::iterator first_served_ = members_.end();  ///< newcomers go before it
   double bytes_ = 0;
   std::optional<int64> waiting_;  ///< taken, but there was no memory for it beside the others
 };
