@@ -4,6 +4,7 @@ import contextlib
 import csv
 import json
 import os
+import re
 import tempfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -85,11 +86,18 @@ def settings(values: Mapping[str, object] | None) -> list[str]:
     return [f"{key}={toml(value)}" for key, value in (values or {}).items()]
 
 
+def varied(value: object) -> str:
+    """A sweep's table shows values as they were given, so a name gets no quotes unless it needs them."""
+    text = toml(value)
+    name = re.fullmatch(r'"(?!(?:true|false|inf|nan)")([A-Za-z/][\w./-]*)"', text)
+    return name[1] if name else text
+
+
 def variations(vary: Mapping[str, Any] | None) -> list[tuple[str, list[str]]]:
     for key, values in (vary or {}).items():
         if isinstance(values, str) or not hasattr(values, "__iter__"):
             raise InputError(f"the values of {key} must be a list, a range or an array, not {values!r}")
-    return [(key, [toml(value) for value in values]) for key, values in (vary or {}).items()]
+    return [(key, [varied(value) for value in values]) for key, values in (vary or {}).items()]
 
 
 def read_cell(column: str, text: str) -> object:
