@@ -177,7 +177,13 @@ def measure_sweep() -> dict[str, Any]:
         trails = jax.block_until_ready(sweep(state, seeds, 0))[0]
         ms = min(ms, (time.perf_counter() - start) * 1000)
     checked = all(is_steady(case, total) for total in trails.sum(axis=(1, 2)).tolist())
-    return {"case": "sweep", "peer": "jax", "device": jax.devices()[0].device_kind, "ms": ms, "checked": checked}
+    return {
+        "case": "sweep",
+        "peer": "jax",
+        "device": jax.devices()[0].device_kind,
+        "ms": ms,
+        "checked": checked,
+    }
 
 
 def measure(peer: str, name: str) -> dict[str, Any]:

@@ -39,7 +39,9 @@ def test_a_parent_project_keeps_its_flags_and_gets_nothing_but_the_library(tmp_p
     assert flags == ["-ffast-math", "-std=gnu++20", "-o", "-c"]
     targets = output_of("cmake", "--build", build, "--target", "help")
     assert "stigmo_engine" in targets
-    assert not any(unwanted in targets for unwanted in ["_tests", "stigmo_command", "install", "package_source"])
+    assert not any(
+        unwanted in targets for unwanted in ["_tests", "stigmo_command", "install", "package_source"]
+    )
 
 
 def test_all_missing_libraries_are_named_with_the_packages_to_install(tmp_path):
