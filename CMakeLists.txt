@@ -6,6 +6,8 @@ option(STIGMO_BUILD_COMMAND "Build the stigmo command" ${PROJECT_IS_TOP_LEVEL})
 option(STIGMO_INSTALL "Add Stigmo to what cmake --install installs" ${PROJECT_IS_TOP_LEVEL})
 option(STIGMO_BUILD_TESTS "Build the test suite" ${PROJECT_IS_TOP_LEVEL})
 option(STIGMO_WITH_CUDA "Build CUDA engines when a toolkit is found" ON)
+include(CMakeDependentOption)
+cmake_dependent_option(STIGMO_WITH_MPI "Build stigmo::mpi when MPI is found" ON "NOT SKBUILD" OFF)
 option(STIGMO_UNITY_BUILD "Compile a folder at a time: faster from scratch, slower after a small edit" ON)
 option(STIGMO_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 set(STIGMO_CUDA_ARCHITECTURES "75;80;90;100;120" CACHE STRING

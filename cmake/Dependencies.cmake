@@ -17,6 +17,16 @@ if(NOT XXHASH_INCLUDE_DIR)
 endif()
 stigmo_refuse_if_missing()
 
+set(STIGMO_HAS_MPI OFF)
+if(STIGMO_WITH_MPI)
+  set(MPI_CXX_SKIP_MPICXX ON) # the C interface alone
+  find_package(MPI 3 QUIET COMPONENTS CXX)
+  set(STIGMO_HAS_MPI ${MPI_FOUND})
+endif()
+if(NOT STIGMO_HAS_MPI)
+  message(STATUS "Stigmo: building for one process only (ranks need STIGMO_WITH_MPI and an MPI library)")
+endif()
+
 # Of the toolkit the build takes the driver's headers and NVRTC, and links neither.
 set(STIGMO_HAS_CUDA OFF)
 if(STIGMO_WITH_CUDA)

@@ -8,6 +8,12 @@ set_target_properties(stigmo_pack PROPERTIES EXPORT_NAME pack_pipeline)
 install(TARGETS stigmo stigmo_config stigmo_objects stigmo_scheduler stigmo_engine stigmo_kernels stigmo_pack
         EXPORT stigmo FILE_SET HEADERS)
 
+# Apart, so that only a program that asks for it needs MPI.
+if(STIGMO_HAS_MPI)
+  install(TARGETS stigmo_mpi EXPORT stigmo_mpi FILE_SET HEADERS)
+  install(EXPORT stigmo_mpi NAMESPACE stigmo:: FILE stigmoMpiTargets.cmake DESTINATION ${package_folder})
+endif()
+
 set_target_properties(stigmo-pack PROPERTIES EXPORT_NAME pack)
 install(TARGETS stigmo-pack EXPORT stigmo DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/stigmo)
 

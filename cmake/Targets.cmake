@@ -28,14 +28,17 @@ function(stigmo_configure target)
 endfunction()
 
 # Lists the sources under `folder`. Those in a cuda/ subfolder are built only with a toolkit, and those
-# in a no_cuda/ subfolder only without one.
+# in a no_cuda/ subfolder only without one. The same goes for mpi/ and no_mpi/.
 function(stigmo_list_sources result folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${folder}/*.cpp)
-  if(STIGMO_HAS_CUDA)
-    list(FILTER sources EXCLUDE REGEX "(^|/)no_cuda/")
-  else()
-    list(FILTER sources EXCLUDE REGEX "(^|/)cuda/")
-  endif()
+  foreach(part cuda mpi)
+    string(TOUPPER ${part} name)
+    if(STIGMO_HAS_${name})
+      list(FILTER sources EXCLUDE REGEX "(^|/)no_${part}/")
+    else()
+      list(FILTER sources EXCLUDE REGEX "(^|/)${part}/")
+    endif()
+  endforeach()
   set(${result} ${sources} PARENT_SCOPE)
 endfunction()
 

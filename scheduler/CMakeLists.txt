@@ -1,2 +1,6 @@
 stigmo_add_layer(scheduler)
 target_link_libraries(stigmo_scheduler PUBLIC stigmo_engine PRIVATE fmt::fmt)
+
+if(STIGMO_HAS_MPI)
+  add_subdirectory(mpi)
+endif()

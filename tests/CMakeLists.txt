@@ -98,3 +98,38 @@ if(STIGMO_HAS_CUDA)
                        ENVIRONMENT "${driver};SIMULATED_CUDA_FAULT_LAUNCH=1"
                        PASS_REGULAR_EXPRESSION "FAILED.*ILLEGAL_ADDRESS")
 endif()
+
+stigmo_add_test_program(split)
+target_link_libraries(stigmo_split_tests PRIVATE ${CMAKE_DL_LIBS} $<TARGET_NAME_IF_EXISTS:stigmo_mpi>)
+stigmo_add_hardware_test(cpu.split.2 stigmo_split_tests cpu,cpu)
+stigmo_add_hardware_test(cpu.split.3 stigmo_split_tests cpu,cpu,cpu)
+stigmo_add_hardware_test(cpu.split.7 stigmo_split_tests cpu,cpu,cpu,cpu,cpu,cpu,cpu)
+stigmo_add_hardware_test(real.split.every_card_and_cpu stigmo_split_tests cuda,cpu)
+stigmo_add_hardware_test(real.split.one_card stigmo_split_tests cuda:0,cuda:0,cuda:0)
+stigmo_add_simulated_test(simulated.split.2 stigmo_split_tests 2)
+stigmo_add_simulated_test(simulated.split.3_without_peers stigmo_split_tests 3 GTEST_FILTER=-*Simulated.*
+                          SIMULATED_CUDA_PEER_ACCESS=0 SIMULATED_CUDA_SEED=3)
+stigmo_add_simulated_test(simulated.split.7_with_cpu stigmo_split_tests 6 GTEST_FILTER=-*Simulated.*
+                          STIGMO_DEVICES=cuda,cpu SIMULATED_CUDA_SEED=7)
+
+if(STIGMO_HAS_MPI)
+  # Open MPI's settings: shared memory alone, on however few cores, as any user.
+  set(mpi_settings OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_btl_vader_single_copy_mechanism=none
+      OMPI_MCA_oob_tcp_if_include=lo OMPI_MCA_plm=isolated OMPI_MCA_rmaps_base_oversubscribe=1
+      OMPI_MCA_hwloc_base_binding_policy=none OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1)
+  # Runs a command on several ranks. Further arguments are VARIABLE=value.
+  function(stigmo_add_mpi_test name ranks command)
+    add_test(NAME ${name} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${command})
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT "${mpi_settings};${ARGN}" LABELS mpi TIMEOUT 600)
+  endfunction()
+  set(suite $<TARGET_FILE:stigmo_split_tests> --gtest_brief=1 --gtest_filter=-*Simulated.*)
+  add_test(NAME mpi.command COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/split/command_test.sh
+           $<TARGET_FILE:stigmo_command> ${PROJECT_SOURCE_DIR}/config/models ${MPIEXEC_EXECUTABLE})
+  set_tests_properties(mpi.command PROPERTIES ENVIRONMENT "${mpi_settings}" LABELS mpi TIMEOUT 600)
+  stigmo_add_mpi_test(mpi.split.3  3 "${suite}" STIGMO_DEVICES=cpu)
+  stigmo_add_mpi_test(mpi.split.2_of_2_engines 2 "${suite}" STIGMO_DEVICES=cpu,cpu)
+  if(STIGMO_HAS_CUDA)
+    stigmo_add_mpi_test(mpi.split.2_simulated 2 "${suite}" STIGMO_DEVICES=cuda SIMULATED_CUDA_DEVICES=3
+                        STIGMO_CUDA_DRIVER=$<TARGET_FILE:stigmo_simulated_driver>)
+  endif()
+endif()

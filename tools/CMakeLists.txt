@@ -6,6 +6,7 @@ set_target_properties(stigmo_command PROPERTIES OUTPUT_NAME stigmo RUNTIME_OUTPU
 target_include_directories(stigmo_command PRIVATE src)
 target_compile_definitions(stigmo_command PRIVATE STIGMO_VERSION="${PROJECT_VERSION}")
 target_link_libraries(stigmo_command PRIVATE stigmo::stigmo fmt::fmt CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(stigmo_command PRIVATE $<TARGET_NAME_IF_EXISTS:stigmo_mpi>)
 # CLI11 takes several times as long to compile when optimized, and runs once.
 set_source_files_properties(src/main.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_UNITY_BUILD_INCLUSION ON)
 

@@ -10,10 +10,21 @@
 
 namespace stigmo::detail {
 
+namespace {
+
+thread_local const Executor* executor_freeing_at_once = nullptr;
+
+}  // namespace
+
+Executor::FreeingAtOnce::FreeingAtOnce(Executor& executor) { executor_freeing_at_once = &executor; }
+Executor::FreeingAtOnce::~FreeingAtOnce() { executor_freeing_at_once = nullptr; }
+
 std::shared_ptr<void> Executor::adopt(void* data, uint64 reserved_bytes,
                                       std::function<void(Device&)> release) {
   const uint64 entry = state_->ledger.add(reserved_bytes, std::move(release));
   return {data, [self = shared_from_this(), entry](void* /*data*/) {
+            if (self.get() == executor_freeing_at_once)
+              return self->state_->ledger.release(entry, *self->state_->device);
             self->dispose([&state = *self->state_, entry] {
               // Once the engine refuses disposals, its thread empties the whole ledger.
               if (!state.queue.refuses_disposals()) state.ledger.release(entry, *state.device);

@@ -53,6 +53,8 @@ bool pattern_arrives(Executor& from, Executor& to) {
   return View<int32>{target.window}.download().get() == pattern;
 }
 
+}  // namespace
+
 bool direct_copies_work(Executor& from, Executor& to) {
   const int32 reader = to.info().ordinal;
   std::optional<bool> known;
@@ -76,8 +78,6 @@ bool direct_copies_work(Executor& from, Executor& to) {
   from.with_device([&](Device& device) { device.cuda()->note_direct_copies(reader, work); });
   return work;
 }
-
-}  // namespace
 
 Future<void> copy_window(const Window& from_window, const Window& to_window) {
   const End from{from_window};

@@ -97,9 +97,7 @@ Future<void> meet(const End& lender, const End& mover, bool mover_is_target, uin
 
   lender.executor().wait_for_room();
   mover.executor().wait_for_room();
-  // Every engine must see meetings in one order, or two of them could wait for each other.
-  static std::mutex meeting_order;
-  const std::lock_guard lock{meeting_order};
+  const std::lock_guard lock{meeting_order()};
   auto lent = lender.executor().submit_at_once(
       {.uses = {{lender.storage, !mover_is_target}}, .staged_bytes = staged_bytes, .keeps_place = true},
       std::move(lender_work));
@@ -111,6 +109,11 @@ Future<void> meet(const End& lender, const End& mover, bool mover_is_target, uin
 }
 
 }  // namespace
+
+std::mutex& meeting_order() {
+  static std::mutex mutex;
+  return mutex;
+}
 
 Future<void> copy_directly(const End& from, const End& to) {
   const Extent bytes = from.window.bytes();
@@ -124,8 +127,9 @@ Future<void> copy_directly(const End& from, const End& to) {
   return meet(
       from, to, true, 0, [from](Device& /*device*/) { return from.region(); },
       [=](Device& device, const Offer& lent) {
-        lent.context ? device.cuda()->copy_from_peer(to.region(), lent.region, bytes, lent.context)
-                     : device.copy(to.region(), lent.region, bytes, Lane::compute);
+        lent.context
+            ? device.cuda()->copy_from_peer(to.region(), lent.region, bytes, lent.context, Lane::compute)
+            : device.copy(to.region(), lent.region, bytes, Lane::compute);
       });
 }
 

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "process.hpp"
@@ -15,6 +16,12 @@ using namespace std::chrono_literals;
 int64 first_chunk(std::span<RunTask* const> runs) {
   if (!runs[0]->as_small_run()) return 8;
   return runs.size() < 256 ? 64 : 256;
+}
+
+struct RunOutcome : Outcome<void>, RunProgress {};
+
+void check_steps(int64 steps) {
+  if (steps < 0) throw InputError{fmt::format("a run cannot take {} steps", steps)};
 }
 
 /// Steps runs in lockstep, a chunk at a time. It keeps the device one chunk ahead of the host: never idle,
@@ -40,6 +47,12 @@ class Lockstep {
 
  private:
   int64 next_steps(const RunTask& run) const {
+    if (run.member.is_alone()) return wanted_steps(run);
+    const std::vector<int64> wishes = run.member.all_gather(wanted_steps(run));
+    return *std::min_element(wishes.begin(), wishes.end());
+  }
+
+  int64 wanted_steps(const RunTask& run) const {
     if (run.progress->is_cancelled || is_exiting()) return 0;
     const int64 left = run.steps - run.progress->steps_issued;
     return left <= chunk_ + chunk_ / 4 ? left : chunk_;
@@ -134,8 +147,7 @@ void run_batch(Device& device, std::span<RunTask* const> runs, const OnEnded& on
 }
 
 Run submit_run(Executor& executor, std::vector<Use> uses, int64 steps, Advance advance, Batching batching) {
-  if (steps < 0) throw InputError{fmt::format("a run cannot take {} steps", steps)};
-  struct RunOutcome : Outcome<void>, RunProgress {};
+  check_steps(steps);
   const auto outcome = std::make_shared<RunOutcome>();
   auto task = std::make_unique<RunTask>();
   task->plan.uses = std::move(uses);
@@ -146,6 +158,28 @@ Run submit_run(Executor& executor, std::vector<Use> uses, int64 steps, Advance a
   task->progress = outcome.get();
   executor.wait_for_room();
   executor.enqueue(std::move(task));
+  return {Future<void>{outcome}, outcome};
+}
+
+Run submit_run(std::vector<MemberRun> runs, int64 steps) {
+  check_steps(steps);
+  runs[0].uses[0].resource->executor().wait_for_room();
+  const auto outcome = std::make_shared<RunOutcome>();
+  std::vector<MemberJob> jobs;
+  for (MemberRun& run : runs) {
+    const auto work = [steps, member = run.member, advance = std::move(run.advance),
+                       shown = outcome.get()](Device& device) {
+      RunProgress unseen;
+      RunTask task;
+      task.steps = steps;
+      task.advance = advance;
+      task.member = member;
+      task.progress = member.leads() ? shown : &unseen;
+      task.run(device);
+    };
+    jobs.push_back({run.member, {std::move(run.uses)}, work});
+  }
+  submit_together(std::move(jobs), outcome);
   return {Future<void>{outcome}, outcome};
 }
 

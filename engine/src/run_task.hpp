@@ -11,6 +11,7 @@ struct RunTask final : Task {
   int64 steps = 0;
   Advance advance;
   Batching batching;
+  Member member;
   RunProgress* progress = nullptr;  ///< lives as long as the completion
 };
 

@@ -20,4 +20,14 @@ bool spin_until(const Predicate& is_ready, Clock::duration limit = std::chrono::
   return true;
 }
 
+/// Polls until `is_ready` comes true, ever more rarely, so that a long wait takes no CPU to speak of.
+template <class Predicate>
+void poll_until(const Predicate& is_ready) {
+  using namespace std::chrono_literals;
+  const auto start = Clock::now();
+  if (spin_until(is_ready, 300us)) return;
+  while (!is_ready())
+    std::this_thread::sleep_for(std::min<Clock::duration>((Clock::now() - start) / 128, 2ms));
+}
+
 }  // namespace stigmo::detail

@@ -8,11 +8,7 @@ namespace stigmo::detail {
 using namespace std::chrono_literals;
 
 void await(const std::shared_ptr<Event>& event) {
-  const auto start = Clock::now();
-  if (!event || spin_until([&] { return event->is_reached(); }, 300us)) return;
-  while (!event->is_reached()) {
-    std::this_thread::sleep_for(std::min<Clock::duration>((Clock::now() - start) / 128, 2ms));
-  }
+  if (event) poll_until([&] { return event->is_reached(); });
 }
 
 Watcher::Watcher(std::string engine_name, Health& health, Backlog& backlog)
@@ -78,6 +74,12 @@ void Watcher::complete(Flight& flight) {
   for (auto& task : flight.tasks) {
     const auto completion = std::move(task->completion);
     auto failure = task->failure ? std::move(task->failure) : fault;
+    try {
+      if (!failure) task->conclude();
+    } catch (...) {
+      failure = std::make_shared<Failure>(std::current_exception(), "");
+      health_.report(failure);
+    }
     task.reset();  // first, so that the frees of what it held are queued before any waiter wakes
     completion->finish(std::move(failure));
   }

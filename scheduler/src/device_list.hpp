@@ -1,5 +1,6 @@
 #pragma once
 
+#include <stigmo/engine/detail/network.hpp>
 #include <stigmo/engine/engine.hpp>
 #include <string_view>
 
@@ -11,6 +12,6 @@ struct StartedEngines {
 };
 
 /// Starts, side by side, the engines that a device list names. Registry's constructor describes the list.
-StartedEngines start_engines(std::string_view devices, const EngineOptions& options);
+StartedEngines start_engines(std::string_view devices, const EngineOptions& options, Network::Place on_host);
 
 }  // namespace stigmo::detail

@@ -9,8 +9,13 @@
 
 namespace stigmo {
 
-Registry::Registry(std::string_view devices, const EngineOptions& options) {
-  auto started = detail::start_engines(devices, options);
+Registry::Registry(std::string_view devices, const EngineOptions& options)
+    : Registry{Ranks{}, devices, options} {}
+
+Registry::Registry(Ranks ranks, std::string_view devices, const EngineOptions& options) {
+  if (ranks.network && ranks.network->in_job().ranks > 1) network_ = std::move(ranks.network);
+  auto started =
+      detail::start_engines(devices, options, network_ ? network_->on_host() : detail::Network::Place{});
   for (const auto& engine : started.engines) executors_.push_back(&executor_of(*engine));
   directory_ = std::make_shared<detail::Directory>(std::move(started.engines));
   fallback_reason_ = std::move(started.fallback_reason);

@@ -21,6 +21,7 @@ struct ModelOptions {
   std::string model;
   std::vector<std::string> settings;  ///< KEY=VALUE
   std::string out;
+  bool split = false;
 };
 
 struct CheckpointOptions {
@@ -38,8 +39,9 @@ struct EnsembleOptions {
 
 /// The engines that the options name. Says on stderr why "auto" fell back to the CPU.
 struct Engines : Registry {
-  explicit Engines(const CommonOptions& options) : Registry{options.devices} {
-    if (!fallback_reason().empty())
+  explicit Engines(const CommonOptions& options, Ranks ranks = {})
+      : Registry{std::move(ranks), options.devices} {
+    if (rank() == 0 && !fallback_reason().empty())
       std::fprintf(stderr, "stigmo: using the CPU: %s\n", fallback_reason().c_str());
   }
 };

@@ -5,6 +5,7 @@
 
 #include "commands.hpp"
 #include "interrupt.hpp"
+#include "job.hpp"
 
 namespace stigmo::command {
 namespace {
@@ -68,6 +69,8 @@ int dispatch(int argc, char** argv) {
   CLI::App* const run_command =
       add("run", "Run a model", Output::text_or_json, [&] { return run(common, model, checkpoints); });
   add_model_options(*run_command, model);
+  run_command->add_flag("--split", model.split,
+                        "Split the world over all engines, and under mpirun all ranks");
   add_checkpoint_options(*run_command, checkpoints);
 
   EnsembleOptions ensemble;
@@ -96,11 +99,6 @@ int dispatch(int argc, char** argv) {
   return exit_wrong_input;
 }
 
-int report(const char* message, int status) {
-  std::fprintf(stderr, "stigmo: %s\n", message);
-  return status;
-}
-
 }  // namespace
 }  // namespace stigmo::command
 
@@ -112,13 +110,13 @@ int main(int argc, char** argv) {
   try {
     const int status = dispatch(argc, argv);
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
-      return report("cannot write to stdout", exit_failure);
-    return status;
+      return leave_job("cannot write to stdout", exit_failure);
+    return leave_job(nullptr, status);
   } catch (const stigmo::InputError& error) {
-    return report(error.what(), exit_wrong_input);
+    return leave_job(error.what(), exit_wrong_input);
   } catch (const std::bad_alloc&) {
-    return report("out of memory on the host", exit_failure);
+    return leave_job("out of memory on the host", exit_failure);
   } catch (const std::exception& error) {
-    return report(error.what(), exit_failure);
+    return leave_job(error.what(), exit_failure);
   }
 }

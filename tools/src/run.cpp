@@ -5,6 +5,7 @@
 
 #include "commands.hpp"
 #include "interrupt.hpp"
+#include "job.hpp"
 #include "progress_bar.hpp"
 
 namespace stigmo::command {
@@ -32,10 +33,15 @@ void print_run_as_json(const RunResult& result) {
   fmt::print("{}\n", whole.dump(2));
 }
 
-void print_run_as_text(const RunResult& result, const World& world, const std::string& out) {
+void print_run_as_text(const RunResult& result, const World& world, const Registry& registry,
+                       const std::string& out) {
+  const std::string engines = !world.is_split() ? world.engine().name()
+                              : registry.rank_count() > 1
+                                  ? fmt::format("{} ranks", registry.rank_count())
+                                  : fmt::format("{} engines", registry.engine_count());
   const WorldSummary& summary = result.summary;
   fmt::print("{} steps of {} x {} cells in {:.3f} s on {}{}\n", summary.steps, world.width(), world.height(),
-             result.seconds, world.engine().name(), summary.stopped ? ", ended by the stop condition" : "");
+             result.seconds, engines, summary.stopped ? ", ended by the stop condition" : "");
   for (const WorldSummary::Field& field : summary.fields) {
     fmt::print("field {}: sum {:.9g}, min {:.6g}, max {:.6g}\n", field.name, field.sum, field.min, field.max);
   }
@@ -63,12 +69,16 @@ RunResult run_with_progress(const Model& model, const World& world, const std::s
 }  // namespace
 
 int run(const CommonOptions& common, const ModelOptions& options, const CheckpointOptions& checkpoints) {
+  const Ranks ranks = join_job();
+  if (ranks.network && !options.split)
+    throw InputError{"several ranks can share one run only with --split; for many runs, use stigmo sweep"};
   const Model model = Model::load(options.model, options.settings);
-  Engines registry{common};
-  const World world = model.instantiate(registry);
+  Engines registry{common, ranks};
+  const World world = options.split ? model.instantiate_split(registry) : model.instantiate(registry);
+  if (registry.rank() != 0 && !world.is_split()) return exit_success;  // a graph, which rank 0 runs alone
   const RunResult result = run_with_progress(model, world, options.out, checkpoints);
-  common.json ? print_run_as_json(result) : print_run_as_text(result, world, options.out);
-  if (interrupt_status() == 0) return exit_success;
+  common.json ? print_run_as_json(result) : print_run_as_text(result, world, registry, options.out);
+  if (interrupt_status() == 0 || registry.rank() != 0) return interrupt_status();
   fmt::print(stderr, "stigmo: interrupted at step {} of {}\n", result.summary.steps, model.steps());
   return interrupt_status();
 }

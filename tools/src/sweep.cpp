@@ -5,6 +5,7 @@
 
 #include "commands.hpp"
 #include "interrupt.hpp"
+#include "job.hpp"
 #include "progress_bar.hpp"
 
 namespace stigmo::command {
@@ -29,14 +30,16 @@ SweepResult sweep_with_progress(Registry& registry, const Sweep& sweep, SweepOpt
 }  // namespace
 
 int sweep(const CommonOptions& common, const ModelOptions& model, const EnsembleOptions& options) {
+  const Ranks ranks = join_job();
   std::vector<Variation> variations(options.variations.size());
   std::transform(options.variations.begin(), options.variations.end(), variations.begin(), Variation::parse);
   const Sweep sweep{Model::load(model.model, model.settings), variations, options.replicates};
-  Engines registry{common};
+  Engines registry{common, ranks};
   std::string first_failure;
   const SweepResult result =
       sweep_with_progress(registry, sweep, {model.out, options.resume, options.series}, first_failure);
 
+  if (registry.rank() != 0) return exit_success;  // rank 0 speaks for the job
   fmt::print("{} of {} runs in {}\n", result.rows, sweep.size(),
              (std::filesystem::path{model.out} / "runs.csv").string());
   if (result.failed > 0) {

@@ -102,10 +102,11 @@ void check_queries(const Subject& subject) {
 }
 
 /// Every stage of a step: deposits, claims, takes, births, deaths and a cell rule, among walls.
-void check_agents(const Subject& subject) {
-  const WorldOptions options{.table =
-                                 NeighborTable::walled(detail::random_walls(61, checked_height, 0.05F, 7))};
-  const World world = subject.make<World>(options), peer{subject.cpu, options};
+void check_agents(const Subject& subject, bool split) {
+  WorldOptions options{.table = NeighborTable::walled(detail::random_walls(61, checked_height, 0.05F, 7))};
+  const World peer{subject.cpu, options};
+  options.split = split;
+  const World world = split ? World{subject.registry, options} : subject.make<World>(options);
   for (const World& each : {world, peer}) {
     each.add_field("trail", {.diffusion = 0.5F, .evaporation = 0.1F});
     each.add_field("capacity").fill(3);
@@ -154,10 +155,13 @@ std::vector<Check> checks_for(const Registry& registry) {
       {"grid steps", [](const Subject& subject) { check_steps(subject, false); }},
       {"grid steps with walls", [](const Subject& subject) { check_steps(subject, true); }},
       {"deposits and queries, as on a CPU", check_queries},
-      {"agents and cell rules, as on a CPU", check_agents},
+      {"agents and cell rules, as on a CPU", [](const Subject& subject) { check_agents(subject, false); }},
       {"distances", check_distances},
       {"heat maps", check_heat_map},
   };
+  if (registry.engine_count() > 1)
+    checks.push_back(
+        {"a world split over all engines", [](const Subject& subject) { check_agents(subject, true); }});
   for (std::size_t i = 0; i < registry.engine_count(); ++i) {
     checks.push_back({fmt::format("copies from engine {}", i),
                       [&from = registry.engine(i)](const Subject& subject) { check_copies(from, subject); }});

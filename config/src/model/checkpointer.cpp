@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <stigmo/objects/detail/checkpoint_file.hpp>
+#include <stigmo/objects/detail/world_share.hpp>
 
 #include "model/identity.hpp"
 
@@ -21,7 +22,10 @@ Checkpointer::Checkpointer(const ModelDescription& model, World world, const Run
       notes_{{model_note, identity_of(model)}} {
   // Better now than hours on.
   try {
-    const CheckpointWriter trial{file_, {}};
+    on_all_ranks(network_of(world_), [&] {
+      if (!is_first_rank(network_of(world_))) return;
+      const CheckpointWriter trial{file_, {}};
+    });
   } catch (const Error& error) {
     throw InputError{error.what()};
   }

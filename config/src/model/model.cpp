@@ -49,12 +49,13 @@ Model Model::with(const std::vector<std::string>& settings) const {
 int64 Model::steps() const { return description_->steps; }
 uint64 Model::seed() const { return description_->world.seed; }
 
-World Model::instantiate(Registry& registry, const Placement& placement) const {
+World Model::make_world(Registry& registry, const Placement& placement, bool split) const {
   using detail::at_place;
   const detail::ModelDescription& model = *description_;
   const detail::Key root{model.source->settings};
   WorldOptions options = model.world;
   options.placement = placement;
+  options.split = split;
   World world = at_place(root["world"].place(), [&] { return World{registry, options}; });
   for (const detail::FieldDescription& field : model.fields) {
     at_place(root["fields"][field.name].place(),

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <stigmo/objects/detail/world_share.hpp>
+
 namespace stigmo::detail {
 namespace {
 
@@ -20,11 +22,17 @@ std::vector<std::string> output_names(const ModelDescription& model) {
 
 Recorder::Recorder(const ModelDescription& model, World world, std::filesystem::path folder)
     : model_{model}, world_{std::move(world)}, folder_{std::move(folder)} {
+  on_all_ranks(network_of(world_), [&] {
+    if (is_first_rank(network_of(world_))) open_series();
+  });
+}
+
+void Recorder::open_series() {
   try {
     prepare_folder();
     statistics_.emplace(folder_ / "stats.csv");
-    for (const std::string& field : model.output.animated) {
-      animations_.emplace_back(field, folder_ / (field + ".gif"), model.output.frame_rate);
+    for (const std::string& field : model_.output.animated) {
+      animations_.emplace_back(field, folder_ / (field + ".gif"), model_.output.frame_rate);
     }
   } catch (const Error& error) {
     throw InputError{fmt::format("the output folder {} is unusable: {}", folder_.string(), error.what())};
@@ -49,22 +57,37 @@ void Recorder::prepare_folder() const {
 }
 
 int64 Recorder::steps_to_next_frame(int64 step) const {
-  return animations_.empty() ? INT64_MAX : model_.output.frame_every - step % model_.output.frame_every;
+  return model_.output.animated.empty() ? INT64_MAX
+                                        : model_.output.frame_every - step % model_.output.frame_every;
 }
 
 void Recorder::add_frames(int64 step, bool is_last) {
-  if (animations_.empty() || step == last_frame_) return;
+  if (model_.output.animated.empty() || step == last_frame_) return;
   if (!is_last && last_frame_ >= 0 && step % model_.output.frame_every != 0) return;
   for (Animation& animation : animations_) animation.gif.add(draw(animation.field, longest_frame_side, nullptr));
+  for (const std::string& field : model_.output.animated) {
+    if (!statistics_) send_field(field);
+  }
   last_frame_ = step;
 }
 
 void Recorder::commit_series() {
-  statistics_->commit();
+  if (statistics_) statistics_->commit();
   for (Animation& animation : animations_) animation.gif.commit();
 }
 
+void Recorder::send_field(const std::string& field) const {
+  for (const Rectangle band : row_bands(model_.world)) world_.field(field).download(band).get();
+}
+
+void Recorder::send_state() const {
+  for (const FieldDescription& field : model_.fields) send_field(field.name);
+  for (const Population& population : world_.populations())
+    for_each_batch_of_agents(world_, population.name(), [](const AgentTable&) {});
+}
+
 void Recorder::write_state() const {
+  if (!statistics_) return send_state();
   for (const FieldDescription& field : model_.fields) {
     OutputFile array{folder_ / (field.name + ".npy")};
     array.write(npy_header({world_.width(), world_.height()}));
@@ -87,19 +110,22 @@ Picture Recorder::draw(const std::string& field, int32 longest_side, OutputFile*
 }
 
 void Recorder::write_agents(const Population& population) const {
-  const AgentTable agents = population.download().get();
   OutputFile file{folder_ / (population.name() + ".csv")};
   CsvLine line;
   line.text("id").text("x").text("y");
-  for (const AgentColumn& column : agents.state) line.text(column.name);
+  const Rule rule = population.rule();
+  for (const RuleMember& member : rule.state()) line.text(member.name);
   file.write(line.finish());
-  for (std::size_t i = 0; i < agents.size(); ++i) {
-    line.number(agents.ids[i]).number(agents.x[i]).number(agents.y[i]);
-    for (const AgentColumn& column : agents.state) {
-      column.type == MemberType::real ? line.number(static_cast<float>(column.values[i])) : line.number(column.values[i]);
+  for_each_batch_of_agents(world_, population.name(), [&](const AgentTable& agents) {
+    for (std::size_t i = 0; i < agents.size(); ++i) {
+      line.number(agents.ids[i]).number(agents.x[i]).number(agents.y[i]);
+      for (const AgentColumn& column : agents.state) {
+        column.type == MemberType::real ? line.number(static_cast<float>(column.values[i]))
+                                        : line.number(column.values[i]);
+      }
+      file.write(line.finish());
     }
-    file.write(line.finish());
-  }
+  });
   file.commit();
 }
 

@@ -8,14 +8,17 @@
 
 namespace stigmo::detail {
 
-/// Writes a run's output into a folder. Fields pass through the host a band of rows at a time.
+/// Writes a run's output into a folder. Fields pass through the host a band of rows at a time. Of
+/// several ranks the first one writes, and the others only send it their shares.
 class Recorder {
  public:
   /// Throws InputError unless the folder can take the output.
   Recorder(const ModelDescription& model, World world, std::filesystem::path folder);
 
   /// Appends to stats.csv.
-  void add_statistics(std::string_view text) { statistics_->write(text); }
+  void add_statistics(std::string_view text) {
+    if (statistics_) statistics_->write(text);
+  }
   /// How many steps after `step` the next frame is due.
   int64 steps_to_next_frame(int64 step) const;
   /// Adds the frames that are due at the world's present step; at the last, all of them.
@@ -33,7 +36,10 @@ class Recorder {
     GifWriter gif;
   };
 
+  void open_series();
   void prepare_folder() const;
+  void send_field(const std::string& field) const;
+  void send_state() const;
   /// Draws a field and, if there is an `array`, appends its cells to it.
   Picture draw(const std::string& field, int32 longest_side, OutputFile* array) const;
   void write_agents(const Population& population) const;
@@ -42,7 +48,7 @@ class Recorder {
   const ModelDescription& model_;
   World world_;
   std::filesystem::path folder_;
-  std::optional<OutputFile> statistics_;
+  std::optional<OutputFile> statistics_;  ///< none on a rank that does not write
   std::list<Animation> animations_;
   int64 last_frame_ = -1;
 };

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <chrono>
 #include <stigmo/config/model.hpp>
+#include <stigmo/objects/detail/world_share.hpp>
 
 #include "model/checkpointer.hpp"
 #include "model/recorder.hpp"
@@ -20,7 +21,7 @@ class ModelStepper {
 
   /// False if a stop condition or the caller has ended the run.
   bool advance(int64 steps) {
-    if (!keeps_going(step_)) return false;
+    if (!is_so_on_all_ranks(keeps_going(step_))) return false;
     const auto start = std::chrono::steady_clock::now();
     const Run run = world_.run(steps);
     bool is_wanted = true;
@@ -35,10 +36,15 @@ class ModelStepper {
     const int64 taken = run.get();
     elapsed_ += std::chrono::steady_clock::now() - start;
     step_ += taken;
-    return is_wanted && taken == steps;
+    return is_so_on_all_ranks(is_wanted) && taken == steps;
   }
 
  private:
+  bool is_so_on_all_ranks(bool is_so) const {
+    detail::Network* const network = detail::network_of(world_);
+    return network == nullptr ? is_so
+                              : std::ranges::count(all_gather(*network, is_so ? "yes" : "no"), "no") == 0;
+  }
   bool keeps_going(int64 step) const { return !options_.keep_going || options_.keep_going(step); }
 
   const World& world_;

@@ -4,6 +4,7 @@
 #include <thread>
 #include <utility>
 
+#include "sweep/ranks.hpp"
 #include "sweep/wave.hpp"
 
 namespace stigmo {
@@ -96,6 +97,7 @@ void work_through(Registry& registry, const Sweep& sweep, const SweepOptions& op
 
 SweepResult run_sweep(Registry& registry, const Sweep& sweep, const SweepOptions& options) {
   detail::refuse_on_executor_thread("run_sweep");
+  if (registry.rank_count() > 1) return detail::run_sweep_on_ranks(registry, sweep, options);
   detail::SweepLedger ledger{sweep, options};
   const auto deliver = [&](const std::vector<SweepRow>& rows) {
     std::string lines;

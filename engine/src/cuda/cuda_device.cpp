@@ -115,8 +115,8 @@ void CudaDevice::copy(Region to, Region from, Extent bytes, Lane lane) {
   }
 }
 
-void CudaDevice::copy_from_peer(Region to, Region from, Extent bytes, CUcontext peer) {
-  copy_on_stream(stream(), to, from, bytes,
+void CudaDevice::copy_from_peer(Region to, Region from, Extent bytes, CUcontext peer, Lane lane) {
+  copy_on_stream(stream_of(lane), to, from, bytes,
                  peer == context() ? PeerContexts{} : PeerContexts{context(), peer});
 }
 

@@ -35,7 +35,7 @@ class CudaDevice final : public Device, CudaAccess {
  private:
   CudaStream stream() override { return stream_of(Lane::compute); }
   void synchronize_context() override { driver().CtxSynchronize(); }
-  void copy_from_peer(Region to, Region from, Extent bytes, CUcontext peer) override;
+  void copy_from_peer(Region to, Region from, Extent bytes, CUcontext peer, Lane lane) override;
   CUmodule load_module(const std::string& image) override { return launcher_.load(image); }
   void unload_module(CUmodule module) override { launcher_.unload(module); }
   void launch_entry(CUmodule module, const std::string& entry, const ModuleLaunch& shape,

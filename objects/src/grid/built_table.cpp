@@ -20,29 +20,45 @@ void write_all(Device& device, const Block& block, const std::vector<T>& values)
 
 }  // namespace
 
-BuiltTable::BuiltTable(Executor& executor, const Topology& topology)
+BuiltTable::BuiltTable(Executor& executor, const Topology& topology, Rows rows)
     : Resource{executor, fmt::format("a neighbor table of {} × {} cells", topology.lattice.width,
                                      topology.lattice.height)},
+      rows_{rows},
       largest_degree_{topology.largest_degree},
-      passages_{
-          executor,
-          topology.starts.empty() ? static_cast<uint64>(topology.lattice.pitch * topology.lattice.height) : 0,
-          name()},
+      passages_{executor,
+                topology.starts.empty() ? static_cast<uint64>(topology.lattice.pitch * rows.count) : 0,
+                name()},
       starts_{executor, bytes_of(topology.starts), name()},
       targets_{executor, bytes_of(topology.targets), name()} {}
 
+void BuiltTable::fill(Device& device, const Topology& topology, const Block& bits) const {
+  write_all(device, starts_, topology.starts);
+  write_all(device, targets_, topology.targets);
+  write_all(device, bits, topology.wall_bits);
+  if (!passages()) return;
+  device.launch(find_passages_kernel, {topology.lattice.pitch, rows_.count}, rows_,
+                {topology.lattice, bits.as<uint32>()}, passages_.as<uint8>());
+}
+
+std::shared_ptr<BuiltTable> BuiltTable::for_rows(Executor& executor, Device& device,
+                                                 const NeighborTable& table, Rows rows) {
+  if (!table) return nullptr;
+  const Topology& topology = *topology_of(table);
+  const std::string key =
+      fmt::format("rows {}+{} of neighbor table {}", rows.first, rows.count, topology.key);
+  return std::static_pointer_cast<BuiltTable>(executor.shared(key, [&] {
+    auto built = std::make_shared<BuiltTable>(executor, topology, rows);
+    built->fill(device, topology, {executor, bytes_of(topology.wall_bits), built->name()});
+    device.synchronize(Lane::compute);  // the topology may be dropped next
+    return built;
+  }));
+}
+
 std::shared_ptr<BuiltTable> BuiltTable::build(Executor& executor, const std::shared_ptr<Topology>& topology) {
-  auto table = std::make_shared<BuiltTable>(executor, *topology);
+  auto table = std::make_shared<BuiltTable>(executor, *topology, Rows{0, topology->lattice.height});
   const Block bits{executor, bytes_of(topology->wall_bits), table->name()};
-  executor.submit({{writes(table)}, bytes_of(topology->wall_bits)}, [table, topology, bits](Device& device) {
-    write_all(device, table->starts_, topology->starts);
-    write_all(device, table->targets_, topology->targets);
-    write_all(device, bits, topology->wall_bits);
-    if (!table->passages()) return;
-    const Lattice& lattice = topology->lattice;
-    device.launch(find_passages_kernel, {lattice.pitch, lattice.height}, {lattice, bits.as<uint32>()},
-                  table->passages_.as<uint8>());
-  });
+  executor.submit({{writes(table)}, bytes_of(topology->wall_bits)},
+                  [table, topology, bits](Device& device) { table->fill(device, *topology, bits); });
   log(LogLevel::info, fmt::format("built {} on {}", table->name(), executor.info().name));
   return table;
 }

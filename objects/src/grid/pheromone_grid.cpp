@@ -15,16 +15,40 @@ using detail::Field;
 
 namespace {
 
-/// Queues `change(device, field)`.
+using detail::Job;
+using FieldPointer = std::shared_ptr<Field>;
+
+/// Queues `change(device, strip)`.
 template <class Change>
 Future<void> change_field(const std::shared_ptr<Field>& field, Change change) {
-  return field->executor().submit({{detail::writes(field)}},
-                                  [&changed = *field, change](Device& device) { change(device, changed); });
+  return submit_on_parts(field, [&](const FieldPointer& strip) {
+    return Job{{{detail::writes(strip)}},
+               [&changed = *strip, change](Device& device) { change(device, changed); }};
+  });
 }
 
-detail::Window window_on_area(const std::shared_ptr<Field>& field, Rectangle area) {
-  detail::check_area(field->shape(), area);
+void require_whole(const Field& field, const char* remedy) {
+  if (field.member.is_alone()) return;
+  throw InputError{fmt::format("{} is split over several engines, and a view is on one: {} instead",
+                               field.name(), remedy)};
+}
+
+detail::Window window_on_area(const FieldPointer& field, Rectangle area) {
   return detail::window_on(field).part({area.x, area.y}, {area.width, area.height});
+}
+
+/// Each strip stages its own rows alone.
+Future<void> upload_to_strips(const FieldPointer& field, Items<float> values, Rectangle area) {
+  return submit_on_parts(field, [&](const FieldPointer& strip) {
+    const Rectangle own = strip->own_part(area);
+    const float* const first = values.data() + (own.height == 0 ? 0 : (own.y - area.y) * area.width);
+    std::vector<float> cells{first, first + own.width * own.height};
+    return Job{{{detail::writes(strip)}, values.size() * sizeof(float)},
+               [&changed = *strip, own, cells = std::move(cells)](Device& device) {
+                 changed.write(device, own, cells.data());
+                 changed.clear_walls(device, own);
+               }};
+  });
 }
 
 NeighborTable table_with_walls(const detail::FieldShape& shape, const Walls& walls) {
@@ -44,25 +68,38 @@ NeighborTable table_with_walls(const detail::FieldShape& shape, const Walls& wal
 }  // namespace
 
 PheromoneGrid::PheromoneGrid(Registry& registry, const GridOptions& options) {
-  detail::checked_shape(options);  // before it takes an ID, so that a wrong call changes no placement
+  // Before it takes an ID, so that a wrong call changes no placement.
+  const detail::Lodging lodging{registry, detail::checked_shape(options), options.split, options.placement};
   field_ = detail::create_in<Field>(
-      registry, {"grid", options.name, options.placement},
-      [&](const detail::Slot& slot) { return new Field{executor_of(slot.engine()), slot.name(), options}; });
+      registry, {"grid", options.name, lodging.placement}, [&](const detail::Slot& slot) {
+        return detail::make_parts<Field>(
+            lodging.members, [&](std::size_t index, const detail::Member& member) {
+              return new Field{executor_of(index == 0 ? slot.engine() : registry.engine(index)), slot.name(),
+                               options, member};
+            });
+      });
   change_field(field_.lock(), [](Device& device, Field& field) { field.reset(device); });
 }
 
 int32 PheromoneGrid::width() const { return field_->shape().width; }
 int32 PheromoneGrid::height() const { return field_->shape().height; }
+bool PheromoneGrid::is_split() const { return !field_->member.is_alone(); }
 
 Run PheromoneGrid::run(int64 steps) const {
+  const auto advance = [](Field& strip) {
+    return [&strip](Device& device, int64 chunk) {
+      strip.advance(device, chunk);
+      return chunk;
+    };
+  };
   const auto field = field_.lock();
-  return detail::submit_run(
-      field->executor(), {detail::writes(field)}, steps,
-      [&stepped = *field](Device& device, int64 chunk) {
-        stepped.advance(device, chunk);
-        return chunk;
-      },
-      field->batching());
+  if (field->member.is_alone())
+    return detail::submit_run(field->executor(), {detail::writes(field)}, steps, advance(*field),
+                              field->batching());
+  std::vector<detail::MemberRun> runs;
+  for (const FieldPointer& strip : parts_of(field))
+    runs.push_back({strip->member, {detail::writes(strip)}, advance(*strip)});
+  return detail::submit_run(std::move(runs), steps);
 }
 
 Future<void> PheromoneGrid::set_rates(float diffusion, float evaporation) const {
@@ -74,16 +111,20 @@ Future<void> PheromoneGrid::set_rates(float diffusion, float evaporation) const 
 Future<void> PheromoneGrid::set_walls(const Walls& walls) const {
   const auto field = field_.lock();
   if (field->belongs_to_world) throw InputError{field->name() + " has its world's walls, which are fixed"};
-  const auto table = detail::BuiltTable::on(field->executor(), table_with_walls(field->shape(), walls));
-  return change_field(field, [table](Device& device, Field& changed) { changed.set_table(device, table); });
+  const NeighborTable table = table_with_walls(field->shape(), walls);
+  return change_field(field, [table, built = field->prepare(table)](Device& device, Field& changed) {
+    changed.set_table(device, table, built);
+  });
 }
 
 Future<void> PheromoneGrid::fill(float value) const {
   if (!detail::is_allowed_value(value)) detail::refuse_value(value, "the value to fill with");
   return change_field(field_.lock(), [value](Device& device, Field& field) {
     const detail::Lattice lattice = field.view().lattice;
-    device.launch(detail::fill_open_cells_kernel, {lattice.width, lattice.height}, lattice, field.values(),
-                  value);
+    const detail::Rows rows = field.own_rows();
+    device.launch(detail::fill_open_cells_kernel, {lattice.width, rows.count}, rows.first, lattice,
+                  field.values(), value);
+    field.note_change();
   });
 }
 
@@ -93,17 +134,19 @@ Future<void> PheromoneGrid::upload(Items<float> values) const {
 
 Future<void> PheromoneGrid::upload(Items<float> values, Rectangle area) const {
   const auto field = field_.lock();
-  const detail::Window window = window_on_area(field, area);
+  detail::check_area(field->shape(), area);
   detail::check_values(values, area);
-  detail::upload_window(window, values.data(), std::ssize(values));
+  if (!field->member.is_alone()) return upload_to_strips(field, values, area);
+  detail::upload_window(window_on_area(field, area), values.data(), std::ssize(values));
   return change_field(field, [area](Device& device, Field& changed) { changed.clear_walls(device, area); });
 }
 
 Future<void> PheromoneGrid::upload(const View<const float, 2>& values, Rectangle area) const {
   const auto field = field_.lock();
-  const detail::Window window = window_on_area(field, area);
+  require_whole(*field, "upload from the host");
+  detail::check_area(field->shape(), area);
   detail::check_values(engine(), values, area);
-  detail::copy_window(window_of(values), window);
+  detail::copy_window(window_of(values), window_on_area(field, area));
   return change_field(field, [area](Device& device, Field& changed) { changed.clear_walls(device, area); });
 }
 
@@ -113,25 +156,28 @@ Future<Raster<float>> PheromoneGrid::download() const {
 
 Future<Raster<float>> PheromoneGrid::download(Rectangle area) const {
   const auto field = field_.lock();
-  const detail::Window window = window_on_area(field, area);
-  return field->executor().submit({{detail::reads(field)}}, [=](Device& device) {
-    Raster<float> raster{static_cast<int32>(area.width), static_cast<int32>(area.height),
-                         std::vector<float>(window.extent.count())};
-    detail::read_window(device, window, *field, raster.cells.data());
-    return raster;
+  detail::check_area(field->shape(), area);
+  return submit_on_parts(field, [area](const FieldPointer& strip) {
+    return Job{{{detail::reads(strip)}}, [area, strip](Device& device) {
+                 return Raster<float>{static_cast<int32>(area.width), static_cast<int32>(area.height),
+                                      strip->member.concatenate(strip->read(device, area))};
+               }};
   });
 }
 
 Future<FieldSummary> PheromoneGrid::summary() const {
-  const auto field = field_.lock();
-  const detail::Block totals{field->executor(), sizeof(detail::FieldTotals),
-                             "the totals of " + field->name()};
-  return field->executor().submit(
-      {{detail::reads(field)}}, [=](Device& device) { return field->summarize(device, totals.as<void>()); });
+  return submit_on_parts(field_.lock(), [](const FieldPointer& strip) {
+    const detail::Block totals{strip->executor(), sizeof(detail::FieldTotals),
+                               "the totals of " + strip->name()};
+    return Job{{{detail::reads(strip)}},
+               [=](Device& device) { return strip->summarize(device, totals.as<void>()); }};
+  });
 }
 
 View<const float, 2> PheromoneGrid::view() const {
-  return View<const float, 2>{detail::window_on(field_.lock())};
+  const auto field = field_.lock();
+  require_whole(*field, "download it");
+  return View<const float, 2>{detail::window_on(field)};
 }
 
 }  // namespace stigmo

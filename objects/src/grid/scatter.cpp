@@ -1,6 +1,7 @@
 // A grid's writes at many positions.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <bit>
 #include <stigmo/kernels/detail/scatter_kernels.hpp>
 #include <stigmo/objects/pheromone_grid.hpp>
@@ -31,23 +32,38 @@ std::vector<Entry> paired_entries(const FieldShape& shape, Items<Position> posit
   return checked_entries(shape, positions, [&](std::size_t i) { return values[i]; });
 }
 
-/// Queues `finish(device, scatter, extent, scratch)`, once every entry's cell has a leader.
+/// Those in the strip's own rows. A whole field takes them all away.
+std::vector<Entry> entries_for(const Field& strip, std::vector<Entry>& entries) {
+  if (strip.member.is_alone()) return std::move(entries);
+  std::vector<Entry> own;
+  std::copy_if(entries.begin(), entries.end(), std::back_inserter(own), [&](const Entry& entry) {
+    return strip.own_rows().contain(entry.cell.y, strip.shape().height);
+  });
+  return own;
+}
+
+/// Queues `finish(device, scatter, extent, heaps)`, once every entry's cell has a leader. With `has_heaps`
+/// there is one an entry, and one more.
 template <class Finish>
-Future<void> submit_scatter(const std::shared_ptr<Field>& field, std::vector<Entry> entries,
-                            int64 scratch_bytes, Finish finish) {
-  const int64 count = std::ssize(entries);
-  const auto bytes = static_cast<uint64>(scratch_bytes + count * int64{sizeof(Entry)});
-  const Block block{field->executor(), bytes, "writing at positions of " + field->name()};
-  return field->executor().submit(
-      {{writes(field)}, bytes}, [=, entries = std::move(entries)](Device& device) {
-        if (count == 0) return;
-        auto* on_device = reinterpret_cast<Entry*>(block.as<std::byte>() + scratch_bytes);
-        device.write(on_device, entries.data(), count);
-        const Scatter scatter{field->view().lattice, field->values(),
-                              reinterpret_cast<uint32*>(field->spare()), on_device};
-        device.launch(choose_any_leader_kernel, {count}, scatter);
-        finish(device, scatter, Extent{count}, block.as<void>());
-      });
+Future<void> submit_scatter(const std::shared_ptr<Field>& field, std::vector<Entry> all, bool has_heaps,
+                            Finish finish) {
+  return submit_on_parts(field, [&](const std::shared_ptr<Field>& strip) {
+    std::vector<Entry> entries = entries_for(*strip, all);
+    const int64 count = std::ssize(entries);
+    const int64 heap_bytes = has_heaps ? (count + 1) * int64{sizeof(Heap)} : 0;
+    const auto bytes = static_cast<uint64>(heap_bytes + count * int64{sizeof(Entry)});
+    const Block block{strip->executor(), bytes, "writing at positions of " + strip->name()};
+    return Job{{{writes(strip)}, bytes}, [=, entries = std::move(entries)](Device& device) {
+                 strip->note_change();
+                 if (count == 0) return;
+                 auto* on_device = reinterpret_cast<Entry*>(block.as<std::byte>() + heap_bytes);
+                 device.write(on_device, entries.data(), count);
+                 const Scatter scatter{strip->view().lattice, strip->values(),
+                                       reinterpret_cast<uint32*>(strip->spare()), on_device};
+                 device.launch(choose_any_leader_kernel, {count}, scatter);
+                 finish(device, scatter, Extent{count}, block.as<Heap>());
+               }};
+  });
 }
 
 Future<void> submit_deposit(const std::shared_ptr<Field>& field, std::vector<Entry> entries) {
@@ -58,12 +74,9 @@ Future<void> submit_deposit(const std::shared_ptr<Field>& field, std::vector<Ent
   for (const Entry& entry : entries) total += stigmo::abs(entry.value);
   const bool may_overflow = total > value_limit * 0x1p-26;
 
-  // One heap an entry, and one more whose sum counts overflows.
-  const int64 heap_bytes = (std::ssize(entries) + 1) * int64{sizeof(Heap)};
-  const auto add = [=](Device& device, const Scatter& scatter, Extent extent, void* scratch) {
-    auto* heaps = static_cast<Heap*>(scratch);
+  const auto add = [=](Device& device, const Scatter& scatter, Extent extent, Heap* heaps) {
     int64* overflows = &heaps[extent.width].sum;
-    device.clear(heaps, heap_bytes);
+    device.clear(heaps, (extent.width + 1) * sizeof(Heap));
     device.launch(scale_heaps_kernel, extent, scatter, heaps);
     device.launch(add_to_heaps_kernel, extent, scatter, heaps, guard_bits);
     device.launch(deposit_heaps_kernel, extent, scatter, heaps, guard_bits, overflows);
@@ -72,7 +85,7 @@ Future<void> submit_deposit(const std::shared_ptr<Field>& field, std::vector<Ent
     if (cells != 0)
       throw Error{fmt::format("a deposit overflowed: {} of the cells would pass {}", cells, value_limit)};
   };
-  return submit_scatter(field, std::move(entries), heap_bytes, add);
+  return submit_scatter(field, std::move(entries), true, add);
 }
 
 }  // namespace
@@ -81,8 +94,8 @@ Future<void> submit_deposit(const std::shared_ptr<Field>& field, std::vector<Ent
 Future<void> PheromoneGrid::set(Items<Position> positions, Items<float> values) const {
   const auto field = field_.lock();
   return detail::submit_scatter(
-      field, detail::paired_entries(field->shape(), positions, values), 0,
-      [](detail::Device& device, const detail::Scatter& scatter, Extent extent, void*) {
+      field, detail::paired_entries(field->shape(), positions, values), false,
+      [](detail::Device& device, const detail::Scatter& scatter, Extent extent, detail::Heap* /*none*/) {
         device.launch(detail::choose_last_leader_kernel, extent, scatter);
         device.launch(detail::set_by_leaders_kernel, extent, scatter);
       });

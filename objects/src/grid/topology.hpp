@@ -32,7 +32,11 @@ class BuiltTable final : public Resource {
   /// The engine's copy, built now unless it has an equal one. Null for no table.
   static std::shared_ptr<BuiltTable> on(Executor& executor, const NeighborTable& table);
 
-  BuiltTable(Executor& executor, const Topology& topology);
+  /// The same of a strip's rows, inside a task.
+  static std::shared_ptr<BuiltTable> for_rows(Executor& executor, Device& device, const NeighborTable& table,
+                                              Rows rows);
+
+  BuiltTable(Executor& executor, const Topology& topology, Rows rows);
 
   int32 largest_degree() const { return largest_degree_; }
   const uint8* passages() const { return passages_.as<uint8>(); }
@@ -40,7 +44,10 @@ class BuiltTable final : public Resource {
 
  private:
   static std::shared_ptr<BuiltTable> build(Executor& executor, const std::shared_ptr<Topology>& topology);
+  /// `bits` has room for the topology's.
+  void fill(Device& device, const Topology& topology, const Block& bits) const;
 
+  Rows rows_;
   int32 largest_degree_;
   Block passages_;
   Block starts_;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <stigmo/kernels/detail/world_kernels.hpp>
 
+#include "agent_tables.hpp"
+
 namespace stigmo::detail {
 namespace {
 
@@ -188,17 +190,24 @@ WorldSnapshot::Population AgentStore::save(Device& device) const {
   return {name_, std::move(agents), now.next_id, counters_of(now)};
 }
 
-PopulationSummary AgentStore::summarize(Device& device) const {
+PopulationSummary AgentStore::summarize(Device& device, const Member& member) const {
   StateMasks masks{};
-  for (const PlacedMember& member : members_) {
-    masks.words[member.offset / 4] |= member.type == MemberType::flag ? 0xFFU << member.offset % 4 * 8 : ~0U;
+  for (const PlacedMember& state : members_) {
+    masks.words[state.offset / 4] |= state.type == MemberType::flag ? 0xFFU << state.offset % 4 * 8 : ~0U;
   }
   auto* const ledger = ledger_.as<Ledger>();
   const int64 threads = divide_up(room_ + 1, 64);
   device.clear(&ledger->digest, sizeof(uint64));
   device.launch(digest_agents_kernel, {threads}, threads, columns(), census(), masks, &ledger->digest);
-  Ledger now{};
-  device.read(&now, ledger);
+  Ledger own{};
+  device.read(&own, ledger);
+  Ledger now{{.next_id = own.census.next_id}};
+  for (const auto& [census, digest] : member.all_gather(own)) {
+    now.census.slots += census.living();
+    for (int32 k = 0; k < most_counters; ++k)
+      now.census.counters[k] = wrapping_sum(now.census.counters[k], census.counters[k]);
+    now.digest += digest;
+  }
 
   PopulationSummary summary{name_, now.census.living(), counters_of(now.census),
                             derive(now.digest, now.census.next_id)};

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <stigmo/engine/detail/executor.hpp>
+#include <stigmo/engine/detail/team.hpp>
 #include <stigmo/objects/world_options.hpp>
 
 #include "members.hpp"
@@ -38,7 +38,8 @@ class AgentStore {
   /// Overwrites state columns, of agents that are still in the order in which they were loaded.
   void overwrite(Device& device, const std::vector<AgentColumn>& given);
   WorldSnapshot::Population save(Device& device) const;
-  PopulationSummary summarize(Device& device) const;
+  /// Of the stores of all the member's team.
+  PopulationSummary summarize(Device& device, const Member& member) const;
 
   /// Before a round of `steps`: sorts the agents by place, if they have had time to stray.
   void tidy(Device& device, int64 steps);

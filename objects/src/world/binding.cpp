@@ -37,24 +37,6 @@ void check_member_names(const Rule& rule) {
   }
 }
 
-void provide_for_agents(RulePart& part, PlanEdit& edit) {
-  const auto room = static_cast<uint64>(std::max<int64>(part.agents->room(), 1));
-  const uint64 cells = row_pitch(edit.plan.shape.width) * edit.plan.shape.height;
-  for (FieldBinding& binding : part.bindings) {
-    FieldPart& field = edit.plan.fields[binding.field];
-    const std::string purpose = part.title() + " on field \"" + field.name + '"';
-    if (binding.member.type == MemberType::field && !field.trays)
-      field.trays = edit.zeroed(field.tray_bytes(), purpose);
-    if (binding.member.type != MemberType::stock) continue;
-    if (!field.queues) field.queues = edit.zeroed(cells * sizeof(uint64), purpose);
-    if (!binding.takes) binding.takes = edit.zeroed(room * sizeof(Take), purpose);
-  }
-  if (part.claims && !edit.plan.bids)
-    edit.plan.bids = edit.zeroed(cells * sizeof(uint64), "claims of " + part.title());
-  if (part.settles() && !part.pending.as<void>())
-    part.pending = {edit.world->executor(), room * sizeof(Pending), part.title()};
-}
-
 void provide_for_cells(const RulePart& part, WorldPlan& plan) {
   for (const FieldBinding& binding : part.bindings) {
     if (binding.member.type != MemberType::field) continue;
@@ -127,6 +109,26 @@ void set_env(RulePart& part, const void* env, uint64 world_serial) {
   }
 }
 
+void provide_scratch(RulePart& part, WorldPlan& plan, Executor& executor, std::vector<ZeroedBlock>& fresh) {
+  const auto zeroed = [&](uint64 bytes, const std::string& purpose) {
+    return fresh.emplace_back(executor, bytes, purpose);
+  };
+  const auto room = static_cast<uint64>(std::max<int64>(part.agents->room(), 1));
+  const uint64 cells = row_pitch(plan.shape.width) * plan.held_rows.count;
+  for (FieldBinding& binding : part.bindings) {
+    FieldPart& field = plan.fields[binding.field];
+    const std::string purpose = part.title() + " on field \"" + field.name + '"';
+    if (binding.member.type == MemberType::field && !field.trays)
+      field.trays = zeroed(field.tray_bytes(), purpose);
+    if (binding.member.type != MemberType::stock) continue;
+    if (!field.queues) field.queues = zeroed(cells * sizeof(uint64), purpose);
+    if (!binding.takes) binding.takes = zeroed(room * sizeof(Take), purpose);
+  }
+  if (part.claims && !plan.bids) plan.bids = zeroed(cells * sizeof(uint64), "claims of " + part.title());
+  if (part.settles() && !part.pending.as<void>())
+    part.pending = {executor, room * sizeof(Pending), part.title()};
+}
+
 void provide_for(RulePart& part, PlanEdit& edit) {
   check_terrain(part, edit.plan.shape);
   const double reach = part.code->reach(part.env);
@@ -143,7 +145,8 @@ void provide_for(RulePart& part, PlanEdit& edit) {
     const Counter counter{counters++};
     std::memcpy(part.env.bytes + member.offset, &counter, sizeof counter);
   }
-  part.agents ? provide_for_agents(part, edit) : provide_for_cells(part, edit.plan);
+  if (!part.agents) return provide_for_cells(part, edit.plan);
+  if (edit.world->member.is_alone()) provide_scratch(part, edit.plan, edit.world->executor(), edit.fresh());
 }
 
 }  // namespace stigmo::detail

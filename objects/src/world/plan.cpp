@@ -8,7 +8,7 @@
 
 namespace stigmo::detail {
 
-int64 FieldPart::padded_cells() const { return round_up(field->pitch() * field->shape().height, 256); }
+int64 FieldPart::padded_cells() const { return round_up(field->pitch() * field->held_rows().count, 256); }
 
 // Two planes of tallies, the remainders, the marks, and two notes.
 uint64 FieldPart::tray_bytes() const {
@@ -35,11 +35,23 @@ bool RulePart::settles() const {
 }
 
 Lattice WorldPlan::lattice() const {
-  return {
-      shape.width, shape.height, row_pitch(shape.width), shape.edges, 8, table ? table->passages() : nullptr};
+  return {shape.width,
+          shape.height,
+          row_pitch(shape.width),
+          shape.edges,
+          8,
+          table ? table->passages() : nullptr,
+          held_rows.first,
+          shape.height - held_rows.count};
 }
 
-bool WorldPlan::has_walls() const { return table && !topology_of(options.table)->wall_bits.empty(); }
+bool WorldPlan::only_diffuses() const {
+  const auto has_sources = [](const FieldPart& part) { return !part.sources.empty(); };
+  return populations.empty() && cell_rules.empty() && stops.empty() &&
+         std::none_of(fields.begin(), fields.end(), has_sources);
+}
+
+bool WorldPlan::has_walls() const { return options.table && !topology_of(options.table)->wall_bits.empty(); }
 
 bool WorldPlan::is_wall(Cell cell) const {
   if (!has_walls()) return false;
@@ -49,7 +61,7 @@ bool WorldPlan::is_wall(Cell cell) const {
 
 float WorldPlan::deposit_limit() const {
   int64 room = 0;
-  for (const RulePart& population : populations) room += population.agents->room();
+  for (const RulePart& population : populations) room += population.room;
   return deposit_budget / static_cast<float>(std::max<int64>(room, 1));
 }
 

@@ -13,6 +13,7 @@ struct SourcePart {
   int64 count;
   float value;
   bool holds;
+  std::shared_ptr<const std::vector<Cell>> listed;  ///< the cells, on the host
 };
 
 struct FieldPart {
@@ -50,6 +51,8 @@ struct RulePart {
   float reach = 0;
   bool claims = false;
 
+  int64 room = 0;         ///< the most agents that the whole world may have
+  bool is_ghost = false;  ///< copies of other strips' agents, which act for their effect on this strip alone
   std::shared_ptr<AgentStore> agents;
   Block pending;
 
@@ -76,6 +79,15 @@ struct WorldPlan {
   std::vector<RulePart> cell_rules;
   std::vector<StopPart> stops;
   ZeroedBlock bids;  ///< none unless a population claims
+
+  // The plan of a split world has no scratch space, table or agents. Each strip derives one that has; see
+  // Border.
+  Rows held_rows;
+  Rows ruled_rows;               ///< by cell rules
+  std::vector<RulePart> ghosts;  ///< none, or one for each population
+
+  /// Whether a step is nothing else, so that a pass may take several.
+  bool only_diffuses() const;
 
   /// For rules, which have square cells.
   Lattice lattice() const;

@@ -1,5 +1,6 @@
 #include <stigmo/objects/population.hpp>
 
+#include "agent_tables.hpp"
 #include "binding.hpp"
 
 namespace stigmo {
@@ -17,17 +18,19 @@ std::string Population::name() const { return world_->plan()->populations[index_
 Rule Population::rule() const { return world_->plan()->populations[index_].rule; }
 
 Future<AgentTable> Population::download() const {
-  const auto world = world_.lock();
-  return world->executor().submit({{detail::reads(world)}}, [agents = world->plan()->populations[index_].agents](detail::Device& device) {
-    return agents->save(device).agents;
-  });
+  using namespace detail;
+  return submit_on(world_.lock(), world_->plan(), false,
+                   [index = index_](Device& device, const WorldState& strip, const WorldPlan& plan) {
+                     return gather_agents(strip.member, plan.populations[index].agents->save(device)).agents;
+                   });
 }
 
 Future<PopulationSummary> Population::summary() const {
-  const auto world = world_.lock();
-  return world->executor().submit({{detail::reads(world)}}, [agents = world->plan()->populations[index_].agents](detail::Device& device) {
-    return agents->summarize(device);
-  });
+  using namespace detail;
+  return submit_on(world_.lock(), world_->plan(), false,
+                   [index = index_](Device& device, const WorldState& strip, const WorldPlan& plan) {
+                     return plan.populations[index].agents->summarize(device, strip.member);
+                   });
 }
 
 void Population::set(const Parameters& parameters) const {

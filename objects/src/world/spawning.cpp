@@ -66,18 +66,25 @@ float somewhere_in(int32 cell, uint32 bits) {
   return std::min(edge + unit_float(bits), float_of(bits_of(edge + 1) - 1));
 }
 
-void scatter(const WorldPlan& plan, const RulePart& part, const SpawnOptions& options, AgentTable& agents) {
+/// Leaves out those that fall outside `rows`, unless the options tell agents apart.
+void scatter(const WorldPlan& plan, const RulePart& part, const SpawnOptions& options, Rows rows,
+             AgentTable& agents) {
+  const auto is_for_all = [](const AgentColumn& column) { return column.values.size() == 1; };
+  const bool has_ids = !agents.ids.empty();
+  if (has_ids || !std::all_of(agents.state.begin(), agents.state.end(), is_for_all))
+    rows = {0, plan.shape.height};
   const OpenCells cells{plan, checked_region(plan, part, options.region)};
   if (part.claims ? options.count > cells.size() : options.count > 0 && cells.size() == 0) {
     throw InputError{fmt::format("{}: {} agents{} do not fit on {} open cells", part.title(), options.count,
                                  part.claims ? " that claim a cell each" : "", cells.size())};
   }
   const uint64 key = derive(plan.random_key(part.name), hash_name("place"));
-  agents.x.reserve(options.count);
-  agents.y.reserve(options.count);
+
   for (int64 index = 0; index < options.count; ++index) {
     const uint64 bits = derive(key, index);
     const Cell cell = cells[part.claims ? shuffled(index, cells.size(), ~key) : static_cast<int64>(mix(bits) % cells.size())];
+    if (!rows.contain(cell.y, plan.shape.height)) continue;
+    if (!has_ids) agents.ids.push_back(index);
     agents.x.push_back(somewhere_in(cell.x, static_cast<uint32>(bits)));
     agents.y.push_back(somewhere_in(cell.y, static_cast<uint32>(bits >> 32)));
   }
@@ -108,11 +115,12 @@ int64 room_for(const RulePart& part, const SpawnOptions& options) {
   return part.code->gives_birth ? std::min(4 * count + 1024, most_agents) : count;
 }
 
-WorldSnapshot::Population first_agents(const WorldPlan& plan, const RulePart& part, const SpawnOptions& options) {
+WorldSnapshot::Population first_agents(const WorldPlan& plan, const RulePart& part,
+                                       const SpawnOptions& options, Rows rows) {
   WorldSnapshot::Population population{part.name, options.agents};
   AgentTable& agents = population.agents;
   if (agents.x.empty() && agents.y.empty()) {
-    scatter(plan, part, options, agents);
+    scatter(plan, part, options, rows, agents);
   } else if (options.region || (options.count != 0 && options.count != std::ssize(agents.x))) {
     throw InputError{part.title() + ": give either positions, or a count and a region"};
   }
@@ -120,7 +128,9 @@ WorldSnapshot::Population first_agents(const WorldPlan& plan, const RulePart& pa
     agents.ids.resize(agents.size());
     std::iota(agents.ids.begin(), agents.ids.end(), 0);
   }
-  if (!agents.ids.empty()) population.next_id = *std::max_element(agents.ids.begin(), agents.ids.end()) + 1;
+  population.next_id = options.agents.x.empty() ? options.count : agents.size();
+  if (!options.agents.ids.empty())
+    population.next_id = *std::max_element(agents.ids.begin(), agents.ids.end()) + 1;
   check_agents(plan, part, population);
   return population;
 }
@@ -134,8 +144,8 @@ void check_agents(const WorldPlan& plan, const RulePart& part, const WorldSnapsh
   };
   check_length("y", agents.y.size());
   check_length("id", agents.ids.size());
-  if (std::ssize(agents.x) > part.agents->room()) {
-    throw InputError{fmt::format("{} has room for {} agents, not {}", title, part.agents->room(), agents.size())};
+  if (std::ssize(agents.x) > part.room) {
+    throw InputError{fmt::format("{} has room for {} agents, not {}", title, part.room, agents.size())};
   }
   check_ids(part, agents.ids, population.next_id);
 

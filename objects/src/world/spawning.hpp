@@ -9,7 +9,9 @@ namespace stigmo::detail {
 int64 room_for(const RulePart& part, const SpawnOptions& options);
 
 /// The positions and IDs that the options give or imply, and their state columns; checked.
-WorldSnapshot::Population first_agents(const WorldPlan& plan, const RulePart& part, const SpawnOptions& options);
+/// Agents outside `rows` may be left out.
+WorldSnapshot::Population first_agents(const WorldPlan& plan, const RulePart& part,
+                                       const SpawnOptions& options, Rows rows);
 
 /// Checks that the population can be loaded.
 void check_agents(const WorldPlan& plan, const RulePart& part, const WorldSnapshot::Population& population);

@@ -28,8 +28,7 @@ std::string describe_misdeed(Misdeed misdeed, const RulePart& part, const WorldP
       return fmt::format("overflowed its deposits, which may come to {:g} a step in this world",
                          plan.deposit_limit());
     case Misdeed::value_overflow: return fmt::format("set a value beyond ±{:g}", value_limit);
-    case Misdeed::no_room:
-      return fmt::format("outgrew its room of {} agents; give it more room", part.agents->room());
+    case Misdeed::no_room: return fmt::format("outgrew its room of {} agents; give it more room", part.room);
     case Misdeed::undeclared_claim: return "claimed a cell, which needs a claims(...) that holds";
     case Misdeed::undeclared_birth:
       return "gave birth, which needs births() and a child of the rule's own type";
@@ -57,6 +56,7 @@ std::string describe_fault(const Fault& fault, const WorldPlan& plan, const std:
 void Stepper::start(std::size_t population) {
   const AgentProgram& program = plan_.populations[population].code->start;
   if (!program.name) return;
+  if (world_.border()) world_.border()->refresh_fields(device_);
   RuleLaunch<AgentScene> launch = agent_launch(population);
   launch.scene.random_key = mix(launch.scene.random_key);  // not the first step's numbers
   device_.launch(program, launch);
@@ -66,9 +66,7 @@ void Stepper::start(std::size_t population) {
 int64 Stepper::advance(int64 steps) {
   const int64 before = world_.time().steps;
   if (world_.time().halted != 0) return 0;
-  const auto has_sources = [](const FieldPart& part) { return !part.sources.empty(); };
-  if (plan_.populations.empty() && plan_.cell_rules.empty() && plan_.stops.empty() &&
-      std::none_of(plan_.fields.begin(), plan_.fields.end(), has_sources)) {
+  if (plan_.only_diffuses()) {
     for (const FieldPart& part : plan_.fields) {
       if (!part.is_still()) part.field->advance(device_, steps);
     }
@@ -76,8 +74,20 @@ int64 Stepper::advance(int64 steps) {
     return steps;
   }
 
-  for (step_ = before; step_ < before + steps;)
-    issue_round(static_cast<int32>(min<int64>(before + steps - step_, steps_in_round)));
+  Border* const border = world_.border();
+  if (border) border->regroup(device_);
+  while (world_.time().steps < before + steps && world_.time().halted == 0) {
+    take_steps(before + steps);
+    if (!border || world_.time().halted == 0) continue;
+    border->recover_from_halt(device_);
+    if (world_.time().halted == halted_for_room) world_.set_clock(device_, world_.time().steps, false);
+  }
+  return world_.time().steps - before;
+}
+
+void Stepper::take_steps(int64 end) {
+  for (step_ = world_.time().steps; step_ < end;)
+    issue_round(static_cast<int32>(min<int64>(end - step_, steps_in_round)));
   read_clock();
   // Steps that were issued after a stop have swapped planes here and written nothing there.
   if ((step_ - world_.time().steps) % 2 != 0) {
@@ -85,52 +95,65 @@ int64 Stepper::advance(int64 steps) {
       if (part.swaps_in_step() == 1) part.field->swap_planes();
     }
   }
-  return world_.time().steps - before;
 }
 
 void Stepper::issue_round(int32 steps) {
   for (const RulePart& population : plan_.populations) population.agents->tidy(device_, steps);
   plan_.bids.clear(device_);
-  device_.repeat([&] {
+  const auto issue_steps = [&] {
     for (offset_ = 0; offset_ < steps; ++offset_, ++step_) issue_step();
     device_.launch(end_round_kernel, {1}, world_.clock(), steps);
-  });
+  };
+  // A strip's launches must not be held back while it waits for the others.
+  world_.border() ? issue_steps() : device_.repeat(issue_steps);
+}
+
+template <class Visit>
+void Stepper::for_each_crowd(const Visit& visit) const {
+  for (std::size_t index = 0; index < plan_.populations.size(); ++index)
+    visit(plan_.populations[index], index);
+  for (std::size_t index = 0; index < plan_.ghosts.size(); ++index) visit(plan_.ghosts[index], index);
 }
 
 void Stepper::issue_step() {
+  Border* const border = world_.border();
+  if (border) border->refresh_fields(device_);
   act();
   settle();
+  if (border) border->send_agents(device_);
   for (const FieldPart& part : plan_.fields) add_deposits(part);
   run_cell_rules();
+  if (border) border->note_changes();
   for (const FieldPart& part : plan_.fields) diffuse(part);
   for (const StopPart& stop : plan_.stops) test_stop(stop);
+  if (border) border->receive_agents(device_, tick());
 }
 
 void Stepper::act() {
-  for (std::size_t index = 0; index < plan_.populations.size(); ++index) {
-    const RulePart& part = plan_.populations[index];
+  for_each_crowd([&](const RulePart& part, std::size_t index) {
     const AgentStore& agents = *part.agents;
     if (plan_.bids) {
       device_.launch(occupy_kernel, {agents.room()}, tick(), agents.columns(), agents.census(),
-                     row_pitch(plan_.shape.width), plan_.bids.as<uint64>());
+                     plan_.lattice(), plan_.bids.as<uint64>());
     }
-    device_.launch(part.code->step, agent_launch(index));
-  }
+    device_.launch(part.code->step, agent_launch(part, index));
+  });
 }
 
 void Stepper::settle() {
-  for (const RulePart& part : plan_.populations) {
+  for_each_crowd([&](const RulePart& part, std::size_t /*index*/) {
     for (const FieldBinding& binding : part.bindings) {
       if (!binding.takes) continue;
       device_.launch(serve_takes_kernel, {part.agents->room()}, queues_of(binding, plan_),
                      plan_.fields[binding.field].field->values());
     }
-  }
-  for (std::size_t index = 0; index < plan_.populations.size(); ++index) {
-    const RulePart& part = plan_.populations[index];
-    if (part.settles()) device_.launch(part.code->settle, agent_launch(index));
-    if (part.code->gives_birth) part.agents->admit_children(device_, tick(), static_cast<int32>(index));
-  }
+  });
+  for_each_crowd([&](const RulePart& part, std::size_t index) {
+    if (part.settles()) device_.launch(part.code->settle, agent_launch(part, index));
+    if (!part.code->gives_birth || part.is_ghost) return;
+    world_.border() ? world_.border()->admit_children(device_, tick(), index)
+                    : part.agents->admit_children(device_, tick(), static_cast<int32>(index));
+  });
 }
 
 void Stepper::add_deposits(const FieldPart& part) {
@@ -173,6 +196,10 @@ void Stepper::test_stop(const StopPart& stop) {
   } else {
     quantity = {nullptr, plan_.populations[stop.population].agents->census(), stop.counter};
   }
+  if (Border* const border = world_.border()) {
+    if (quantity.sum) quantity.sum = border->sum(device_, quantity.sum);
+    if (quantity.census) quantity.census = border->sum(device_, quantity.census);
+  }
   device_.launch(test_stop_kernel, {1}, tick(), quantity, stop.at_most, stop.at_least);
 }
 
@@ -182,7 +209,7 @@ RuleLaunch<AnyScene> Stepper::launch_of(const RulePart& part, int32 rule) const 
   const Lattice lattice = plan_.lattice();
   static_cast<Scene&>(launch.scene) = {
       tick(),     lattice, static_cast<float>(lattice.width), static_cast<float>(lattice.height),
-      part.reach, rule,    plan_.random_key(part.name)};
+      part.reach, rule,    plan_.random_key(part.name),       plan_.ruled_rows};
   for (const FieldBinding& binding : part.bindings) {
     const FieldPart& bound = plan_.fields[binding.field];
     const ConstFieldRef field{{}, bound.field->values(), bound.field->shape().neighbors};
@@ -199,7 +226,10 @@ RuleLaunch<AnyScene> Stepper::launch_of(const RulePart& part, int32 rule) const 
 }
 
 RuleLaunch<AgentScene> Stepper::agent_launch(std::size_t population) const {
-  const RulePart& part = plan_.populations[population];
+  return agent_launch(plan_.populations[population], population);
+}
+
+RuleLaunch<AgentScene> Stepper::agent_launch(const RulePart& part, std::size_t population) const {
   auto launch = launch_of<AgentScene>(part, static_cast<int32>(population));
   AgentScene& scene = launch.scene;
   scene.agents = part.agents->columns();
@@ -210,6 +240,8 @@ RuleLaunch<AgentScene> Stepper::agent_launch(std::size_t population) const {
   scene.pending = part.settles() ? part.pending.as<Pending>() : nullptr;
   scene.bids = part.claims ? plan_.bids.as<uint64>() : nullptr;
   scene.nursery = part.agents->nursery();
+  scene.tick.is_muted = part.is_ghost;
+  if (part.is_ghost) scene.nursery.room = 0;  // their children are born where they are real
   return launch;
 }
 
@@ -227,6 +259,18 @@ void Stepper::raise_fault(const char* moment) const {
   const Fault fault = Fault::unpacked(world_.time().fault);
   throw RuleError{describe_fault(
       fault, plan_, moment ? moment : fmt::format("in step {}", world_.time().steps + fault.offset + 1))};
+}
+
+Run submit_split_run(const std::shared_ptr<WorldState>& world, const std::shared_ptr<const WorldPlan>& plan,
+                     int64 steps) {
+  std::vector<MemberRun> runs;
+  for (const std::shared_ptr<WorldState>& strip : parts_of(world)) {
+    runs.push_back(
+        {strip->member, uses_of(strip, *plan, true), [&state = *strip, plan](Device& device, int64 chunk) {
+           return Stepper{device, state, state.localize(device, plan)}.advance(chunk);
+         }});
+  }
+  return submit_run(std::move(runs), steps);
 }
 
 }  // namespace stigmo::detail

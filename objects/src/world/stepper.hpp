@@ -22,6 +22,8 @@ class Stepper {
   void raise_fault(const char* moment = nullptr) const;
 
  private:
+  /// Issues steps up to `end`, and reads how many were taken.
+  void take_steps(int64 end);
   void issue_round(int32 steps);
   void issue_step();
 
@@ -35,6 +37,10 @@ class Stepper {
 
   template <class AnyScene>
   RuleLaunch<AnyScene> launch_of(const RulePart& part, int32 rule) const;
+  RuleLaunch<AgentScene> agent_launch(const RulePart& part, std::size_t population) const;
+  /// Calls `visit(part, population)` for each population, and for its ghosts.
+  template <class Visit>
+  void for_each_crowd(const Visit& visit) const;
   Tick tick() const { return {world_.clock(), offset_}; }
   /// Waits for the device, and raises its fault.
   void read_clock(const char* moment = nullptr);
@@ -45,5 +51,8 @@ class Stepper {
   int64 step_ = 0;    ///< the steps before the one being issued, unless the world has halted
   int32 offset_ = 0;  ///< its place in its round
 };
+
+Run submit_split_run(const std::shared_ptr<WorldState>& world, const std::shared_ptr<const WorldPlan>& plan,
+                     int64 steps);
 
 }  // namespace stigmo::detail

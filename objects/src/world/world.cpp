@@ -28,27 +28,38 @@ void check_room_in_world(const std::vector<RulePart>& parts, int32 most, const c
   if (std::ssize(parts) == most) throw InputError{fmt::format("a world has at most {} {}", most, what)};
 }
 
+/// Each engine's code is compiled now, so that an error in it is thrown at once.
+RulePart rule_for_strips(const std::shared_ptr<WorldState>& world, const std::string& name,
+                         const Rule& rule) {
+  for (const auto& strip : world->followers) unbound_rule(name, rule, strip->executor());
+  return unbound_rule(name, rule, world->executor());
+}
+
 std::size_t add_population(const std::shared_ptr<WorldState>& world, const std::string& name,
                            const Rule& rule, const SpawnOptions& options, const SetEnv& set_env) {
   if (rule.is_cell_rule()) throw InputError{rule.name() + " is a cell rule, and has no agents"};
-  RulePart part = unbound_rule(name, rule, world->executor());
+  RulePart part = rule_for_strips(world, name, rule);
+  const Rows rows_here = world->rows_here();
   PlanEdit edit{world};
   edit.check_new_name(name);
   check_room_in_world(edit.plan.populations, most_populations, "populations");
   set_env(part, edit);
   const FieldShape& shape = edit.plan.shape;
-  part.agents = std::make_shared<AgentStore>(world->executor(), name, rule, room_for(part, options),
-                                             shape.width, shape.height);
+  part.room = room_for(part, options);
+  part.agents = std::make_shared<AgentStore>(
+      world->executor(), name, rule, world->member.is_alone() ? part.room : 0, shape.width, shape.height);
   provide_for(part, edit);
-  auto first = std::make_shared<const WorldSnapshot::Population>(first_agents(edit.plan, part, options));
+  auto first =
+      std::make_shared<const WorldSnapshot::Population>(first_agents(edit.plan, part, options, rows_here));
 
   const std::size_t index = edit.plan.populations.size();
   edit.plan.populations.push_back(std::move(part));
   edit.commit([index, first](Device& device, WorldState& state, const WorldPlan& plan) {
-    AgentStore& agents = *plan.populations[index].agents;
-    agents.load(device, *first);
+    state.load_agents(device, plan, index, *first);
     Stepper{device, state, plan}.start(index);
-    agents.overwrite(device, first->agents.state);
+    if (first->agents.state.empty()) return;
+    plan.populations[index].agents->overwrite(
+        device, state.border() ? state.border()->own_part(first->agents).state : first->agents.state);
   });
   return index;
 }
@@ -56,7 +67,7 @@ std::size_t add_population(const std::shared_ptr<WorldState>& world, const std::
 void add_rule_of_cells(const std::shared_ptr<WorldState>& world, const std::string& name, const Rule& rule,
                        const SetEnv& set_env) {
   if (!rule.is_cell_rule()) throw InputError{rule.name() + " is a rule for agents, not for cells"};
-  RulePart part = unbound_rule(name, rule, world->executor());
+  RulePart part = rule_for_strips(world, name, rule);
   PlanEdit edit{world};
   edit.check_new_name(name);
   check_room_in_world(edit.plan.cell_rules, most_cell_rules, "cell rules");
@@ -114,11 +125,14 @@ StopPart checked_stop(const StopCondition& condition, const WorldPlan& plan) {
 
 }  // namespace
 
-World::World(Registry& registry, const WorldOptions& options)
-    : state_{
-          create_in<WorldState>(registry, {"world", options.name, options.placement}, [&](const Slot& slot) {
-            return new WorldState{executor_of(slot.engine()), slot.name(), options};
-          })} {
+World::World(Registry& registry, const WorldOptions& options) {
+  const Lodging lodging{registry, checked_shape(options), options.split, options.placement};
+  state_ = create_in<WorldState>(registry, {"world", options.name, lodging.placement}, [&](const Slot& slot) {
+    return make_parts<WorldState>(lodging.members, [&](std::size_t index, const Member& member) {
+      return new WorldState{executor_of(index == 0 ? slot.engine() : registry.engine(index)), slot.name(),
+                            options, member};
+    });
+  });
   PlanEdit{state_.lock()}.commit(
       [](Device& device, WorldState& state, const WorldPlan&) { state.set_clock(device, 0, false); });
 }
@@ -126,18 +140,26 @@ World::World(Registry& registry, const WorldOptions& options)
 int32 World::width() const { return state_->plan()->shape.width; }
 int32 World::height() const { return state_->plan()->shape.height; }
 
+bool World::is_split() const { return !state_->member.is_alone(); }
+
 WorldField World::add_field(const std::string& name, const FieldOptions& options) const {
   {
     PlanEdit edit{state_.lock()};
     edit.check_new_name(name);
     const WorldOptions& world = edit.plan.options;
-    auto field = std::make_shared<Field>(
-        edit.world->executor(), fmt::format("field \"{}\" of {}", name, state_.name()),
-        GridOptions{world.width, world.height, options.diffusion, options.evaporation, world.edges,
-                    options.neighbors, world.table});
-    field->belongs_to_world = true;
+    const GridOptions grid{world.width, world.height,      options.diffusion, options.evaporation,
+                           world.edges, options.neighbors, world.table};
+    const auto strip_for = [&](const WorldState& strip) {
+      auto field = std::make_shared<Field>(
+          strip.executor(), fmt::format("field \"{}\" of {}", name, state_.name()), grid, strip.member);
+      field->belongs_to_world = true;
+      return field;
+    };
+    const auto field = strip_for(*edit.world);
+    for (const auto& follower : edit.world->followers) field->followers.push_back(strip_for(*follower));
     edit.plan.fields.push_back({name, field});
-    edit.commit([field](Device& device, WorldState&, const WorldPlan&) { field->reset(device); });
+    edit.commit(
+        [](Device& device, WorldState&, const WorldPlan& plan) { plan.fields.back().field->reset(device); });
   }
   return field(name);
 }
@@ -148,9 +170,11 @@ void World::add_source(const std::string& field, const Source& source) const {
   const std::vector<Cell> cells = checked_source_cells(source, edit.plan.shape);
   if (cells.empty()) return;
   const Block block{edit.world->executor(), cells.size() * sizeof(Cell), "a source of " + part.field->name()};
-  part.sources.push_back({block, std::ssize(cells), source.value, source.holds});
-  edit.commit([block, cells](Device& device, WorldState&, const WorldPlan&) {
-    device.write(block.as<Cell>(), cells.data(), std::ssize(cells));
+  part.sources.push_back(
+      {block, std::ssize(cells), source.value, source.holds, std::make_shared<std::vector<Cell>>(cells)});
+  edit.commit([index = edit.plan.field_index(field)](Device& device, WorldState&, const WorldPlan& plan) {
+    const SourcePart& added = plan.fields[index].sources.back();
+    device.write(added.cells.as<Cell>(), added.listed->data(), added.count);
   });
 }
 

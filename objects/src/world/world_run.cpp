@@ -165,6 +165,7 @@ void advance_worlds_together(Device& device, std::span<Share> shares) {
 }  // namespace
 
 Run submit_world_run(const std::shared_ptr<WorldState>& world, int64 steps) {
+  if (!world->member.is_alone()) return submit_split_run(world, world->plan(), steps);
   auto run = std::make_shared<WorldRun>(WorldRun{world.get(), world->plan()});
   const WorldPlan& plan = *run->plan;
   const int64 work = work_of_cells(plan) + room_of(plan) * work_of_agent;

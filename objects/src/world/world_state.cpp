@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <stigmo/kernels/detail/totals.hpp>
 #include <stigmo/kernels/detail/world_kernels.hpp>
+#include <tuple>
 
 #include "grid/topology.hpp"
 
@@ -21,12 +22,45 @@ std::unique_lock<std::mutex> lock_with_room(Executor& executor, std::mutex& mute
 
 }  // namespace
 
-WorldState::WorldState(Executor& executor, std::string name, const WorldOptions& options)
-    : Resource{executor, std::move(name)}, serial_{next_world_serial()} {
-  const FieldShape shape = checked_shape({.width = options.width, .height = options.height, .edges = options.edges, .table = options.table});
+FieldShape checked_shape(const WorldOptions& options) {
+  return checked_shape(GridOptions{
+      .width = options.width, .height = options.height, .edges = options.edges, .table = options.table});
+}
+
+WorldState::WorldState(Executor& executor, std::string name, const WorldOptions& options, Member place)
+    : Resource{executor, std::move(name)}, Part{std::move(place)}, serial_{next_world_serial()} {
+  const FieldShape shape = checked_shape(options);
   clock_ = {executor, sizeof(WorldClock), this->name()};
   totals_ = {executor, sizeof(FieldTotals), this->name()};
-  plan_ = std::make_shared<WorldPlan>(WorldPlan{options, shape, BuiltTable::on(executor, options.table)});
+  WorldPlan plan{
+      .options = options, .shape = shape, .held_rows = {0, shape.height}, .ruled_rows = {0, shape.height}};
+  if (member.is_alone()) {
+    plan.table = BuiltTable::on(executor, options.table);
+  } else {
+    border_ = std::make_unique<Border>(executor, member);
+  }
+  plan_ = std::make_shared<WorldPlan>(std::move(plan));
+}
+
+Rows WorldState::rows_here() const {
+  const Strips strips = strips_of(plan()->shape, member);
+  const int32 first = strips.own(member.index()).first;
+  return {first, strips.own(member.index() + static_cast<int32>(followers.size())).end() - first};
+}
+
+void WorldState::load_agents(Device& device, const WorldPlan& plan, std::size_t population,
+                             const WorldSnapshot::Population& all) const {
+  border_ ? border_->load(device, population, all) : plan.populations[population].agents->load(device, all);
+}
+
+void WorldState::read_clock(Device& device) {
+  device.read(&time_, clock());
+  if (member.is_alone()) return;
+  const auto order = [](const WorldClock& time) {
+    const Fault fault = Fault::unpacked(time.fault);
+    return std::tuple{time.fault == 0, time.steps + fault.offset, fault.rule, fault.subject, fault.misdeed};
+  };
+  time_ = std::ranges::min(member.all_gather(time_), {}, order);
 }
 
 std::shared_ptr<const WorldPlan> WorldState::plan() const {
@@ -41,7 +75,7 @@ void WorldState::set_clock(Device& device, int64 steps, bool stopped) {
 
 std::vector<Use> uses_of(const std::shared_ptr<WorldState>& world, const WorldPlan& plan, bool is_written) {
   std::vector<Use> uses{{world, is_written}};
-  for (const FieldPart& part : plan.fields) uses.push_back({part.field, is_written});
+  for (const FieldPart& part : plan.fields) uses.push_back({part_for(part.field, world->member), is_written});
   if (plan.table) uses.push_back(reads(plan.table));
   return uses;
 }
@@ -49,10 +83,6 @@ std::vector<Use> uses_of(const std::shared_ptr<WorldState>& world, const WorldPl
 PlanEdit::PlanEdit(std::shared_ptr<WorldState> edited)
     : world{std::move(edited)}, lock_{lock_with_room(world->executor(), world->mutex_)}, plan{*world->plan_} {
   world->check();
-}
-
-ZeroedBlock PlanEdit::zeroed(uint64 bytes, const std::string& purpose) {
-  return fresh_.emplace_back(world->executor(), bytes, purpose);
 }
 
 void PlanEdit::check_new_name(const std::string& name) const {
@@ -70,11 +100,12 @@ void PlanEdit::check_new_name(const std::string& name) const {
 
 void PlanEdit::commit(Work work) {
   auto next = std::make_shared<const WorldPlan>(std::move(plan));
-  world->executor().submit_at_once({uses_of(world, *next, true)},
-                                   [state = world.get(), next, fresh = std::move(fresh_), work = std::move(work)](Device& device) {
-                                     for (const ZeroedBlock& block : fresh) block.clear(device);
-                                     if (work) work(device, *state, *next);
-                                   });
+  const auto prepare = [fresh = std::move(fresh_), work = std::move(work)](Device& device, WorldState& state,
+                                                                           const WorldPlan& local) {
+    for (const ZeroedBlock& block : fresh) block.clear(device);
+    if (work) work(device, state, local);
+  };
+  submit_on_parts_at_once(world, world_jobs(next, true, prepare));
   world->plan_ = std::move(next);
 }
 

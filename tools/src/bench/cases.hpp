@@ -15,7 +15,8 @@
   X("heat-map", heat_map_case)             \
   X("submit", submit_case)                 \
   X("allocate", allocate_case)             \
-  X("download", download_case)
+  X("download", download_case)             \
+  X("split", split_case)
 
 namespace stigmo::bench {
 

@@ -30,12 +30,18 @@ class Model {
   uint64 seed() const;
 
   /// Makes a new world in the model's first state.
-  World instantiate(Registry& registry, const Placement& placement = {}) const;
+  World instantiate(Registry& registry, const Placement& placement = {}) const {
+    return make_world(registry, placement, false);
+  }
+  /// The same, in strips over all engines and ranks of the registry.
+  World instantiate_split(Registry& registry) const { return make_world(registry, {}, true); }
 
  private:
   explicit Model(std::shared_ptr<const detail::ModelDescription> description)
       : description_{std::move(description)} {}
   friend const detail::ModelDescription& description_of(const Model& model) { return *model.description_; }
+
+  World make_world(Registry& registry, const Placement& placement, bool split) const;
 
   std::shared_ptr<const detail::ModelDescription> description_;
 };

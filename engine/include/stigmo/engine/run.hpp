@@ -1,6 +1,6 @@
 #pragma once
 
-#include <stigmo/engine/detail/executor.hpp>
+#include <stigmo/engine/detail/team.hpp>
 
 namespace stigmo {
 namespace detail {
@@ -64,6 +64,16 @@ struct Batching {
 /// Queues a run. It is cut into chunks of some milliseconds, each a multiple of 8 steps but for the last.
 Run submit_run(Executor& executor, std::vector<Use> uses, int64 steps, Advance advance,
                Batching batching = {});
+
+struct MemberRun {
+  Member member;
+  std::vector<Use> uses;
+  Advance advance;
+};
+
+/// The same for the members of a team in this process. All take the same chunks, so a run that is cancelled
+/// on any rank ends on each, at one step.
+Run submit_run(std::vector<MemberRun> runs, int64 steps);
 
 }  // namespace detail
 }  // namespace stigmo

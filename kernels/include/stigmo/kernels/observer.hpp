@@ -123,8 +123,8 @@ class Observer {
 
   /// As Lattice::offset, in the one multiplication that a pitch of 32 bits allows.
   int64 offset_of(Cell cell) const {
-    return static_cast<int64>(uint64{static_cast<uint32>(cell.y)} *
-                                  static_cast<uint32>(scene_.lattice.pitch) +
+    const auto row = static_cast<uint32>(scene_.lattice.row_in_memory(cell.y));
+    return static_cast<int64>(uint64{row} * static_cast<uint32>(scene_.lattice.pitch) +
                               static_cast<uint32>(cell.x));
   }
 

@@ -14,6 +14,7 @@ struct GridOptions {
   NeighborTable table;
   std::string name;  ///< for logs and errors
   Placement placement{};
+  bool split = false;  ///< into strips of rows, over all engines of the registry; see docs/scaling.md
 };
 
 /// A point in the plane. It lies in cell (⌊x⌋, ⌊y⌋), wrapped where edges join.

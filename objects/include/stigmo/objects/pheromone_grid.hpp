@@ -29,6 +29,8 @@ class PheromoneGrid {
   Engine& engine() const { return field_.engine(); }
   int32 width() const;
   int32 height() const;
+  /// Whether it lies on several engines. Then `engine` is that of this process's first strip.
+  bool is_split() const;
 
   Run step() const { return run(1); }
   /// Gives the bits of as many single steps, several times faster.
@@ -57,7 +59,8 @@ class PheromoneGrid {
   Future<Raster<float>> download(Rectangle area) const;
   Future<std::vector<float>> get(Items<Position> positions) const;
   Future<FieldSummary> summary() const;
-  /// The values as they stand whenever the view is used: for kernels, copies and other CUDA code.
+  /// The values as they stand whenever the view is used: for kernels, copies and other CUDA code. Throws
+  /// InputError for a split grid.
   View<const float, 2> view() const;
 
   // Queries, at positions or for every cell. A wall has no open neighbor.

@@ -41,6 +41,8 @@ class World {
   Engine& engine() const { return state_.engine(); }
   int32 width() const;
   int32 height() const;
+  /// Whether it lies on several engines. Then `engine` is that of this process's first strip.
+  bool is_split() const;
 
   /// Starts at 0 everywhere.
   WorldField add_field(const std::string& name, const FieldOptions& options = {}) const;
@@ -89,6 +91,8 @@ class World {
   Future<void> restore(WorldSnapshot snapshot) const;
 
  private:
+  friend std::shared_ptr<detail::WorldState> state_of(const World& world) { return world.state_.lock(); }
+
   Population spawn_typed(const std::string& name, const Rule& rule, const SpawnOptions& options,
                          const void* env) const;
   void add_typed_cell_rule(const std::string& name, const Rule& rule, const void* env) const;

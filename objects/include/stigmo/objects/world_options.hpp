@@ -13,6 +13,7 @@ struct WorldOptions {
   NeighborTable table{};  ///< agents and cell rules need square cells, with or without walls
   std::string name{};     ///< for logs and errors
   Placement placement{};
+  bool split = false;  ///< into strips of rows, over all engines of the registry; see docs/scaling.md
 };
 
 struct FieldOptions {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <stigmo/engine/detail/network.hpp>
 #include <stigmo/scheduler/handle.hpp>
 #include <stigmo/scheduler/placement.hpp>
 
@@ -19,6 +20,11 @@ Handle<T> create_in(Registry& registry, const Arrival& arrival, Make make);
 
 }  // namespace detail
 
+/// The processes that work together; see mpi_ranks. By default, this one alone.
+struct Ranks {
+  std::shared_ptr<detail::Network> network;
+};
+
 /// Owns the engines and deals objects across them. Every member is safe from any thread; those that wait
 /// throw StateError on an executor thread.
 ///
@@ -30,6 +36,9 @@ class Registry {
   /// "cuda:N", in which an entry may repeat. Empty stands for STIGMO_DEVICES, or else "auto". Throws
   /// InputError for a wrong list, and DeviceError if a device that it names cannot be started.
   explicit Registry(std::string_view devices = {}, const EngineOptions& options = {});
+  /// On each of several ranks. Those on one machine share out its cores, and the GPUs of "auto" and "cuda".
+  /// Split objects then span the engines of all ranks, and all must make the same calls on them in one order.
+  explicit Registry(Ranks ranks, std::string_view devices = {}, const EngineOptions& options = {});
   Registry(const Registry&) = delete;
   Registry& operator=(const Registry&) = delete;
   /// Stops.
@@ -37,6 +46,8 @@ class Registry {
 
   std::size_t engine_count() const { return executors_.size(); }
   Engine& engine(std::size_t index = 0) const;
+  int32 rank() const { return network_ ? network_->in_job().rank : 0; }
+  int32 rank_count() const { return network_ ? network_->in_job().ranks : 1; }
   /// Why "auto" chose the CPU. Empty if it did not.
   const std::string& fallback_reason() const { return fallback_reason_; }
 
@@ -72,10 +83,15 @@ class Registry {
   template <class T, class Make>
   friend Handle<T> detail::create_in(Registry& registry, const detail::Arrival& arrival, Make make);
   friend detail::Directory& directory_of(const Registry& registry) { return *registry.directory_; }
+  /// Null for a process that works alone.
+  friend const std::shared_ptr<detail::Network>& network_of(const Registry& registry) {
+    return registry.network_;
+  }
 
   std::shared_ptr<detail::Slot> place(const detail::Arrival& arrival);
   void shut_down() noexcept;
 
+  std::shared_ptr<detail::Network> network_;
   std::vector<detail::Executor*> executors_;
   std::string fallback_reason_;
   std::shared_ptr<detail::Directory> directory_;

@@ -24,6 +24,8 @@ class SweepLedger {
   void record(std::string_view lines);
   /// Returns when every row is on the disk.
   void flush();
+  /// By run, as far as any had a row when the sweep was resumed.
+  const std::vector<bool>& had_row() const { return had_row_; }
   const SweepResult& result() const { return result_; }
 
  private:

@@ -77,6 +77,16 @@ class Executor : public std::enable_shared_from_this<Executor> {
   /// result is dropped, or at `release_all` or the stop.
   std::shared_ptr<void> adopt(void* data, uint64 reserved_bytes, std::function<void(Device&)> release);
 
+  /// While one lives, inside a task, what that task drops is released there and then, not behind all that is
+  /// queued. For a task that replaces large blocks, which only the compute lane may still be using.
+  class FreeingAtOnce {
+   public:
+    explicit FreeingAtOnce(Executor& executor);
+    FreeingAtOnce(const FreeingAtOnce&) = delete;
+    FreeingAtOnce& operator=(const FreeingAtOnce&) = delete;
+    ~FreeingAtOnce();
+  };
+
   MemoryStats memory();
   EngineActivity activity() const;
   /// Waits for queued frees, then gives cached memory back.

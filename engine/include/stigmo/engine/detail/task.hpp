@@ -30,6 +30,8 @@ struct RunTask;
 struct Task {
   virtual ~Task() = default;
   virtual void run(Device& device) = 0;
+  /// Called when the device has finished a task that went well. What it throws fails the task after all.
+  virtual void conclude() {}
   /// Null unless this is a run that may go in a batch.
   virtual RunTask* as_small_run() { return nullptr; }
 

@@ -123,6 +123,7 @@ struct Scene {
   float reach;
   int32 rule;         ///< as in a Fault
   uint64 random_key;  ///< from the seed and the population's or cell rule's name
+  Rows rows;          ///< on which a cell rule runs
 };
 
 struct AgentScene : Scene {

@@ -1,7 +1,7 @@
 // A world's time, kept on its device so that the host can queue steps without knowing how they turn out.
 //
-// Steps are queued in rounds. A launch knows only its step's offset in the round, so the launches of one round
-// are like those of the next. Once the clock is halted, whatever is still queued does nothing.
+// Steps are queued in rounds. A launch knows only its step's offset in the round, so the launches of one
+// round are like those of the next. Once the clock is halted, whatever is still queued does nothing.
 #pragma once
 
 #include <stigmo/kernels/atomics.hpp>
@@ -44,6 +44,9 @@ struct Fault {
   }
 };
 
+/// What `halted` is when a split world pauses to make room. A stop or a fault makes it 1.
+inline constexpr uint32 halted_for_room = 2;
+
 struct WorldClock {
   int64 steps;  ///< taken before this round; once stopped, in all
   uint32 halted;
@@ -54,12 +57,13 @@ struct WorldClock {
 struct Tick {
   WorldClock* clock;
   int32 offset;
+  bool is_muted;  ///< for ghosts, whose faults are their own strip's to report
 
   bool is_halted() const { return clock->halted != 0; }
   /// The steps before this one.
   int64 number() const { return clock->steps + offset; }
   void report(int32 rule, uint64 subject, Misdeed misdeed) const {
-    atomic_max(clock->fault, Fault{offset, rule, subject, misdeed}.packed());
+    if (!is_muted) atomic_max(clock->fault, Fault{offset, rule, subject, misdeed}.packed());
   }
 };
 

@@ -10,8 +10,9 @@ namespace stigmo::detail {
 
 constexpr Cell cell_at(Index2 at) { return {static_cast<int32>(at.x), static_cast<int32>(at.y)}; }
 
-inline void fill_open_cells(Index2 at, const Lattice& lattice, float* values, float value) {
-  values[lattice.offset(cell_at(at))] = lattice.is_wall(cell_at(at)) ? 0 : value;
+inline void fill_open_cells(Index2 at, int32 first_row, const Lattice& lattice, float* values, float value) {
+  const Cell cell = cell_at({at.x, first_row + at.y});
+  values[lattice.offset(cell)] = lattice.is_wall(cell) ? 0 : value;
 }
 STIGMO_KERNEL(fill_open_cells);
 
@@ -29,10 +30,10 @@ inline void find_refused_value(Index2 at, Span<const float, 2> values, Span<int6
 STIGMO_KERNEL(find_refused_value);
 
 /// One step on hexagons or a graph, unless `halted` points to a word that is not 0.
-inline void diffuse_on_table(Index2 at, const FieldView& field, float* target, Rates rates,
+inline void diffuse_on_table(Index2 at, Rows rows, const FieldView& field, float* target, Rates rates,
                              const uint32* halted) {
   if (halted && *halted != 0) return;
-  const Cell cell = cell_at(at);
+  const Cell cell{cell_at(at).x, rows.at(cell_at(at).y, field.lattice.height)};
   const float c = field[cell];
   float excess = 0;
   field.for_each_neighbor(cell, [&](int32 /*k*/, Cell neighbor) { excess += field[neighbor] - c; });
@@ -66,8 +67,9 @@ struct WallBits {
   }
 };
 
-inline void find_passages(Index2 at, const WallBits& walls, uint8* passages) {
-  passages[at.y * walls.lattice.pitch + at.x] = at.x < walls.lattice.width ? walls.passages(cell_at(at)) : 0;
+inline void find_passages(Index2 at, Rows rows, const WallBits& walls, uint8* passages) {
+  const Cell cell{cell_at(at).x, rows.at(cell_at(at).y, walls.lattice.height)};
+  passages[at.y * walls.lattice.pitch + at.x] = at.x < walls.lattice.width ? walls.passages(cell) : 0;
 }
 STIGMO_KERNEL(find_passages);
 

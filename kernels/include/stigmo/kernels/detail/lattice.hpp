@@ -17,6 +17,24 @@ inline constexpr uint8 wall_passages = 0xAA;
 /// The padding holds no meaning: a kernel may read it and write it, but no result depends on it.
 constexpr int64 row_pitch(int32 width) { return round_up(width, width < 1024 ? 4 : 32); }
 
+/// `count` rows from `first` on. Past the last row of a grid they go on with row 0.
+struct Rows {
+  int32 first;
+  int32 count;
+
+  constexpr int32 end() const { return first + count; }
+  /// How many of them come before row `y`, if that is one of them; otherwise `count` or more.
+  constexpr int32 index_of(int32 y, int32 height) const {
+    return y - first + (static_cast<uint32>(y) < static_cast<uint32>(first) ? height : 0);
+  }
+  constexpr bool contain(int32 y, int32 height) const { return index_of(y, height) < count; }
+  constexpr int32 at(int32 index, int32 height) const {
+    return first + index - (end() > height && index >= height - first ? height : 0);
+  }
+  constexpr bool operator==(const Rows&) const = default;
+};
+
+/// Cells have the coordinates of the whole grid, also where memory holds only a strip of it.
 struct Lattice {
   int32 width;
   int32 height;
@@ -24,10 +42,15 @@ struct Lattice {
   Edges edges;
   int32 neighbors;        ///< 8 or 4
   const uint8* passages;  ///< laid out as the values, with all eight bits and the edges; null without walls
+  int32 first_row;        ///< in memory
+  int32 absent_rows;      ///< that memory does not hold
 
   constexpr bool wraps_x() const { return edges == Edges::torus || edges == Edges::wrap_x; }
   constexpr bool wraps_y() const { return edges == Edges::torus || edges == Edges::wrap_y; }
-  constexpr int64 offset(Cell cell) const { return cell.y * pitch + cell.x; }
+  constexpr Rows held_rows() const { return {first_row, height - absent_rows}; }
+  constexpr bool holds(int32 y) const { return held_rows().contain(y, height); }
+  constexpr int32 row_in_memory(int32 y) const { return held_rows().index_of(y, height); }
+  constexpr int64 offset(Cell cell) const { return row_in_memory(cell.y) * pitch + cell.x; }
   constexpr bool is_wall(Cell cell) const { return passages && passages[offset(cell)] == wall_passages; }
 
   /// Brings any coordinates onto the grid. False when they lie beyond a closed edge.

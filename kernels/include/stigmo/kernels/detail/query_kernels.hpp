@@ -11,13 +11,15 @@ namespace stigmo::detail {
 /// field.
 struct Questions {
   FieldView field;
+  Rows rows;  ///< that it can answer for; for a cell of another strip it takes the nearest of them
   const Cell* cells;
   int64 first;
 
   Cell cell(int64 i) const {
     const int64 n = first + i;
     const int32 width = field.lattice.width;
-    return cells ? cells[n] : Cell{static_cast<int32>(n % width), static_cast<int32>(n / width)};
+    if (cells) return {cells[n].x, max(rows.first, min(cells[n].y, rows.end() - 1))};
+    return {static_cast<int32>(n % width), static_cast<int32>(n / width)};
   }
 };
 

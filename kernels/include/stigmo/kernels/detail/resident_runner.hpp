@@ -131,8 +131,7 @@ struct ResidentAgents {
   /// No barrier need follow, since bids come to the same in any order, and a slot stays with its thread.
   static void occupy_cells(const AgentScene& scene, int32 step) {
     across_block(scene.census->slots, [&](uint32 slot) {
-      occupy(slot, resident_tick(step), scene.agents, scene.census, scene.lattice.pitch,
-             resident_world().bids);
+      occupy(slot, resident_tick(step), scene.agents, scene.census, scene.lattice, resident_world().bids);
     });
   }
 

@@ -189,8 +189,9 @@ struct CellRunner {
     const Scene& scene = launch.scene;
     int64 x = int64{blockIdx.x} * rule_block_threads + threadIdx.x;
     const int64 y = split_index(x, scene.lattice.width);
-    if (y >= scene.lattice.height || scene.tick.is_halted()) return;
-    run(scene, launch.env, scene.tick.number(), {static_cast<int32>(x), static_cast<int32>(y)});
+    if (y >= scene.rows.count || scene.tick.is_halted()) return;
+    run(scene, launch.env, scene.tick.number(),
+        {static_cast<int32>(x), scene.rows.at(static_cast<int32>(y), scene.lattice.height)});
   }
 #else
   static void run_part(const RuleLaunch<Scene>& launch, int64 part, int64 parts) {
@@ -200,8 +201,9 @@ struct CellRunner {
       Env env;
       copy_bytes(env, launch.env, sizeof env);
       const int64 tick = scene.tick.number();
-      const int64 rows = scene.lattice.height;
-      for (auto y = static_cast<int32>(rows * part / parts); y < rows * (part + 1) / parts; ++y) {
+      const int64 rows = scene.rows.count;
+      for (auto row = static_cast<int32>(rows * part / parts); row < rows * (part + 1) / parts; ++row) {
+        const int32 y = scene.rows.at(row, scene.lattice.height);
         for (int32 x = 0; x < scene.lattice.width; ++x) run(scene, env, tick, {x, y});
       }
     });
@@ -268,14 +270,13 @@ template <class Declared, class Entries>
 constexpr RuleCode cell_code(const char* name, const GpuCode& code) {
   using Launch = RuleLaunch<Scene>;
   constexpr auto plan_gpu = [](const Launch& launch, const GpuLimits& /*limits*/) {
-    const int64 cells = int64{launch.scene.lattice.width} * launch.scene.lattice.height;
+    const int64 cells = int64{launch.scene.lattice.width} * launch.scene.rows.count;
     return GpuLaunch{Entries::names[0], static_cast<uint32>(divide_up(cells, rule_block_threads)),
                      rule_block_threads};
   };
   constexpr auto plan_cpu = [](const Launch& launch, int32 threads) {
-    const Lattice& lattice = launch.scene.lattice;
-    return min<int64>(divide_up(int64{lattice.width} * lattice.height, 8192),
-                      min(lattice.height, 8 * threads));
+    const int32 rows = launch.scene.rows.count;
+    return min<int64>(divide_up(int64{launch.scene.lattice.width} * rows, 8192), min(rows, 8 * threads));
   };
   RuleCode rule = described<Declared, Entries>(name, code);
   rule.cell_step =

@@ -17,6 +17,13 @@ struct FieldTotals {
   uint32 max_key;
   uint32 inverted_min_key;
 
+  void merge(const FieldTotals& other) {
+    for (int32 i = 0; i < ExactSum::digit_count; ++i) sum.digits[i] += other.sum.digits[i];
+    digest += other.digest;
+    max_key = max(max_key, other.max_key);
+    inverted_min_key = max(inverted_min_key, other.inverted_min_key);
+  }
+
   /// `index` is y × width + x in the whole field.
   void add(int64 index, float value) {
     sum.add(value);

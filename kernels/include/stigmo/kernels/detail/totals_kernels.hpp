@@ -24,9 +24,10 @@ constexpr int64 totals_threads(int64 cells) {
   return round_up(min(divide_up(cells, 256), max<int64>(1 << 16, cells >> 21)), 32);
 }
 
-inline void total_field(int64 thread, const FieldView& field, FieldTotals* totals) {
+inline void total_field(int64 thread, const FieldView& field, Rows rows, FieldTotals* totals) {
+  const float* const values = field.values + field.lattice.offset({0, rows.first});
   const int32 width = field.lattice.width;
-  const int64 cells = int64{width} * field.lattice.height;
+  const int64 cells = int64{width} * rows.count;
   const int64 stretch = divide_up(cells, totals_threads(cells)) * team_size;
   const int64 start = thread / team_size * stretch;
   const int64 end = min(start + stretch, cells);
@@ -38,7 +39,7 @@ inline void total_field(int64 thread, const FieldView& field, FieldTotals* total
       y += x / width;
       x %= width;
     }
-    part.add(index, field.values[y * field.lattice.pitch + x]);
+    part.add(int64{width} * rows.first + index, values[y * field.lattice.pitch + x]);
   }
 
   const auto plus = [](auto a, auto b) { return a + b; };

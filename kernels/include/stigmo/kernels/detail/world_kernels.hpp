@@ -11,11 +11,10 @@ namespace stigmo::detail {
 // Contests.
 
 /// By slot: keeps outsiders from winning the agent's cell.
-inline void occupy(int64 slot, Tick tick, const AgentColumns& agents, const Census* census, int64 pitch,
-                   uint64* bids) {
+inline void occupy(int64 slot, Tick tick, const AgentColumns& agents, const Census* census,
+                   const Lattice& lattice, uint64* bids) {
   if (slot >= census->slots || agents.is_vacant(slot)) return;
-  const Cell cell = agents.cell(slot);
-  atomic_max(bids[cell.y * pitch + cell.x], bid_of(tick, Standing::bystander, 0));
+  atomic_max(bids[lattice.offset(agents.cell(slot))], bid_of(tick, Standing::bystander, 0));
 }
 STIGMO_KERNEL(occupy);
 
@@ -51,7 +50,7 @@ STIGMO_KERNEL(add_deposits);
 
 inline void feed_source(int64 index, Tick tick, const Cell* cells, const Lattice& lattice, float value,
                         bool holds, float* values) {
-  if (tick.is_halted() || lattice.is_wall(cells[index])) return;
+  if (tick.is_halted() || !lattice.holds(cells[index].y) || lattice.is_wall(cells[index])) return;
   float& fed = values[lattice.offset(cells[index])];
   fed = holds ? value : fed + value;
 }

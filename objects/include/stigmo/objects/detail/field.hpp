@@ -2,8 +2,9 @@
 
 #include <stigmo/engine/detail/window.hpp>
 #include <stigmo/engine/run.hpp>
-#include <stigmo/kernels/detail/cell_rule.hpp>
+#include <stigmo/kernels/detail/diffusion.hpp>
 #include <stigmo/kernels/detail/field_view.hpp>
+#include <stigmo/objects/detail/halo.hpp>
 #include <stigmo/objects/grid_options.hpp>
 
 namespace stigmo::detail {
@@ -26,6 +27,17 @@ struct FieldShape {
 FieldShape checked_shape(const GridOptions& options);
 void check_rates(float diffusion, float evaporation);
 
+Strips strips_of(const FieldShape& shape, const Member& member);
+
+/// Where a new grid or world goes: on one engine, or split over all.
+struct Lodging {
+  /// Calls on all ranks meet here if it is to be split.
+  Lodging(Registry& registry, const FieldShape& shape, bool split, const Placement& wanted);
+
+  std::vector<Member> members;
+  Placement placement;  ///< of the first
+};
+
 /// What a world adds to one step of a field; see DiffusionPass. Tallies need square cells.
 struct StepExtras {
   const uint32* halted = nullptr;
@@ -35,16 +47,23 @@ struct StepExtras {
 
 /// A grid's state on its engine: two planes of values, of which each pass reads one and writes the other.
 /// Storage::data is the current one. The members that take a Device, and those below them, are for tasks.
-class Field final : public Storage {
+///
+/// Of a split grid this is one strip. It owns some rows, and holds a halo of other strips' rows around them.
+class Field final : public Storage, public Part<Field> {
  public:
   /// Allocates. The planes mean nothing until a task has called `reset`.
-  Field(Executor& executor, std::string name, const GridOptions& options);
+  Field(Executor& executor, std::string name, const GridOptions& options, Member place = {});
 
+  const Strips& strips() const { return strips_; }
+  Rows own_rows() const { return own_rows_; }
   const FieldShape& shape() const { return shape_; }
   int64 pitch() const { return row_pitch(shape_.width); }
 
   /// How a run of this field alone may share launches with others.
   Batching batching();
+
+  /// Builds a table, unless this is a strip, which does so later.
+  std::shared_ptr<BuiltTable> prepare(const NeighborTable& table) const;
 
   void reset(Device& device);
   void advance(Device& device, int64 steps);
@@ -52,16 +71,37 @@ class Field final : public Storage {
   void pass(Device& device, int32 steps, const StepExtras& extras = {});
   /// Zeroes the cells of `area` that are walls.
   void clear_walls(Device& device, Rectangle area);
-  /// Null for none.
-  void set_table(Device& device, std::shared_ptr<BuiltTable> table);
-  /// Leaves the result on the device.
+  /// `built` is what `prepare` gave for the table.
+  void set_table(Device& device, const NeighborTable& table, std::shared_ptr<BuiltTable> built);
+  /// Of its own rows. Leaves the result on the device.
   void total(Device& device, FieldTotals* totals) const;
   /// `scratch` has room for a FieldTotals. Waits for the result.
   FieldSummary summarize(Device& device, void* scratch) const;
 
+  // Halos, of which a whole field knows nothing. Depths are in rows on either side.
+
+  /// Makes room for a halo of at least this depth.
+  void hold(Device& device, int32 depth);
+  /// How deep the halo is that an exchange brings.
+  void set_halo_depth(Device& device, int32 depth);
+  /// Makes the halo right to at least this depth.
+  void refresh(Device& device, int32 depth);
+  /// After a write, which every strip must note: the halo is right to this depth at most.
+  void note_change(int32 depth = 0) { fresh_depth_ = min(fresh_depth_, depth); }
+  int32 held_depth() const { return held_depth_; }
+  Rows held_rows() const { return held_rows_; }
+
   void set_rates(float diffusion, float evaporation);
   Rates rates() const;
   FieldView view() const;
+  /// Where an area of held rows lies, which must not wrap.
+  Region region(Rectangle area) const;
+  /// The part of `area` that is in its own rows.
+  Rectangle own_part(Rectangle area) const;
+  /// Of its own rows. Waits for the values.
+  std::vector<float> read(Device& device, Rectangle area) const;
+  /// `cells` are those of all `area`, of which it takes its own.
+  void write(Device& device, Rectangle area, const float* cells);
   float* values() const { return reinterpret_cast<float*>(data); }
   /// The other plane. Between passes it is scratch space.
   float* spare() const { return spare_; }
@@ -70,15 +110,28 @@ class Field final : public Storage {
   bool belongs_to_world = false;  ///< which then decides its walls
 
  private:
+  void allocate_planes();
+  /// Writes these rows of the spare plane.
+  void diffuse_rows(Device& device, Rows rows, int32 steps, const StepExtras& extras) const;
+  void pass_on_strip(Device& device, int32 steps, const StepExtras& extras);
+
   FieldShape shape_;
+  Strips strips_;
+  Rows own_rows_;
+  int32 held_depth_ = max_steps_in_pass;
+  Rows held_rows_;
   float diffusion_;
   float evaporation_;
   Block planes_;
-  float* spare_;
+  float* spare_ = nullptr;
   std::shared_ptr<BuiltTable> table_;
+
+  NeighborTable strip_table_;  ///< to build `table_` from, when the held rows change
+  Halo halo_;
+  int32 fresh_depth_ = 0;
 };
 
-/// All of a field's cells, wherever they lie when the window is used.
+/// All cells of a whole field, wherever they lie when the window is used.
 Window window_on(const std::shared_ptr<Field>& field);
 
 }  // namespace stigmo::detail

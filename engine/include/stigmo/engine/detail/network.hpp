@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstring>
+#include <functional>
+#include <optional>
+#include <span>
+#include <stigmo/kernels/portable.hpp>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+namespace stigmo::detail {
+
+/// The body of a message.
+using Bytes = std::string;
+
+template <class T>
+Bytes to_bytes(std::span<const T> values) {
+  static_assert(std::is_trivially_copyable_v<T>);
+  return {reinterpret_cast<const char*>(values.data()), values.size_bytes()};
+}
+
+template <class T>
+std::vector<T> from_bytes(const Bytes& bytes) {
+  std::vector<T> values(bytes.size() / sizeof(T));
+  if (!values.empty()) std::memcpy(static_cast<void*>(values.data()), bytes.data(), bytes.size());
+  return values;
+}
+
+/// Carries messages in host memory between the processes of a job, which are called ranks. Those from one
+/// rank on one channel arrive in order. Every member is safe from any thread, and none waits.
+class Network {
+ public:
+  struct Place {
+    int32 rank = 0;
+    int32 ranks = 1;
+  };
+
+  virtual ~Network() = default;
+
+  virtual Place in_job() const = 0;
+  /// Among the ranks that share this machine.
+  virtual Place on_host() const = 0;
+
+  virtual void send(int32 rank, uint64 channel, Bytes message) = 0;
+  virtual std::optional<Bytes> try_receive(int32 rank, uint64 channel) = 0;
+  /// Messages move only during calls, so a rank calls this until it is false before it turns to other things.
+  virtual bool is_sending() = 0;
+};
+
+/// Channels above these belong to teams.
+enum Channel : uint64 { job_channel, sweep_channel };
+
+/// Null stands for a process that is alone.
+inline bool is_first_rank(const Network* network) {
+  return network == nullptr || network->in_job().rank == 0;
+}
+
+// These wait.
+
+Bytes receive(Network& network, int32 rank, uint64 channel);
+void finish_sending(Network& network);
+/// Every rank's `own`, by rank. All ranks call it, on one thread each.
+std::vector<Bytes> all_gather(Network& network, const Bytes& own);
+/// Calls `work`, and waits for the other ranks to do so. If it throws on any, this throws on all.
+void on_all_ranks(Network* network, const std::function<void()>& work);
+
+}  // namespace stigmo::detail

@@ -1,0 +1,162 @@
+// An object that is split has a part on each of several engines, in one process or in many. The parts are a
+// team. A call on the object queues the same task for each, and inside those tasks they talk.
+//
+// A whole object is a team of one, for which all of this comes to nothing.
+#pragma once
+
+#include <stigmo/engine/detail/executor.hpp>
+#include <stigmo/engine/detail/network.hpp>
+
+namespace stigmo::detail {
+
+class Team;
+
+/// A part's place in its team.
+class Member {
+ public:
+  /// Alone.
+  Member() = default;
+  /// Makes a team of `engines` and of those that the other ranks give in the same call, if there is a
+  /// network. Returns this process's members.
+  static std::vector<Member> form_team(const std::vector<Executor*>& engines,
+                                       std::shared_ptr<Network> network);
+
+  int32 index() const { return index_; }
+  int32 team_size() const { return team_size_; }
+  bool is_alone() const { return team_size_ == 1; }
+  /// The first member in each process leads there: the caller gets its results and its errors.
+  bool leads() const;
+  /// Among the members of this process.
+  std::size_t index_here() const;
+  /// Null unless the team spans several ranks.
+  Network* network() const;
+  Team& team() const { return *team_; }
+
+  // For tasks. Every member makes the same calls, which wait for the others and throw if one has failed.
+
+  /// Every member's `own`, by index.
+  template <class T>
+  std::vector<T> all_gather(const T& own) const {
+    if (is_alone()) return {own};
+    std::vector<T> all;
+    for (const Bytes& bytes : collect(to_bytes(std::span{&own, 1}), Audience::all))
+      all.push_back(from_bytes<T>(bytes)[0]);
+    return all;
+  }
+
+  enum class Audience { all, leaders, own_leader };
+
+  /// Gives the audience every member's list, by index, and the others no lists. For `own_leader` the lists of
+  /// other processes are empty.
+  template <class T>
+  std::vector<std::vector<T>> gather(std::vector<T> own, Audience audience = Audience::leaders) const {
+    std::vector<std::vector<T>> lists;
+    if (is_alone()) {
+      lists.push_back(std::move(own));
+    } else {
+      for (const Bytes& bytes : collect(to_bytes<T>(own), audience)) lists.push_back(from_bytes<T>(bytes));
+    }
+    return lists;
+  }
+
+  /// The same, with the lists end to end.
+  template <class T>
+  std::vector<T> concatenate(std::vector<T> own, Audience audience = Audience::leaders) const {
+    if (is_alone()) return own;
+    std::vector<T> all;
+    for (const std::vector<T>& list : gather(std::move(own), audience))
+      all.insert(all.end(), list.begin(), list.end());
+    return all;
+  }
+
+ private:
+  std::vector<Bytes> collect(const Bytes& own, Audience audience) const;
+
+  std::shared_ptr<Team> team_;
+  int32 index_ = 0;
+  int32 team_size_ = 1;
+};
+
+/// The base of what can be split. A handle holds the leading part, and that holds the others of its process.
+template <class T>
+struct Part {
+  Member member;
+  std::vector<std::shared_ptr<T>> followers;
+};
+
+/// The part of the leader's object that goes with `member`, which may be another object's in the same team.
+template <class T>
+const std::shared_ptr<T>& part_for(const std::shared_ptr<T>& leader, const Member& member) {
+  return member.leads() ? leader : leader->followers[member.index_here() - 1];
+}
+
+/// All in this process.
+template <class T>
+std::vector<std::shared_ptr<T>> parts_of(const std::shared_ptr<T>& leader) {
+  std::vector<std::shared_ptr<T>> parts{leader};
+  parts.insert(parts.end(), leader->followers.begin(), leader->followers.end());
+  return parts;
+}
+
+/// Makes the leading T for the caller to own, and its followers. `make(index, member)` returns a new T for
+/// engine `index` of this process.
+template <class T, class Make>
+T* make_parts(const std::vector<Member>& members, const Make& make) {
+  std::unique_ptr<T> leader{make(0, members[0])};
+  for (std::size_t index = 1; index < members.size(); ++index)
+    leader->followers.emplace_back(make(index, members[index]));
+  return leader.release();
+}
+
+/// A task that is not yet queued.
+template <class Work>
+struct Job {
+  TaskPlan plan;
+  Work work;
+};
+template <class Work>
+Job(TaskPlan, Work) -> Job<Work>;
+
+struct MemberJob {
+  Member member;
+  TaskPlan plan;
+  std::function<void(Device&)> work;
+};
+
+/// Queues a job for each member of this process, the leader's first. `outcome` is done when all have
+/// finished, and has the error of any. A team that has had an error takes no more work.
+void submit_together(std::vector<MemberJob> jobs, std::shared_ptr<Completion> outcome);
+
+/// Queues `job_for(part)` for each part of `object`, past the bound on the queue. The result is the leader's.
+template <class T, class JobFor>
+auto submit_on_parts_at_once(const std::shared_ptr<T>& object, const JobFor& job_for) {
+  auto job = job_for(object);
+  if (object->member.is_alone())
+    return object->executor().submit_at_once(std::move(job.plan), std::move(job.work));
+
+  using Result = decltype(job.work(std::declval<Device&>()));
+  const auto outcome = std::make_shared<Outcome<Result>>();
+  std::vector<MemberJob> jobs;
+  jobs.push_back({object->member, std::move(job.plan),
+                  [outcome = outcome.get(), work = std::move(job.work)](Device& device) {
+                    if constexpr (std::is_void_v<Result>) {
+                      work(device);
+                    } else {
+                      outcome->value.emplace(work(device));
+                    }
+                  }});
+  for (const std::shared_ptr<T>& follower : object->followers) {
+    auto next = job_for(follower);
+    jobs.push_back({follower->member, std::move(next.plan), std::move(next.work)});
+  }
+  submit_together(std::move(jobs), outcome);
+  return Future<Result>{outcome};
+}
+
+template <class T, class JobFor>
+auto submit_on_parts(const std::shared_ptr<T>& object, const JobFor& job_for) {
+  object->executor().wait_for_room();  // no part can be far behind the leader
+  return submit_on_parts_at_once(object, job_for);
+}
+
+}  // namespace stigmo::detail

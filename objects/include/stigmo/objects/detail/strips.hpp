@@ -1,0 +1,28 @@
+#pragma once
+
+#include <stigmo/engine/detail/team.hpp>
+#include <stigmo/kernels/detail/lattice.hpp>
+
+namespace stigmo::detail {
+
+/// How the rows of a grid are dealt to the members of a team. With more members than rows, some own none.
+struct Strips {
+  int32 count;
+  int32 height;
+  bool wraps;
+
+  Rows all() const { return {0, height}; }
+  Rows own(int32 member) const;
+  int32 owner_of(int32 row) const { return static_cast<int32>(((row + int64{1}) * count - 1) / height); }
+  /// A member's own rows and `depth` more on either side, as far as there are any. No row is in it twice.
+  Rows around(int32 member, int32 depth) const;
+  /// The members but this one that own rows within `depth` of it, or the other way round.
+  std::vector<int32> neighbors(int32 member, int32 depth) const;
+  /// The rows of `owner` that lie within `depth` of `member`: up to two stretches, neither of which wraps.
+  std::vector<Rows> shared(int32 owner, int32 member, int32 depth) const;
+};
+
+/// Of two stretches that do not wrap.
+Rows overlap(Rows a, Rows b);
+
+}  // namespace stigmo::detail

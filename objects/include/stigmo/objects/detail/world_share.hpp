@@ -1,0 +1,24 @@
+// For code that writes and reads a world on many ranks, none of which can hold all of it. Every rank makes
+// the same calls. For a world in one process, that process's share is the whole.
+#pragma once
+
+#include <stigmo/kernels/detail/lattice.hpp>
+#include <stigmo/objects/world.hpp>
+
+namespace stigmo::detail {
+
+/// Null unless the world is split over ranks.
+Network* network_of(const World& world);
+/// Those of this process's strips.
+Rows rows_here(const World& world);
+
+/// As World::snapshot and restore, with only those rows of the fields, and the agents that stand in them.
+Future<WorldSnapshot> snapshot_here(const World& world);
+/// If the snapshot of any rank does not fit, this throws on all.
+Future<void> restore_here(const World& world, WorldSnapshot snapshot);
+
+/// Calls `take` with all of a population in order of ID, about one rank's share at a time, and at least once.
+void for_each_batch_of_agents(const World& world, const std::string& population,
+                              const std::function<void(const AgentTable&)>& take);
+
+}  // namespace stigmo::detail

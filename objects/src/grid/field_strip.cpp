@@ -1,0 +1,80 @@
+// What a field does as one strip of a split grid.
+#include <stigmo/engine/detail/log.hpp>
+#include <stigmo/objects/detail/field.hpp>
+
+#include "grid/arguments.hpp"
+#include "grid/topology.hpp"
+
+namespace stigmo::detail {
+
+Strips strips_of(const FieldShape& shape, const Member& member) {
+  return {member.team_size(), shape.height, Lattice{.edges = shape.edges}.wraps_y()};
+}
+
+Lodging::Lodging(Registry& registry, const FieldShape& shape, bool split, const Placement& wanted)
+    : members(1), placement{wanted} {
+  if (split && wanted) throw InputError{"a split object lies on every engine, so it cannot have a placement"};
+  if (!split || (registry.engine_count() == 1 && registry.rank_count() == 1)) return;
+  if (shape.neighbors == 0) {
+    if (registry.rank() == 0)
+      log(LogLevel::warning, "a graph has no rows to split into strips, so it stays whole on one engine");
+    return;
+  }
+  refuse_on_executor_thread("splitting an object");
+  std::vector<Executor*> engines(registry.engine_count());
+  for (std::size_t index = 0; index < engines.size(); ++index)
+    engines[index] = &executor_of(registry.engine(index));
+  members = Member::form_team(engines, network_of(registry));
+  placement = Placement::on(registry.engine(0));
+}
+
+void Field::hold(Device& device, int32 depth) {
+  if (depth <= held_depth_) return;
+  held_depth_ = depth;
+  const Rows rows = strips_.around(member.index(), depth);
+  note_change();
+  if (rows == held_rows_) return;
+  const Rectangle own = own_part(whole_area(shape_));
+  const Block old_planes = planes_;
+  const Region old = region(own);
+  held_rows_ = rows;
+  allocate_planes();
+  reset(device);
+  device.copy(region(own), old, {own.width * int64{sizeof(float)}, own.height}, Lane::compute);
+}
+
+void Field::set_halo_depth(Device& device, int32 depth) {
+  if (depth == halo_.depth()) return;
+  hold(device, depth);
+  halo_.arrange(device, member, strips_, pitch(), depth);
+  note_change(depth);
+}
+
+void Field::refresh(Device& device, int32 depth) {
+  if (member.is_alone() || depth <= fresh_depth_) return;
+  if (depth > halo_.depth()) set_halo_depth(device, max(depth, max_steps_in_pass));
+  halo_.send(device, view().lattice, values());
+  halo_.receive(device, view().lattice, values());
+  fresh_depth_ = halo_.depth();
+}
+
+// A step uses up a row of the halo. While enough is left for another pass, the strip steps the rest of it
+// along. Then it does its ends first, and its interior while those travel.
+void Field::pass_on_strip(Device& device, int32 steps, const StepExtras& extras) {
+  refresh(device, steps);
+  fresh_depth_ -= steps;
+  if (fresh_depth_ >= steps)
+    return diffuse_rows(device, strips_.around(member.index(), fresh_depth_), steps, extras);
+
+  const Rows top{own_rows_.first, min(halo_.depth(), own_rows_.count)};
+  const Rows interior{top.end(), max(own_rows_.count - 2 * halo_.depth(), 0)};
+  const Rows bottom{interior.end(), own_rows_.end() - interior.end()};
+  diffuse_rows(device, top, steps, extras);
+  diffuse_rows(device, bottom, steps, extras);
+  halo_.send(device, view().lattice, spare_);
+  diffuse_rows(device, interior, steps, extras);
+  halo_.receive(device, view().lattice, spare_);
+  fresh_depth_ = halo_.depth();
+}
+
+}  // namespace stigmo::detail

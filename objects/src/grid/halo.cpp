@@ -1,0 +1,45 @@
+#include <stigmo/objects/detail/halo.hpp>
+
+namespace stigmo::detail {
+
+void Halo::arrange(Device& device, const Member& member, const Strips& strips, int64 pitch, int32 depth) {
+  const auto append = [pitch](std::vector<Rows>& box, Exchange::Stretch last, const std::vector<Rows>& more) {
+    Exchange::Stretch next{last.offset + last.bytes};
+    for (const Rows rows : more) next.bytes += rows.count * pitch * int64{sizeof(float)};
+    box.insert(box.end(), more.begin(), more.end());
+    return next;
+  };
+  depth_ = depth;
+  sent_.clear();
+  received_.clear();
+  std::vector<Exchange::Route> routes;
+  for (const int32 peer : strips.neighbors(member.index(), depth)) {
+    const Exchange::Route last = routes.empty() ? Exchange::Route{} : routes.back();
+    routes.push_back({peer, append(sent_, last.sent, strips.shared(member.index(), peer, depth)),
+                      append(received_, last.received, strips.shared(peer, member.index(), depth))});
+  }
+  exchange_.arrange(device, member, std::move(routes));
+}
+
+void Halo::send(Device& device, const Lattice& lattice, const float* plane) {
+  std::byte* next = exchange_.begin_turn();
+  for (const Rows rows : sent_) {
+    const int64 bytes = rows.count * lattice.pitch * int64{sizeof(float)};
+    device.copy({Space::device, next}, {Space::device, plane + lattice.offset({0, rows.first})}, {bytes},
+                Lane::compute);
+    next += bytes;
+  }
+  exchange_.send(device);
+}
+
+void Halo::receive(Device& device, const Lattice& lattice, float* plane) {
+  const std::byte* next = exchange_.receive(device);
+  for (const Rows rows : received_) {
+    const int64 bytes = rows.count * lattice.pitch * int64{sizeof(float)};
+    device.copy({Space::device, plane + lattice.offset({0, rows.first})}, {Space::device, next}, {bytes},
+                Lane::compute);
+    next += bytes;
+  }
+}
+
+}  // namespace stigmo::detail

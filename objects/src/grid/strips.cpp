@@ -1,0 +1,39 @@
+#include <stigmo/objects/detail/strips.hpp>
+
+namespace stigmo::detail {
+
+Rows overlap(Rows a, Rows b) {
+  const int32 first = max(a.first, b.first);
+  return {first, max(min(a.end(), b.end()) - first, 0)};
+}
+
+Rows Strips::own(int32 member) const {
+  const auto start = [&](int64 index) { return static_cast<int32>(index * height / count); };
+  return {start(member), start(member + 1) - start(member)};
+}
+
+Rows Strips::around(int32 member, int32 depth) const {
+  const Rows wide{own(member).first - depth, own(member).count + 2 * depth};
+  if (!wraps) return overlap(wide, all());
+  if (wide.count >= height) return all();
+  return {wide.first < 0 ? wide.first + height : wide.first, wide.count};
+}
+
+std::vector<Rows> Strips::shared(int32 owner, int32 member, int32 depth) const {
+  const Rows near = around(member, depth);
+  std::vector<Rows> stretches{overlap(own(owner), near),
+                              overlap(own(owner), {near.first - height, near.count})};
+  std::erase_if(stretches, [](Rows rows) { return rows.count == 0; });
+  return stretches;
+}
+
+std::vector<int32> Strips::neighbors(int32 member, int32 depth) const {
+  std::vector<int32> near;
+  for (int32 other = 0; other < count; ++other) {
+    if (other != member && !(shared(other, member, depth).empty() && shared(member, other, depth).empty()))
+      near.push_back(other);
+  }
+  return near;
+}
+
+}  // namespace stigmo::detail

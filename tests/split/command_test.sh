@@ -1,0 +1,38 @@
+#!/bin/bash
+# The command split over engines and ranks: usage: command_test.sh STIGMO MODELS MPIEXEC
+set -euo pipefail
+stigmo=$1 models=$2 mpiexec=$3
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+export STIGMO_DEVICES=cpu
+
+on() { "$mpiexec" -n "$1" "$stigmo" "${@:2}"; }
+check() { echo "$*"; }
+digest() { grep '^digest'; }
+
+check "ranks write the files that one engine writes, and print once"
+model=("$models/foragers.toml" --set output.frames=3 --set agents.foragers.count=2000)
+"$stigmo" run "${model[@]}" --set steps=40 --out whole | digest >expected
+on 3 run "${model[@]}" --set steps=40 --split --out ranks | digest | cmp - expected
+diff -r whole ranks
+
+check "a checkpoint goes from ranks to engines to other ranks"
+on 2 run "${model[@]}" --set steps=10 --split --checkpoint state >/dev/null
+"$stigmo" run "${model[@]}" --set steps=25 --split --devices cpu,cpu,cpu --resume state --checkpoint state >/dev/null
+on 3 run "${model[@]}" --set steps=40 --split --resume state | digest | cmp - expected
+
+check "a sweep on ranks has the rows of a sweep on one engine, also when resumed"
+sweep=(sweep "$models/ants.toml" --set steps=20 --vary agents.ants.wiggle=10,20,30)
+"$stigmo" "${sweep[@]}" --replicates 4 --out alone >/dev/null
+"$stigmo" "${sweep[@]}" --replicates 1 --out together >/dev/null
+on 2 "${sweep[@]}" --replicates 4 --out together --resume | grep -c '^12 of 12 runs' | grep -qx 1
+cmp <(sort alone/runs.csv) <(sort together/runs.csv)
+
+check "a rank that fails alone ends the job with its message"
+if "$mpiexec" -n 1 "$stigmo" run "${model[@]}" --split : -n 1 "$stigmo" run absent.toml --split 2>errors; then exit 1; fi
+grep -q 'stigmo: rank 1: .*absent.toml' errors
+
+check "ranks refuse to run the same world side by side"
+if on 2 run "${model[@]}" 2>errors; then exit 1; fi
+grep -c 'only with --split' errors | grep -qx 1

@@ -1,0 +1,3 @@
+#include "split/split.hpp"
+
+stigmo::Ranks stigmo::test::ranks_of_test() { return {}; }

@@ -1,0 +1,44 @@
+// This suite splits things over whatever STIGMO_DEVICES names, and over all ranks if mpirun has started it,
+// and holds them to the bits of the same things whole on a CPU.
+#pragma once
+
+#include <stigmo/objects/detail/reference.hpp>
+#include <stigmo/objects/world.hpp>
+
+#include "integration/engines.hpp"
+#include "support/scratch.hpp"
+
+namespace stigmo::test {
+
+/// Defined in mpi/ or no_mpi/.
+Ranks ranks_of_test();
+
+class SplitTest : public testing::Test {
+ protected:
+  void SetUp() override {
+    try {
+      registry.emplace(ranks_of_test());
+    } catch (const DeviceError& error) {
+      if (Simulation::available() || !std::string_view{error.what()}.starts_with("no CUDA device")) throw;
+      GTEST_SKIP() << error.what();
+    }
+    if (registry->engine_count() * registry->rank_count() == 1)
+      GTEST_SKIP() << "needs several engines or ranks";
+  }
+
+  /// The whole one, and the split one.
+  template <class Object, class Options>
+  std::array<Object, 2> make_twins(Options options) {
+    const Object whole{cpu, options};
+    options.split = true;
+    return {whole, Object{*registry, options}};
+  }
+
+  Simulation simulation;
+  std::optional<Registry> registry;
+  Registry cpu{"cpu"};
+};
+
+inline constexpr Edges all_edges[] = {Edges::torus, Edges::box, Edges::wrap_x, Edges::wrap_y};
+
+}  // namespace stigmo::test

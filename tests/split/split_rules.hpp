@@ -1,0 +1,71 @@
+// Rules that lean on the seams between strips.
+#pragma once
+
+#include <stigmo/kernels/rule.hpp>
+
+namespace seams {
+
+using stigmo::Self;
+
+/// Uses all of its reach for everything, and lets each outcome steer the next, so that any error spreads.
+struct Rover {
+  float mood;
+  int wins;
+
+  struct Env {
+    stigmo::StockRef food;
+    stigmo::FieldRef trail;
+    float range = 2;
+    float fertility = 0.1F;
+    stigmo::Counter meals;
+  };
+
+  void start(const Self& me, const Env& env) { mood = me.sense_at(env.food, 0, env.range); }
+
+  void step(Self& me, const Env& env) {
+    mood = me.sense_at(env.trail, 0, env.range) - me.sense_at(env.trail, 0, -env.range);
+    const float dy = mood > 0 ? env.range : -env.range;
+    me.claim_at(0, me.chance("back", 0.3F) ? -dy : dy);
+    if (me.chance("early", 0.5F)) me.move_by(me.uniform("dx", -1, 1), dy);
+    me.take(env.food, 0.3F + stigmo::abs(mood));
+  }
+
+  void settle(Self& me, const Env& env) {
+    if (me.won_claim()) ++wins;
+    if (me.taken(env.food) > 0) me.count(env.meals);
+    me.deposit(env.trail, me.taken(env.food) + static_cast<float>(wins % 3) + me.sense(env.food));
+    if (me.chance("birth", env.fertility)) me.give_birth(Rover{mood, wins});
+    if (me.chance("death", 0.1F)) me.die();
+  }
+};
+STIGMO_AGENT(Rover, state(mood, wins), env(food, trail, range, fertility, meals), reach(range), claims(),
+             births());
+
+/// Walks down until a wall or an edge stops it. Those from row `bad_row` on go too far in step 21.
+struct Marcher {
+  struct Env {
+    stigmo::FieldRef trail;
+    int bad_row = 1 << 30;
+  };
+
+  void step(Self& me, const Env& env) const {
+    me.move_by(0, me.tick() == 20 && me.cell().y >= env.bad_row ? 3 : 2);
+    me.deposit(env.trail, 1);
+  }
+};
+STIGMO_AGENT(Marcher, state(), env(trail, bad_row), reach(2));
+
+struct Spill {
+  struct Env {
+    stigmo::ConstFieldRef trail;
+    stigmo::FieldRef food;
+  };
+
+  void step(stigmo::CellSelf& here, const Env& env) const {
+    const float spilled = here.sense_at(env.trail, 0, 3) + here.sense_at(env.trail, 1, -3);
+    here.set(env.food, 0.9F * here.sense(env.food) + 0.02F * spilled);
+  }
+};
+STIGMO_CELL_RULE(Spill, env(trail, food), reach(3));
+
+}  // namespace seams

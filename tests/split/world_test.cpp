@@ -1,0 +1,215 @@
+#include <stigmo/config/model.hpp>
+
+#include "split/split.hpp"
+#include "split/split_rules.hpp"
+
+namespace stigmo::test {
+namespace {
+
+using SplitWorld = SplitTest;
+using Twins = std::array<World, 2>;
+
+void expect_same_state(const Twins& worlds) {
+  EXPECT_EQ(worlds[0].summary().get().digest, worlds[1].summary().get().digest);
+  EXPECT_TRUE(worlds[0].snapshot().get() == worlds[1].snapshot().get());
+}
+
+void add_rovers(const World& world, float range) {
+  const WorldField food = world.add_field("food");
+  const WorldField trail = world.add_field("trail", {.diffusion = 0.5F, .evaporation = 0.2F});
+  food.upload(detail::random_values(world.width(), world.height(), 1).cells);
+  world.add_source("trail", {{{0, 0}, {1, world.height() / 2}}, 2});
+  world.add_cell_rule<seams::Spill>("spill", {.trail = trail, .food = food});
+  world.spawn<seams::Rover>("rovers", {.count = world.height() * 2, .room = world.height() * 8},
+                            {.food = food, .trail = trail, .range = range});
+}
+
+void add_marchers(const World& world, int64 count, int32 bad_row = 1 << 30) {
+  const WorldField trail = world.add_field("trail", {.diffusion = 0.5F});
+  world.spawn<seams::Marcher>("marchers", count, {.trail = trail, .bad_row = bad_row});
+}
+
+TEST_F(SplitWorld, DepositsTakesClaimsAndBirthsWorkAcrossSeams) {
+  for (const auto& [edges, height] : {std::pair{Edges::torus, 101}, {Edges::box, 59}, {Edges::wrap_y, 2}}) {
+    SCOPED_TRACE(height);
+    const auto table =
+        NeighborTable::walled(detail::random_walls(5, height, height == 59 ? 0.1F : 0, 2), edges);
+    const Twins worlds =
+        make_twins<World>(WorldOptions{5, height, edges, 3, height == 101 ? NeighborTable{} : table});
+    for (const World& world : worlds) {
+      add_rovers(world, 2);
+      world.run(7);
+      world.step();
+    }
+    EXPECT_TRUE(worlds[1].is_split());
+    EXPECT_GT(worlds[1].population("rovers").summary().get().counter("meals"), 0);
+    expect_same_state(worlds);
+  }
+}
+
+TEST_F(SplitWorld, TheReachMayGrowPastAStripsHeightBetweenRuns) {
+  const Twins worlds = make_twins<World>(WorldOptions{.width = 4, .height = 64});
+  for (const World& world : worlds) {
+    add_rovers(world, 1);
+    world.run(2);
+    world.field("trail").window_mean({{0, 0}}, 20);
+    world.field("food").deposit({{1, 31}, {1, 32}}, 5.0F);
+    world.run(2);
+    world.population("rovers").set({{"range", 40}});
+    world.run(2);
+    world.population("rovers").set({{"range", 1}});
+    world.run(2);
+  }
+  expect_same_state(worlds);
+}
+
+TEST_F(SplitWorld, StorageGrowsWhenAllCrowdIntoOneStrip) {
+  const Twins worlds = make_twins<World>(WorldOptions{.width = 4, .height = 80, .edges = Edges::box});
+  for (const World& world : worlds) {
+    const WorldField trail = world.add_field("trail", {.diffusion = 0.5F});
+    world.spawn<seams::Marcher>("marchers", {.count = 400, .region = Rectangle{0, 5, 4, 2}},
+                                {.trail = trail});
+    EXPECT_EQ(world.run(40).get(), 40);
+  }
+  EXPECT_THAT(worlds[1].population("marchers").download().get().y, Each(testing::Ge(78)));
+  expect_same_state(worlds);
+}
+
+TEST_F(SplitWorld, StopConditionsSeeTheWholeWorld) {
+  const Twins worlds = make_twins<World>(WorldOptions{.width = 4, .height = 50});
+  for (const World& world : worlds) add_rovers(world, 1);
+  for (const StopCondition& stop : {StopCondition{.quantity = "fields.trail.sum", .at_least = 200},
+                                    {.quantity = "agents.rovers.meals", .at_least = 500}}) {
+    for (const World& world : worlds) world.stop_when({stop});
+    const int64 steps = worlds[0].run(16).get();
+    EXPECT_THAT(steps, testing::AllOf(testing::Gt(1), testing::Lt(16)));
+    EXPECT_EQ(worlds[1].run(16).get(), steps);
+    expect_same_state(worlds);
+  }
+}
+
+/// What follows the names of the world and its engine.
+std::string fault_of(const stigmo::Run& run) try {
+  run.get();
+  return "none";
+} catch (const RuleError& error) {
+  return std::strstr(error.what(), "in step");
+}
+
+TEST_F(SplitWorld, AFaultNamesTheSameAgentAndStep) {
+  const Twins worlds = make_twins<World>(WorldOptions{.width = 4, .height = 60});
+  for (const World& world : worlds) add_marchers(world, 50, 45);
+  const std::string fault = fault_of(worlds[0].run(40));
+  EXPECT_THAT(fault, HasSubstr("in step 21"));
+  EXPECT_EQ(fault_of(worlds[1].run(40)), fault);
+}
+
+TEST_F(SplitWorld, TheRoomForBirthsIsTheWholePopulations) {
+  const Twins worlds = make_twins<World>(WorldOptions{.width = 4, .height = 30});
+  for (const World& world : worlds) {
+    add_rovers(world, 1);
+    world.population("rovers").set({{"fertility", 1}});
+  }
+  const std::string fault = fault_of(worlds[0].run(8));
+  EXPECT_THAT(fault, HasSubstr("outgrew its room of 240"));
+  EXPECT_EQ(fault_of(worlds[1].run(8)), fault);
+}
+
+TEST_F(SplitWorld, ASnapshotOfOneLayoutGoesOnInTheOther) {
+  const Twins worlds = make_twins<World>(WorldOptions{.width = 4, .height = 45});
+  for (const World& world : worlds) add_rovers(world, 1);
+  for (const int from : {0, 1}) {
+    worlds[from].run(2);
+    worlds[1 - from].restore(worlds[from].snapshot().get());
+    for (const World& world : worlds) world.run(2);
+    expect_same_state(worlds);
+  }
+}
+
+TEST_F(SplitWorld, GivenAgentsKeepTheirState) {
+  const Twins worlds = make_twins<World>(WorldOptions{.width = 4, .height = 30});
+  const AgentTable agents{{7, 3, 5}, {1, 2, 3}, {29.5F, 0, 14}, {{"wins", {1, 2, 3}}, {"mood", {4}}}};
+  for (const World& world : worlds) {
+    const WorldField food = world.add_field("food");
+    world.spawn<seams::Rover>("rovers", {.agents = agents}, {.food = food, .trail = food});
+  }
+  EXPECT_THAT(worlds[1].population("rovers").download().get()["wins"], testing::ElementsAre(2, 3, 1));
+  expect_same_state(worlds);
+}
+
+TEST_F(SplitWorld, EveryBundledModelHasOneDigest) {
+  const bool is_slow = Simulation::available();
+  int models = 0;
+  for (const std::string name : {"ants", "foragers", "gray_scott", "maze", "physarum"}) {
+    const Model model = Model::load(STIGMO_SOURCE_DIR "/config/models/" + name + ".toml");
+    const bool is_small = name == "ants" || name == "foragers";
+    const Twins worlds{model.instantiate(cpu), model.instantiate_split(*registry)};
+    for (const World& world : worlds) world.run(is_slow ? (is_small ? 5 : 2) : 60);
+    EXPECT_EQ(worlds[0].summary().get().digest, worlds[1].summary().get().digest) << name;
+    ++models;
+  }
+  const std::filesystem::directory_iterator files{STIGMO_SOURCE_DIR "/config/models"};
+  EXPECT_EQ(std::ranges::count_if(files, [](auto& file) { return file.path().extension() == ".toml"; }),
+            models);
+}
+
+// On simulated devices of the test's own choice.
+
+using SplitSimulated = SimulatedTest;
+
+uint64 digest_after_steps(Registry& registry, int32 width, int32 height, int64 steps) {
+  const World world{registry, {.width = width, .height = height, .split = true}};
+  add_marchers(world, height);
+  world.run(steps);
+  return world.summary().get().digest;
+}
+
+TEST_F(SplitSimulated, AWorldTooLargeForOneDeviceRunsOnFour) {
+  simulation.set("DEVICES", 4);
+  simulation.set("MEMORY", 768 << 10);
+  Registry cpu{"cpu"};
+  Registry one{"cuda:0"};
+  EXPECT_THROW(digest_after_steps(one, 64, 1024, 1), OutOfMemory);
+  one.stop();
+  Registry four{"cuda"};
+  EXPECT_EQ(digest_after_steps(four, 64, 1024, 1), digest_after_steps(cpu, 64, 1024, 1));
+  for (std::size_t index = 0; index < 4; ++index)
+    EXPECT_LT(four.engine(index).memory().peak, cpu.engine().memory().peak * 0.33);
+}
+
+TEST_F(SplitSimulated, TheHostDoesNotWaitForEachStep) {
+  Registry registry{"cuda"};
+  const World world{registry, {.width = 4, .height = 40, .split = true}};
+  add_marchers(world, 40);
+  world.step().get();
+  const auto waits_in = [&](int64 steps) {
+    const long long before = simulation.count("cuStreamSynchronize");
+    world.run(steps).get();
+    return simulation.count("cuStreamSynchronize") - before;
+  };
+  EXPECT_EQ(waits_in(8), waits_in(1));
+}
+
+TEST_F(SplitSimulated, DroppingAnyEventWaitOfAStepIsCaught) {
+  for (const int peer_access : {1, 0}) {
+    simulation.set("PEER_ACCESS", peer_access);
+    long long waits = 1;
+    for (long long dropped = 0; dropped <= waits; ++dropped) {
+      Registry registry{"cuda"};
+      const World world{registry, {.width = 4, .height = 40, .split = true}};
+      add_marchers(world, 40);
+      world.step().get();
+      const long long before = simulation.count("cuStreamWaitEvent");
+      simulation.set("DROP_WAIT", dropped);
+      // The waits of the first step alone: in the last, the host may have seen the other strip finish.
+      survives([&] { world.run(3).get(); });
+      if (dropped == 0) waits = (simulation.count("cuStreamWaitEvent") - before) / 3;
+      registry.stop();
+      EXPECT_EQ(simulation.take_violations().empty(), dropped == 0) << "wait " << dropped << " of " << waits;
+    }
+    EXPECT_GT(waits, 0);
+  }
+}
+
+}  // namespace
+}  // namespace stigmo::test
