@@ -74,7 +74,7 @@ bool is_worth_blocks(const WorldPlan& plan, int64 worlds, const DeviceInfo& info
   int64 work = work_of_cells(plan) * (plane_bytes * 2 > info.shared_bytes ? 5 : 1);
   int64 launches = std::ssize(plan.fields) + std::ssize(plan.cell_rules) + std::ssize(plan.stops);
   for (const RulePart& part : plan.populations) {
-    work += part.agents->room() * work_of_agent * (part.settles() ? 5 : 1);
+    work += part.agents->room() * work_of_agent * (part.claims ? 5 : 1);
     launches += part.settles() ? 4 : 2;
   }
   return work <= worlds * launches * work_of_launch;

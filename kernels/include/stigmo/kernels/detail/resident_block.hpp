@@ -25,6 +25,14 @@ T* lodged(T* pointer) {
   return static_cast<T*>(__cvta_shared_to_generic(static_cast<uint32>(__cvta_generic_to_shared(pointer))));
 }
 
+/// The same for device memory, where an atomic then need not be waited for.
+template <class T>
+T* never_lodged(T* pointer) {
+  uint64 address;
+  asm("cvta.to.global.u64 %0, %1;" : "=l"(address) : "l"(pointer));
+  return static_cast<T*>(__cvta_global_to_generic(address));
+}
+
 inline DepositTray lodged(DepositTray tray) {
   tray.tallies = lodged(tray.tallies);
   tray.marks = lodged(tray.marks);

@@ -33,7 +33,7 @@ inline void add_deposits_in_block(const DepositTray& tray, float unit, uint32 ma
     }
 #pragma unroll
     for (uint32 turn = 0; turn < 4; ++turn) {
-      const uint32 quad = (4 * mark + mark / 2 % 4) ^ turn;
+      const uint32 quad = (4 * mark + (mark / 2 + mark / 8) % 4) ^ turn;
       const uint32 tallies = tray.tallies[quad];
       if (tallies != 0) add_tallies(tallies, unit, reinterpret_cast<float4*>(values)[quad]);
     }

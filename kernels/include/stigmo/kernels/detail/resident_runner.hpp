@@ -84,6 +84,7 @@ struct ResidentArguments {
         member.values_ = field.plane(step);
         if constexpr (is_same<Member, FieldRef>) {
           member.tray_ = field.tray;
+          member.tray_.remainders = never_lodged(field.tray.remainders);
           member.next_values_ = field.plane(step, 1);
         }
       }
@@ -131,7 +132,8 @@ struct ResidentAgents {
   /// No barrier need follow, since bids come to the same in any order, and a slot stays with its thread.
   static void occupy_cells(const AgentScene& scene, int32 step) {
     across_block(scene.census->slots, [&](uint32 slot) {
-      occupy(slot, resident_tick(step), scene.agents, scene.census, scene.lattice, resident_world().bids);
+      occupy(slot, resident_tick(step), scene.agents, scene.census, scene.lattice,
+             never_lodged(resident_world().bids));
     });
   }
 
@@ -141,6 +143,7 @@ struct ResidentAgents {
     const uint32 slots = rule.scene.census->slots;
     if (threadIdx.x / 32 * 32 >= slots) return;
     ResidentArguments<Declared, AgentScene> arguments{rule, step};
+    arguments.scene.bids = never_lodged(arguments.scene.bids);
     if constexpr (quarters == Quarters::snug_block) arguments.make_snug();
     const AgentScene& scene = arguments.scene;
     const int64 tick = scene.tick.number();
