@@ -4,7 +4,7 @@
 
 #include <stigmo/kernels/detail/resident_fields.hpp>
 #include <stigmo/kernels/detail/runners.hpp>
-#include <stigmo/kernels/detail/world_kernels.hpp>
+#include <stigmo/kernels/detail/world_stages.hpp>
 
 namespace stigmo::detail {
 
@@ -78,6 +78,7 @@ struct ResidentArguments {
       : scene{rule.scene}, env{resident<typename Declared::Env>(rule.env)} {
     scene.tick = resident_tick(step);
     scene.lattice.passages = resident_world().lattice.passages;
+    scene.lattice.first_row = scene.lattice.absent_rows = 0;  // as they are: a strip never resides
     for_each_member(env, [&]<class Member>(Member& member, int32 /*offset*/) {
       if constexpr (__is_base_of(ConstFieldRef, Member)) {
         const auto& field = resident<ResidentField>(member.key_.index);
