@@ -103,6 +103,15 @@ def test_a_model_gives_the_digest_and_the_files_of_the_command(registry, model, 
     assert_array_equal(numpy.load(tmp_path / "trail.npy"), world.fields["trail"])
 
 
+def test_a_split_world_has_the_state_of_a_whole_one(model):
+    with stigmo.Registry("cpu,cpu") as registry:
+        whole, split = (model.instantiate(registry, split=option) for option in (False, True))
+        assert (whole.is_split, split.is_split) == (False, True)
+        assert model.run(split) == model.run(whole)
+        assert_array_equal(numpy.from_dlpack(split.fields["trail"]), whole.fields["trail"])
+        assert stigmo.PheromoneGrid(registry, 4, 4, split=True).is_split
+
+
 def test_settings_take_python_values(registry, model):
     field = {"paint": [{"rectangle": numpy.array([0, 0, 2, 3]), "value": numpy.float32(0.5)}]}
     changed = model.with_settings({"fields.food": field, "world.edges": "box", "seed": numpy.int64(9)})

@@ -10,6 +10,11 @@ constexpr DlpackDevice host_device{nb::device::cpu::value, 0};
 constexpr int64 legacy_default_stream = 1;
 constexpr int64 no_stream = -1;
 
+DlpackDevice device_of(const Engine& engine) {
+  if (engine.info().kind == EngineKind::cpu) return host_device;
+  return {nb::device::cuda::value, engine.info().ordinal};
+}
+
 /// The engine that holds a GPU's snapshots and borrows its foreign arrays. It is in no registry, so that it
 /// keeps the memory and the context for as long as any snapshot lives.
 std::shared_ptr<Engine> exchange_on(int32 ordinal, Session& user) {
@@ -55,7 +60,7 @@ void hand_over(Engine& engine, std::optional<int64> stream) {
 template <class T>
 nb::object tensor_of(const View<T, 2>& cells, const Engine& engine, nb::handle owner) {
   const Extent extent = cells.extent();
-  const auto [kind, ordinal] = dlpack_device_of(engine);
+  const auto [kind, ordinal] = device_of(engine);
   return nb::cast(nb::ndarray<nb::array_api, T>(
       without_gil([&] { return cells.pointer(); }),
       {static_cast<std::size_t>(extent.height), static_cast<std::size_t>(extent.width)}, owner,
@@ -76,19 +81,19 @@ nb::object snapshot_on_gpu(const Grid& grid, std::optional<int64> stream) {
 
 }  // namespace
 
-DlpackDevice dlpack_device_of(const Engine& engine) {
-  if (engine.info().kind == EngineKind::cpu) return host_device;
-  return {nb::device::cuda::value, engine.info().ordinal};
+DlpackDevice dlpack_device_of(const Grid& grid) {
+  return grid.is_split() ? host_device : device_of(grid.engine());
 }
 
 Typed<"typing.Any"> export_field(const Grid& grid, std::optional<int64> stream,
                                  std::optional<std::pair<int32, int32>> max_version,
                                  std::optional<DlpackDevice> device, std::optional<bool> copy) {
-  const DlpackDevice home = dlpack_device_of(grid.engine());
+  const DlpackDevice home = dlpack_device_of(grid);
   const DlpackDevice wanted = device.value_or(home);
   if (wanted != home && (wanted != host_device || copy == false)) {
     throw nb::buffer_error("a field goes to its own device, or as a copy to the host");
   }
+  if (copy == false && grid.is_split()) throw nb::buffer_error("a split field can only be copied");
   nb::object tensor;
   if (copy == false) {
     hand_over(grid.engine(), stream);

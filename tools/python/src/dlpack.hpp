@@ -8,7 +8,8 @@ namespace stigmo::python {
 /// DLPack's kind of device, and its ordinal.
 using DlpackDevice = std::pair<int32, int32>;
 
-DlpackDevice dlpack_device_of(const Engine& engine);
+/// The host for a split grid, which no one device holds.
+DlpackDevice dlpack_device_of(const Grid& grid);
 
 /// The grid's __dlpack__, as the array API standard defines it.
 Typed<"typing.Any"> export_field(const Grid& grid, std::optional<int64> stream,

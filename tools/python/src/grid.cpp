@@ -62,7 +62,8 @@ Numpy<float> download(const Grid& grid, const std::optional<Area>& area) {
 
 void upload(const Grid& grid, const ArrayLike& values, const std::optional<Area>& where) {
   const Rectangle area = area_in(grid, where);
-  if (const auto on_gpu = import_floats(*grid.session, grid.engine(), values)) {
+  if (const auto on_gpu =
+          grid.is_split() ? std::nullopt : import_floats(*grid.session, grid.engine(), values)) {
     without_gil([&] { grid.upload(on_gpu->view(), area); });
     return;
   }
@@ -118,7 +119,7 @@ void bind_reading(GridType& type) {
         return download(self, {});
       },
       "dtype"_a = nb::none(), "copy"_a = nb::none());
-  type.def("__dlpack_device__", [](const Grid& self) { return dlpack_device_of(self.engine()); });
+  type.def("__dlpack_device__", [](const Grid& self) { return dlpack_device_of(self); });
   type.def(
       "__dlpack__", export_field, nb::kw_only(), "stream"_a = nb::none(), "max_version"_a = nb::none(),
       "dl_device"_a = nb::none(), "copy"_a = nb::none(),
@@ -155,7 +156,7 @@ void bind_queries(GridType& type) {
 void make_grid(Grid* self, const SharedSession& session, int64 width, int64 height, float diffusion,
                float evaporation, const EdgesName& edges, int32 neighbors,
                const std::optional<ArrayLike>& walls, const std::optional<NeighborTable>& table,
-               const std::string& name, std::optional<std::size_t> engine) {
+               const std::string& name, std::optional<std::size_t> engine, bool split) {
   const GridOptions options{.width = width,
                             .height = height,
                             .diffusion = diffusion,
@@ -164,7 +165,8 @@ void make_grid(Grid* self, const SharedSession& session, int64 width, int64 heig
                             .neighbors = neighbors,
                             .table = table_of(walls, table, edges_of(edges)),
                             .name = name,
-                            .placement = session->placement(engine)};
+                            .placement = session->placement(engine),
+                            .split = split};
   new (self) Grid{without_gil([&] { return PheromoneGrid{session->registry, options}; }), session};
 }
 
@@ -179,7 +181,7 @@ void bind_grid(nb::module_& module) {
   type.def("__init__", make_grid, "registry"_a, "width"_a = 0, "height"_a = 0, nb::kw_only(),
            "diffusion"_a = 0.0, "evaporation"_a = 0.0, "edges"_a = "torus", "neighbors"_a = 8,
            "walls"_a = nb::none(), "table"_a = nb::none(), "name"_a = "", "engine"_a = nb::none(),
-           "Starts at 0. Walls or a table give the size themselves.")
+           "split"_a = false, "Starts at 0. Walls or a table give the size themselves.")
 
       .def("__repr__", [](const Grid& self) {
         return nb::str{"<stigmo.PheromoneGrid #{} on {}>"}.format(self.id(), self.engine().name());

@@ -69,10 +69,14 @@ void bind_models(nb::module_& module) {
       .def_prop_ro("seed", &Model::seed)
       .def(
           "instantiate",
-          [](const Model& self, const SharedSession& session) {
-            return Held<World>{without_gil([&] { return self.instantiate(session->registry); }), session};
+          [](const Model& self, const SharedSession& session, bool split) {
+            Registry& registry = session->registry;
+            return Held<World>{without_gil([&] {
+                                 return split ? self.instantiate_split(registry) : self.instantiate(registry);
+                               }),
+                               session};
           },
-          "registry"_a, "Makes a new world in the model's first state.")
+          "registry"_a, nb::kw_only(), "split"_a = false, "Makes a new world in the model's first state.")
       .def("run", run_to_end, "world"_a, nb::kw_only(), "out"_a = nb::none(), "checkpoint"_a = nb::none(),
            "checkpoint_every"_a = 0, "resume"_a = nb::none(),
            "Takes one of this model's worlds to its last step. The keywords are the command's options.");

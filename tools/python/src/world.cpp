@@ -142,14 +142,15 @@ void bind_population(nb::module_& module) {
 void make_world(HeldWorld* self, const SharedSession& session, int64 width, int64 height,
                 const EdgesName& edges, uint64 seed, const std::optional<ArrayLike>& walls,
                 const std::optional<NeighborTable>& table, const std::string& name,
-                std::optional<std::size_t> engine) {
+                std::optional<std::size_t> engine, bool split) {
   const WorldOptions options{.width = width,
                              .height = height,
                              .edges = edges_of(edges),
                              .seed = seed,
                              .table = table_of(walls, table, edges_of(edges)),
                              .name = name,
-                             .placement = session->placement(engine)};
+                             .placement = session->placement(engine),
+                             .split = split};
   new (self) HeldWorld{without_gil([&] { return World{session->registry, options}; }), session};
 }
 
@@ -225,7 +226,7 @@ void bind_world(nb::module_& module) {
   nb::class_<HeldWorld> type{module, "World", "Fields and populations that meet, and that step together."};
   type.def("__init__", make_world, "registry"_a, "width"_a = 0, "height"_a = 0, nb::kw_only(),
            "edges"_a = "torus", "seed"_a = 0, "walls"_a = nb::none(), "table"_a = nb::none(), "name"_a = "",
-           "engine"_a = nb::none())
+           "engine"_a = nb::none(), "split"_a = false)
 
       .def_prop_ro("fields", fields_of)
       .def_prop_ro("populations", populations_of)
