@@ -63,14 +63,14 @@ void check_snapshot(const WorldSnapshot& snapshot, Rows rows, const WorldPlan& p
 /// The audience gets `rows`, which are those of the strips that it hears from.
 Future<WorldSnapshot> snapshot_of(const std::shared_ptr<WorldState>& world, Rows rows,
                                   Member::Audience audience) {
+  const bool is_own_audience = audience == Member::Audience::own_leader && world->followers.empty();
   return submit_on(
       world, world->plan(), false, [=](Device& device, const WorldState& strip, const WorldPlan& plan) {
         WorldSnapshot snapshot{strip.time().steps, strip.time().halted != 0};
         for (const FieldPart& part : plan.fields) {
           std::vector<float> own = part.field->read(device, {0, rows.first, plan.shape.width, rows.count});
-          snapshot.fields.push_back(
-              {part.name,
-               {plan.shape.width, rows.count, strip.member.concatenate(std::move(own), audience)}});
+          if (!is_own_audience) own = strip.member.concatenate(std::move(own), audience);
+          snapshot.fields.push_back({part.name, {plan.shape.width, rows.count, std::move(own)}});
         }
         for (const RulePart& part : plan.populations)
           snapshot.populations.push_back(gather_agents(strip.member, part.agents->save(device), audience));
