@@ -20,7 +20,9 @@ struct Queue::Loop {
     ++posted;
   }
 
-  boost::asio::io_context context{1};
+  // With the hint that one thread runs it, what a task posts would wait aside until that task had returned,
+  // and could be overtaken.
+  boost::asio::io_context context;
   boost::asio::executor_work_guard<boost::asio::io_context::executor_type> work{context.get_executor()};
 
   std::mutex mutex;
