@@ -12,12 +12,62 @@
 
 namespace stigmo::detail {
 
+/// Callers add to an inbox, which one handler empties whole. A handler for each task would have both threads
+/// take turns at the same lock and cache lines, which costs more than all the rest of a small task.
 struct Queue::Loop {
+  struct Item {
+    std::unique_ptr<Task> task;
+    std::function<void()> disposal;
+  };
+
   /// Call it with the mutex held.
-  template <class Handler>
-  void post(Handler handler) {
-    boost::asio::post(context, std::move(handler));
-    ++posted;
+  void schedule() {
+    if (is_scheduled) return;
+    boost::asio::post(context, [this] { empty_inbox(); });
+    is_scheduled = true;
+  }
+
+  bool take_inbox() {
+    const std::lock_guard lock{mutex};
+    taken.swap(inbox);
+    is_scheduled = !taken.empty();
+    has_tasks_to_come = !is_closed;
+    return is_scheduled;
+  }
+
+  /// What a task is made of lies in another core's cache.
+  void prefetch_after(std::size_t i) const {
+    const auto task = [&](std::size_t ahead) {
+      return i + ahead < taken.size() ? taken[i + ahead].task.get() : nullptr;
+    };
+    if (const auto* bytes = reinterpret_cast<const char*>(task(9))) {
+      for (int offset = 0; offset < 256; offset += 64) __builtin_prefetch(bytes + offset);
+    }
+    if (const Task* soon = task(6)) {
+      __builtin_prefetch(soon->plan.uses.data());
+      __builtin_prefetch(soon->completion.get());
+    }
+    if (const Task* next = task(3); next && !next->plan.uses.empty())
+      __builtin_prefetch(next->plan.uses[0].resource.get());
+  }
+
+  void empty_inbox() {
+    while (take_inbox()) {
+      for (std::size_t i = 0; i < taken.size(); ++i) {
+        prefetch_after(i);
+        if (taken[i].task) {
+          batcher->take(std::move(taken[i].task));
+        } else {
+          std::exchange(taken[i].disposal, {})();
+          --disposals;
+        }
+      }
+      // A caller that is looping over many objects has the next one's run ready within this time. The more it
+      // has queued, the likelier a gap is a mere hiccup, and the less the wait weighs against the work.
+      const int64 held = batcher ? batcher->held_tasks() : 0;
+      if (held != 0) spin_until([] { return false; }, std::chrono::microseconds{8 * min<int64>(held, 8)});
+      taken.clear();
+    }
   }
 
   // With the hint that one thread runs it, what a task posts would wait aside until that task had returned,
@@ -26,14 +76,15 @@ struct Queue::Loop {
   boost::asio::executor_work_guard<boost::asio::io_context::executor_type> work{context.get_executor()};
 
   std::mutex mutex;
+  std::vector<Item> inbox;
+  std::atomic<bool> is_scheduled{false};
   std::atomic<bool> is_closed{false};
   std::atomic<bool> refuses_disposals{false};
-  std::atomic<uint64> posted{0};
   std::atomic<int64> disposals{0};
 
   // The executor thread's own, on a cache line that posting does not touch.
   alignas(64) Batcher* batcher = nullptr;
-  uint64 handled = 0;
+  std::vector<Item> taken;
   bool has_tasks_to_come = true;
 };
 
@@ -43,7 +94,8 @@ Queue::~Queue() = default;
 bool Queue::post(std::unique_ptr<Task>& task) {
   const std::lock_guard lock{loop_->mutex};
   if (loop_->is_closed) return false;
-  loop_->post([&loop = *loop_, task = std::move(task)]() mutable { loop.batcher->take(std::move(task)); });
+  loop_->inbox.push_back({std::move(task)});
+  loop_->schedule();
   return true;
 }
 
@@ -51,16 +103,14 @@ bool Queue::post(std::function<void()>& disposal) {
   const std::lock_guard lock{loop_->mutex};
   if (loop_->refuses_disposals) return false;
   ++loop_->disposals;
-  loop_->post([&loop = *loop_, disposal = std::move(disposal)] {
-    disposal();
-    --loop.disposals;
-  });
+  loop_->inbox.push_back({nullptr, std::move(disposal)});
+  loop_->schedule();
   return true;
 }
 
 void Queue::close() {
   const std::lock_guard lock{loop_->mutex};
-  if (!loop_->is_closed.exchange(true)) loop_->post([&loop = *loop_] { loop.has_tasks_to_come = false; });
+  if (!loop_->is_closed.exchange(true)) loop_->schedule();
 }
 
 bool Queue::is_closed() const { return loop_->is_closed; }
@@ -71,18 +121,13 @@ void Queue::serve(Issuer& issuer) {
   Loop& loop = *loop_;
   Batcher batcher{issuer};
   loop.batcher = &batcher;
-  const auto has_more = [&] { return loop.posted > loop.handled; };
-  while (true) {
-    loop.handled += loop.context.poll();
-    // A caller that is looping over many objects has the next one's run ready within this time. The more it
-    // has queued, the likelier a gap is a mere hiccup, and the less the wait weighs against the work.
-    const std::chrono::microseconds patience{8 * min<int64>(batcher.held_tasks(), 8)};
-    if (batcher.held_tasks() != 0 && spin_until(has_more, patience)) continue;
+  while (loop.has_tasks_to_come) {
+    spin_until([&] { return loop.is_scheduled.load(); });
+    loop.context.run_one();
     batcher.flush();
     issuer.close_flight();
-    if (!loop.has_tasks_to_come) return;
-    if (!spin_until(has_more)) loop.handled += loop.context.run_one();
   }
+  loop.batcher = nullptr;
 }
 
 void Queue::serve_disposals() {

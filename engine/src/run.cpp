@@ -148,7 +148,7 @@ void run_batch(Device& device, std::span<RunTask* const> runs, const OnEnded& on
 
 Run submit_run(Executor& executor, std::vector<Use> uses, int64 steps, Advance advance, Batching batching) {
   check_steps(steps);
-  const auto outcome = std::make_shared<RunOutcome>();
+  const auto outcome = std::allocate_shared<RunOutcome>(Recycler<RunOutcome>{});
   auto task = std::make_unique<RunTask>();
   task->plan.uses = std::move(uses);
   task->completion = outcome;

@@ -2,9 +2,14 @@
 
 #include <stigmo/engine/run.hpp>
 
+#include "recycler.hpp"
+
 namespace stigmo::detail {
 
 struct RunTask final : Task {
+  static void* operator new(std::size_t /*bytes*/) { return Recycler<RunTask>{}.allocate(1); }
+  static void operator delete(void* task) { Recycler<RunTask>{}.deallocate(static_cast<RunTask*>(task), 1); }
+
   void run(Device& device) override;
   RunTask* as_small_run() override { return batching.object ? this : nullptr; }
 

@@ -30,7 +30,13 @@ bool live_a_life() {
     copy(here.view(), host.view()).get();
     EXPECT_THAT(host.span(), testing::ElementsAreArray(counting(8, 3)));
   };
-  const bool outcomes[] = {survives(step_a_grid), survives(cross_and_compute),
+  const auto replay_a_graph = [&] {
+    const PheromoneGrid grid{*registry, {.width = 1, .height = 1, .evaporation = 0.5F}};
+    grid.fill(0x1p96F);
+    for (int repeat = 0; repeat < 3; ++repeat) grid.run(32);
+    EXPECT_THAT(grid.download().get().cells, testing::ElementsAre(1));
+  };
+  const bool outcomes[] = {survives(step_a_grid), survives(cross_and_compute), survives(replay_a_graph),
                            survives([&] { registry->free_all(); }), survives(step_a_grid)};
   registry->stop();
   return std::ranges::count(outcomes, false) == 0;

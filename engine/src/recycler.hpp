@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+namespace stigmo::detail {
+
+/// An allocator for objects that one thread makes and another destroys, a million times a second. malloc
+/// would have the two meet at one lock for each; here they meet once for each bundle of blocks.
+template <class T>
+class Recycler {
+ public:
+  using value_type = T;
+
+  Recycler() = default;
+  template <class Other>
+  Recycler(const Recycler<Other>& /*other*/) {}
+  bool operator==(const Recycler&) const = default;
+
+  /// For one object at a time.
+  T* allocate(std::size_t /*one*/) {
+    Bundle& own = own_bundle();
+    if (own.count == 0 && !has_thread_ended) swap_with_depot(own);
+    return own.count == 0 ? std::allocator<T>{}.allocate(1) : own.blocks[--own.count];
+  }
+
+  void deallocate(T* block, std::size_t /*one*/) {
+    Bundle& own = own_bundle();
+    if (own.count == bundle_size) swap_with_depot(own);
+    if (own.count == bundle_size || has_thread_ended) return std::allocator<T>{}.deallocate(block, 1);
+    own.blocks[own.count++] = block;
+  }
+
+ private:
+  static constexpr int bundle_size = 64;
+  static constexpr std::size_t most_bundles = 128;
+
+  struct Bundle {
+    T* blocks[bundle_size];
+    int count;
+  };
+
+  /// A thread's last objects may be destroyed after its thread-locals, so the bundle itself has no
+  /// destructor.
+  static Bundle& own_bundle() {
+    thread_local Bundle bundle{};
+    thread_local const std::shared_ptr<void> at_end{nullptr, [](void* /*null*/) {
+                                                      has_thread_ended = true;
+                                                      while (bundle.count > 0)
+                                                        std::allocator<T>{}.deallocate(
+                                                            bundle.blocks[--bundle.count], 1);
+                                                    }};
+    return bundle;
+  }
+
+  /// Trades an empty bundle for a full one, or the other way round, if the depot can. It never waits.
+  static void swap_with_depot(Bundle& own) {
+    static std::mutex mutex;
+    static auto& depot = *new std::vector<Bundle>;
+    const std::unique_lock lock{mutex, std::try_to_lock};
+    if (!lock) return;
+    if (own.count == 0 && !depot.empty()) {
+      own = depot.back();
+      depot.pop_back();
+    } else if (own.count != 0 && depot.size() < most_bundles) {
+      depot.push_back(own);
+      own.count = 0;
+    }
+  }
+
+  static inline thread_local bool has_thread_ended = false;
+};
+
+}  // namespace stigmo::detail
