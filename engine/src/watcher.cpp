@@ -73,7 +73,7 @@ void Watcher::complete(Flight& flight) {
   backlog_.finish(flight.tasks.size(), staged_bytes, flight.start);
   for (auto& task : flight.tasks) {
     const auto completion = std::move(task->completion);
-    auto failure = task->failure ? std::move(task->failure) : fault;
+    auto failure = task->failure ? task->failure : fault;
     try {
       if (!failure) task->conclude();
     } catch (...) {

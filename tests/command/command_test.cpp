@@ -27,11 +27,13 @@ TEST_F(Command, RunPrintsOneJsonValueAndWritesItsFiles) {
   EXPECT_EQ(result["fields"], json::parse(R"({"a": {"sum": 30, "min": 5, "max": 5}})"));
   EXPECT_EQ(result["agents"], json::object());
   EXPECT_THAT(scratch.names("new/folder"), ElementsAre("a.npy", "a.png", "stats.csv"));
-  EXPECT_THAT(call("run model.toml --set steps=5 --devices cpu,cpu").out, HasSubstr("digest " + result["digest"].get<std::string>()));
+  EXPECT_THAT(call("run model.toml --set steps=5 --devices cpu,cpu").out,
+              HasSubstr("digest " + result["digest"].get<std::string>()));
 }
 
 TEST_F(Command, JsonHoldsEachPopulationsCountAndCounters) {
-  const json result = json::parse(call("run '" STIGMO_SOURCE_DIR "/config/models/ants.toml' --set steps=1 --json").out);
+  const json result =
+      json::parse(call("run '" STIGMO_SOURCE_DIR "/config/models/ants.toml' --set steps=1 --json").out);
   EXPECT_EQ(result["agents"], json::parse(R"({"ants": {"count": 125, "picked_up": 0, "delivered": 0}})"));
 }
 
@@ -50,7 +52,8 @@ TEST_F(Command, WrongInputExitsWith2AndWritesNothing) {
 
 TEST_F(Command, AMissingGpuOrTooLittleMemoryExitsWith1) {
   expect_failure("run model.toml --devices cuda", 1, "no CUDA device");
-  expect_failure("run model.toml --set fields.a={} --set world.width=5e5 --set world.height=5e5", 1, "memory");
+  expect_failure("run model.toml --set fields.a={} --set world.width=5e5 --set world.height=5e5", 1,
+                 "memory");
 }
 
 TEST_F(Command, AFailedWriteExitsWith1AndKeepsTheOldFile) {
@@ -65,10 +68,14 @@ TEST_F(Command, AFailedWriteExitsWith1AndKeepsTheOldFile) {
 TEST_F(Command, ATerminalShowsProgressAndCtrlCWritesTheStepReached) {
   const int terminal = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
   if (terminal < 0 || grantpt(terminal) != 0 || unlockpt(terminal) != 0) GTEST_SKIP() << "no pseudo-terminal";
-  const pid_t child = start(std::string{"run model.toml --set steps=1e12 --set world.width=2000 --json --out out 2>"} + ptsname(terminal));
+  const pid_t child =
+      start(std::string{"run model.toml --set steps=1e12 --set world.width=2000 --json --out out 2>"} +
+            ptsname(terminal));
   std::string shown;
   pollfd output{terminal, POLLIN, 0};
-  for (char letter = 0; !shown.ends_with(" left") && shown.size() < 1000 && poll(&output, 1, 60'000) == 1 && read(terminal, &letter, 1) == 1;) shown += letter;
+  for (char letter = 0; !shown.ends_with(" left") && shown.size() < 1000 && poll(&output, 1, 60'000) == 1 &&
+                        read(terminal, &letter, 1) == 1;)
+    shown += letter;
   kill(child, SIGINT);
   const Outcome outcome = finish(child);
   close(terminal);
@@ -88,7 +95,8 @@ TEST_F(Command, EveryBenchmarkRunsAndFindsItsResultRight) {
   std::map<std::string, json> headlines;
   for (const json& row : json::parse(outcome.out)) {
     EXPECT_EQ(row["checked"], true) << row;
-    EXPECT_TRUE(row["ms"].is_number() && row["baseline_ms"].is_number() && row["baseline"].is_string()) << row;
+    EXPECT_TRUE(row["ms"].is_number() && row["baseline_ms"].is_number() && row["baseline"].is_string())
+        << row;
     headlines.emplace(row["case"], row);
   }
   EXPECT_EQ(headlines["step"]["bytes_per_cell"], 8);
@@ -102,7 +110,8 @@ TEST_F(Command, DevicesListsEveryEngine) {
   EXPECT_EQ(list[1]["kind"], "cpu");
   EXPECT_GT(list[1]["memory_bytes"], 0);
   EXPECT_EQ(list[1]["peer_access"].size(), 2);
-  EXPECT_THAT(call("devices --devices cpu,cpu").out, testing::AllOf(HasSubstr("engine 1: cpu"), HasSubstr("peer access")));
+  EXPECT_THAT(call("devices --devices cpu,cpu").out,
+              testing::AllOf(HasSubstr("engine 1: cpu"), HasSubstr("peer access")));
 }
 
 }  // namespace

@@ -36,14 +36,19 @@ class ModelFile : public testing::Test {
 };
 
 TEST_F(ModelFile, KeysReachTheField) {
-  const Model model = load(base + "diffusion = 0.5\nevaporation = 0.5\nneighbors = 4\npaint = {cells = [[0, 1]], value = 16}", {"steps=1"});
+  const Model model =
+      load(base + "diffusion = 0.5\nevaporation = 0.5\nneighbors = 4\npaint = {cells = [[0, 1]], value = 16}",
+           {"steps=1"});
   EXPECT_THAT(final_values(model).cells, ElementsAre(1, 0, 0, 0, 0, 4, 1, 0, 0, 1, 1, 0, 0, 0, 0));
-  EXPECT_THAT(final_values(model.with({"world.edges=box"})).cells, ElementsAre(1, 0, 0, 0, 0, 5, 1, 0, 0, 0, 1, 0, 0, 0, 0));
+  EXPECT_THAT(final_values(model.with({"world.edges=box"})).cells,
+              ElementsAre(1, 0, 0, 0, 0, 5, 1, 0, 0, 0, 1, 0, 0, 0, 0));
 }
 
 TEST_F(ModelFile, IsReadAsPeopleSaveIt) {
-  const std::string text = "# Caf\xe9\r\nsteps = 1e1\r[world]\r\nwidth = 2.0\nheight = 2\r\n[fields.a]\r\ninitial = 3";
-  for (const std::string& saved : {text, "\xef\xbb\xbf" + text, test::as_utf16(text), test::as_utf16(text, true)}) {
+  const std::string text =
+      "# Caf\xe9\r\nsteps = 1e1\r[world]\r\nwidth = 2.0\nheight = 2\r\n[fields.a]\r\ninitial = 3";
+  for (const std::string& saved :
+       {text, "\xef\xbb\xbf" + text, test::as_utf16(text), test::as_utf16(text, true)}) {
     EXPECT_EQ(load(saved).steps(), 10);
     EXPECT_THAT(final_values(load(saved)).cells, ElementsAre(3, 3, 3, 3));
   }
@@ -51,7 +56,9 @@ TEST_F(ModelFile, IsReadAsPeopleSaveIt) {
 
 TEST_F(ModelFile, MistakesAreNamedWithTheirLineAndRemedy) {
   const std::pair<std::string, const char*> cases[] = {
-      {base + "evaporation = 10", "line 6: fields.a.evaporation must be from 0 to 1, not 10; it is a share, not a percentage: write 0.1"},
+      {base + "evaporation = 10",
+       "line 6: fields.a.evaporation must be from 0 to 1, not 10; it is a share, not a percentage: write "
+       "0.1"},
       {base + "difusion = 0.1", "line 6: fields.a.difusion: unknown key; did you mean \"diffusion\"?"},
       {base + "decay = 0.1", "choose from diffusion, evaporation"},
       {base + "seed = 1", "belongs at the top"},
@@ -68,11 +75,13 @@ TEST_F(ModelFile, MistakesAreNamedWithTheirLineAndRemedy) {
       {base + "sources = [{add = 1, hold = 1}]", "cannot stand beside add"},
       {base + "[fields.A]", "has this name"},
       {base + "[fields.\"../a\"]", "a name has"},
-      {base + "[stop]\nquantity = \"a.sum\"", "line 7: stop.quantity: \"a.sum\" is unknown; did you mean \"fields.a.sum\"?"},
+      {base + "[stop]\nquantity = \"a.sum\"",
+       "line 7: stop.quantity: \"a.sum\" is unknown; did you mean \"fields.a.sum\"?"},
       {base + "[output]\nevery = 0", "from 1"},
       {base + "[agents.x]\nrule = \"fysarum\"", "did you mean \"physarum\"?"},
       {base + "[cells.x]\nrule = \"physarum\"", "put it under [agents.NAME]"},
-      {mold + "sensor_angel = 4", "line 10: agents.mold.sensor_angel: unknown key; did you mean \"sensor_angle\"?"},
+      {mold + "sensor_angel = 4",
+       "line 10: agents.mold.sensor_angel: unknown key; did you mean \"sensor_angle\"?"},
       {mold + "exclusive = 1", "true or false"},
       {"steps = 1\n[fields.a]", "world.width is missing"},
       {"steps = 1\n[fields]\ndiffusion = 1", "[fields.NAME]"},
@@ -100,15 +109,18 @@ TEST_F(ModelFile, MapsGiveTheSizeMustAgreeAndAreReadOnce) {
   scratch.write("maps/a.csv", "1,2,3\n4,5,6\n");
   scratch.write("maps/small.csv", "1,2\n");
   const Model model = load("steps = 0\nworld.walls = 'maps/walls.txt'\nfields.a.initial = 'maps/a.csv'");
-  EXPECT_THAT([&] { model.with({"fields.a.initial=maps/small.csv"}); }, IsRefusedWith("small.csv", "map is 2 x 1", "world is 3 x 2"));
+  EXPECT_THAT([&] { model.with({"fields.a.initial=maps/small.csv"}); },
+              IsRefusedWith("small.csv", "map is 2 x 1", "world is 3 x 2"));
   remove_all(scratch / "maps");
   EXPECT_EQ(final_values(model.with({"seed=2"})), (Raster<float>{3, 2, {1, 0, 3, 4, 5, 6}}));
 }
 
 TEST_F(ModelFile, ShapesArePaintedInOrderAndDiscsCrossJoinedEdges) {
-  const Model model = load(base + "initial = 1\npaint = [{disc = [0, 0, 1], value = 2}, {rectangle = [1, 0, 2, 2], value = 3}]");
+  const Model model = load(
+      base + "initial = 1\npaint = [{disc = [0, 0, 1], value = 2}, {rectangle = [1, 0, 2, 2], value = 3}]");
   EXPECT_THAT(final_values(model).cells, ElementsAre(2, 3, 3, 1, 2, 2, 3, 3, 1, 1, 2, 1, 1, 1, 1));
-  EXPECT_THAT(final_values(model.with({"world.edges=box"})).cells, ElementsAre(2, 3, 3, 1, 1, 2, 3, 3, 1, 1, 1, 1, 1, 1, 1));
+  EXPECT_THAT(final_values(model.with({"world.edges=box"})).cells,
+              ElementsAre(2, 3, 3, 1, 1, 2, 3, 3, 1, 1, 1, 1, 1, 1, 1));
 }
 
 TEST_F(ModelFile, RandomPaintFollowsTheSeed) {
@@ -123,11 +135,14 @@ TEST_F(ModelFile, RandomPaintFollowsTheSeed) {
 }
 
 TEST_F(ModelFile, SourcesFeedAFieldUntilTheStopCondition) {
-  const Model model = load(base + "sources = [{cells = [[0, 0]], add = 1}, {cells = [[1, 0]], hold = 5}]\n"
-                                  "[stop]\nquantity = 'fields.a.sum'\nat_least = 12\n[output]\nevery = 3", {"steps=100"});
+  const Model model = load(base +
+                               "sources = [{cells = [[0, 0]], add = 1}, {cells = [[1, 0]], hold = 5}]\n"
+                               "[stop]\nquantity = 'fields.a.sum'\nat_least = 12\n[output]\nevery = 3",
+                           {"steps=100"});
   const RunResult result = run_model(model, model.instantiate(registry), {.out = scratch / "out"});
   EXPECT_TRUE(result.summary.stopped);
-  EXPECT_EQ(scratch.read("out/stats.csv"), "step,fields.a.sum,fields.a.min,fields.a.max\n0,0,0,0\n3,8,0,5\n6,11,0,6\n7,12,0,7\n");
+  EXPECT_EQ(scratch.read("out/stats.csv"),
+            "step,fields.a.sum,fields.a.min,fields.a.max\n0,0,0,0\n3,8,0,5\n6,11,0,6\n7,12,0,7\n");
 }
 
 TEST_F(ModelFile, HexagonsHaveSixNeighbors) {
@@ -138,20 +153,24 @@ TEST_F(ModelFile, HexagonsHaveSixNeighbors) {
 
 TEST_F(ModelFile, AGraphsNodesKeepTheirIds) {
   scratch.write("links.txt", "30 10\n30 20\n");
-  const Model model = load("steps = 1\nworld.graph = 'links.txt'\n[fields.a]\ndiffusion = 0.5\npaint = {nodes = [30], value = 8}");
+  const Model model = load(
+      "steps = 1\nworld.graph = 'links.txt'\n[fields.a]\ndiffusion = 0.5\npaint = {nodes = [30], value = 8}");
   run_model(model, model.instantiate(registry), {.out = scratch / "out"});
   EXPECT_EQ(scratch.read("out/nodes.csv"), "id,a\n10,2\n20,2\n30,4\n");
-  EXPECT_THAT([&] { model.with({"fields.a.paint.nodes=[2]"}); }, IsRefusedWith("an ID that the edge list holds"));
+  EXPECT_THAT([&] { model.with({"fields.a.paint.nodes=[2]"}); },
+              IsRefusedWith("an ID that the edge list holds"));
 }
 
 TEST_F(ModelFile, OutputIsCompleteAndChangesNoResult) {
   const Model model = load(mold + "region = [1, 1, 1, 1]\nstate = {heading = 90}", {"output.frames=2"});
   run_model(model, model.instantiate(registry), {.out = scratch / "out"});
   EXPECT_THAT(scratch.names("out"), ElementsAre("a.gif", "a.npy", "a.png", "mold.csv", "stats.csv"));
-  EXPECT_THAT(scratch.read("out/mold.csv"), testing::MatchesRegex("id,x,y,heading\n([0-3],1[.0-9]*,1[.0-9]*,90\n){4}"));
+  EXPECT_THAT(scratch.read("out/mold.csv"),
+              testing::MatchesRegex("id,x,y,heading\n([0-3],1[.0-9]*,1[.0-9]*,90\n){4}"));
 
   const Model longer = model.with({"steps=7", "output.every=2"});
-  EXPECT_EQ(run_model(longer, longer.instantiate(registry), {.out = scratch / "out"}).summary.digest, digest(longer));
+  EXPECT_EQ(run_model(longer, longer.instantiate(registry), {.out = scratch / "out"}).summary.digest,
+            digest(longer));
   EXPECT_EQ(read_map(scratch / "out/a.npy"), final_values(longer));
 }
 
@@ -166,7 +185,8 @@ TEST_F(ModelFile, AnUnusableFolderIsRefusedBeforeAnyStep) {
   const Model model = load(base, {"steps=3"});
   const World world = model.instantiate(registry);
   create_directories(scratch / "out/a.npy");
-  EXPECT_THAT([&] { run_model(model, world, {.out = scratch / "out"}); }, IsRefusedWith("a.npy in it is a folder"));
+  EXPECT_THAT([&] { run_model(model, world, {.out = scratch / "out"}); },
+              IsRefusedWith("a.npy in it is a folder"));
   EXPECT_THAT([&] { run_model(model, world, {.out = scratch / "model.toml"}); }, IsRefusedWith("unusable"));
   EXPECT_EQ(world.summary().get().steps, 0);
 }
@@ -184,14 +204,21 @@ TEST_F(ModelFile, EveryBundledModelRuns) {
 
 TEST_F(ModelFile, EveryRealMapRunsAndKeepsItsTotal) {
   if (!exists(test::samples)) GTEST_SKIP() << "no samples at " << test::samples;
-  const Model ones = load("steps = 50\nworld = {width = 1, height = 1}\nfields.a = {diffusion = 0.5, initial = 1}");
+  const Model ones =
+      load("steps = 50\nworld = {width = 1, height = 1}\nfields.a = {diffusion = 0.5, initial = 1}");
   const std::tuple<const char*, const char*, double> cases[] = {
-      {"fields.a.initial", "sugar-map.txt", 4622},      {"fields.a.initial", "west_bijou_gully.asc", 1858823.536},
-      {"fields.a.initial", "rainfall.asc", 120.8039255}, {"fields.a.initial", "4_x_3_no_nodata_value.asc", 66},
-      {"world.walls", "west_bijou_gully.asc", 43 * 89 - 2739}, {"world.walls", "maze-32-32-2.map", 32 * 32 - 358},
-      {"world.walls", "maze_normal.png", 41 * 41 - 880}, {"world.graph", "hartford_drug.edgelist", 212}};
+      {"fields.a.initial", "sugar-map.txt", 4622},
+      {"fields.a.initial", "west_bijou_gully.asc", 1858823.536},
+      {"fields.a.initial", "rainfall.asc", 120.8039255},
+      {"fields.a.initial", "4_x_3_no_nodata_value.asc", 66},
+      {"world.walls", "west_bijou_gully.asc", 43 * 89 - 2739},
+      {"world.walls", "maze-32-32-2.map", 32 * 32 - 358},
+      {"world.walls", "maze_normal.png", 41 * 41 - 880},
+      {"world.graph", "hartford_drug.edgelist", 212}};
   for (const auto& [key, file, total] : cases) {
-    const auto values = final_values(ones.with({"world={}", fmt::format("{}={}", key, (test::samples / file).string())})).cells;
+    const auto values =
+        final_values(ones.with({"world={}", fmt::format("{}={}", key, (test::samples / file).string())}))
+            .cells;
     EXPECT_NEAR(std::accumulate(values.begin(), values.end(), 0.0), total, total * 1e-5) << file;
   }
 }
@@ -200,9 +227,10 @@ TEST_F(ModelFile, ScentInARealMazeFollowsTheCorridorsAndKeepsItsTotal) {
   if (!exists(test::samples)) GTEST_SKIP() << "no samples at " << test::samples;
   const auto maze = test::samples / "maze_normal.png";
   constexpr int steps = 30;
-  const Raster<float> scent = final_values(
-      load("steps = 30\nworld.edges = 'box'\n[fields.a]\ndiffusion = 0.8\nneighbors = 4\npaint = {cells = [[3, 0]], value = 1000}",
-           {"world.walls=" + maze.string()}));
+  const Raster<float> scent =
+      final_values(load("steps = 30\nworld.edges = 'box'\n[fields.a]\ndiffusion = 0.8\nneighbors = 4\npaint "
+                        "= {cells = [[3, 0]], value = 1000}",
+                        {"world.walls=" + maze.string()}));
   const Walls walls = read_walls(maze);
   std::set<std::pair<int, int>> reached = {{3, 0}};
   for (int step = 0; step < steps; ++step) {

@@ -121,7 +121,7 @@ TEST_F(Queries, SeededTiesAreEvenAmongTheEqualsAndRepeatable) {
   const std::vector<Position> crowd(3000, {1, 1});
   EXPECT_THAT(grid.uphill(crowd).get(), Each(0));
   const auto headings = grid.uphill(crowd, {42}).get();
-  for (const float heading : {0, 90, 225}) {
+  for (const float heading : {0.0F, 90.0F, 225.0F}) {
     EXPECT_NEAR(static_cast<double>(std::count(headings.begin(), headings.end(), heading)), 1000, 100);
   }
   EXPECT_THAT(headings, Each(testing::AnyOf(0, 90, 225)));

@@ -66,7 +66,8 @@ World varied_mold(Registry& host, int member) {
   const Edges edges = test::all_edges[member / 2 % 4];
   WorldOptions options{.width = 16 + member % 5, .height = 13, .edges = edges, .seed = 100U + member};
   if (member % 3 == 2)
-    options.table = NeighborTable::walled(detail::random_walls(options.width, 13, 0.1F, member), edges);
+    options.table = NeighborTable::walled(
+        detail::random_walls(static_cast<int32>(options.width), 13, 0.1F, member), edges);
   const World world{host, options};
   const auto share = static_cast<float>(member) / 12;
   const auto trail = world.add_field(

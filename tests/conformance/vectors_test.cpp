@@ -10,7 +10,9 @@ namespace {
 using testing::ElementsAre;
 using testing::IsEmpty;
 
-std::vector<float> random_list(int64 count, uint64 seed) { return detail::random_values(static_cast<int32>(count), 1, seed).cells; }
+std::vector<float> random_list(int64 count, uint64 seed) {
+  return detail::random_values(static_cast<int32>(count), 1, seed).cells;
+}
 
 using Vectors = Conformance;
 
@@ -41,7 +43,9 @@ TEST_F(Vectors, EveryLengthAndAlignmentGivesTheReferencesBits) {
       all.insert(all.end(), values.begin(), values.end());
     }
     for (const Metric metric : {Metric::euclidean, Metric::manhattan}) {
-      EXPECT_TRUE(detail::same_bits(set.distances(query, metric).get(), detail::reference_distances(query, all, metric))) << length;
+      EXPECT_TRUE(detail::same_bits(set.distances(query, metric).get(),
+                                    detail::reference_distances(query, all, metric)))
+          << length;
     }
   }
 }
@@ -62,7 +66,8 @@ TEST_F(Vectors, NearestBreaksTiesByIndexEvenWhenTheVectorsAreSorted) {
   for (int i = 0; i < 10'000; ++i) all[i] = std::floor(static_cast<float>(i) / 7);
   const VectorSet set{engine, 1};
   set.add(all);
-  for (const int64 k : {1, 10, 1024, 10'000}) EXPECT_TRUE(set.nearest({0}, k).get() == detail::reference_nearest(all, k)) << k;
+  for (const int64 k : {1, 10, 1024, 10'000})
+    EXPECT_TRUE(set.nearest({0}, k).get() == detail::reference_nearest(all, k)) << k;
 }
 
 TEST_F(Vectors, AnEmptySetGivesEmptyAnswers) {
@@ -174,7 +179,8 @@ TEST_F(HeatMap, ADistanceOfExactlyTheErrorMatchesAndTheNextFloatDoesNot) {
     const float distance = std::sqrt(std::fma(value, value, 0.25F));
     const PatternTemplate origin{{1}, {0, 0}};
     EXPECT_THAT(heat_map(engine, {0.5F, value}, {origin}, distance).get(), ElementsAre(1, 1));
-    EXPECT_THAT(heat_map(engine, {0.5F, value}, {origin}, std::nextafter(distance, 0.0F)).get(), ElementsAre(0, 0));
+    EXPECT_THAT(heat_map(engine, {0.5F, value}, {origin}, std::nextafter(distance, 0.0F)).get(),
+                ElementsAre(0, 0));
   }
 }
 
@@ -187,7 +193,9 @@ TEST_F(HeatMap, TemplatesOfEveryLengthWithAnyNumberOfCentersEqualTheReference) {
   }
   for (const int64 samples : {1, 7, 8, 9, 26, 531}) {
     const std::vector<float> series = random_list(samples, 20);
-    EXPECT_EQ(heat_map(engine, series, templates, 0.9F).get(), detail::reference_heat_map(series, templates, 0.9F)) << samples;
+    EXPECT_EQ(heat_map(engine, series, templates, 0.9F).get(),
+              detail::reference_heat_map(series, templates, 0.9F))
+        << samples;
   }
 }
 
@@ -196,7 +204,8 @@ TEST_F(HeatMap, AVeryLongSeriesOnTheEngineEqualsTheReference) {
   const Buffer<float> buffer{engine, series.size()};
   buffer.upload(series);
   const std::vector<PatternTemplate> templates{{{1, 20'000}, random_list(6, 2)}};
-  EXPECT_TRUE(heat_map(engine, buffer, templates, 0.4F).get() == detail::reference_heat_map(series, templates, 0.4F));
+  EXPECT_TRUE(heat_map(engine, buffer, templates, 0.4F).get() ==
+              detail::reference_heat_map(series, templates, 0.4F));
 }
 
 TEST_F(HeatMap, NothingToMatchGivesZeros) {

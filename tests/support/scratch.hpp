@@ -34,7 +34,7 @@ class Scratch {
   std::filesystem::path write(std::string_view name, std::string_view bytes) const {
     create_directories((folder_ / name).parent_path());
     remove(folder_ / name);  // truncating it would make ext4 wait for the disk
- std::ofstream{folder_ / name, std::ios::binary} << bytes;
+    std::ofstream{folder_ / name, std::ios::binary} << bytes;
     return folder_ / name;
   }
 

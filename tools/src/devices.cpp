@@ -21,8 +21,11 @@ void print_devices_as_json(const Registry& registry) {
     const DeviceInfo& info = registry.engine(i).info();
     const bool is_gpu = info.kind == EngineKind::cuda;
     auto& entry = list.emplace_back();
-    entry = {{"name", info.name}, {"kind", is_gpu ? "cuda" : "cpu"}, {"model", info.model},
-             {"memory_bytes", info.memory_bytes}, {is_gpu ? "multiprocessors" : "threads", info.processors}};
+    entry = {{"name", info.name},
+             {"kind", is_gpu ? "cuda" : "cpu"},
+             {"model", info.model},
+             {"memory_bytes", info.memory_bytes},
+             {is_gpu ? "multiprocessors" : "threads", info.processors}};
     if (is_gpu) {
       entry["uuid"] = info.uuid;
       entry["compute_capability"] = capability_of(info);
@@ -52,7 +55,9 @@ void print_peer_matrix(const Registry& registry) {
   for (std::size_t to = 0; to < registry.engine_count(); ++to) {
     fmt::print("\n{:>4}", to);
     for (std::size_t from = 0; from < registry.engine_count(); ++from) {
-      fmt::print("{:>5}", to == from ? "-" : has_peer_access(registry.engine(to), registry.engine(from)) ? "yes" : "no");
+      fmt::print("{:>5}", to == from                                                    ? "-"
+                          : has_peer_access(registry.engine(to), registry.engine(from)) ? "yes"
+                                                                                        : "no");
     }
   }
   fmt::print("\n");

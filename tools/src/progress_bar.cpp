@@ -42,9 +42,11 @@ void ProgressBar::update(std::int64_t done) {
   last_drawn_ = now;
 
   const double share = static_cast<double>(done) / static_cast<double>(std::max<std::int64_t>(total_, 1));
-  const double rate = static_cast<double>(done - done_at_start_) / std::chrono::duration<double>{now - start_}.count();
-  const std::string figures = fmt::format("{:3}%  {}/{}  {:.{}f} {}/s  {} left", static_cast<int>(100 * share), done, total_, rate,
-                                          rate < 100 ? 1 : 0, unit_, time_left(static_cast<double>(total_ - done) / rate));
+  const double rate =
+      static_cast<double>(done - done_at_start_) / std::chrono::duration<double>{now - start_}.count();
+  const std::string figures =
+      fmt::format("{:3}%  {}/{}  {:.{}f} {}/s  {} left", static_cast<int>(100 * share), done, total_, rate,
+                  rate < 100 ? 1 : 0, unit_, time_left(static_cast<double>(total_ - done) / rate));
   // A line that wraps cannot be redrawn.
   const int room = terminal_columns() - 1;
   const int width = std::clamp(room - 3 - std::max(static_cast<int>(figures.size()), 52), 0, 40);

@@ -71,7 +71,8 @@ Key Key::operator[](std::string_view name) const {
   if (!*this) return {*this, nullptr, name};
   if (!is<Setting::Table>()) expect("a table");
   const auto& all = setting_->children;
-  const auto found = std::find_if(all.begin(), all.end(), [&](const Setting& child) { return child.name == name; });
+  const auto found =
+      std::find_if(all.begin(), all.end(), [&](const Setting& child) { return child.name == name; });
   return {*this, found == all.end() ? nullptr : &*found, name};
 }
 
@@ -86,7 +87,8 @@ void Key::allow(const Names& names) const {
     if (std::find(names.begin(), names.end(), member.name()) != names.end()) continue;
     // A line added at the end of a file falls into its last table.
     const bool belongs_on_top = member.name() == "steps" || member.name() == "seed";
-    member.refuse("unknown key" + (belongs_on_top ? "; it belongs at the top, above every [table]" : suggest(member.name(), names)));
+    member.refuse("unknown key" + (belongs_on_top ? "; it belongs at the top, above every [table]"
+                                                  : suggest(member.name(), names)));
   }
 }
 
@@ -94,7 +96,8 @@ Key Key::one_of(const Names& names) const {
   Key found = (*this)[names.front()];
   for (std::size_t i = 1; i < names.size(); ++i) {
     const Key other = (*this)[names[i]];
-    if (other && found) other.refuse(fmt::format("cannot stand beside {}; give one of {}", found.name(), list_names(names)));
+    if (other && found)
+      other.refuse(fmt::format("cannot stand beside {}; give one of {}", found.name(), list_names(names)));
     if (other) found = other;
   }
   return found;
@@ -104,7 +107,8 @@ std::int64_t Key::integer(std::int64_t least, std::int64_t most) const {
   // 1e6 is how many people write a million.
   const double real = is<double>() ? std::get<double>(setting_->value) : 0.5;
   if (is<std::int64_t>() || (real == std::floor(real) && std::abs(real) <= 0x1p53)) {
-    const auto whole = is<double>() ? static_cast<std::int64_t>(real) : std::get<std::int64_t>(setting_->value);
+    const auto whole =
+        is<double>() ? static_cast<std::int64_t>(real) : std::get<std::int64_t>(setting_->value);
     if (whole >= least && whole <= most) return whole;
   }
   const bool unbounded = most == std::numeric_limits<std::int64_t>::max();
@@ -126,7 +130,9 @@ float Key::share() const {
   const double value = number();
   if (value >= 0 && value <= 1) return static_cast<float>(value);
   const bool percent = value > 1 && value <= 100;
-  expect("from 0 to 1", percent ? fmt::format("it is a share, not a percentage: write {:g} for {:g}%", value / 100, value) : "");
+  expect("from 0 to 1",
+         percent ? fmt::format("it is a share, not a percentage: write {:g} for {:g}%", value / 100, value)
+                 : "");
 }
 
 bool Key::flag() const {

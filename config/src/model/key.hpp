@@ -38,7 +38,8 @@ class Key {
 
   // Values. One that is absent is refused as missing.
 
-  std::int64_t integer(std::int64_t least, std::int64_t most = std::numeric_limits<std::int64_t>::max()) const;
+  std::int64_t integer(std::int64_t least,
+                       std::int64_t most = std::numeric_limits<std::int64_t>::max()) const;
   /// Finite.
   double number() const;
   /// What a cell can hold.

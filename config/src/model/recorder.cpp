@@ -12,7 +12,8 @@ constexpr int32 longest_frame_side = 640;
 std::vector<std::string> output_names(const ModelDescription& model) {
   std::vector<std::string> names = {"stats.csv"};
   if (model.graph) names.emplace_back("nodes.csv");
-  for (const FieldDescription& field : model.fields) names.insert(names.end(), {field.name + ".npy", field.name + ".png"});
+  for (const FieldDescription& field : model.fields)
+    names.insert(names.end(), {field.name + ".npy", field.name + ".png"});
   for (const RuleDescription& population : model.populations) names.push_back(population.name + ".csv");
   for (const std::string& field : model.output.animated) names.push_back(field + ".gif");
   return names;
@@ -64,7 +65,8 @@ int64 Recorder::steps_to_next_frame(int64 step) const {
 void Recorder::add_frames(int64 step, bool is_last) {
   if (model_.output.animated.empty() || step == last_frame_) return;
   if (!is_last && last_frame_ >= 0 && step % model_.output.frame_every != 0) return;
-  for (Animation& animation : animations_) animation.gif.add(draw(animation.field, longest_frame_side, nullptr));
+  for (Animation& animation : animations_)
+    animation.gif.add(draw(animation.field, longest_frame_side, nullptr));
   for (const std::string& field : model_.output.animated) {
     if (!statistics_) send_field(field);
   }
@@ -104,7 +106,8 @@ Picture Recorder::draw(const std::string& field, int32 longest_side, OutputFile*
   for (const Rectangle band : row_bands(model_.world)) {
     const std::vector<float> values = world_.field(field).download(band).get().cells;
     if (array != nullptr) array->write(std::as_bytes(std::span{values}));
-    canvas.add_rows(values, model_.walls ? std::span{&(*model_.walls)(0, band.y), values.size()} : std::span<const uint8>{});
+    canvas.add_rows(values, model_.walls ? std::span{&(*model_.walls)(0, band.y), values.size()}
+                                         : std::span<const uint8>{});
   }
   return canvas.render();
 }

@@ -25,7 +25,8 @@ Setting to_setting(const toml::node& node, std::string name, const std::string& 
   } else if (const auto* list = node.as_array()) {
     setting.value = Setting::List{};
     for (const toml::node& child : *list) {
-      setting.children.push_back(to_setting(child, std::to_string(setting.children.size()), origin, is_override));
+      setting.children.push_back(
+          to_setting(child, std::to_string(setting.children.size()), origin, is_override));
     }
   } else if (node.is_boolean()) {
     setting.value = node.as_boolean()->get();
@@ -53,7 +54,8 @@ std::string_view syntax_hint(std::string_view line) {
   if (value.empty()) return "; the value is missing";
   if (value.ends_with('%')) return "; write a share, such as 0.1 for 10%";
   if (value.find_first_not_of("0123456789,.-") == value.npos) return "; write numbers like 0.5 or 100_000";
-  if (value.find_first_of("\"'[{") == value.npos) return "; put text in quotes, and write true and false in lower case";
+  if (value.find_first_of("\"'[{") == value.npos)
+    return "; put text in quotes, and write true and false in lower case";
   return "";
 }
 
@@ -62,12 +64,14 @@ Setting parse_override(const std::string& text, const std::string& origin) {
     const toml::table table = toml::parse("value = " + text);
     if (table.size() == 1) return to_setting(*table.get("value"), "", origin, true);
   } catch (const toml::parse_error& error) {
-    if (text.starts_with('[') || text.starts_with('{')) throw InputError{fmt::format("{}: {}", origin, error.description())};
+    if (text.starts_with('[') || text.starts_with('{'))
+      throw InputError{fmt::format("{}: {}", origin, error.description())};
   }
   return {.origin = origin, .value = text, .is_override = true};
 }
 
-/// Finds or adds a child. A slip in the name of a field must not quietly add another, so `is_closed` forbids it.
+/// Finds or adds a child. A slip in the name of a field must not quietly add another, so `is_closed` forbids
+/// it.
 Setting& enter(Setting& parent, const std::string& name, const std::string& origin, bool is_closed) {
   Names names;
   for (Setting& child : parent.children) {
@@ -75,10 +79,12 @@ Setting& enter(Setting& parent, const std::string& name, const std::string& orig
     names.push_back(child.name);
   }
   if (!std::holds_alternative<Setting::Table>(parent.value) || (is_closed && !names.empty())) {
-    throw InputError{fmt::format("{}: {} has no {}{}", origin, parent.name, excerpt(name), suggest(name, names))};
+    throw InputError{
+        fmt::format("{}: {} has no {}{}", origin, parent.name, excerpt(name), suggest(name, names))};
   }
   const auto place = std::upper_bound(names.begin(), names.end(), name) - names.begin();
-  return *parent.children.insert(parent.children.begin() + place, {.name = name, .origin = origin, .is_override = true});
+  return *parent.children.insert(parent.children.begin() + place,
+                                 {.name = name, .origin = origin, .is_override = true});
 }
 
 }  // namespace
@@ -107,14 +113,17 @@ void override_setting(Setting& root, const std::string& assignment) {
   const std::string origin = "--set " + excerpt(assignment);
   const std::size_t equals = assignment.find('=');
   const std::string path{trim(std::string_view{assignment}.substr(0, equals))};
-  if (equals == std::string::npos || path.empty() || std::count(path.begin(), path.end(), '.') >= deepest_key) {
+  if (equals == std::string::npos || path.empty() ||
+      std::count(path.begin(), path.end(), '.') >= deepest_key) {
     throw InputError{origin + ": write KEY=VALUE, such as fields.trail.diffusion=0.2"};
   }
   Setting* setting = &root;
   for (std::size_t start = 0, depth = 0; start <= path.size(); ++depth) {
     const std::size_t end = std::min(path.find('.', start), path.size());
-    const bool holds_names = setting->name == "fields" || setting->name == "agents" || setting->name == "cells";
-    setting = &enter(*setting, path.substr(start, end - start), origin, depth == 1 && holds_names && end < path.size());
+    const bool holds_names =
+        setting->name == "fields" || setting->name == "agents" || setting->name == "cells";
+    setting = &enter(*setting, path.substr(start, end - start), origin,
+                     depth == 1 && holds_names && end < path.size());
     start = end + 1;
   }
   Setting value = parse_override(std::string{trim(std::string_view{assignment}.substr(equals + 1))}, origin);

@@ -96,7 +96,8 @@ Shape describe_shape(const Key& table, Names other_keys, const ModelDescription&
       shape.push_back(model.graph ? describe_node(item, *model.graph) : describe_cell(item, model.world));
     }
   }
-  if (std::none_of(shape.begin(), shape.end(), [&](Rectangle area) { return holds_open_cell(area, model.walls.get()); })) {
+  if (std::none_of(shape.begin(), shape.end(),
+                   [&](Rectangle area) { return holds_open_cell(area, model.walls.get()); })) {
     log(LogLevel::warning, key.place() + " holds no open cell; x is the column and y the row, from 0");
   }
   return shape;
@@ -116,7 +117,8 @@ Rectangle describe_rectangle(const Key& key, const WorldOptions& world) {
   const int64 y = parts[1].integer(0, world.height - 1);
   const Rectangle area{x, y, parts[2].integer(1), parts[3].integer(1)};
   if (area.width > world.width - x || area.height > world.height - y) {
-    key.refuse(fmt::format("as [x, y, width, height], it reaches beyond the world of {} x {}", world.width, world.height));
+    key.refuse(fmt::format("as [x, y, width, height], it reaches beyond the world of {} x {}", world.width,
+                           world.height));
   }
   return area;
 }
@@ -127,7 +129,9 @@ Paint describe_paint(const Key& table, const ModelDescription& model) {
   const Key key = table.one_of(kinds);
   if (!key) table.refuse("needs one of value, uniform and choice");
   paint.is_range = key.name() == "uniform";
-  const auto items = paint.is_range ? key.tuple(2, "[low, high]") : key.name() == "choice" ? key.items() : std::vector{key};
+  const auto items = paint.is_range           ? key.tuple(2, "[low, high]")
+                     : key.name() == "choice" ? key.items()
+                                              : std::vector{key};
   for (const Key& item : items) paint.values.push_back(item.amount());
   if (items.empty()) key.expect("a list of numbers");
   return paint;
@@ -145,7 +149,8 @@ Source describe_source(const Key& table, const ModelDescription& model) {
   source.cells.reserve(static_cast<std::size_t>(cells));
   for (const Rectangle area : shape) {
     for (int64 y = area.y; y < area.y + area.height; ++y) {
-      for (int64 x = area.x; x < area.x + area.width; ++x) source.cells.push_back({static_cast<int32>(x), static_cast<int32>(y)});
+      for (int64 x = area.x; x < area.x + area.width; ++x)
+        source.cells.push_back({static_cast<int32>(x), static_cast<int32>(y)});
     }
   }
   return source;
@@ -158,7 +163,8 @@ std::vector<float> initial_values(const FieldDescription& field, uint64 seed, Re
   for (uint64 index = 0; const Paint& paint : field.paints) {
     const uint64 stream = derive(hash_name(field.name.c_str()), index++);
     for (const Rectangle area : paint.shape) {
-      for (int64 y = std::max(area.y, band.y); y < std::min(area.y + area.height, band.y + band.height); ++y) {
+      for (int64 y = std::max(area.y, band.y); y < std::min(area.y + area.height, band.y + band.height);
+           ++y) {
         for (int64 cell = y * band.width + area.x, end = cell + area.width; cell < end; ++cell) {
           values[cell - first_cell] = draw_paint(paint, random_bits(seed, stream, cell));
         }

@@ -95,6 +95,7 @@ struct DriverFunction<CUresult (*)(Parameter...)> {
 };
 
 struct Driver {
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define STIGMO_DECLARE(function, version) DriverFunction<PFN_cu##function##_v##version> function;
   STIGMO_DRIVER_FUNCTIONS(STIGMO_DECLARE)
 #undef STIGMO_DECLARE

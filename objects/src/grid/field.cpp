@@ -69,7 +69,7 @@ Field::Field(Executor& executor, std::string field_name, const GridOptions& opti
   moves = true;
   allocate_planes();
   table_ = prepare(options.table);
-  if (!member.is_alone()) strip_table_ = options.table;
+  host_table_ = options.table;
 }
 
 void Field::allocate_planes() {
@@ -85,7 +85,8 @@ std::shared_ptr<BuiltTable> Field::prepare(const NeighborTable& table) const {
 }
 
 void Field::reset(Device& device) {
-  if (strip_table_) table_ = BuiltTable::for_rows(executor(), device, strip_table_, held_rows_);
+  if (!member.is_alone() && host_table_)
+    table_ = BuiltTable::for_rows(executor(), device, host_table_, held_rows_);
   if (table_) table_->check();
   device.clear(planes_.as<void>(), 2 * plane_bytes(pitch(), held_rows_));
 }
@@ -163,8 +164,8 @@ void Field::clear_walls(Device& device, Rectangle area) {
 }
 
 void Field::set_table(Device& device, const NeighborTable& table, std::shared_ptr<BuiltTable> built) {
+  host_table_ = table;
   if (!member.is_alone()) {
-    strip_table_ = table;
     built = BuiltTable::for_rows(executor(), device, table, held_rows_);
     note_change();
   }
@@ -193,6 +194,11 @@ FieldSummary Field::summarize(Device& device, void* scratch) const {
 void Field::set_rates(float diffusion, float evaporation) {
   diffusion_ = diffusion;
   evaporation_ = evaporation;
+}
+
+GridOptions Field::options() const {
+  return {shape_.width, shape_.height, diffusion_, evaporation_, shape_.edges, shape_.neighbors == 4 ? 4 : 8,
+          host_table_};
 }
 
 Rates Field::rates() const {

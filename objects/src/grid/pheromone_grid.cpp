@@ -81,6 +81,17 @@ PheromoneGrid::PheromoneGrid(Registry& registry, const GridOptions& options) {
   change_field(field_.lock(), [](Device& device, Field& field) { field.reset(device); });
 }
 
+void PheromoneGrid::move_to(Engine& target) const {
+  if (is_split()) throw InputError{field_.name() + " is split over all engines, and cannot move to one"};
+  const auto make = [&](const Field& old) {
+    return new Field{executor_of(target), old.name(), old.options()};
+  };
+  field_.move_to(target, make, [](const FieldPointer& old, const FieldPointer& made) {
+    change_field(made, [](Device& device, Field& field) { field.reset(device); });
+    detail::copy_window(detail::window_on(old), detail::window_on(made)).get();
+  });
+}
+
 int32 PheromoneGrid::width() const { return field_->shape().width; }
 int32 PheromoneGrid::height() const { return field_->shape().height; }
 bool PheromoneGrid::is_split() const { return !field_->member.is_alone(); }

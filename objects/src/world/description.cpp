@@ -80,8 +80,8 @@ void Descriptions::add(const Stepper& stepper, const WorldState& world, const Wo
 
   // The list of lodgers ends the description, and the block's own memory begins past the longest such list.
   const uint64 most_lodgers = 2 + 5 * fields_.size() + 3 * populations_.size();
-  const Place scratch =
-      bytes_.size() - starts_.back() + round_up(most_lodgers * sizeof(Lodger), record_alignment);
+  const Place scratch = bytes_.size() - starts_.back() +
+                        round_up(static_cast<int64>(most_lodgers * sizeof(Lodger)), record_alignment);
   const bool sums =
       std::any_of(plan.stops.begin(), plan.stops.end(), [](const StopPart& stop) { return stop.field; });
   free_place_ = scratch + (sums ? sizeof(SumScratch) : 0);
@@ -200,7 +200,8 @@ void Descriptions::lodge_arrays(const WorldPlan& plan) {
 template <class T>
 bool Descriptions::lodge(T*& pointer, uint64 bytes) {
   if (!pointer) return false;
-  const uint64 place = std::exchange(free_place_, free_place_ + round_up(bytes, record_alignment));
+  const uint64 place =
+      std::exchange(free_place_, free_place_ + round_up(static_cast<int64>(bytes), record_alignment));
   if (free_place_ > shared_limit_) return false;
   const auto pointer_place = static_cast<Place>(reinterpret_cast<uint8*>(&pointer) - &at<uint8>(0));
   lodgers_.push_back({const_cast<std::remove_const_t<T>*>(pointer), pointer_place, static_cast<Place>(place),

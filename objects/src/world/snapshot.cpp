@@ -131,6 +131,11 @@ Future<void> World::restore(WorldSnapshot snapshot) const {
 
 namespace detail {
 
+void copy_state(const std::shared_ptr<WorldState>& from, const std::shared_ptr<WorldState>& to) {
+  const Rows rows = from->rows_here();
+  restore_rows(to, rows, snapshot_of(from, rows, Member::Audience::leaders).get()).get();
+}
+
 Network* network_of(const World& world) { return state_of(world)->member.network(); }
 
 Rows rows_here(const World& world) { return state_of(world)->rows_here(); }

@@ -15,10 +15,11 @@ constexpr int64 most_agents = (int64{1} << 31) - 1;
 Rectangle checked_region(const WorldPlan& plan, const RulePart& part, const std::optional<Rectangle>& given) {
   const Rectangle all{0, 0, plan.shape.width, plan.shape.height};
   const Rectangle region = given.value_or(all);
-  if (region.x < 0 || region.y < 0 || region.width < 1 || region.height < 1 || region.width > all.width - region.x ||
-      region.height > all.height - region.y) {
-    throw InputError{fmt::format("{}: a region of {} × {} at ({}, {}) is empty or sticks out of the {} × {} world", part.title(),
-                                 region.width, region.height, region.x, region.y, all.width, all.height)};
+  if (region.x < 0 || region.y < 0 || region.width < 1 || region.height < 1 ||
+      region.width > all.width - region.x || region.height > all.height - region.y) {
+    throw InputError{
+        fmt::format("{}: a region of {} × {} at ({}, {}) is empty or sticks out of the {} × {} world",
+                    part.title(), region.width, region.height, region.x, region.y, all.width, all.height)};
   }
   return region;
 }
@@ -34,12 +35,14 @@ class OpenCells {
 
   int64 size() const { return region_.width * region_.height - std::ssize(open_before_wall_); }
   Cell operator[](int64 n) const {
-    return cell_at(n + (std::upper_bound(open_before_wall_.begin(), open_before_wall_.end(), n) - open_before_wall_.begin()));
+    return cell_at(n + (std::upper_bound(open_before_wall_.begin(), open_before_wall_.end(), n) -
+                        open_before_wall_.begin()));
   }
 
  private:
   Cell cell_at(int64 index) const {
-    return {static_cast<int32>(region_.x + index % region_.width), static_cast<int32>(region_.y + index / region_.width)};
+    return {static_cast<int32>(region_.x + index % region_.width),
+            static_cast<int32>(region_.y + index / region_.width)};
   }
 
   Rectangle region_;
@@ -54,7 +57,8 @@ int64 shuffled(int64 index, int64 size, uint64 key) {
   do {
     uint64 left = index >> half;
     uint64 right = index & mask;
-    for (uint64 round = 0; round < 4; ++round) left = std::exchange(right, left ^ (derive(key, right * 4 + round) & mask));
+    for (uint64 round = 0; round < 4; ++round)
+      left = std::exchange(right, left ^ (derive(key, right * 4 + round) & mask));
     index = static_cast<int64>(left << half | right);
   } while (index >= size);
   return index;
@@ -82,7 +86,8 @@ void scatter(const WorldPlan& plan, const RulePart& part, const SpawnOptions& op
 
   for (int64 index = 0; index < options.count; ++index) {
     const uint64 bits = derive(key, index);
-    const Cell cell = cells[part.claims ? shuffled(index, cells.size(), ~key) : static_cast<int64>(mix(bits) % cells.size())];
+    const Cell cell = cells[part.claims ? shuffled(index, cells.size(), ~key)
+                                        : static_cast<int64>(mix(bits) % cells.size())];
     if (!rows.contain(cell.y, plan.shape.height)) continue;
     if (!has_ids) agents.ids.push_back(index);
     agents.x.push_back(somewhere_in(cell.x, static_cast<uint32>(bits)));
@@ -97,7 +102,8 @@ void check_ids(const RulePart& part, const std::vector<uint64>& given, uint64 ne
     throw InputError{fmt::format("{}: two agents have the ID {}", part.title(), *twin)};
   }
   if (next_id > uint64{1} << id_bits || (!ids.empty() && ids.back() >= next_id)) {
-    throw InputError{fmt::format("{}: IDs must be below 2^{}, and below the next one to be given out", part.title(), id_bits)};
+    throw InputError{fmt::format("{}: IDs must be below 2^{}, and below the next one to be given out",
+                                 part.title(), id_bits)};
   }
 }
 
@@ -106,10 +112,12 @@ void check_ids(const RulePart& part, const std::vector<uint64>& given, uint64 ne
 int64 room_for(const RulePart& part, const SpawnOptions& options) {
   const int64 count = options.agents.x.empty() ? options.count : std::ssize(options.agents.x);
   if (count < 0 || count > most_agents) {
-    throw InputError{fmt::format("{}: the count must be from 0 to {}, not {}", part.title(), most_agents, count)};
+    throw InputError{
+        fmt::format("{}: the count must be from 0 to {}, not {}", part.title(), most_agents, count)};
   }
   if (options.room != 0 && (options.room < count || options.room > most_agents)) {
-    throw InputError{fmt::format("{}: the room must be from {} to {}, not {}", part.title(), count, most_agents, options.room)};
+    throw InputError{fmt::format("{}: the room must be from {} to {}, not {}", part.title(), count,
+                                 most_agents, options.room)};
   }
   if (options.room != 0) return options.room;
   return part.code->gives_birth ? std::min(4 * count + 1024, most_agents) : count;
@@ -140,7 +148,8 @@ void check_agents(const WorldPlan& plan, const RulePart& part, const WorldSnapsh
   const std::string title = part.title();
   const auto check_length = [&](const std::string& column, std::size_t length) {
     if (length == agents.size()) return;
-    throw InputError{fmt::format("{}: column \"{}\" has {} values, and \"x\" has {}", title, column, length, agents.size())};
+    throw InputError{fmt::format("{}: column \"{}\" has {} values, and \"x\" has {}", title, column, length,
+                                 agents.size())};
   };
   check_length("y", agents.y.size());
   check_length("id", agents.ids.size());
@@ -154,7 +163,8 @@ void check_agents(const WorldPlan& plan, const RulePart& part, const WorldSnapsh
     const double y = agents.y[i];
     const bool is_inside = x >= 0 && x < plan.shape.width && y >= 0 && y < plan.shape.height;
     if (is_inside && !plan.is_wall({static_cast<int32>(x), static_cast<int32>(y)})) continue;
-    throw InputError{fmt::format("{}: agent {} at ({}, {}) is {}", title, agents.ids[i], agents.x[i], agents.y[i], is_inside ? "in a wall" : "outside the world")};
+    throw InputError{fmt::format("{}: agent {} at ({}, {}) is {}", title, agents.ids[i], agents.x[i],
+                                 agents.y[i], is_inside ? "in a wall" : "outside the world")};
   }
   const std::vector<PlacedMember>& members = part.agents->members();
   for (const AgentColumn& column : agents.state) {

@@ -86,7 +86,9 @@ PlanEdit::PlanEdit(std::shared_ptr<WorldState> edited)
 }
 
 void PlanEdit::check_new_name(const std::string& name) const {
-  const auto is_plain = [](unsigned char c) { return c >= 0x80 || std::isalnum(c) != 0 || c == '_' || c == '-'; };
+  const auto is_plain = [](unsigned char c) {
+    return c >= 0x80 || std::isalnum(c) != 0 || c == '_' || c == '-';
+  };
   if (name.empty() || !std::all_of(name.begin(), name.end(), is_plain)) {
     throw InputError{'"' + name + "\" cannot name a part of a world: use letters, digits, '_' and '-'"};
   }

@@ -18,6 +18,8 @@ class WorldState final : public Resource, public Part<WorldState> {
 
   /// Tells this world's fields from any other's.
   uint64 serial() const { return serial_; }
+  /// For a world that replaces another, so that the fields that users hold stay its own.
+  void succeed(const WorldState& old) { serial_ = old.serial_; }
   std::shared_ptr<const WorldPlan> plan() const;
 
   /// The rows of this process's strips.
@@ -77,6 +79,9 @@ auto submit_on(const std::shared_ptr<WorldState>& world, const std::shared_ptr<c
                bool is_written, const Work& work) {
   return submit_on_parts(world, world_jobs(plan, is_written, work));
 }
+
+/// Gives a whole world the state of one with a like plan, and waits for that.
+void copy_state(const std::shared_ptr<WorldState>& from, const std::shared_ptr<WorldState>& to);
 
 /// A change to a world's plan, which takes effect whole at `commit` or else not at all. Other calls on the
 /// world wait meanwhile.

@@ -28,8 +28,8 @@ struct SweepRow {
 /// A cell of a sweep's table: empty, a number or text.
 using SweepCell = std::variant<std::monostate, int64, float, double, std::string>;
 
-/// Every combination of the variations' values, `replicates` times. It is an immutable value, cheap to copy and
-/// tied to no engine. Runs count from 0, and a run's values and seed follow from its number alone.
+/// Every combination of the variations' values, `replicates` times. It is an immutable value, cheap to copy
+/// and tied to no engine. Runs count from 0, and a run's values and seed follow from its number alone.
 ///
 ///   const stigmo::Sweep sweep{model, {{"fields.trail.evaporation", {"0.01:0.2:0.01"}}}, 50};
 ///   stigmo::run_sweep(registry, sweep, {.out = "results"});

@@ -36,16 +36,6 @@ struct AtomicOperand<uint64> {
 
 }  // namespace detail
 
-/// Reads what other threads may be updating.
-template <class T>
-T atomic_load(const T& target) {
-#if STIGMO_ON_GPU
-  return *static_cast<const volatile T*>(&target);
-#else
-  return __atomic_load_n(&target, __ATOMIC_RELAXED);
-#endif
-}
-
 template <class T>
 T atomic_add(T& target, typename detail::AtomicOperand<T>::Value value) {
 #if STIGMO_ON_GPU

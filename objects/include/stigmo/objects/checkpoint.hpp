@@ -13,7 +13,8 @@ using CheckpointNotes = std::map<std::string, std::string>;
 /// Saves the state that the world has after the work queued so far, and returns once it is on the disk.
 /// Whatever happens meanwhile, `file` is either what it was or the whole new checkpoint. Throws Error if it
 /// cannot be written.
-void save_checkpoint(const World& world, const std::filesystem::path& file, const CheckpointNotes& notes = {});
+void save_checkpoint(const World& world, const std::filesystem::path& file,
+                     const CheckpointNotes& notes = {});
 
 /// Gives the saved state to a world that was set up like the saved one, on any engine. Throws InputError, and
 /// changes nothing, if the file is damaged, is of a newer version or does not fit the world.

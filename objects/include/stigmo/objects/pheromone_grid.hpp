@@ -27,6 +27,9 @@ class PheromoneGrid {
 
   uint64 id() const { return field_.id(); }
   Engine& engine() const { return field_.engine(); }
+  /// Waits for queued work, then takes the grid to another engine of its registry. Handles follow, and views
+  /// end.
+  void move_to(Engine& target) const;
   int32 width() const;
   int32 height() const;
   /// Whether it lies on several engines. Then `engine` is that of this process's first strip.

@@ -31,15 +31,16 @@ class VectorSet {
   int64 length() const;
   int64 size() const;
 
-  /// Adds one or more vectors that lie end to end, and returns the first one's index. A view is not copied: the
-  /// set keeps its buffer's memory alive.
+  /// Adds one or more vectors that lie end to end, and returns the first one's index. A view is not copied:
+  /// the set keeps its buffer's memory alive.
   int64 add(const Floats& vectors) const;
   /// Forgets every vector.
   void clear() const;
 
   /// From `query` to each vector, in the order of adding. No result may overlap an input.
   Future<std::vector<float>> distances(const Floats& query, Metric metric = Metric::euclidean) const;
-  Future<void> distances(const Floats& query, const View<float>& into, Metric metric = Metric::euclidean) const;
+  Future<void> distances(const Floats& query, const View<float>& into,
+                         Metric metric = Metric::euclidean) const;
   /// Row i of `into`, which is length() × size(), becomes vector i minus `query`.
   Future<void> differences(const Floats& query, const View<float, 2>& into) const;
   /// The `k` nearest vectors, or all if there are fewer: by distance, then by index.

@@ -39,6 +39,9 @@ class World {
 
   uint64 id() const { return state_.id(); }
   Engine& engine() const { return state_.engine(); }
+  /// Waits for queued work, then takes the world to another engine of its registry. Handles follow, and views
+  /// end.
+  void move_to(Engine& target) const;
   int32 width() const;
   int32 height() const;
   /// Whether it lies on several engines. Then `engine` is that of this process's first strip.

@@ -1,8 +1,8 @@
 // Distances from one vector to many, summed in an order that no engine may change.
 //
-// A vector is cut into segments. Within one, element i goes to running sum i mod 32, and the 32 are then folded
-// in halves. That is a warp's natural order, and a CPU's vectors follow it at no cost. The segments of a long
-// vector are added in order, in double precision, so it keeps both its accuracy and a whole GPU busy.
+// A vector is cut into segments. Within one, element i goes to running sum i mod 32, and the 32 are then
+// folded in halves. That is a warp's natural order, and a CPU's vectors follow it at no cost. The segments of
+// a long vector are added in order, in double precision, so it keeps both its accuracy and a whole GPU busy.
 #pragma once
 
 #include <stigmo/kernels/detail/program.hpp>
@@ -21,7 +21,9 @@ float add_difference(float sum, float difference) {
 /// Processors disagree on which NaN comes of what. This one orders after every distance when read as bits.
 inline float canonical(float x) { return (bits_of(x) & 0x7FFFFFFF) > 0x7F800000 ? float_of(0x7FC00000) : x; }
 
-inline float distance_of(float sum, Metric metric) { return canonical(metric == Metric::euclidean ? sqrt(sum) : sum); }
+inline float distance_of(float sum, Metric metric) {
+  return canonical(metric == Metric::euclidean ? sqrt(sum) : sum);
+}
 
 /// Writes a result for each segment of each vector: the distance if there is one segment, and else its sum.
 struct DistancePass {

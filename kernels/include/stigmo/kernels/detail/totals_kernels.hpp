@@ -21,7 +21,8 @@ T merge_in_team(T value, [[maybe_unused]] const Merge& merge) {
 
 /// Enough to fill a GPU, in whole warps, with no more cells each than an ExactSum takes.
 constexpr int64 totals_threads(int64 cells) {
-  return round_up(min(divide_up(cells, 256), max<int64>(1 << 16, cells >> 21)), 32);
+  const int64 for_a_small_field = min<int64>(divide_up(cells, 32), 1024);
+  return round_up(max(for_a_small_field, min(divide_up(cells, 256), max<int64>(1 << 16, cells >> 21))), 32);
 }
 
 inline void total_field(int64 thread, const FieldView& field, Rows rows, FieldTotals* totals) {

@@ -15,7 +15,8 @@ inline void join_segments(int64 i, const float* sums, int64 segments, Metric met
 STIGMO_KERNEL(join_segments);
 
 /// A thread an element, which moves 8 bytes.
-inline void subtract_query(Index2 at, const float* const* vectors, const float* query, Span<float, 2> differences) {
+inline void subtract_query(Index2 at, const float* const* vectors, const float* query,
+                           Span<float, 2> differences) {
   differences[at] = canonical(vectors[at.y][at.x] - query[at.x]);
 }
 STIGMO_KERNEL(subtract_query);

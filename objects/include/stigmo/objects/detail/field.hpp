@@ -93,6 +93,8 @@ class Field final : public Storage, public Part<Field> {
 
   void set_rates(float diffusion, float evaporation);
   Rates rates() const;
+  /// What would make its like, as it is now.
+  GridOptions options() const;
   FieldView view() const;
   /// Where an area of held rows lies, which must not wrap.
   Region region(Rectangle area) const;
@@ -126,7 +128,7 @@ class Field final : public Storage, public Part<Field> {
   float* spare_ = nullptr;
   std::shared_ptr<BuiltTable> table_;
 
-  NeighborTable strip_table_;  ///< to build `table_` from, when the held rows change
+  NeighborTable host_table_;  ///< to build `table_` from, for other rows or another engine
   Halo halo_;
   int32 fresh_depth_ = 0;
 };
