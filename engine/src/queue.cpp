@@ -70,8 +70,6 @@ struct Queue::Loop {
     }
   }
 
-  // With the hint that one thread runs it, what a task posts would wait aside until that task had returned,
-  // and could be overtaken.
   boost::asio::io_context context;
   boost::asio::executor_work_guard<boost::asio::io_context::executor_type> work{context.get_executor()};
 

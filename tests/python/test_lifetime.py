@@ -29,6 +29,14 @@ def test_an_object_goes_to_the_engine_that_is_named_or_least_loaded():
             stigmo.PheromoneGrid(registry, 2, 2, engine=2)
 
 
+def test_a_grid_moves_with_its_values():
+    with stigmo.Registry("cpu,cpu") as registry:
+        grid = stigmo.PheromoneGrid(registry, 2, 1)
+        grid.fill(3)
+        grid.move_to(1)
+        assert (grid.engine, grid.numpy().tolist()) == (1, [[3, 3]])
+
+
 def test_an_object_keeps_its_registry_alive():
     field = stigmo.World(stigmo.Registry(), 2, 2).add_field("trail")
     gc.collect()

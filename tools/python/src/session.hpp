@@ -68,6 +68,12 @@ void bind_common(nb::class_<Stepped>& type) {
   type.def_prop_ro(
       "engine", [](const Stepped& self) { return self.session->index_of(self.engine()); },
       "Its index among the registry's devices.");
+  type.def(
+      "move_to",
+      [](const Stepped& self, std::size_t engine) {
+        when_idle(self.engine(), [&] { self.move_to(self.session->registry.engine(engine)); });
+      },
+      "engine"_a, "Takes it to the engine with that index.");
   type.def("step", [](const Stepped& self) { self.session->start(self, 1); }, "Queues one step.");
   type.def(
       "run", [](const Stepped& self, int64 steps) { return finish(self.session->start(self, steps)); },
