@@ -23,6 +23,8 @@ function(stigmo_configure target)
   if(STIGMO_SANITIZE)
     target_compile_options(${target} PUBLIC -fsanitize=${STIGMO_SANITIZE} -fno-sanitize-recover=all
                            -fno-omit-frame-pointer)
+    # TSan ignores Asio's fences, and g++ says so. The queue's mutex orders all that they would.
+    target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
     target_link_options(${target} PUBLIC -fsanitize=${STIGMO_SANITIZE})
   endif()
 endfunction()
