@@ -42,7 +42,7 @@ class Handle {
     if (part_) throw InputError{"a part of " + name() + " moves only with the whole"};
     slot().move_to(engine, [&](const std::shared_ptr<void>& old, const detail::Slot::Own& own) {
       const auto typed = std::static_pointer_cast<T>(old);
-      const auto made = std::static_pointer_cast<T>(own(make(std::as_const(*typed))));
+      auto made = std::static_pointer_cast<T>(own(make(std::as_const(*typed))));
       fill(typed, made);
       return made;
     });
