@@ -1,8 +1,7 @@
 # The installed package, the wheel and the docs' samples. The setup fetches Python packages with pip.
-find_program(STIGMO_PYTHON python3)
 set(run ${CMAKE_CURRENT_SOURCE_DIR}/run ${PROJECT_BINARY_DIR})
 
-add_test(NAME package.setup COMMAND ${run} setup ${STIGMO_PYTHON} ${CMAKE_COMMAND})
+add_test(NAME package.setup COMMAND ${run} setup python3 ${CMAKE_COMMAND})
 add_test(NAME package.cleanup COMMAND ${run} cleanup)
 set_tests_properties(package.setup PROPERTIES FIXTURES_SETUP package LABELS package COST 1000)
 set_tests_properties(package.cleanup PROPERTIES FIXTURES_CLEANUP package LABELS package)
