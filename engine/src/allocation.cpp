@@ -10,20 +10,11 @@
 
 namespace stigmo::detail {
 
-namespace {
-
-thread_local const Executor* executor_freeing_at_once = nullptr;
-
-}  // namespace
-
-Executor::FreeingAtOnce::FreeingAtOnce(Executor& executor) { executor_freeing_at_once = &executor; }
-Executor::FreeingAtOnce::~FreeingAtOnce() { executor_freeing_at_once = nullptr; }
-
 std::shared_ptr<void> Executor::adopt(void* data, uint64 reserved_bytes,
                                       std::function<void(Device&)> release) {
   const uint64 entry = state_->ledger.add(reserved_bytes, std::move(release));
   return {data, [self = shared_from_this(), entry](void* /*data*/) {
-            if (self.get() == executor_freeing_at_once)
+            if (is_thread_of(*self) && InsidePlannedTask::is_so())
               return self->state_->ledger.release(entry, *self->state_->device);
             self->dispose([&state = *self->state_, entry] {
               // Once the engine refuses disposals, its thread empties the whole ledger.
@@ -63,6 +54,15 @@ void Executor::reclaim() try {
   return;  // a stopped or failed engine has nothing to give back; its own users hear why
 }
 
+void Executor::make_room(bool on_whole_device) {
+  if (is_thread_of(*this)) return with_device([](Device& device) { device.trim(); });
+  if (is_engine_thread()) return;  // waiting for another engine could be waiting for this one
+  for (const auto& executor : live_executors()) {
+    if (executor.get() == this || (on_whole_device && executor->info().name == info().name))
+      executor->reclaim();
+  }
+}
+
 std::shared_ptr<void> Executor::allocate(uint64 bytes, const std::string& purpose, Space space) {
   const uint64 limit = state_->ledger.limit();
   const bool is_limited = limit != 0 && limit < info().memory_bytes;
@@ -70,13 +70,7 @@ std::shared_ptr<void> Executor::allocate(uint64 bytes, const std::string& purpos
   const bool could_fit = bytes <= (space == Space::device ? capacity : host_memory_bytes());
   if (could_fit) {
     if (auto block = try_allocate(bytes, space)) return block;
-  }
-  if (could_fit && !is_engine_thread()) {
-    // Other engines on this device draw on the same memory.
-    for (const auto& executor : live_executors()) {
-      if (executor.get() == this || (!is_limited && executor->info().name == info().name))
-        executor->reclaim();
-    }
+    make_room(!is_limited);
     if (auto block = try_allocate(bytes, space)) return block;
   }
 

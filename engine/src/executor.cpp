@@ -35,7 +35,7 @@ std::shared_ptr<Executor> Executor::start(const std::string& name, MakeDevice ma
   std::promise<std::shared_ptr<Failure>> started;
   auto outcome = started.get_future();
   std::thread thread{[executor, name, make = std::move(make_device), started = std::move(started)]() mutable {
-    become_engine_thread("stigmo executor");
+    become_engine_thread("stigmo executor", executor.get());
     State& state = *executor->state_;
     std::optional<Issuer> issuer;
     try {
@@ -83,7 +83,7 @@ const DeviceInfo& Executor::info() const { return state_->info; }
 
 void Executor::check() const {
   refuse_in_forked_child(state_->process);
-  if (state_->queue.is_closed()) throw stopped_error(info());
+  if (state_->queue.is_closed() && !is_thread_of(*this)) throw stopped_error(info());
   if (const auto fault = state_->health.fault()) fault->raise();
 }
 

@@ -1,5 +1,6 @@
 #include "issuer.hpp"
 
+#include "process.hpp"
 #include "trace.hpp"
 
 namespace stigmo::detail {
@@ -28,6 +29,7 @@ void Issuer::issue(std::unique_ptr<Task> task) {
   if (prepare(*task)) {
     try {
       const TraceRange range{task->plan.uses.empty() ? "task" : task->plan.uses[0].resource->name().c_str()};
+      const InsidePlannedTask inside{!task->plan.uses_anything};
       task->run(device_);
     } catch (...) {
       fail(*task, std::current_exception());
@@ -47,7 +49,9 @@ void Issuer::issue_together(std::vector<std::unique_ptr<Task>> runs) {
     }
   }
   bool must_close = true;
+  const InsidePlannedTask inside{true};
   run_batch(device_, ready, [&](std::span<const EndedRun> ended) {
+    const InsidePlannedTask between{false};
     for (const auto& [run, error] : ended) {
       if (error) fail(*run, error);
       must_close |= board(std::unique_ptr<Task>{run});

@@ -6,6 +6,7 @@
 #include <cfenv>
 #include <cstdlib>
 #include <stigmo/engine/detail/executor.hpp>
+#include <utility>
 
 namespace stigmo::detail {
 namespace {
@@ -13,6 +14,8 @@ namespace {
 std::atomic<int> fork_count{0};
 std::atomic<bool> exit_has_begun{false};
 thread_local bool this_thread_is_an_engines = false;
+thread_local const Executor* executor_of_this_thread = nullptr;
+thread_local bool this_thread_is_in_planned_task = false;
 
 struct LiveExecutors {
   std::mutex mutex;
@@ -44,14 +47,21 @@ void refuse_in_forked_child(int generation) {
       "fork, or spawn the process instead"};
 }
 
-void become_engine_thread(const char* name) {
+void become_engine_thread(const char* name, const Executor* served) {
   this_thread_is_an_engines = true;
+  executor_of_this_thread = served;
   pthread_setname_np(pthread_self(), name);
   // A program linked with -ffast-math flushes subnormals, and new threads inherit that.
   std::fesetenv(FE_DFL_ENV);
 }
 
 bool is_engine_thread() { return this_thread_is_an_engines; }
+bool is_thread_of(const Executor& executor) { return executor_of_this_thread == &executor; }
+
+InsidePlannedTask::InsidePlannedTask(bool is_inside)
+    : was_inside_{std::exchange(this_thread_is_in_planned_task, is_inside)} {}
+InsidePlannedTask::~InsidePlannedTask() { this_thread_is_in_planned_task = was_inside_; }
+bool InsidePlannedTask::is_so() { return this_thread_is_in_planned_task; }
 
 void refuse_on_executor_thread(const char* call) {
   if (!is_engine_thread()) return;

@@ -14,8 +14,24 @@ int process_generation();
 void refuse_in_forked_child(int generation);
 
 /// Marks the calling thread as an engine's, and gives it the default floating-point environment.
-void become_engine_thread(const char* name);
+void become_engine_thread(const char* name, const Executor* served = nullptr);
 bool is_engine_thread();
+/// Whether this is the thread that runs the tasks of `executor`.
+bool is_thread_of(const Executor& executor);
+
+/// Says, while it lives, whether this thread is inside a task whose plan lists all that it uses.
+class InsidePlannedTask {
+ public:
+  explicit InsidePlannedTask(bool is_inside);
+  InsidePlannedTask(const InsidePlannedTask&) = delete;
+  InsidePlannedTask& operator=(const InsidePlannedTask&) = delete;
+  ~InsidePlannedTask();
+
+  static bool is_so();
+
+ private:
+  bool was_inside_;
+};
 
 void add_live_executor(const std::shared_ptr<Executor>& executor);
 std::vector<std::shared_ptr<Executor>> live_executors();

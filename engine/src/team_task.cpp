@@ -51,7 +51,6 @@ class MemberTask final : public Task {
   void run(Device& device) override try {
     has_run_ = true;
     member_.team().check(member_.index());
-    const Executor::FreeingAtOnce freeing{executor()};
     work_(device);
     member_.team().finish_posting();
     end_.set_value(device.record(Lane::compute));

@@ -1,4 +1,5 @@
 #include <stigmo/config/model.hpp>
+#include <thread>
 
 #include "split/split.hpp"
 #include "split/split_rules.hpp"
@@ -73,6 +74,22 @@ TEST_F(SplitWorld, StorageGrowsWhenAllCrowdIntoOneStrip) {
   }
   EXPECT_THAT(worlds[1].population("marchers").download().get().y, Each(testing::Ge(78)));
   expect_same_state(worlds);
+}
+
+TEST_F(SplitWorld, ARunThatIsQueuedAtTheStopFinishesThoughItMustAllocate) {
+  const auto table = NeighborTable::walled(detail::random_walls(4, 80, 0.05F, 1), Edges::box);
+  const Twins worlds = make_twins<World>(WorldOptions{.table = table});
+  worlds[1].engine().submit([&engine = worlds[1].engine()] {
+    while (survives([&] { engine.submit([] {}); })) std::this_thread::sleep_for(std::chrono::milliseconds{1});
+  });
+  std::vector<Future<WorldSummary>> summaries;
+  for (const World& world : worlds) {
+    add_rovers(world, 2);
+    world.run(3);
+    summaries.push_back(world.summary());
+  }
+  registry->stop();
+  EXPECT_EQ(summaries[1].get().digest, summaries[0].get().digest);
 }
 
 TEST_F(SplitWorld, StopConditionsSeeTheWholeWorld) {

@@ -52,7 +52,4 @@ class Stepper {
   int32 offset_ = 0;  ///< its place in its round
 };
 
-Run submit_split_run(const std::shared_ptr<WorldState>& world, const std::shared_ptr<const WorldPlan>& plan,
-                     int64 steps);
-
 }  // namespace stigmo::detail

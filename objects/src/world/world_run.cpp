@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "description.hpp"
+#include "split_run.hpp"
 
 namespace stigmo::detail {
 namespace {
@@ -89,13 +90,6 @@ uint32 threads_for(const WorldPlan& plan, int64 worlds, uint32 shared_bytes, con
   return static_cast<uint32>(min(most_resident_threads / blocks / 32 * 32, round_up(useful + 1, 32)));
 }
 
-/// Not a Block, which a stopping engine refuses while it still finishes its runs. Null if there is no room.
-auto borrow(Device& device, uint64 bytes) {
-  const auto give_back = [&device, bytes](uint8* data) { device.free(data, bytes, Space::device); };
-  return std::unique_ptr<uint8, decltype(give_back)>{
-      static_cast<uint8*>(device.allocate(bytes, Space::device)), give_back};
-}
-
 /// Takes the steps and returns each world's clock, or nothing if the device has no room for the descriptions.
 std::vector<WorldClock> run_blocks(Device& device, std::span<const Share> shares) {
   const DeviceInfo& info = run_of(shares[0]).world->executor().info();
@@ -109,16 +103,22 @@ std::vector<WorldClock> run_blocks(Device& device, std::span<const Share> shares
 
   const int64 worlds = std::ssize(shares);
   const int64 bytes = std::ssize(descriptions.bytes());
-  const auto memory = borrow(device, bytes + worlds * sizeof(WorldClock) + (worlds + 1) * sizeof(uint32));
-  if (!memory) return {};
-  auto* const outcomes = reinterpret_cast<WorldClock*>(memory.get() + bytes);
+  Block block;
+  try {
+    block = {run_of(shares[0]).world->executor(),
+             bytes + worlds * sizeof(WorldClock) + (worlds + 1) * sizeof(uint32), "a batch of worlds"};
+  } catch (const OutOfMemory&) {
+    return {};
+  }
+  auto* const memory = block.as<uint8>();
+  auto* const outcomes = reinterpret_cast<WorldClock*>(memory + bytes);
   auto* const starts = reinterpret_cast<uint32*>(outcomes + worlds);
-  device.write(memory.get(), descriptions.bytes().data(), bytes);
+  device.write(memory, descriptions.bytes().data(), bytes);
   device.write(starts, descriptions.starts().data(), worlds + 1);
 
   const auto& visitors = descriptions.visitors();
   ResidentLaunch launch{
-      .descriptions = memory.get(),
+      .descriptions = memory,
       .starts = starts,
       .outcomes = outcomes,
       .visits = static_cast<int32>(visitors.size()),

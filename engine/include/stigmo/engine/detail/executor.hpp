@@ -21,7 +21,8 @@ class Executor : public std::enable_shared_from_this<Executor> {
   ~Executor();
 
   const DeviceInfo& info() const;
-  /// Throws if the engine has stopped or faulted, or belongs to the parent of this process.
+  /// Throws if the engine has stopped or faulted, or belongs to the parent of this process. For its own tasks
+  /// it has not stopped until they have run.
   void check() const;
 
   /// Queues `work(device)`, first waiting for room unless on an executor thread. Throws if the engine has
@@ -77,16 +78,6 @@ class Executor : public std::enable_shared_from_this<Executor> {
   /// result is dropped, or at `release_all` or the stop.
   std::shared_ptr<void> adopt(void* data, uint64 reserved_bytes, std::function<void(Device&)> release);
 
-  /// While one lives, inside a task, what that task drops is released there and then, not behind all that is
-  /// queued. For a task that replaces large blocks, which only the compute lane may still be using.
-  class FreeingAtOnce {
-   public:
-    explicit FreeingAtOnce(Executor& executor);
-    FreeingAtOnce(const FreeingAtOnce&) = delete;
-    FreeingAtOnce& operator=(const FreeingAtOnce&) = delete;
-    ~FreeingAtOnce();
-  };
-
   MemoryStats memory();
   EngineActivity activity() const;
   /// Waits for queued frees, then gives cached memory back.
@@ -113,6 +104,8 @@ class Executor : public std::enable_shared_from_this<Executor> {
   explicit Executor(uint64 memory_limit);
   std::shared_ptr<void> allocate(uint64 bytes, const std::string& purpose, Space space);
   std::shared_ptr<void> try_allocate(uint64 bytes, Space space);
+  /// Frees what can be freed from this thread.
+  void make_room(bool on_whole_device);
   void tear_down();
 
   std::unique_ptr<State> state_;

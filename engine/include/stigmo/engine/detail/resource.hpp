@@ -9,6 +9,10 @@ class Executor;
 
 /// Owns memory of an engine, and queues its free when destroyed, on any thread. `free_all` and `stop` take
 /// the memory away earlier, so use it only in tasks that name a Resource made before it.
+///
+/// A task of that engine may make and drop blocks too, even while the engine stops. What it drops is freed at
+/// once, in the order of the compute lane, so no other lane may still be using it. That does not go for a
+/// user's task, after which others may follow with bare pointers.
 class Block {
  public:
   Block() = default;
