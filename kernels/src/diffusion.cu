@@ -9,14 +9,18 @@ struct TalliedField : PlainField {
 
   float unit = __ldg(pass.tally_unit);
 
-  void fetch(int64 offset, Quad& quad) const {
-    PlainField::fetch(offset, quad);
-    quad.tallies.fetch(pass.tallies + offset);
+  const uint8* word_of(Cell cell) const {
+    return reinterpret_cast<const uint8*>(pass.tallies + tally_word(pass.lattice.pitch, cell.x, cell.y));
   }
 
-  void fetch(int64 offset, Quad& quad, int32 i) const {
-    PlainField::fetch(offset, quad, i);
-    quad.tallies.append(pass.tallies + offset);
+  void fetch(Cell first, Quad& quad) const {
+    PlainField::fetch(first, quad);
+    quad.tallies.fetch(word_of(first));
+  }
+
+  void fetch(Cell cell, Quad& quad, int32 i) const {
+    PlainField::fetch(cell, quad, i);
+    quad.tallies.append(word_of(cell) + (cell.x & 3));
   }
 
   float value(const Quad& quad, int32 i) const { return with_tally(quad.cells[i], quad.tallies[i], unit); }

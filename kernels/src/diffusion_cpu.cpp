@@ -67,16 +67,26 @@ class TileWalk {
   void load(int32 row) {
     float* const values = cache_.values[0][row];
     for_each_run(row, [&](int32 column, int64 offset, int32 count) {
-      const float* const source = pass_.source + offset;
-      if (pass_.tallies) {
-        std::transform(
-            source, source + count, pass_.tallies + offset, values + column,
-            [unit = *pass_.tally_unit](float value, uint8 tally) { return with_tally(value, tally, unit); });
-      } else {
-        std::copy_n(source, count, values + column);
-      }
+      std::copy_n(pass_.source + offset, count, values + column);
+      if (pass_.tallies) add_tallies(offset, count, values + column);
     });
     if (obstructed_) lattice_.passages ? load_passages(row) : make_edge_passages(row);
+  }
+
+  void add_tallies(int64 offset, int32 count, float* values) const {
+    const auto first = static_cast<int32>(offset % lattice_.pitch);
+    const uint32* const row = pass_.tallies + tally_word(lattice_.pitch, 0, offset / lattice_.pitch);
+    const float unit = *pass_.tally_unit;
+    const auto add = [&](int32 x, uint32 word) {
+      values[x - first] = with_tally(values[x - first], tally_in(word, x), unit);
+    };
+    int32 x = first;
+    for (; x < first + count && x % patch_side != 0; ++x) add(x, row[x & -patch_side]);
+    for (; x + patch_side <= first + count; x += patch_side) {
+      const uint32 word = row[x];
+      for (int32 i = 0; i < patch_side && word != 0; ++i) add((x & -patch_side) + i, word);
+    }
+    for (; x < first + count; ++x) add(x, row[x & -patch_side]);
   }
 
   void load_passages(int32 row) {

@@ -137,14 +137,17 @@ TEST(DiffusionProgram, AGridLargerThanTheCacheStepsAlikeWhereverItsTargetLies) {
 TEST(DiffusionProgram, TalliesAreAddedBeforeTheStep) {
   std::mt19937 random{3};
   RandomGrid grid{lattice_of(37, 9), false, random};
-  std::vector<uint8> tallies(grid.values.size());
-  for (uint8& tally : tallies) tally = random();
+  std::vector<uint32> tallies(tallied_cells(grid.lattice.pitch, grid.lattice.height) / 4);
+  for (uint32& word : tallies) word = random();
   const float unit = 0.1F;
   DiffusionPass pass = pass_over_some_rows(grid.lattice, 1, random);
   pass.tallies = tallies.data();
   pass.tally_unit = &unit;
   const std::vector<float> written = grid.step_by_program(pass, 1);
-  grid.for_each_cell([&](Cell, int64 at) { grid.values[at] += static_cast<float>(tallies[at]) * unit; });
+  grid.for_each_cell([&](Cell cell, int64 at) {
+    const uint32 word = tallies[tally_word(grid.lattice.pitch, cell.x, cell.y)];
+    grid.values[at] += static_cast<float>(tally_in(word, cell.x)) * unit;
+  });
   grid.step_plainly(pass.rates);
   EXPECT_EQ(grid.differences(written, pass), 0);
 }

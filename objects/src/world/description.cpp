@@ -175,7 +175,7 @@ void Descriptions::lodge_arrays(const WorldPlan& plan) {
   for (std::size_t i = 0; i < fields_.size(); ++i) {
     DepositTray& tray = at<ResidentField>(fields_[i]).tray;
     lodge(tray.note, sizeof(DepositNote));
-    lodge(tray.marks, plan.fields[i].padded_cells() / cells_in_mark);
+    lodge(tray.marks, plan.fields[i].padded_cells() / patch_cells);
     lodge(tray.tallies, plan.fields[i].padded_cells());
   }
   for (const Place place : fields_) {

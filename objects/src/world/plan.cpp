@@ -8,11 +8,13 @@
 
 namespace stigmo::detail {
 
-int64 FieldPart::padded_cells() const { return round_up(field->pitch() * field->held_rows().count, 256); }
+int64 FieldPart::padded_cells() const {
+  return round_up(tallied_cells(field->pitch(), field->held_rows().count), 256);
+}
 
 // Two planes of tallies, the remainders, the marks, and two notes.
 uint64 FieldPart::tray_bytes() const {
-  return padded_cells() * (2 + sizeof(int64)) + padded_cells() / cells_in_mark + 2 * sizeof(DepositNote);
+  return padded_cells() * (2 + sizeof(int64)) + padded_cells() / patch_cells + 2 * sizeof(DepositNote);
 }
 
 DepositTray FieldPart::tray(int64 step) const {
@@ -21,7 +23,7 @@ DepositTray FieldPart::tray(int64 step) const {
   auto* const remainders = reinterpret_cast<int64*>(trays.as<uint8>() + 2 * cells);
   auto* const marks = reinterpret_cast<uint8*>(remainders + cells);
   return {trays.as<uint32>() + step % 2 * cells / 4, remainders, marks,
-          reinterpret_cast<DepositNote*>(marks + cells / cells_in_mark) + step % 2};
+          reinterpret_cast<DepositNote*>(marks + cells / patch_cells) + step % 2};
 }
 
 std::string RulePart::title() const {

@@ -159,8 +159,10 @@ void Stepper::settle() {
 void Stepper::add_deposits(const FieldPart& part) {
   float* const values = part.field->values();
   if (part.trays) {
-    device_.launch(add_deposits_kernel, {part.padded_cells() / cells_in_tally_words}, tick(),
-                   part.tray(step_), part.tray(step_ + 1), values, diffusion_reads_tallies(part, plan_));
+    const int64 pitch = part.field->pitch();
+    const Extent patches{pitch / patch_side, divide_up(part.field->held_rows().count, patch_side)};
+    device_.launch(add_deposits_kernel, patches, tick(), part.tray(step_), part.tray(step_ + 1), values,
+                   pitch, diffusion_reads_tallies(part, plan_));
   }
   for (const SourcePart& source : part.sources) {
     device_.launch(feed_source_kernel, {source.count}, tick(), source.cells.as<Cell>(),
@@ -181,7 +183,7 @@ void Stepper::diffuse(const FieldPart& part) {
   StepExtras extras{.halted = &world_.clock()->halted};
   if (diffusion_reads_tallies(part, plan_)) {
     const DepositTray tray = part.tray(step_);
-    extras.tallies = reinterpret_cast<const uint8*>(tray.tallies);
+    extras.tallies = tray.tallies;
     extras.tally_unit = &tray.note->unit;
   }
   part.field->pass(device_, 1, extras);

@@ -73,7 +73,10 @@ class Self : public Observer {
     deposited_ += abs(amount);
     if (deposited_ <= agents().deposit_limit) [[likely]] {
       if (amount == 0) return;
-      detail::gather_deposit(field.tray_, offset_of(cell()), amount, slot_ % 4096 == 0,
+      const Cell here = cell();
+      const uint64 word =
+          detail::tally_word(scene_.lattice.pitch, here.x, scene_.lattice.row_in_memory(here.y));
+      detail::gather_deposit(field.tray_, word, here.x, amount, slot_ % 4096 == 0,
                              quarters_ == detail::Quarters::launch);
     } else if (require_finite(amount)) {
       require(false, detail::Misdeed::deposit_overflow);

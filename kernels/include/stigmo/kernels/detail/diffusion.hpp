@@ -4,6 +4,7 @@
 #include <stigmo/kernels/detail/cell_rule.hpp>
 #include <stigmo/kernels/detail/lattice.hpp>
 #include <stigmo/kernels/detail/program.hpp>
+#include <stigmo/kernels/detail/tallies.hpp>
 
 namespace stigmo::detail {
 
@@ -19,8 +20,8 @@ struct DiffusionPass {
   int32 steps;  ///< as steps_in_pass gives it
   /// If given, the pass does nothing while this word is not 0.
   const uint32* halted = nullptr;
-  /// If given, which needs `steps` to be 1, each cell of `source` counts with_tally. Laid out as the values.
-  const uint8* tallies = nullptr;
+  /// If given, which needs `steps` to be 1, each cell of `source` counts with_tally.
+  const uint32* tallies = nullptr;
   const float* tally_unit = nullptr;
 };
 

@@ -11,6 +11,12 @@ namespace stigmo::detail {
 
 inline constexpr uint32 whole_warp = ~0U;
 
+/// As Lattice::offset for one that holds all its rows, in the one multiplication that 32 bits allow.
+inline uint64 offset_in(const Lattice& lattice, Cell cell) {
+  return uint64{static_cast<uint32>(cell.y)} * static_cast<uint32>(lattice.pitch) +
+         static_cast<uint32>(cell.x);
+}
+
 /// Where a pass takes its cells from and puts them. A kernel that folds other work into the pass brings its
 /// own, with the same members. Several warps fetch a cell, but only one stores it. Fetches run rows ahead of
 /// their use, so they only load, and leave arithmetic to `value`.
@@ -22,13 +28,15 @@ struct PlainField {
   const DiffusionPass& pass;
 
   /// Four cells from a multiple of four on. The last ones may be padding.
-  void fetch(int64 offset, Quad& quad) const {
-    const float4 cells = __ldg(reinterpret_cast<const float4*>(pass.source + offset));
+  void fetch(Cell first, Quad& quad) const {
+    const float4 cells = __ldg(reinterpret_cast<const float4*>(pass.source + offset_in(pass.lattice, first)));
     quad = {cells.x, cells.y, cells.z, cells.w};
   }
 
   /// Any cell, as the quad's i-th. They are asked for in order.
-  void fetch(int64 offset, Quad& quad, int32 i) const { quad.cells[i] = __ldg(pass.source + offset); }
+  void fetch(Cell cell, Quad& quad, int32 i) const {
+    quad.cells[i] = __ldg(pass.source + offset_in(pass.lattice, cell));
+  }
 
   float value(const Quad& quad, int32 i) const { return quad.cells[i]; }
   void store(int64 offset, float4 cells) const { *reinterpret_cast<float4*>(pass.target + offset) = cells; }
@@ -119,40 +127,39 @@ class RowReader {
   }
 
   __forceinline__ void read(Batch& batch) {
-    int64 starts[batch_rows];
+    int32 ys[batch_rows];
 #pragma unroll
     for (int32 row = 0; row < batch_rows; ++row) {
-      const int32 y = obstacles == Obstacles::none ? y_ : max(0, min(y_, lattice_.height - 1));
-      starts[row] = uint64{static_cast<uint32>(y)} * static_cast<uint32>(lattice_.pitch);
+      ys[row] = obstacles == Obstacles::none ? y_ : max(0, min(y_, lattice_.height - 1));
       if constexpr (obstacles == Obstacles::edges)
         batch.passages[row] = edge_passages_of_lane(lattice_, {x_, y_});
       if (rows_left_-- > 0) ++y_;
       if (y_ == lattice_.height && (obstacles == Obstacles::none || lattice_.wraps_y())) y_ = 0;
     }
-    aligned_ ? load(batch, starts) : gather(batch, starts);
+    aligned_ ? load(batch, ys) : gather(batch, ys);
   }
 
  private:
-  __forceinline__ void load(Batch& batch, const int64 (&starts)[batch_rows]) const {
+  __forceinline__ void load(Batch& batch, const int32 (&ys)[batch_rows]) const {
 #pragma unroll
     for (int32 row = 0; row < batch_rows; ++row) {
-      field_.fetch(starts[row] + x_, batch.cells[row]);
+      field_.fetch({x_, ys[row]}, batch.cells[row]);
       if constexpr (obstacles == Obstacles::walls) {
-        batch.passages[row].fetch(lattice_.passages + starts[row] + x_);
+        batch.passages[row].fetch(lattice_.passages + offset_in(lattice_, {x_, ys[row]}));
       }
     }
   }
 
   /// For warps that cross the seam of a grid whose width is no multiple of four.
-  __forceinline__ void gather(Batch& batch, const int64 (&starts)[batch_rows]) const {
+  __forceinline__ void gather(Batch& batch, const int32 (&ys)[batch_rows]) const {
     int32 x = x_;
 #pragma unroll
     for (int32 i = 0; i < lane_cells; ++i) {
 #pragma unroll
       for (int32 row = 0; row < batch_rows; ++row) {
-        field_.fetch(starts[row] + x, batch.cells[row], i);
+        field_.fetch({x, ys[row]}, batch.cells[row], i);
         if constexpr (obstacles == Obstacles::walls) {
-          batch.passages[row].append(lattice_.passages + starts[row] + x);
+          batch.passages[row].append(lattice_.passages + offset_in(lattice_, {x, ys[row]}));
         }
       }
       if (++x == lattice_.width) x = 0;

@@ -10,7 +10,7 @@ namespace stigmo::detail {
 
 inline uint32 resident_quads() { return resident_world().quads.value * resident_world().lattice.height; }
 
-/// What empty_word does for a word without remainders, but for emptying it.
+/// What empty_patch adds for a word without remainders.
 inline void add_tallies(uint32 tallies, float unit, float4& cells) {
   // A tally becomes the float 2^23 + tally by a move of its byte. Where it is 0, adding would turn a value of
   // −0 into 0, and subtracting does not.
@@ -22,37 +22,30 @@ inline void add_tallies(uint32 tallies, float unit, float4& cells) {
   cells = {add(old.x, 0), add(old.y, 1), add(old.z, 2), add(old.w, 3)};
 }
 
-/// A thread takes the four quads of a mark, in an order that keeps a warp's threads on different banks.
-inline void add_deposits_in_block(const DepositTray& tray, float unit, uint32 marks, float* values) {
-  across_block(marks, [&](uint32 mark) {
-    if (tray.marks[mark] != 0) {
-      tray.marks[mark] = 0;
-#pragma unroll 1
-      for (uint32 quad = 4 * mark; quad < 4 * mark + 4; ++quad) empty_word(tray, quad, true, values);
-      return;
-    }
-#pragma unroll
-    for (uint32 turn = 0; turn < 4; ++turn) {
-      const uint32 quad = (4 * mark + (mark / 2 + mark / 8) % 4) ^ turn;
-      const uint32 tallies = tray.tallies[quad];
-      if (tallies != 0) add_tallies(tallies, unit, reinterpret_cast<float4*>(values)[quad]);
-    }
-    reinterpret_cast<uint4*>(tray.tallies)[mark] = {};
-  });
-}
-
-/// Adds the step's deposits to a field, and leaves its tray ready for the next step. A tray lodges before its
-/// field does.
+/// Adds the step's deposits to a field, a thread a patch, and leaves its tray ready for the next step. A tray
+/// lodges before its field does.
 template <bool lodges>
 void empty_tray(const ResidentField& field, int32 step) {
-  DepositTray tray = field.tray;
-  if constexpr (lodges) tray = lodged(tray);
+  const DepositTray tray = lodges ? lodged(field.tray) : field.tray;
   const DepositNote note = *tray.note;
-  const uint32 marks = (resident_quads() + 3) / 4;
+  float* const values = lodges ? lodged(field.plane(step)) : field.plane(step);
+  const Divisor quads = resident_world().quads;
+  const uint32 patches = quads.value * ((resident_world().lattice.height + patch_side - 1U) / patch_side);
   // Launches that follow may begin with the other tray.
   if (step == 0)
-    across_block(marks, [&](uint32 mark) { reinterpret_cast<uint4*>(field.idle_tallies)[mark] = {}; });
-  add_deposits_in_block(tray, note.unit, marks, lodges ? lodged(field.plane(step)) : field.plane(step));
+    across_block(patches, [&](uint32 patch) { reinterpret_cast<uint4*>(field.idle_tallies)[patch] = {}; });
+  across_block(patches, [&](uint32 patch) {
+    float4* const corner =
+        reinterpret_cast<float4*>(values) + patch + quads.quotient(patch) * quads.value * (patch_side - 1);
+    if (tray.marks[patch] != 0) return empty_patch(tray, patch, &corner->x, lane_cells * quads.value);
+    const uint4 all = reinterpret_cast<uint4*>(tray.tallies)[patch];
+    reinterpret_cast<uint4*>(tray.tallies)[patch] = {};
+    const uint32 words[]{all.x, all.y, all.z, all.w};
+#pragma unroll
+    for (uint32 row = 0; row < patch_side; ++row) {
+      if (words[row] != 0) add_tallies(words[row], note.unit, corner[row * quads.value]);
+    }
+  });
   if (note.sampled == bits_of(note.usual)) return;
   __syncthreads();
   if (threadIdx.x == 0) *tray.note = note.next();

@@ -28,22 +28,21 @@ inline void serve_takes(int64 slot, const TakeQueues& queues, float* values) {
 
 // Deposits and sources.
 
-struct alignas(16) TallyWords {
-  uint32 words[cells_in_mark / 4];
+struct alignas(16) PatchWords {
+  uint32 words[patch_side];
 };
-inline constexpr int64 cells_in_tally_words = sizeof(TallyWords);
 
-/// By mark: adds this step's deposits to the field, and prepares the tray of the next step. If diffusion will
-/// read the tallies, cells without remainders are left to it, and move one byte here.
-inline void add_deposits(int64 mark, Tick tick, const DepositTray& tray, const DepositTray& next,
-                         float* values, bool diffusion_reads_tallies) {
-  const bool is_marked = tray.marks[mark] != 0;
+/// By patch: adds this step's deposits to the field, and prepares the tray of the next step. If diffusion
+/// will read the tallies, patches without remainders are left to it, and move a byte a cell here.
+inline void add_deposits(Index2 at, Tick tick, const DepositTray& tray, const DepositTray& next,
+                         float* values, int64 pitch, bool diffusion_reads_tallies) {
+  const int64 patch = at.y * (pitch / patch_side) + at.x;
+  const bool is_marked = tray.marks[patch] != 0;
   if (tick.is_halted()) return;
-  reinterpret_cast<TallyWords*>(next.tallies)[mark] = {};
-  if (mark == 0) *next.note = tray.note->next();
-  if (diffusion_reads_tallies && !is_marked) return;
-  if (is_marked) tray.marks[mark] = 0;
-  for (int64 word = 4 * mark; word < 4 * mark + 4; ++word) empty_word(tray, word, is_marked, values);
+  reinterpret_cast<PatchWords*>(next.tallies)[patch] = {};
+  if (patch == 0) *next.note = tray.note->next();
+  if (is_marked || !diffusion_reads_tallies)
+    empty_patch(tray, patch, values + (at.y * pitch + at.x) * patch_side, pitch);
 }
 
 inline void feed_source(int64 index, Tick tick, const Cell* cells, const Lattice& lattice, float value,

@@ -41,7 +41,7 @@ struct Lodging {
 /// What a world adds to one step of a field; see DiffusionPass. Tallies need square cells.
 struct StepExtras {
   const uint32* halted = nullptr;
-  const uint8* tallies = nullptr;
+  const uint32* tallies = nullptr;
   const float* tally_unit = nullptr;
 };
 
