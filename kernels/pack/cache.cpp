@@ -10,6 +10,7 @@
 #include <sstream>
 #include <stdexcept>
 
+#include "diagnostics.hpp"
 #include "subprocess.hpp"
 
 namespace stigmo::detail {
@@ -86,14 +87,6 @@ fs::path find_compiler() {
   throw std::runtime_error{"compiling a rule needs a C++20 compiler: install g++, or name one in STIGMO_CXX"};
 }
 
-/// The first error is what matters, and templates can follow it with pages.
-std::string first_lines(const std::string& text, int count) {
-  std::istringstream lines{text};
-  std::string kept;
-  for (std::string line; count > 0 && std::getline(lines, line); --count) kept += '\n' + line;
-  return kept;
-}
-
 }  // namespace
 
 fs::path cache_files(const std::vector<SourceFile>& files) {
@@ -137,7 +130,9 @@ fs::path cached_library(const std::vector<SourceFile>& sources, const fs::path& 
   publish_as(library, [&](const fs::path& draft) {
     command.insert(command.end(), {"-o", draft});
     const ProcessResult result = run_process(command);
-    if (!result.succeeded) throw std::runtime_error{"it does not compile:" + first_lines(result.output, 40)};
+    if (!result.succeeded)
+      throw std::runtime_error{"it does not compile:" + explain_errors(result.output, folder)};
+    refuse_shared_variables(draft);
     if (cache_key({}, collect_sources(sources[0].name, {folder})) != cache_key({}, sources)) {
       throw std::runtime_error{"it was changed while it was being compiled"};
     }

@@ -16,6 +16,9 @@ struct RandomKey {
 /// Nothing that a rule touches may lie further than its reach, along either axis, from where the step began.
 class Observer {
  public:
+  /// Take it by reference: what a copy did would be lost.
+  Observer(const Observer&) = delete;
+
   float x() const { return x_; }
   float y() const { return y_; }
   Cell cell() const { return {static_cast<int32>(x_), static_cast<int32>(y_)}; }

@@ -19,6 +19,22 @@
 #include <stigmo/kernels/detail/resident_runner.hpp>
 #endif
 
+namespace stigmo {
+
+/// A float beside a literal such as 0 or 0.5.
+template <class A, class B>
+  requires(detail::is_same<A, float> != detail::is_same<B, float>)
+constexpr float min(A a, B b) {
+  return min(static_cast<float>(a), static_cast<float>(b));
+}
+template <class A, class B>
+  requires(detail::is_same<A, float> != detail::is_same<B, float>)
+constexpr float max(A a, B b) {
+  return max(static_cast<float>(a), static_cast<float>(b));
+}
+
+}  // namespace stigmo
+
 /// Declares an agent's rule, in the rule's own namespace. The clauses may come in any order:
 ///
 ///   state(a, b)  every data member of the rule
@@ -27,7 +43,7 @@
 ///   claims(when) it claims cells; `when`, which may be left out, is such an expression too
 ///   births()     it gives birth
 #define STIGMO_AGENT(Rule, ...)                \
-  STIGMO_DECLARE(Rule, __VA_ARGS__);           \
+  STIGMO_DECLARE(Rule, Self, __VA_ARGS__);     \
   STIGMO_AGENT_KERNEL(Rule, start)             \
   STIGMO_AGENT_KERNEL(Rule, step)              \
   STIGMO_AGENT_KERNEL(Rule, settle)            \
@@ -36,7 +52,7 @@
 
 /// Declares a cell rule, whose `step` takes a CellSelf. The clauses are `env` and `reach`.
 #define STIGMO_CELL_RULE(Rule, ...)                                    \
-  STIGMO_DECLARE(Rule, __VA_ARGS__);                                   \
+  STIGMO_DECLARE(Rule, CellSelf, __VA_ARGS__);                         \
   STIGMO_RULE_KERNEL(Rule, step, Scene, CellRunner<Rule##Declaration>) \
   STIGMO_RESIDENT_KERNEL(Rule, ResidentCells)                          \
   STIGMO_RULE_CODE(Rule, cell_code, #Rule "_step")

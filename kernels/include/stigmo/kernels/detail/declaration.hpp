@@ -95,6 +95,27 @@ constexpr bool is_well_listed() {
   return true;
 }
 
+/// Checks at compile time that the rule's functions take what they will be given. `Me` is Self or CellSelf.
+template <class Rule, class Me>
+constexpr bool is_well_called() {
+  using Env = typename Rule::Env;
+  constexpr bool steps = requires(Rule rule, Me& me, const Env& env) { rule.step(me, env); };
+  static_assert(steps || !is_same<Me, Self>, "an agent needs: void step(stigmo::Self& me, const Env& env)");
+  static_assert(steps || is_same<Me, Self>,
+                "a cell rule needs: void step(stigmo::CellSelf& me, const Env& env)");
+  static_assert(
+      !requires { &Rule::start; } ||
+          requires(Rule rule, const Me& me, const Env& env) { rule.start(me, env); },
+      "write it as: void start(const stigmo::Self& me, const Env& env)");
+  static_assert(
+      !requires { &Rule::settle; } || requires(Rule rule, Me& me, const Env& env) { rule.settle(me, env); },
+      "write it as: void settle(stigmo::Self& me, const Env& env)");
+  static_assert(
+      requires { &Rule::start; } || !requires(Rule rule, Me& me, const Env& env) { rule.setup(me, env); },
+      "nothing calls setup: the function that runs once for each agent is named start");
+  return true;
+}
+
 #if !STIGMO_ON_GPU
 template <class Members>
 StructLayout layout_of() {
@@ -150,10 +171,11 @@ Value evaluate(const StructImage& env) {
 #define STIGMO_CLAUSES(a, b, c, d, e, ...) \
   STIGMO_CLAUSE_##a STIGMO_CLAUSE_##b STIGMO_CLAUSE_##c STIGMO_CLAUSE_##d STIGMO_CLAUSE_##e
 
-#define STIGMO_DECLARE(Rule, ...)                                                            \
-  struct Rule##Declaration : ::stigmo::detail::Declaration<Rule> {                           \
-    STIGMO_CLAUSES(__VA_ARGS__, , , , , )                                                    \
-  };                                                                                         \
-  static_assert(::stigmo::detail::is_well_listed<Rule, Rule##Declaration::StateMembers>() && \
-                ::stigmo::detail::is_well_listed<Rule::Env, Rule##Declaration::EnvMembers>())
+#define STIGMO_DECLARE(Rule, Me, ...)                                                           \
+  struct Rule##Declaration : ::stigmo::detail::Declaration<Rule> {                              \
+    STIGMO_CLAUSES(__VA_ARGS__, , , , , )                                                       \
+  };                                                                                            \
+  static_assert(::stigmo::detail::is_well_listed<Rule, Rule##Declaration::StateMembers>() &&    \
+                ::stigmo::detail::is_well_listed<Rule::Env, Rule##Declaration::EnvMembers>() && \
+                ::stigmo::detail::is_well_called<Rule, ::stigmo::Me>())
 // NOLINTEND(bugprone-macro-parentheses)
