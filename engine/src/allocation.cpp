@@ -4,8 +4,8 @@
 
 #include <cstring>
 #include <stigmo/engine/detail/describe.hpp>
+#include <stigmo/engine/detail/host.hpp>
 
-#include "cpu/host.hpp"
 #include "executor_state.hpp"
 
 namespace stigmo::detail {

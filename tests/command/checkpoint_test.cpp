@@ -12,7 +12,7 @@ using testing::ElementsAre;
 class Checkpoint : public testing::Test {
  protected:
   RunResult run(const std::vector<std::string>& settings, const RunOptions& options) {
-    const Model changed = model.with(settings);
+    const Model changed = model.with_settings(settings);
     return run_model(changed, changed.instantiate(registry), options);
   }
   auto loading(std::string_view bytes) {
@@ -67,7 +67,7 @@ TEST_F(Checkpoint, AnyChangedBitOrLengthIsRefusedAndChangesNothing) {
 TEST_F(Checkpoint, AWorldThatIsSetUpOtherwiseRefusesIt) {
   save_checkpoint(world, file);
   const auto load_into = [&](const char* setting) {
-    load_checkpoint(model.with({setting}).instantiate(registry), file);
+    load_checkpoint(model.with_settings({setting}).instantiate(registry), file);
   };
   EXPECT_THAT([&] { load_into("world.width=9"); }, IsRefusedWith("does not fit", "4 × 3"));
   EXPECT_THAT([&] { load_into("fields.heat={}"); }, IsRefusedWith("does not fit", "heat"));

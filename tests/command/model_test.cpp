@@ -40,7 +40,7 @@ TEST_F(ModelFile, KeysReachTheField) {
       load(base + "diffusion = 0.5\nevaporation = 0.5\nneighbors = 4\npaint = {cells = [[0, 1]], value = 16}",
            {"steps=1"});
   EXPECT_THAT(final_values(model).cells, ElementsAre(1, 0, 0, 0, 0, 4, 1, 0, 0, 1, 1, 0, 0, 0, 0));
-  EXPECT_THAT(final_values(model.with({"world.edges=box"})).cells,
+  EXPECT_THAT(final_values(model.with_settings({"world.edges=box"})).cells,
               ElementsAre(1, 0, 0, 0, 0, 5, 1, 0, 0, 0, 1, 0, 0, 0, 0));
 }
 
@@ -96,12 +96,12 @@ TEST_F(ModelFile, SettingsOverrideAnyKeyButAddNoFieldBySlip) {
   const Model model = load(base + "paint = [{value = 1}]", {"seed = 9", "fields.a.paint.0.value=2"});
   EXPECT_EQ(model.seed(), 9);
   EXPECT_THAT(final_values(model).cells, Each(2));
-  EXPECT_EQ(model.with({"fields.b={initial=1}"}).instantiate(registry).fields().size(), 2);
-  EXPECT_THAT([&] { model.with({"fields.b.initial=1"}); }, IsRefusedWith("fields has no \"b\""));
-  EXPECT_THAT([&] { model.with({"step=1"}); }, IsRefusedWith("--set \"step=1\"", "\"steps\"?"));
-  EXPECT_THAT([&] { model.with({"steps.x=1"}); }, IsRefusedWith("steps has no \"x\""));
-  EXPECT_THAT([&] { model.with({"steps"}); }, IsRefusedWith("KEY=VALUE"));
-  EXPECT_THAT([&] { model.with({"steps=1.5"}); }, IsRefusedWith("whole number"));
+  EXPECT_EQ(model.with_settings({"fields.b={initial=1}"}).instantiate(registry).fields().size(), 2);
+  EXPECT_THAT([&] { model.with_settings({"fields.b.initial=1"}); }, IsRefusedWith("fields has no \"b\""));
+  EXPECT_THAT([&] { model.with_settings({"step=1"}); }, IsRefusedWith("--set \"step=1\"", "\"steps\"?"));
+  EXPECT_THAT([&] { model.with_settings({"steps.x=1"}); }, IsRefusedWith("steps has no \"x\""));
+  EXPECT_THAT([&] { model.with_settings({"steps"}); }, IsRefusedWith("KEY=VALUE"));
+  EXPECT_THAT([&] { model.with_settings({"steps=1.5"}); }, IsRefusedWith("whole number"));
 }
 
 TEST_F(ModelFile, MapsGiveTheSizeMustAgreeAndAreReadOnce) {
@@ -109,17 +109,17 @@ TEST_F(ModelFile, MapsGiveTheSizeMustAgreeAndAreReadOnce) {
   scratch.write("maps/a.csv", "1,2,3\n4,5,6\n");
   scratch.write("maps/small.csv", "1,2\n");
   const Model model = load("steps = 0\nworld.walls = 'maps/walls.txt'\nfields.a.initial = 'maps/a.csv'");
-  EXPECT_THAT([&] { model.with({"fields.a.initial=maps/small.csv"}); },
+  EXPECT_THAT([&] { model.with_settings({"fields.a.initial=maps/small.csv"}); },
               IsRefusedWith("small.csv", "map is 2 x 1", "world is 3 x 2"));
   remove_all(scratch / "maps");
-  EXPECT_EQ(final_values(model.with({"seed=2"})), (Raster<float>{3, 2, {1, 0, 3, 4, 5, 6}}));
+  EXPECT_EQ(final_values(model.with_settings({"seed=2"})), (Raster<float>{3, 2, {1, 0, 3, 4, 5, 6}}));
 }
 
 TEST_F(ModelFile, ShapesArePaintedInOrderAndDiscsCrossJoinedEdges) {
   const Model model = load(
       base + "initial = 1\npaint = [{disc = [0, 0, 1], value = 2}, {rectangle = [1, 0, 2, 2], value = 3}]");
   EXPECT_THAT(final_values(model).cells, ElementsAre(2, 3, 3, 1, 2, 2, 3, 3, 1, 1, 2, 1, 1, 1, 1));
-  EXPECT_THAT(final_values(model.with({"world.edges=box"})).cells,
+  EXPECT_THAT(final_values(model.with_settings({"world.edges=box"})).cells,
               ElementsAre(2, 3, 3, 1, 1, 2, 3, 3, 1, 1, 1, 1, 1, 1, 1));
 }
 
@@ -129,8 +129,9 @@ TEST_F(ModelFile, RandomPaintFollowsTheSeed) {
   EXPECT_THAT(values, Each(testing::AllOf(testing::Ge(2), testing::Le(4))));
   EXPECT_NEAR(std::accumulate(values.begin(), values.end(), 0.0) / 3000, 3, 0.05);
   EXPECT_EQ(final_values(model).cells, values);
-  EXPECT_NE(final_values(model.with({"seed=1"})).cells, values);
-  const std::vector<float> chosen = final_values(model.with({"fields.a.paint={choice=[1, 2]}"})).cells;
+  EXPECT_NE(final_values(model.with_settings({"seed=1"})).cells, values);
+  const std::vector<float> chosen =
+      final_values(model.with_settings({"fields.a.paint={choice=[1, 2]}"})).cells;
   EXPECT_THAT(std::set(chosen.begin(), chosen.end()), ElementsAre(1, 2));
 }
 
@@ -147,7 +148,7 @@ TEST_F(ModelFile, SourcesFeedAFieldUntilTheStopCondition) {
 
 TEST_F(ModelFile, HexagonsHaveSixNeighbors) {
   const auto values = final_values(load(base + "diffusion = 0.75\npaint = {cells = [[2, 1]], value = 8}",
-                                        {"steps=1", "world.cells=hexagonal", "world.edges=box"}));
+                                        {"steps=1", "world.lattice=hexagonal", "world.edges=box"}));
   EXPECT_THAT(values.cells, ElementsAre(0, 0, 1, 1, 0, 0, 1, 2, 1, 0, 0, 0, 1, 1, 0));
 }
 
@@ -157,7 +158,7 @@ TEST_F(ModelFile, AGraphsNodesKeepTheirIds) {
       "steps = 1\nworld.graph = 'links.txt'\n[fields.a]\ndiffusion = 0.5\npaint = {nodes = [30], value = 8}");
   run_model(model, model.instantiate(registry), {.out = scratch / "out"});
   EXPECT_EQ(scratch.read("out/nodes.csv"), "id,a\n10,2\n20,2\n30,4\n");
-  EXPECT_THAT([&] { model.with({"fields.a.paint.nodes=[2]"}); },
+  EXPECT_THAT([&] { model.with_settings({"fields.a.paint.nodes=[2]"}); },
               IsRefusedWith("an ID that the edge list holds"));
 }
 
@@ -168,7 +169,7 @@ TEST_F(ModelFile, OutputIsCompleteAndChangesNoResult) {
   EXPECT_THAT(scratch.read("out/mold.csv"),
               testing::MatchesRegex("id,x,y,heading\n([0-3],1[.0-9]*,1[.0-9]*,90\n){4}"));
 
-  const Model longer = model.with({"steps=7", "output.every=2"});
+  const Model longer = model.with_settings({"steps=7", "output.every=2"});
   EXPECT_EQ(run_model(longer, longer.instantiate(registry), {.out = scratch / "out"}).summary.digest,
             digest(longer));
   EXPECT_EQ(read_map(scratch / "out/a.npy"), final_values(longer));
@@ -217,7 +218,8 @@ TEST_F(ModelFile, EveryRealMapRunsAndKeepsItsTotal) {
       {"world.graph", "hartford_drug.edgelist", 212}};
   for (const auto& [key, file, total] : cases) {
     const auto values =
-        final_values(ones.with({"world={}", fmt::format("{}={}", key, (test::samples / file).string())}))
+        final_values(
+            ones.with_settings({"world={}", fmt::format("{}={}", key, (test::samples / file).string())}))
             .cells;
     EXPECT_NEAR(std::accumulate(values.begin(), values.end(), 0.0), total, total * 1e-5) << file;
   }

@@ -69,7 +69,7 @@ TEST_F(SweepTest, WrongKeysValuesAndSizesAreRefusedAtOnce) {
 
 TEST_F(SweepTest, SeedsAreDistinctAndFollowFromTheModelsSeedAndTheRun) {
   const Sweep sweep = sweep_of({"steps=1:10"}, 100);
-  const Sweep other{model.with({"seed=1"}), {}, 1000};
+  const Sweep other{model.with_settings({"seed=1"}), {}, 1000};
   std::set<uint64> seeds;
   for (int64 run = 0; run < 1000; ++run) seeds.insert({sweep.seed(run), other.seed(run)});
   EXPECT_EQ(seeds.size(), 2000);
@@ -172,7 +172,7 @@ TEST_F(SweepTest, ResumingRefusesAnotherSweepAndKeepsItsRows) {
   const std::string text = scratch.read("out/runs.csv");
 
   EXPECT_THAT([&] { run_sweep(registry, sweep, {out}); }, IsRefusedWith("has a runs.csv already"));
-  EXPECT_THAT(resuming({model.with({"steps=8"}), {Variation::parse(maps)}, 2}),
+  EXPECT_THAT(resuming({model.with_settings({"steps=8"}), {Variation::parse(maps)}, 2}),
               IsRefusedWith("steps is 7 there and 8 here"));
   EXPECT_THAT(resuming(sweep_of({"fields.food.initial=1,0"}, 2)), IsRefusedWith("vary.0"));
   EXPECT_THAT(resuming(sweep_of({maps})), IsRefusedWith("more replicates"));

@@ -40,7 +40,7 @@ TEST_F(Ensemble, ARunThatMovesToTheCpuAndBackByCheckpointsHasThePlainDigest) {
 }
 
 TEST_F(Ensemble, EachRowOfASweepHasThePlainDigestWhateverBefallsTheOtherRuns) {
-  const Sweep sweep{model.with({"stop={quantity='fields.trail.sum', at_least=200}"}),
+  const Sweep sweep{model.with_settings({"stop={quantity='fields.trail.sum', at_least=200}"}),
                     {{"agents.mold.deposit", {"1", "9", "1e29"}}},
                     2};
   std::vector<SweepRow> rows(6);

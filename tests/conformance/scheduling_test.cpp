@@ -152,7 +152,7 @@ TEST_F(Scheduling, AWorldThatMovesEndsAsOneThatStays) {
     if (name == "physarum") settings = {"world.width=48", "world.height=40", "agents.mold.count=300"};
     if ((name == "maze" || name == "gray_scott") && is_simulated()) continue;  // too large to interpret
     const Model model = Model::load(STIGMO_SOURCE_DIR "/config/models/" + name + ".toml", settings);
-    const World stays = model.instantiate(mixed, Placement::on(mixed.engine(2)));
+    const World stays = model.instantiate(mixed, {.placement = Placement::on(mixed.engine(2))});
     const World moves = model.instantiate(mixed);
     const WorldField field = moves.fields().at(0);
     for (const std::size_t index : {0, 2, 1}) {

@@ -64,7 +64,7 @@ TEST_F(Tables, HexagonsDiffuseAsTheirGeometrySays) {
         .edges = all_edges[seed % 4],
         .walls = detail::random_walls(width, height, seed < 12 ? 0 : 0.3F, seed)};
     const auto table = seed < 12 ? NeighborTable::hexagonal(width, height, plain.edges)
-                                 : NeighborTable::hexagonal(plain.walls, plain.edges);
+                                 : NeighborTable::walled_hexagonal(plain.walls, plain.edges);
     expect_plain_run(registry, table, hexagon_neighbors(plain));
   }
 }

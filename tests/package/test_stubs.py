@@ -11,7 +11,7 @@ import stigmo
 with stigmo.Registry() as registry:
     grid = stigmo.PheromoneGrid(registry, width=5, height=3, diffusion=0.5)
     grid.deposit(numpy.array([[2, 1]]), 16)
-    cells: numpy.typing.NDArray[numpy.float32] = grid.numpy()
+    cells: numpy.typing.NDArray[numpy.float32] = grid.download()
     total: float = stigmo.World(registry, 4, 4).summary().fields["trail"].sum
     stigmo.PheromoneGrid(registry, 5, 3, edges="tube")  # type: ignore[arg-type]
     grid.deposit(registry, 1)  # type: ignore[arg-type]

@@ -49,7 +49,7 @@ def test_a_snapshot_outlives_later_steps_and_its_registry(registry, grid):
     with stigmo.Registry() as other:
         target = stigmo.PheromoneGrid(other, 5, 3)
         target.upload(taken)
-        assert_array_equal(target.numpy(), CELLS)
+        assert_array_equal(target.download(), CELLS)
 
 
 def test_a_field_passes_between_engines_after_its_queued_steps(registry, grid):
@@ -57,7 +57,7 @@ def test_a_field_passes_between_engines_after_its_queued_steps(registry, grid):
         for target in [stigmo.PheromoneGrid(owner, 5, 3) for owner in (registry, registry, host)]:
             grid.step()
             target.upload(grid)
-            assert_array_equal(target.numpy(), grid.numpy())
+            assert_array_equal(target.download(), grid.download())
 
 
 def test_a_field_of_another_size_is_refused(registry, grid):
@@ -88,7 +88,7 @@ def test_a_library_takes_a_field_and_gives_one_back(registry, grid, name):
     assert tensor.__dlpack_device__() == grid.__dlpack_device__()
     grid.upload(tensor * 2)
     grid.upload(tensor[1:, 1:3], (0, 0, 2, 2))
-    assert_array_equal(grid.numpy(), [[6, 7, 4, 6, 8], [11, 12, 14, 16, 18], [20, 22, 24, 26, 28]])
+    assert_array_equal(grid.download(), [[6, 7, 4, 6, 8], [11, 12, 14, 16, 18], [20, 22, 24, 26, 28]])
     with pytest.raises(stigmo.InputError, match=r"\(0, 0\) is nan"):
         grid.upload(tensor / tensor)
     registry.stop()
@@ -103,7 +103,7 @@ def test_other_layouts_and_types_on_a_gpu_go_in_too(grid, name):
     grid.upload(tensor[:2, :2].T, (0, 0, 2, 2))
     grid.upload(tensor[:1] > 2, (0, 2, 5, 1))
     grid.deposit(tensor[:1, 1:3], 10)
-    assert_array_equal(grid.numpy(), [[0, 5, 2, 3, 4], [1, 6, 7, 8, 9], [0, 10, 0, 1, 1]])
+    assert_array_equal(grid.download(), [[0, 5, 2, 3, 4], [1, 6, 7, 8, 9], [0, 10, 0, 1, 1]])
 
 
 @pytest.mark.usefixtures("_on_gpu")

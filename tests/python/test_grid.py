@@ -19,7 +19,7 @@ def test_a_deposit_spreads_from_its_column_and_row(registry):
     grid.deposit(numpy.array([[2, 1]]), 16)
     grid.step()
     assert_array_equal(
-        grid.numpy(), numpy.float32([[0, 1, 1, 1, 0], [0, 1, 8, 1, 0], [0, 1, 1, 1, 0]]), strict=True
+        grid.download(), numpy.float32([[0, 1, 1, 1, 0], [0, 1, 8, 1, 0], [0, 1, 1, 1, 0]]), strict=True
     )
 
 
@@ -43,12 +43,12 @@ def unaligned(cells):
 )
 def test_arrays_of_any_layout_and_type_go_in(grid, values):
     grid.upload(values)
-    assert_array_equal(grid.numpy(), values)
+    assert_array_equal(grid.download(), values)
 
 
 def test_an_area_is_written_and_read(grid):
     grid.upload([[-1, -2]], area=(3, 1, 2, 1))
-    assert_array_equal(grid.numpy((2, 1, 3, 2)), [[7, -1, -2], [12, 13, 14]])
+    assert_array_equal(grid.download((2, 1, 3, 2)), [[7, -1, -2], [12, 13, 14]])
 
 
 def test_positions_take_one_value_or_one_each(grid):
@@ -108,7 +108,7 @@ def test_a_hexagon_has_six_neighbors(registry):
     grid = stigmo.PheromoneGrid(registry, table=stigmo.NeighborTable.hexagonal(4, 4), diffusion=1)
     grid.deposit([[1, 1]], 6)
     grid.step()
-    assert numpy.count_nonzero(grid.numpy() > 0.5) == 6
+    assert numpy.count_nonzero(grid.download() > 0.5) == 6
 
 
 def test_a_grid_shows_as_a_picture(grid, tmp_path):
@@ -131,7 +131,7 @@ def test_a_grid_shows_as_a_picture(grid, tmp_path):
         (lambda grid: grid.deposit([[5, 0]], 1), "closed edge"),
         (lambda grid: grid.run(-1), "-1 steps"),
         (lambda grid: stigmo.NeighborTable.graph(2, [[0, 2**32 + 1]]), "fit int32"),
-        (lambda grid: stigmo.NeighborTable.hexagonal(2, 2, "tube"), "'tube', but must be one of"),
+        (lambda grid: stigmo.NeighborTable.hexagonal(2, 2, "tube"), "is unknown; choose from torus"),
         (lambda grid: stigmo.read_map("missing.csv"), "missing.csv"),
     ],
 )

@@ -34,7 +34,7 @@ def test_a_grid_moves_with_its_values():
         grid = stigmo.PheromoneGrid(registry, 2, 1)
         grid.fill(3)
         grid.move_to(1)
-        assert (grid.engine, grid.numpy().tolist()) == (1, [[3, 3]])
+        assert (grid.engine, grid.download().tolist()) == (1, [[3, 3]])
 
 
 def test_an_object_keeps_its_registry_alive():
@@ -48,7 +48,7 @@ def test_an_object_keeps_its_registry_alive():
 def test_arrays_outlive_their_grid_which_then_raises(registry, end):
     grid = stigmo.PheromoneGrid(registry, 2, 2, name="scent")
     grid.fill(3)
-    cells = grid.numpy()
+    cells = grid.download()
     end(registry)
     with pytest.raises(stigmo.StateError, match="scent"):
         grid.step()
@@ -83,7 +83,7 @@ def endless_model():
 
 WAITS = {
     "run": lambda registry, grid: grid.run(FOREVER),
-    "read": lambda registry, grid: (grid.start(FOREVER), grid.numpy()),
+    "read": lambda registry, grid: (grid.start(FOREVER), grid.download()),
     "synchronize": lambda registry, grid: (grid.start(FOREVER), registry.synchronize_all()),
     "full queue": lambda registry, grid: (grid.start(FOREVER), step_for_ever(grid)),
     "model": lambda registry, grid: endless_model().run(endless_model().instantiate(registry)),

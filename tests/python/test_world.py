@@ -52,7 +52,7 @@ def test_a_rule_from_text_runs_and_its_agents_come_back_as_a_table(world):
     world.run(2)
     walkers.set(pace=numpy.float32(2))
     world.step()
-    table = pandas.DataFrame(walkers.table())
+    table = pandas.DataFrame(walkers.download())
     assert table.to_dict("list") == {
         "id": [7, 9],
         "x": [4.5, 0],
@@ -62,7 +62,7 @@ def test_a_rule_from_text_runs_and_its_agents_come_back_as_a_table(world):
     }
     assert list(table.dtypes) == ["uint64", "float32", "float32", "int32", "bool"]
     assert walkers.summary().counters == {"moves": 3}
-    assert world.summary().fields["trail"].sum == world.fields["trail"].numpy().sum() == 3
+    assert world.summary().fields["trail"].sum == world.fields["trail"].download().sum() == 3
     assert walkers.rule.parameters == {"trail": "trail", "pace": 1}
 
 

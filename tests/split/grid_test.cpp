@@ -40,7 +40,7 @@ TEST_F(SplitGrid, StepsGiveTheSameBitsWithAnyEdgesWallsAndHeight) {
 
 TEST_F(SplitGrid, HexagonsGiveTheSameBits) {
   for (const Edges edges : {Edges::torus, Edges::box}) {
-    const auto table = NeighborTable::hexagonal(random_walls(7, 62, 0.1F, 3), edges);
+    const auto table = NeighborTable::walled_hexagonal(random_walls(7, 62, 0.1F, 3), edges);
     step_every_way(make_twins<PheromoneGrid>(GridOptions{.diffusion = 0.5F, .table = table}));
   }
 }

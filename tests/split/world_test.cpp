@@ -160,7 +160,7 @@ TEST_F(SplitWorld, EveryBundledModelHasOneDigest) {
   for (const std::string name : {"ants", "foragers", "gray_scott", "maze", "physarum"}) {
     const Model model = Model::load(STIGMO_SOURCE_DIR "/config/models/" + name + ".toml");
     const bool is_small = name == "ants" || name == "foragers";
-    const Twins worlds{model.instantiate(cpu), model.instantiate_split(*registry)};
+    const Twins worlds{model.instantiate(cpu), model.instantiate(*registry, {.split = true})};
     for (const World& world : worlds) world.run(is_slow ? (is_small ? 5 : 2) : 60);
     EXPECT_EQ(worlds[0].summary().get().digest, worlds[1].summary().get().digest) << name;
     ++models;

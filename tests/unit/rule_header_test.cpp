@@ -34,7 +34,7 @@ TEST_F(RuleHeader, IsCompiledOnceAndAgainWhenSomethingThatItIncludesChanges) {
   const auto written = last_write_time(scratch / "cache");
   EXPECT_EQ(speed_with("constexpr float usual_speed = 2;"), 2);
   EXPECT_EQ(last_write_time(scratch / "cache"), written);
-  EXPECT_THAT([&] { Rule::from_file(header, "Ant"); }, IsRefusedWith("no rule \"Ant\"; it has Drift"));
+  EXPECT_THAT([&] { Rule::from_file(header, "Ant"); }, IsRefusedWith("no rule \"Ant\"; choose from Drift"));
 }
 
 TEST_F(RuleHeader, StateMayNotShadowAnAgentsPosition) {

@@ -44,7 +44,7 @@ TEST_F(WorldSetup, WrongAgentsAreRefusedAndChangeNothing) {
   EXPECT_THAT(spawning({.count = 2, .agents = {.ids = {4, 4}}}), IsRefusedWith("the ID 4"));
   EXPECT_THAT(spawning({.count = 1, .agents = {.ids = {~uint64{0}}}}), IsRefusedWith("below 2^48"));
   EXPECT_THAT(spawning({.count = 1, .agents = {.state = {{"angle", {1}}}}}),
-              IsRefusedWith("\"angle\"; it has heading"));
+              IsRefusedWith("\"angle\"; choose from heading"));
   EXPECT_THAT(spawning({.count = 1, .agents = {.state = {{"heading", {1e300}}}}}), IsRefusedWith("finite"));
   EXPECT_TRUE(world.populations().empty());
   spawning({.count = 0})();
@@ -54,7 +54,7 @@ TEST_F(WorldSetup, WrongAgentsAreRefusedAndChangeNothing) {
 
 TEST_F(WorldSetup, WrongParametersAreRefusedByName) {
   EXPECT_THAT(spawning({}, {{"speed", 1}}), IsRefusedWith("no parameter \"speed\"", "sensor_angle"));
-  EXPECT_THAT(spawning({}, {{"trail", "scent"}}), IsRefusedWith("no field \"scent\"; it has trail"));
+  EXPECT_THAT(spawning({}, {{"trail", "scent"}}), IsRefusedWith("no field \"scent\"; choose from trail"));
   EXPECT_THAT(spawning({}, {{"trail", 1}}), IsRefusedWith("the name of a field"));
   EXPECT_THAT(spawning({}, {{"exclusive", 2}}), IsRefusedWith("true or false"));
   EXPECT_THAT(spawning({}, {{"sensor_distance", 1e9}}), IsRefusedWith("reach"));

@@ -74,7 +74,7 @@ int run(const CommonOptions& common, const ModelOptions& options, const Checkpoi
     throw InputError{"several ranks can share one run only with --split; for many runs, use stigmo sweep"};
   const Model model = Model::load(options.model, options.settings);
   Engines registry{common, ranks};
-  const World world = options.split ? model.instantiate_split(registry) : model.instantiate(registry);
+  const World world = model.instantiate(registry, {.split = options.split});
   if (registry.rank() != 0 && !world.is_split()) return exit_success;  // a graph, which rank 0 runs alone
   const RunResult result = run_with_progress(model, world, options.out, checkpoints);
   common.json ? print_run_as_json(result) : print_run_as_text(result, world, registry, options.out);

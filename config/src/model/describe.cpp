@@ -60,14 +60,13 @@ void describe_graph(const Key& table, ModelDescription& model) {
 }
 
 void describe_world(const Key& table, ModelDescription& model) {
-  table.allow({"width", "height", "edges", "walls", "cells", "graph"});
+  table.allow({"width", "height", "edges", "walls", "lattice", "graph"});
   if (table["graph"]) return describe_graph(table, model);
   WorldOptions& world = model.world;
   if (const Key key = table["width"]) world.width = key.integer(1, longest_world_side);
   if (const Key key = table["height"]) world.height = key.integer(1, longest_world_side);
-  if (const Key key = table["edges"])
-    world.edges = static_cast<Edges>(key.keyword({"torus", "box", "wrap-x", "wrap-y"}));
-  if (const Key key = table["cells"]) model.is_hexagonal = key.keyword({"square", "hexagonal"}) == 1;
+  if (const Key key = table["edges"]) world.edges = static_cast<Edges>(key.keyword(edge_names()));
+  if (const Key key = table["lattice"]) model.is_hexagonal = key.keyword({"square", "hexagonal"}) == 1;
   if (const Key key = table["walls"]) model.walls = describe_map(key, model, read_walls);
 }
 
@@ -85,7 +84,7 @@ void complete_world(const Key& table, ModelDescription& model) {
   world.table = *model.source->files->once(table, purpose, [&] {
     if (model.graph) return NeighborTable::graph(world.width, model.graph->links);
     if (!model.walls) return NeighborTable::hexagonal(world.width, world.height, world.edges);
-    return model.is_hexagonal ? NeighborTable::hexagonal(*model.walls, world.edges)
+    return model.is_hexagonal ? NeighborTable::walled_hexagonal(*model.walls, world.edges)
                               : NeighborTable::walled(*model.walls, world.edges);
   });
 }

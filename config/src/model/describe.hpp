@@ -50,11 +50,4 @@ Source describe_source(const Key& table, const ModelDescription& model);
 RuleDescription describe_population(const Key& table, const ModelDescription& model);
 RuleDescription describe_cell_rule(const Key& table, const ModelDescription& model);
 
-template <class Part>
-Names names_of(const std::vector<Part>& parts) {
-  Names names;
-  for (const Part& part : parts) names.push_back(part.name);
-  return names;
-}
-
 }  // namespace stigmo::detail

@@ -6,6 +6,7 @@
 #include <stigmo/objects/detail/disk_file.hpp>
 #include <stigmo/objects/detail/input_file.hpp>
 #include <stigmo/objects/detail/rule_hash.hpp>
+#include <stigmo/objects/detail/wording.hpp>
 
 namespace stigmo::detail {
 namespace {
@@ -27,8 +28,8 @@ class Listing {
     add("seed", model.world.seed);
     add("world.width", model.world.width);
     add("world.height", model.world.height);
-    add("world.edges", std::array{"torus", "box", "wrap-x", "wrap-y"}[static_cast<int>(model.world.edges)]);
-    if (model.is_hexagonal) add("world.cells", "hexagonal");
+    add("world.edges", edge_names()[static_cast<int>(model.world.edges)]);
+    if (model.is_hexagonal) add("world.lattice", "hexagonal");
     if (model.walls) add("world.walls", hash_text(model.walls->cells));
     if (model.graph) add("world.graph", hash_text(model.graph->links));
   }

@@ -4,32 +4,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <stigmo/kernels/detail/field_view.hpp>
 #include <stigmo/objects/detail/input_file.hpp>
 #include <utility>
 
 namespace stigmo::detail {
 namespace {
-
-std::size_t edit_distance(std::string_view a, std::string_view b) {
-  std::vector<std::size_t> row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char letter : a) {
-    std::size_t diagonal = row[0]++;
-    for (std::size_t j = 1; j < row.size(); ++j) {
-      const std::size_t best = std::min({row[j] + 1, row[j - 1] + 1, diagonal + (letter != b[j - 1])});
-      diagonal = std::exchange(row[j], best);
-    }
-  }
-  return row.back();
-}
-
-std::string list_names(const Names& names) {
-  std::string list;
-  for (const std::string& name : names) list += (list.empty() ? "" : ", ") + name;
-  return list;
-}
 
 std::string describe(const Setting& setting) {
   if (const auto* text = std::get_if<std::string>(&setting.value)) return "the text " + excerpt(*text);
@@ -41,20 +21,6 @@ std::string describe(const Setting& setting) {
 }
 
 }  // namespace
-
-std::string suggest(std::string_view word, const Names& names) {
-  const std::string typed = lower_case(word.substr(0, 100));
-  const std::string* nearest = nullptr;
-  std::size_t least = std::max<std::size_t>(2, typed.size() / 3) + 1;
-  for (const std::string& name : names) {
-    const bool overlaps = std::min(typed.size(), name.size()) >= 4 &&
-                          (name.find(typed) != name.npos || typed.find(name) != typed.npos);
-    const std::size_t distance = std::min(edit_distance(typed, lower_case(name)), overlaps ? 2 : least);
-    if (distance < least && distance < name.size()) least = distance, nearest = &name;
-  }
-  if (nearest != nullptr) return fmt::format("; did you mean \"{}\"?", *nearest);
-  return names.empty() ? "; there are none to choose from" : "; choose from " + list_names(names);
-}
 
 Key::Key(const Key& parent, const Setting* setting, std::string_view name)
     : setting_{setting},
@@ -129,10 +95,7 @@ float Key::amount() const {
 float Key::share() const {
   const double value = number();
   if (value >= 0 && value <= 1) return static_cast<float>(value);
-  const bool percent = value > 1 && value <= 100;
-  expect("from 0 to 1",
-         percent ? fmt::format("it is a share, not a percentage: write {:g} for {:g}%", value / 100, value)
-                 : "");
+  expect("from 0 to 1", percentage_hint(value));
 }
 
 bool Key::flag() const {
@@ -169,7 +132,7 @@ void Key::refuse(std::string_view cause) const { throw InputError{fmt::format("{
 void Key::expect(std::string_view wanted, std::string_view hint) const {
   const std::string fault = *this ? fmt::format("must be {}, not {}", wanted, describe(*setting_))
                                   : fmt::format("is missing; it must be {}", wanted);
-  throw InputError{fmt::format("{} {}{}{}", place(), fault, hint.empty() ? "" : "; ", hint)};
+  throw InputError{fmt::format("{} {}{}", place(), fault, hint)};
 }
 
 }  // namespace stigmo::detail

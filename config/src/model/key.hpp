@@ -2,16 +2,12 @@
 
 #include <limits>
 #include <stigmo/engine/error.hpp>
+#include <stigmo/objects/detail/wording.hpp>
 #include <string_view>
 
 #include "model/settings.hpp"
 
 namespace stigmo::detail {
-
-using Names = std::vector<std::string>;
-
-/// The end of a message about an unknown word: the name that it is nearest to, or else all of them.
-std::string suggest(std::string_view word, const Names& names);
 
 /// A place in the settings, whether or not anything is written there. Reading it as what it is not throws
 /// an InputError that gives the file, line and dotted path. It refers to the settings, which outlive it.
@@ -57,7 +53,7 @@ class Key {
   /// "model.toml: line 3: world.width"
   std::string place() const;
   [[noreturn]] void refuse(std::string_view cause) const;
-  /// Refuses, with what is written here and what would be right.
+  /// Refuses, with what is written here and what would be right. A hint starts with "; ".
   [[noreturn]] void expect(std::string_view wanted, std::string_view hint = {}) const;
 
  private:

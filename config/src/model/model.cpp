@@ -42,20 +42,20 @@ Model Model::load(const std::filesystem::path& file, const std::vector<std::stri
       {detail::read_settings(file), std::make_shared<detail::ModelFiles>(file)}, settings)};
 }
 
-Model Model::with(const std::vector<std::string>& settings) const {
+Model Model::with_settings(const std::vector<std::string>& settings) const {
   return Model{detail::describe_with(*description_->source, settings)};
 }
 
 int64 Model::steps() const { return description_->steps; }
 uint64 Model::seed() const { return description_->world.seed; }
 
-World Model::make_world(Registry& registry, const Placement& placement, bool split) const {
+World Model::instantiate(Registry& registry, const InstanceOptions& where) const {
   using detail::at_place;
   const detail::ModelDescription& model = *description_;
   const detail::Key root{model.source->settings};
   WorldOptions options = model.world;
-  options.placement = placement;
-  options.split = split;
+  options.placement = where.placement;
+  options.split = where.split;
   World world = at_place(root["world"].place(), [&] { return World{registry, options}; });
   for (const detail::FieldDescription& field : model.fields) {
     at_place(root["fields"][field.name].place(),

@@ -56,7 +56,7 @@ std::pair<int64, Model> sound_run_with(const SweepDesign& design, std::size_t ax
     const int64 other = attempt % 2 == 0 ? attempt / 2 : others - 1 - attempt / 2;
     const int64 run = (other / stride * values + index) * stride + other % stride;
     try {
-      return {run, design.base.with(settings_of_run(design, run))};
+      return {run, design.base.with_settings(settings_of_run(design, run))};
     } catch (const InputError& error) {
       if (refusal.empty()) refusal = error.what();
     }
@@ -114,7 +114,7 @@ std::optional<std::size_t> SweepDesign::seed_axis() const {
 std::string identity_of(const Sweep& sweep, bool has_series) {
   const SweepDesign& design = design_of(sweep);
   const auto listing = [&](int64 run) {
-    const Model model = design.base.with(settings_of_run(design, run));
+    const Model model = design.base.with_settings(settings_of_run(design, run));
     const ModelDescription& description = description_of(model);
     return identity_of(description) + fmt::format("steps = {}\n", model.steps()) +
            (has_series ? fmt::format("output.every = {}\n", description.output.every) : "");
@@ -178,7 +178,7 @@ uint64 Sweep::seed(int64 run) const {
   if (run < 0 || run >= size())
     throw InputError{fmt::format("a sweep of {} runs has no run {}", size(), run)};
   if (const auto axis = design_->seed_axis())
-    return design_->base.with({"seed=" + design_->value(*axis, run)}).seed();
+    return design_->base.with_settings({"seed=" + design_->value(*axis, run)}).seed();
   // Worlds hash their seeds, so consecutive ones are as good as any, and cannot repeat.
   return (detail::derive(design_->base.seed(), 0) + run) & detail::seed_mask;
 }
@@ -187,7 +187,7 @@ Model Sweep::model(int64 run) const {
   const std::string seed_setting = fmt::format("seed={}", seed(run));
   std::vector<std::string> settings = detail::settings_of_run(*design_, run);
   settings.push_back(seed_setting);
-  return design_->base.with(settings);
+  return design_->base.with_settings(settings);
 }
 
 std::vector<SweepCell> Sweep::cells(const SweepRow& row) const {

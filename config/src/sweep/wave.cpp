@@ -109,7 +109,7 @@ bool Wave::admit(int64 run) {
   const ModelDescription& description = description_of(model);
   try {
     Member member{{run},
-                  model.instantiate(registry_, Placement::on(engine_)),
+                  model.instantiate(registry_, {.placement = Placement::on(engine_)}),
                   model.steps(),
                   rough_bytes(description),
                   StatisticsRows{description.output.every}};

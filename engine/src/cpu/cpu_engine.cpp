@@ -3,8 +3,8 @@
 #include <charconv>
 #include <cstring>
 #include <stigmo/engine/cpu_engine.hpp>
+#include <stigmo/engine/detail/host.hpp>
 
-#include "cpu/host.hpp"
 #include "cpu/host_memory.hpp"
 #include "cpu/worker_pool.hpp"
 

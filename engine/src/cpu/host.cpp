@@ -1,11 +1,14 @@
-#include "cpu/host.hpp"
 
 #include <sched.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
+#include <stigmo/engine/detail/describe.hpp>
+#include <stigmo/engine/detail/host.hpp>
+#include <stigmo/engine/error.hpp>
 #include <thread>
 #include <vector>
 
@@ -66,6 +69,20 @@ uint64 host_memory_bytes() {
 uint64 host_available_bytes() {
   const uint64 kibibytes = std::strtoul(proc_entry("/proc/meminfo", "MemAvailable").c_str(), nullptr, 10);
   return kibibytes == 0 ? host_memory_bytes() : min(kibibytes * 1024, host_memory_bytes());
+}
+
+void require_host_memory(double bytes, const std::string& what) {
+  if (bytes <= static_cast<double>(host_memory_bytes())) return;
+  throw OutOfMemory{"out of memory: " + what + " needs " + describe_bytes(static_cast<uint64>(bytes)) +
+                    ", and this process may use " + describe_bytes(host_memory_bytes())};
+}
+
+void prepare_pages(void* data, uint64 bytes) {
+  constexpr int64 huge_page = 2 << 20;
+  if (bytes < 8 * huge_page) return;
+  const int64 first = round_up(reinterpret_cast<int64>(data), huge_page);
+  const int64 end = (reinterpret_cast<int64>(data) + static_cast<int64>(bytes)) / huge_page * huge_page;
+  madvise(reinterpret_cast<void*>(first), end - first, MADV_HUGEPAGE);
 }
 
 }  // namespace stigmo::detail

@@ -3,8 +3,7 @@
 #include <sys/mman.h>
 
 #include <cstdlib>
-
-#include "cpu/host.hpp"
+#include <stigmo/engine/detail/host.hpp>
 
 namespace stigmo::detail {
 namespace {

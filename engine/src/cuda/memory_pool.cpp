@@ -1,6 +1,5 @@
 #include "cuda/memory_pool.hpp"
-
-#include "cpu/host.hpp"
+#include <stigmo/engine/detail/host.hpp>
 
 namespace stigmo::detail {
 namespace {

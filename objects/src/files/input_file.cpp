@@ -135,30 +135,4 @@ void LineReader::decode_utf16() {
   chunk_ = std::move(text);
 }
 
-std::string_view trim(std::string_view text) {
-  const auto is_space = [](char c) { return c == ' ' || c == '\t'; };
-  for (std::size_t before = 0; before != text.size();) {
-    before = text.size();
-    while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
-    while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
-    if (text.starts_with("\u00a0")) text.remove_prefix(2);
-    if (text.ends_with("\u00a0")) text.remove_suffix(2);
-  }
-  return text;
-}
-
-std::string lower_case(std::string_view text) {
-  std::string result{text};
-  for (char& c : result) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  return result;
-}
-
-std::string excerpt(std::string_view text) {
-  std::size_t length = std::min<std::size_t>(text.size(), 60);
-  while (length > 0 && length < text.size() && continues_character(text[length])) --length;
-  std::string result{text.substr(0, length)};
-  for (char& c : result) c = static_cast<unsigned char>(c) < ' ' ? ' ' : c;
-  return fmt::format("\"{}{}\"", result, length < text.size() ? "..." : "");
-}
-
 }  // namespace stigmo::detail

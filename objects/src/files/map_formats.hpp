@@ -1,6 +1,7 @@
 // A reader for each map format, and what they deliver their cells to.
 #pragma once
 
+#include <stigmo/engine/detail/host.hpp>
 #include <stigmo/objects/detail/input_file.hpp>
 #include <stigmo/objects/detail/map_scan.hpp>
 #include <vector>

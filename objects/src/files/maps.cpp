@@ -1,5 +1,4 @@
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <cmath>
 #include <stigmo/engine/error.hpp>
@@ -127,14 +126,6 @@ MapSize scan_map(const std::filesystem::path& path, MapUse use, MapSize expected
     scan_text(file, rows);
   }
   return rows.finish();
-}
-
-void require_host_memory(double bytes, std::string_view what) {
-  const double memory =
-      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
-  if (bytes <= memory) return;
-  throw OutOfMemory{fmt::format("out of memory: {} needs {:.1f} GiB, and this machine has {:.1f} GiB", what,
-                                bytes / 0x1p30, memory / 0x1p30)};
 }
 
 }  // namespace detail

@@ -1,9 +1,11 @@
 #include <fmt/core.h>
 
+#include <stigmo/engine/detail/host.hpp>
 #include <stigmo/kernels/detail/diffusion.hpp>
 #include <stigmo/kernels/detail/field_kernels.hpp>
 #include <stigmo/kernels/detail/totals_kernels.hpp>
 #include <stigmo/objects/detail/field.hpp>
+#include <stigmo/objects/detail/wording.hpp>
 #include <utility>
 
 #include "grid/topology.hpp"
@@ -13,11 +15,7 @@ namespace {
 
 void check_share(const char* name, float share) {
   if (share >= 0 && share <= 1) return;
-  throw InputError{
-      fmt::format("{} is {}, but must be from 0 to 1{}", name, share,
-                  share > 1 && share <= 100
-                      ? fmt::format(": it is a share, not a percentage, so {}% is {}", share, share / 100)
-                      : "")};
+  throw InputError{fmt::format("{} is {}, but must be from 0 to 1{}", name, share, percentage_hint(share))};
 }
 
 /// The planes lie a little more than a plane apart, so that a CPU's loads from one and stores to the other do
@@ -141,7 +139,7 @@ Rectangle Field::own_part(Rectangle area) const {
 
 std::vector<float> Field::read(Device& device, Rectangle area) const {
   const Rectangle own = own_part(area);
-  std::vector<float> cells(own.width * own.height);
+  auto cells = result_vector<float>(own.width * own.height);
   device.copy({Space::host, cells.data()}, region(own), {own.width * int64{sizeof(float)}, own.height},
               Lane::compute);
   device.synchronize(Lane::compute);

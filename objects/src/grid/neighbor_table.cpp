@@ -103,7 +103,7 @@ NeighborTable NeighborTable::hexagonal(int64 width, int64 height, Edges edges) {
   return NeighborTable{finish_topology(start_topology(width, height, edges, 6))};
 }
 
-NeighborTable NeighborTable::hexagonal(const Walls& walls, Edges edges) {
+NeighborTable NeighborTable::walled_hexagonal(const Walls& walls, Edges edges) {
   return NeighborTable{finish_topology(start_topology(walls, edges, 6))};
 }
 

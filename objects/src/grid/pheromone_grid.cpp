@@ -62,7 +62,7 @@ NeighborTable table_with_walls(const detail::FieldShape& shape, const Walls& wal
                                  walls.height, shape.width, shape.height)};
   }
   return shape.is_square() ? NeighborTable::walled(walls, shape.edges)
-                           : NeighborTable::hexagonal(walls, shape.edges);
+                           : NeighborTable::walled_hexagonal(walls, shape.edges);
 }
 
 }  // namespace
@@ -86,7 +86,7 @@ void PheromoneGrid::move_to(Engine& target) const {
   const auto make = [&](const Field& old) {
     return new Field{executor_of(target), old.name(), old.options()};
   };
-  field_.move_to(target, make, [](const FieldPointer& old, const FieldPointer& made) {
+  detail::move_object(field_, target, make, [](const FieldPointer& old, const FieldPointer& made) {
     change_field(made, [](Device& device, Field& field) { field.reset(device); });
     detail::copy_window(detail::window_on(old), detail::window_on(made)).get();
   });

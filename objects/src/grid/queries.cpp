@@ -1,6 +1,7 @@
 // A grid's queries, at positions and for every cell.
 #include <fmt/core.h>
 
+#include <stigmo/engine/detail/host.hpp>
 #include <stigmo/kernels/detail/query_kernels.hpp>
 #include <stigmo/objects/pheromone_grid.hpp>
 #include <tuple>
@@ -63,7 +64,7 @@ struct Query {
   std::vector<Answer> answer(Device& device, Field& strip, const Cell* cells, int64 first, int64 count,
                              const Block& room) const {
     strip.refresh(device, reach);
-    std::vector<Answer> answers(count);
+    auto answers = result_vector<Answer>(count);
     for (int64 done = 0; done < count; done += most_answers_at_once) {
       const int64 part = min(count - done, most_answers_at_once);
       const Questions questions{strip.view(), strip.own_rows(), cells, first + done};

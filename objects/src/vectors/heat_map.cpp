@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <limits>
+#include <stigmo/engine/detail/host.hpp>
 #include <stigmo/kernels/detail/heat_kernels.hpp>
 #include <stigmo/objects/heat_map.hpp>
 
@@ -107,7 +108,7 @@ Future<std::vector<uint32>> heat_map(Engine& engine, const Floats& series, Items
                offsets = SentList{executor, std::move(flat.offsets)},
                centers = SentList{executor, std::move(flat.centers)},
                heat = Block{executor, samples * sizeof(uint32), "a heat map"}](Device& device) {
-    std::vector<uint32> counts(samples);
+    auto counts = result_vector<uint32>(samples);
     if (jobs.size() == 0) return counts;
     device.clear(heat.as<void>(), samples * sizeof(uint32));
     HeatInputs inputs{jobs.send(device),

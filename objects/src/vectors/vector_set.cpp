@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <stigmo/engine/detail/describe.hpp>
+#include <stigmo/engine/detail/host.hpp>
 #include <stigmo/engine/launch.hpp>
 #include <stigmo/kernels/detail/vector_kernels.hpp>
 #include <stigmo/objects/vector_set.hpp>
@@ -137,7 +138,7 @@ Future<std::vector<float>> VectorSet::distances(const Floats& query, Metric metr
   const detail::VectorQuery bound{detail::table_in(table_), query, plan};
   auto work = [count = bound.count(), measure = bound.measurement(metric),
                results = bound.scratch<float>(bound.count())](detail::Device& device) {
-    std::vector<float> distances(count);
+    auto distances = detail::result_vector<float>(count);
     measure(device, results.as<float>());
     device.read(distances.data(), results.as<float>(), count);
     return distances;

@@ -63,16 +63,6 @@ std::vector<PlacedMember> members_of(const StructLayout& layout) {
   return members;
 }
 
-std::size_t index_among(const std::vector<std::string>& names, const std::string& name,
-                        const std::string& owner, const char* kind) {
-  const auto found = std::find(names.begin(), names.end(), name);
-  if (found != names.end()) return found - names.begin();
-  std::string known;
-  for (const std::string& other : names) known += (known.empty() ? "" : ", ") + other;
-  throw InputError{
-      fmt::format("{} has no {} \"{}\"; it has {}", owner, kind, name, known.empty() ? "none" : known)};
-}
-
 }  // namespace stigmo::detail
 
 namespace stigmo {

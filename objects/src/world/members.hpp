@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stigmo/kernels/detail/rule_code.hpp>
+#include <stigmo/objects/detail/wording.hpp>
 #include <stigmo/objects/rule.hpp>
 
 namespace stigmo::detail {
@@ -20,17 +21,10 @@ struct PlacedMember : RuleMember {
 
 std::vector<PlacedMember> members_of(const StructLayout& layout);
 
-/// The index of the part with this name. Otherwise throws InputError: "<owner> has no <kind> ...".
-std::size_t index_among(const std::vector<std::string>& names, const std::string& name,
-                        const std::string& owner, const char* kind);
-
 template <class Part>
 std::size_t index_of(const std::vector<Part>& parts, const std::string& name, const std::string& owner,
                      const char* kind) {
-  std::vector<std::string> names;
-  names.reserve(parts.size());
-  for (const Part& part : parts) names.push_back(part.name);
-  return index_among(names, name, owner, kind);
+  return index_among(names_of(parts), name, owner, kind);
 }
 
 }  // namespace stigmo::detail

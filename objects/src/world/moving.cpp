@@ -56,12 +56,12 @@ void World::move_to(Engine& target) const {
   const auto make = [&](const WorldState& old) {
     return new WorldState{executor_of(target), old.name(), old.plan()->options};
   };
-  state_.move_to(target, make,
-                 [](const std::shared_ptr<WorldState>& old, const std::shared_ptr<WorldState>& made) {
-                   made->succeed(*old);
-                   detail::lay_out_again(*old->plan(), made);
-                   detail::copy_state(old, made);
-                 });
+  detail::move_object(state_, target, make,
+                      [](const std::shared_ptr<WorldState>& old, const std::shared_ptr<WorldState>& made) {
+                        made->succeed(*old);
+                        detail::lay_out_again(*old->plan(), made);
+                        detail::copy_state(old, made);
+                      });
 }
 
 }  // namespace stigmo

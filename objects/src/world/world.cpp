@@ -211,7 +211,7 @@ Run World::run(int64 steps) const { return submit_world_run(state_.lock(), steps
 WorldField World::field(const std::string& name) const {
   const std::size_t index = state_->plan()->field_index(name);
   const auto select = [index](const WorldState& world) { return world.plan()->fields[index].field; };
-  return {{state_, select}, name, {state_->serial(), static_cast<int32>(index)}};
+  return {part_of<Field>(state_, select), name, {state_->serial(), static_cast<int32>(index)}};
 }
 
 Population World::population(const std::string& name) const {

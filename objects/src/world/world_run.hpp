@@ -1,6 +1,6 @@
 #pragma once
 
-#include <stigmo/engine/run.hpp>
+#include <stigmo/engine/detail/submit_run.hpp>
 
 #include "world_state.hpp"
 

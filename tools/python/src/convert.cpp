@@ -1,4 +1,5 @@
 #include "convert.hpp"
+#include <stigmo/objects/detail/wording.hpp>
 
 namespace stigmo::python {
 namespace {
@@ -21,13 +22,14 @@ NeighborTable table_of(const std::optional<ArrayLike>& walls, const std::optiona
 }
 
 std::size_t keyword(nb::handle given, const char* what, const std::vector<std::string>& names) {
-  const auto found = std::find(names.begin(), names.end(), nb::str{given}.c_str());
+  const std::string word = nb::str{given}.c_str();
+  const auto found = std::find(names.begin(), names.end(), word);
   if (found != names.end()) return found - names.begin();
-  throw InputError{nb::str{"{} is {!r}, but must be one of {}"}.format(what, given, names).c_str()};
+  throw InputError{what + (": " + detail::excerpt(word)) + " is unknown" + detail::suggest(word, names)};
 }
 
 Edges edges_of(const EdgesName& name) {
-  return static_cast<Edges>(keyword(name, "edges", {"torus", "box", "wrap-x", "wrap-y"}));
+  return static_cast<Edges>(keyword(name, "edges", detail::edge_names()));
 }
 
 Typed<"stigmo.results.FieldSummary"> to_python(const FieldSummary& summary) {

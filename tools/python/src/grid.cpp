@@ -106,6 +106,8 @@ void bind_writing(GridType& type) {
 }
 
 void bind_reading(GridType& type) {
+  type.def("download", download, "area"_a = nb::none(),
+           "A copy of every cell, or of those of (x, y, width, height), with the shape (height, width).");
   type.def(
       "get",
       [](const Grid& self, const ArrayLike& where) { return query<float>(self, &PheromoneGrid::get, where); },
@@ -190,9 +192,6 @@ void bind_grid(nb::module_& module) {
   bind_writing(type);
   bind_reading(type);
   bind_queries(type);
-  // Last, since in the stubs it hides the module of that name from the methods after it.
-  type.def("numpy", download, "area"_a = nb::none(),
-           "A copy of every cell, or of those of (x, y, width, height), with the shape (height, width).");
 }
 
 }  // namespace stigmo::python

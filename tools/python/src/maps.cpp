@@ -4,6 +4,11 @@
 namespace stigmo::python {
 namespace {
 
+template <class T, auto read>
+Numpy<T> read_as(const Path& path, int32 width, int32 height) {
+  return numpy_of<T>(without_gil([&] { return read(path, {width, height}); }));
+}
+
 void bind_table(nb::module_& module) {
   nb::class_<NeighborTable>(module, "NeighborTable", "Says which cells are neighbors. An immutable value.")
       .def_static(
@@ -21,7 +26,7 @@ void bind_table(nb::module_& module) {
       .def_static(
           "walled_hexagonal",
           [](const ArrayLike& walls, const EdgesName& edges) {
-            return NeighborTable::hexagonal(walls_of(walls), edges_of(edges));
+            return NeighborTable::walled_hexagonal(walls_of(walls), edges_of(edges));
           },
           "walls"_a, "edges"_a = "torus")
       .def_static(
@@ -41,13 +46,11 @@ void bind_table(nb::module_& module) {
 void bind_maps(nb::module_& module) {
   bind_table(module);
   module.def(
-      "read_map",
-      [](const Path& path) { return numpy_of<float>(without_gil([&] { return read_map(path); })); }, "path"_a,
-      "Reads a table of text, an ESRI ASCII grid, a .npy, a PNG or a MovingAI map.");
-  module.def(
-      "read_walls",
-      [](const Path& path) { return numpy_of<bool>(without_gil([&] { return read_walls(path); })); },
-      "path"_a, "Reads the same formats as walls.");
+      "read_map", read_as<float, read_map>, "path"_a, nb::kw_only(), "width"_a = 0, "height"_a = 0,
+      "Reads a table of text, an ESRI ASCII grid, a .npy, a PNG or a MovingAI map. A side that is given "
+      "is checked, and settles whether a table's first row or column holds labels.");
+  module.def("read_walls", read_as<bool, read_walls>, "path"_a, nb::kw_only(), "width"_a = 0, "height"_a = 0,
+             "Reads the same formats as walls.");
   module.def(
       "read_edge_list",
       [](const Path& path) {

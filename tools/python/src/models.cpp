@@ -62,21 +62,20 @@ void bind_models(nb::module_& module) {
           "with_settings",
           [](const Model& self, const Settings& settings) {
             const auto texts = settings_of(settings);
-            return without_gil([&] { return self.with(texts); });
+            return without_gil([&] { return self.with_settings(texts); });
           },
           "settings"_a)
       .def_prop_ro("steps", &Model::steps)
       .def_prop_ro("seed", &Model::seed)
       .def(
           "instantiate",
-          [](const Model& self, const SharedSession& session, bool split) {
-            Registry& registry = session->registry;
-            return Held<World>{without_gil([&] {
-                                 return split ? self.instantiate_split(registry) : self.instantiate(registry);
-                               }),
+          [](const Model& self, const SharedSession& session, std::optional<std::size_t> engine, bool split) {
+            const InstanceOptions where{session->placement(engine), split};
+            return Held<World>{without_gil([&] { return self.instantiate(session->registry, where); }),
                                session};
           },
-          "registry"_a, nb::kw_only(), "split"_a = false, "Makes a new world in the model's first state.")
+          "registry"_a, nb::kw_only(), "engine"_a = nb::none(), "split"_a = false,
+          "Makes a new world in the model's first state.")
       .def("run", run_to_end, "world"_a, nb::kw_only(), "out"_a = nb::none(), "checkpoint"_a = nb::none(),
            "checkpoint_every"_a = 0, "resume"_a = nb::none(),
            "Takes one of this model's worlds to its last step. The keywords are the command's options.");

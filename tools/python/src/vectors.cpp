@@ -38,7 +38,8 @@ std::pair<Numpy<int64>, Numpy<float>> nearest_to(const Vectors& set, const Array
 }
 
 Numpy<uint32> heat_map_of(const Session& session, const ArrayLike& series,
-                          const std::vector<std::pair<ArrayLike, ArrayLike>>& templates, float error) {
+                          const std::vector<std::pair<ArrayLike, ArrayLike>>& templates, float error,
+                          std::size_t index) {
   std::vector<PatternTemplate> patterns;
   for (const auto& [given_gaps, given_centers] : templates) {
     const auto gaps = packed<int64>(given_gaps, "a template's gaps", {{-1}});
@@ -47,7 +48,7 @@ Numpy<uint32> heat_map_of(const Session& session, const ArrayLike& series,
         {{gaps.data(), gaps.data() + gaps.size()}, {centers.data(), centers.data() + centers.size()}});
   }
   const auto values = packed<float>(series, "the series", {{-1}});
-  Engine& engine = session.registry.engine();
+  Engine& engine = session.registry.engine(index);
   return numpy_of<uint32>(
       ask_of(engine, [&] { return heat_map(engine, items_of<float>(values), patterns, error); }));
 }
@@ -58,11 +59,14 @@ void bind_vectors(nb::module_& module) {
   nb::class_<Vectors>(module, "VectorSet", "Vectors of one length on an engine.")
       .def(
           "__init__",
-          [](Vectors* self, const SharedSession& session, int64 length) {
-            new (self) Vectors{
-                without_gil([&] { return session->registry.create<VectorSet>("vectors", length); }), session};
+          [](Vectors* self, const SharedSession& session, int64 length, std::optional<std::size_t> engine) {
+            new (self) Vectors{without_gil([&] {
+                                 return session->registry.create<VectorSet>(session->placement(engine),
+                                                                            "vectors", length);
+                               }),
+                               session};
           },
-          "registry"_a, "length"_a)
+          "registry"_a, "length"_a, nb::kw_only(), "engine"_a = nb::none())
       .def_prop_ro("length", [](const Vectors& self) { return self->length(); })
       .def("__len__", [](const Vectors& self) { return self->size(); })
       .def("add", add_vectors, "vectors"_a,
@@ -73,7 +77,8 @@ void bind_vectors(nb::module_& module) {
       .def("nearest", nearest_to, "query"_a, "k"_a, "metric"_a = "euclidean",
            "The indices and distances of the nearest `k`.");
   module.def(
-      "heat_map", heat_map_of, "registry"_a, "series"_a, "templates"_a, "error"_a,
+      "heat_map", heat_map_of, "registry"_a, "series"_a, "templates"_a, "error"_a, nb::kw_only(),
+      "engine"_a = 0,
       "Counts the matches that sample each position. A template is a pair of gaps and rows of centers.");
 }
 

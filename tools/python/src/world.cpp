@@ -16,7 +16,7 @@ Rule rule_of(const RuleOrName& rule) {
   if (const auto* given = std::get_if<Rule>(&rule)) return *given;
   std::vector<std::string> names;
   for (const auto& [name, bundled] : bundled_rules()) names.push_back(name);
-  return bundled_rules().at(names[keyword(nb::cast(std::get<std::string>(rule)), "the bundled rule", names)]);
+  return bundled_rules().at(names[keyword(nb::cast(std::get<std::string>(rule)), "rule", names)]);
 }
 
 Parameters parameters_of(const nb::kwargs& given) {
@@ -124,7 +124,7 @@ void bind_population(nb::module_& module) {
   nb::class_<Agents>(module, "Population", "The agents of one rule in a world.")
       .def_prop_ro("name", [](const Agents& self) { return self.name(); })
       .def_prop_ro("rule", [](const Agents& self) { return self.rule(); })
-      .def("table", table_of_agents,
+      .def("download", table_of_agents,
            "The living agents in order of ID, as columns that pandas.DataFrame takes.")
       .def("summary",
            [](const Agents& self) {

@@ -10,12 +10,19 @@ namespace detail {
 struct ModelDescription;
 }
 
+/// Where a model's world goes, as in WorldOptions.
+struct InstanceOptions {
+  Placement placement{};
+  bool split = false;
+};
+
 /// A model file that has been read and checked, with its maps and rules. It is an immutable value, cheap to
 /// copy and tied to no engine.
 ///
 ///   const auto model = stigmo::Model::load("ants.toml");
 ///   for (const std::string rate : {"0.05", "0.1"}) {
-///     model.with({"fields.trail.evaporation=" + rate}).instantiate(registry).run(model.steps());
+///     const auto varied = model.with_settings({"fields.trail.evaporation=" + rate});
+///     varied.instantiate(registry).run(model.steps());
 ///   }
 class Model {
  public:
@@ -24,40 +31,34 @@ class Model {
   static Model load(const std::filesystem::path& file, const std::vector<std::string>& settings = {});
 
   /// This model with further settings. No file that either has read is read again.
-  Model with(const std::vector<std::string>& settings) const;
+  Model with_settings(const std::vector<std::string>& settings) const;
 
   int64 steps() const;
   uint64 seed() const;
 
   /// Makes a new world in the model's first state.
-  World instantiate(Registry& registry, const Placement& placement = {}) const {
-    return make_world(registry, placement, false);
-  }
-  /// The same, in strips over all engines and ranks of the registry.
-  World instantiate_split(Registry& registry) const { return make_world(registry, {}, true); }
+  World instantiate(Registry& registry, const InstanceOptions& options = {}) const;
 
  private:
   explicit Model(std::shared_ptr<const detail::ModelDescription> description)
       : description_{std::move(description)} {}
   friend const detail::ModelDescription& description_of(const Model& model) { return *model.description_; }
 
-  World make_world(Registry& registry, const Placement& placement, bool split) const;
-
   std::shared_ptr<const detail::ModelDescription> description_;
 };
 
 struct RunOptions {
   /// The folder for the model's output, made if need be. With none, nothing is written.
-  std::filesystem::path out;
+  std::filesystem::path out{};
   /// Called on the caller's thread, at least ten times a second while steps run, with the step reached.
   /// Returning false ends the run there, and its output is still written.
-  std::function<bool(int64 step)> keep_going;
+  std::function<bool(int64 step)> keep_going{};
   /// The file for checkpoints, if any. One is written when the run ends, also if `keep_going` ends it.
-  std::filesystem::path checkpoint;
+  std::filesystem::path checkpoint{};
   /// With more than 0, one is also written at each multiple of this step.
   int64 checkpoint_every = 0;
   /// A checkpoint to go on from. Its model may differ in `steps`, `room` and [output] alone.
-  std::filesystem::path resume;
+  std::filesystem::path resume{};
 };
 
 struct RunResult {

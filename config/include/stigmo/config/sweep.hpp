@@ -55,16 +55,16 @@ class Sweep {
 
 struct SweepOptions {
   /// The folder for runs.csv, made if need be. With none, nothing is written.
-  std::filesystem::path out;
+  std::filesystem::path out{};
   /// Leaves out the runs that `out` has rows for. Without this, `out` must hold no sweep.
   bool resume = false;
   /// Also writes each run's statistics over time, to series/RUN.csv in `out`.
   bool series = false;
   /// Called on the caller's thread for each run that ends, in no fixed order, once its row is in the file.
-  std::function<void(const SweepRow&)> on_row;
+  std::function<void(const SweepRow&)> on_row{};
   /// Called on the caller's thread, at least ten times a second, with the number of rows so far. Returning
   /// false ends the sweep, and drops the runs that are under way.
-  std::function<bool(int64 rows)> keep_going;
+  std::function<bool(int64 rows)> keep_going{};
 };
 
 /// These include the rows of the sweep that was resumed.

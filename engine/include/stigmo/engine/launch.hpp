@@ -4,39 +4,6 @@
 #include <stigmo/engine/engine.hpp>
 
 namespace stigmo {
-namespace detail {
-
-/// What a caller gives for a kernel's parameter, and how that becomes the parameter inside the task.
-template <class Parameter>
-struct Binding {
-  static_assert(std::is_trivially_copyable_v<Parameter>, "a kernel's parameters are copied byte by byte");
-  using Given = Parameter;
-
-  Binding(const Given& given, const Executor& /*executor*/, std::vector<Use>& /*uses*/) : value{given} {}
-  const Parameter& resolve() const { return value; }
-
-  Parameter value;
-};
-
-template <class T, int rank>
-struct Binding<Span<T, rank>> {
-  using Given = View<T, rank>;
-
-  Binding(const Given& given, const Executor& executor, std::vector<Use>& uses)
-      : view{window_of(given), executor, !std::is_const_v<T>, uses} {}
-  Span<T, rank> resolve() const {
-    constexpr int64 size = sizeof(T);
-    return {static_cast<T*>(view.data()), view.window.extent, view.window.row_pitch / size,
-            view.window.slice_pitch / size};
-  }
-
-  BoundView view;
-};
-
-template <class Parameter>
-using BindingFor = Binding<typename Stored<Parameter>::Type>;
-
-}  // namespace detail
 
 /// Queues a kernel for every index in `extent`, in no particular order. Each Span that it takes is given as a
 /// View or Buffer of this engine, which stays alive until the kernel has finished.

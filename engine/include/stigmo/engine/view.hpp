@@ -1,5 +1,6 @@
 #pragma once
 
+#include <stigmo/engine/detail/host.hpp>
 #include <stigmo/engine/detail/window.hpp>
 #include <stigmo/engine/items.hpp>
 
@@ -68,7 +69,7 @@ class View {
     static_assert(!std::is_same_v<Value, bool>, "std::vector<bool> holds no bools: use as<uint8>()");
     const auto storage = window_.lock();
     return storage->executor().submit({{detail::reads(storage)}}, [window = window_, storage](auto& device) {
-      std::vector<Value> values(window.extent.count());
+      auto values = detail::result_vector<Value>(window.extent.count());
       detail::read_window(device, window, *storage, values.data());
       return values;
     });

@@ -1,7 +1,6 @@
 // Maps in, arrays and pictures out. docs/maps.md lists the formats and their limits.
 #pragma once
 
-#include <cstdint>
 #include <filesystem>
 #include <stigmo/objects/neighbor_table.hpp>
 #include <stigmo/objects/raster.hpp>
@@ -12,8 +11,8 @@ namespace stigmo {
 /// The size that a map must have; 0 leaves a side free. It also settles whether a table's first row or
 /// column holds labels, where the file alone does not.
 struct MapSize {
-  std::int32_t width = 0;
-  std::int32_t height = 0;
+  int32 width = 0;
+  int32 height = 0;
 };
 
 /// Reads a table of text, an ESRI ASCII grid, a .npy, a PNG or a MovingAI map, gzipped or not.
@@ -26,8 +25,8 @@ Walls read_walls(const std::filesystem::path& path, MapSize expected = {});
 
 /// An undirected graph whose nodes are numbered from 0 in the order of the IDs in its file.
 struct EdgeList {
-  std::vector<std::int64_t> ids;  ///< each node's ID, ascending
-  std::vector<Link> links;        ///< each link once, lower node first, sorted
+  std::vector<int64> ids;   ///< each node's ID, ascending
+  std::vector<Link> links;  ///< each link once, lower node first, sorted
 };
 
 EdgeList read_edge_list(const std::filesystem::path& path);

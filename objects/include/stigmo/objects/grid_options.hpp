@@ -11,8 +11,8 @@ struct GridOptions {
   float evaporation = 0;       ///< the share that it loses each step, from 0 to 1
   Edges edges = Edges::torus;  ///< a table brings its own
   int32 neighbors = 8;         ///< or 4; for square cells
-  NeighborTable table;
-  std::string name;  ///< for logs and errors
+  NeighborTable table{};
+  std::string name{};  ///< for logs and errors
   Placement placement{};
   bool split = false;  ///< into strips of rows, over all engines of the registry; see docs/scaling.md
 };

@@ -30,7 +30,7 @@ class NeighborTable {
   /// Hexagons in rows, with odd rows half a cell to the right; neighbor k lies at 60·k degrees. Joining the
   /// top and the bottom takes an even height. One byte a cell.
   static NeighborTable hexagonal(int64 width, int64 height, Edges edges = Edges::torus);
-  static NeighborTable hexagonal(const Walls& walls, Edges edges = Edges::torus);
+  static NeighborTable walled_hexagonal(const Walls& walls, Edges edges = Edges::torus);
 
   /// A graph, as a grid of one row with node i in cell (i, 0). A link counts once however often it is given,
   /// one from a node to itself is ignored, and a node's neighbors are in ascending order.

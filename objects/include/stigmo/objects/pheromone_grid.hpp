@@ -23,7 +23,6 @@ class PheromoneGrid {
  public:
   /// Starts at 0 everywhere. Takes 8 bytes a cell.
   PheromoneGrid(Registry& registry, const GridOptions& options);
-  explicit PheromoneGrid(Handle<detail::Field> field) : field_{std::move(field)} {}
 
   uint64 id() const { return field_.id(); }
   Engine& engine() const { return field_.engine(); }
@@ -88,6 +87,9 @@ class PheromoneGrid {
   /// The same for a field of headings: their mean direction, or no_heading where they cancel.
   Future<std::vector<float>> circular_mean(Items<Position> positions, int32 radius) const;
   Future<Raster<float>> circular_mean_map(int32 radius) const;
+
+ protected:
+  explicit PheromoneGrid(Handle<detail::Field> field) : field_{std::move(field)} {}
 
  private:
   Handle<detail::Field> field_;

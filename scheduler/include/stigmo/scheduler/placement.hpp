@@ -18,8 +18,8 @@ struct Newcomer {
 /// depends on it.
 ///
 ///   registry.set_placement(stigmo::Placement::least_loaded());
-///   stigmo::PheromoneGrid food{registry, {.width = 64, .height = 64, .placement =
-///   Placement::beside(trail)}};
+///   const auto beside_trail = stigmo::Placement::beside(trail);
+///   stigmo::PheromoneGrid food{registry, {.width = 64, .height = 64, .placement = beside_trail}};
 class Placement {
  public:
   /// Returns one of the registry's engines. It runs on the thread that makes the object, perhaps on several.

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <stigmo/engine/detail/submit_run.hpp>
 #include <stigmo/engine/detail/window.hpp>
-#include <stigmo/engine/run.hpp>
 #include <stigmo/kernels/detail/diffusion.hpp>
 #include <stigmo/kernels/detail/field_view.hpp>
 #include <stigmo/objects/detail/halo.hpp>

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <stigmo/objects/detail/wording.hpp>
 #include <string>
 #include <string_view>
 
@@ -64,11 +65,5 @@ class LineReader {
   char32_t high_surrogate_ = 0;
   bool after_return_ = false;
 };
-
-/// `text` without the spaces around it, no-break ones included.
-std::string_view trim(std::string_view text);
-std::string lower_case(std::string_view text);
-/// Users' text for a message: in quotes, cut short, and without control characters.
-std::string excerpt(std::string_view text);
 
 }  // namespace stigmo::detail

@@ -18,8 +18,4 @@ using RowVisitor = std::function<void(MapSize size, std::span<const float> row)>
 /// some rows.
 MapSize scan_map(const std::filesystem::path& path, MapUse use, MapSize expected, const RowVisitor& visit);
 
-/// Throws OutOfMemory, naming `what`, if `bytes` exceed the host's memory. The kernel would grant the
-/// allocation, and kill the process once it is used.
-void require_host_memory(double bytes, std::string_view what);
-
 }  // namespace stigmo::detail
