@@ -55,6 +55,27 @@ struct Marcher {
 };
 STIGMO_AGENT(Marcher, state(), env(trail, bad_row), reach(2));
 
+/// Agent 0 has a great many children every fourth step. All others die young.
+struct Queen {
+  int age;
+
+  struct Env {
+    stigmo::FieldRef trail;
+    int brood = 0;
+    stigmo::Counter steps;
+  };
+
+  void step(Self& me, const Env& env) {
+    me.move_by(0, me.uniform("dy", -1, 1) * (me.sense(env.trail) > 1 ? 1 : 0.5F));
+    me.deposit(env.trail, 0.25F);
+    me.count(env.steps);
+    const int children = me.id() == 0 && me.tick() % 4 == 2 ? env.brood * static_cast<int>(me.tick()) : 0;
+    for (int child = 0; child < children; ++child) me.give_birth(Queen{child % 2});
+    if (me.id() != 0 && ++age == 3) me.die();
+  }
+};
+STIGMO_AGENT(Queen, state(age), env(trail, brood, steps), reach(1), births());
+
 struct Spill {
   struct Env {
     stigmo::ConstFieldRef trail;

@@ -113,6 +113,8 @@ void Border::regroup(Device& device) {
   if (is_grouped_) return;
   if (!sums_.as<void>()) {
     sums_ = {executor_, 2 * share_bytes, "the sums of a split world"};
+    lost_broods_ = {executor_, most_populations * sizeof(uint32), "the births of a split world"};
+    lost_broods_.clear(device);
     connect_to_all(device, shares_, share_bytes);
     connect_to_all(device, crowding_, sizeof(uint32));
   }
@@ -130,6 +132,16 @@ void Border::recover_from_halt(Device& device) {
   for (const FieldPart& part : plan_.fields) part.field->note_change();
   is_grouped_ = false;
   regroup(device);
+}
+
+bool Border::has_lost_children(Device& device) {
+  std::array<uint32, most_populations> lost{};
+  device.read(lost.data(), lost_broods_.as<uint32>(), most_populations);
+  if (std::ranges::max(member_.all_gather(std::ranges::max(lost))) == 0) return false;
+  lost_broods_.clear(device);
+  for (int32 index = 0; index < most_populations; ++index)
+    largest_brood_[index] = max<int64>(largest_brood_[index], lost[index]);
+  return true;
 }
 
 void Border::connect_to_all(Device& device, Exchange& exchange, int64 bytes) const {
@@ -161,26 +173,39 @@ void Border::size_letters(Device& device) {
   letters_.arrange(device, member_, std::move(routes), bytes, bytes);
 }
 
+std::shared_ptr<AgentStore> Border::empty_store(Device& device, std::size_t population, const Census& census,
+                                                int64 room) const {
+  auto store = new_store(population, room);
+  store->load(device, without_agents(plan_.populations[population], census));
+  return store;
+}
+
+void Border::rehouse(Device& device, std::size_t population, const Crowd& crowd, int64 room) {
+  Census census{};
+  device.read(&census, crowd.census);
+  const auto store = empty_store(device, population, census, room);
+  device.launch(post_agents_kernel, {divide_up(census.slots, slots_in_scan)}, crowd.agents, crowd.census,
+                Rows{}, {&store->census()->slots, store->columns()});
+  plan_.populations[population].agents = store;
+  is_grouped_ = false;
+}
+
 void Border::make_room(Device& device, std::size_t population) {
-  RulePart& part = plan_.populations[population];
+  const RulePart& part = plan_.populations[population];
   Census census{};
   device.read(&census, part.agents->census());
-  const auto empty_store = [&](int64 room) {
-    auto store = new_store(population, room);
-    store->load(device, without_agents(part, census));
-    return store;
-  };
   const int64 arrivals = std::ssize(neighbors_) * letter_room_[population];
-  plan_.ghosts[population].agents = empty_store(arrivals + letter_room_[population]);
+  plan_.ghosts[population].agents = empty_store(device, population, census, arrivals + letter_room_[population]);
   plan_.ghosts[population].is_ghost = true;
 
-  // Any one step may bring all the births that the population has room for.
-  const int64 agents = max(part.code->gives_birth ? part.room : 0, census.living());
-  if (max<int64>(agents, census.slots) + 2 * arrivals <= part.agents->room()) return;
-  const auto larger = empty_store(agents + census.living() / 8 + 3 * arrivals + 256);
-  device.launch(post_agents_kernel, {divide_up(census.slots, slots_in_scan)}, part.agents->columns(),
-                part.agents->census(), Rows{}, {&larger->census()->slots, larger->columns()});
-  part.agents = larger;
+  const bool gives_birth = part.code->gives_birth;
+  const int64 living = census.living();
+  const int64 children = gives_birth ? min(max(living / 4, 2 * largest_brood_[population]), part.room) : 0;
+  birth_room_[population] = children;
+  if (census.slots + children + 2 * arrivals <= part.agents->room()) return;
+  const int64 growth = living / (gives_birth ? 2 : 8) + 256;
+  rehouse(device, population, {part.agents->columns(), part.agents->census()},
+          living + growth + children + 3 * arrivals);
 }
 
 void Border::drop_scratch_space() {

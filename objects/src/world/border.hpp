@@ -12,6 +12,11 @@
 
 namespace stigmo::detail {
 
+/// Whether no step changes the field, in a plan that has its scratch space.
+inline bool is_fixed(const FieldPart& part) {
+  return part.is_still() && !part.trays && !part.queues && part.sources.empty() && part.setter.empty();
+}
+
 /// For tasks. Every strip makes the same calls.
 class Border {
  public:
@@ -30,6 +35,11 @@ class Border {
   void regroup(Device& device);
   /// A halt leaves the last step's exchange undone.
   void recover_from_halt(Device& device);
+  /// Whether any strip has had more births in a step than its storage holds, since the last call. All steps
+  /// from that one on are wrong. The next regrouping makes room for such a brood.
+  bool has_lost_children(Device& device);
+  /// Replaces the agents of a population by copies of these, in storage with so many slots.
+  void rehouse(Device& device, std::size_t population, const Crowd& crowd, int64 room);
 
   // In a step.
 
@@ -55,6 +65,8 @@ class Border {
   void measure_depths();
   void deepen_fields(Device& device);
   std::shared_ptr<AgentStore> new_store(std::size_t population, int64 room) const;
+  std::shared_ptr<AgentStore> empty_store(Device& device, std::size_t population, const Census& census,
+                                          int64 room) const;
   void size_letters(Device& device);
   void make_room(Device& device, std::size_t population);
   void drop_scratch_space();
@@ -84,6 +96,11 @@ class Border {
   Exchange crowding_{2};
   Exchange shares_;
   Block sums_;
+
+  // By population.
+  std::array<int64, most_populations> birth_room_{};     ///< the slots that are free before each step
+  std::array<int64, most_populations> largest_brood_{};  ///< of those that were lost
+  ZeroedBlock lost_broods_;
 };
 
 }  // namespace stigmo::detail

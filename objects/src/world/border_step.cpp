@@ -38,16 +38,14 @@ void Border::send_agents(Device& device) {
   for (std::size_t index = 0; index < plan_.populations.size(); ++index) {
     const AgentStore& agents = *plan_.populations[index].agents;
     device.launch(check_room_kernel, {1}, letter(index, outbox), agents.census(), agents.room(),
-                  std::ssize(neighbors_) * letter_room_[index], is_crowded);
+                  std::ssize(neighbors_) * letter_room_[index] + birth_room_[index], is_crowded);
   }
   crowding_.send(device);
 }
 
 void Border::note_changes() const {
   for (const FieldPart& part : plan_.fields) {
-    const bool is_fixed =
-        part.is_still() && !part.trays && !part.queues && part.sources.empty() && part.setter.empty();
-    if (!is_fixed) part.field->note_change(1);
+    if (!is_fixed(part)) part.field->note_change(1);
   }
 }
 
@@ -93,7 +91,7 @@ void Border::admit_children(Device& device, Tick tick, std::size_t population) {
   Census* const all = sum(device, own);
   const auto* const earlier = reinterpret_cast<const Census*>(sums_.as<uint64>() + share_words);
   const auto rule = static_cast<int32>(population);
-  device.launch(skip_earlier_children_kernel, {1}, tick, rule, part.room, all, earlier, own);
+  device.launch(skip_earlier_children_kernel, {1}, tick, rule, {all, earlier, own}, part.room, part.agents->room(), lost_broods_.as<uint32>() + population);
   part.agents->admit_children(device, tick, rule);
   device.copy({Space::device, &own->next_id}, {Space::device, &all->next_id}, {sizeof(uint64)},
               Lane::compute);

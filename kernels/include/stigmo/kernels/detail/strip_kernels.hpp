@@ -131,14 +131,28 @@ inline void add_shares(int64 word, const Shares& shares, uint64* sums) {
 }
 STIGMO_KERNEL(add_shares);
 
+/// The censuses of one population when a step's children have been born.
+struct Censuses {
+  Census* all;            ///< summed over the strips
+  const Census* earlier;  ///< summed over the strips before this one
+  Census* own;
+};
+
 /// Children are numbered by their parents' rows, so a strip's come after those of the strips before it.
-/// Leaves the ID that follows all of them in `all`.
-inline void skip_earlier_children(int64 /*once*/, Tick tick, int32 population, int64 room, Census* all,
-                                  const Census* earlier, Census* own) {
+/// Leaves the ID that follows all of them in `all`. A brood that the population has `room` for, but that
+/// does not fit this strip's `slots`, is lost, and `lost_brood` keeps the size of the largest.
+inline void skip_earlier_children(int64 /*once*/, Tick tick, int32 population, const Censuses& censuses,
+                                  uint64 room, uint64 slots, uint32* lost_brood) {
+  const auto [all, earlier, own] = censuses;
   all->next_id = own->next_id + all->born;
   own->next_id += earlier->born;
-  if (all->living() + all->born <= static_cast<uint64>(room) && all->next_id <= uint64{1} << id_bits) return;
-  tick.report(population, 0, Misdeed::no_room);
+  if (all->living() + all->born > room || all->next_id > uint64{1} << id_bits) {
+    tick.report(population, 0, Misdeed::no_room);
+  } else if (own->living() + own->born > slots) {
+    *lost_brood = max(*lost_brood, static_cast<uint32>(own->born));
+  } else {
+    return;
+  }
   own->born = 0;
 }
 STIGMO_KERNEL(skip_earlier_children);
