@@ -1,14 +1,40 @@
+#include <algorithm>
+#include <array>
 #include <stigmo/engine/detail/network.hpp>
 #include <stigmo/engine/error.hpp>
 
 #include "spin.hpp"
 
 namespace stigmo::detail {
+namespace {
+
+struct ErrorKind {
+  bool (*fits)(const std::exception&);
+  std::exception_ptr (*make)(const std::string&);
+};
+
+template <class T>
+constexpr ErrorKind kind_of{[](const std::exception& error) { return dynamic_cast<const T*>(&error) != nullptr; },
+                            [](const std::string& message) { return std::make_exception_ptr(T{message}); }};
+
+constexpr std::array error_kinds{kind_of<InputError>, kind_of<StateError>, kind_of<OutOfMemory>,
+                                 kind_of<DeviceError>, kind_of<RuleError>};
+
+}  // namespace
 
 Bytes receive(Network& network, int32 rank, uint64 channel) {
-  std::optional<Bytes> message;
-  poll_until([&] { return (message = network.try_receive(rank, channel)).has_value(); });
-  return std::move(message).value_or(Bytes{});
+  return receive_from_any(network, {&rank, 1}, channel).second;
+}
+
+std::pair<int32, Bytes> receive_from_any(Network& network, std::span<const int32> ranks, uint64 channel) {
+  std::pair<int32, Bytes> received;
+  const auto has_sent = [&](int32 rank) {
+    std::optional<Bytes> message = network.try_receive(rank, channel);
+    if (message) received = {rank, std::move(*message)};
+    return message.has_value();
+  };
+  poll_until([&] { return std::ranges::any_of(ranks, has_sent); });
+  return received;
 }
 
 void finish_sending(Network& network) {
@@ -30,19 +56,27 @@ std::vector<Bytes> all_gather(Network& network, const Bytes& own) {
 
 void on_all_ranks(Network* network, const std::function<void()>& work) {
   if (network == nullptr) return work();
-  constexpr char marks_wrong_input = 'I';
   try {
     work();
   } catch (const std::exception& error) {
-    all_gather(*network,
-               (dynamic_cast<const InputError*>(&error) ? marks_wrong_input : ' ') + Bytes{error.what()});
+    all_gather(*network, to_news(error));
     throw;
   }
-  for (int32 rank = 0; const Bytes& error : all_gather(*network, {})) {
-    const std::string where = "on rank " + std::to_string(rank++) + ", ";
-    if (error.starts_with(marks_wrong_input)) throw InputError{where + error.substr(1)};
-    if (!error.empty()) throw Error{where + error.substr(1)};
+  for (int32 rank = 0; const Bytes& news : all_gather(*network, {})) {
+    if (!news.empty()) throw_news(news, rank);
+    ++rank;
   }
+}
+
+Bytes to_news(const std::exception& error) {
+  const auto kind = std::ranges::find_if(error_kinds, [&](const ErrorKind& known) { return known.fits(error); });
+  return static_cast<char>(kind - error_kinds.begin()) + Bytes{error.what()};
+}
+
+void throw_news(const Bytes& news, int32 rank) {
+  const std::string message = "on rank " + std::to_string(rank) + ", " + news.substr(1);
+  const std::size_t kind = static_cast<unsigned char>(news[0]);
+  std::rethrow_exception(kind < error_kinds.size() ? error_kinds[kind].make(message) : kind_of<Error>.make(message));
 }
 
 }  // namespace stigmo::detail

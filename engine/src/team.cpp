@@ -28,9 +28,7 @@ Team::Team(const std::vector<Executor*>& engines, std::shared_ptr<Network> netwo
     : network_{std::move(network)} {
   static std::atomic<uint64> teams{0};
   const Enrollment own{++teams, engines.size()};
-  const Bytes sent = to_bytes(std::span{&own, 1});
-  for (int32 rank = 0; const Bytes& bytes : network_ ? all_gather(*network_, sent) : std::vector{sent}) {
-    const Enrollment enrollment = from_bytes<Enrollment>(bytes)[0];
+  for (int32 rank = 0; const Enrollment enrollment : all_gather_values(network_.get(), own)) {
     if (rank == 0) serial_ = enrollment.serial;
     if (network_ && rank == network_->in_job().rank) first_here_ = size();
     ranks_.insert(ranks_.end(), enrollment.engines, rank++);
@@ -73,7 +71,7 @@ Message Team::take(Line line) {
     Bytes bytes = receive(*network_, ranks_[from], channel(line));
     const char mark = bytes.back();
     bytes.pop_back();
-    if (mark == marks_error) throw Error{fmt::format("rank {} failed: {}", ranks_[from], bytes)};
+    if (mark == marks_error) throw_news(bytes, ranks_[from]);
     return {std::move(bytes)};
   }
 
@@ -108,7 +106,12 @@ void Team::quit(int32 member, const std::exception_ptr& error) noexcept try {
   }
   ++changes_;
   changed_.notify_all();
-  const std::string message = Failure{error, ""}.message() + marks_error;
+  Bytes message;
+  try {
+    std::rethrow_exception(error);
+  } catch (const std::exception& cause) {
+    message = to_news(cause) + marks_error;
+  }
   for (int32 other = 0; other < size(); ++other) {
     for (int32 topic = 0; !is_here(other) && topic < Exchange::topic_count; ++topic)
       network_->send(ranks_[other], channel({member, other, topic}), message);

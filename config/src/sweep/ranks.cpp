@@ -1,115 +1,115 @@
-// Every rank takes a fixed share of the runs, and sends its rows to rank 0, which keeps the books. An empty
-// message is a rank's last: from rank 0 it says stop, and to rank 0 that no more rows will come.
+// A rank sends a request, and waits for rank 0's answer before it sends another.
 #include "sweep/ranks.hpp"
 
-#include <algorithm>
-#include <set>
-#include <stigmo/config/detail/sweep_parts.hpp>
-#include <stigmo/kernels/detail/random.hpp>
-#include <thread>
+#include <numeric>
 
 namespace stigmo::detail {
 namespace {
 
-class RankOfSweep {
- public:
-  RankOfSweep(Registry& registry, const Sweep& sweep, const SweepOptions& options)
-      : registry_{registry}, network_{*network_of(registry)}, sweep_{sweep}, options_{options} {
-    on_all_ranks(&network_, [&] {
-      if (registry.rank() == 0) ledger_.emplace(sweep, options);
-    });
-    had_row_ =
-        all_gather(network_, ledger_ ? Bytes{ledger_->had_row().begin(), ledger_->had_row().end()} : "")[0];
-    for (int32 rank = 0; rank < registry.rank_count(); ++rank) {
-      if ((rank == 0) != (registry.rank() == 0)) talking_.insert(rank);
-    }
-    listening_ = talking_;
-  }
+struct SweepRequest {
+  enum Wish : int32 { nothing, run, leave };
 
-  SweepResult run() {
-    on_all_ranks(&network_, [&] {
-      try {
-        work_through(registry_, sweep_, options_,
-                     {[&] { return take(); }, [&](const auto& rows) { return deliver(rows); }});
-        while (ledger_ && !listening_.empty() && deliver({}))
-          std::this_thread::sleep_for(std::chrono::milliseconds{5});
-      } catch (...) {
-        ledger_.reset();
-        take_leave();
-        throw;
-      }
-      take_leave();
-      if (ledger_) ledger_->flush();
-    });
-    const SweepResult result = ledger_ ? ledger_->result() : SweepResult{};
-    return from_bytes<SweepResult>(all_gather(network_, to_bytes<SweepResult>({&result, 1}))[0])[0];
-  }
-
- private:
-  /// Each rank gets one of every so many runs, but not always the same one, which might be the slow value.
-  std::optional<int64> take() {
-    const int64 ranks = registry_.rank_count();
-    for (; next_group_ * ranks < sweep_.size(); ++next_group_) {
-      const int64 run =
-          next_group_ * ranks + static_cast<int64>((mix(next_group_) % ranks + registry_.rank()) % ranks);
-      if (run >= sweep_.size() || (run < std::ssize(had_row_) && had_row_[run] != 0)) continue;
-      ++next_group_;
-      return run;
-    }
-    return {};
-  }
-
-  bool deliver(const std::vector<SweepRow>& rows) {
-    std::string lines;
-    for (const SweepRow& row : rows) lines += csv_line(sweep_, row);
-    if (!ledger_ && !lines.empty()) network_.send(0, sweep_channel, lines);
-    finish_sending(network_);
-    lines += listen();
-    if (ledger_) ledger_->record(lines);
-    if (options_.on_row) std::for_each(rows.begin(), rows.end(), std::cref(options_.on_row));
-    own_rows_ += std::ssize(rows);
-    const bool is_told_to_stop = !ledger_ && listening_.empty();
-    return !is_told_to_stop &&
-           (!options_.keep_going || options_.keep_going(ledger_ ? ledger_->result().rows : own_rows_));
-  }
-
-  std::string listen() {
-    std::string lines;
-    std::erase_if(listening_, [&](int32 rank) {
-      while (const auto message = network_.try_receive(rank, sweep_channel)) {
-        if (message->empty()) return true;
-        lines += *message;
-      }
-      return false;
-    });
-    return lines;
-  }
-
-  void take_leave() {
-    for (const int32 rank : talking_) network_.send(rank, sweep_channel, "");
-    std::string lines;
-    for (const int32 rank : listening_) {
-      for (Bytes more; !(more = receive(network_, rank, sweep_channel)).empty();) lines += more;
-    }
-    if (ledger_) ledger_->record(lines);
-  }
-
-  Registry& registry_;
-  Network& network_;
-  const Sweep& sweep_;
-  const SweepOptions& options_;
-  std::optional<SweepLedger> ledger_;  ///< rank 0's
-  Bytes had_row_;
-  std::set<int32> talking_;    ///< the ranks that this one deals with
-  std::set<int32> listening_;  ///< those whose last message has not come
-  int64 next_group_ = 0;
-  int64 own_rows_ = 0;
+  Wish wish = nothing;
+  bool ends_sweep = false;
+  std::vector<SweepRow> rows{};
 };
+
+struct SweepAnswer {
+  int64 run = -1;
+  int64 rows_so_far = 0;
+  int64 is_ending = 0;
+};
+
+/// Calls `visit` for each part of a request that is plain bytes or a string. For a list it is first called
+/// with the length, which it may change.
+template <class Visit>
+void for_each_part(SweepRequest& request, const Visit& visit) {
+  const auto all = [&](auto&... parts) { (visit(parts), ...); };
+  const auto listed = [&]<class T>(std::vector<T>& list) -> std::vector<T>& {
+    std::size_t size = list.size();
+    visit(size);
+    list.resize(size);
+    return list;
+  };
+  all(request.wish, request.ends_sweep);
+  for (auto& [run, error, summary] : listed(request.rows)) {
+    auto& [steps, stopped, digest, fields, populations] = summary;
+    all(run, error, steps, stopped, digest);
+    for (WorldSummary::Field& field : listed(fields)) all(field.name, static_cast<FieldSummary&>(field));
+    for (auto& [name, count, counters, own_digest] : listed(populations)) {
+      all(name, count, own_digest);
+      for (CounterValue& counter : listed(counters)) all(counter.name, counter.value);
+    }
+  }
+}
+
+Bytes encode_request(SweepRequest request) {
+  Bytes bytes;
+  for_each_part(request, [&]<class T>(const T& part) {
+    if constexpr (std::is_same_v<T, std::string>) {
+      bytes += value_to_bytes(part.size()) + part;
+    } else {
+      bytes += value_to_bytes(part);
+    }
+  });
+  return bytes;
+}
+
+SweepRequest decode_request(std::string_view bytes) {
+  const auto next = [&](std::size_t size) { return std::exchange(bytes, bytes.substr(size)).substr(0, size); };
+  SweepRequest request;
+  for_each_part(request, [&]<class T>(T& part) {
+    if constexpr (std::is_same_v<T, std::string>) {
+      part = next(value_from_bytes<std::size_t>(next(sizeof(std::size_t))));
+    } else {
+      part = value_from_bytes<T>(next(sizeof part));
+    }
+  });
+  return request;
+}
 
 }  // namespace
 
-SweepResult run_sweep_on_ranks(Registry& registry, const Sweep& sweep, const SweepOptions& options) {
-  return RankOfSweep{registry, sweep, options}.run();
+void serve_other_ranks(Network& network, Crew& crew, const std::atomic<int64>& rows_so_far) {
+  std::vector<int32> present(network.in_job().ranks - 1);
+  std::iota(present.begin(), present.end(), 1);
+  while (!present.empty()) {
+    const auto [rank, bytes] = receive_from_any(network, present, sweep_channel);
+    SweepRequest request = decode_request(bytes);
+    crew.hand_in(std::move(request.rows));
+    if (request.ends_sweep) crew.end();
+    const int64 run = request.wish == SweepRequest::run ? crew.take().value_or(-1) : -1;
+    network.send(rank, sweep_channel, value_to_bytes(SweepAnswer{run, rows_so_far, crew.is_ending()}));
+    std::erase(present, rank);
+    if (request.wish != SweepRequest::leave) present.push_back(rank);  // last in line
+  }
+}
+
+void work_for_first_rank(Network& network, const std::vector<Crew::Hand>& hands,
+                         const SweepOptions& options) {
+  std::mutex mutex;
+  const auto ask = [&](SweepRequest request) {
+    const std::lock_guard lock{mutex};
+    network.send(0, sweep_channel, encode_request(std::move(request)));
+    return value_from_bytes<SweepAnswer>(receive(network, 0, sweep_channel));
+  };
+  const auto take = [&] {
+    const int64 run = ask({SweepRequest::run}).run;
+    return run < 0 ? std::nullopt : std::optional{run};
+  };
+  const auto deliver = [&](const std::vector<SweepRow>& rows) {
+    const SweepAnswer answer = ask({.rows = rows});
+    const bool is_unwanted = options.keep_going && !options.keep_going(answer.rows_so_far);
+    if (is_unwanted) ask({.ends_sweep = true});
+    return !is_unwanted && answer.is_ending == 0;
+  };
+  try {
+    Crew::work(hands, {take, deliver});
+  } catch (...) {
+    ask({SweepRequest::leave, true});
+    throw;
+  }
+  ask({SweepRequest::leave});
 }
 
 }  // namespace stigmo::detail

@@ -1,10 +1,14 @@
+// A sweep on several ranks. To the crew of rank 0, all the others together are one more hand.
 #pragma once
 
-#include <stigmo/config/sweep.hpp>
+#include "sweep/crew.hpp"
 
 namespace stigmo::detail {
 
-/// run_sweep, on each of several ranks. `on_row` hears of this rank's runs alone.
-SweepResult run_sweep_on_ranks(Registry& registry, const Sweep& sweep, const SweepOptions& options);
+/// That hand: it answers the other ranks until each has left.
+void serve_other_ranks(Network& network, Crew& crew, const std::atomic<int64>& rows_so_far);
+
+/// Puts a crew to work whose feed is rank 0. If it fails, or `keep_going` ends it, the whole sweep ends.
+void work_for_first_rank(Network& network, const std::vector<Crew::Hand>& hands, const SweepOptions& options);
 
 }  // namespace stigmo::detail

@@ -55,7 +55,7 @@ class MpiNetwork final : public Network {
   Place on_host() const override { return on_host_; }
 
   void send(int32 rank, uint64 channel, Bytes message) override {
-    message += to_bytes<uint64>({&channel, 1});
+    message += value_to_bytes(channel);
     const std::lock_guard lock{mutex_};
     Outgoing& outgoing = outgoing_.emplace_back(Outgoing{std::move(message)});
     for (std::string_view rest = outgoing.bytes; !rest.empty();) {
@@ -116,7 +116,7 @@ class MpiNetwork final : public Network {
     if (status.MPI_TAG == more_pieces) return true;
 
     const std::size_t size = message.size() - sizeof(uint64);
-    const uint64 channel = from_bytes<uint64>(message.substr(size))[0];
+    const auto channel = value_from_bytes<uint64>(std::string_view{message}.substr(size));
     message.resize(size);
     arrived_[{status.MPI_SOURCE, channel}].push_back(std::exchange(message, {}));
     return true;

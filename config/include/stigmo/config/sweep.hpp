@@ -76,6 +76,9 @@ struct SweepResult {
 /// Runs the sweep on all the registry's engines, and waits for it. A run that fails gets a row that says why.
 /// Throws InputError before the first run if `out` is unusable or holds another sweep, and Error if a device
 /// or the disk fails.
+///
+/// All ranks of a job make this call, and get the same result or error. Rank 0 alone calls `on_row`, for the
+/// runs of all, and `keep_going` on any rank ends the sweep.
 SweepResult run_sweep(Registry& registry, const Sweep& sweep, const SweepOptions& options = {});
 
 }  // namespace stigmo

@@ -1,5 +1,4 @@
-// The two halves of run_sweep: the books, which one process keeps, and the engines' work, which any number of
-// processes can do. Only run numbers and lines of text pass between them.
+// The books of a sweep, which one process keeps.
 #pragma once
 
 #include <chrono>
@@ -24,8 +23,6 @@ class SweepLedger {
   void record(std::string_view lines);
   /// Returns when every row is on the disk.
   void flush();
-  /// By run, as far as any had a row when the sweep was resumed.
-  const std::vector<bool>& had_row() const { return had_row_; }
   const SweepResult& result() const { return result_; }
 
  private:
@@ -43,17 +40,5 @@ class SweepLedger {
   std::vector<bool> had_row_;  ///< by run, when the sweep was resumed
   int64 next_run_ = 0;
 };
-
-struct SweepFeed {
-  /// The next run, or none once all are taken. Called on a thread of each engine's, one at a time.
-  std::function<std::optional<int64>()> take;
-  /// Called on the caller's thread, at least ten times a second, with the rows that are new, if any.
-  /// Returning false ends the work.
-  std::function<bool(const std::vector<SweepRow>&)> deliver;
-};
-
-/// Keeps every engine busy with runs from `feed` until there are none. Of the options it heeds `out` and
-/// `series`.
-void work_through(Registry& registry, const Sweep& sweep, const SweepOptions& options, const SweepFeed& feed);
 
 }  // namespace stigmo::detail

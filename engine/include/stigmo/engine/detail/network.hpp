@@ -27,6 +27,18 @@ std::vector<T> from_bytes(const Bytes& bytes) {
   return values;
 }
 
+template <class T>
+Bytes value_to_bytes(const T& value) {
+  return to_bytes(std::span{&value, 1});
+}
+
+template <class T>
+T value_from_bytes(std::string_view bytes) {
+  T value;
+  std::memcpy(static_cast<void*>(&value), bytes.data(), sizeof value);
+  return value;
+}
+
 /// Carries messages in host memory between the processes of a job, which are called ranks. Those from one
 /// rank on one channel arrive in order. Every member is safe from any thread, and none waits.
 class Network {
@@ -56,12 +68,25 @@ inline bool is_first_rank(const Network* network) {
   return network == nullptr || network->in_job().rank == 0;
 }
 
+/// An error as a message, which is never empty. Another rank throws it with the same type of Stigmo's.
+Bytes to_news(const std::exception& error);
+[[noreturn]] void throw_news(const Bytes& news, int32 rank);
+
 // These wait.
 
 Bytes receive(Network& network, int32 rank, uint64 channel);
+/// The next message from the first of `ranks` that has one, with its sender.
+std::pair<int32, Bytes> receive_from_any(Network& network, std::span<const int32> ranks, uint64 channel);
 void finish_sending(Network& network);
 /// Every rank's `own`, by rank. All ranks call it, on one thread each.
 std::vector<Bytes> all_gather(Network& network, const Bytes& own);
+template <class T>
+std::vector<T> all_gather_values(Network* network, const T& own) {
+  if (network == nullptr) return {own};
+  std::vector<T> all;
+  for (const Bytes& bytes : all_gather(*network, value_to_bytes(own))) all.push_back(value_from_bytes<T>(bytes));
+  return all;
+}
 /// Calls `work`, and waits for the other ranks to do so. If it throws on any, this throws on all.
 void on_all_ranks(Network* network, const std::function<void()>& work);
 

@@ -39,8 +39,7 @@ class Member {
   std::vector<T> all_gather(const T& own) const {
     if (is_alone()) return {own};
     std::vector<T> all;
-    for (const Bytes& bytes : collect(to_bytes(std::span{&own, 1}), Audience::all))
-      all.push_back(from_bytes<T>(bytes)[0]);
+    for (const Bytes& bytes : collect(value_to_bytes(own), Audience::all)) all.push_back(value_from_bytes<T>(bytes));
     return all;
   }
 
