@@ -125,8 +125,10 @@ if(STIGMO_HAS_MPI)
   set(suite $<TARGET_FILE:stigmo_split_tests> --gtest_brief=1 --gtest_filter=-*Simulated.*)
   add_test(NAME mpi.command COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/split/command_test.sh
            $<TARGET_FILE:stigmo_command> ${PROJECT_SOURCE_DIR}/config/models ${MPIEXEC_EXECUTABLE})
-  set_tests_properties(mpi.command PROPERTIES ENVIRONMENT "${mpi_settings}" LABELS mpi TIMEOUT 600)
-  stigmo_add_mpi_test(mpi.split.3  3 "${suite}" STIGMO_DEVICES=cpu)
+  add_test(NAME mpi.memory COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/split/memory_test.py
+           $<TARGET_FILE:stigmo_command> ${MPIEXEC_EXECUTABLE})
+  set_tests_properties(mpi.command mpi.memory PROPERTIES ENVIRONMENT "${mpi_settings}" LABELS mpi TIMEOUT 600)
+  stigmo_add_mpi_test(mpi.split.3 3 "${suite}" STIGMO_DEVICES=cpu)
   stigmo_add_mpi_test(mpi.split.2_of_2_engines 2 "${suite}" STIGMO_DEVICES=cpu,cpu)
   if(STIGMO_HAS_CUDA)
     stigmo_add_mpi_test(mpi.split.2_simulated 2 "${suite}" STIGMO_DEVICES=cuda SIMULATED_CUDA_DEVICES=3

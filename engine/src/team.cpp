@@ -145,6 +145,7 @@ bool Member::leads() const { return is_alone() || team_->leads(index_); }
 
 std::vector<Bytes> Member::collect(const Bytes& own, Audience audience) const {
   const auto hears = [&](int32 listener, int32 other) {
+    if (audience == Audience::first) return listener == 0;
     return audience == Audience::all ||
            (team_->leads(listener) && (audience == Audience::leaders || team_->is_here(other)));
   };

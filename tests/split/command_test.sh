@@ -22,6 +22,11 @@ on 2 run "${model[@]}" --set steps=10 --split --checkpoint state >/dev/null
 "$stigmo" run "${model[@]}" --set steps=25 --split --devices cpu,cpu,cpu --resume state --checkpoint state >/dev/null
 on 3 run "${model[@]}" --set steps=40 --split --resume state | digest | cmp - expected
 
+check "the room that a checkpoint needs is that of all ranks' agents"
+"$stigmo" run "${model[@]}" --set agents.foragers.birth_wealth=2 --set steps=1 --checkpoint full >/dev/null
+if on 3 run "${model[@]}" --set agents.foragers.birth_wealth=2 --set agents.foragers.room=2000 --split --resume full 2>errors; then exit 1; fi
+grep -q 'has room for 2000 agents' errors
+
 check "a sweep on ranks has the rows of a sweep on one engine, also when resumed"
 sweep=(sweep "$models/ants.toml" --set steps=20 --vary agents.ants.wiggle=10,20,30)
 "$stigmo" "${sweep[@]}" --replicates 4 --out alone >/dev/null

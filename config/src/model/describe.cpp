@@ -33,16 +33,15 @@ void check_part_names(const Key& root) {
 }
 
 /// Reads a map that must fit the world, and that gives the world any side it still lacks.
-template <class T>
-std::shared_ptr<const Raster<T>> describe_map(const Key& key, ModelDescription& model,
-                                              Raster<T> (*read)(const std::filesystem::path&, MapSize)) {
+std::shared_ptr<const StoredMap> describe_map(const Key& key, ModelDescription& model, MapUse use) {
   ModelFiles& files = *model.source->files;
   const MapSize size{static_cast<int32>(model.world.width), static_cast<int32>(model.world.height)};
-  const std::string purpose =
-      fmt::format("map {} {} {} {} {}", sizeof(T), size.width, size.height, key.is_override(), key.text());
-  auto map = files.once(key, purpose, [&] { return read(files.find(key), size); });
-  model.world.width = map->width;
-  model.world.height = map->height;
+  const std::string purpose = fmt::format("map {} {} {} {} {}", static_cast<int>(use), size.width,
+                                          size.height, key.is_override(), key.text());
+  auto map = *files.once(key, purpose,
+                         [&] { return std::make_shared<const StoredMap>(files.find(key), use, size); });
+  model.world.width = map->size().width;
+  model.world.height = map->size().height;
   return map;
 }
 
@@ -67,7 +66,7 @@ void describe_world(const Key& table, ModelDescription& model) {
   if (const Key key = table["height"]) world.height = key.integer(1, longest_world_side);
   if (const Key key = table["edges"]) world.edges = static_cast<Edges>(key.keyword(edge_names()));
   if (const Key key = table["lattice"]) model.is_hexagonal = key.keyword({"square", "hexagonal"}) == 1;
-  if (const Key key = table["walls"]) model.walls = describe_map(key, model, read_walls);
+  if (const Key key = table["walls"]) model.walls = describe_map(key, model, MapUse::walls);
 }
 
 /// Waits for the fields, since one of their maps may be what gives the size.
@@ -84,8 +83,7 @@ void complete_world(const Key& table, ModelDescription& model) {
   world.table = *model.source->files->once(table, purpose, [&] {
     if (model.graph) return NeighborTable::graph(world.width, model.graph->links);
     if (!model.walls) return NeighborTable::hexagonal(world.width, world.height, world.edges);
-    return model.is_hexagonal ? NeighborTable::walled_hexagonal(*model.walls, world.edges)
-                              : NeighborTable::walled(*model.walls, world.edges);
+    return table_with_walls(model.walls, world.edges, model.is_hexagonal);
   });
 }
 
@@ -100,7 +98,7 @@ FieldDescription describe_field(const Key& table, ModelDescription& model) {
     field.options.neighbors = static_cast<int32>(key.number());
   }
   if (const Key key = table["initial"]; key.is<std::string>()) {
-    field.initial_map = describe_map(key, model, read_map);
+    field.initial_map = describe_map(key, model, MapUse::values);
   } else if (key) {
     field.initial = key.amount();
   }

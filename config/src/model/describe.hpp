@@ -43,7 +43,7 @@ ModelDescription describe_model(std::shared_ptr<const ModelSource> source);
 
 Rectangle describe_rectangle(const Key& key, const WorldOptions& world);
 Paint describe_paint(const Key& table, const ModelDescription& model);
-Source describe_source(const Key& table, const ModelDescription& model);
+ShapedSource describe_source(const Key& table, const ModelDescription& model);
 
 // These need the fields as well.
 

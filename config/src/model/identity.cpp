@@ -6,15 +6,31 @@
 #include <stigmo/objects/detail/disk_file.hpp>
 #include <stigmo/objects/detail/input_file.hpp>
 #include <stigmo/objects/detail/rule_hash.hpp>
+#include <stigmo/objects/detail/running_checksum.hpp>
 #include <stigmo/objects/detail/wording.hpp>
 
 namespace stigmo::detail {
 namespace {
 
+std::string hash_text(uint64 hash) { return fmt::format("#{:016x}", hash); }
+
 template <class T>
 std::string hash_text(const std::vector<T>& items) {
-  return fmt::format("#{:016x}",
-                     checksum({reinterpret_cast<const char*>(items.data()), items.size() * sizeof(T)}));
+  return hash_text(checksum({reinterpret_cast<const char*>(items.data()), items.size() * sizeof(T)}));
+}
+
+/// Of a list of all its cells.
+uint64 checksum_of_cells(const Shape& shape) {
+  RunningChecksum sum;
+  std::vector<Cell> row;
+  for (const Rectangle area : shape) {
+    for (int64 y = area.y; y < area.y + area.height; ++y, row.clear()) {
+      for (int64 x = area.x; x < area.x + area.width; ++x)
+        row.push_back({static_cast<int32>(x), static_cast<int32>(y)});
+      sum.add(std::as_bytes(std::span{row}));
+    }
+  }
+  return sum.value();
 }
 
 class Listing {
@@ -30,7 +46,7 @@ class Listing {
     add("world.height", model.world.height);
     add("world.edges", edge_names()[static_cast<int>(model.world.edges)]);
     if (model.is_hexagonal) add("world.lattice", "hexagonal");
-    if (model.walls) add("world.walls", hash_text(model.walls->cells));
+    if (model.walls) add("world.walls", hash_text(model.walls->checksum()));
     if (model.graph) add("world.graph", hash_text(model.graph->links));
   }
 
@@ -38,16 +54,17 @@ class Listing {
     add(prefix + "diffusion", field.options.diffusion);
     add(prefix + "evaporation", field.options.evaporation);
     add(prefix + "neighbors", field.options.neighbors);
-    field.initial_map ? add(prefix + "initial", hash_text(field.initial_map->cells))
+    field.initial_map ? add(prefix + "initial", hash_text(field.initial_map->checksum()))
                       : add(prefix + "initial", field.initial);
     for (int index = 0; const Paint& paint : field.paints) {
       add(fmt::format("{}paint.{}", prefix, index++),
           fmt::format("{} {} on {}", paint.is_range ? "uniform" : "choice", hash_text(paint.values),
                       hash_text(paint.shape)));
     }
-    for (int index = 0; const Source& source : field.sources) {
+    for (int index = 0; const ShapedSource& source : field.sources) {
       add(fmt::format("{}sources.{}", prefix, index++),
-          fmt::format("{} {} on {}", source.holds ? "hold" : "add", source.value, hash_text(source.cells)));
+          fmt::format("{} {} on {}", source.holds ? "hold" : "add", source.value,
+                      hash_text(checksum_of_cells(source.shape))));
     }
   }
 

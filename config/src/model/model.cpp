@@ -1,7 +1,7 @@
-#include <algorithm>
 #include <stigmo/config/model.hpp>
 
 #include "model/describe.hpp"
+#include "model/first_values.hpp"
 
 namespace stigmo {
 namespace detail {
@@ -13,28 +13,13 @@ std::shared_ptr<const ModelDescription> describe_with(ModelSource source,
   return std::make_shared<ModelDescription>(describe_model(std::make_shared<ModelSource>(std::move(source))));
 }
 
-void add_described_field(const World& world, const FieldDescription& description,
-                         const WorldOptions& options) {
-  const WorldField field = world.add_field(description.name, description.options);
-  if (description.initial_map || !description.paints.empty()) {
-    for (const Rectangle band : row_bands(options))
-      field.upload(initial_values(description, options.seed, band), band);
-  } else if (description.initial != 0) {
-    field.fill(description.initial);
-  }
-  for (const Source& source : description.sources) world.add_source(description.name, source);
+void add_described_field(const World& world, const FieldDescription& field, uint64 seed) {
+  world.add_field(field.name, field.options);
+  set_first_values(world, field, seed);
+  for (const ShapedSource& source : field.sources) add_source(world, field.name, source);
 }
 
 }  // namespace
-
-std::vector<Rectangle> row_bands(const WorldOptions& world) {
-  const int64 rows = std::max<int64>(1, (4 << 20) / world.width);
-  std::vector<Rectangle> bands;
-  for (int64 y = 0; y < world.height; y += rows)
-    bands.push_back({0, y, world.width, std::min(rows, world.height - y)});
-  return bands;
-}
-
 }  // namespace detail
 
 Model Model::load(const std::filesystem::path& file, const std::vector<std::string>& settings) {
@@ -59,7 +44,7 @@ World Model::instantiate(Registry& registry, const InstanceOptions& where) const
   World world = at_place(root["world"].place(), [&] { return World{registry, options}; });
   for (const detail::FieldDescription& field : model.fields) {
     at_place(root["fields"][field.name].place(),
-             [&] { detail::add_described_field(world, field, model.world); });
+             [&] { detail::add_described_field(world, field, model.world.seed); });
   }
   for (const detail::RuleDescription& part : model.populations) {
     at_place(root["agents"][part.name].place(),

@@ -2,7 +2,8 @@
 
 #include <fmt/core.h>
 
-#include <stigmo/objects/detail/world_share.hpp>
+#include <algorithm>
+#include <cmath>
 
 namespace stigmo::detail {
 namespace {
@@ -79,7 +80,7 @@ void Recorder::commit_series() {
 }
 
 void Recorder::send_field(const std::string& field) const {
-  for (const Rectangle band : row_bands(model_.world)) world_.field(field).download(band).get();
+  for_each_band(world_, field, [](std::span<float> /*none*/) {});
 }
 
 void Recorder::send_state() const {
@@ -103,12 +104,12 @@ void Recorder::write_state() const {
 
 Picture Recorder::draw(const std::string& field, int32 longest_side, OutputFile* array) const {
   Canvas canvas{{world_.width(), world_.height()}, {longest_side, model_.is_hexagonal}};
-  for (const Rectangle band : row_bands(model_.world)) {
-    const std::vector<float> values = world_.field(field).download(band).get().cells;
-    if (array != nullptr) array->write(std::as_bytes(std::span{values}));
-    canvas.add_rows(values, model_.walls ? std::span{&(*model_.walls)(0, band.y), values.size()}
-                                         : std::span<const uint8>{});
-  }
+  for_each_band(world_, field, [&](std::span<float> values) {
+    canvas.add_rows(values, {});
+    if (array == nullptr) return;
+    std::ranges::replace_if(values, [](float value) { return std::isnan(value); }, 0.0F);
+    array->write(std::as_bytes(values));
+  });
   return canvas.render();
 }
 

@@ -4,8 +4,6 @@
 #include <algorithm>
 #include <cmath>
 #include <stigmo/engine/detail/log.hpp>
-#include <stigmo/kernels/detail/random.hpp>
-#include <stigmo/objects/detail/map_scan.hpp>
 
 #include "model/describe.hpp"
 
@@ -70,13 +68,22 @@ Rectangle describe_node(const Key& key, const EdgeList& graph) {
   return {found - graph.ids.begin(), 0, 1, 1};
 }
 
-bool holds_open_cell(Rectangle area, const Walls* walls) {
-  if (walls == nullptr) return true;
-  for (int64 y = area.y; y < area.y + area.height; ++y) {
-    const uint8* row = &(*walls)(area.x, y);
-    if (std::find(row, row + area.width, 0) != row + area.width) return true;
-  }
-  return false;
+bool holds_open_cell(Shape shape, const StoredMap* walls) {
+  if (shape.empty() || walls == nullptr) return !shape.empty();
+  // Only a shape of one rectangle has any that is higher than a row.
+  std::ranges::sort(shape, {}, &Rectangle::y);
+  const Rows rows{static_cast<int32>(shape.front().y),
+                  static_cast<int32>(shape.back().y + shape.back().height - shape.front().y)};
+  bool is_found = false;
+  auto first = shape.begin();
+  walls->for_each_row(rows, [&](int32 y, MapRow row) {
+    while (first->y + first->height <= y) ++first;
+    for (auto area = first; area != shape.end() && area->y <= y && !is_found; ++area) {
+      for (int64 x = area->x; x < area->x + area->width && !is_found; ++x) is_found = !is_wall_in(row, x);
+    }
+    return !is_found;
+  });
+  return is_found;
 }
 
 /// Reads the shape from a table that may hold `other_keys` too. With none, it is the whole world.
@@ -96,17 +103,10 @@ Shape describe_shape(const Key& table, Names other_keys, const ModelDescription&
       shape.push_back(model.graph ? describe_node(item, *model.graph) : describe_cell(item, model.world));
     }
   }
-  if (std::none_of(shape.begin(), shape.end(),
-                   [&](Rectangle area) { return holds_open_cell(area, model.walls.get()); })) {
+  if (!holds_open_cell(shape, model.walls.get())) {
     log(LogLevel::warning, key.place() + " holds no open cell; x is the column and y the row, from 0");
   }
   return shape;
-}
-
-float draw_paint(const Paint& paint, uint32 bits) {
-  const std::vector<float>& values = paint.values;
-  if (paint.is_range) return values[0] + (values[1] - values[0]) * unit_float(bits);
-  return values[below(bits, static_cast<uint32>(values.size()))];
 }
 
 }  // namespace
@@ -137,41 +137,12 @@ Paint describe_paint(const Key& table, const ModelDescription& model) {
   return paint;
 }
 
-Source describe_source(const Key& table, const ModelDescription& model) {
+ShapedSource describe_source(const Key& table, const ModelDescription& model) {
   const Names kinds = {"add", "hold"};
-  const Shape shape = describe_shape(table, kinds, model);
+  Shape shape = describe_shape(table, kinds, model);
   const Key key = table.one_of(kinds);
   if (!key) table.refuse("needs one of add and hold");
-  Source source{.value = key.amount(), .holds = key.name() == "hold"};
-  double cells = 0;
-  for (const Rectangle area : shape) cells += static_cast<double>(area.width * area.height);
-  require_host_memory(cells * sizeof(Cell), table.place());
-  source.cells.reserve(static_cast<std::size_t>(cells));
-  for (const Rectangle area : shape) {
-    for (int64 y = area.y; y < area.y + area.height; ++y) {
-      for (int64 x = area.x; x < area.x + area.width; ++x)
-        source.cells.push_back({static_cast<int32>(x), static_cast<int32>(y)});
-    }
-  }
-  return source;
-}
-
-std::vector<float> initial_values(const FieldDescription& field, uint64 seed, Rectangle band) {
-  const int64 first_cell = band.y * band.width;
-  std::vector<float> values(band.width * band.height, field.initial);
-  if (field.initial_map) std::copy_n(&(*field.initial_map)(0, band.y), values.size(), values.begin());
-  for (uint64 index = 0; const Paint& paint : field.paints) {
-    const uint64 stream = derive(hash_name(field.name.c_str()), index++);
-    for (const Rectangle area : paint.shape) {
-      for (int64 y = std::max(area.y, band.y); y < std::min(area.y + area.height, band.y + band.height);
-           ++y) {
-        for (int64 cell = y * band.width + area.x, end = cell + area.width; cell < end; ++cell) {
-          values[cell - first_cell] = draw_paint(paint, random_bits(seed, stream, cell));
-        }
-      }
-    }
-  }
-  return values;
+  return {std::move(shape), key.amount(), key.name() == "hold"};
 }
 
 }  // namespace stigmo::detail

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <numeric>
 #include <stigmo/objects/detail/checkpoint_file.hpp>
 #include <stigmo/objects/detail/world_share.hpp>
 
@@ -27,12 +28,9 @@ namespace {
 std::vector<int64> count_agents_of_all_ranks(Network* network, CheckpointHeader& header) {
   std::vector<int64> before(header.populations.size());
   for (std::size_t index = 0; network != nullptr && index < before.size(); ++index) {
-    int64& count = header.populations[index].count;
-    const std::vector<Bytes> counts = all_gather(*network, std::to_string(std::exchange(count, 0)));
-    for (int32 rank = 0; rank < std::ssize(counts); ++rank) {
-      if (rank == network->in_job().rank) before[index] = count;
-      count += std::stoll(counts[rank]);
-    }
+    const std::vector<int64> counts = all_gather_values(network, header.populations[index].count);
+    before[index] = std::reduce(counts.begin(), counts.begin() + network->in_job().rank);
+    header.populations[index].count = std::reduce(counts.begin(), counts.end());
   }
   return before;
 }

@@ -31,13 +31,17 @@ BuiltTable::BuiltTable(Executor& executor, const Topology& topology, Rows rows)
       starts_{executor, bytes_of(topology.starts), name()},
       targets_{executor, bytes_of(topology.targets), name()} {}
 
-void BuiltTable::fill(Device& device, const Topology& topology, const Block& bits) const {
+void BuiltTable::fill(Device& device, const Topology& topology) const {
+  const auto [walls, lattice] = walls_near(topology, rows_);
+  const Block bits{executor(), bytes_of(walls.words), name()};
   write_all(device, starts_, topology.starts);
   write_all(device, targets_, topology.targets);
-  write_all(device, bits, topology.wall_bits);
-  if (!passages()) return;
-  device.launch(find_passages_kernel, {topology.lattice.pitch, rows_.count}, rows_,
-                {topology.lattice, bits.as<uint32>()}, passages_.as<uint8>());
+  write_all(device, bits, walls.words);
+  if (passages()) {
+    device.launch(find_passages_kernel, {lattice.pitch, rows_.count}, rows_, {lattice, bits.as<uint32>()},
+                  passages_.as<uint8>());
+  }
+  device.synchronize(Lane::compute);
 }
 
 std::shared_ptr<BuiltTable> BuiltTable::for_rows(Executor& executor, Device& device,
@@ -48,17 +52,17 @@ std::shared_ptr<BuiltTable> BuiltTable::for_rows(Executor& executor, Device& dev
       fmt::format("rows {}+{} of neighbor table {}", rows.first, rows.count, topology.key);
   return std::static_pointer_cast<BuiltTable>(executor.shared(key, [&] {
     auto built = std::make_shared<BuiltTable>(executor, topology, rows);
-    built->fill(device, topology, {executor, bytes_of(topology.wall_bits), built->name()});
-    device.synchronize(Lane::compute);  // the topology may be dropped next
+    built->fill(device, topology);
     return built;
   }));
 }
 
 std::shared_ptr<BuiltTable> BuiltTable::build(Executor& executor, const std::shared_ptr<Topology>& topology) {
-  auto table = std::make_shared<BuiltTable>(executor, *topology, Rows{0, topology->lattice.height});
-  const Block bits{executor, bytes_of(topology->wall_bits), table->name()};
-  executor.submit({{writes(table)}, bytes_of(topology->wall_bits)},
-                  [table, topology, bits](Device& device) { table->fill(device, *topology, bits); });
+  const Rows all{0, topology->lattice.height};
+  if (topology->walls) topology->walls->hold(all);
+  auto table = std::make_shared<BuiltTable>(executor, *topology, all);
+  executor.submit({{writes(table)}, static_cast<uint64>(topology->lattice.pitch * all.count / 8)},
+                  [table, topology](Device& device) { table->fill(device, *topology); });
   log(LogLevel::info, fmt::format("built {} on {}", table->name(), executor.info().name));
   return table;
 }

@@ -35,12 +35,14 @@ void Field::hold(Device& device, int32 depth) {
   note_change();
   if (rows == held_rows_) return;
   const Rectangle own = own_part(whole_area(shape_));
-  const Block old_planes = planes_;
+  Block old_planes = planes_;
   const Region old = region(own);
   held_rows_ = rows;
   allocate_planes();
   reset(device);
   device.copy(region(own), old, {own.width * int64{sizeof(float)}, own.height}, Lane::compute);
+  old_planes = {};
+  device.trim();  // nothing is likely to want a block of their size again
 }
 
 void Field::set_halo_depth(Device& device, int32 depth) {

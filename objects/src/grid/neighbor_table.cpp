@@ -1,11 +1,11 @@
 #include <fmt/core.h>
-#define XXH_INLINE_ALL
-#include <xxhash.h>
 
 #include <algorithm>
 #include <bit>
 #include <numeric>
 #include <stigmo/kernels/detail/field_kernels.hpp>
+#include <stigmo/objects/detail/running_checksum.hpp>
+#include <stigmo/objects/detail/strips.hpp>
 #include <stigmo/scheduler/detail/directory.hpp>
 
 #include "grid/topology.hpp"
@@ -36,25 +36,27 @@ std::shared_ptr<Topology> start_topology(int64 width, int64 height, Edges edges,
   return topology;
 }
 
-std::shared_ptr<Topology> start_topology(const Walls& walls, Edges edges, int32 neighbors) {
-  auto topology = start_topology(walls.width, walls.height, edges, neighbors);
-  const std::size_t cells = walls.cells.size();
-  if (cells != static_cast<std::size_t>(int64{walls.width} * walls.height)) {
-    throw InputError{
-        fmt::format("walls of {} × {} cells were given {} values", walls.width, walls.height, cells)};
+std::shared_ptr<const StoredMap> stored_walls(const Walls& walls) {
+  check_grid_size(walls.width, walls.height);
+  if (std::ssize(walls.cells) != int64{walls.width} * walls.height) {
+    throw InputError{fmt::format("walls of {} × {} cells were given {} values", walls.width, walls.height,
+                                 walls.cells.size())};
   }
-  topology->wall_bits.resize((cells + 31) / 32);
-  for (std::size_t i = 0; i < cells; ++i)
-    topology->wall_bits[i / 32] |= uint32{walls.cells[i] != 0} << i % 32;
-  return topology;
+  return std::make_shared<StoredMap>(walls);
 }
 
 int32 largest_hexagon_degree(const Topology& topology) {
-  const WallBits walls{topology.lattice, topology.wall_bits.empty() ? nullptr : topology.wall_bits.data()};
+  const int32 height = topology.lattice.height;
+  const int32 rows_at_once = max((1 << 25) / topology.lattice.width, 1);
   int32 largest = 0;
-  for (int32 y = 0; y < topology.lattice.height && largest < 6; ++y) {
-    for (int32 x = 0; x < topology.lattice.width && largest < 6; ++x) {
-      if (walls.is_open({x, y})) largest = max(largest, std::popcount(walls.passages({x, y})));
+  for (int32 first = 0; first < height && largest < 6; first += rows_at_once) {
+    const Rows rows{first, min(rows_at_once, height - first)};
+    const auto [band, lattice] = walls_near(topology, rows);
+    const WallBits walls{lattice, band.words.empty() ? nullptr : band.words.data()};
+    for (int32 y = rows.first; y < rows.end() && largest < 6; ++y) {
+      for (int32 x = 0; x < lattice.width && largest < 6; ++x) {
+        if (walls.is_open({x, y})) largest = max(largest, std::popcount(walls.passages({x, y})));
+      }
     }
   }
   return largest;
@@ -68,12 +70,14 @@ std::shared_ptr<Topology> finish_topology(std::shared_ptr<Topology> topology) {
     topology->largest_degree = max(topology->largest_degree, degree);
   }
   const auto hash = [](const auto& values) {
-    const XXH128_hash_t both = XXH3_128bits(values.data(), values.size() * sizeof values[0]);
-    return fmt::format("{:016x}{:016x}", both.high64, both.low64);
+    RunningChecksum sum;
+    sum.add(std::as_bytes(std::span{values}));
+    return sum.wide_value();
   };
-  topology->key = fmt::format("{} {} {} {} {} {} {}", lattice.width, lattice.height,
-                              static_cast<int>(lattice.edges), lattice.neighbors, hash(topology->wall_bits),
-                              hash(topology->starts), hash(topology->targets));
+  topology->key =
+      fmt::format("{} {} {} {} {} {} {}", lattice.width, lattice.height, static_cast<int>(lattice.edges),
+                  lattice.neighbors, topology->walls ? topology->walls->wide_checksum() : "",
+                  hash(topology->starts), hash(topology->targets));
   return topology;
 }
 
@@ -90,13 +94,35 @@ const Topology& required(const std::shared_ptr<Topology>& topology) {
 std::string shelf_name(const std::string& name) { return "neighbor table " + name; }
 
 }  // namespace
+
+NeighborTable table_with_walls(std::shared_ptr<const StoredMap> walls, Edges edges, bool is_hexagonal) {
+  auto topology = start_topology(walls->size().width, walls->size().height, edges, is_hexagonal ? 6 : 8);
+  topology->walls = std::move(walls);
+  return table_of(finish_topology(std::move(topology)));
+}
+
+NeighborTable table_of(std::shared_ptr<Topology> topology) { return NeighborTable{std::move(topology)}; }
+
+MapBand walls_in(const NeighborTable& table, Rows rows) {
+  return table && topology_of(table)->walls ? topology_of(table)->walls->copy(rows) : MapBand{};
+}
+
+std::pair<MapBand, Lattice> walls_near(const Topology& topology, Rows rows) {
+  Lattice lattice = topology.lattice;
+  if (!topology.walls) return {{}, lattice};
+  const Rows near = Strips{1, lattice.height, lattice.wraps_y()}.widened(rows, 1);
+  lattice.first_row = near.first;
+  lattice.absent_rows = lattice.height - near.count;
+  return {topology.walls->copy(near), lattice};
+}
+
 }  // namespace detail
 
 using detail::finish_topology;
 using detail::start_topology;
 
 NeighborTable NeighborTable::walled(const Walls& walls, Edges edges) {
-  return NeighborTable{finish_topology(start_topology(walls, edges, 8))};
+  return detail::table_with_walls(detail::stored_walls(walls), edges, false);
 }
 
 NeighborTable NeighborTable::hexagonal(int64 width, int64 height, Edges edges) {
@@ -104,7 +130,7 @@ NeighborTable NeighborTable::hexagonal(int64 width, int64 height, Edges edges) {
 }
 
 NeighborTable NeighborTable::walled_hexagonal(const Walls& walls, Edges edges) {
-  return NeighborTable{finish_topology(start_topology(walls, edges, 6))};
+  return detail::table_with_walls(detail::stored_walls(walls), edges, true);
 }
 
 NeighborTable NeighborTable::graph(int64 node_count, Items<Link> links) {

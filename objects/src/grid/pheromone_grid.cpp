@@ -51,7 +51,7 @@ Future<void> upload_to_strips(const FieldPointer& field, Items<float> values, Re
   });
 }
 
-NeighborTable table_with_walls(const detail::FieldShape& shape, const Walls& walls) {
+NeighborTable checked_table(const detail::FieldShape& shape, const Walls& walls) {
   if (shape.neighbors == 0) throw InputError{"a graph has no walls: leave links out of its table instead"};
   if (walls == Walls{}) {
     return shape.is_square() ? NeighborTable{}
@@ -82,7 +82,6 @@ PheromoneGrid::PheromoneGrid(Registry& registry, const GridOptions& options) {
 }
 
 void PheromoneGrid::move_to(Engine& target) const {
-  if (is_split()) throw InputError{field_.name() + " is split over all engines, and cannot move to one"};
   const auto make = [&](const Field& old) {
     return new Field{executor_of(target), old.name(), old.options()};
   };
@@ -122,7 +121,7 @@ Future<void> PheromoneGrid::set_rates(float diffusion, float evaporation) const 
 Future<void> PheromoneGrid::set_walls(const Walls& walls) const {
   const auto field = field_.lock();
   if (field->belongs_to_world) throw InputError{field->name() + " has its world's walls, which are fixed"};
-  const NeighborTable table = table_with_walls(field->shape(), walls);
+  const NeighborTable table = checked_table(field->shape(), walls);
   return change_field(field, [table, built = field->prepare(table)](Device& device, Field& changed) {
     changed.set_table(device, table, built);
   });

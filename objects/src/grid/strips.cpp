@@ -12,8 +12,8 @@ Rows Strips::own(int32 member) const {
   return {start(member), start(member + 1) - start(member)};
 }
 
-Rows Strips::around(int32 member, int32 depth) const {
-  const Rows wide{own(member).first - depth, own(member).count + 2 * depth};
+Rows Strips::widened(Rows rows, int32 depth) const {
+  const Rows wide{rows.first - depth, rows.count + 2 * depth};
   if (!wraps) return overlap(wide, all());
   if (wide.count >= height) return all();
   return {wide.first < 0 ? wide.first + height : wide.first, wide.count};

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <stigmo/kernels/detail/field_view.hpp>
-#include <stigmo/objects/neighbor_table.hpp>
+#include <stigmo/objects/detail/stored_map.hpp>
 
 namespace stigmo::detail {
 
@@ -17,7 +17,7 @@ class BuiltTable;
 struct Topology {
   Lattice lattice{};  ///< with 8 neighbors for squares, whichever of them a grid uses
   int32 largest_degree = 0;
-  std::vector<uint32> wall_bits;
+  std::shared_ptr<const StoredMap> walls;  ///< or null
   std::vector<int64> starts;
   std::vector<int32> targets;
   std::string key;  ///< a 128-bit hash of all the above
@@ -25,6 +25,11 @@ struct Topology {
   std::mutex mutex;
   std::vector<std::shared_ptr<BuiltTable>> built;  ///< kept for later grids while the NeighborTable lives
 };
+
+/// The walls in these rows. Without any, the band is empty.
+MapBand walls_in(const NeighborTable& table, Rows rows);
+/// The walls that decide the passages of these rows, and the lattice for WallBits on them.
+std::pair<MapBand, Lattice> walls_near(const Topology& topology, Rows rows);
 
 /// A neighbor table on one engine.
 class BuiltTable final : public Resource {
@@ -44,8 +49,8 @@ class BuiltTable final : public Resource {
 
  private:
   static std::shared_ptr<BuiltTable> build(Executor& executor, const std::shared_ptr<Topology>& topology);
-  /// `bits` has room for the topology's.
-  void fill(Device& device, const Topology& topology, const Block& bits) const;
+  /// Waits for the device.
+  void fill(Device& device, const Topology& topology) const;
 
   Rows rows_;
   int32 largest_degree_;

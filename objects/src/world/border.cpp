@@ -4,9 +4,8 @@
 #include <algorithm>
 
 #include "agent_tables.hpp"
-#include "binding.hpp"
 #include "grid/topology.hpp"
-#include "rule_source.hpp"
+#include "layout.hpp"
 
 namespace stigmo::detail {
 namespace {
@@ -34,20 +33,13 @@ const WorldPlan& Border::localize(Device& device, const std::shared_ptr<const Wo
   whole_ = whole;
   plan_ = *whole;
   strips_ = strips_of(plan_.shape, member_);
-  for (FieldPart& part : plan_.fields) {
-    part.field = part_for(part.field, member_);
-    for (SourcePart& source : part.sources) {
-      source.cells = {executor_, source.listed->size() * sizeof(Cell), "a source of " + part.field->name()};
-      device.write(source.cells.as<Cell>(), source.listed->data(), source.count);
-    }
-  }
-  for (std::vector<RulePart>* parts : {&plan_.populations, &plan_.cell_rules}) {
-    for (RulePart& part : *parts) part.code = &code_for(part.rule, executor_.info().compute_capability);
-  }
+  for (FieldPart& part : plan_.fields) part.field = part_for(part.field, member_);
   for (std::size_t index = 0; index < plan_.populations.size(); ++index) {
     if (const auto known = set_aside_.extract(index)) plan_.populations[index].agents = known.mapped();
   }
   measure_depths();
+  lay_out(plan_, executor_, strips_.around(member_.index(), halo_depth_));
+  upload_sources(device, plan_);
   deepen_fields(device);
   is_grouped_ = false;
   return plan_;
@@ -119,10 +111,10 @@ void Border::regroup(Device& device) {
     connect_to_all(device, crowding_, sizeof(uint32));
   }
   size_letters(device);
-  drop_scratch_space();
+  drop_scratch_space(plan_);
   plan_.ghosts = plan_.populations;
   for (std::size_t index = 0; index < plan_.populations.size(); ++index) make_room(device, index);
-  provide_scratch_space(device);
+  for (const ZeroedBlock& block : provide_scratch_space(plan_, executor_)) block.clear(device);
   send_agents(device);
   receive_agents(device, std::nullopt);
   is_grouped_ = true;
@@ -195,7 +187,8 @@ void Border::make_room(Device& device, std::size_t population) {
   Census census{};
   device.read(&census, part.agents->census());
   const int64 arrivals = std::ssize(neighbors_) * letter_room_[population];
-  plan_.ghosts[population].agents = empty_store(device, population, census, arrivals + letter_room_[population]);
+  plan_.ghosts[population].agents =
+      empty_store(device, population, census, arrivals + letter_room_[population]);
   plan_.ghosts[population].is_ghost = true;
 
   const bool gives_birth = part.code->gives_birth;
@@ -206,23 +199,6 @@ void Border::make_room(Device& device, std::size_t population) {
   const int64 growth = living / (gives_birth ? 2 : 8) + 256;
   rehouse(device, population, {part.agents->columns(), part.agents->census()},
           living + growth + children + 3 * arrivals);
-}
-
-void Border::drop_scratch_space() {
-  plan_.bids = {};
-  for (FieldPart& part : plan_.fields) part.trays = part.queues = {};
-  for (RulePart& part : plan_.populations) {
-    part.pending = {};
-    for (FieldBinding& binding : part.bindings) binding.takes = {};
-  }
-}
-
-void Border::provide_scratch_space(Device& device) {
-  std::vector<ZeroedBlock> fresh;
-  for (std::vector<RulePart>* parts : {&plan_.populations, &plan_.ghosts}) {
-    for (RulePart& part : *parts) provide_scratch(part, plan_, executor_, fresh);
-  }
-  for (const ZeroedBlock& block : fresh) block.clear(device);
 }
 
 }  // namespace stigmo::detail

@@ -69,8 +69,6 @@ class Border {
                                           int64 room) const;
   void size_letters(Device& device);
   void make_room(Device& device, std::size_t population);
-  void drop_scratch_space();
-  void provide_scratch_space(Device& device);
   void connect_to_all(Device& device, Exchange& exchange, int64 bytes) const;
 
   /// In words. One past the last population, it is the size of all.

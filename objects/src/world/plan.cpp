@@ -53,14 +53,6 @@ bool WorldPlan::only_diffuses() const {
          std::none_of(fields.begin(), fields.end(), has_sources);
 }
 
-bool WorldPlan::has_walls() const { return options.table && !topology_of(options.table)->wall_bits.empty(); }
-
-bool WorldPlan::is_wall(Cell cell) const {
-  if (!has_walls()) return false;
-  const Topology& topology = *topology_of(options.table);
-  return !WallBits{topology.lattice, topology.wall_bits.data()}.is_open(cell);
-}
-
 float WorldPlan::deposit_limit() const {
   int64 room = 0;
   for (const RulePart& population : populations) room += population.room;

@@ -5,16 +5,9 @@
 #include <stigmo/objects/detail/field.hpp>
 
 #include "agent_store.hpp"
+#include "sources.hpp"
 
 namespace stigmo::detail {
-
-struct SourcePart {
-  Block cells;
-  int64 count;
-  float value;
-  bool holds;
-  std::shared_ptr<const std::vector<Cell>> listed;  ///< the cells, on the host
-};
 
 struct FieldPart {
   std::string name;
@@ -91,8 +84,6 @@ struct WorldPlan {
 
   /// For rules, which have square cells.
   Lattice lattice() const;
-  bool is_wall(Cell cell) const;
-  bool has_walls() const;
   /// What one agent may deposit in a step.
   float deposit_limit() const;
   /// From the seed and a population's or cell rule's name.

@@ -1,10 +1,11 @@
 // Reading a world's state, and putting it back.
 #include <fmt/core.h>
 
-#include <algorithm>
+#include <numeric>
 #include <stigmo/objects/detail/world_share.hpp>
 
 #include "agent_tables.hpp"
+#include "grid/topology.hpp"
 #include "spawning.hpp"
 #include "world_state.hpp"
 
@@ -25,7 +26,8 @@ void check_same_names(const std::string& saved, const std::string& own, const st
     throw InputError{fmt::format("the snapshot's {} are [{}], and the world's are [{}]", what, saved, own)};
 }
 
-void check_saved_field(const WorldSnapshot::Field& field, Rows rows, const WorldPlan& plan) {
+void check_saved_field(const WorldSnapshot::Field& field, Rows rows, const WorldPlan& plan,
+                       const MapBand& walls) {
   const Raster<float>& values = field.values;
   const FieldShape& shape = plan.shape;
   if (values.width != shape.width || values.height != rows.count ||
@@ -35,7 +37,7 @@ void check_saved_field(const WorldSnapshot::Field& field, Rows rows, const World
   }
   for (int32 y = rows.first; y < rows.end(); ++y) {
     for (int32 x = 0; x < shape.width; ++x) {
-      if (abs(values(x, y - rows.first)) <= (plan.is_wall({x, y}) ? 0 : value_limit)) continue;
+      if (abs(values(x, y - rows.first)) <= (walls.is_wall({x, y}) ? 0 : value_limit)) continue;
       throw InputError{fmt::format("the snapshot's field \"{}\" cannot hold {} at ({}, {})", field.name,
                                    values(x, y - rows.first), x, y)};
     }
@@ -47,7 +49,8 @@ void check_snapshot(const WorldSnapshot& snapshot, Rows rows, const WorldPlan& p
     throw InputError{fmt::format("a snapshot cannot be at step {}", snapshot.steps)};
   check_same_names(joined_names(snapshot.fields), joined_names(plan.fields), "fields");
   check_same_names(joined_names(snapshot.populations), joined_names(plan.populations), "populations");
-  for (const WorldSnapshot::Field& field : snapshot.fields) check_saved_field(field, rows, plan);
+  const MapBand walls = walls_in(plan.options.table, rows);
+  for (const WorldSnapshot::Field& field : snapshot.fields) check_saved_field(field, rows, plan, walls);
   for (std::size_t index = 0; index < plan.populations.size(); ++index) {
     const RulePart& part = plan.populations[index];
     const WorldSnapshot::Population& saved = snapshot.populations[index];
@@ -56,7 +59,7 @@ void check_snapshot(const WorldSnapshot& snapshot, Rows rows, const WorldPlan& p
     check_same_names(joined_names(saved.counters), joined_names(counters), "counters of " + part.title());
     check_same_names(joined_names(saved.agents.state), joined_names(part.agents->members()),
                      "columns of " + part.title());
-    check_agents(plan, part, saved);
+    check_agents(plan, part, saved, walls);
   }
 }
 
@@ -78,9 +81,17 @@ Future<WorldSnapshot> snapshot_of(const std::shared_ptr<WorldState>& world, Rows
       });
 }
 
-Future<void> restore_rows(const std::shared_ptr<WorldState>& world, Rows rows, WorldSnapshot snapshot) {
+/// The snapshot is of the whole world, or else it is this process's share.
+Future<void> restore_rows(const std::shared_ptr<WorldState>& world, bool is_share, WorldSnapshot snapshot) {
   const auto checked = world->plan();
-  on_all_ranks(world->member.network(), [&] { check_snapshot(snapshot, rows, *checked); });
+  const Rows rows = is_share ? world->rows_here() : Rows{0, checked->shape.height};
+  Network* const network = world->member.network();
+  on_all_ranks(network, [&] { check_snapshot(snapshot, rows, *checked); });
+  for (std::size_t index = 0; is_share && index < snapshot.populations.size(); ++index) {
+    const std::vector<int64> counts =
+        all_gather_values(network, std::ssize(snapshot.populations[index].agents));
+    check_count(checked->populations[index], std::reduce(counts.begin(), counts.end()));
+  }
   const auto saved = std::make_shared<const WorldSnapshot>(std::move(snapshot));
   return submit_on(world, checked, true,
                    [rows, saved](Device& device, WorldState& strip, const WorldPlan& plan) {
@@ -126,52 +137,21 @@ Future<WorldSnapshot> World::snapshot() const {
 }
 
 Future<void> World::restore(WorldSnapshot snapshot) const {
-  return restore_rows(state_.lock(), {0, height()}, std::move(snapshot));
+  return restore_rows(state_.lock(), false, std::move(snapshot));
 }
 
 namespace detail {
 
 void copy_state(const std::shared_ptr<WorldState>& from, const std::shared_ptr<WorldState>& to) {
-  const Rows rows = from->rows_here();
-  restore_rows(to, rows, snapshot_of(from, rows, Member::Audience::leaders).get()).get();
+  restore_rows(to, false, snapshot_of(from, from->rows_here(), Member::Audience::leaders).get()).get();
 }
-
-Network* network_of(const World& world) { return state_of(world)->member.network(); }
-
-Rows rows_here(const World& world) { return state_of(world)->rows_here(); }
 
 Future<WorldSnapshot> snapshot_here(const World& world) {
   return snapshot_of(state_of(world), rows_here(world), Member::Audience::own_leader);
 }
 
 Future<void> restore_here(const World& world, WorldSnapshot snapshot) {
-  return restore_rows(state_of(world), rows_here(world), std::move(snapshot));
-}
-
-void for_each_batch_of_agents(const World& world, const std::string& population,
-                              const std::function<void(const AgentTable&)>& take) {
-  if (network_of(world) == nullptr) return take(world.population(population).download().get());
-  const auto state = state_of(world);
-  const int64 shares = int64{state->member.team_size()} * network_of(world)->in_job().ranks;
-  const auto most_each =
-      static_cast<std::size_t>(world.population(population).summary().get().count / shares + 256);
-  constexpr uint64 no_more = -1;
-  for (uint64 first = 0; first != no_more;) {
-    // The batch ends at the first ID that some strip has no room for.
-    const auto batch_from = [=](Device& device, const WorldState& strip, const WorldPlan& plan) {
-      WorldSnapshot::Population own =
-          plan.populations[plan.population_index(population)].agents->save(device);
-      const std::vector<uint64>& ids = own.agents.ids;
-      const std::size_t past = std::lower_bound(ids.begin(), ids.end(), first) - ids.begin() + most_each;
-      const uint64 end = std::ranges::min(strip.member.all_gather(past < ids.size() ? ids[past] : no_more));
-      own.agents =
-          agents_where(own.agents, [&](std::size_t row) { return ids[row] >= first && ids[row] < end; });
-      return std::pair{gather_agents(strip.member, std::move(own)).agents, end};
-    };
-    const auto [agents, end] = submit_on(state, state->plan(), false, batch_from).get();
-    take(agents);
-    first = end;
-  }
+  return restore_rows(state_of(world), true, std::move(snapshot));
 }
 
 }  // namespace detail

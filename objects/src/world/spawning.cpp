@@ -7,6 +7,9 @@
 #include <numeric>
 #include <utility>
 
+#include "grid/topology.hpp"
+#include "open_cells.hpp"
+
 namespace stigmo::detail {
 namespace {
 
@@ -23,31 +26,6 @@ Rectangle checked_region(const WorldPlan& plan, const RulePart& part, const std:
   }
   return region;
 }
-
-/// The open cells of a region, row by row.
-class OpenCells {
- public:
-  OpenCells(const WorldPlan& plan, Rectangle region) : region_{region} {
-    for (int64 index = 0; plan.has_walls() && index < region.width * region.height; ++index) {
-      if (plan.is_wall(cell_at(index))) open_before_wall_.push_back(index - std::ssize(open_before_wall_));
-    }
-  }
-
-  int64 size() const { return region_.width * region_.height - std::ssize(open_before_wall_); }
-  Cell operator[](int64 n) const {
-    return cell_at(n + (std::upper_bound(open_before_wall_.begin(), open_before_wall_.end(), n) -
-                        open_before_wall_.begin()));
-  }
-
- private:
-  Cell cell_at(int64 index) const {
-    return {static_cast<int32>(region_.x + index % region_.width),
-            static_cast<int32>(region_.y + index / region_.width)};
-  }
-
-  Rectangle region_;
-  std::vector<int64> open_before_wall_;
-};
 
 /// A random order of 0, 1, ..., size − 1 that takes no memory: a bijection on the next power of two, applied
 /// again until it lands in range.
@@ -70,14 +48,18 @@ float somewhere_in(int32 cell, uint32 bits) {
   return std::min(edge + unit_float(bits), float_of(bits_of(edge + 1) - 1));
 }
 
-/// Leaves out those that fall outside `rows`, unless the options tell agents apart.
+/// Whether the options say something of each agent, so that none can be left out.
+bool tells_agents_apart(const AgentTable& agents) {
+  const auto is_for_all = [](const AgentColumn& column) { return column.values.size() == 1; };
+  return !agents.ids.empty() || !agents.x.empty() || !agents.y.empty() ||
+         !std::ranges::all_of(agents.state, is_for_all);
+}
+
+/// Leaves out those that fall outside `rows`.
 void scatter(const WorldPlan& plan, const RulePart& part, const SpawnOptions& options, Rows rows,
              AgentTable& agents) {
-  const auto is_for_all = [](const AgentColumn& column) { return column.values.size() == 1; };
   const bool has_ids = !agents.ids.empty();
-  if (has_ids || !std::all_of(agents.state.begin(), agents.state.end(), is_for_all))
-    rows = {0, plan.shape.height};
-  const OpenCells cells{plan, checked_region(plan, part, options.region)};
+  const OpenCells cells{plan.options.table, checked_region(plan, part, options.region), rows};
   if (part.claims ? options.count > cells.size() : options.count > 0 && cells.size() == 0) {
     throw InputError{fmt::format("{}: {} agents{} do not fit on {} open cells", part.title(), options.count,
                                  part.claims ? " that claim a cell each" : "", cells.size())};
@@ -86,12 +68,12 @@ void scatter(const WorldPlan& plan, const RulePart& part, const SpawnOptions& op
 
   for (int64 index = 0; index < options.count; ++index) {
     const uint64 bits = derive(key, index);
-    const Cell cell = cells[part.claims ? shuffled(index, cells.size(), ~key)
-                                        : static_cast<int64>(mix(bits) % cells.size())];
-    if (!rows.contain(cell.y, plan.shape.height)) continue;
+    const std::optional<Cell> cell = cells.find(part.claims ? shuffled(index, cells.size(), ~key)
+                                                            : static_cast<int64>(mix(bits) % cells.size()));
+    if (!cell) continue;
     if (!has_ids) agents.ids.push_back(index);
-    agents.x.push_back(somewhere_in(cell.x, static_cast<uint32>(bits)));
-    agents.y.push_back(somewhere_in(cell.y, static_cast<uint32>(bits >> 32)));
+    agents.x.push_back(somewhere_in(cell->x, static_cast<uint32>(bits)));
+    agents.y.push_back(somewhere_in(cell->y, static_cast<uint32>(bits >> 32)));
   }
 }
 
@@ -127,6 +109,7 @@ WorldSnapshot::Population first_agents(const WorldPlan& plan, const RulePart& pa
                                        const SpawnOptions& options, Rows rows) {
   WorldSnapshot::Population population{part.name, options.agents};
   AgentTable& agents = population.agents;
+  if (tells_agents_apart(agents)) rows = {0, plan.shape.height};
   if (agents.x.empty() && agents.y.empty()) {
     scatter(plan, part, options, rows, agents);
   } else if (options.region || (options.count != 0 && options.count != std::ssize(agents.x))) {
@@ -139,11 +122,17 @@ WorldSnapshot::Population first_agents(const WorldPlan& plan, const RulePart& pa
   population.next_id = options.agents.x.empty() ? options.count : agents.size();
   if (!options.agents.ids.empty())
     population.next_id = *std::max_element(agents.ids.begin(), agents.ids.end()) + 1;
-  check_agents(plan, part, population);
+  check_agents(plan, part, population, walls_in(plan.options.table, rows));
   return population;
 }
 
-void check_agents(const WorldPlan& plan, const RulePart& part, const WorldSnapshot::Population& population) {
+void check_count(const RulePart& part, int64 count) {
+  if (count <= part.room) return;
+  throw InputError{fmt::format("{} has room for {} agents, not {}", part.title(), part.room, count)};
+}
+
+void check_agents(const WorldPlan& plan, const RulePart& part, const WorldSnapshot::Population& population,
+                  const MapBand& walls) {
   const AgentTable& agents = population.agents;
   const std::string title = part.title();
   const auto check_length = [&](const std::string& column, std::size_t length) {
@@ -153,16 +142,14 @@ void check_agents(const WorldPlan& plan, const RulePart& part, const WorldSnapsh
   };
   check_length("y", agents.y.size());
   check_length("id", agents.ids.size());
-  if (std::ssize(agents.x) > part.room) {
-    throw InputError{fmt::format("{} has room for {} agents, not {}", title, part.room, agents.size())};
-  }
+  check_count(part, std::ssize(agents.x));
   check_ids(part, agents.ids, population.next_id);
 
   for (std::size_t i = 0; i < agents.size(); ++i) {
     const double x = agents.x[i];
     const double y = agents.y[i];
     const bool is_inside = x >= 0 && x < plan.shape.width && y >= 0 && y < plan.shape.height;
-    if (is_inside && !plan.is_wall({static_cast<int32>(x), static_cast<int32>(y)})) continue;
+    if (is_inside && !walls.is_wall({static_cast<int32>(x), static_cast<int32>(y)})) continue;
     throw InputError{fmt::format("{}: agent {} at ({}, {}) is {}", title, agents.ids[i], agents.x[i],
                                  agents.y[i], is_inside ? "in a wall" : "outside the world")};
   }

@@ -1,6 +1,8 @@
 // Agents on their way into a world. All of this throws InputError.
 #pragma once
 
+#include <stigmo/objects/detail/stored_map.hpp>
+
 #include "plan.hpp"
 
 namespace stigmo::detail {
@@ -13,7 +15,10 @@ int64 room_for(const RulePart& part, const SpawnOptions& options);
 WorldSnapshot::Population first_agents(const WorldPlan& plan, const RulePart& part,
                                        const SpawnOptions& options, Rows rows);
 
-/// Checks that the population can be loaded.
-void check_agents(const WorldPlan& plan, const RulePart& part, const WorldSnapshot::Population& population);
+/// Checks that the population has room for so many.
+void check_count(const RulePart& part, int64 count);
+/// Checks that the population can be loaded. `walls` are those of all rows in which it has agents.
+void check_agents(const WorldPlan& plan, const RulePart& part, const WorldSnapshot::Population& population,
+                  const MapBand& walls);
 
 }  // namespace stigmo::detail

@@ -2,9 +2,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <stigmo/objects/world.hpp>
+#include <stigmo/objects/detail/world_share.hpp>
 
 #include "binding.hpp"
+#include "grid/topology.hpp"
 #include "spawning.hpp"
 #include "stepper.hpp"
 #include "world_run.hpp"
@@ -77,21 +78,25 @@ void add_rule_of_cells(const std::shared_ptr<WorldState>& world, const std::stri
   edit.commit();
 }
 
-std::vector<Cell> checked_source_cells(const Source& source, const FieldShape& shape) {
-  // Adding a float32 again and again stalls before 2^26 times it, which keeps a cell within the limit.
-  const float limit = source.holds ? value_limit : value_limit * 0x1p-26F;
-  if (!(abs(source.value) <= limit))
-    throw InputError{fmt::format("a source's value must be within ±{:g}, not {}", limit, source.value)};
-  std::vector<Cell> cells = source.cells;
-  for (const Cell cell : cells) {
-    if (cell.x >= 0 && cell.x < shape.width && cell.y >= 0 && cell.y < shape.height) continue;
-    throw InputError{fmt::format("a source's cell ({}, {}) is outside the {} × {} world", cell.x, cell.y,
-                                 shape.width, shape.height)};
-  }
-  std::sort(cells.begin(), cells.end(),
-            [](Cell a, Cell b) { return std::pair{a.y, a.x} < std::pair{b.y, b.x}; });
-  cells.erase(std::unique(cells.begin(), cells.end()), cells.end());
-  return cells;
+void add_source_to(const std::shared_ptr<WorldState>& world, const std::string& field,
+                   std::vector<CellRun> runs, float value, bool holds) {
+  PlanEdit edit{world};
+  const std::size_t index = edit.plan.field_index(field);
+  const bool is_empty = runs.empty();
+  SourcePart source{std::move(runs), value, holds};
+  if (is_empty) return;
+  FieldPart& part = edit.plan.fields[index];
+  if (world->member.is_alone()) source.allocate(*part.field, edit.plan.held_rows);
+  part.sources.push_back(source);
+  edit.commit([source](Device& device, WorldState&, const WorldPlan&) { source.upload(device); });
+}
+
+/// Those of this process's strips, and more than any likely halo, so that a large map is read only once.
+void hold_walls_here(const WorldState& world) {
+  const auto plan = world.plan();
+  if (!plan->options.table) return;
+  if (const auto& walls = topology_of(plan->options.table)->walls)
+    walls->hold(strips_of(plan->shape, world.member).widened(world.rows_here(), 256));
 }
 
 StopPart checked_stop(const StopCondition& condition, const WorldPlan& plan) {
@@ -133,6 +138,7 @@ World::World(Registry& registry, const WorldOptions& options) {
                             options, member};
     });
   });
+  hold_walls_here(*state_.lock());
   PlanEdit{state_.lock()}.commit(
       [](Device& device, WorldState& state, const WorldPlan&) { state.set_clock(device, 0, false); });
 }
@@ -165,17 +171,26 @@ WorldField World::add_field(const std::string& name, const FieldOptions& options
 }
 
 void World::add_source(const std::string& field, const Source& source) const {
-  PlanEdit edit{state_.lock()};
-  FieldPart& part = edit.plan.fields[edit.plan.field_index(field)];
-  const std::vector<Cell> cells = checked_source_cells(source, edit.plan.shape);
-  if (cells.empty()) return;
-  const Block block{edit.world->executor(), cells.size() * sizeof(Cell), "a source of " + part.field->name()};
-  part.sources.push_back(
-      {block, std::ssize(cells), source.value, source.holds, std::make_shared<std::vector<Cell>>(cells)});
-  edit.commit([index = edit.plan.field_index(field)](Device& device, WorldState&, const WorldPlan& plan) {
-    const SourcePart& added = plan.fields[index].sources.back();
-    device.write(added.cells.as<Cell>(), added.listed->data(), added.count);
-  });
+  const FieldShape shape = state_->plan()->shape;
+  std::vector<CellRun> runs;
+  for (const Cell cell : source.cells) {
+    if (cell.x < 0 || cell.x >= shape.width || cell.y < 0 || cell.y >= shape.height) {
+      throw InputError{fmt::format("a source's cell ({}, {}) is outside the {} × {} world", cell.x, cell.y,
+                                   shape.width, shape.height)};
+    }
+    runs.push_back({cell.y, cell.x, cell.x + 1});
+  }
+  add_source_to(state_.lock(), field, std::move(runs), source.value, source.holds);
+}
+
+void detail::add_source(const World& world, const std::string& field, const ShapedSource& source) {
+  std::vector<CellRun> runs;
+  for (const Rectangle area : source.shape) {
+    for (int64 y = area.y; y < area.y + area.height; ++y)
+      runs.push_back(
+          {static_cast<int32>(y), static_cast<int32>(area.x), static_cast<int32>(area.x + area.width)});
+  }
+  add_source_to(state_of(world), field, std::move(runs), source.value, source.holds);
 }
 
 Population World::spawn(const std::string& name, const Rule& rule, const SpawnOptions& options,

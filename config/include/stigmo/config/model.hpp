@@ -17,7 +17,8 @@ struct InstanceOptions {
 };
 
 /// A model file that has been read and checked, with its maps and rules. It is an immutable value, cheap to
-/// copy and tied to no engine.
+/// copy and tied to no engine. A map that would take over 4 MiB stays in its file until a world needs its
+/// rows, and making that world throws InputError if they have changed.
 ///
 ///   const auto model = stigmo::Model::load("ants.toml");
 ///   for (const std::string rate : {"0.05", "0.1"}) {
@@ -30,7 +31,7 @@ class Model {
   /// naming the file and line or the setting. A model that names a rule's header runs native code.
   static Model load(const std::filesystem::path& file, const std::vector<std::string>& settings = {});
 
-  /// This model with further settings. No file that either has read is read again.
+  /// This model with further settings. It shares the maps and rules that either has read.
   Model with_settings(const std::vector<std::string>& settings) const;
 
   int64 steps() const;

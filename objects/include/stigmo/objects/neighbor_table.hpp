@@ -6,9 +6,13 @@
 #include <stigmo/scheduler/registry.hpp>
 
 namespace stigmo {
+
+class NeighborTable;
+
 namespace detail {
 struct Topology;
-}
+NeighborTable table_of(std::shared_ptr<Topology> topology);
+}  // namespace detail
 
 /// Joins two nodes of a graph, both ways.
 struct Link {
@@ -50,6 +54,7 @@ class NeighborTable {
 
  private:
   explicit NeighborTable(std::shared_ptr<detail::Topology> topology) : topology_{std::move(topology)} {}
+  friend NeighborTable detail::table_of(std::shared_ptr<detail::Topology> topology);
   friend const std::shared_ptr<detail::Topology>& topology_of(const NeighborTable& table) {
     return table.topology_;
   }

@@ -9,6 +9,9 @@ class Handle;
 
 namespace detail {
 
+template <class T>
+struct Part;
+
 /// A handle on a part of another object, which shares that one's ID and lifetime. `select` gets the whole and
 /// returns a std::shared_ptr to the part.
 template <class T, class Whole, class Select>
@@ -46,8 +49,8 @@ class Handle {
   }
 
  private:
-  template <class Part, class Whole, class Select>
-  friend Handle<Part> detail::part_of(const Handle<Whole>& whole, Select select);
+  template <class Selected, class Whole, class Select>
+  friend Handle<Selected> detail::part_of(const Handle<Whole>& whole, Select select);
   template <class Moved, class Make, class Fill>
   friend void detail::move_object(const Handle<Moved>& handle, Engine& engine, const Make& make,
                                   const Fill& fill);
@@ -74,6 +77,10 @@ Handle<T> detail::part_of(const Handle<Whole>& whole, Select select) {
 template <class T, class Make, class Fill>
 void detail::move_object(const Handle<T>& handle, Engine& engine, const Make& make, const Fill& fill) {
   if (handle.part_) throw InputError{"a part of " + handle.name() + " moves only with the whole"};
+  if constexpr (std::is_convertible_v<T*, Part<T>*>) {
+    if (!handle->member.is_alone())
+      throw InputError{handle.name() + " is split over all engines, and cannot move to one"};
+  }
   handle.slot().move_to(engine, [&](const std::shared_ptr<void>& old, const Slot::Own& own) {
     const auto typed = std::static_pointer_cast<T>(old);
     auto made = std::static_pointer_cast<T>(own(make(std::as_const(*typed))));

@@ -1,8 +1,8 @@
 // What a model file says, checked and with its files read. No engine is involved until it is instantiated.
 #pragma once
 
-#include <stigmo/objects/files.hpp>
-#include <stigmo/objects/world_options.hpp>
+#include <stigmo/objects/detail/stored_map.hpp>
+#include <stigmo/objects/detail/world_share.hpp>
 
 namespace stigmo::detail {
 
@@ -22,9 +22,9 @@ struct FieldDescription {
   std::string name;
   FieldOptions options;
   float initial = 0;
-  std::shared_ptr<const Raster<float>> initial_map;  ///< in place of `initial`
+  std::shared_ptr<const StoredMap> initial_map;  ///< in place of `initial`
   std::vector<Paint> paints;
-  std::vector<Source> sources;
+  std::vector<ShapedSource> sources;
 };
 
 /// A population or a cell rule.
@@ -48,7 +48,7 @@ struct ModelDescription {
   int64 steps = 0;
   WorldOptions world;
   bool is_hexagonal = false;
-  std::shared_ptr<const Walls> walls;
+  std::shared_ptr<const StoredMap> walls;
   std::shared_ptr<const EdgeList> graph;
   std::vector<FieldDescription> fields;
   std::vector<RuleDescription> populations;
@@ -56,11 +56,5 @@ struct ModelDescription {
   std::vector<StopCondition> stop;
   OutputDescription output;
 };
-
-/// Bands of whole rows, of some millions of cells each, in which fields pass through the host.
-std::vector<Rectangle> row_bands(const WorldOptions& world);
-
-/// A field's first values in one band. They depend on the seed, the field's name and the cell alone.
-std::vector<float> initial_values(const FieldDescription& field, uint64 seed, Rectangle band);
 
 }  // namespace stigmo::detail

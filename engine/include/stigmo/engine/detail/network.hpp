@@ -21,10 +21,10 @@ Bytes to_bytes(std::span<const T> values) {
 }
 
 template <class T>
-std::vector<T> from_bytes(const Bytes& bytes) {
-  std::vector<T> values(bytes.size() / sizeof(T));
-  if (!values.empty()) std::memcpy(static_cast<void*>(values.data()), bytes.data(), bytes.size());
-  return values;
+void append_from_bytes(std::vector<T>& values, std::string_view bytes) {
+  const std::size_t before = values.size();
+  values.resize(before + bytes.size() / sizeof(T));
+  if (!bytes.empty()) std::memcpy(static_cast<void*>(&values[before]), bytes.data(), bytes.size());
 }
 
 template <class T>
@@ -84,7 +84,8 @@ template <class T>
 std::vector<T> all_gather_values(Network* network, const T& own) {
   if (network == nullptr) return {own};
   std::vector<T> all;
-  for (const Bytes& bytes : all_gather(*network, value_to_bytes(own))) all.push_back(value_from_bytes<T>(bytes));
+  for (const Bytes& bytes : all_gather(*network, value_to_bytes(own)))
+    all.push_back(value_from_bytes<T>(bytes));
   return all;
 }
 /// Calls `work`, and waits for the other ranks to do so. If it throws on any, this throws on all.

@@ -6,6 +6,7 @@
 
 #include <stigmo/engine/detail/executor.hpp>
 #include <stigmo/engine/detail/network.hpp>
+#include <utility>
 
 namespace stigmo::detail {
 
@@ -39,11 +40,12 @@ class Member {
   std::vector<T> all_gather(const T& own) const {
     if (is_alone()) return {own};
     std::vector<T> all;
-    for (const Bytes& bytes : collect(value_to_bytes(own), Audience::all)) all.push_back(value_from_bytes<T>(bytes));
+    for (const Bytes& bytes : collect(value_to_bytes(own), Audience::all))
+      all.push_back(value_from_bytes<T>(bytes));
     return all;
   }
 
-  enum class Audience { all, leaders, own_leader };
+  enum class Audience { all, leaders, own_leader, first };
 
   /// Gives the audience every member's list, by index, and the others no lists. For `own_leader` the lists of
   /// other processes are empty.
@@ -53,7 +55,8 @@ class Member {
     if (is_alone()) {
       lists.push_back(std::move(own));
     } else {
-      for (const Bytes& bytes : collect(to_bytes<T>(own), audience)) lists.push_back(from_bytes<T>(bytes));
+      for (const Bytes& bytes : collect(to_bytes<T>(own), audience))
+        append_from_bytes(lists.emplace_back(), bytes);
     }
     return lists;
   }
@@ -62,10 +65,13 @@ class Member {
   template <class T>
   std::vector<T> concatenate(std::vector<T> own, Audience audience = Audience::leaders) const {
     if (is_alone()) return own;
-    std::vector<T> all;
-    for (const std::vector<T>& list : gather(std::move(own), audience))
-      all.insert(all.end(), list.begin(), list.end());
-    return all;
+    const Bytes sent = to_bytes<T>(std::exchange(own, {}));
+    std::vector<Bytes> lists = collect(sent, audience);
+    std::size_t bytes = 0;
+    for (const Bytes& list : lists) bytes += list.size();
+    own.reserve(bytes / sizeof(T));
+    for (Bytes& list : lists) append_from_bytes(own, std::exchange(list, {}));
+    return own;
   }
 
  private:

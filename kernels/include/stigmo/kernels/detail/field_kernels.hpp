@@ -41,15 +41,16 @@ inline void diffuse_on_table(Index2 at, Rows rows, const FieldView& field, float
 }
 STIGMO_KERNEL(diffuse_on_table);
 
-/// Walls as one bit a cell, row after row with no padding. Null bits mean that there are none.
+/// Walls as one bit a cell, for the rows that the lattice holds, each of which starts a word. Null bits mean
+/// that there are none.
 struct WallBits {
   Lattice lattice;
   const uint32* bits;
 
   constexpr bool is_open(Cell cell) const {
     if (!lattice.fold(cell)) return false;
-    const int64 index = int64{cell.y} * lattice.width + cell.x;
-    return !bits || (bits[index / 32] >> index % 32 & 1) == 0;
+    const int64 word = lattice.row_in_memory(cell.y) * divide_up(lattice.width, 32) + cell.x / 32;
+    return !bits || (bits[word] >> cell.x % 32 & 1) == 0;
   }
 
   /// A diagonal between two walls is blocked, or scent would leak through a slanted wall.

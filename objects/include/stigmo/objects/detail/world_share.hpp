@@ -17,6 +17,22 @@ Future<WorldSnapshot> snapshot_here(const World& world);
 /// If the snapshot of any rank does not fit, this throws on all.
 Future<void> restore_here(const World& world, WorldSnapshot snapshot);
 
+/// Bands of whole rows, of about 1 MiB each, in which fields pass through the host.
+std::vector<Rectangle> row_bands(int64 width, Rows rows);
+
+/// A Source whose cells are rectangles within the world, which may overlap.
+struct ShapedSource {
+  std::vector<Rectangle> shape;
+  float value = 0;
+  bool holds = false;
+};
+void add_source(const World& world, const std::string& field, const ShapedSource& source);
+
+// On ranks other than 0, what these two give `take` is empty.
+
+/// Calls `take` with each band of a field, from the top. Walls are NaN in it.
+void for_each_band(const World& world, const std::string& field,
+                   const std::function<void(std::span<float>)>& take);
 /// Calls `take` with all of a population in order of ID, about one rank's share at a time, and at least once.
 void for_each_batch_of_agents(const World& world, const std::string& population,
                               const std::function<void(const AgentTable&)>& take);

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <stigmo/config/detail/model_description.hpp>
+
+namespace stigmo::detail {
+
+/// Gives a new field its initial value or map, and its paint. Each process works out its own rows, a band at
+/// a time. A cell's value depends on the seed, the field's name and the cell alone.
+void set_first_values(const World& world, const FieldDescription& field, uint64 seed);
+
+}  // namespace stigmo::detail

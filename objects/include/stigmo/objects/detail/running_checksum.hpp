@@ -1,0 +1,27 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <stigmo/kernels/portable.hpp>
+#include <string>
+
+namespace stigmo::detail {
+
+/// XXH3 of bytes that come a piece at a time.
+class RunningChecksum {
+ public:
+  RunningChecksum();
+  ~RunningChecksum();
+
+  void add(std::span<const std::byte> bytes);
+  /// What `checksum` gives for all the pieces in one.
+  uint64 value() const;
+  /// The hash of 128 bits, in hexadecimal.
+  std::string wide_value() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace stigmo::detail
