@@ -8,6 +8,8 @@ namespace {
 
 constexpr std::size_t most_tasks_in_flight = 64;
 
+std::size_t lane_index(Lane lane) { return static_cast<std::size_t>(lane); }
+
 std::string failure_context(const std::string& engine_name, const TaskPlan& plan) {
   if (plan.uses.empty()) return engine_name;
   const auto written =
@@ -115,24 +117,39 @@ void Issuer::close_flight(Lane lane) {
 }
 
 void Issuer::order_lanes(const TaskPlan& plan) {
-  const auto follow = [&](Lane other) { device_.wait(plan.lane, device_.record(other)); };
+  // Each lane and each event is waited for once, and following a whole lane covers its events.
+  std::array<bool, lane_count> follows = lanes_to_follow_for_user(plan);
+  for (const Use& use : plan.uses) {
+    const Resource& resource = *use.resource;
+    if (resource.lane_ != plan.lane && !resource.last_use_) follows[lane_index(resource.lane_)] = true;
+  }
+  for (const Lane lane : {Lane::compute, Lane::upload, Lane::download}) {
+    if (follows[lane_index(lane)]) device_.wait(plan.lane, device_.record(lane));
+  }
+
+  const Event* awaited = nullptr;
   for (const Use& use : plan.uses) {
     Resource& resource = *use.resource;
     if (resource.lane_ == plan.lane) continue;
-    resource.last_use_ ? device_.wait(plan.lane, resource.last_use_) : follow(resource.lane_);
+    if (!follows[lane_index(resource.lane_)] && resource.last_use_.get() != awaited) {
+      device_.wait(plan.lane, resource.last_use_);
+      awaited = resource.last_use_.get();
+    }
     resource.lane_ = plan.lane;
     resource.changes_lanes_ = true;
   }
+}
 
+std::array<bool, lane_count> Issuer::lanes_to_follow_for_user(const TaskPlan& plan) {
+  std::array<bool, lane_count> follows{};
   if (plan.uses_anything) {
-    for (const Lane lane : {Lane::upload, Lane::download}) {
-      if (std::exchange(is_ahead_of_user_[static_cast<int>(lane)], false)) follow(lane);
-    }
+    follows = std::exchange(is_ahead_of_user_, {});
     is_behind_user_.fill(true);
   } else if (plan.lane != Lane::compute) {
-    if (std::exchange(is_behind_user_[static_cast<int>(plan.lane)], false)) follow(Lane::compute);
-    is_ahead_of_user_[static_cast<int>(plan.lane)] = true;
+    follows[lane_index(Lane::compute)] = std::exchange(is_behind_user_[lane_index(plan.lane)], false);
+    is_ahead_of_user_[lane_index(plan.lane)] = true;
   }
+  return follows;
 }
 
 void Issuer::spread(const std::shared_ptr<Failure>& failure, const TaskPlan& plan) {

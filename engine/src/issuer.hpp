@@ -30,15 +30,16 @@ class Issuer {
   /// Adds an issued task to the open flight. Returns whether that should end now.
   bool board(std::unique_ptr<Task> task);
   void order_lanes(const TaskPlan& plan);
+  /// A user's task may touch anything, so copies on other lanes keep their order with it.
+  std::array<bool, lane_count> lanes_to_follow_for_user(const TaskPlan& plan);
   void spread(const std::shared_ptr<Failure>& failure, const TaskPlan& plan);
 
   Device& device_;
   std::string engine_name_;
   Health& health_;
   Flight flight_;
-  std::vector<std::shared_ptr<Resource>>
-      moving_;  ///< what the open flight uses, and has changed lanes before
-
+  /// What the open flight uses, and has changed lanes before.
+  std::vector<std::shared_ptr<Resource>> moving_;
   // By lane: whether it has work that the next user's task must wait for, and the other way round.
   std::array<bool, lane_count> is_ahead_of_user_{};
   std::array<bool, lane_count> is_behind_user_{};

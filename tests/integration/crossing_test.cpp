@@ -122,7 +122,7 @@ TEST_F(CrossingSimulated, DroppingAnyEventWaitOfAStagedCopyIsCaught) {
   EXPECT_THAT(needed_waits("cuda:0,cuda:1", cross), testing::ElementsAre(true, true));
 }
 
-TEST_F(CrossingSimulated, DroppingTheWaitBeforeOrAfterAKernelBetweenPinnedCopiesIsCaught) {
+TEST_F(CrossingSimulated, AKernelBetweenPinnedCopiesWaitsOnceForEachLane) {
   const std::vector<bool> needed = needed_waits("cuda:0", [](Registry& registry, const auto& when_queued) {
     Engine& engine = registry.engine();
     const HostBuffer<int32> host{engine, crossing_count};
@@ -135,7 +135,8 @@ TEST_F(CrossingSimulated, DroppingTheWaitBeforeOrAfterAKernelBetweenPinnedCopies
     downloaded.get();
     return std::ranges::equal(host.span(), counting(crossing_count, 2));
   });
-  EXPECT_GE(std::ranges::count(needed, true), 2);  // others are implied by these
+  // The download also waits for the upload, which the kernel between them implies. The last two are thaw's.
+  EXPECT_THAT(needed, testing::ElementsAre(true, true, true, false, false, false));
 }
 
 }  // namespace
