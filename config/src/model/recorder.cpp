@@ -8,7 +8,7 @@
 namespace stigmo::detail {
 namespace {
 
-constexpr int32 longest_frame_side = 640;
+constexpr int32 longest_frame_side = 512;
 
 std::vector<std::string> output_names(const ModelDescription& model) {
   std::vector<std::string> names = {"stats.csv"};

@@ -7,6 +7,11 @@
 namespace stigmo::detail {
 namespace {
 
+/// The eye hardly tells 33 levels from 255 in a moving picture, and they compress to half the size.
+GifPixelType coarser_color(std::uint8_t color) {
+  return color == wall_color ? color : std::min<int>((color + 4) / 8 * 8, brightest_color);
+}
+
 int start_looping_gif(GifFileType* gif, const Picture& frame) {
   std::array<GifColorType, 256> colors;
   std::transform(picture_colors().begin(), picture_colors().end(), colors.begin(),
@@ -44,7 +49,8 @@ void GifWriter::add(const Picture& frame) {
   EGifGCBToExtension(&control, extension);
   check(EGifPutExtension(gif_, GRAPHICS_EXT_FUNC_CODE, sizeof extension, extension));
   check(EGifPutImageDesc(gif_, 0, 0, frame.width, frame.height, false, nullptr));
-  std::vector<GifPixelType> pixels = frame.cells;  // giflib masks them in place
+  std::vector<GifPixelType> pixels(frame.cells.size());
+  std::transform(frame.cells.begin(), frame.cells.end(), pixels.begin(), coarser_color);
   check(EGifPutLine(gif_, pixels.data(), static_cast<int>(pixels.size())));
   flush();
 }
