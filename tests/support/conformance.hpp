@@ -2,6 +2,7 @@
 #pragma once
 
 #include <future>
+#include <numeric>
 #include <stigmo/objects/detail/reference.hpp>
 #include <stigmo/objects/pheromone_grid.hpp>
 
@@ -10,6 +11,13 @@
 namespace stigmo::test {
 
 inline constexpr Edges all_edges[] = {Edges::torus, Edges::box, Edges::wrap_x, Edges::wrap_y};
+
+/// 1, 2, 3...
+inline std::vector<float> ramp(int count) {
+  std::vector<float> values(count);
+  std::iota(values.begin(), values.end(), 1.0F);
+  return values;
+}
 
 class Conformance : public testing::Test {
  protected:

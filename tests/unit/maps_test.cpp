@@ -1,15 +1,11 @@
 #include <fmt/core.h>
-#include <gif_lib.h>
 #include <png.h>
-#include <sys/resource.h>
 #include <zlib.h>
 
 #include <algorithm>
-#include <csignal>
 #include <numeric>
 #include <random>
 #include <stigmo/objects/detail/map_scan.hpp>
-#include <stigmo/objects/detail/picture.hpp>
 
 #include "support/scratch.hpp"
 
@@ -20,7 +16,7 @@ using namespace std::string_literals;
 using test::IsRefusedWith;
 using testing::ElementsAre;
 
-class Files : public testing::Test {
+class Maps : public testing::Test {
  protected:
   Raster<float> map(std::string_view bytes, MapSize expected = {}) {
     return read_map(scratch.write("map", bytes), expected);
@@ -90,7 +86,7 @@ std::string checkerboard_png(int color_type, int bits, int interlace) {
   return bytes;
 }
 
-TEST_F(Files, EveryOrdinaryFormOfATableGivesTheSameGrid) {
+TEST_F(Maps, EveryOrdinaryFormOfATableGivesTheSameGrid) {
   for (const std::string form : {
            "1.5,2,-3\n40,0,6.25\n",
            "1.5 2   -3\r\n 40\t0 6.25",
@@ -127,7 +123,7 @@ TEST_F(Files, EveryOrdinaryFormOfATableGivesTheSameGrid) {
   EXPECT_EQ(map(test::as_utf16("1.5,2,-3\n40,0,6.25").substr(2)), six);
 }
 
-TEST_F(Files, ThinTablesKeepTheirShape) {
+TEST_F(Maps, ThinTablesKeepTheirShape) {
   EXPECT_EQ(map("7"), (Raster<float>{1, 1, {7}}));
   EXPECT_EQ(map("0\n1.5\n2\n"), (Raster<float>{1, 3, {0, 1.5, 2}}));
   EXPECT_EQ(map("0,1,2\n"), (Raster<float>{3, 1, {0, 1, 2}}));
@@ -139,7 +135,7 @@ TEST_F(Files, ThinTablesKeepTheirShape) {
   EXPECT_EQ(map("Run 7\n5\n6\n"), (Raster<float>{1, 2, {5, 6}}));
 }
 
-TEST_F(Files, AFaultInTheFirstRowIsNotTakenForAHeader) {
+TEST_F(Maps, AFaultInTheFirstRowIsNotTakenForAHeader) {
   for (const std::string cell : {"n/a", "about 1", "#DIV/0!", "#N/A", "", "(1)", "1-"}) {
     expect_refusal(cell + ",2,3\n4,5,6\n7,8,9\n", "line 1: value 1 is");
   }
@@ -149,7 +145,7 @@ TEST_F(Files, AFaultInTheFirstRowIsNotTakenForAHeader) {
   expect_refusal("1\n2,3,4\n5,6,7\n", "ragged");
 }
 
-TEST_F(Files, BrokenTablesAreRefusedWithTheLineAndCause) {
+TEST_F(Maps, BrokenTablesAreRefusedWithTheLineAndCause) {
   expect_refusal("1,2,3\r\n4,5,6\r\n7,8", "line 3: this row has 2 values, but the one on line 1 has 3");
   expect_refusal("1,2\n3,4,5\n", "line 2: this row has 3 values");
   expect_refusal("1,2\n3,1e39\n", "line 2: the cell at x = 1, y = 1");
@@ -166,7 +162,7 @@ TEST_F(Files, BrokenTablesAreRefusedWithTheLineAndCause) {
   EXPECT_THAT([&] { read_map(scratch.write("a.PNG", "1,2")); }, IsRefusedWith("not a PNG"));
 }
 
-TEST_F(Files, AmbiguousTablesSayWhatIsUnclear) {
+TEST_F(Maps, AmbiguousTablesSayWhatIsUnclear) {
   expect_refusal("1,234\t5\n6\t7\n", "decimals or thousands");
   expect_refusal("1.234;5\n6;7\n", "decimals or thousands");
   expect_refusal("1.234;5\n6,5;7\n", "decimal mark");
@@ -174,20 +170,20 @@ TEST_F(Files, AmbiguousTablesSayWhatIsUnclear) {
   expect_refusal("a,b\n0,5\n1,5\n2,5\n", "numbers the rows");
 }
 
-TEST_F(Files, TheExpectedSizeSettlesWhatIsALabel) {
+TEST_F(Maps, TheExpectedSizeSettlesWhatIsALabel) {
   EXPECT_THAT(map("0,1,2\n7,0,7\n", {3, 1}).cells, ElementsAre(7, 0, 7));
   EXPECT_THAT(map("0,1,2\n7,0,7\n", {3, 2}).cells, ElementsAre(0, 1, 2, 7, 0, 7));
   EXPECT_THAT(map("a,b\n0,5\n1,5\n2,5\n", {1, 3}).cells, ElementsAre(5, 5, 5));
   EXPECT_THAT(map("a,b\n0,5\n1,5\n2,5\n", {2, 3}).cells, ElementsAre(0, 5, 1, 5, 2, 5));
 }
 
-TEST_F(Files, AMapOfAnotherSizeIsRefusedWithBothSizes) {
+TEST_F(Maps, AMapOfAnotherSizeIsRefusedWithBothSizes) {
   EXPECT_THAT([&] { map("1,2,3\n4,5,6\n", {2, 3}); },
               IsRefusedWith("map is 3 x 2", "world is 2 x 3", "swapped"));
   EXPECT_THAT([&] { map(npy_bytes("<f4", "2, 3", six.cells), {3, 9}); }, IsRefusedWith("world is 3 x 9"));
 }
 
-TEST_F(Files, EveryFormOfAnEsriGridGivesTheSameValuesAndWalls) {
+TEST_F(Maps, EveryFormOfAnEsriGridGivesTheSameValuesAndWalls) {
   for (const char* form : {
            "ncols 3\nnrows 2\nxllcorner 0\nyllcorner 0\ncellsize 1\nNODATA_value -1\n1.5 2 -3\n40 -1 6.25\n",
            "NODATA_VALUE nan\r\nNROWS\t2\r\nXLLCENTER 0,5\r\nNCOLS 3\r\n1,5 2\r\n-3 40\r\nNaN 6,25",
@@ -206,7 +202,7 @@ TEST_F(Files, EveryFormOfAnEsriGridGivesTheSameValuesAndWalls) {
   expect_refusal("ncols 99999999999\nnrows 1\n1 2\n", "the limit is");
 }
 
-TEST_F(Files, MovingAiTerrainIsOpenOrWall) {
+TEST_F(Maps, MovingAiTerrainIsOpenOrWall) {
   const std::string header = "type octile\nheight 2\nwidth 4\nmap\n";
   EXPECT_EQ(walls(header + ".GS.\n@OTW\n"), (Walls{4, 2, {0, 0, 0, 0, 1, 1, 1, 1}}));
   expect_refusal(header + "....\n.x..\n", "line 6: column 2");
@@ -214,7 +210,7 @@ TEST_F(Files, MovingAiTerrainIsOpenOrWall) {
   expect_refusal(header + "....\n", "cut off");
 }
 
-TEST_F(Files, NumPyArraysOfAnyTypeOrderAndVersionAreRead) {
+TEST_F(Maps, NumPyArraysOfAnyTypeOrderAndVersionAreRead) {
   EXPECT_EQ(map(npy_bytes<double>(">f8", "2, 3", {1.5, 2, -3, 40, 0, 6.25}, false, 2)), six);
   EXPECT_EQ(map(npy_bytes<float>("<f4", "2, 3", {1.5, 40, 2, 0, -3, 6.25}, true, 3)), six);
   EXPECT_EQ(
@@ -231,7 +227,7 @@ TEST_F(Files, NumPyArraysOfAnyTypeOrderAndVersionAreRead) {
   expect_refusal(npy_bytes<std::uint16_t>("<f2", "1, 2", {0, 0x7c00}), "x = 1, y = 0 is inf");
 }
 
-TEST_F(Files, EveryKindOfPngGivesItsBrightnessAndDarkWalls) {
+TEST_F(Maps, EveryKindOfPngGivesItsBrightnessAndDarkWalls) {
   const std::pair<int, std::vector<int>> kinds[] = {{PNG_COLOR_TYPE_GRAY, {1, 2, 4, 8, 16}},
                                                     {PNG_COLOR_TYPE_PALETTE, {1, 2, 4, 8}},
                                                     {PNG_COLOR_TYPE_GA, {8, 16}},
@@ -252,7 +248,7 @@ TEST_F(Files, EveryKindOfPngGivesItsBrightnessAndDarkWalls) {
   }
 }
 
-TEST_F(Files, ABinaryMapThatIsCutAnywhereIsRefused) {
+TEST_F(Maps, ABinaryMapThatIsCutAnywhereIsRefused) {
   for (const std::string& whole : {checkerboard_png(PNG_COLOR_TYPE_RGB, 8, 0),
                                    npy_bytes("<f4", "2, 3", six.cells), gzip("1,2\n3,4\n")}) {
     for (std::size_t size = 0; size < whole.size(); ++size)
@@ -260,7 +256,7 @@ TEST_F(Files, ABinaryMapThatIsCutAnywhereIsRefused) {
   }
 }
 
-TEST_F(Files, RandomDamageGivesAWholeMapOrAnInputError) {
+TEST_F(Maps, RandomDamageGivesAWholeMapOrAnInputError) {
   std::mt19937 random{1};
   const std::string originals[] = {",0,1\n0,1.5,2\n1,3,4\n", "a;b\n0;1\n1;2,5\n",
                                    "ncols 2\nnrows 1\nnodata_value 1\n1 2\n", "height 1\nwidth 2\nmap\n.@\n",
@@ -277,7 +273,7 @@ TEST_F(Files, RandomDamageGivesAWholeMapOrAnInputError) {
   }
 }
 
-TEST_F(Files, EdgeListsNumberTheirNodesInOrderOfId) {
+TEST_F(Maps, EdgeListsNumberTheirNodesInOrderOfId) {
   for (const char* form :
        {"# a b\n10 1\n1 10\n5 10 # twice\n7 7\n", "source,target\n1,10\n10,5\n7,7",
         "1 10 {}\n5 10 {'a': 1}\n7 7 {}\n", ",from,to,kind\n0,1,10,road\n1,5,10,road\n2,7,7,loop\n",
@@ -294,7 +290,7 @@ TEST_F(Files, EdgeListsNumberTheirNodesInOrderOfId) {
   EXPECT_THAT([&] { graph("# nothing\n"); }, IsRefusedWith("no links"));
 }
 
-TEST_F(Files, RealMapsReadAsTheirSourcesSay) {
+TEST_F(Maps, RealMapsReadAsTheirSourcesSay) {
   if (!exists(test::samples)) GTEST_SKIP() << "no samples at " << test::samples;
   const auto sum = [](const auto& raster) {
     return std::accumulate(raster.cells.begin(), raster.cells.end(), 0.0);
@@ -313,79 +309,6 @@ TEST_F(Files, RealMapsReadAsTheirSourcesSay) {
   const EdgeList hartford = read_edge_list(test::samples / "hartford_drug.edgelist");
   EXPECT_EQ(hartford.ids.size(), 212);
   EXPECT_EQ(hartford.links.size(), 284);
-}
-
-TEST_F(Files, AnArrayIsWrittenAsNumPyWouldAndReadsBack) {
-  write_npy(scratch / "a.npy", six);
-  EXPECT_THAT(
-      scratch.read("a.npy"),
-      testing::StartsWith("\x93NUMPY\1\0v\0{'descr': '<f4', 'fortran_order': False, 'shape': (2, 3), }"s));
-  EXPECT_EQ(scratch.read("a.npy").size(), 128 + 24);
-  EXPECT_EQ(read_map(scratch / "a.npy"), six);
-  EXPECT_THROW(write_npy(scratch / "a.npy", {2, 2, {1}}), InputError);
-}
-
-TEST_F(Files, AFailedWriteKeepsTheOldFileAndLeavesNoOther) {
-  scratch.write("a.npy", "old");
-  rlimit before{};
-  getrlimit(RLIMIT_FSIZE, &before);
-  const rlimit tight{1000, before.rlim_max};
-  const auto handler = std::signal(SIGXFSZ, SIG_IGN);
-  setrlimit(RLIMIT_FSIZE, &tight);
-  std::string message;
-  try {
-    write_npy(scratch / "a.npy", {20, 20, std::vector<float>(400)});
-  } catch (const Error& error) {
-    message = error.what();
-  }
-  setrlimit(RLIMIT_FSIZE, &before);
-  std::signal(SIGXFSZ, handler);
-  EXPECT_THAT(message, testing::EndsWith("a.npy: File too large"));
-  EXPECT_EQ(scratch.read("a.npy"), "old");
-  EXPECT_THAT(scratch.names(), ElementsAre("a.npy"));
-}
-
-TEST_F(Files, APictureOfARampGrowsBrighterFromLeftToRight) {
-  Raster<float> ramp{200, 1, std::vector<float>(200)};
-  std::iota(ramp.cells.begin(), ramp.cells.end(), -50.0F);
-  write_png(scratch / "a.png", ramp);
-  const Raster<float> seen = read_map(scratch / "a.png", {800, 16});
-  for (int x = 40; x < 800; x += 40) EXPECT_GT(seen(x, 0), seen(x - 40, 0)) << x;
-  EXPECT_LT(seen(0, 0), 0.1);
-  EXPECT_GT(seen(799, 0), 0.9);
-}
-
-TEST(Canvas, ALargeFieldIsAveragedAndKeepsItsWalls) {
-  detail::Canvas canvas{{63, 64}, {.longest_side = 32}};
-  std::vector<float> row(63, 1);
-  std::vector<std::uint8_t> walls(63);
-  walls[0] = walls[1] = 1;
-  row[62] = 9;
-  for (int y = 0; y < 64; ++y) canvas.add_rows(row, walls);
-  const detail::Picture picture = canvas.render();
-  ASSERT_EQ(picture.cells.size(), 32 * 32);
-  EXPECT_EQ(picture(0, 31), detail::wall_color);
-  EXPECT_EQ(picture(1, 31), 0);
-  EXPECT_EQ(picture(31, 31), detail::brightest_color);
-}
-
-TEST_F(Files, AnAnimationHoldsEveryFrameAndAppearsOnlyWhenCommitted) {
-  detail::GifWriter writer{scratch / "a.gif", 20};
-  for (const std::uint8_t color : {7, 200}) writer.add({2, 1, {color, 255}});
-  EXPECT_FALSE(exists(scratch / "a.gif"));
-  writer.commit();
-  GifFileType* gif = DGifOpenFileName((scratch / "a.gif").c_str(), nullptr);
-  ASSERT_EQ(DGifSlurp(gif), GIF_OK);
-  ASSERT_EQ(gif->ImageCount, 2);
-  EXPECT_EQ(gif->SavedImages[1].RasterBits[0], 200);
-  DGifCloseFile(gif, nullptr);
-}
-
-TEST(CsvLine, TextStaysTextAndNumbersAreExact) {
-  detail::CsvLine line;
-  EXPECT_EQ(line.text("plain").text("a,\"b\"").text("=1+1").text("").number(-0.1F).number(0.1).finish(),
-            "plain,\"a,\"\"b\"\"\",\"'=1+1\",,-0.1,0.1\n");
-  EXPECT_EQ(line.number(~std::uint64_t{0}).finish(), "18446744073709551615\n");
 }
 
 }  // namespace
