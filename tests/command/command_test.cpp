@@ -50,6 +50,42 @@ TEST_F(Command, WrongInputExitsWith2AndWritesNothing) {
   EXPECT_FALSE(exists(scratch / "out"));
 }
 
+TEST_F(Command, AWordThatItDoesNotKnowIsAnsweredWithWhatWouldBeRight) {
+  expect_failure("swep model.toml", 2, "did you mean \"sweep\"?");
+  expect_failure("model.toml", 2, "stigmo run");
+  expect_failure("run model.toml --device cpu", 2, "did you mean \"--devices\"?");
+  expect_failure("run model.toml --steps=10", 2, "--set steps=N");
+  expect_failure("run model.toml --set steps=1 seed=2", 2, "one KEY=VALUE");
+  expect_failure("run model.toml --set a.diffusion=1", 2, "starts with \"fields.a\"");
+  expect_failure("sweep model.toml --vary 'steps=[1,2]' --out out", 2, "without brackets");
+  EXPECT_EQ(call("run --help").status, 0);
+  EXPECT_THAT(call("--version").out, testing::StartsWith("stigmo "));
+}
+
+TEST_F(Command, ARuleThatDividesByZeroEndsItWithAMessage) {
+#ifndef __x86_64__
+  GTEST_SKIP() << "this processor divides by 0 without a trap";
+#endif
+  scratch.write("ant.hpp", R"(
+    struct Ant { int age; struct Env { int life = 0; int span = 7; };
+                 void step(stigmo::Self&, const Env& env) { age = env.span / env.life; } };
+    STIGMO_AGENT(Ant, state(age), env(life, span));)");
+  const Outcome outcome =
+      call("run model.toml --set 'agents.ants={rule=\"ant.hpp\", count=1}'", "export STIGMO_CACHE=cache;");
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.errors, HasSubstr("divided by 0"));
+}
+
+TEST_F(Command, AParameterThatIsNamedLikeAKeyOfItsTableIsRefused) {
+  scratch.write("ant.hpp", R"(
+    struct Ant { struct Env { int count = 7; }; void step(stigmo::Self&, const Env&) {} };
+    STIGMO_AGENT(Ant, env(count));)");
+  const Outcome outcome =
+      call("run model.toml --set 'agents.ants={rule=\"ant.hpp\", count=1}'", "export STIGMO_CACHE=cache;");
+  EXPECT_EQ(outcome.status, 2);
+  EXPECT_THAT(outcome.errors, HasSubstr("rename the member"));
+}
+
 TEST_F(Command, AMissingGpuOrTooLittleMemoryExitsWith1) {
   expect_failure("run model.toml --devices cuda", 1, "no CUDA device");
   expect_failure("run model.toml --set fields.a={} --set world.width=5e5 --set world.height=5e5", 1,

@@ -82,6 +82,9 @@ TEST_F(ModelFile, MistakesAreNamedWithTheirLineAndRemedy) {
       {base + "[cells.x]\nrule = \"physarum\"", "put it under [agents.NAME]"},
       {mold + "sensor_angel = 4",
        "line 10: agents.mold.sensor_angel: unknown key; did you mean \"sensor_angle\"?"},
+      {mold + "heading = 90", "state = { heading = ... }"},
+      {mold + "rule_name = \"Other\"", "this rule is bundled"},
+      {base + "[agents.x]\nrule = \"mouse\"", "nor the path of a header"},
       {mold + "exclusive = 1", "true or false"},
       {"steps = 1\n[fields.a]", "world.width is missing"},
       {"steps = 1\n[fields]\ndiffusion = 1", "[fields.NAME]"},
@@ -98,7 +101,8 @@ TEST_F(ModelFile, SettingsOverrideAnyKeyButAddNoFieldBySlip) {
   EXPECT_THAT(final_values(model).cells, Each(2));
   EXPECT_EQ(model.with_settings({"fields.b={initial=1}"}).instantiate(registry).fields().size(), 2);
   EXPECT_THAT([&] { model.with_settings({"fields.b.initial=1"}); }, IsRefusedWith("fields has no \"b\""));
-  EXPECT_THAT([&] { model.with_settings({"step=1"}); }, IsRefusedWith("--set \"step=1\"", "\"steps\"?"));
+  EXPECT_THAT([&] { model.with_settings({"step=1"}); },
+              IsRefusedWith("the setting \"step=1\"", "\"steps\"?"));
   EXPECT_THAT([&] { model.with_settings({"steps.x=1"}); }, IsRefusedWith("steps has no \"x\""));
   EXPECT_THAT([&] { model.with_settings({"steps"}); }, IsRefusedWith("KEY=VALUE"));
   EXPECT_THAT([&] { model.with_settings({"steps=1.5"}); }, IsRefusedWith("whole number"));

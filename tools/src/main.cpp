@@ -1,7 +1,10 @@
+#include <unistd.h>
+
 #include <CLI/CLI.hpp>
 #include <csignal>
 #include <cstdio>
 #include <stigmo/engine/error.hpp>
+#include <stigmo/objects/detail/wording.hpp>
 
 #include "commands.hpp"
 #include "interrupt.hpp"
@@ -48,16 +51,46 @@ void add_ensemble_options(CLI::App& command, EnsembleOptions& options) {
   command.add_flag("--resume", options.resume, "Finish the sweep that is in the output folder");
 }
 
+/// CLI11 would only list the words that it does not know.
+void refuse_unknown_words(const CLI::App& command) {
+  const std::vector<std::string> words = command.remaining();
+  if (words.empty()) return;
+  const std::string word = words[0].substr(0, words[0].starts_with('-') ? words[0].find('=') : words[0].npos);
+  const auto refuse = [&](const std::string& cause) { throw InputError{detail::excerpt(word) + cause}; };
+  const bool takes_model = command.get_option_no_throw("--set") != nullptr;
+  if (takes_model && (word == "--steps" || word == "--seed"))
+    refuse(" is a key of the model; write --set " + word.substr(2) + "=N");
+  if (takes_model && word == "--vary") refuse(" belongs to stigmo sweep");
+
+  detail::Names names;
+  if (word.starts_with('-')) {
+    for (const CLI::Option* option : command.get_options()) {
+      if (option->nonpositional()) names.push_back(option->get_name());
+    }
+    refuse(" is no option of " + command.get_name() + detail::suggest(word, names));
+  }
+  if (takes_model) refuse(" is one word too many; each --set or --vary takes one KEY=VALUE, without spaces");
+  if (command.get_parent() != nullptr) refuse(" is one word too many");
+  if (word.ends_with(".toml")) refuse(" is no command; to run that model, write stigmo run before it");
+  for (const CLI::App* known : command.get_subcommands({})) names.push_back(known->get_name());
+  refuse(" is no command" + detail::suggest(word, names));
+}
+
 int dispatch(int argc, char** argv) {
   CLI::App app{"Runs agent-based simulations on GPUs and CPUs, with the same bits on each.", "stigmo"};
   app.set_version_flag("--version", "stigmo " STIGMO_VERSION);
-  app.require_subcommand(0, 1);
+  app.require_subcommand(0, 1)->allow_extras();
 
   CommonOptions common;
   int status = exit_success;
   const auto add = [&](const char* name, const char* summary, Output output,
                        const std::function<int()>& action) {
-    CLI::App* command = app.add_subcommand(name, summary)->callback([&status, action] { status = action(); });
+    CLI::App* command = app.add_subcommand(name, summary);
+    command->callback([&app, &status, command, action] {
+      refuse_unknown_words(app);
+      refuse_unknown_words(*command);
+      status = action();
+    });
     command->add_option("--devices", common.devices, "auto, or a comma list of cpu, cuda and cuda:N")
         ->type_name("LIST");
     if (output == Output::text_or_json) command->add_flag("--json", common.json, "Print one JSON value");
@@ -91,12 +124,23 @@ int dispatch(int argc, char** argv) {
 
   try {
     app.parse(argc, argv);
+  } catch (const CLI::Success& help) {
+    return app.exit(help);
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? exit_success : exit_wrong_input;
+    throw InputError{std::string{error.what()} + "; --help lists the options"};
   }
   if (!app.get_subcommands().empty()) return status;
+  refuse_unknown_words(app);
   std::fputs(app.help().c_str(), stderr);
   return exit_wrong_input;
+}
+
+/// A rule is native code, and this slip in one would otherwise end the process without a word.
+void report_division_by_zero(int /*signal*/) {
+  constexpr std::string_view message =
+      "stigmo: a whole number was divided by 0; look at each / and % in the model's rules\n";
+  [[maybe_unused]] const auto written = write(STDERR_FILENO, message.data(), message.size());
+  _exit(exit_failure);
 }
 
 }  // namespace
@@ -106,6 +150,7 @@ int main(int argc, char** argv) {
   using namespace stigmo::command;
   // A write past the limit on file size then fails like any other, and is reported.
   std::signal(SIGXFSZ, SIG_IGN);
+  std::signal(SIGFPE, report_division_by_zero);
   handle_interrupts();
   try {
     const int status = dispatch(argc, argv);

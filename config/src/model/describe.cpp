@@ -160,7 +160,7 @@ std::filesystem::path ModelFiles::find(const Key& key) const {
 ModelDescription describe_model(std::shared_ptr<const ModelSource> source) {
   const Key root{source->settings};
   ModelDescription model{.source = std::move(source)};
-  root.allow({"steps", "seed", "world", "fields", "agents", "cells", "stop", "output"});
+  root.allow(top_keys());
   check_part_names(root);
   if (const Key key = root["seed"]) model.world.seed = static_cast<uint64>(key.integer(0));
 

@@ -21,8 +21,11 @@ Rule find_rule(const Key& table, bool for_cells, ModelFiles& files) {
     for (const auto& [name, rule] : bundled_rules()) {
       if (rule.is_cell_rule() == for_cells) names.push_back(name);
     }
-    key.keyword(names);
+    key.refuse(fmt::format("{} is no bundled rule, nor the path of a header such as \"my_rule.hpp\"{}",
+                           excerpt(key.text()), suggest(key.text(), names)));
   }
+  if (const Key name = table["rule_name"])
+    name.refuse("picks among a header's rules, and this rule is bundled");
   return bundled_rules().at(key.text());
 }
 
@@ -30,6 +33,23 @@ double member_value(const Key& key, MemberType type) {
   if (type == MemberType::flag) return key.flag();
   if (type == MemberType::integer) return static_cast<double>(key.integer(INT32_MIN, INT32_MAX));
   return key.amount();
+}
+
+/// The table holds its own `keys` and the rule's parameters side by side.
+void allow_keys(const Key& table, const Rule& rule, Names keys) {
+  const auto is_key = [&](const std::string& name) { return std::ranges::find(keys, name) != keys.end(); };
+  for (const RuleMember& member : rule.parameters()) {
+    if (is_key(member.name))
+      table["rule"].refuse(fmt::format(
+          "its Env has a member \"{}\", which is a key of this table too; rename the member", member.name));
+    keys.push_back(member.name);
+  }
+  for (const RuleMember& member : rule.state()) {
+    if (const Key key = table[member.name]; key && !is_key(member.name))
+      key.refuse(
+          fmt::format("is each agent's own; give its first value as state = {{ {} = ... }}", member.name));
+  }
+  table.allow(keys);
 }
 
 RuleDescription describe_rule(const Key& table, bool for_cells, Names keys, const ModelDescription& model) {
@@ -40,8 +60,7 @@ RuleDescription describe_rule(const Key& table, bool for_cells, Names keys, cons
                                    : "this rule is for cells; put it under [cells.NAME]");
   }
   const std::vector<RuleMember> members = part.rule.parameters();
-  for (const RuleMember& member : members) keys.push_back(member.name);
-  table.allow(keys);
+  allow_keys(table, part.rule, std::move(keys));
   const Names fields = names_of(model.fields);
   for (const RuleMember& member : members) {
     const Key key = table[member.name];

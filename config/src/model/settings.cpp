@@ -87,7 +87,32 @@ Setting& enter(Setting& parent, const std::string& name, const std::string& orig
                                  {.name = name, .origin = origin, .is_override = true});
 }
 
+/// The dotted path of the first setting with this name below `parent`, or nothing.
+std::string path_to(const Setting& parent, const std::string& name) {
+  for (const Setting& child : parent.children) {
+    if (child.name == name) return name;
+    if (const std::string rest = path_to(child, name); !rest.empty()) return child.name + '.' + rest;
+  }
+  return "";
+}
+
+/// People who know a parameter by its own name leave the tables out.
+void require_whole_path(const Setting& root, const std::string& first, const std::string& origin) {
+  if (std::ranges::find(top_keys(), first) != top_keys().end()) return;
+  const std::string whole = path_to(root, first);
+  throw InputError{
+      whole.empty()
+          ? fmt::format("{}: {} is unknown as the start of a dotted path such as agents.NAME.KEY{}", origin,
+                        excerpt(first), suggest(first, top_keys()))
+          : fmt::format("{}: give the whole dotted path, which starts with {}", origin, excerpt(whole))};
+}
+
 }  // namespace
+
+const Names& top_keys() {
+  static const Names keys{"steps", "seed", "world", "fields", "agents", "cells", "stop", "output"};
+  return keys;
+}
 
 Setting read_settings(const std::filesystem::path& file) {
   InputFile input{file};
@@ -110,13 +135,14 @@ Setting read_settings(const std::filesystem::path& file) {
 }
 
 void override_setting(Setting& root, const std::string& assignment) {
-  const std::string origin = "--set " + excerpt(assignment);
+  const std::string origin = "the setting " + excerpt(assignment);
   const std::size_t equals = assignment.find('=');
   const std::string path{trim(std::string_view{assignment}.substr(0, equals))};
   if (equals == std::string::npos || path.empty() ||
       std::count(path.begin(), path.end(), '.') >= deepest_key) {
     throw InputError{origin + ": write KEY=VALUE, such as fields.trail.diffusion=0.2"};
   }
+  require_whole_path(root, path.substr(0, path.find('.')), origin);
   Setting* setting = &root;
   for (std::size_t start = 0, depth = 0; start <= path.size(); ++depth) {
     const std::size_t end = std::min(path.find('.', start), path.size());

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <stigmo/objects/detail/wording.hpp>
 #include <string>
 #include <variant>
 #include <vector>
@@ -19,6 +20,9 @@ struct Setting {
   std::vector<Setting> children;  ///< a table's in order of name
   bool is_override = false;
 };
+
+/// Those that stand above every table.
+const Names& top_keys();
 
 Setting read_settings(const std::filesystem::path& file);
 

@@ -61,7 +61,9 @@ std::pair<int64, Model> sound_run_with(const SweepDesign& design, std::size_t ax
       if (refusal.empty()) refusal = error.what();
     }
   }
-  throw InputError{"a value of the sweep is wrong: " + refusal};
+  const bool is_one_list = values == 1 && design.axes[axis][0].starts_with('[');
+  throw InputError{"a value of the sweep is wrong: " + refusal +
+                   (is_one_list ? "; several values are A,B,C or FIRST:LAST:STEP, without brackets" : "")};
 }
 
 /// Varied rules may differ in their counters, so the table has the statistics of them all.

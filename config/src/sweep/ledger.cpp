@@ -74,7 +74,7 @@ void SweepLedger::open(const SweepOptions& options) {
     check_same_sweep(options.out / "sweep.txt", identity);
     read_rows(header);
   } else {
-    throw Error{"it has a runs.csv already; resume that sweep, or choose another folder"};
+    throw Error{"it has a runs.csv already; resume that sweep (--resume), or choose another folder"};
   }
   if (options.series) make_folder(options.out / "series");
   table_->resize(table_bytes_);  // drops a line that a kill cut short
