@@ -41,6 +41,9 @@ std::vector<CompilerMessage> parse_messages(const std::string& output) {
 /// For the slips that the compiler's own words do not explain.
 std::string advice_on(const CompilerMessage& error) {
   const auto says = [&](std::string_view part) { return holds(error.text, part); };
+  if (says("static assertion")) return "";
+  if (says("expected") && holds(error.excerpt, "STIGMO_"))
+    return "the clauses are state(...), env(...), reach(...), claims() and births(), with commas between";
   if ((says("No such file") || says("file not found")) && holds(error.excerpt, "<")) {
     return "a rule also runs on GPUs, which have no standard headers: use stigmo::sqrt, stigmo::sin and so "
            "on, "
@@ -52,7 +55,7 @@ std::string advice_on(const CompilerMessage& error) {
   if (says("FieldRef") || says("StockRef"))
     return "deposit and set need a FieldRef, and take needs a StockRef; two members may name one field";
   for (const std::string name : {"uniform", "normal", "chance", "pick"}) {
-    if (says("no matching") && (says("::" + name + '(') || says('\'' + name + '\'')))
+    if ((says("no matching") || says("too few")) && holds(error.excerpt, '.' + name + '('))
       return "a random number needs a name of its own first, as in me." + name + "(\"turn\", ...)";
   }
   return "";
