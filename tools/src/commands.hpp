@@ -46,6 +46,9 @@ struct Engines : Registry {
   }
 };
 
+/// Each engine's hardware, as text on stdout.
+void print_engines(const Registry& registry);
+
 int run(const CommonOptions& common, const ModelOptions& options, const CheckpointOptions& checkpoints);
 int sweep(const CommonOptions& common, const ModelOptions& model, const EnsembleOptions& options);
 int devices(const CommonOptions& common);

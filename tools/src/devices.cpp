@@ -65,12 +65,16 @@ void print_peer_matrix(const Registry& registry) {
 
 }  // namespace
 
+void print_engines(const Registry& registry) {
+  for (std::size_t i = 0; i < registry.engine_count(); ++i) print_device(i, registry.engine(i).info());
+}
+
 int devices(const CommonOptions& common) {
   const Engines registry{common};
   if (common.json) {
     print_devices_as_json(registry);
   } else {
-    for (std::size_t i = 0; i < registry.engine_count(); ++i) print_device(i, registry.engine(i).info());
+    print_engines(registry);
     if (registry.engine_count() > 1) print_peer_matrix(registry);
   }
   return exit_success;

@@ -11,16 +11,7 @@ constexpr int check_name_width = 34;
 
 void print_verified_engines(const Registry& registry) {
   fmt::print("stigmo {}\n\n", STIGMO_VERSION);
-  for (std::size_t i = 0; i < registry.engine_count(); ++i) {
-    const DeviceInfo& info = registry.engine(i).info();
-    fmt::print("engine {}: {}, {}", i, info.name, info.model);
-    if (info.kind == EngineKind::cuda) {
-      fmt::print(", compute capability {}.{}, driver for CUDA {}.{}\n", info.compute_capability / 10,
-                 info.compute_capability % 10, info.driver_version / 1000, info.driver_version % 1000 / 10);
-    } else {
-      fmt::print(", threads: {}\n", info.processors);
-    }
-  }
+  print_engines(registry);
   fmt::print("\n{:{}}", "engine", check_name_width);
   for (std::size_t i = 0; i < registry.engine_count(); ++i) fmt::print("{:>8}", i);
   fmt::print("\n");

@@ -5,6 +5,7 @@
 #include <stigmo/engine/buffer.hpp>
 #include <stigmo/objects/detail/reference.hpp>
 #include <stigmo/objects/detail/vector_reference.hpp>
+#include <stigmo/objects/detail/wording.hpp>
 #include <stigmo/objects/world.hpp>
 
 #include "verify.hpp"
@@ -61,9 +62,7 @@ void check_copies(Engine& from, const Subject& subject) {
 }
 
 void check_steps(const Subject& subject, bool has_walls) {
-  constexpr std::pair<Edges, const char*> kinds[] = {
-      {Edges::torus, "torus"}, {Edges::box, "box"}, {Edges::wrap_x, "wrap-x"}, {Edges::wrap_y, "wrap-y"}};
-  for (const auto& [edges, edges_name] : kinds) {
+  for (const Edges edges : {Edges::torus, Edges::box, Edges::wrap_x, Edges::wrap_y}) {
     for (const int32 neighbors : {8, 4}) {
       detail::ReferenceGrid reference{checked_values(3), 0.3F, 0.01F, edges, neighbors};
       const auto grid = subject.make<PheromoneGrid>(GridOptions{
@@ -77,8 +76,9 @@ void check_steps(const Subject& subject, bool has_walls) {
       constexpr int64 steps = 8 + 4 + 2 + 1;  // a pass of every depth
       grid.run(steps);
       reference.run(steps);
-      expect_bits(grid.download().get().cells, reference.values.cells,
-                  fmt::format("{} with {} neighbors", edges_name, neighbors));
+      expect_bits(
+          grid.download().get().cells, reference.values.cells,
+          fmt::format("{} with {} neighbors", detail::edge_names()[static_cast<int>(edges)], neighbors));
     }
   }
 }
