@@ -1,6 +1,7 @@
 // Checkpoints and sweeps on every kind of engine, against plain runs on the CPU.
 #include <stigmo/config/sweep.hpp>
 #include <stigmo/objects/checkpoint.hpp>
+#include <stigmo/objects/detail/summaries.hpp>
 
 #include "support/conformance.hpp"
 
@@ -37,6 +38,23 @@ TEST_F(Ensemble, ARunThatMovesToTheCpuAndBackByCheckpointsHasThePlainDigest) {
   const WorldSummary summary = last.summary().get();
   EXPECT_EQ(summary.digest, plain_digest(model));
   EXPECT_GT(summary.populations[0].counter("born"), 0);
+}
+
+TEST_F(Ensemble, WorldsOfAnySizesAndPartsHaveTheSameSummariesTogetherAsAlone) {
+  std::vector<World> worlds;
+  for (const char* change : {"seed=1", "world.width=70", "agents={}", "agents.mold.count=0"}) {
+    worlds.push_back(
+        model.with_settings({change}).instantiate(registry, {.placement = Placement::on(engine)}));
+    worlds.back().run(2);
+  }
+  const std::vector<WorldSummary> together = detail::summarize_together(worlds);
+  ASSERT_EQ(together.size(), worlds.size());
+  for (std::size_t i = 0; i < worlds.size(); ++i) {
+    const WorldSummary alone = worlds[i].summary().get();
+    EXPECT_EQ(together[i].digest, alone.digest) << i;
+    EXPECT_TRUE(std::ranges::equal(together[i].fields, alone.fields)) << i;
+    EXPECT_EQ(together[i].populations, alone.populations) << i;
+  }
 }
 
 TEST_F(Ensemble, EachRowOfASweepHasThePlainDigestWhateverBefallsTheOtherRuns) {

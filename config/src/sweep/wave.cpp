@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <future>
 #include <stigmo/config/detail/model_description.hpp>
+#include <stigmo/objects/detail/summaries.hpp>
 #include <stigmo/objects/detail/writers.hpp>
 #include <utility>
 
@@ -70,17 +71,17 @@ std::optional<std::vector<SweepRow>> Wave::play_round(const Take& take) {
   queue_work();
   const bool was_cut_off = wait_for_work();
 
+  summarize();
   const std::size_t played = members_.size();
   // Those that had a turn go last, so that a long run cannot starve the others where runs take turns.
   std::list<Member> served;
   for (auto next = members_.begin(); next != members_.end();) {
     const auto member = next++;
-    const int64 step = member->row.summary.steps;
     if (collect(*member)) {
       ended.push_back(std::move(member->row));
       bytes_ -= member->bytes;
       members_.erase(member);
-    } else if (member->row.summary.steps != step) {
+    } else if (member->has_stepped) {
       served.splice(served.end(), members_, member);
     }
   }
@@ -134,7 +135,6 @@ void Wave::queue_work() {
       steps = member.series_rows.is_empty() ? 0 : std::min(steps, member.series_rows.steps_to_next(step));
     blame_on_run(member.row, [&] { member.run = member.world.run(steps); });
   }
-  for (Member& member : members_) blame_on_run(member.row, [&] { member.summary = member.world.summary(); });
   all_queued.set_value();
 }
 
@@ -153,12 +153,22 @@ bool Wave::wait_for_work() const {
   return true;
 }
 
+void Wave::summarize() {
+  std::vector<Member*> sound;
+  std::vector<World> worlds;
+  for (Member& member : members_) {
+    if (const auto run = std::exchange(member.run, {}))
+      blame_on_run(member.row, [&] { member.has_stepped = run->get() > 0; });
+    if (!member.row.error.empty()) continue;
+    sound.push_back(&member);
+    worlds.push_back(member.world);
+  }
+  std::vector<WorldSummary> summaries = summarize_together(worlds);
+  for (std::size_t i = 0; i < sound.size(); ++i) sound[i]->row.summary = std::move(summaries[i]);
+}
+
 bool Wave::collect(Member& member) const {
   SweepRow& row = member.row;
-  // Both are read even after a failure, which would otherwise surface again at the next synchronize.
-  if (const auto run = std::exchange(member.run, {})) blame_on_run(row, [&] { run->get(); });
-  if (const auto summary = std::exchange(member.summary, {}))
-    blame_on_run(row, [&] { row.summary = summary->get(); });
   const bool has_ended = !row.error.empty() || row.summary.stopped || row.summary.steps == member.last_step;
   if (series_folder_.empty()) return has_ended;
 

@@ -9,7 +9,7 @@
 namespace stigmo::detail {
 
 /// The runs that one engine has under way. They advance in rounds: all their steps are queued back to back,
-/// so that the engine can launch them together, and then all their summaries. A round is cut off after a
+/// so that the engine can launch them together, and all are summarized at once. A round is cut off after a
 /// fraction of a second, so a finished run never waits long for the others, and its place is soon filled.
 class Wave {
  public:
@@ -34,7 +34,7 @@ class Wave {
     StatisticsRows series_rows;
     std::string series{};
     std::optional<Run> run{};
-    std::optional<Future<WorldSummary>> summary{};
+    bool has_stepped = false;  ///< in the last round
   };
 
   void fill(const Take& take, std::vector<SweepRow>& ended);
@@ -42,6 +42,8 @@ class Wave {
   void queue_work();
   /// Whether it had to cut a run off.
   bool wait_for_work() const;
+  /// Brings every member's row up to date.
+  void summarize();
   /// Whether the run has ended.
   bool collect(Member& member) const;
   void adapt(bool have_most_ended, bool was_cut_off);

@@ -185,6 +185,10 @@ FieldSummary Field::summarize(Device& device, void* scratch) const {
   device.read(&own, on_device);
   FieldTotals totals{};
   for (const FieldTotals& part : member.all_gather(own)) totals.merge(part);
+  return summary_of(totals);
+}
+
+FieldSummary summary_of(FieldTotals totals) {
   return {totals.sum.rounded(), value_of_key(~totals.inverted_min_key), value_of_key(totals.max_key),
           totals.digest};
 }

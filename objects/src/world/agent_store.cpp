@@ -190,15 +190,20 @@ WorldSnapshot::Population AgentStore::save(Device& device) const {
   return {name_, std::move(agents), now.next_id, counters_of(now)};
 }
 
-PopulationSummary AgentStore::summarize(Device& device, const Member& member) const {
+StateMasks AgentStore::state_masks() const {
   StateMasks masks{};
   for (const PlacedMember& state : members_) {
     masks.words[state.offset / 4] |= state.type == MemberType::flag ? 0xFFU << state.offset % 4 * 8 : ~0U;
   }
+  return masks;
+}
+
+PopulationSummary AgentStore::summarize(Device& device, const Member& member) const {
   auto* const ledger = ledger_.as<Ledger>();
-  const int64 threads = divide_up(room_ + 1, 64);
+  const int64 threads = digest_threads();
   device.clear(&ledger->digest, sizeof(uint64));
-  device.launch(digest_agents_kernel, {threads}, threads, columns(), census(), masks, &ledger->digest);
+  device.launch(digest_agents_kernel, {threads}, threads, columns(), census(), state_masks(),
+                &ledger->digest);
   Ledger own{};
   device.read(&own, ledger);
   Ledger now{{.next_id = own.census.next_id}};
@@ -208,9 +213,11 @@ PopulationSummary AgentStore::summarize(Device& device, const Member& member) co
       now.census.counters[k] = wrapping_sum(now.census.counters[k], census.counters[k]);
     now.digest += digest;
   }
+  return summary_of(now.census, now.digest);
+}
 
-  PopulationSummary summary{name_, now.census.living(), counters_of(now.census),
-                            derive(now.digest, now.census.next_id)};
+PopulationSummary AgentStore::summary_of(const Census& census, uint64 digest) const {
+  PopulationSummary summary{name_, census.living(), counters_of(census), derive(digest, census.next_id)};
   for (const CounterValue& counter : summary.counters) summary.digest = derive(summary.digest, counter.value);
   return summary;
 }

@@ -7,6 +7,8 @@
 
 namespace stigmo::detail {
 
+struct StateMasks;
+
 /// Memory that starts as zeros, once a task has called `clear`.
 class ZeroedBlock : public Block {
  public:
@@ -40,6 +42,10 @@ class AgentStore {
   WorldSnapshot::Population save(Device& device) const;
   /// Of the stores of all the member's team.
   PopulationSummary summarize(Device& device, const Member& member) const;
+  // Its parts, for summaries of many stores at once.
+  StateMasks state_masks() const;
+  int64 digest_threads() const { return divide_up(room_ + 1, 64); }
+  PopulationSummary summary_of(const Census& census, uint64 digest) const;
 
   /// Before a round of `steps`: sorts the agents by place, if they have had time to stray.
   void tidy(Device& device, int64 steps);

@@ -112,26 +112,6 @@ Future<void> restore_rows(const std::shared_ptr<WorldState>& world, bool is_shar
 
 }  // namespace
 
-Future<WorldSummary> World::summary() const {
-  return submit_on(state_.lock(), state_->plan(), false,
-                   [](Device& device, const WorldState& world, const WorldPlan& plan) {
-                     WorldSummary summary{world.time().steps, world.time().halted != 0,
-                                          derive(0, world.time().steps)};
-                     const auto add = [&](const std::string& name, uint64 digest) {
-                       summary.digest += derive(hash_name(name.c_str()), digest);
-                     };
-                     for (const FieldPart& part : plan.fields) {
-                       summary.fields.push_back({part.field->summarize(device, world.totals()), part.name});
-                       add(part.name, summary.fields.back().digest);
-                     }
-                     for (const RulePart& part : plan.populations) {
-                       summary.populations.push_back(part.agents->summarize(device, world.member));
-                       add(part.name, summary.populations.back().digest);
-                     }
-                     return summary;
-                   });
-}
-
 Future<WorldSnapshot> World::snapshot() const {
   return snapshot_of(state_.lock(), {0, height()}, Member::Audience::leaders);
 }

@@ -27,6 +27,8 @@ struct FieldShape {
 FieldShape checked_shape(const GridOptions& options);
 void check_rates(float diffusion, float evaporation);
 
+FieldSummary summary_of(FieldTotals totals);
+
 Strips strips_of(const FieldShape& shape, const Member& member);
 
 /// Where a new grid or world goes: on one engine, or split over all.

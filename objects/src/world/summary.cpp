@@ -1,0 +1,125 @@
+// A world's statistics and digest, alone or with those of many others.
+#include <stigmo/kernels/detail/summary_kernels.hpp>
+#include <stigmo/objects/detail/summaries.hpp>
+
+#include "world_state.hpp"
+
+namespace stigmo {
+namespace detail {
+namespace {
+
+/// `of_field(field)` and `of_agents(store)` give the parts' summaries, and are called in the plan's order.
+template <class OfField, class OfAgents>
+WorldSummary summary_from_parts(const WorldState& world, const WorldPlan& plan, OfField of_field,
+                                OfAgents of_agents) {
+  WorldSummary summary{world.time().steps, world.time().halted != 0, derive(0, world.time().steps)};
+  for (const FieldPart& part : plan.fields) {
+    summary.fields.push_back({of_field(*part.field), part.name});
+    summary.digest += derive(hash_name(part.name.c_str()), summary.fields.back().digest);
+  }
+  for (const RulePart& part : plan.populations) {
+    summary.populations.push_back(of_agents(*part.agents));
+    summary.digest += derive(hash_name(part.name.c_str()), summary.populations.back().digest);
+  }
+  return summary;
+}
+
+/// The task that summarizes several worlds.
+class JointSummary {
+ public:
+  /// Adds all that it reads to `task`.
+  JointSummary(std::span<const World> worlds, TaskPlan& task) {
+    uint64 fields = 0;
+    uint64 populations = 0;
+    for (const World& world : worlds) {
+      const std::shared_ptr<WorldState> state = state_of(world);
+      const WorldPlan& plan = *worlds_.emplace_back(state.get(), state->plan()).second;
+      for (Use& use : uses_of(state, plan, false)) task.uses.push_back(std::move(use));
+      fields += plan.fields.size();
+      populations += plan.populations.size();
+    }
+    Executor& executor = worlds_[0].first->executor();
+    fields_ = {executor, fields * sizeof(ListedField), "the totals of fields"};
+    agents_ = {executor, populations * sizeof(ListedAgents), "the totals of populations"};
+  }
+
+  std::vector<WorldSummary> operator()(Device& device) const {
+    const std::vector<ListedField> fields = total_fields(device);
+    const std::vector<ListedAgents> agents = total_agents(device);
+    auto next_field = fields.begin();
+    auto next_agents = agents.begin();
+    const auto of_field = [&](const Field& /*field*/) { return summary_of(next_field++->totals); };
+    const auto of_agents = [&](const AgentStore& store) {
+      const ListedAgents& listed = *next_agents++;
+      return store.summary_of(listed.census, listed.digest);
+    };
+    std::vector<WorldSummary> summaries;
+    summaries.reserve(worlds_.size());
+    for (const auto& [world, plan] : worlds_)
+      summaries.push_back(summary_from_parts(*world, *plan, of_field, of_agents));
+    return summaries;
+  }
+
+ private:
+  std::vector<ListedField> total_fields(Device& device) const {
+    std::vector<ListedField> list;
+    int64 threads = 0;
+    for (const auto& [world, plan] : worlds_) {
+      for (const FieldPart& part : plan->fields) list.push_back({part.field->view()});
+      threads = max(threads, totals_threads(plan->shape.cell_count()));
+    }
+    device.write(fields_.as<ListedField>(), list.data(), std::ssize(list));
+    device.launch(total_listed_fields_kernel, {threads, std::ssize(list)}, fields_.as<ListedField>());
+    device.read(list.data(), fields_.as<ListedField>(), std::ssize(list));
+    return list;
+  }
+
+  std::vector<ListedAgents> total_agents(Device& device) const {
+    std::vector<ListedAgents> list;
+    int64 threads = 0;
+    for (const auto& [world, plan] : worlds_) {
+      for (const RulePart& part : plan->populations) {
+        list.push_back({part.agents->columns(), part.agents->census(), part.agents->state_masks()});
+        threads = max(threads, part.agents->digest_threads());
+      }
+    }
+    device.write(agents_.as<ListedAgents>(), list.data(), std::ssize(list));
+    device.launch(total_listed_agents_kernel, {threads, std::ssize(list)}, threads,
+                  agents_.as<ListedAgents>());
+    device.read(list.data(), agents_.as<ListedAgents>(), std::ssize(list));
+    return list;
+  }
+
+  std::vector<std::pair<const WorldState*, std::shared_ptr<const WorldPlan>>> worlds_;
+  Block fields_;
+  Block agents_;
+};
+
+}  // namespace
+
+std::vector<WorldSummary> summarize_together(std::span<const World> worlds) try {
+  if (worlds.empty()) return {};
+  TaskPlan task;
+  JointSummary work{worlds, task};
+  return executor_of(worlds[0].engine()).submit(std::move(task), std::move(work)).get();
+} catch (const OutOfMemory&) {
+  // The worlds fill the engine, but each has room for its own totals.
+  std::vector<WorldSummary> summaries;
+  summaries.reserve(worlds.size());
+  for (const World& world : worlds) summaries.push_back(world.summary().get());
+  return summaries;
+}
+
+}  // namespace detail
+
+Future<WorldSummary> World::summary() const {
+  using namespace detail;
+  const auto summarize = [](Device& device, const WorldState& world, const WorldPlan& plan) {
+    return summary_from_parts(
+        world, plan, [&](const Field& field) { return field.summarize(device, world.totals()); },
+        [&](const AgentStore& agents) { return agents.summarize(device, world.member); });
+  };
+  return submit_on(state_.lock(), state_->plan(), false, summarize);
+}
+
+}  // namespace stigmo
