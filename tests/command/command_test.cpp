@@ -86,6 +86,16 @@ TEST_F(Command, AParameterThatIsNamedLikeAKeyOfItsTableIsRefused) {
   EXPECT_THAT(outcome.errors, HasSubstr("rename the member"));
 }
 
+TEST_F(Command, ASweepWarnsOfAShapeInAWallOnceForAllItsRuns) {
+  scratch.write("walls.csv", "1,0,0\n0,0,0\n");
+  const Outcome outcome = call(
+      "sweep model.toml --set world.walls=walls.csv --set 'fields.a.sources.cells=[[0,0]]' --replicates 3 "
+      "--out out");
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.errors, HasSubstr("holds no open cell"));
+  EXPECT_EQ(outcome.errors.find("no open cell"), outcome.errors.rfind("no open cell"));
+}
+
 TEST_F(Command, AMissingGpuOrTooLittleMemoryExitsWith1) {
   expect_failure("run model.toml --devices cuda", 1, "no CUDA device");
   expect_failure("run model.toml --set fields.a={} --set world.width=5e5 --set world.height=5e5", 1,

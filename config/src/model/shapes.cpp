@@ -104,7 +104,11 @@ Shape describe_shape(const Key& table, Names other_keys, const ModelDescription&
     }
   }
   if (!holds_open_cell(shape, model.walls.get())) {
-    log(LogLevel::warning, key.place() + " holds no open cell; x is the column and y the row, from 0");
+    // A sweep describes its model again for every run.
+    model.source->files->once(key, "warning " + key.place(), [&] {
+      log(LogLevel::warning, key.place() + " holds no open cell; x is the column and y the row, from 0");
+      return true;
+    });
   }
   return shape;
 }
