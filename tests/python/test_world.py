@@ -162,3 +162,30 @@ def test_mesas_ants_gather_on_a_stigmo_grid(registry):
     history = colony.datacollector.get_model_vars_dataframe()
     assert history["scent"].iloc[-1] == pytest.approx(900 * (1 - 0.9**40), rel=1e-5)
     assert history["occupied"].iloc[-1] < 0.8 * history["occupied"].iloc[0]
+
+
+def test_walls_and_rules_come_from_paths_as_in_a_model_file_and_fields_stand_for_themselves(
+    registry, tmp_path
+):
+    (tmp_path / "walls.csv").write_text("1,0\n1,1\n")
+    (tmp_path / "sitter.hpp").write_text("""
+        struct Sitter {
+          struct Env { stigmo::FieldRef trail; };
+          void step(stigmo::Self& me, const Env& env) { me.deposit(env.trail, 1); }
+        };
+        STIGMO_AGENT(Sitter, env(trail));
+    """)
+    world = stigmo.World(registry, walls=tmp_path / "walls.csv")
+    scent = world.add_field("scent")
+    world.spawn("a", tmp_path / "sitter.hpp", 2, trail=scent)
+    world.spawn("b", str(tmp_path / "sitter.hpp"), 1, trail=world.fields["scent"])
+    world.run(1)
+    assert scent.download().tolist() == [[0, 3], [0, 0]]
+    with pytest.raises(stigmo.InputError, match="a field of this world"):
+        world.spawn("c", "physarum", 1, trail=stigmo.PheromoneGrid(registry, 2, 2))
+
+
+def test_a_maps_height_settles_whether_its_first_row_is_a_header(tmp_path):
+    (tmp_path / "map.csv").write_text("0,1,2\n7,8,9\n")
+    assert stigmo.read_map(tmp_path / "map.csv", height=1).tolist() == [[7, 8, 9]]
+    assert stigmo.read_map(tmp_path / "map.csv", height=2).shape == (2, 3)

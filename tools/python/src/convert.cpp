@@ -1,6 +1,8 @@
 #include "convert.hpp"
 #include <stigmo/objects/detail/wording.hpp>
 
+#include "waiting.hpp"
+
 namespace stigmo::python {
 namespace {
 
@@ -12,7 +14,9 @@ nb::object support(const char* name) { return nb::module_::import_("stigmo._supp
 nb::object result_type(const char* name) { return nb::module_::import_("stigmo.results").attr(name); }
 
 Walls walls_of(const std::optional<ArrayLike>& walls) {
-  return walls ? raster_of<uint8, bool>(*walls, "walls") : Walls{};
+  if (!walls) return {};
+  if (Path file; nb::try_cast(*walls, file)) return without_gil([&] { return read_walls(file); });
+  return raster_of<uint8, bool>(*walls, "walls");
 }
 
 NeighborTable table_of(const std::optional<ArrayLike>& walls, const std::optional<NeighborTable>& table,

@@ -93,7 +93,7 @@ Raster<Cell> raster_of(nb::handle values, const char* name) {
       static_cast<int32>(array.shape(1)), static_cast<int32>(array.shape(0)), {cells.begin(), cells.end()}};
 }
 
-/// None stands for no walls.
+/// From an array or the path of a map. None stands for no walls.
 Walls walls_of(const std::optional<ArrayLike>& walls);
 /// The table that a constructor's `walls` or `table` gives.
 NeighborTable table_of(const std::optional<ArrayLike>& walls, const std::optional<NeighborTable>& table,

@@ -169,7 +169,7 @@ void make_grid(Grid* self, const SharedSession& session, int64 width, int64 heig
                             .name = name,
                             .placement = session->placement(engine),
                             .split = split};
-  new (self) Grid{without_gil([&] { return PheromoneGrid{session->registry, options}; }), session};
+  new (self) Grid{{without_gil([&] { return PheromoneGrid{session->registry, options}; }), session}};
 }
 
 }  // namespace

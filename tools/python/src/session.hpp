@@ -52,7 +52,9 @@ struct Held : Handle {
   SharedSession session;
 };
 
-using Grid = Held<PheromoneGrid>;
+struct Grid : Held<PheromoneGrid> {
+  std::string field_name{};  ///< in its world, if it has one
+};
 
 /// Waits for a run's steps. An interruption cancels it.
 int64 finish(const Run& run);

@@ -4,7 +4,8 @@ namespace stigmo::python {
 namespace {
 
 using HeldWorld = Held<World>;
-using RuleOrName = std::variant<Rule, std::string>;
+/// A rule, or as in a model file a bundled one's name or the path of a header.
+using RuleOrName = std::variant<Rule, std::string, Path>;
 using Columns = Typed<"dict[str, numpy.typing.NDArray[typing.Any]]">;
 
 /// A population does not know its engine, so it keeps its world at hand.
@@ -14,24 +15,32 @@ struct Agents : Population {
 
 Rule rule_of(const RuleOrName& rule) {
   if (const auto* given = std::get_if<Rule>(&rule)) return *given;
+  const auto* text = std::get_if<std::string>(&rule);
+  if (!text || text->find_first_of("./") != text->npos)
+    return without_gil([&] { return Rule::from_file(text ? Path{*text} : std::get<Path>(rule)); });
   std::vector<std::string> names;
   for (const auto& [name, bundled] : bundled_rules()) names.push_back(name);
-  return bundled_rules().at(names[keyword(nb::cast(std::get<std::string>(rule)), "rule", names)]);
+  return bundled_rules().at(names[keyword(nb::cast(*text), "rule", names)]);
 }
 
-Parameters parameters_of(const nb::kwargs& given) {
+Parameters parameters_of(const World& world, const nb::kwargs& given) {
   Parameters parameters;
   for (const auto [key, item] : given) {
     const nb::object value = support("plain")(item);
     const auto name = nb::cast<std::string>(key);
     if (nb::isinstance<nb::str>(value)) {
       parameters.emplace(name, nb::cast<std::string>(value));
+    } else if (nb::isinstance<Grid>(value)) {
+      const Grid& field = nb::cast<const Grid&>(value);
+      if (field.id() != world.id() || &field.engine() != &world.engine())
+        throw InputError{name + " must be a field of this world, from its add_field"};
+      parameters.emplace(name, field.field_name);
     } else if (nb::isinstance<nb::bool_>(value)) {
       parameters.emplace(name, nb::cast<bool>(value));
     } else if (double number = 0; nb::try_cast(value, number)) {
       parameters.emplace(name, number);
     } else {
-      throw InputError{name + " must be a number, a flag or the name of a field"};
+      throw InputError{name + " must be a number, a flag, a field or its name"};
     }
   }
   return parameters;
@@ -75,7 +84,7 @@ Agents spawn(const HeldWorld& world, const std::string& name, const RuleOrName& 
       options.agents.state.push_back({member, column_of<double>(values, member)});
   }
   const Rule code = rule_of(rule);
-  const Parameters parameters = parameters_of(given);
+  const Parameters parameters = parameters_of(world, given);
   return {when_idle(world.engine(), [&] { return world.spawn(name, code, options, parameters); }), world};
 }
 
@@ -133,7 +142,7 @@ void bind_population(nb::module_& module) {
       .def(
           "set",
           [](const Agents& self, const nb::kwargs& given) {
-            const Parameters parameters = parameters_of(given);
+            const Parameters parameters = parameters_of(self.world, given);
             queue_on(self.world.engine(), [&] { self.set(parameters); });
           },
           "parameters"_a, "Changes parameters for the steps from now on.");
@@ -170,9 +179,8 @@ void bind_setting_up(nb::class_<HeldWorld>& type) {
       "add_field",
       [](const HeldWorld& self, const std::string& name, float diffusion, float evaporation,
          int32 neighbors) {
-        return Grid{queue_on(self.engine(),
-                             [&] { return self.add_field(name, {diffusion, evaporation, neighbors}); }),
-                    self.session};
+        const auto add = [&] { return self.add_field(name, {diffusion, evaporation, neighbors}); };
+        return Grid{{queue_on(self.engine(), add), self.session}, name};
       },
       "name"_a, nb::kw_only(), "diffusion"_a = 0.0, "evaporation"_a = 0.0, "neighbors"_a = 8);
   type.def(
@@ -193,7 +201,7 @@ void bind_setting_up(nb::class_<HeldWorld>& type) {
       "add_cell_rule",
       [](const HeldWorld& self, const std::string& name, const RuleOrName& rule, const nb::kwargs& given) {
         const Rule code = rule_of(rule);
-        const Parameters parameters = parameters_of(given);
+        const Parameters parameters = parameters_of(self, given);
         queue_on(self.engine(), [&] { self.add_cell_rule(name, code, parameters); });
       },
       "name"_a, "rule"_a, "parameters"_a);
@@ -205,7 +213,7 @@ void bind_setting_up(nb::class_<HeldWorld>& type) {
 std::map<std::string, Grid> fields_of(const HeldWorld& world) {
   std::map<std::string, Grid> fields;
   for (const WorldField& field : without_gil([&] { return world.fields(); })) {
-    fields.emplace(field.name(), Grid{field, world.session});
+    fields.emplace(field.name(), Grid{{field, world.session}, field.name()});
   }
   return fields;
 }
