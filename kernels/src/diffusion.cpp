@@ -1,4 +1,3 @@
-#include <bit>
 #include <stigmo/kernels/detail/diffusion_tiles.hpp>
 
 #include "diffusion_cpu.hpp"
@@ -9,33 +8,32 @@ extern const GpuCode diffusion_code;
 
 namespace {
 
-GpuLaunch plan_diffusion_on_gpu(const DiffusionPass& pass, const GpuLimits& limits) {
-  using Entries = const char* const[2];
-  static constexpr Entries open[] = {{"diffuse_tallies_4", "diffuse_tallies_8"},
-                                     {"diffuse_x1_4", "diffuse_x1_8"},
-                                     {"diffuse_x2_4", "diffuse_x2_8"},
-                                     {"diffuse_x4_4", "diffuse_x4_8"},
-                                     {"diffuse_x8_4", "diffuse_x8_8"}};
-  static constexpr Entries walled[] = {{"diffuse_walls_tallies_4", "diffuse_walls_tallies_8"},
-                                       {"diffuse_walls_x1_4", "diffuse_walls_x1_8"},
-                                       {"diffuse_walls_x2_4", "diffuse_walls_x2_8"},
-                                       {"diffuse_walls_x4_4", "diffuse_walls_x4_8"}};
-  const auto kind = pass.tallies ? 0 : std::bit_width(static_cast<uint32>(pass.steps));
-  return plan_tiles((pass.lattice.passages ? walled : open)[kind][pass.lattice.neighbors == 8], pass, limits);
+/// A kernel's names for 4 and for 8 neighbors.
+struct Entries {
+  const char* four;
+  const char* eight;
+
+  const char* of(const Lattice& lattice) const { return lattice.neighbors == 8 ? eight : four; }
+};
+
+Entries walking_entries(const DiffusionPass& pass) {
+  if (pass.steps > 1) return {"diffuse_far_4", "diffuse_far_8"};
+  if (pass.lattice.passages) {
+    return pass.tallies ? Entries{"diffuse_tallies_walled_4", "diffuse_tallies_walled_8"}
+                        : Entries{"diffuse_once_walled_4", "diffuse_once_walled_8"};
+  }
+  return pass.tallies ? Entries{"diffuse_tallies_4", "diffuse_tallies_8"}
+                      : Entries{"diffuse_once_4", "diffuse_once_8"};
 }
 
-GpuLaunch plan_batch_on_gpu(const DiffusionBatch& batch, GpuLimits limits) {
-  static constexpr const char* entries[2][2][2] = {
-      {{"diffuse_batch_short_4", "diffuse_batch_short_8"}, {"diffuse_batch_long_4", "diffuse_batch_long_8"}},
-      {{"diffuse_batch_walls_short_4", "diffuse_batch_walls_short_8"},
-       {"diffuse_batch_walls_long_4", "diffuse_batch_walls_long_8"}}};
-  const DiffusionPass first = batch.pass(0);
-  limits.multiprocessors = static_cast<int32>(divide_up(limits.multiprocessors, batch.count));
-  GpuLaunch launch =
-      plan_tiles(entries[first.lattice.passages != nullptr][batch.steps > 1][batch.lattice.neighbors == 8],
-                 first, limits);
-  launch.blocks *= batch.count;
-  return launch;
+GpuLaunch plan_diffusion_on_gpu(const DiffusionPass& pass, const GpuLimits& limits) {
+  if (is_for_walking(pass, limits)) return plan_walk(walking_entries(pass).of(pass.lattice), pass, limits);
+  return plan_stacks(Entries{"diffuse_stacked_4", "diffuse_stacked_8"}.of(pass.lattice), pass, 1, limits);
+}
+
+GpuLaunch plan_batch_on_gpu(const DiffusionBatch& batch, const GpuLimits& limits) {
+  return plan_stacks(Entries{"diffuse_batch_4", "diffuse_batch_8"}.of(batch.lattice), batch.pass(0),
+                     batch.count, limits);
 }
 
 int64 plan_batch_on_cpu(const DiffusionBatch& batch, int32 /*threads*/) { return batch.count; }
@@ -46,18 +44,12 @@ void diffuse_member_on_cpu(const DiffusionBatch& batch, int64 member, int64 /*me
   for (int64 part = 0; part < parts; ++part) diffuse_on_cpu(pass, part, parts);
 }
 
-/// More steps a pass move fewer bytes, but widen the margins that are computed twice.
-int32 most_useful_steps(const Lattice& lattice) {
-  const int64 cells = int64{lattice.width} * lattice.height;
-  if (lattice.height < 4 && cells > 1 << 20) return 2;
-  if (lattice.passages) return 4;
-  return lattice.edges == Edges::torus || cells >= 1 << 24 ? max_steps_in_pass : 4;
-}
-
 }  // namespace
 
+// More steps a pass move fewer bytes, but widen the margins that are computed twice.
 int32 steps_in_pass(const Lattice& lattice, int64 remaining) {
-  return static_cast<int32>(std::bit_floor<uint64>(min<int64>(remaining, most_useful_steps(lattice))));
+  const bool is_all_margin = lattice.height < 4 && int64{lattice.width} * lattice.height > 1 << 20;
+  return static_cast<int32>(min<int64>(remaining, is_all_margin ? 2 : max_steps_in_pass));
 }
 
 constinit const Program<DiffusionPass> diffuse =

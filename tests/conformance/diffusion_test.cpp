@@ -9,9 +9,6 @@ namespace {
 
 class Diffusion : public Conformance {
  protected:
-  /// A pass of every depth.
-  static constexpr int64 mixed_steps = 8 + 4 + 2 + 1;
-
   static detail::ReferenceGrid random_grid(Cell size, Edges edges, int32 neighbors, bool has_walls) {
     const uint64 seed = size.x * 7919L + size.y;
     detail::ReferenceGrid reference{detail::random_values(size.x, size.y, seed), 0.9F, 0.02F, edges,
@@ -23,24 +20,25 @@ class Diffusion : public Conformance {
     return reference;
   }
 
-  void expect_plain_bits(detail::ReferenceGrid reference, int64 steps = mixed_steps) {
+  void expect_plain_bits(detail::ReferenceGrid reference, int64 steps) {
     const PheromoneGrid grid = grid_like(reference);
     grid.run(steps);
     reference.run(steps);
     EXPECT_TRUE(detail::same_bits(grid.download().get().cells, reference.values.cells))
-        << fmt::format("{} x {}, edges {}, {} neighbors, {} walls", grid.width(), grid.height(),
+        << fmt::format("{} x {}, edges {}, {} neighbors, {} walls, {} steps", grid.width(), grid.height(),
                        static_cast<int>(reference.edges), reference.neighbors,
-                       reference.walls.cells.empty() ? "no" : "with");
+                       reference.walls.cells.empty() ? "no" : "with", steps);
   }
 
   /// With every kind of edge. Neighbors and walls take turns, so that four sizes in a row cover all they can
-  /// be.
+  /// be. A full pass is followed by one of any depth.
   void try_sizes(const std::vector<Cell>& sizes) {
     int turn = 0;
     for (const Cell size : sizes) {
       for (const Edges edges : all_edges) {
         const int choice = turn + static_cast<int>(edges);
-        expect_plain_bits(random_grid(size, edges, choice % 2 ? 4 : 8, choice / 2 % 2 != 0));
+        expect_plain_bits(random_grid(size, edges, choice % 2 ? 4 : 8, choice / 2 % 2 != 0),
+                          9 + (turn + 2 * choice) % 7);
       }
       ++turn;
     }
@@ -74,17 +72,46 @@ TEST_F(Diffusion, AVeryTallOrVeryWideGridEqualsThePlainRule) {
   expect_plain_bits(random_grid({side, 1}, Edges::box, 8, false), 3);
 }
 
-TEST_F(Diffusion, ATallBoxHasNoSeamBetweenTheTilesAtItsEdgesAndTheRest) {
-  if (is_simulated()) return expect_plain_bits(random_grid({9, 8200}, Edges::box, 8, false), 4);
-  expect_plain_bits(random_grid({362, 2100}, Edges::box, 8, false), 4);
+TEST_F(Diffusion, ATallGridHasNoSeamBetweenTheTilesAtItsEdgesAndTheRest) {
+  // A GPU with few multiprocessors walks down smaller grids.
+  const Cell size = is_on_gpu() && !is_simulated() ? Cell{339, 8400} : Cell{339, 260};
+  for (const Edges edges : all_edges)
+    expect_plain_bits(random_grid(size, edges, edges == Edges::wrap_x ? 4 : 8, false), 8);
+}
+
+TEST_F(Diffusion, OpenWaterAndSolidLandEqualThePlainRule) {
+  for (const Edges edges : {Edges::torus, Edges::box}) {
+    detail::ReferenceGrid reference = random_grid({edges == Edges::box ? 380 : 381, 200}, edges, 8, true);
+    for (int32 y = 0; y < reference.walls.height; ++y) {
+      for (int32 x = 0; x < reference.walls.width; ++x) {
+        reference.walls(x, y) = 2 * x + y > 520;
+        reference.values(x, y) *= reference.walls(x, y) ? 0 : 1;
+      }
+    }
+    expect_plain_bits(reference, 9);
+  }
 }
 
 TEST_F(Diffusion, ValuesOfEitherSignAroundTheCutoffEqualThePlainRule) {
-  detail::ReferenceGrid reference = random_grid({45, 31}, Edges::torus, 8, false);
   std::mt19937 random{1};
-  for (float& value : reference.values.cells)
-    value = std::ldexp(value - 0.5F, -93 - static_cast<int>(random() % 50));
-  for (const int64 steps : {1, 8}) expect_plain_bits(reference, steps);
+  for (const bool has_walls : {false, true}) {
+    detail::ReferenceGrid reference = random_grid({45, 31}, Edges::torus, 8, has_walls);
+    for (float& value : reference.values.cells)
+      value = value == 0 ? 0 : std::ldexp(value - 0.5F, -93 - static_cast<int>(random() % 50));
+    for (const int64 steps : {1, 8}) expect_plain_bits(reference, steps);
+  }
+}
+
+TEST_F(Diffusion, TheCutoffStaysAndTheNumberBelowItVanishesAlsoAtAnEdge) {
+  const float below = std::nextafter(0x1p-100F, 0.0F);
+  for (const Edges edges : {Edges::torus, Edges::box}) {
+    const PheromoneGrid grid{registry, {.width = 4, .height = 1, .edges = edges}};
+    for (const int64 steps : {1, 2}) {
+      grid.upload(std::vector{0x1p-100F, below, -0x1p-100F, -below});
+      grid.run(steps);
+      EXPECT_TRUE(detail::same_bits(grid.download().get().cells, {0x1p-100F, 0, -0x1p-100F, 0}));
+    }
+  }
 }
 
 TEST_F(Diffusion, ALongRunOfALargeGridEqualsAsManySingleSteps) {

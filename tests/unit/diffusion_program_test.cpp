@@ -93,8 +93,8 @@ TEST(DiffusionProgram, EverySimdTargetGivesThePlainRulesBitsInAnyRows) {
     const auto [width, height] = sizes[round % 9];
     RandomGrid grid{lattice_of(width, height, Edges{round / 9 % 4}, round / 36 % 2 ? 4 : 8), round >= 72,
                     random};
-    const DiffusionPass pass =
-        pass_over_some_rows(grid.lattice, steps_in_pass(grid.lattice, 1 << random() % 4), random);
+    const DiffusionPass pass = pass_over_some_rows(
+        grid.lattice, steps_in_pass(grid.lattice, random() % 4 ? 1 + random() % 10 : 1), random);
     std::vector<std::pair<const char*, std::vector<float>>> results;
     for (int64 targets = hwy::SupportedTargets(); targets; targets &= targets - 1) {
       hwy::SetSupportedTargetsForTest(targets & -targets);
@@ -161,20 +161,33 @@ TEST(DiffusionProgram, AHaltedPassWritesNothing) {
   for (const float value : grid.step_by_program(pass, 1)) ASSERT_EQ(bits_of(value), unwritten);
 }
 
+/// The tiles of the launch that a GPU would get for the pass.
+std::vector<Tile> tiles_on_gpu(const DiffusionPass& pass, const GpuLimits& limits) {
+  const GpuLaunch launch = diffuse.plan_gpu(&pass, limits);
+  const uint32 warps = launch.threads / 32;
+  std::vector<Tile> tiles;
+  if (is_for_walking(pass, limits)) {
+    for (uint32 index = 0; index < launch.blocks * warps; ++index)
+      tiles.push_back(WalkTiling{pass, pass.steps}.tile(index, launch.blocks * warps));
+  } else {
+    for (uint32 index = 0; index < launch.blocks; ++index)
+      tiles.push_back(StackTiling{pass, static_cast<int32>(warps)}.tile(index));
+  }
+  std::erase_if(tiles, [](Tile tile) { return tile.first_row >= tile.end_row; });
+  return tiles;
+}
+
 TEST(DiffusionProgram, AGpusTilesCoverEachRowOfEachStripOnce) {
   std::mt19937 random{5};
-  for (int32 round = 0; round < 200; ++round) {
+  for (int32 round = 0; round < 400; ++round) {
     const auto side = [&] { return static_cast<int32>(1 + random() % (1 << (4 + random() % 10))); };
     const int32 width = side();
+    const int32 steps = std::min(1 + round / 4 % 12, max_steps_in_pass);
     const DiffusionPass pass =
-        pass_over_some_rows(lattice_of(width, side(), Edges{round % 4}), 1 << round / 4 % 4, random);
-    const uint32 tiles = diffuse.plan_gpu(&pass, {1 + round % 7 * 25, 0}).blocks * tile_block_warps;
-    std::vector<std::vector<std::pair<int32, int32>>> strips(divide_up(width, strip_width(pass.steps)));
-    for (uint32 index = 0; index < tiles; ++index) {
-      const Tile tile = Tiling{pass, pass.steps}.tile(index, tiles);
-      if (tile.first_row >= tile.end_row) continue;
-      strips.at(tile.first_column / strip_width(pass.steps)).emplace_back(tile.first_row, tile.end_row);
-    }
+        pass_over_some_rows(lattice_of(width, side(), Edges{round % 4}), steps, random);
+    std::vector<std::vector<std::pair<int32, int32>>> strips(count_strips(pass.lattice, steps));
+    for (const Tile tile : tiles_on_gpu(pass, {1 + round % 7 * 25, 0}))
+      strips.at(tile.first_column / strip_width(steps)).emplace_back(tile.first_row, tile.end_row);
     for (auto& strip : strips) {
       std::sort(strip.begin(), strip.end());
       int32 covered = pass.first_row;

@@ -8,16 +8,20 @@ namespace {
 /// A pass over more cells than this takes a GPU longer than its launch does.
 constexpr int64 most_batched_cells = 1 << 19;
 
-/// One pass of `steps` steps for each share that has so many left and is of the kind. False if none was.
-bool pass_together(Device& device, std::span<Share> shares, bool has_walls, int32 steps) {
+/// The most steps that a share has left, as far as one pass can take them.
+int32 steps_of_next_pass(std::span<const Share> shares) {
+  int64 most = 0;
+  for (const Share& share : shares) most = max(most, share.steps - share.taken);
+  return static_cast<int32>(min<int64>(most, max_steps_in_pass));
+}
+
+/// One pass of `steps` steps for each share that has so many left.
+void pass_together(Device& device, std::span<Share> shares, int32 steps) {
   DiffusionBatch batch{.steps = steps};
-  bool has_any = false;
   for (Share& share : shares) {
     if (share.steps - share.taken < steps) continue;
     auto& field = *static_cast<Field*>(share.object);
     const FieldView view = field.view();
-    if ((view.lattice.passages != nullptr) != has_walls) continue;
-    has_any = true;
     batch.lattice = view.lattice;
     batch.members[batch.count++] = {view.values, field.spare(), view.lattice.passages, field.rates()};
     field.swap_planes();
@@ -27,7 +31,6 @@ bool pass_together(Device& device, std::span<Share> shares, bool has_walls, int3
     batch.count = 0;
   }
   if (batch.count != 0) device.launch(diffuse_batch, batch);
-  return has_any;
 }
 
 void advance_fields_together(Device& device, std::span<Share> shares) {
@@ -36,12 +39,7 @@ void advance_fields_together(Device& device, std::span<Share> shares) {
     shares[0].taken = shares[0].steps;
     return;
   }
-  for (const bool has_walls : {false, true}) {
-    for (const int32 steps : {DiffusionBatch::long_pass, 1}) {
-      while (pass_together(device, shares, has_walls, steps)) {
-      }
-    }
-  }
+  while (const int32 steps = steps_of_next_pass(shares)) pass_together(device, shares, steps);
 }
 
 }  // namespace

@@ -17,7 +17,7 @@ struct DiffusionPass {
   Rates rates;
   int32 first_row;
   int32 end_row;
-  int32 steps;  ///< as steps_in_pass gives it
+  int32 steps;  ///< from 1 to max_steps_in_pass
   /// If given, the pass does nothing while this word is not 0.
   const uint32* halted = nullptr;
   /// If given, which needs `steps` to be 1, each cell of `source` counts with_tally.
@@ -32,16 +32,15 @@ inline float with_tally(float value, uint32 tally, float unit) {
 
 inline constexpr int32 max_steps_in_pass = 8;
 
-/// How many of the `remaining` steps, which is at least 1, the next pass should take: a power of two.
+/// How many of the `remaining` steps, which is at least 1, the next pass should take.
 int32 steps_in_pass(const Lattice& lattice, int64 remaining);
 
 extern const Program<DiffusionPass> diffuse;
 
-/// One pass each over several small grids of one shape, all with walls or all without. They travel in the
+/// One pass each over several small grids of one shape. They travel in the
 /// launch's arguments, which have room for 4 KiB.
 struct DiffusionBatch {
   static constexpr int32 most_members = 120;
-  static constexpr int32 long_pass = 4;
 
   struct Member {
     const float* source;
@@ -51,7 +50,7 @@ struct DiffusionBatch {
   };
 
   Lattice lattice;
-  int32 steps;  ///< 1 or long_pass
+  int32 steps;
   int32 count;
   Member members[most_members];
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <stigmo/kernels/detail/deposits.hpp>
-#include <stigmo/kernels/detail/diffusion_warp.hpp>
+#include <stigmo/kernels/detail/diffusion_row.hpp>
 #include <stigmo/kernels/detail/resident_block.hpp>
 
 namespace stigmo::detail {
