@@ -8,6 +8,8 @@
 namespace stigmo::detail {
 namespace {
 
+thread_local bool this_thread_is_muted = false;
+
 /// Outside spdlog's registry, which belongs to the program. Never destroyed, since engines log during exit.
 spdlog::logger& logger() {
   static spdlog::logger* const instance = [] {
@@ -38,7 +40,10 @@ spdlog::level::level_enum spdlog_level(LogLevel level) {
 bool is_logged(LogLevel level) noexcept { return logger().should_log(spdlog_level(level)); }
 
 void log(LogLevel level, std::string_view message) noexcept {
+  if (this_thread_is_muted) return;
   logger().log(spdlog_level(level), spdlog::string_view_t{message.data(), message.size()});
 }
+
+void mute_log(bool is_muted) noexcept { this_thread_is_muted = is_muted; }
 
 }  // namespace stigmo::detail

@@ -38,6 +38,23 @@ check "a rank that fails alone ends the job with its message"
 if "$mpiexec" -n 1 "$stigmo" run "${model[@]}" --split : -n 1 "$stigmo" run absent.toml --split 2>errors; then exit 1; fi
 grep -q 'stigmo: rank 1: .*absent.toml' errors
 
+check "ranks refuse a model that is not the same on all"
+for command in "run --split" "sweep --out mixed"; do
+  read -ra words <<<"$command"
+  same=("$stigmo" "${words[@]}" "${model[@]}")
+  if "$mpiexec" -n 1 "${same[@]}" : -n 1 "${same[@]}" --set seed=7 2>errors; then exit 1; fi
+  grep -q 'rank 1 has another model than rank 0: seed is 7' errors
+done
+
+check "a warning about the model, and a wrong option, are printed once"
+on 3 run "$models/maze.toml" --split --set steps=0 --set 'fields.scent.paint={cells=[[0,0]], value=1}' 2>errors >/dev/null
+grep -c 'holds no open cell' errors | grep -qx 1
+if on 3 run "${model[@]}" --splat 2>errors; then exit 1; fi
+grep -c 'splat' errors | grep -qx 1
+
+check "without a launcher MPI is not started, which these settings would make fail"
+OMPI_MCA_pml=absent "$stigmo" run "${model[@]}" --set steps=40 --split --devices cpu,cpu | digest | cmp - expected
+
 check "ranks refuse to run the same world side by side"
 if on 2 run "${model[@]}" 2>errors; then exit 1; fi
 grep -c 'only with --split' errors | grep -qx 1

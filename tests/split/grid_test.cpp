@@ -1,3 +1,5 @@
+#include <stigmo/engine/cuda_engine.hpp>
+
 #include "split/split.hpp"
 
 namespace stigmo::test {
@@ -79,6 +81,16 @@ TEST_F(SplitGrid, ARunThatOneRankCancelsEndsOnAllStripsAtOneStep) {
   }
   whole.run(run.get());
   EXPECT_EQ(split.summary().get(), whole.summary().get());
+}
+
+TEST_F(SplitGrid, TheRanksOfAHostShareOutItsGpus) {
+  if (!Simulation::available() || registry->rank_count() == 1)
+    GTEST_SKIP() << "needs simulated GPUs and ranks";
+  uint32 own = 0;
+  for (std::size_t index = 0; index < registry->engine_count(); ++index)
+    own += 1U << (registry->engine(index).name().back() - '0');
+  const std::vector<uint32> all = detail::all_gather_values(network_of(*registry).get(), own);
+  EXPECT_EQ(std::reduce(all.begin(), all.end()), (1U << CudaEngine::device_count()) - 1);
 }
 
 TEST_F(SplitGrid, AGraphStaysWhole) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdlib>
+#include <stigmo/engine/detail/log.hpp>
 #include <stigmo/scheduler/registry.hpp>
 
 namespace stigmo::command {
@@ -14,6 +15,15 @@ inline bool is_one_of_several_ranks() {
   };
   return exceeds_one("OMPI_COMM_WORLD_SIZE") || exceeds_one("PMI_SIZE") ||
          (std::getenv("PMIX_RANK") != nullptr && exceeds_one("SLURM_STEP_NUM_TASKS"));
+}
+
+/// Calls `load`, whose warnings are the same on every rank, and lets only rank 0 show them.
+template <class Load>
+auto load_on(const Ranks& ranks, const Load& load) {
+  detail::mute_log(!detail::is_first_rank(ranks.network.get()));
+  auto loaded = load();
+  detail::mute_log(false);
+  return loaded;
 }
 
 /// Starts MPI if this process is one of several ranks, and then silences stdout on all but rank 0.

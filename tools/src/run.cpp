@@ -72,7 +72,7 @@ int run(const CommonOptions& common, const ModelOptions& options, const Checkpoi
   const Ranks ranks = join_job();
   if (ranks.network && !options.split)
     throw InputError{"several ranks can share one run only with --split; for many runs, use stigmo sweep"};
-  const Model model = Model::load(options.model, options.settings);
+  const Model model = load_on(ranks, [&] { return Model::load(options.model, options.settings); });
   Engines registry{common, ranks};
   const World world = model.instantiate(registry, {.split = options.split});
   if (registry.rank() != 0 && !world.is_split()) return exit_success;  // a graph, which rank 0 runs alone

@@ -33,7 +33,8 @@ int sweep(const CommonOptions& common, const ModelOptions& model, const Ensemble
   const Ranks ranks = join_job();
   std::vector<Variation> variations(options.variations.size());
   std::transform(options.variations.begin(), options.variations.end(), variations.begin(), Variation::parse);
-  const Sweep sweep{Model::load(model.model, model.settings), variations, options.replicates};
+  const Sweep sweep = load_on(
+      ranks, [&] { return Sweep{Model::load(model.model, model.settings), variations, options.replicates}; });
   Engines registry{common, ranks};
   std::string first_failure;
   const SweepResult result =

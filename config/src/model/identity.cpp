@@ -148,4 +148,19 @@ std::string first_difference(std::string_view there, std::string_view here) {
   return found;
 }
 
+void check_same_on_all_ranks(Network& network, std::string listing, const ModelDescription& model) {
+  Listing own{std::move(listing)};
+  own.add("steps", model.steps);
+  own.add("output.every", model.output.every);
+  own.add("the steps between frames", model.output.frame_every);
+  for (const std::string& field : model.output.animated) own.add("the animation of " + field, "wanted");
+  for (const RuleDescription& part : model.populations)
+    own.add("agents." + part.name + ".room", part.spawn.room);
+  const std::vector<Bytes> all = all_gather(network, own.text);
+  for (std::size_t rank = 1; rank < all.size(); ++rank) {
+    if (const std::string difference = first_difference(all[rank], all[0]); !difference.empty())
+      throw InputError{fmt::format("rank {} has another model than rank 0: {}", rank, difference)};
+  }
+}
+
 }  // namespace stigmo::detail

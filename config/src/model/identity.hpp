@@ -14,4 +14,8 @@ std::string identity_of(const ModelDescription& model);
 /// For two such listings: "KEY is A there and B here", or nothing if they agree.
 std::string first_difference(std::string_view there, std::string_view here);
 
+/// Throws InputError on all ranks unless each has the listing of rank 0, and a model with the same `steps`,
+/// `room` and [output] too. A stale copy of a file on one machine would give wrong results, or a hang.
+void check_same_on_all_ranks(Network& network, std::string listing, const ModelDescription& model);
+
 }  // namespace stigmo::detail

@@ -2,6 +2,7 @@
 
 #include "model/describe.hpp"
 #include "model/first_values.hpp"
+#include "model/identity.hpp"
 
 namespace stigmo {
 namespace detail {
@@ -38,6 +39,8 @@ World Model::instantiate(Registry& registry, const InstanceOptions& where) const
   using detail::at_place;
   const detail::ModelDescription& model = *description_;
   const detail::Key root{model.source->settings};
+  if (where.split && registry.rank_count() > 1)
+    check_same_on_all_ranks(*network_of(registry), identity_of(model), model);
   WorldOptions options = model.world;
   options.placement = where.placement;
   options.split = where.split;

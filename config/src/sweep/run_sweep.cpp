@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <stigmo/config/detail/sweep_parts.hpp>
 
+#include "model/identity.hpp"
+#include "sweep/design.hpp"
 #include "sweep/ranks.hpp"
 
 namespace stigmo {
@@ -34,6 +36,9 @@ SweepResult run_sweep(Registry& registry, const Sweep& sweep, const SweepOptions
   using namespace detail;
   refuse_on_executor_thread("run_sweep");
   Network* const network = network_of(registry).get();
+  if (registry.rank_count() > 1)
+    check_same_on_all_ranks(*network, identity_of(sweep, options.series),
+                            description_of(design_of(sweep).base));
   std::optional<SweepLedger> ledger;
   on_all_ranks(network, [&] {
     if (is_first_rank(network)) ledger.emplace(sweep, options);

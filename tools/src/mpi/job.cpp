@@ -5,6 +5,16 @@
 #include <thread>
 
 namespace stigmo::command {
+namespace {
+
+int rank_by_launcher() {
+  for (const char* variable : {"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK"}) {
+    if (const char* value = std::getenv(variable)) return static_cast<int>(std::strtol(value, nullptr, 10));
+  }
+  return 0;
+}
+
+}  // namespace
 
 Ranks join_job() {
   if (!is_one_of_several_ranks()) return {};
@@ -18,7 +28,7 @@ Ranks join_job() {
 
 int leave_job(const char* error, int status) {
   int is_in_job = 0;
-  int rank = 0;
+  int rank = rank_by_launcher();  // an error may come before MPI has started
   MPI_Initialized(&is_in_job);
   if (is_in_job != 0) MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   if (error != nullptr && rank == 0) {

@@ -10,4 +10,7 @@ enum class LogLevel { debug, info, warning };
 bool is_logged(LogLevel level) noexcept;
 void log(LogLevel level, std::string_view message) noexcept;
 
+/// Drops what this thread logs from now on, or stops doing so. For a rank that would repeat rank 0.
+void mute_log(bool is_muted) noexcept;
+
 }  // namespace stigmo::detail
