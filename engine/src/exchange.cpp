@@ -36,6 +36,14 @@ void Exchange::arrange(Device& device, const Member& member, std::vector<Route> 
   device.synchronize(Lane::compute);  // the upload lane never waits for this engine's own compute lane
 }
 
+void Exchange::arrange_with_all(Device& device, const Member& member, int64 bytes) {
+  std::vector<Route> routes;
+  for (int32 peer = 0; peer < member.team_size(); ++peer) {
+    if (peer != member.index()) routes.push_back({peer, {0, bytes}, {peer * bytes, bytes}});
+  }
+  arrange(device, member, std::move(routes), bytes, member.team_size() * bytes);
+}
+
 std::byte* Exchange::begin_turn() {
   turn_ ^= 1;
   return outbox();

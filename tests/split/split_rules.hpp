@@ -46,14 +46,15 @@ struct Marcher {
   struct Env {
     stigmo::FieldRef trail;
     int bad_row = 1 << 30;
+    float pace = 2;
   };
 
   void step(Self& me, const Env& env) const {
-    me.move_by(0, me.tick() == 20 && me.cell().y >= env.bad_row ? 3 : 2);
+    me.move_by(0, me.tick() == 20 && me.cell().y >= env.bad_row ? env.pace + 1 : env.pace);
     me.deposit(env.trail, 1);
   }
 };
-STIGMO_AGENT(Marcher, state(), env(trail, bad_row), reach(2));
+STIGMO_AGENT(Marcher, state(), env(trail, bad_row, pace), reach(stigmo::abs(pace)));
 
 /// Agent 0 has a great many children every fourth step. All others die young.
 struct Queen {

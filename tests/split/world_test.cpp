@@ -76,6 +76,19 @@ TEST_F(SplitWorld, StorageGrowsWhenAllCrowdIntoOneStrip) {
   expect_same_state(worlds);
 }
 
+TEST_F(SplitWorld, SortedAgentsFromFarWithinAStripCrossItsSeam) {
+  if (Simulation::available()) GTEST_SKIP() << "sorting takes more agents than the model runs quickly";
+  const int64 strips = static_cast<int64>(registry->engine_count()) * registry->rank_count();
+  const Twins worlds = make_twins<World>(WorldOptions{.width = 128, .height = 520 * strips});
+  for (const World& world : worlds) {
+    add_marchers(world, 5000 * strips);
+    world.run(70);
+    world.population("marchers").set({{"pace", -9}});
+    world.run(50);
+  }
+  expect_same_state(worlds);
+}
+
 TEST_F(SplitWorld, ARunThatIsQueuedAtTheStopFinishesThoughItMustAllocate) {
   const auto table = NeighborTable::walled(detail::random_walls(4, 80, 0.05F, 1), Edges::box);
   const Twins worlds = make_twins<World>(WorldOptions{.table = table});

@@ -1,6 +1,7 @@
 #include "agent_store.hpp"
 
 #include <algorithm>
+#include <stigmo/kernels/detail/strip_kernels.hpp>
 #include <stigmo/kernels/detail/world_kernels.hpp>
 
 #include "agent_tables.hpp"
@@ -36,13 +37,14 @@ PlacedMember within_word(PlacedMember member) {
 
 }  // namespace
 
-AgentStore::AgentStore(Executor& executor, std::string name, const Rule& rule, int64 room, int32 width,
-                       int32 height)
+AgentStore::AgentStore(Executor& executor, std::string name, const Rule& rule, int64 room,
+                       const FieldShape& shape, Rows rows)
     : name_{std::move(name)},
       counters_{rule.counters()},
       room_{room},
-      width_{width},
-      height_{height},
+      width_{shape.width},
+      height_{shape.height},
+      rows_{rows},
       gives_birth_{code_of(rule).gives_birth} {
   const StructLayout layout = code_of(rule).state();
   members_ = members_of(layout);
@@ -52,7 +54,7 @@ AgentStore::AgentStore(Executor& executor, std::string name, const Rule& rule, i
   const std::string purpose = "population \"" + name_ + '"';
   const uint64 column_bytes = column_stride(room) * sizeof(uint32);
   const uint64 bytes = (AgentColumns::state + default_state_.size()) * column_bytes;
-  const bool is_sorted = is_worth_sorting(room, int64{width} * height);
+  const bool is_sorted = is_worth_sorting(room, int64{width_} * rows.count);
   ledger_ = {executor, sizeof(Ledger), purpose};
   columns_ = {executor, bytes, purpose};
   if (is_sorted || gives_birth_) {
@@ -60,11 +62,10 @@ AgentStore::AgentStore(Executor& executor, std::string name, const Rule& rule, i
     slot_list_ = {executor, column_bytes, purpose};
   }
   if (is_sorted)
-    bins_ = {executor,
-             CountTree::entries_for(Bins::over(width, height, nullptr).counts.size) * sizeof(uint32),
+    bins_ = {executor, CountTree::entries_for(Bins::over(width_, rows, nullptr).counts.size) * sizeof(uint32),
              purpose};
   if (gives_birth_) {
-    const int64 buckets = height * buckets_in_row(room, height);
+    const int64 buckets = height_ * buckets_in_row(room, height_);
     births_ = {executor, column_stride(room) * sizeof(Birth), purpose};
     buckets_ = {executor, (round_up(buckets, 4) + CountTree::entries_for(buckets)) * sizeof(uint32), purpose};
   }
@@ -124,6 +125,7 @@ void AgentStore::load(Device& device, const WorldSnapshot::Population& populatio
   const auto count = static_cast<uint32>(agents.size());
   has_wide_ids_ = gives_birth_ || population.next_id > uint64{1} << 32;
   unsorted_steps_ = steps_in_round;
+  knows_sort_ = false;
   buckets_.clear(device);
 
   std::vector<uint32> words(columns().count * agents.size());
@@ -224,7 +226,7 @@ PopulationSummary AgentStore::summary_of(const Census& census, uint64 digest) co
 
 void AgentStore::tidy(Device& device, int64 steps) {
   if (bins_ && unsorted_steps_ + steps > steps_in_round) {
-    const Bins bins = Bins::over(width_, height_, bins_.as<uint32>());
+    const Bins bins = Bins::over(width_, rows_, bins_.as<uint32>());
     bins_.clear(device);
     device.launch(count_bins_kernel, {room_}, columns(), census(), bins, slot_list_.as<uint32>());
     sum_levels(device, bins.counts);
@@ -233,8 +235,19 @@ void AgentStore::tidy(Device& device, int64 steps) {
     device.launch(forget_vacancies_kernel, {1}, census());
     std::swap(columns_, spare_columns_);
     unsorted_steps_ = 0;
+    knows_sort_ = !gives_birth_;  // children fill vacancies anywhere
   }
   unsorted_steps_ += steps;
+}
+
+SortedSlots AgentStore::surely_within(Rows core, int32 stride) const {
+  const int64 strayed = unsorted_steps_ * stride;
+  const int64 first = divide_up(core.first - rows_.first + strayed, Bins::band_rows);
+  const int64 end = (core.end() - rows_.first - strayed) / Bins::band_rows;
+  if (!knows_sort_ || first >= end) return {};
+  const Bins bins = Bins::over(width_, rows_, bins_.as<uint32>());
+  return {bins.counts, bins.first_of_band(first), bins.first_of_band(end),
+          static_cast<int32>((end - first) * Bins::band_rows)};
 }
 
 void AgentStore::admit_children(Device& device, Tick tick, int32 population) const {

@@ -1,12 +1,13 @@
 #pragma once
 
-#include <stigmo/engine/detail/team.hpp>
+#include <stigmo/objects/detail/field.hpp>
 #include <stigmo/objects/world_options.hpp>
 
 #include "members.hpp"
 
 namespace stigmo::detail {
 
+struct SortedSlots;
 struct StateMasks;
 
 /// Memory that starts as zeros, once a task has called `clear`.
@@ -29,8 +30,9 @@ class ZeroedBlock : public Block {
 /// The members that take a Device, and those below them, are for tasks.
 class AgentStore {
  public:
-  /// Allocates room for `room` agents of `rule` on a grid of this size.
-  AgentStore(Executor& executor, std::string name, const Rule& rule, int64 room, int32 width, int32 height);
+  /// Allocates room for `room` agents of `rule` who live in these rows of a grid.
+  AgentStore(Executor& executor, std::string name, const Rule& rule, int64 room, const FieldShape& shape,
+             Rows rows);
 
   int64 room() const { return room_; }
   const std::vector<PlacedMember>& members() const { return members_; }
@@ -49,6 +51,11 @@ class AgentStore {
 
   /// Before a round of `steps`: sorts the agents by place, if they have had time to stray.
   void tidy(Device& device, int64 steps);
+  /// Slots whose agents were so far within `core` at the last sort that they cannot leave it in this round,
+  /// at `stride` rows a step.
+  SortedSlots surely_within(Rows core, int32 stride) const;
+  /// Until the next sort there are no such slots.
+  void forget_sort() { knows_sort_ = false; }
   /// Ends a step of a rule with births.
   void admit_children(Device& device, Tick tick, int32 population) const;
 
@@ -76,9 +83,11 @@ class AgentStore {
   int64 room_;
   int32 width_;
   int32 height_;
+  Rows rows_;
   bool gives_birth_;
   bool has_wide_ids_ = true;
   int64 unsorted_steps_ = 0;
+  bool knows_sort_ = false;  ///< the bins tell where agents were at the last sort
 
   Block ledger_;
   Block columns_;

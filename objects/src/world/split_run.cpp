@@ -38,7 +38,7 @@ class StripBackup {
     for (std::size_t index = 0; const SavedPopulation& saved : populations_) {
       Crowd crowd{saved.layout, saved.census.as<Census>()};
       crowd.agents.words = saved.words.as<uint32>();
-      strip_.border()->rehouse(device_, index++, crowd, saved.room);
+      strip_.border()->disturb_agents().rehouse(device_, index++, crowd, saved.room);
     }
     strip_.set_clock(device_, steps_, false);
   }

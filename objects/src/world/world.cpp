@@ -45,10 +45,10 @@ std::size_t add_population(const std::shared_ptr<WorldState>& world, const std::
   edit.check_new_name(name);
   check_room_in_world(edit.plan.populations, most_populations, "populations");
   set_env(part, edit);
-  const FieldShape& shape = edit.plan.shape;
   part.room = room_for(part, options);
-  part.agents = std::make_shared<AgentStore>(
-      world->executor(), name, rule, world->member.is_alone() ? part.room : 0, shape.width, shape.height);
+  part.agents =
+      std::make_shared<AgentStore>(world->executor(), name, rule, world->member.is_alone() ? part.room : 0,
+                                   edit.plan.shape, edit.plan.held_rows);
   provide_for(part, edit);
   auto first =
       std::make_shared<const WorldSnapshot::Population>(first_agents(edit.plan, part, options, rows_here));
@@ -60,7 +60,8 @@ std::size_t add_population(const std::shared_ptr<WorldState>& world, const std::
     Stepper{device, state, plan}.start(index);
     if (first->agents.state.empty()) return;
     plan.populations[index].agents->overwrite(
-        device, state.border() ? state.border()->own_part(first->agents).state : first->agents.state);
+        device, state.border() ? state.border()->disturb_agents().own_part(first->agents).state
+                               : first->agents.state);
   });
   return index;
 }

@@ -50,7 +50,8 @@ Rows WorldState::rows_here() const {
 
 void WorldState::load_agents(Device& device, const WorldPlan& plan, std::size_t population,
                              const WorldSnapshot::Population& all) const {
-  border_ ? border_->load(device, population, all) : plan.populations[population].agents->load(device, all);
+  border_ ? border_->disturb_agents().load(device, population, all)
+          : plan.populations[population].agents->load(device, all);
 }
 
 void WorldState::read_clock(Device& device) {

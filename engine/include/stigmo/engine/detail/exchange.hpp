@@ -40,6 +40,9 @@ class Exchange {
   void arrange(Device& device, const Member& member, std::vector<Route> routes, int64 outbox_bytes = 0,
                int64 inbox_bytes = 0);
 
+  /// Routes by which each member sends so many bytes to all. The inbox has a place for each, by index.
+  void arrange_with_all(Device& device, const Member& member, int64 bytes);
+
   /// Starts a turn. The outbox is for the compute lane to fill, and to read until the next turn.
   std::byte* begin_turn();
   void send(Device& device);

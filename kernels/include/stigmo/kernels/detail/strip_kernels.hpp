@@ -25,10 +25,26 @@ struct Letter {
 /// Columns are padded to a multiple of this.
 inline constexpr int64 slots_in_scan = 8;
 
-/// By `slots_in_scan` slots: copies each agent to the letter unless it is in the `core` rows. Most move 4
-/// bytes.
-inline void post_agents(int64 group, const AgentColumns& agents, const Census* census, Rows core,
-                        const Letter& letter) {
+struct Crowd {
+  AgentColumns agents;
+  Census* census;
+
+  void add(const AgentColumns& source, uint32 slot) const {
+    agents.copy(atomic_add(census->slots, 1), source, slot);
+  }
+};
+
+/// The slots that a sort gave to the agents of some bins, or none.
+struct SortedSlots {
+  CountTree bins;
+  uint32 first_bin;
+  uint32 end_bin;
+  int32 rows;  ///< that those bins cover
+};
+
+/// Copies each agent of `slots_in_scan` slots to the letter, unless it is in the `core` rows.
+inline void post_group(int64 group, const Crowd& crowd, Rows core, const Letter& letter) {
+  const auto& [agents, census] = crowd;
   struct alignas(16) Heights {
     uint32 bits[slots_in_scan];
   };
@@ -47,12 +63,28 @@ inline void post_agents(int64 group, const AgentColumns& agents, const Census* c
     if (letter.slots) letter.slots[place] = slot;
   }
 }
+
+/// Thread i of `threads` posts every threads-th group, but for those `inland`, which are known to be in the
+/// core. Most agents that it looks at move 4 bytes.
+inline void post_agents(int64 thread, int64 threads, const Crowd& crowd, const SortedSlots& inland, Rows core,
+                        const Letter& letter) {
+  int64 gap = 0;
+  int64 skipped = 0;
+  if (inland.rows != 0) {
+    gap = divide_up(inland.bins.before(inland.first_bin), slots_in_scan);
+    skipped = max<int64>(inland.bins.before(inland.end_bin) / slots_in_scan - gap, 0);
+  }
+  const int64 groups = divide_up(crowd.census->slots, slots_in_scan) - skipped;
+  for (int64 index = thread; index < groups; index += threads)
+    post_group(index < gap ? index : index + skipped, crowd, core, letter);
+}
 STIGMO_KERNEL(post_agents);
 
-/// Raises `is_crowded` unless the letter holds all, and `spare_slots` are left for those who may arrive.
-inline void check_room(int64 /*once*/, const Letter& letter, const Census* census, int64 room,
-                       int64 spare_slots, uint32* is_crowded) {
-  if (*letter.count > letter.agents.stride || census->slots + spare_slots > room) *is_crowded = 1;
+/// A strip is crowded unless each population's letter holds all, and it uses no more than its `slots`.
+inline void check_room(int64 /*once*/, const Letter& letter, const Census* census, int64 slots, bool is_first,
+                       uint32* is_crowded) {
+  if (is_first) *is_crowded = 0;
+  if (*letter.count > letter.agents.stride || census->slots > slots) *is_crowded = 1;
 }
 STIGMO_KERNEL(check_room);
 
@@ -66,15 +98,6 @@ inline void halt_if_crowded(int64 /*once*/, Tick tick, const uint32* own, const 
   tick.clock->halted = halted_for_room;
 }
 STIGMO_KERNEL(halt_if_crowded);
-
-struct Crowd {
-  AgentColumns agents;
-  Census* census;
-
-  void add(const AgentColumns& source, uint32 slot) const {
-    agents.copy(atomic_add(census->slots, 1), source, slot);
-  }
-};
 
 struct Delivery {
   Letter sent;

@@ -93,15 +93,20 @@ inline void count_children(int64 /*once*/, Tick tick, int32 population, const Nu
 /// Bins of 16 × 16 cells, numbered down the columns of bands 64 rows high. So any stretch of a few bins is
 /// nearly square, and long stretches sweep the grid from the top.
 struct Bins {
+  static constexpr int32 band_rows = 64;
+
   CountTree counts;
   int32 columns;
+  Rows rows;  ///< the last of which stands for all others
 
-  static constexpr Bins over(int32 width, int32 height, uint32* entries) {
+  static constexpr Bins over(int32 width, Rows rows, uint32* entries) {
     const int32 columns = (width + 15) / 16;
-    return {{entries, divide_up(height, 64) * columns * 4}, columns};
+    return {{entries, divide_up(rows.count, band_rows) * columns * 4}, columns, rows};
   }
+  constexpr uint32 first_of_band(int64 band) const { return static_cast<uint32>(band) * columns * 4; }
   constexpr uint32 of(Cell cell) const {
-    return ((cell.y >> 6) * columns + (cell.x >> 4)) * 4 + (cell.y >> 4 & 3);
+    const uint32 y = min<uint32>(cell.y - rows.first, rows.count - 1);
+    return first_of_band(y / band_rows) + (cell.x >> 4) * 4 + (y >> 4 & 3);
   }
 };
 
