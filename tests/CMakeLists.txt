@@ -117,6 +117,7 @@ if(STIGMO_HAS_MPI)
   set(mpi_settings OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_btl_vader_single_copy_mechanism=none
       OMPI_MCA_oob_tcp_if_include=lo OMPI_MCA_plm=isolated OMPI_MCA_rmaps_base_oversubscribe=1
       OMPI_MCA_hwloc_base_binding_policy=none OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1)
+  set(STIGMO_MPI_TEST_SETTINGS ${mpi_settings} STIGMO_MPIEXEC=${MPIEXEC_EXECUTABLE} PARENT_SCOPE)
   # Runs a command on several ranks. Further arguments are VARIABLE=value.
   function(stigmo_add_mpi_test name ranks command)
     add_test(NAME ${name} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${command})

@@ -1,5 +1,6 @@
 """Compiles or runs every code sample of the README and the docs. docs/testing.md gives the conventions."""
 
+import os
 import re
 import shutil
 import sys
@@ -50,7 +51,7 @@ def write_program(folder, samples):
     includes = ["<stigmo/stigmo.hpp>", "<iostream>", *(f'"{header}"' for header in headers)]
     top, parts, calls = [f"#include {name}\n" for name in includes], [], []
     for i, sample in enumerate(samples):
-        if sample.language == "cpp" and not sample.is_header:
+        if sample.language == "cpp" and not sample.is_header and sample.check != "mpi":
             top += INCLUDE.findall(sample.whole)
             body = INCLUDE.sub("", sample.whole)
             body = body if "int main()" in body else f"int main() {{{body}}}"
@@ -99,7 +100,28 @@ def pages(tmp_path_factory):
     return root
 
 
+def check_mpi(sample, folder):
+    """A whole program with the component mpi, which prints the same on one rank as on three."""
+    if "STIGMO_MPIEXEC" not in os.environ:
+        pytest.skip("Stigmo was built without MPI")
+    project = folder / f"{sample.file}.project"
+    project.mkdir()
+    (project / "CMakeLists.txt").write_text(f"""
+        cmake_minimum_required(VERSION 3.23)
+        project(sample CXX)
+        find_package(stigmo REQUIRED COMPONENTS mpi)
+        add_executable(sample ../{sample.file})
+        target_link_libraries(sample PRIVATE stigmo::stigmo stigmo::mpi)
+    """)
+    configure(project, project / "build")
+    output_of("cmake", "--build", project / "build")
+    alone, together = (output_of(os.environ["STIGMO_MPIEXEC"], "-n", n, project / "build/sample") for n in "13")
+    assert alone == together != ""
+
+
 def check_cpp(sample, folder):
+    if sample.check == "mpi":
+        return check_mpi(sample, folder)
     build, program = folder.parent / "build", f"page_{folder.name}"
     output_of("cmake", "--build", build, "--target", program)
     if sample.check == "run" and not sample.is_header:
@@ -142,7 +164,7 @@ CHECKS = {"cpp": check_cpp, "cmake": check_cmake, "toml": check_toml, "sh": chec
     ],
 )
 def test_a_sample_works(pages, page, sample):
-    assert sample.check in {"run", "compile", "syntax"}
+    assert sample.check in {"run", "compile", "syntax", "mpi"}
     CHECKS[sample.language](sample, pages / page.stem)
 
 
