@@ -16,8 +16,7 @@ struct Entries {
   const char* of(const Lattice& lattice) const { return lattice.neighbors == 8 ? eight : four; }
 };
 
-Entries walking_entries(const DiffusionPass& pass) {
-  if (pass.steps > 1) return {"diffuse_far_4", "diffuse_far_8"};
+Entries single_step_entries(const DiffusionPass& pass) {
   if (pass.lattice.passages) {
     return pass.tallies ? Entries{"diffuse_tallies_walled_4", "diffuse_tallies_walled_8"}
                         : Entries{"diffuse_once_walled_4", "diffuse_once_walled_8"};
@@ -27,7 +26,9 @@ Entries walking_entries(const DiffusionPass& pass) {
 }
 
 GpuLaunch plan_diffusion_on_gpu(const DiffusionPass& pass, const GpuLimits& limits) {
-  if (is_for_walking(pass, limits)) return plan_walk(walking_entries(pass).of(pass.lattice), pass, limits);
+  if (pass.steps == 1) return plan_single_step(single_step_entries(pass).of(pass.lattice), pass);
+  if (is_for_walking(pass, limits))
+    return plan_walk(Entries{"diffuse_walking_4", "diffuse_walking_8"}.of(pass.lattice), pass, limits);
   return plan_stacks(Entries{"diffuse_stacked_4", "diffuse_stacked_8"}.of(pass.lattice), pass, 1, limits);
 }
 

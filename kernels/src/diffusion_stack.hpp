@@ -89,7 +89,7 @@ class StackedRows {
 template <int32 neighbors>
 __forceinline__ void diffuse_in_stack(const DiffusionPass& pass, uint32 block) {
   if (pass.halted && __ldg(pass.halted)) return;
-  const Tile tile = StackTiling{pass, static_cast<int32>(blockDim.x / 32)}.tile(block);
+  const Tile tile = EvenTiling::of_stacks(pass, static_cast<int32>(blockDim.x / 32)).tile(block);
   const int32 y = tile.first_row - pass.steps + warp_in_block() * stacked_rows;
   const int32 end = tile.end_row + pass.steps;
   const Cell first{lane_column(tile, pass.steps), min(y, end - 1)};

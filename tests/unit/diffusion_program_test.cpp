@@ -4,6 +4,7 @@
 
 #include <random>
 #include <stigmo/kernels/detail/diffusion_tiles.hpp>
+#include <stigmo/kernels/detail/field_kernels.hpp>
 #include <vector>
 
 namespace stigmo::detail {
@@ -11,17 +12,23 @@ namespace {
 
 constexpr uint32 unwritten = 0x7FC0DEAD;
 
-/// A random grid with random passages, if any, whose padding is NaN.
+/// A random grid whose padding is NaN. With `walls`, its left third has scattered ones, and the rest is open
+/// or solid in large blocks. With `faint`, every other few rows hold values of either sign around the cutoff.
 class RandomGrid {
  public:
-  RandomGrid(Lattice shape, bool walls, std::mt19937& random)
+  RandomGrid(Lattice shape, bool walls, std::mt19937& random, bool faint = true)
       : lattice(shape), values(shape.pitch * shape.height, float_of(unwritten)), passages_(values.size()) {
+    const int64 words = divide_up(shape.width, 32);
+    std::vector<uint32> bits(words * shape.height);
+    for_each_cell([&](Cell cell, int64) {
+      const bool is_wall = 3 * cell.x < shape.width ? random() % 4 == 0 : (cell.x / 48 + cell.y / 9) % 2 != 0;
+      bits[cell.y * words + cell.x / 32] |= uint32{is_wall} << cell.x % 32;
+    });
     if (walls) lattice.passages = passages_.data();
     for_each_cell([&](Cell cell, int64 at) {
-      const uint32 open = (random() % 4 ? 0xFF : random()) & lattice.edge_passages(cell);
-      passages_[at] = random() % 29 ? open : wall_passages;
-      const float scale = cell.y % 8 < 4 ? 1 : 3 * cutoff;
-      values[at] = lattice.is_wall(cell) ? 0 : scale * std::uniform_real_distribution<float>{-1, 2}(random);
+      passages_[at] = WallBits{shape, bits.data()}.passages(cell);
+      const float draw = std::uniform_real_distribution<float>{faint ? -1.0F : 0, 2}(random);
+      values[at] = lattice.is_wall(cell) ? 0 : draw * (faint && cell.y % 8 >= 4 ? 3 * cutoff : 1);
     });
   }
 
@@ -87,12 +94,13 @@ DiffusionPass pass_over_some_rows(const Lattice& lattice, int32 steps, std::mt19
 }
 
 TEST(DiffusionProgram, EverySimdTargetGivesThePlainRulesBitsInAnyRows) {
-  const Cell sizes[] = {{1, 1}, {2, 5}, {5, 2}, {1, 600}, {16, 19}, {33, 21}, {96, 11}, {2111, 6}, {8211, 2}};
+  const Cell sizes[] = {{1, 1},   {2, 5},    {5, 2},    {1, 600}, {16, 19},
+                        {33, 21}, {144, 27}, {1984, 6}, {8211, 2}};
   std::mt19937 random{1};
   for (int32 round = 0; round < 144; ++round) {
     const auto [width, height] = sizes[round % 9];
     RandomGrid grid{lattice_of(width, height, Edges{round / 9 % 4}, round / 36 % 2 ? 4 : 8), round >= 72,
-                    random};
+                    random, random() % 2 == 0};
     const DiffusionPass pass = pass_over_some_rows(
         grid.lattice, steps_in_pass(grid.lattice, random() % 4 ? 1 + random() % 10 : 1), random);
     std::vector<std::pair<const char*, std::vector<float>>> results;
@@ -104,6 +112,23 @@ TEST(DiffusionProgram, EverySimdTargetGivesThePlainRulesBitsInAnyRows) {
     for (int32 step = 0; step < pass.steps; ++step) grid.step_plainly(pass.rates);
     for (const auto& [target, written] : results)
       EXPECT_EQ(grid.differences(written, pass), 0) << target << ' ' << round;
+  }
+}
+
+TEST(DiffusionProgram, ValuesFadeToZeroWhateverTheyStartFromAndWhereverTheyLie) {
+  const Rates rates[] = {{0.3F / 8, 0.01F}, {1e-3F, 0}, {0.124F, 0.5F}, {0.125F, 0}, {0, 0.9F}, {0.1F, 1}};
+  std::mt19937 random{7};
+  for (int32 round = 0; round < 6 * 128; ++round) {
+    RandomGrid grid{lattice_of(41, 37, Edges{round / 6 % 2}), false, random};
+    grid.for_each_cell([&](Cell, int64 at) { grid.values[at] = 0; });
+    const float seeds[] = {std::ldexp(1.0F, -round / 6), -std::ldexp(1.0F, -round / 6), -0.0F};
+    grid.values[grid.lattice.offset({static_cast<int32>(random() % 41), static_cast<int32>(random() % 37)})] =
+        seeds[random() % 4 ? 0 : 1 + random() % 2];
+    const DiffusionPass pass{
+        nullptr, nullptr, grid.lattice, rates[round % 6], 0, 37, 2 + static_cast<int32>(random() % 7)};
+    const std::vector<float> written = grid.step_by_program(pass, 1);
+    for (int32 step = 0; step < pass.steps; ++step) grid.step_plainly(pass.rates);
+    EXPECT_EQ(grid.differences(written, pass), 0) << round;
   }
 }
 
@@ -166,14 +191,16 @@ std::vector<Tile> tiles_on_gpu(const DiffusionPass& pass, const GpuLimits& limit
   const GpuLaunch launch = diffuse.plan_gpu(&pass, limits);
   const uint32 warps = launch.threads / 32;
   std::vector<Tile> tiles;
-  if (is_for_walking(pass, limits)) {
-    for (uint32 index = 0; index < launch.blocks * warps; ++index)
-      tiles.push_back(WalkTiling{pass, pass.steps}.tile(index, launch.blocks * warps));
+  if (pass.steps == 1 || is_for_walking(pass, limits)) {
+    const uint32 count = launch.blocks * warps;
+    for (uint32 i = 0; i < count; ++i)
+      tiles.push_back(pass.steps == 1 ? EvenTiling{pass, 1, single_step_rows}.tile(i)
+                                      : WalkTiling{pass}.tile(i, count));
   } else {
-    for (uint32 index = 0; index < launch.blocks; ++index)
-      tiles.push_back(StackTiling{pass, static_cast<int32>(warps)}.tile(index));
+    for (uint32 i = 0; i < launch.blocks; ++i)
+      tiles.push_back(EvenTiling::of_stacks(pass, static_cast<int32>(warps)).tile(i));
   }
-  std::erase_if(tiles, [](Tile tile) { return tile.first_row >= tile.end_row; });
+  std::erase_if(tiles, [](Tile tile) { return tile.is_empty(); });
   return tiles;
 }
 
