@@ -150,6 +150,14 @@ TEST_F(Command, EveryBenchmarkRunsAndFindsItsResultRight) {
   expect_failure("bench step stpe", 2, "the cases are step, run");
 }
 
+TEST_F(Command, ABenchmarkCanBeScaledUp) {
+  const json rows = json::parse(call("bench step grids --small --scale 9 --json --devices cpu").out);
+  EXPECT_EQ(rows.front()["work"], "144x144 torus");
+  EXPECT_EQ(rows.front()["bytes_per_cell"], 8);
+  EXPECT_EQ(rows.back()["work"], "a tick of 54 grids of 16x16");
+  expect_failure("bench --scale 0", 2, "--scale");
+}
+
 TEST_F(Command, DevicesListsEveryEngine) {
   const json list = json::parse(call("devices --devices cpu,cpu --json").out);
   ASSERT_EQ(list.size(), 2);

@@ -57,6 +57,7 @@ int verify(const CommonOptions& options);
 struct BenchOptions {
   std::vector<std::string> cases;  ///< none for all
   bool is_small = false;
+  int64 scale = 1;
 };
 int run_benchmarks(const CommonOptions& common, const BenchOptions& options);
 

@@ -121,6 +121,8 @@ int dispatch(int argc, char** argv) {
                                       [&] { return run_benchmarks(common, bench); });
   bench_command->add_option("CASE", bench.cases, "The cases to run; all by default");
   bench_command->add_flag("--small", bench.is_small, "Shrink the cases, only to check that they work");
+  bench_command->add_option("--scale", bench.scale, "Take this many times the cells, agents or vectors")
+      ->check(CLI::Range(1, 100));
 
   try {
     app.parse(argc, argv);

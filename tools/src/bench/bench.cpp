@@ -12,6 +12,10 @@ double milliseconds_of(const std::function<void()>& work) {
   return std::chrono::duration<double, std::milli>{std::chrono::steady_clock::now() - start}.count();
 }
 
+int64 Bench::side(int64 gpu, int64 cpu, int64 small) const {
+  return 16 * std::lround(static_cast<double>(size(gpu, cpu, small)) * std::sqrt(scale) / 16);
+}
+
 Times Bench::race(const std::function<void()>& work, const std::function<void()>& baseline,
                   int rounds) const {
   const auto time = [&](const std::function<void()>& runner) {
@@ -34,6 +38,7 @@ Times Bench::race(const std::function<void()>& work, const std::function<void()>
 std::vector<float> random_floats(int64 count, uint64 seed) {
   std::vector<float> values(count);
   const uint64 stream = detail::mix(seed);
+#pragma omp parallel for if (count > 1 << 20)
   for (int64 i = 0; i < count; ++i) values[i] = static_cast<float>(detail::mix(stream + i) >> 40) * 0x1p-24F;
   return values;
 }

@@ -32,12 +32,17 @@ struct Bench {
   Registry& registry;  ///< of every engine that was asked for
   Registry& single;    ///< of the first one alone
   bool is_small;
+  int64 scale;  ///< how many times the usual work a case takes
 
   Engine& engine() const { return single.engine(); }
   bool on_gpu() const { return engine().info().kind == EngineKind::cuda; }
 
   /// One of three sizes: for a GPU, for a CPU, and for a quick check that the case works.
   int64 size(int64 gpu, int64 cpu, int64 small) const { return is_small ? small : on_gpu() ? gpu : cpu; }
+  /// As size, for the number of things that a case works on.
+  int64 count(int64 gpu, int64 cpu, int64 small) const { return scale * size(gpu, cpu, small); }
+  /// As size, for the side of a square whose cells a case works on. It stays a multiple of 16.
+  int64 side(int64 gpu, int64 cpu, int64 small) const;
 
   /// Runs both in turn, once to warm up and then `rounds` times, and gives the fastest time of each. Either
   /// must return only when its work has finished.

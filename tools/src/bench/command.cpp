@@ -71,7 +71,7 @@ int run_benchmarks(const CommonOptions& common, const BenchOptions& options) {
   const DeviceInfo& device = registry.engine().info();
   std::optional<Registry> single;
   if (registry.engine_count() > 1) single.emplace(device.name);
-  const bench::Bench bench{registry, single ? *single : registry, options.is_small};
+  const bench::Bench bench{registry, single ? *single : registry, options.is_small, options.scale};
 
   if (!common.json) {
     fmt::print("{}: {}\n\n", device.name, device.model);

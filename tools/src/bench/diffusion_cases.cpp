@@ -19,26 +19,40 @@ GridOptions square_grid(int64 side, Edges edges = Edges::torus) {
 /// A tenth of the cells, which leaves no stretch free of them.
 Walls scattered_walls(int64 side) {
   Walls walls{static_cast<int32>(side), static_cast<int32>(side)};
+  walls.cells.reserve(side * side);
   for (const float draw : random_floats(side * side, 2)) walls.cells.push_back(draw < 0.1F);
   return walls;
 }
 
-/// A grid of random values, and what it is measured against.
+/// 32 × 32 rooms, each with a thin wall either on its left or at its top.
+Walls maze_walls(int64 side) {
+  const int64 room = max<int64>(side / 32, 4);
+  const int64 thickness = max<int64>(room / 64, 1);
+  const int64 rooms = side / room + 1;
+  const std::vector<float> draws = random_floats(rooms * rooms, 3);
+  Walls walls{static_cast<int32>(side), static_cast<int32>(side), std::vector<uint8>(side * side)};
+#pragma omp parallel for
+  for (int64 y = 0; y < side; ++y) {
+    for (int64 x = 0; x < side; ++x)
+      walls(x, y) = (draws[y / room * rooms + x / room] < 0.5F ? x : y) % room < thickness;
+  }
+  return walls;
+}
+
+/// A grid of random values below `largest`, and what it is measured against.
 class GridTrial {
  public:
-  GridTrial(const Bench& bench, const GridOptions& options, Walls walls = {})
+  GridTrial(const Bench& bench, const GridOptions& options, Walls walls = {}, float largest = 1)
       : bench_{bench}, options_{options}, walls_{std::move(walls)}, grid_{bench.single, options} {
     if (!walls_.cells.empty()) grid_.set_walls(walls_);
-    for (std::size_t i = 0; i < walls_.cells.size(); ++i) start_[i] *= walls_.cells[i] ? 0 : 1;
+    for (int64 i = 0; i < cells_; ++i) start_[i] *= !walls_.cells.empty() && walls_.cells[i] ? 0 : largest;
     grid_.upload(start_);
     bench.engine().synchronize();
   }
 
   Row time_single_steps(const std::string& name) {
     const int64 steps = bench_.size(200, 20, 2);
-    const auto bytes = static_cast<double>(bench_.engine().memory().in_use);
     Row row = against_baseline(name, steps, [&] { step_singly(steps); });
-    row.details.emplace_back("bytes_per_cell", bytes / static_cast<double>(cells_));
     row.checked = steps_like_the_plain_loop();
     return row;
   }
@@ -97,11 +111,14 @@ class GridTrial {
 
   /// Times are for one step. The baseline is the same whatever the grid's edges and walls.
   Row against_baseline(const std::string& name, int64 steps, const std::function<void()>& work) const {
+    const auto bytes = static_cast<double>(bench_.engine().memory().in_use);
     const int64 repeats = min(steps, bench_.size(200, 20, 1));
     const Times raced = bench_.on_gpu() ? race_copies(repeats, work) : race_plain_loop(repeats, work);
     const Times times{raced.per(steps).ms, raced.per(repeats).baseline_ms};
-    return {describe(name), bench_.on_gpu() ? "device copy" : threaded("plain loop"), times, false,
+    Row row{describe(name), bench_.on_gpu() ? "device copy" : threaded("plain loop"), times, false,
             rates(times)};
+    row.details.emplace_back("bytes_per_cell", bytes / static_cast<double>(cells_));
+    return row;
   }
 
   Times race_copies(int64 copies, const std::function<void()>& work) const {
@@ -120,7 +137,7 @@ class GridTrial {
   }
 
   Times race_plain_loop(int64 steps, const std::function<void()>& work) const {
-    std::vector<float> from = start_;
+    std::vector<float> from = random_floats(cells_, 1);
     std::vector<float> to(cells_);
     return bench_.race(
         work,
@@ -147,17 +164,29 @@ class GridTrial {
   std::vector<float> start_ = random_floats(cells_, 1);
 };
 
+int64 large_side(const Bench& bench) { return bench.side(8192, 4096, 48); }
+
 Rows for_each_kind_of_grid(const Bench& bench, Row (GridTrial::*time)(const std::string&)) {
-  const int64 side = bench.size(8192, 4096, 48);
+  const int64 side = large_side(bench);
   Rows rows;
-  const auto add = [&](const std::string& name, const GridOptions& options, Walls walls = {}) {
-    rows.push_back((GridTrial{bench, options, std::move(walls)}.*time)(name));
+  const auto add = [&](const std::string& name, const GridOptions& options, Walls walls = {},
+                       float largest = 1) {
+    rows.push_back((GridTrial{bench, options, std::move(walls), largest}.*time)(name));
   };
+  GridOptions four_neighbors = square_grid(side);
+  four_neighbors.neighbors = 4;
   add("torus", square_grid(side));
-  add("torus, 10% walls", square_grid(side), scattered_walls(side));
+  add("10% walls", square_grid(side), scattered_walls(side));
+  add("10% walls, 4 neighbors", four_neighbors, scattered_walls(side));
+  add("maze", square_grid(side, Edges::box), maze_walls(side));
   add("box", square_grid(side, Edges::box));
   add("torus", square_grid(side - 1));
+  // A CPU leaves out the cutoff where no value can reach it.
+  if (!bench.on_gpu()) add("torus, faint", square_grid(side), {}, 0x1p-70F);
   add("torus", square_grid(side / 4));
+  add("torus", square_grid(side / 8));
+  add("maze", square_grid(side / 8, Edges::box), maze_walls(side / 8));
+  add("torus", square_grid(side / 16));
   return rows;
 }
 
@@ -176,14 +205,14 @@ std::function<void()> run_many(Registry& registry, std::vector<PheromoneGrid>& g
 
 Rows step_case(const Bench& bench) {
   Rows rows = for_each_kind_of_grid(bench, &GridTrial::time_single_steps);
-  rows.push_back(GridTrial{bench, square_grid(bench.size(8192, 4096, 48))}.time_against_pointers());
+  rows.push_back(GridTrial{bench, square_grid(large_side(bench))}.time_against_pointers());
   return rows;
 }
 
 Rows run_case(const Bench& bench) { return for_each_kind_of_grid(bench, &GridTrial::time_run); }
 
 Rows spread_case(const Bench& bench) {
-  const int64 count = bench.size(48, 24, 6);
+  const int64 count = bench.count(48, 24, 6);
   const int64 side = bench.size(2048, 512, 16);
   const int64 steps = bench.size(200, 64, 4);
   std::vector<PheromoneGrid> spread;

@@ -85,7 +85,7 @@ Rows allocate_case(const Bench& bench) {
 
 Rows download_case(const Bench& bench) {
   Engine& engine = bench.engine();
-  const int64 count = bench.size(64 << 20, 64 << 20, 1024);
+  const int64 count = bench.count(64 << 20, 64 << 20, 1024);
   const int64 bytes = count * int64{sizeof(float)};
   const std::vector<float> values = random_floats(count, 1);
   const Buffer<float> source{engine, count};

@@ -48,7 +48,7 @@ class LaunchAGrid {
 }  // namespace
 
 Rows grids_case(const Bench& bench) {
-  const int64 count = bench.size(1000, 1000, 6);
+  const int64 count = bench.count(1000, 1000, 6);
   const int64 side = bench.size(128, 128, 16);
   const int64 ticks = bench.size(50, 10, 2);
   LaunchAGrid plain{bench.engine(), count, static_cast<int32>(side)};

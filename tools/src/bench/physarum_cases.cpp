@@ -136,11 +136,11 @@ Rows race_physarum(const Bench& bench, int32 side) {
 }  // namespace
 
 Rows physarum_case(const Bench& bench) {
-  return race_physarum(bench, static_cast<int32>(bench.size(4096, 4096, 64)));
+  return race_physarum(bench, static_cast<int32>(bench.side(4096, 4096, 64)));
 }
 
 Rows small_physarum_case(const Bench& bench) {
-  return race_physarum(bench, static_cast<int32>(bench.size(1024, 1024, 32)));
+  return race_physarum(bench, static_cast<int32>(bench.side(1024, 1024, 32)));
 }
 
 }  // namespace stigmo::bench

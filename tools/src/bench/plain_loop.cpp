@@ -20,7 +20,9 @@ float step_any_cell(const detail::Lattice& lattice, const Walls& walls, const fl
     const bool open = is_open(dx, dy) && (is_open(dx, 0) || is_open(0, dy));
     around[k] = from[lattice.offset(open ? lattice.neighbor(cell, k) : cell)];
   }
-  return detail::step_cell<8>(from[lattice.offset(cell)], around, rates);
+  const float c = from[lattice.offset(cell)];
+  return lattice.neighbors == 8 ? detail::step_cell<8>(c, around, rates)
+                                : detail::step_cell<4>(c, around, rates);
 }
 
 void step_inner_cells(const float* __restrict up, const float* __restrict row, const float* __restrict down,
@@ -37,12 +39,13 @@ void step_inner_cells(const float* __restrict up, const float* __restrict row, c
 void step_plainly(const GridOptions& grid, const Walls& walls, const std::vector<float>& from,
                   std::vector<float>& to) {
   const auto width = static_cast<int32>(grid.width);
-  const detail::Lattice lattice{width, static_cast<int32>(grid.height), width, grid.edges, 8, nullptr};
+  const detail::Lattice lattice{width,  static_cast<int32>(grid.height), width, grid.edges, grid.neighbors,
+                                nullptr};
 #pragma omp parallel for
   for (int32 y = 0; y < lattice.height; ++y) {
     detail::run_natively([&] {
       const int64 start = lattice.offset({0, y});
-      const bool is_inner = walls.cells.empty() && y > 0 && y < lattice.height - 1;
+      const bool is_inner = walls.cells.empty() && lattice.neighbors == 8 && y > 0 && y < lattice.height - 1;
       if (is_inner)
         step_inner_cells(&from[start - width], &from[start], &from[start + width], &to[start], width,
                          rates_of(grid));

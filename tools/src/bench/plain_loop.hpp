@@ -6,10 +6,12 @@
 
 namespace stigmo::bench {
 
-inline detail::Rates rates_of(const GridOptions& grid) { return {grid.diffusion / 8, grid.evaporation}; }
+inline detail::Rates rates_of(const GridOptions& grid) {
+  return {grid.diffusion / static_cast<float>(grid.neighbors), grid.evaporation};
+}
 
-/// One step of a grid with 8 neighbors, as one would first write it: OpenMP over the rows, and an inner loop
-/// that the compiler vectorizes wherever no wall or edge is near. `walls` may be empty.
+/// One step of a grid, as one would first write it: OpenMP over the rows, and an inner loop that the compiler
+/// vectorizes, for 8 neighbors wherever no wall or edge is near. `walls` may be empty.
 void step_plainly(const GridOptions& grid, const Walls& walls, const std::vector<float>& from,
                   std::vector<float>& to);
 

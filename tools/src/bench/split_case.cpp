@@ -55,7 +55,7 @@ class SplitTrial {
 
   const Bench& bench_;
   Registry& several_;
-  int64 side_ = bench_.size(16384, 2048, 96);
+  int64 side_ = bench_.side(16384, 2048, 96);
 };
 
 }  // namespace

@@ -62,7 +62,7 @@ bool begins_like(const std::vector<World>& worlds, const std::vector<World>& few
 /// does.
 Rows sweep_case(const Bench& bench) {
   const MoldSweep sweep{bench.size(128, 128, 24), bench.size(200, 200, 5)};
-  const int64 count = bench.size(1000, 32, 6);
+  const int64 count = bench.count(1000, 32, 6);
   const int64 few = bench.size(16, 8, 2);
   Registry cpu{"cpu"};
   const std::vector<World> on_cpu = sweep.worlds(cpu, few);

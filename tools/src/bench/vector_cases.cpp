@@ -47,7 +47,7 @@ Buffer<T> uploaded(Engine& engine, const std::vector<T>& values) {
 
 Rows distances_case(const Bench& bench) {
   Engine& engine = bench.engine();
-  const int64 count = bench.size(262'144, 65'536, 40);
+  const int64 count = bench.count(262'144, 65'536, 40);
   const int64 length = bench.size(1024, 1024, 50);
   const int64 repeats = bench.size(20, 3, 1);
   const std::vector<float> values = random_floats(count * length, 1);
@@ -108,7 +108,7 @@ Rows heat_map_case(const Bench& bench) {
   Engine& engine = bench.engine();
   const std::vector<PatternTemplate> templates =
       random_templates(bench.size(7, 4, 2), bench.size(100, 50, 2));
-  const Buffer<float> series = uploaded(engine, random_floats(bench.size(50'000, 5000, 60), 1));
+  const Buffer<float> series = uploaded(engine, random_floats(bench.count(50'000, 5000, 60), 1));
   const float error = bench.is_small ? 0.6F : 0.15F;
 
   std::vector<PlainCluster> clusters;
