@@ -73,7 +73,7 @@ AgentStore::AgentStore(Executor& executor, std::string name, const Rule& rule, i
 
 AgentColumns AgentStore::columns_in(const Block& block) const {
   const auto count = static_cast<int32>(AgentColumns::state + default_state_.size());
-  return {block.as<uint32>(), column_stride(room_), count, has_wide_ids_};
+  return {block.as<uint32>(), static_cast<uint32>(column_stride(room_)), count, has_wide_ids_};
 }
 
 Nursery AgentStore::nursery() const {
@@ -93,9 +93,9 @@ AgentColumns AgentStore::read_columns(Device& device, int64 slots, std::vector<u
   AgentColumns host = columns();
   words.resize(host.count * slots);
   host.words = words.data();
-  host.stride = slots;
+  host.stride = static_cast<uint32>(slots);
   if (slots > 0) {
-    device.copy({Space::host, host.words}, {Space::device, columns().words, columns().stride * 4},
+    device.copy({Space::host, host.words}, {Space::device, columns().words, columns().bytes_in_column()},
                 {slots * 4, host.count}, Lane::compute);
     device.synchronize(Lane::compute);
   }
@@ -104,8 +104,8 @@ AgentColumns AgentStore::read_columns(Device& device, int64 slots, std::vector<u
 
 void AgentStore::write_columns(Device& device, const AgentColumns& host) const {
   if (host.stride > 0) {
-    device.copy({Space::device, columns().words, columns().stride * 4}, {Space::host, host.words},
-                {host.stride * 4, host.count}, Lane::compute);
+    device.copy({Space::device, columns().words, columns().bytes_in_column()}, {Space::host, host.words},
+                {host.bytes_in_column(), host.count}, Lane::compute);
   }
   device.synchronize(Lane::compute);
 }

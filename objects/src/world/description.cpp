@@ -10,17 +10,12 @@ namespace {
 
 constexpr int64 record_alignment = 16;
 
-/// Whether the rule is snug, provided that its arrays lodge.
-bool may_be_snug(const RulePart& part, const WorldPlan& plan) {
-  const Lattice lattice = plan.lattice();
-  return lattice.edges == Edges::torus && !lattice.passages && !plan.bids && !part.settles() &&
-         2 * part.reach <= static_cast<float>(min(lattice.width, lattice.height)) &&
-         part.agents->columns().has_wide_ids == part.code->gives_birth;
-}
+bool is_open_torus(const Lattice& lattice) { return lattice.edges == Edges::torus && !lattice.passages; }
 
 }  // namespace
 
-Descriptions::Descriptions(uint32 shared_limit, std::size_t worlds) : shared_limit_{shared_limit} {
+Descriptions::Descriptions(int64 shared_limit, int64 worlds)
+    : shared_limit_{static_cast<uint32>(shared_limit)} {
   bytes_.reserve(worlds * 1536);
   starts_.reserve(worlds + 1);
 }
@@ -74,8 +69,8 @@ void Descriptions::add(const Stepper& stepper, const WorldState& world, const Wo
   add_agent_stages(plan);
   add_field_stages(plan);
   visits_.push_back(stages_.size());
-  const Place stages = append_all(stages_).first;
-  for (Place& visit : visits_) visit = stages + visit * sizeof(Stage);
+  stage_list_ = append_all(stages_);
+  for (Place& visit : visits_) visit = stage_list_.first + visit * sizeof(Stage);
   const Place visits = append_all(visits_).first;
 
   // The list of lodgers ends the description, and the block's own memory begins past the longest such list.
@@ -114,7 +109,7 @@ Place Descriptions::add_rule(const RulePart& part, const AgentScene& scene, cons
     at<ConstFieldRef>(env_place + binding.member.offset).key_.index =
         static_cast<int32>(fields_[binding.field]);
   }
-  return append(ResidentRule{scene, env_place, false});
+  return append(ResidentRule{scene, env_place});
 }
 
 // The stages are those of Stepper::issue_step, in its order.
@@ -183,17 +178,28 @@ void Descriptions::lodge_arrays(const WorldPlan& plan) {
     const uint64 planes = field.swaps == 0 ? 1 : 2;
     if (free_place_ + planes * cells * sizeof(float) > shared_limit_) return;
     for (uint64 plane = 0; plane < planes; ++plane) lodge(field.planes[plane], cells * sizeof(float));
+    shorten(Stage::add_deposits, place, Stage::add_lodged_deposits);
+    if (is_open_torus(head.lattice) && head.lattice.width == head.lattice.pitch && field.neighbors == 8)
+      shorten(Stage::diffuse, place, Stage::diffuse_freely);
   }
   for (std::size_t i = 0; i < populations_.size(); ++i) {
     auto& rule = at<ResidentRule>(populations_[i]);
     AgentColumns& agents = rule.scene.agents;
-    rule.is_snug = lodge(agents.words, agents.count * agents.stride * sizeof(uint32)) &&
-                   may_be_snug(plan.populations[i], plan);
+    if (lodge(agents.words, agents.count * agents.bytes_in_column()) && is_open_torus(head.lattice) &&
+        rule.scene.is_snug() && !plan.bids) {
+      shorten(Stage::act, populations_[i], Stage::act_snugly);
+    }
   }
   lodge(head.lattice.passages, cells);
   for (const Place place : populations_) {
     AgentScene& scene = at<ResidentRule>(place).scene;
     lodge(scene.pending, scene.most_slots * sizeof(Pending));
+  }
+}
+
+void Descriptions::shorten(Stage::Kind kind, Place subject, Stage::Kind shorter) {
+  for (Stage& stage : std::span{&at<Stage>(stage_list_.first), stage_list_.count}) {
+    if (stage.kind == kind && stage.subject == subject) stage.kind = shorter;
   }
 }
 

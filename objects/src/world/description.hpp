@@ -10,11 +10,12 @@ namespace stigmo::detail {
 class Descriptions {
  public:
   /// A block may have `shared_limit` bytes of shared memory.
-  Descriptions(uint32 shared_limit, std::size_t worlds);
+  Descriptions(int64 shared_limit, int64 worlds);
 
   /// Describes the next `steps` steps of a world as it stands. Only tasks may call it.
   void add(const Stepper& stepper, const WorldState& world, const WorldPlan& plan, int32 steps);
 
+  int64 count() const { return std::ssize(starts_) - 1; }
   const std::vector<uint8>& bytes() const { return bytes_; }
   /// Of each description, and then their end.
   const std::vector<uint32>& starts() const { return starts_; }
@@ -40,6 +41,8 @@ class Descriptions {
   void add_stage(const Stage& stage, const RulePart* rule = nullptr);
 
   void lodge_arrays(const WorldPlan& plan);
+  /// Gives a stage, if the world has it, the form that its lodged arrays allow.
+  void shorten(Stage::Kind kind, Place subject, Stage::Kind shorter);
   /// Lodges the array behind a pointer of the description, if it and all before it fit.
   template <class T>
   bool lodge(T*& pointer, uint64 bytes);
@@ -54,6 +57,7 @@ class Descriptions {
   std::vector<Place> populations_;
   std::vector<Place> cell_rules_;
   std::vector<Stage> stages_;
+  PlacedList stage_list_{};
   std::vector<uint32> visits_;
   std::vector<const RuleCode*> visitors_;
   std::vector<Lodger> lodgers_;

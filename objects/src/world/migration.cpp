@@ -40,8 +40,8 @@ Letter Migration::letter(std::size_t population, std::byte* box) const {
   auto* const words = reinterpret_cast<uint32*>(box);
   AgentColumns agents = plan_.populations[population].agents->columns();
   agents.words = words + letter_start(population);
-  agents.stride = letter_room_[population];
-  return {words + population, agents, agents.words + agents.count * agents.stride};
+  agents.stride = static_cast<uint32>(letter_room_[population]);
+  return {words + population, agents, agents.words + agents.count * int64{agents.stride}};
 }
 
 void Migration::post(Device& device, std::size_t population, const Letter& letter) const {

@@ -53,10 +53,14 @@ bool WorldPlan::only_diffuses() const {
          std::none_of(fields.begin(), fields.end(), has_sources);
 }
 
-float WorldPlan::deposit_limit() const {
+int64 WorldPlan::room() const {
   int64 room = 0;
   for (const RulePart& population : populations) room += population.room;
-  return deposit_budget / static_cast<float>(std::max<int64>(room, 1));
+  return room;
+}
+
+float WorldPlan::deposit_limit() const {
+  return deposit_budget / static_cast<float>(std::max<int64>(room(), 1));
 }
 
 uint64 WorldPlan::random_key(const std::string& name) const {

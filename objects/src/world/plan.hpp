@@ -84,6 +84,9 @@ struct WorldPlan {
 
   /// For rules, which have square cells.
   Lattice lattice() const;
+  int64 padded_cells() const { return row_pitch(shape.width) * shape.height; }
+  /// Of all populations.
+  int64 room() const;
   /// What one agent may deposit in a step.
   float deposit_limit() const;
   /// From the seed and a population's or cell rule's name.

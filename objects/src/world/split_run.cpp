@@ -24,7 +24,7 @@ class StripBackup {
     }
     for (const RulePart& part : plan.populations) {
       const AgentColumns columns = part.agents->columns();
-      const int64 bytes = columns.count * columns.stride * int64{sizeof(uint32)};
+      const int64 bytes = columns.count * columns.bytes_in_column();
       populations_.push_back({columns, part.agents->room(), copy_of({Space::device, columns.words}, {bytes}),
                               copy_of({Space::device, part.agents->census()}, {sizeof(Census)})});
     }

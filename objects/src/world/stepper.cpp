@@ -159,10 +159,8 @@ void Stepper::settle() {
 void Stepper::add_deposits(const FieldPart& part) {
   float* const values = part.field->values();
   if (part.trays) {
-    const int64 pitch = part.field->pitch();
-    const Extent patches{pitch / patch_side, divide_up(part.field->held_rows().count, patch_side)};
-    device_.launch(add_deposits_kernel, patches, tick(), part.tray(step_), part.tray(step_ + 1), values,
-                   pitch, diffusion_reads_tallies(part, plan_));
+    device_.launch(add_deposits_kernel, {part.padded_cells() / patch_cells}, tick(), part.tray(step_),
+                   part.tray(step_ + 1), values, part.field->pitch(), diffusion_reads_tallies(part, plan_));
   }
   for (const SourcePart& source : part.sources) {
     device_.launch(feed_source_kernel, {source.count}, tick(), source.cells.as<Cell>(),
@@ -209,9 +207,20 @@ template <class AnyScene>
 RuleLaunch<AnyScene> Stepper::launch_of(const RulePart& part, int32 rule) const {
   RuleLaunch<AnyScene> launch{{}, part.env};
   const Lattice lattice = plan_.lattice();
+  const auto across = WorldAxis::of(lattice.width, lattice.wraps_x());
+  const auto down = WorldAxis::of(lattice.height, lattice.wraps_y());
   static_cast<Scene&>(launch.scene) = {
-      tick(),     lattice, static_cast<float>(lattice.width), static_cast<float>(lattice.height),
-      part.reach, rule,    plan_.random_key(part.name),       plan_.ruled_rows};
+
+      .tick = tick(),
+      .lattice = lattice,
+      .across = across,
+      .down = down,
+      .pitch = static_cast<uint32>(lattice.pitch),
+      .reach = part.reach,
+      .laps = max(across.laps(part.reach), down.laps(part.reach)),
+      .rule = rule,
+      .random_key = plan_.random_key(part.name),
+      .rows = plan_.ruled_rows};
   for (const FieldBinding& binding : part.bindings) {
     const FieldPart& bound = plan_.fields[binding.field];
     const ConstFieldRef field{{}, bound.field->values(), bound.field->shape().neighbors};

@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <string_view>
 
-#include "description.hpp"
+#include "block_launches.hpp"
 #include "split_run.hpp"
 
 namespace stigmo::detail {
@@ -32,16 +32,8 @@ struct WorldRun {
 
 const WorldRun& run_of(const Share& share) { return *static_cast<const WorldRun*>(share.object); }
 
-int64 padded_cells(const WorldPlan& plan) { return row_pitch(plan.shape.width) * plan.shape.height; }
-
 int64 work_of_cells(const WorldPlan& plan) {
-  return padded_cells(plan) * static_cast<int64>(plan.fields.size() + plan.cell_rules.size());
-}
-
-int64 room_of(const WorldPlan& plan) {
-  int64 room = 0;
-  for (const RulePart& part : plan.populations) room += part.agents->room();
-  return room;
+  return plan.padded_cells() * static_cast<int64>(plan.fields.size() + plan.cell_rules.size());
 }
 
 bool may_reside(const WorldPlan& plan) {
@@ -53,7 +45,7 @@ bool may_reside(const WorldPlan& plan) {
   std::size_t parts = plan.fields.size() + plan.stops.size();
   for (const FieldPart& part : plan.fields) parts += part.sources.size();
   return is_allowed && rules >= 1 && rules <= most_resident_rules && parts <= most_resident_parts &&
-         padded_cells(plan) <= most_resident_cells && plan.shape.width <= longest_resident_side;
+         plan.padded_cells() <= most_resident_cells && plan.shape.width <= longest_resident_side;
 }
 
 /// Equal for worlds whose steps make the same visits, and take about as long.
@@ -71,68 +63,14 @@ uint64 key_of(const WorldPlan& plan, int64 work) {
 
 /// A block is slower than a whole GPU, so a few worlds that are not tiny are better off with plain launches.
 bool is_worth_blocks(const WorldPlan& plan, int64 worlds, const DeviceInfo& info) {
-  const int64 plane_bytes = padded_cells(plan) * std::ssize(plan.fields) * int64{sizeof(float)};
+  const int64 plane_bytes = plan.padded_cells() * std::ssize(plan.fields) * int64{sizeof(float)};
   int64 work = work_of_cells(plan) * (plane_bytes * 2 > info.shared_bytes ? 5 : 1);
   int64 launches = std::ssize(plan.fields) + std::ssize(plan.cell_rules) + std::ssize(plan.stops);
   for (const RulePart& part : plan.populations) {
-    work += part.agents->room() * work_of_agent * (part.claims ? 5 : 1);
+    work += part.room * work_of_agent * (part.claims ? 5 : 1);
     launches += part.settles() ? 4 : 2;
   }
   return work <= worlds * launches * work_of_launch;
-}
-
-/// Blocks that can share a multiprocessor split its threads, so that one works while another waits.
-uint32 threads_for(const WorldPlan& plan, int64 worlds, uint32 shared_bytes, const DeviceInfo& info) {
-  constexpr int64 driver_bytes = 1024;  // of each block's shared memory
-  const int64 fitting = (info.shared_bytes + driver_bytes) / (shared_bytes + driver_bytes);
-  const int64 blocks = min<int64>(min(fitting, divide_up(worlds, info.processors)), 8);
-  const int64 useful = max(padded_cells(plan) / 8, room_of(plan));
-  return static_cast<uint32>(min(most_resident_threads / blocks / 32 * 32, round_up(useful + 1, 32)));
-}
-
-/// Takes the steps and returns each world's clock, or nothing if the device has no room for the descriptions.
-std::vector<WorldClock> run_blocks(Device& device, std::span<const Share> shares) {
-  const DeviceInfo& info = run_of(shares[0]).world->executor().info();
-  Descriptions descriptions{static_cast<uint32>(info.shared_bytes), shares.size()};
-  int32 most_steps = 0;
-  for (const Share& share : shares) {
-    const WorldRun& run = run_of(share);
-    descriptions.add(run.stepper(device), *run.world, *run.plan, static_cast<int32>(share.steps));
-    most_steps = max(most_steps, static_cast<int32>(share.steps));
-  }
-
-  const int64 worlds = std::ssize(shares);
-  const int64 bytes = std::ssize(descriptions.bytes());
-  Block block;
-  try {
-    block = {run_of(shares[0]).world->executor(),
-             bytes + worlds * sizeof(WorldClock) + (worlds + 1) * sizeof(uint32), "a batch of worlds"};
-  } catch (const OutOfMemory&) {
-    return {};
-  }
-  auto* const memory = block.as<uint8>();
-  auto* const outcomes = reinterpret_cast<WorldClock*>(memory + bytes);
-  auto* const starts = reinterpret_cast<uint32*>(outcomes + worlds);
-  device.write(memory, descriptions.bytes().data(), bytes);
-  device.write(starts, descriptions.starts().data(), worlds + 1);
-
-  const auto& visitors = descriptions.visitors();
-  ResidentLaunch launch{
-      .descriptions = memory,
-      .starts = starts,
-      .outcomes = outcomes,
-      .visits = static_cast<int32>(visitors.size()),
-      .worlds = static_cast<uint32>(worlds),
-      .threads = threads_for(*run_of(shares[0]).plan, worlds, descriptions.shared_bytes(), info),
-      .shared_bytes = descriptions.shared_bytes()};
-  for (; launch.first_step < most_steps; launch.first_step = launch.end_step) {
-    launch.end_step = launch.visits == 1 ? most_steps : launch.first_step + 1;
-    for (launch.visit = 0; launch.visit < launch.visits; ++launch.visit)
-      device.launch(visitors[launch.visit]->resident, launch);
-  }
-  std::vector<WorldClock> clocks(worlds);
-  device.read(clocks.data(), outcomes, worlds);
-  return clocks;
 }
 
 /// Brings the host's view of a world up to what its block has done, and returns the steps taken.
@@ -146,6 +84,16 @@ int64 take_outcome(Device& device, const WorldRun& run, const WorldClock& clock)
   return taken;
 }
 
+/// Takes the steps and returns each world's clock; see BlockLaunches::finish.
+std::vector<WorldClock> run_blocks(Device& device, std::span<const Share> shares) {
+  BlockLaunches launches{device, run_of(shares[0]).world->executor(), std::ssize(shares)};
+  for (const Share& share : shares) {
+    const WorldRun& run = run_of(share);
+    launches.add(run.stepper(device), *run.world, *run.plan, static_cast<int32>(share.steps));
+  }
+  return launches.finish();
+}
+
 void advance_worlds_together(Device& device, std::span<Share> shares) {
   const WorldRun& first = run_of(shares[0]);
   std::vector<WorldClock> clocks;
@@ -154,8 +102,8 @@ void advance_worlds_together(Device& device, std::span<Share> shares) {
   for (std::size_t i = 0; i < shares.size(); ++i) {
     const WorldRun& run = run_of(shares[i]);
     try {
-      shares[i].taken = clocks.empty() ? run.stepper(device).advance(shares[i].steps)
-                                       : take_outcome(device, run, clocks[i]);
+      shares[i].taken = i >= clocks.size() ? run.stepper(device).advance(shares[i].steps)
+                                           : take_outcome(device, run, clocks[i]);
     } catch (const RuleError&) {
       shares[i].error = std::current_exception();
     }
@@ -168,7 +116,7 @@ Run submit_world_run(const std::shared_ptr<WorldState>& world, int64 steps) {
   if (!world->member.is_alone()) return submit_split_run(world, world->plan(), steps);
   auto run = std::make_shared<WorldRun>(WorldRun{world.get(), world->plan()});
   const WorldPlan& plan = *run->plan;
-  const int64 work = work_of_cells(plan) + room_of(plan) * work_of_agent;
+  const int64 work = work_of_cells(plan) + plan.room() * work_of_agent;
   Batching batching;
   if (work <= most_work_of_small_world) {
     batching.object = run.get();

@@ -26,6 +26,7 @@ struct DepositTray {
   int64* remainders = nullptr;
   uint8* marks = nullptr;
   DepositNote* note = nullptr;
+  float usual = 0;  ///< the note's, which a thread copies before its first agent
 };
 
 /// Where one step's takes from a field line up; see contests.hpp.

@@ -33,24 +33,45 @@ struct Nearest {
   }
 };
 
-/// The direction `x` radians past a number of quarter turns, for |x| up to a little over π/4.
-inline Direction direction_past(uint32 quarters, float x) {
+inline bool has_lowest_bit(uint32 bits) {
+#if STIGMO_ON_GPU
+  asm("and.b32 %0, %0, 1;"
+      : "+r"(bits));  // seen as such, it becomes a comparison with 1, an instruction more
+  return bits != 0;
+#else
+  return (bits & 1) != 0;
+#endif
+}
+
+inline float chosen(bool is_first, float first, float second) {
+#if STIGMO_ON_GPU
+  return is_first ? first : second;
+#else
+  // In bits, since a CPU would branch, and guess wrong.
+  return float_of(bits_of(second) ^ ((bits_of(first) ^ bits_of(second)) & -uint32{is_first}));
+#endif
+}
+
+/// `length` times the direction `x` radians past a number of quarter turns, for |x| up to a little over π/4.
+inline Direction vector_past(uint32 quarters, float x, float length) {
   const float z = x * x;
   const float sine = fma(x * z, fma(z, fma(z, -1.9510448e-4F, 8.332129e-3F), -0.16666654F), x);
   const float cosine = fma(z, fma(z, fma(z, -1.3591679e-3F, 4.165585e-2F), -0.49999887F), 1);
-  // In bits, since a CPU would branch on these, and guess wrong.
-  const uint32 swap = (bits_of(sine) ^ bits_of(cosine)) & -(quarters & 1);
-  const uint32 half_turns = quarters << 30;
-  constexpr uint32 sign = 0x80000000;
-  return {float_of(bits_of(cosine) ^ swap ^ ((half_turns + 0x40000000) & sign)),
-          float_of(bits_of(sine) ^ swap ^ (half_turns & sign))};
+  const bool is_odd = has_lowest_bit(quarters);
+  const float factor = chosen((quarters & 2) != 0, -length, length);
+  return {factor * chosen(is_odd, -sine, cosine), factor * chosen(is_odd, cosine, sine)};
+}
+
+inline Direction vector_toward(float degrees, float length) {
+  const auto quarters = Nearest::to(degrees, 1 / 90.0F);
+  return vector_past(quarters.low_bits, fma(quarters.value, -90, degrees) * (pi / 180), length);
 }
 
 inline Direction direction_of_radians(float x) {
   const Nearest quarters = Nearest::to(x, 2 / pi);
   const float n = quarters.value;
   const float rest = fma(n, 0x1.EE59DAp-50F, fma(n, 0x1.777A5Cp-25F, fma(n, -0x1.921FB6p0F, x)));
-  return direction_past(quarters.low_bits, rest);
+  return vector_past(quarters.low_bits, rest, 1);
 }
 
 /// The angle of (x, |y|), in units of which `eighth` make an eighth of a turn.
@@ -70,10 +91,7 @@ inline float upper_angle(float x, float y, float eighth) {
 }  // namespace detail
 
 /// The unit vector along a heading of up to 2^24 degrees either way. Exact at multiples of 90.
-inline Direction direction_of(float degrees) {
-  const auto quarters = detail::Nearest::to(degrees, 1 / 90.0F);
-  return detail::direction_past(quarters.low_bits, fma(quarters.value, -90, degrees) * (pi / 180));
-}
+inline Direction direction_of(float degrees) { return detail::vector_toward(degrees, 1); }
 
 inline float sin_degrees(float degrees) { return direction_of(degrees).y; }
 inline float cos_degrees(float degrees) { return direction_of(degrees).x; }

@@ -35,11 +35,19 @@ class Observer {
 
   float sense(const ConstFieldRef& field) const { return field.values_[offset_of(cell())]; }
   float sense(const ConstFieldRef& field, float heading, float distance) const {
-    const Direction direction = direction_of(heading);
-    return sense_at(field, distance * direction.x, distance * direction.y);
+    const auto [dx, dy] = detail::vector_toward(heading, distance);
+    return sense_at(field, dx, dy);
   }
   float sense_at(const ConstFieldRef& field, float dx, float dy) const {
     const detail::Spot spot = look(dx, dy);
+#if STIGMO_ON_GPU
+    // In a launch, a load that always happens can take its constants from uniform registers.
+    if (!quarters_.is_block) {
+      const int64 offset = offset_of(spot.cell());
+      const float value = field.values_[spot.exists ? offset : 0];
+      return spot.exists ? value : 0;
+    }
+#endif
     return spot.exists ? field.values_[offset_of(spot.cell())] : 0;
   }
   /// False for a wall, and beyond a closed edge.
@@ -87,8 +95,15 @@ class Observer {
   }
 
  protected:
-  Observer(const detail::Scene& scene, int64 tick, uint64 subject, float x, float y)
-      : scene_{scene}, tick_{tick}, subject_{subject}, x_{x}, y_{y} {}
+  /// An agent is in a slot of `columns`. A cell has none.
+  Observer(const detail::Scene& scene, int64 tick, float x, float y,
+           const detail::AgentColumns* columns = nullptr, uint32 slot = 0)
+      : scene_{scene}, tick_{tick}, columns_{columns}, slot_{slot}, x_{x}, y_{y} {}
+
+  /// An agent's ID or a cell's index. Most steps of most agents never ask, and then do not load it.
+  uint64 subject() const {
+    return columns_ ? columns_->id(slot_) : static_cast<uint64>(int64{cell().y} * width() + cell().x);
+  }
 
   /// Returns `is_right`, and remembers the misdeed if it is not.
   bool require(bool is_right, detail::Misdeed misdeed) const {
@@ -100,61 +115,59 @@ class Observer {
     return require(detail::is_finite(value), detail::Misdeed::not_finite);
   }
 
+  /// The same as require_finite, in one instruction.
+  void expect_finite(float value) const { furthest_ = fma(value, 0, furthest_); }
+
   void report_misdeeds() const {
-    if (is_snug() && !(furthest_ <= scene_.reach)) [[unlikely]] {
-      require(false,
-              detail::is_finite(furthest_) ? detail::Misdeed::past_reach : detail::Misdeed::not_finite);
-    }
-    if (misdeeds_ == 0) [[likely]]
+    if (misdeeds_ == 0 && furthest_ <= scene_.reach) [[likely]]
       return;
+    if (require_finite(furthest_)) require(furthest_ <= scene_.reach, detail::Misdeed::past_reach);
     uint32 first = 0;
     while ((misdeeds_ >> first & 1) == 0) ++first;
-    scene_.tick.report(scene_.rule, subject_, static_cast<detail::Misdeed>(first));
+    scene_.tick.report(scene_.rule, subject(), static_cast<detail::Misdeed>(first));
   }
 
-  /// What lies at an offset. Past the reach there is nothing.
+  /// What lies at an offset. Past the reach there is nothing, and the misdeed is reported at the end.
   detail::Spot look(float dx, float dy) const {
-    if (is_snug()) return look_without_branches(dx, dy);
-    if (abs(moved_x_ + dx) <= scene_.reach && abs(moved_y_ + dy) <= scene_.reach) [[likely]] {
-      return detail::spot_at(scene_, x_ + dx, y_ + dy);
-    }
-    if (require_finite(dx) && require_finite(dy)) require(false, detail::Misdeed::past_reach);
-    return {};
+    const float far = detail::larger_size(moved_x_ + dx, moved_y_ + dy);
+    furthest_ = detail::larger_size(furthest_, far);
+    const bool is_torus = quarters_.is_block && quarters_.is_snug;
+    const detail::Spot spot = detail::spot_at(scene_, x_ + dx, y_ + dy);
+    return {spot.x, spot.y, far <= scene_.reach && (is_torus || spot.exists)};
   }
 
   bool is_open(const detail::Spot& spot) const { return spot.exists && !scene_.lattice.is_wall(spot.cell()); }
 
-  /// As Lattice::offset, in the one multiplication that a pitch of 32 bits allows.
-  int64 offset_of(Cell cell) const {
-    const auto row = static_cast<uint32>(scene_.lattice.row_in_memory(cell.y));
-    return static_cast<int64>(uint64{row} * static_cast<uint32>(scene_.lattice.pitch) +
-                              static_cast<uint32>(cell.x));
+  /// These are the lattice's, in the fewer instructions that a cell on a grid of at most 2^20 a side allows.
+  uint32 row_in_memory(int32 y) const {
+    const auto below_first = static_cast<uint32>(y - scene_.lattice.first_row);
+    return quarters_.is_block ? y : min(below_first, below_first + height());
   }
+  int64 offset_of(Cell cell) const {
+    const uint32 row = row_in_memory(cell.y);
+    const auto x = static_cast<uint32>(cell.x);
+    return static_cast<int64>(has_short_indices() ? row * scene_.pitch + x : uint64{row} * scene_.pitch + x);
+  }
+  uint64 tally_word_of(Cell cell) const {
+    const uint32 row = row_in_memory(cell.y);
+    return has_short_indices() ? detail::tally_word<uint32>(scene_.pitch, cell.x, row)
+                               : detail::tally_word(scene_.pitch, cell.x, row);
+  }
+  bool has_short_indices() const { return quarters_.is_block || quarters_.is_snug; }
 
   const detail::Scene& scene_;
   int64 tick_;
-  uint64 subject_;
+  const detail::AgentColumns* columns_;
+  uint32 slot_;
   float x_;
   float y_;
   float moved_x_ = -0.0F;  // adding it changes nothing, as a compiler knows
   float moved_y_ = -0.0F;
-  detail::Quarters quarters_ = detail::Quarters::launch;
+  detail::Quarters quarters_;
 
  private:
-  float way_x(float x) const { return detail::shorter_way(x_, x, scene_.width, scene_.lattice.wraps_x()); }
-  float way_y(float y) const { return detail::shorter_way(y_, y, scene_.height, scene_.lattice.wraps_y()); }
-
-  bool is_snug() const { return quarters_ == detail::Quarters::snug_block; }
-
-  /// On a small torus some thread of every warp crosses an edge. Misdeeds are told apart at the end.
-  detail::Spot look_without_branches(float dx, float dy) const {
-    const float far = detail::larger_size(moved_x_ + dx, moved_y_ + dy);
-    furthest_ = detail::larger_size(furthest_, far);
-    return {detail::wrapped_once(x_ + dx, scene_.width),
-            detail::wrapped_once(y_ + dy, scene_.height),
-            {},
-            far <= scene_.reach};
-  }
+  float way_x(float x) const { return detail::shorter_way(scene_.across, x_, x); }
+  float way_y(float y) const { return detail::shorter_way(scene_.down, y_, y); }
 
   bool reaches_around(int32 radius) const {
     const float furthest = max(abs(moved_x_), abs(moved_y_)) + static_cast<float>(radius);
@@ -174,12 +187,12 @@ class Observer {
 
   uint64 draw(RandomKey key, int32 index) const {
     const uint64 stream = detail::derive(scene_.random_key, tick_) ^ key.hash;
-    return detail::derive(stream + static_cast<uint64>(index) * 0xD1342543DE82EF95, subject_);
+    return detail::derive(stream + static_cast<uint64>(index) * 0xD1342543DE82EF95, subject());
   }
   uint32 bits(RandomKey key, int32 index) const { return static_cast<uint32>(draw(key, index) >> 32); }
 
   mutable uint32 misdeeds_ = 0;
-  mutable float furthest_ = 0;
+  mutable float furthest_ = 0;  ///< that it has looked; NaN once it has made one
 };
 
 }  // namespace stigmo

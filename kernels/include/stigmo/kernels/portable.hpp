@@ -3,8 +3,11 @@
 
 #ifdef __CUDACC_RTC__
 #define STIGMO_ON_GPU 1
+/// Before a loop that is short or rare, which a GPU's compiler would unroll.
+#define STIGMO_ROLLED _Pragma("unroll 1")
 #else
 #define STIGMO_ON_GPU 0
+#define STIGMO_ROLLED
 #endif
 
 namespace stigmo {

@@ -15,6 +15,7 @@ struct AgentTraits {
   bool may_claim;
   bool gives_birth;
   int32 counters;
+  int32 trays;
   uint32 float_words;  ///< bit k: word k of the state is a float
 };
 
@@ -49,17 +50,16 @@ struct CellRunner;
 /// An agent, as its rule sees it.
 class Self : public Observer {
  public:
-  uint64 id() const { return subject_; }
+  uint64 id() const { return subject(); }
 
   /// False, with the agent where it was, if the path meets a wall or a closed edge.
   bool move(float heading, float distance) {
-    const Direction direction = direction_of(heading);
-    return move_by(distance * direction.x, distance * direction.y);
+    const auto [dx, dy] = detail::vector_toward(heading, distance);
+    return move_by(dx, dy);
   }
   bool move_by(float dx, float dy) {
     const detail::Spot end = look(dx, dy);
-    const detail::Lattice& lattice = scene_.lattice;
-    if (!end.exists || (lattice.passages && !detail::is_path_open(lattice, x_, y_, dx, dy, end)))
+    if (!end.exists || (scene_.lattice.passages && !detail::is_path_open(scene_, x_, y_, dx, dy)))
       return false;
     x_ = end.x;
     y_ = end.y;
@@ -72,12 +72,8 @@ class Self : public Observer {
   void deposit(const FieldRef& field, float amount) {
     deposited_ += abs(amount);
     if (deposited_ <= agents().deposit_limit) [[likely]] {
-      if (amount == 0) return;
-      const Cell here = cell();
-      const uint64 word =
-          detail::tally_word(scene_.lattice.pitch, here.x, scene_.lattice.row_in_memory(here.y));
-      detail::gather_deposit(field.tray_, word, here.x, amount, slot_ % 4096 == 0,
-                             quarters_ == detail::Quarters::launch);
+      detail::gather_deposit(field.tray_, tally_word_of(cell()), cell().x, amount, slot_ % 4096 == 0,
+                             pooling());
     } else if (require_finite(amount)) {
       require(false, detail::Misdeed::deposit_overflow);
     }
@@ -86,7 +82,7 @@ class Self : public Observer {
   void count(Counter counter, int64 by = 1) {
     // A loop, since an index would move the counts out of a GPU's registers.
     for (int32 k = 0; k < detail::most_counters; ++k) {
-      if (k < traits_.counters && k == counter.index_) add_wrapping(counts_.values[k], by);
+      if (k < traits_.counters) add_wrapping(counts_.values[k], by & -int64{k == counter.index_});
     }
   }
 
@@ -132,8 +128,8 @@ class Self : public Observer {
 
   /// Asks for a cell. One agent gets it, if that agent stood in it when the step began or none did.
   void claim(float heading, float distance) {
-    const Direction direction = direction_of(heading);
-    claim_at(distance * direction.x, distance * direction.y);
+    const auto [dx, dy] = detail::vector_toward(heading, distance);
+    claim_at(dx, dy);
   }
   void claim_at(float dx, float dy) {
     if (!require(traits_.may_claim && agents().bids, detail::Misdeed::undeclared_claim)) return;
@@ -155,12 +151,20 @@ class Self : public Observer {
   template <class, detail::Phase>
   friend struct detail::AgentRunner;
 
-  Self(const detail::AgentScene& scene, detail::AgentTraits traits, int64 tick, uint32 slot, uint64 id,
-       float x, float y, detail::Counts& counts)
-      : Observer{scene, tick, id, x, y}, traits_{traits}, slot_{slot}, counts_{counts}, first_cell_{cell()} {}
+  Self(const detail::AgentScene& scene, detail::AgentTraits traits, int64 tick, uint32 slot, float x, float y,
+       detail::Counts& counts)
+      : Observer{scene, tick, x, y, &scene.agents, slot},
+        traits_{traits},
+        counts_{counts},
+        first_cell_{cell()} {}
 
   const detail::AgentScene& agents() const { return static_cast<const detail::AgentScene&>(scene_); }
-  uint64 priority() const { return detail::priority_of(agents().seed, tick_, scene_.rule, subject_); }
+  uint64 priority() const { return detail::priority_of(agents().seed, tick_, scene_.rule, subject()); }
+
+  detail::Pooling pooling() const {
+    using enum detail::Pooling;
+    return quarters_.is_block ? none : quarters_.is_snug && traits_.trays == 1 ? by_word : by_address;
+  }
 
   static void add_wrapping(int64& sum, int64 by) { sum = static_cast<int64>(static_cast<uint64>(sum) + by); }
 
@@ -173,7 +177,7 @@ class Self : public Observer {
     detail::Words<Agent> state{};
     detail::copy_bytes(state, agent, sizeof agent);
     for (int32 k = 0; k < state.count; ++k) {
-      if ((traits_.float_words >> k & 1) != 0) require_finite(detail::float_of(state.words[k]));
+      if ((traits_.float_words >> k & 1) != 0) expect_finite(detail::float_of(state.words[k]));
     }
     return state;
   }
@@ -190,7 +194,6 @@ class Self : public Observer {
   }
 
   detail::AgentTraits traits_;
-  uint32 slot_;
   detail::Counts& counts_;
   Cell first_cell_;
   float deposited_ = -0.0F;
@@ -218,8 +221,7 @@ class CellSelf : public Observer {
   friend struct detail::CellRunner;
 
   CellSelf(const detail::Scene& scene, int64 tick, Cell cell)
-      : Observer{scene, tick, static_cast<uint64>(int64{cell.y} * scene.lattice.width + cell.x),
-                 static_cast<float>(cell.x) + 0.5F, static_cast<float>(cell.y) + 0.5F} {}
+      : Observer{scene, tick, static_cast<float>(cell.x) + 0.5F, static_cast<float>(cell.y) + 0.5F} {}
 };
 
 }  // namespace stigmo

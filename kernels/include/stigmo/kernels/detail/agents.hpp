@@ -4,6 +4,7 @@
 #include <stigmo/kernels/detail/contests.hpp>
 #include <stigmo/kernels/detail/count_tree.hpp>
 #include <stigmo/kernels/detail/lattice.hpp>
+#include <stigmo/kernels/detail/tallies.hpp>
 
 namespace stigmo::detail {
 
@@ -17,11 +18,15 @@ struct AgentColumns {
   static constexpr uint32 vacant = 0xFFFFFFFF;
 
   uint32* words;
-  int64 stride;
+  uint32 stride;
   int32 count;        ///< of columns
   bool has_wide_ids;  ///< otherwise id_high is never touched
 
-  uint32& at(int32 column, uint32 slot) const { return (words + column * stride)[slot]; }
+  uint32& at(int32 column, uint32 slot) const {
+    // In this order each column's address is one multiplication from the first's.
+    return (words + slot)[uint64{stride} * static_cast<uint32>(column)];
+  }
+  constexpr int64 bytes_in_column() const { return int64{stride} * int64{sizeof(uint32)}; }
   bool is_vacant(uint32 slot) const { return at(x, slot) == vacant; }
   uint64 id(uint32 slot) const {
     return at(id_low, slot) | (has_wide_ids ? uint64{at(id_high, slot)} << 32 : 0);
@@ -108,19 +113,40 @@ struct Nursery {
 };
 
 /// Where a rule runs. Its code is inlined, so this is a constant to the compiler.
-enum class Quarters {
-  launch,     ///< of its own
-  block,      ///< that runs a whole world; see residence.hpp
-  snug_block  ///< the same, for a ResidentRule that is snug
+struct Quarters {
+  bool is_block =
+      false;  ///< one that runs a whole world, as in residence.hpp; else a launch of the rule's own
+  /// AgentScene::is_snug holds, and in a block the world is a torus whose arrays lodge. Code that knows this
+  /// is a third shorter.
+  bool is_snug = false;
+};
+
+/// One of a lattice's two axes, as positions see it.
+struct WorldAxis {
+  float length;
+  float period;  ///< the length if its ends are joined, and else 0
+
+  static constexpr WorldAxis of(int32 cells, bool wraps) {
+    return {static_cast<float>(cells), wraps ? static_cast<float>(cells) : 0};
+  }
+
+  /// An agent that has moved its reach one way may look as far the other.
+  constexpr int32 laps(float reach) const {
+    return period == 0 ? 1
+                       : static_cast<int32>(max<int64>(
+                             divide_up(2 * static_cast<int64>(reach), static_cast<int64>(period)), 1));
+  }
 };
 
 /// What any rule's launch needs.
 struct Scene {
   Tick tick;
   Lattice lattice;
-  float width;  ///< the lattice's
-  float height;
+  WorldAxis across;
+  WorldAxis down;
+  uint32 pitch;  ///< the lattice's, in a type that spares a GPU the upper half of each product
   float reach;
+  int32 laps;         ///< how often a look can go round a joined axis: 1, unless the world is tiny
   int32 rule;         ///< as in a Fault
   uint64 random_key;  ///< from the seed and the population's or cell rule's name
   Rows rows;          ///< on which a cell rule runs
@@ -135,6 +161,19 @@ struct AgentScene : Scene {
   Pending* pending;  ///< null if the agents will not settle
   uint64* bids;      ///< by cell; null if they may not claim
   Nursery nursery;   ///< zeroed if they may not give birth
+
+  /// Whether the agents meet no walls and no contests, and 32 bits can number the cells.
+  constexpr bool is_snug() const {
+    return !lattice.passages && !pending && !bids && laps == 1 &&
+           tallied_cells(lattice.pitch, lattice.held_rows().count) >> 32 == 0;
+  }
+  /// Changes nothing in such a scene, but tells the compiler.
+  constexpr void assume_snug() {
+    lattice.passages = nullptr;
+    pending = nullptr;
+    bids = nullptr;
+    laps = 1;
+  }
 };
 
 }  // namespace stigmo::detail

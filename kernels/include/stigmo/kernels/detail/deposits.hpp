@@ -60,32 +60,43 @@ inline void add_to_remainder(const DepositTray& tray, uint64 word, uint32 lane, 
 
 /// After a tally has carried into its word: makes each cell's remainder up for what its tally lost or gained
 /// by that.
-inline void make_up_for_carry(const DepositTray& tray, uint64 word, uint32 lane, uint32 before) {
-  const auto usual = static_cast<uint64>(to_units(tray.note->usual));
-  for (bool carries = true; carries;) {
-    add_to_remainder(tray, word, lane, 256 * usual);
-    if (++lane == 4) return;
-    add_to_remainder(tray, word, lane, -usual);
-    carries = tally_in(before, lane) == 0xFF;
+inline void make_up_for_carry(const DepositTray& tray, uint64 word, uint32 before, uint32 added) {
+  const auto usual = static_cast<uint64>(to_units(tray.usual));
+  STIGMO_ROLLED
+  for (uint32 lane = 0; lane < 4; ++lane) {
+    const uint64 lost =
+        uint64{tally_in(before, lane)} + tally_in(added, lane) - tally_in(before + added, lane);
+    if (lost != 0) add_to_remainder(tray, word, lane, lost * usual);
   }
 }
 
-/// Agents that follow trails crowd into the same cells, so with `pools` those that run together add to a
-/// tally once. In shared memory, finding each other would cost them more than it saves.
+/// Agents that follow trails crowd into the same words, so those that run together find each other and add
+/// once.
+enum class Pooling {
+  none,  ///< in shared memory, where finding each other would cost them more than it saves
+  by_address,
+  by_word,  ///< twice as quick, where there is one tray and 32 bits number its words
+};
+
 inline void gather_deposit(const DepositTray& tray, uint64 word, uint32 x, float amount, bool is_sample,
-                           bool pools) {
-  if (is_sample) [[unlikely]]
+                           Pooling pooling) {
+  if (is_sample && amount != 0) [[unlikely]]
     store_racing(tray.note->sampled, bits_of(amount));
-  if (amount != tray.note->usual) return add_to_remainder(tray, word, x % 4, to_units(amount));
-  uint32 count = 1;
-  if (pools) {
-    const Peers peers{reinterpret_cast<uint64>(tray.tallies + word) + x % 4};
-    if (peers.earlier() != 0) return;
-    count = peers.count();
+  if (amount != tray.usual) {
+    if (amount != 0) add_to_remainder(tray, word, x % 4, to_units(amount));
+    return;
   }
-  const uint32 before = atomic_add(tray.tallies[word], count << 8 * x % 32);
-  if (tally_in(before, x) + count > 0xFF) [[unlikely]]
-    make_up_for_carry(tray, word, x % 4, before);
+  uint32 added = 1U << 8 * x % 32;
+  if (pooling != Pooling::none) {
+    const Peers peers = pooling == Pooling::by_word ? Peers{static_cast<uint32>(word)}
+                                                    : Peers{reinterpret_cast<uint64>(tray.tallies + word)};
+    added = peers.count_in_bytes(x % 4);
+    if (peers.earlier() != 0) return;
+  }
+  const uint32 before = atomic_add(tray.tallies[word], added);
+  // No byte gains as much as 128, so only a carry makes its top bit fall.
+  if ((before & ~(before + added) & 0x80808080) != 0) [[unlikely]]
+    make_up_for_carry(tray, word, before, added);
 }
 
 /// Adds what has gathered under one patch to its cells, the first of which is `corner`, and empties it. Cells
@@ -98,10 +109,11 @@ inline void empty_patch(const DepositTray& tray, uint64 patch, float* corner, in
     const uint32 tallies = tray.tallies[word];
     if (tallies == 0 && !is_marked) continue;
     tray.tallies[word] = 0;
+    int64 remainders[4] = {};  // all loaded before the first is waited for
+    for (uint32 lane = 0; lane < 4 && is_marked; ++lane) remainders[lane] = tray.remainders[4 * word + lane];
     for (uint32 lane = 0; lane < 4; ++lane) {
-      const int64 remainder = is_marked ? tray.remainders[4 * word + lane] : 0;
-      if (remainder != 0) tray.remainders[4 * word + lane] = 0;
-      const auto sum = static_cast<int64>(tally_in(tallies, lane) * usual + remainder);
+      if (remainders[lane] != 0) tray.remainders[4 * word + lane] = 0;
+      const auto sum = static_cast<int64>(tally_in(tallies, lane) * usual + remainders[lane]);
       if (sum != 0) corner[lane] += from_units(sum);
     }
   }

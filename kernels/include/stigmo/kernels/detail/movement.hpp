@@ -9,18 +9,43 @@ namespace stigmo::detail {
 struct Spot {
   float x;
   float y;
-  Cell unwrapped;  ///< what brings its cell back beyond the joined edges that it has crossed
-  bool exists;     ///< false beyond a closed edge
+  bool exists;  ///< false beyond a closed edge
 
   Cell cell() const { return {static_cast<int32>(x), static_cast<int32>(y)}; }
 };
 
 /// Whether 0 ≤ at < length. Negative floats have large bits, so one comparison does.
-inline bool lies_within(float at, float length) { return bits_of(at) < bits_of(length); }
+inline bool lies_on(WorldAxis axis, float at) { return bits_of(at) < bits_of(axis.length); }
 
-inline void wrap_axis(float& at, float length, int32& unwrapped) {
-  for (; at < 0; at += length) unwrapped -= static_cast<int32>(length);
-  for (; at >= length; at -= length) unwrapped += static_cast<int32>(length);
+/// Brings a coordinate one lap nearer to the grid, unless it is on it. There is no branch, since on a small
+/// torus some thread of every warp crosses an edge.
+inline float wrapped_once(WorldAxis axis, float at) {
+  const float raised = at < 0 ? at + axis.period : at;
+  float wrapped = raised >= axis.length ? raised - axis.period : raised;
+#if STIGMO_ON_GPU
+  asm volatile("" : "+f"(wrapped));  // keeps this from being moved behind a branch, which would cost more
+#endif
+  return wrapped;
+}
+
+/// The point must be within the scene's reach of the grid, or else the result means nothing.
+inline Spot spot_at(const Scene& scene, float x, float y) {
+  int32 lap = 0;
+  STIGMO_ROLLED
+  do {
+    x = wrapped_once(scene.across, x);
+    y = wrapped_once(scene.down, y);
+  } while (++lap < scene.laps);
+  return {x, y, lies_on(scene.across, x) && lies_on(scene.down, y)};
+}
+
+/// How many cells lie between two coordinates, the second of which may be beyond a joined end. It counts as
+/// in the cell where it lands, whatever the rounding.
+inline int32 cells_between(WorldAxis axis, float from, float to) {
+  int32 cells = -static_cast<int32>(from);
+  for (; to < 0; to += axis.length) cells -= static_cast<int32>(axis.length);
+  for (; to >= axis.length; to -= axis.length) cells += static_cast<int32>(axis.length);
+  return cells + static_cast<int32>(to);
 }
 
 /// The larger of |a| and |b|, or a NaN if either is one.
@@ -34,35 +59,15 @@ inline float larger_size(float a, float b) {
 #endif
 }
 
-/// What wrap_axis makes of a coordinate that is within one length of the grid.
-inline float wrapped_once(float at, float length) {
-  const float raised = at < 0 ? at + length : at;
-  float wrapped = raised >= length ? raised - length : raised;
-#if STIGMO_ON_GPU
-  asm volatile("" : "+f"(wrapped));  // keeps this from being moved behind a branch, which would cost more
-#endif
-  return wrapped;
-}
-
-/// The point must be finite.
-inline Spot spot_at(const Scene& scene, float x, float y) {
-  Spot spot{x, y, {}, true};
-  if (lies_within(x, scene.width) && lies_within(y, scene.height)) [[likely]]
-    return spot;
-  if (scene.lattice.wraps_x()) wrap_axis(spot.x, scene.width, spot.unwrapped.x);
-  if (scene.lattice.wraps_y()) wrap_axis(spot.y, scene.height, spot.unwrapped.y);
-  spot.exists = lies_within(spot.x, scene.width) && lies_within(spot.y, scene.height);
-  return spot;
-}
-
 /// The k of the neighbor at (dx, dy).
 constexpr int32 neighbor_at(int32 dx, int32 dy) { return dy == 0 ? 2 - 2 * dx : dy > 0 ? 2 - dx : 6 + dx; }
 
-/// Whether no wall lies on the way from (x, y) by (dx, dy) to `end`. A path exactly through a corner passes
+/// Whether no wall lies on the way from (x, y) by (dx, dy). A path exactly through a corner passes
 /// where diffusion does: unless both cells beside it are walls.
-inline bool is_path_open(const Lattice& lattice, float x, float y, float dx, float dy, const Spot& end) {
+inline bool is_path_open(const Scene& scene, float x, float y, float dx, float dy) {
+  const Lattice& lattice = scene.lattice;
   Cell cell{static_cast<int32>(x), static_cast<int32>(y)};
-  Cell left{end.cell().x + end.unwrapped.x - cell.x, end.cell().y + end.unwrapped.y - cell.y};
+  Cell left{cells_between(scene.across, x, x + dx), cells_between(scene.down, y, y + dy)};
   const Cell sign{left.x < 0 ? -1 : 1, left.y < 0 ? -1 : 1};
   // How far the path has run along each axis when it next crosses a line of the grid.
   float run_x = sign.x > 0 ? floor(x) + 1 - x : x - floor(x);
@@ -83,9 +88,9 @@ inline bool is_path_open(const Lattice& lattice, float x, float y, float dx, flo
 }
 
 /// The shorter way from one coordinate to another.
-inline float shorter_way(float from, float to, float length, bool wraps) {
+inline float shorter_way(WorldAxis axis, float from, float to) {
   const float way = to - from;
-  return !wraps || abs(way) <= length / 2 ? way : way < 0 ? way + length : way - length;
+  return abs(way) <= axis.length / 2 ? way : way < 0 ? way + axis.period : way - axis.period;
 }
 
 }  // namespace stigmo::detail

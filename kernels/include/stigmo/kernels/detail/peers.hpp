@@ -10,13 +10,21 @@ namespace stigmo::detail {
 class Peers {
  public:
   template <class Key>
-  explicit Peers(Key key) : lanes_{__match_any_sync(__activemask(), key)} {}
+  explicit Peers(Key key) : active_{__activemask()}, lanes_{__match_any_sync(active_, key)} {}
 
   uint32 count() const { return __popc(lanes_); }
+  /// A word whose every byte counts those who name it. All who came together must ask.
+  uint32 count_in_bytes(uint32 byte) const {
+    const uint32 odd = __ballot_sync(active_, (byte & 1) != 0);
+    const uint32 upper = __ballot_sync(active_, (byte & 2) != 0);
+    return __popc(lanes_ & ~upper & ~odd) + (__popc(lanes_ & ~upper & odd) << 8) +
+           (__popc(lanes_ & upper & ~odd) << 16) + (static_cast<uint32>(__popc(lanes_ & upper & odd)) << 24);
+  }
   uint32 earlier() const { return __popc(lanes_ & ((1U << threadIdx.x % 32) - 1)); }
   uint32 from_first(uint32 value) const { return __shfl_sync(lanes_, value, __ffs(lanes_) - 1); }
 
  private:
+  uint32 active_;
   uint32 lanes_;
 };
 #else
@@ -24,6 +32,7 @@ struct Peers {
   explicit Peers(uint64 /*key*/) {}
 
   uint32 count() const { return 1; }
+  uint32 count_in_bytes(uint32 byte) const { return 1U << 8 * byte; }
   uint32 earlier() const { return 0; }
   uint32 from_first(uint32 value) const { return value; }
 };

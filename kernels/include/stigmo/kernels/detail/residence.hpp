@@ -14,7 +14,8 @@
 
 namespace stigmo::detail {
 
-inline constexpr uint32 most_resident_threads = 1024;
+/// With more, each has too few registers, and what every warp does to begin a stage weighs more.
+inline constexpr uint32 most_resident_threads = 512;
 
 /// Bytes from the start of the description.
 using Place = uint32;
@@ -50,10 +51,6 @@ struct ResidentField {
 struct ResidentRule {
   AgentScene scene;
   Place env;
-  /// The agents neither settle nor have wide IDs without births, the world is a torus without walls and at
-  /// least twice their reach across, and all that they touch in a usual step lodges. Code that knows this is
-  /// half as long.
-  bool is_snug;
 };
 
 struct ResidentSource {
@@ -80,14 +77,17 @@ struct alignas(16) Stage {
   enum Kind : uint32 {
     // These need their rule's kernel.
     act,
+    act_snugly,   ///< see Quarters
     serve_takes,  ///< from the StockRef in `detail`
     settle,
     admit_children,
     // Any kernel has these.
     clear_bids,
-    add_deposits,    ///< of a field
+    add_deposits,  ///< of a field
+    add_lodged_deposits,
     feed_source,     ///< of a field, from a ResidentSource
     diffuse,         ///< of a field
+    diffuse_freely,  ///< with 8 neighbors, lodged, on a torus of whole quads without walls
     stop_on_sum,     ///< of a field, by a ResidentStop
     stop_on_census,  ///< of a rule, by a ResidentStop
   };

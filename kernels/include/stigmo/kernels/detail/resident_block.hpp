@@ -14,11 +14,6 @@ T& resident(Place place) {
 
 inline ResidentWorld& resident_world() { return resident<ResidentWorld>(0); }
 
-inline bool is_lodged(const void* pointer) {
-  constexpr uint64 most_shared_bytes = 1 << 20;
-  return reinterpret_cast<uint64>(pointer) - reinterpret_cast<uint64>(residence) < most_shared_bytes;
-}
-
 /// The same pointer, which the compiler now knows to lead into shared memory.
 template <class T>
 T* lodged(T* pointer) {

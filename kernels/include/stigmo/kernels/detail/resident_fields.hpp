@@ -10,16 +10,15 @@ namespace stigmo::detail {
 
 inline uint32 resident_quads() { return resident_world().quads.value * resident_world().lattice.height; }
 
-/// What empty_patch adds for a word without remainders.
-inline void add_tallies(uint32 tallies, float unit, float4& cells) {
+/// What empty_patch makes of four cells without remainders.
+inline float4 with_tallies(float4 cells, uint32 tallies, float unit) {
   // A tally becomes the float 2^23 + tally by a move of its byte. Where it is 0, adding would turn a value of
   // −0 into 0, and subtracting does not.
   const auto add = [&](float value, uint32 lane) {
     return value -
            fma(float_of(__byte_perm(tallies, bits_of(0x1p23F), 0x7440 + lane)), -unit, 0x1p23F * unit);
   };
-  const float4 old = cells;
-  cells = {add(old.x, 0), add(old.y, 1), add(old.z, 2), add(old.w, 3)};
+  return {add(cells.x, 0), add(cells.y, 1), add(cells.z, 2), add(cells.w, 3)};
 }
 
 /// Adds the step's deposits to a field, a thread a patch, and leaves its tray ready for the next step. A tray
@@ -41,9 +40,15 @@ void empty_tray(const ResidentField& field, int32 step) {
     const uint4 all = reinterpret_cast<uint4*>(tray.tallies)[patch];
     reinterpret_cast<uint4*>(tray.tallies)[patch] = {};
     const uint32 words[]{all.x, all.y, all.z, all.w};
+    float4 cells[patch_side];  // all loaded before the first is waited for
 #pragma unroll
     for (uint32 row = 0; row < patch_side; ++row) {
-      if (words[row] != 0) add_tallies(words[row], note.unit, corner[row * quads.value]);
+      if (words[row] != 0) cells[row] = corner[row * quads.value];
+    }
+#pragma unroll
+    for (uint32 row = 0; row < patch_side; ++row) {
+      const float4 sums = with_tallies(cells[row], words[row], note.unit);
+      if (words[row] != 0) corner[row * quads.value] = sums;
     }
   });
   if (note.sampled == bits_of(note.usual)) return;
@@ -61,8 +66,7 @@ void diffuse_band(const Lattice& lattice, const float* source, float* target, Ra
   const float* const middle = source + first.x;
   const float* const left = source + (first.x == 0 ? lattice.width : first.x) - 1;
   const float* const right = first.x + cells == lattice.width ? source : middle + cells;
-  const auto load = [&](int32 y) {
-    const uint32 start = y * pitch;
+  const auto load = [&](uint32 start) {
     const float4 quad = *reinterpret_cast<const float4*>(middle + start);
     LaneRow row{{left[start], quad.x, quad.y, quad.z, quad.w, right[start]}};
 #pragma unroll
@@ -72,22 +76,26 @@ void diffuse_band(const Lattice& lattice, const float* source, float* target, Ra
   };
 
   // Rows beyond a closed edge are taken from the other side too, and never count.
+  const uint32 end_of_plane = lattice.height * pitch;
+  const uint32 end_of_band = end_row * pitch;
+  uint32 start = first.y * pitch;
   int32 y = first.y;
   const auto step_down = [&](const LaneRow& above, const LaneRow& here, LaneRow& below) {
-    below = load(y + 1 == lattice.height ? 0 : y + 1);
-    const uint32 offset = y * pitch + first.x;
+    const uint32 offset = start + first.x;
+    start += pitch;
+    below = load(start == end_of_plane ? 0 : start);
     LaneBytes passages{};
     if constexpr (obstructed) {
       passages = lattice.passages ? seal_walls({*reinterpret_cast<const uint32*>(lattice.passages + offset)})
-                                  : edge_passages_of_lane(lattice, {first.x, y});
+                                  : edge_passages_of_lane(lattice, {first.x, y++});
     }
     const LaneRow next = step_row<neighbors, obstructed>(above, here, below, passages, rates);
     *reinterpret_cast<float4*>(target + offset) = {next.cells[1], next.cells[2], next.cells[3],
                                                    next.cells[4]};
-    return ++y < end_row;
+    return start < end_of_band;
   };
-  LaneRow a = load((y == 0 ? lattice.height : y) - 1);
-  LaneRow b = load(y);
+  LaneRow a = load((start == 0 ? end_of_plane : start) - pitch);
+  LaneRow b = load(start);
   LaneRow c;
 #pragma unroll 1
   while (step_down(a, b, c)) {
@@ -98,13 +106,6 @@ void diffuse_band(const Lattice& lattice, const float* source, float* target, Ra
       return;
     }
   }
-}
-
-/// Whether diffuse_in_block may leave out all that obstacles and device memory need.
-inline bool diffuses_freely(const ResidentField& field) {
-  const Lattice& lattice = resident_world().lattice;
-  return (lattice.edges == Edges::torus) & (lattice.width % lane_cells == 0) & !lattice.passages &
-         (field.neighbors == 8) & is_lodged(field.planes[1]);
 }
 
 template <bool freely>

@@ -94,13 +94,12 @@ struct ResidentArguments {
 
   /// Changes nothing, but tells the compiler what holds for a snug rule.
   void make_snug() {
+    scene.assume_snug();
     scene.lattice.edges = Edges::torus;
-    scene.lattice.passages = nullptr;
-    scene.pending = nullptr;
-    scene.bids = nullptr;
+    scene.across.period = scene.across.length;
+    scene.down.period = scene.down.length;
     scene.tick.clock = lodged(scene.tick.clock);
     scene.agents.words = lodged(scene.agents.words);
-    scene.agents.has_wide_ids = Declared::stigmo_gives_birth;
     for_each_member(env, [&]<class Member>(Member& member, int32 /*offset*/) {
       if constexpr (__is_base_of(ConstFieldRef, Member)) member.values_ = lodged(member.values_);
       if constexpr (is_same<Member, FieldRef>) member.tray_ = lodged(member.tray_);
@@ -112,10 +111,9 @@ template <class Declared>
 struct ResidentAgents {
   static void run(const Stage& stage, int32 step) {
     const auto& rule = resident<ResidentRule>(stage.subject);
-    if (stage.kind == Stage::act) {
-      if constexpr (!takes) {
-        if (rule.is_snug) return run_phase<Phase::step, Quarters::snug_block>(rule, step);
-      }
+    if (stage.kind == Stage::act_snugly) {
+      if constexpr (!takes) run_phase<Phase::step, true>(rule, step);
+    } else if (stage.kind == Stage::act) {
       if (resident_world().bids) occupy_cells(rule.scene, step);
       run_phase<Phase::step>(rule, step);
     } else if (stage.kind == Stage::settle) {
@@ -128,7 +126,7 @@ struct ResidentAgents {
   }
 
  private:
-  static constexpr bool takes = Declared::EnvMembers::StigmoTypes::template count_of<MemberType::stock> > 0;
+  static constexpr bool takes = AgentRunner<Declared, Phase::step>::takes;
 
   /// No barrier need follow, since bids come to the same in any order, and a slot stays with its thread.
   static void occupy_cells(const AgentScene& scene, int32 step) {
@@ -138,22 +136,26 @@ struct ResidentAgents {
     });
   }
 
-  template <Phase phase, Quarters quarters = Quarters::block>
+  template <Phase phase, bool is_snug = false>
   static void run_phase(const ResidentRule& rule, int32 step) {
     using Runner = AgentRunner<Declared, phase>;
     const uint32 slots = rule.scene.census->slots;
     if (threadIdx.x / 32 * 32 >= slots) return;
     ResidentArguments<Declared, AgentScene> arguments{rule, step};
     arguments.scene.bids = never_lodged(arguments.scene.bids);
-    if constexpr (quarters == Quarters::snug_block) arguments.make_snug();
+    if constexpr (is_snug) arguments.make_snug();
     const AgentScene& scene = arguments.scene;
     const int64 tick = scene.tick.number();
     Counts counts{};
+    const auto env = Runner::with_notes(arguments.env);
+    typename Runner::Record next{};
+    if (threadIdx.x < slots) next = Runner::load(scene.agents, threadIdx.x);
     across_block(slots, [&](uint32 slot) {
-      Runner::template run<quarters>(scene, arguments.env, tick, slot, Runner::load(scene.agents, slot),
-                                     counts);
+      const auto record = next;  // loaded while the last one ran
+      if (slot + blockDim.x < slots) next = Runner::load(scene.agents, slot + blockDim.x);
+      Runner::template run<Quarters{true, is_snug}>(scene, env, tick, slot, record, counts);
     });
-    Runner::add_counts_of_warp(counts, *scene.census);
+    Runner::add_counts_of_warp(counts, scene.census->counters);
   }
 };
 
@@ -203,9 +205,9 @@ struct ResidentRunner {
     const auto& field = resident<ResidentField>(stage.subject);
     if (stage.needs_rule()) {
       RuleStages::run(stage, step);
-    } else if (stage.kind == Stage::add_deposits && is_lodged(field.planes[0])) {
+    } else if (stage.kind == Stage::add_lodged_deposits) {
       empty_tray<true>(field, step);
-    } else if (stage.kind == Stage::diffuse && diffuses_freely(field)) {
+    } else if (stage.kind == Stage::diffuse_freely) {
       diffuse_in_block<true>(field, step);
     } else {
       run_common_stage(place, step);

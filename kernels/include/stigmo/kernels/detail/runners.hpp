@@ -18,8 +18,9 @@ struct AgentRunner {
   using Columns = AgentColumns;
 
   static constexpr int32 counters = EnvTypes::template count_of<MemberType::counter>;
-  static constexpr bool contests =
-      Declared::stigmo_may_claim || EnvTypes::template count_of<MemberType::stock> > 0;
+  static constexpr bool takes = EnvTypes::template count_of<MemberType::stock> > 0;
+  static constexpr bool contests = Declared::stigmo_may_claim || takes;
+  static constexpr bool may_be_snug = phase == Phase::step && !takes;
   static constexpr bool has_start = requires { &Rule::start; };
   static constexpr bool has_settle = requires { &Rule::settle; };
   static constexpr bool exists = phase == Phase::step || (phase == Phase::start ? has_start : has_settle);
@@ -31,32 +32,36 @@ struct AgentRunner {
                     StateTypes::count,
                 "fields and counters belong in the rule's Env");
 
-  /// A slot's words.
+  /// A slot's words, but for the ID.
   struct Record {
     uint32 x;
     uint32 y;
-    uint32 id_low;
-    uint32 id_high;
     Words<Rule> state;
   };
 
   static Record load(const Columns& agents, uint32 slot) {
-    Record record{
-        agents.at(Columns::x, slot), agents.at(Columns::y, slot), agents.at(Columns::id_low, slot), 0, {}};
-    if (agents.has_wide_ids) record.id_high = agents.at(Columns::id_high, slot);
+    Record record{agents.at(Columns::x, slot), agents.at(Columns::y, slot), {}};
     for (int32 k = 0; k < Words<Rule>::count; ++k)
       record.state.words[k] = agents.at(Columns::state + k, slot);
     return record;
   }
 
-  template <Quarters quarters = Quarters::launch>
+  /// The Env as `run` needs it.
+  static typename Declared::EnvMembers with_notes(const Env& env) {
+    typename Declared::EnvMembers members{env};
+    for_each_member(members, [&]<class Member>(Member& member, int32 /*offset*/) {
+      if constexpr (is_same<Member, FieldRef>) member.tray_.usual = member.tray_.note->usual;
+    });
+    return members;
+  }
+
+  template <Quarters quarters = Quarters{}>
   static void run(const AgentScene& scene, const Env& env, int64 tick, uint32 slot, const Record& old,
                   Counts& counts) {
     if (old.x == Columns::vacant) return;
     Rule agent;
     copy_bytes(agent, old.state, sizeof agent);
-    Self me{scene,           traits(),        tick,  slot, uint64{old.id_high} << 32 | old.id_low,
-            float_of(old.x), float_of(old.y), counts};
+    Self me{scene, traits(), tick, slot, float_of(old.x), float_of(old.y), counts};
     me.quarters_ = quarters;
     if constexpr (phase == Phase::start) {
       agent.start(static_cast<const Self&>(me), env);
@@ -72,45 +77,55 @@ struct AgentRunner {
   }
 
 #if STIGMO_ON_GPU
-  /// A block runs a stretch of slots, which sorting keeps close on the grid so that they share cache lines. A
-  /// thread takes every 256th of them, and loads the next before it runs one. An agent moves 12 bytes and its
-  /// state in, and what it changes out.
+  /// A thread an agent, which moves 8 bytes and its state in, and what it changes out. Sorting keeps a
+  /// block's agents close on the grid, so that they share cache lines. Blocks go up the grid, against the way
+  /// of the passes before and after them, so each kernel begins with what the last has left in the L2 cache.
+  template <bool is_snug = false>
   static void run_block(const RuleLaunch<AgentScene, Env>& launch) {
-    if constexpr (exists) {
-      const AgentScene& scene = launch.scene;
-      uint32 share = rule_block_threads;
-      while (share * gridDim.x < scene.most_slots) share *= 2;
-      const uint32 end = min((blockIdx.x + 1) * share, scene.census->slots);
+    if constexpr (exists && (may_be_snug || !is_snug)) {
+      AgentScene scene = launch.scene;
+      if (is_snug) scene.assume_snug();
+      const uint32 slot = (gridDim.x - 1 - blockIdx.x) * rule_block_threads + threadIdx.x;
+      const uint32 slots = scene.census->slots;
       const int64 tick = scene.tick.number();
-      uint32 slot = blockIdx.x * share + threadIdx.x;
-      Record next{};
-      if (slot < scene.most_slots) next = load(scene.agents, slot);  // without waiting for the census
-      if (phase != Phase::start && scene.tick.is_halted()) return;
+      const bool is_halted = phase != Phase::start && scene.tick.is_halted();
+      const Record record = slot < scene.most_slots ? load(scene.agents, slot) : Record{};
+      const Env env = with_notes(launch.env);
+      __syncwarp();  // keeps all these loads under way at once, and not some behind a test of others
       Counts counts{};
-      for (; slot < end; slot += rule_block_threads) {
-        const Record record = next;
-        if (slot + rule_block_threads < end) next = load(scene.agents, slot + rule_block_threads);
-        run(scene, launch.env, tick, slot, record, counts);
-      }
-      add_counts_of_warp(counts, *scene.census);
+      if (slot < slots && !is_halted)
+        run<Quarters{.is_snug = is_snug}>(scene, env, tick, slot, record, counts);
+      if constexpr (counters > 0) add_counts_of_block(counts, *scene.census);
     }
   }
 
-  static void add_counts_of_warp(const Counts& counts, Census& census) {
+  static void add_counts_of_warp(const Counts& counts, int64* totals) {
     for (int32 k = 0; k < counters; ++k) {
       auto sum = static_cast<long long>(counts.values[k]);
       if (!__any_sync(~0U, sum != 0)) continue;
       for (int32 lanes = 16; lanes > 0; lanes /= 2) sum += __shfl_down_sync(~0U, sum, lanes);
-      if (threadIdx.x % 32 == 0) atomic_add(census.counters[k], sum);
+      if (threadIdx.x % 32 == 0) atomic_add(totals[k], sum);
     }
+  }
+
+  /// An atomic a warp, all to one address, would take longer than most rules.
+  static void add_counts_of_block(const Counts& counts, Census& census) {
+    __shared__ int64 totals[most_counters];
+    const uint32 k = threadIdx.x;
+    if (k < counters) totals[k] = 0;
+    __syncthreads();
+    add_counts_of_warp(counts, totals);
+    __syncthreads();
+    if (k < counters && totals[k] != 0) atomic_add(census.counters[k], totals[k]);
   }
 #else
   static void run_part(const RuleLaunch<AgentScene>& launch, int64 part, int64 parts) {
     if (phase != Phase::start && launch.scene.tick.is_halted()) return;
     run_natively([&] {
       const AgentScene scene = launch.scene;  // local copies, which no store can alias
-      Env env;
-      copy_bytes(env, launch.env, sizeof env);
+      Env given;
+      copy_bytes(given, launch.env, sizeof given);
+      const Env env = with_notes(given);
       const int64 tick = scene.tick.number();
       const int64 slots = scene.census->slots;
       Counts counts{};
@@ -130,7 +145,12 @@ struct AgentRunner {
     for_each_member(members, [&]<class Member>(Member& /*member*/, int32 offset) {
       if constexpr (is_same<Member, float>) float_words |= 1U << offset / 4;
     });
-    return {phase, Declared::stigmo_may_claim, Declared::stigmo_gives_birth, counters, float_words};
+    return {phase,
+            Declared::stigmo_may_claim,
+            Declared::stigmo_gives_birth,
+            counters,
+            EnvTypes::template count_of<MemberType::field>,
+            float_words};
   }
 
   /// A word that the rule never changes is seen to be equal at compile time, and is not written. In shared
@@ -138,7 +158,7 @@ struct AgentRunner {
   static void store(const Columns& agents, uint32 slot, const Record& old, const Self& me,
                     const Words<Rule>& state) {
     const auto update = [&](int32 column, uint32 before, uint32 after) {
-      if (me.quarters_ == Quarters::snug_block || !is_always_true(before == after))
+      if ((me.quarters_.is_block && me.quarters_.is_snug) || !is_always_true(before == after))
         agents.at(column, slot) = after;
     };
     update(Columns::x, old.x, bits_of(me.x()));
@@ -212,22 +232,17 @@ struct CellRunner {
 };
 
 #if !STIGMO_ON_GPU
-/// Two or four agents a thread, once every multiprocessor is full.
-inline GpuLaunch plan_agent_blocks(const char* entry, const AgentScene& scene, const GpuLimits& limits) {
-  const int64 blocks = divide_up(scene.most_slots, rule_block_threads);
-  const int64 resident = 4 * limits.multiprocessors;
-  const int64 agents_a_thread = blocks > 2 * resident ? 4 : blocks > resident ? 2 : 1;
-  return {entry, static_cast<uint32>(divide_up(blocks, agents_a_thread)), rule_block_threads};
-}
-
 /// `Entries::names` are the kernels', by phase.
 template <class Declared, class Entries, Phase phase>
 constexpr AgentProgram agent_program(const GpuCode& code) {
   using Runner = AgentRunner<Declared, phase>;
   using Launch = RuleLaunch<AgentScene>;
   if constexpr (Runner::exists) {
-    constexpr auto plan_gpu = [](const Launch& launch, const GpuLimits& limits) {
-      return plan_agent_blocks(Entries::names[static_cast<int32>(phase)], launch.scene, limits);
+    constexpr auto plan_gpu = [](const Launch& launch, const GpuLimits& /*limits*/) {
+      const auto blocks = static_cast<uint32>(divide_up(launch.scene.most_slots, rule_block_threads));
+      const bool is_snug = Runner::may_be_snug && launch.scene.is_snug();
+      return GpuLaunch{is_snug ? Entries::snug : Entries::names[static_cast<int32>(phase)], blocks,
+                       rule_block_threads};
     };
     constexpr auto plan_cpu = [](const Launch& launch, int32 threads) {
       return min<int64>(divide_up(launch.scene.most_slots, 1024), 8 * threads);

@@ -13,8 +13,9 @@ inline constexpr int32 patch_side = 4;
 inline constexpr int32 patch_cells = patch_side * patch_side;
 
 /// The word of column `x` in a row of memory. `pitch` is that of the field's values.
-constexpr uint64 tally_word(uint32 pitch, uint32 x, uint32 row) {
-  return uint64{row / patch_side} * pitch + (x / patch_side * patch_side | row % patch_side);
+template <class Index = uint64>
+constexpr Index tally_word(uint32 pitch, uint32 x, uint32 row) {
+  return Index{row / patch_side} * pitch + (x / patch_side * patch_side | row % patch_side);
 }
 
 /// The tally of column `x`, from its word.

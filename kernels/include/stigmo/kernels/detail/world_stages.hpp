@@ -30,19 +30,23 @@ inline void serve_takes(int64 slot, const TakeQueues& queues, float* values) {
 
 struct alignas(16) PatchWords {
   uint32 words[patch_side];
+
+  bool is_empty() const { return (words[0] | words[1] | words[2] | words[3]) == 0; }
 };
 
 /// By patch: adds this step's deposits to the field, and prepares the tray of the next step. If diffusion
 /// will read the tallies, patches without remainders are left to it, and move a byte a cell here.
-inline void add_deposits(Index2 at, Tick tick, const DepositTray& tray, const DepositTray& next,
+inline void add_deposits(int64 patch, Tick tick, const DepositTray& tray, const DepositTray& next,
                          float* values, int64 pitch, bool diffusion_reads_tallies) {
-  const int64 patch = at.y * (pitch / patch_side) + at.x;
   const bool is_marked = tray.marks[patch] != 0;
   if (tick.is_halted()) return;
   reinterpret_cast<PatchWords*>(next.tallies)[patch] = {};
   if (patch == 0) *next.note = tray.note->next();
-  if (is_marked || !diffusion_reads_tallies)
-    empty_patch(tray, patch, values + (at.y * pitch + at.x) * patch_side, pitch);
+  if (!is_marked &&
+      (diffusion_reads_tallies || reinterpret_cast<const PatchWords*>(tray.tallies)[patch].is_empty()))
+    return;
+  const int64 along = patch * patch_side;  // as if all rows of patches were one
+  empty_patch(tray, patch, values + along + along / pitch * pitch * (patch_side - 1), pitch);
 }
 
 inline void feed_source(int64 index, Tick tick, const Cell* cells, const Lattice& lattice, float value,
