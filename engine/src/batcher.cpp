@@ -1,6 +1,7 @@
 #include "batcher.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace stigmo::detail {
 namespace {
@@ -8,10 +9,7 @@ namespace {
 /// Half of the backlog's bound, so that callers go on queueing while these are issued.
 constexpr int64 most_held_tasks = 2048;
 
-auto kind_of_run(const std::unique_ptr<Task>& task) {
-  const Batching& batching = task->as_small_run()->batching;
-  return std::pair{reinterpret_cast<std::uintptr_t>(batching.advance_together), batching.key};
-}
+RunKind kind_of_run(const std::unique_ptr<Task>& task) { return task->as_small_run()->kind(); }
 
 }  // namespace
 
@@ -28,7 +26,17 @@ void Batcher::take(std::unique_ptr<Task> task) {
   if (turn - first_turn_ == turns_.size()) turns_.emplace_back();
   Turn& held = turns_[turn - first_turn_];
   (is_small_run ? held.runs : held.others).push_back(std::move(task));
+  if (is_small_run && turn == first_turn_) start_full_waves();
   if (++held_ == most_held_tasks) flush();
+}
+
+void Batcher::start_full_waves() {
+  auto& runs = turns_[0].runs;
+  const int64 wave = runs[0]->as_small_run()->batching.wave;
+  if (wave == 0 || std::ssize(runs) != started_ + wave) return;
+  if (std::ranges::count(runs, kind_of_run(runs[0]), kind_of_run) != std::ssize(runs)) return;
+  started_ += std::ssize(runs);
+  issuer_.join_batch(std::exchange(runs, {}));
 }
 
 void Batcher::flush() {
@@ -38,7 +46,10 @@ void Batcher::flush() {
     const auto precedes = [](const auto& a, const auto& b) { return kind_of_run(a) < kind_of_run(b); };
     if (!std::is_sorted(runs.begin(), runs.end(), precedes))
       std::stable_sort(runs.begin(), runs.end(), precedes);
-    if (!runs.empty()) issuer_.issue_together(std::move(runs));
+    if (runs.empty() && started_ == 0) continue;
+    issuer_.join_batch(std::move(runs));
+    issuer_.finish_batch();
+    started_ = 0;
   }
   first_turn_ += turns_.size();
   turns_.clear();

@@ -9,6 +9,9 @@ namespace stigmo::detail {
 /// Held tasks are sorted into turns: a task goes in the turn after the last one that uses any of its
 /// resources, which keeps each object's order. A task that needs nothing held goes straight to the issuer,
 /// and one whose needs are unknown first flushes all turns.
+///
+/// Runs that fill the device need wait for no others, so the first turn's start while more are being queued:
+/// one wave, then two, then four.
 class Batcher {
  public:
   explicit Batcher(Issuer& issuer) : issuer_{issuer} {}
@@ -23,10 +26,13 @@ class Batcher {
     std::vector<std::unique_ptr<Task>> others;
   };
 
+  void start_full_waves();
+
   Issuer& issuer_;
   std::vector<Turn> turns_;
   uint64 first_turn_ = 0;  ///< the number of turns_[0]; numbers are never reused
   int64 held_ = 0;
+  int64 started_ = 0;  ///< of those held, the runs that have joined the batch
 };
 
 }  // namespace stigmo::detail

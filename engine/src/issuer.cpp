@@ -40,7 +40,7 @@ void Issuer::issue(std::unique_ptr<Task> task) {
   if (board(std::move(task)) || flight_.tasks.size() >= most_tasks_in_flight) close_flight(lane);
 }
 
-void Issuer::issue_together(std::vector<std::unique_ptr<Task>> runs) {
+void Issuer::join_batch(std::vector<std::unique_ptr<Task>> runs) {
   const TraceRange range{"batch"};
   std::vector<RunTask*> ready;
   for (auto& task : runs) {
@@ -50,9 +50,15 @@ void Issuer::issue_together(std::vector<std::unique_ptr<Task>> runs) {
       board(std::move(task));
     }
   }
-  bool must_close = true;
   const InsidePlannedTask inside{true};
-  run_batch(device_, ready, [&](std::span<const EndedRun> ended) {
+  batch_.join(ready);
+}
+
+void Issuer::finish_batch() {
+  const TraceRange range{"batch"};
+  const InsidePlannedTask inside{true};
+  bool must_close = true;
+  batch_.finish([&](std::span<const EndedRun> ended) {
     const InsidePlannedTask between{false};
     for (const auto& [run, error] : ended) {
       if (error) fail(*run, error);

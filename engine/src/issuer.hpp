@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "run_task.hpp"
+#include "run_batch.hpp"
 #include "watcher.hpp"
 
 namespace stigmo::detail {
@@ -16,8 +16,10 @@ class Issuer {
   ~Issuer() { close_flight(); }
 
   void issue(std::unique_ptr<Task> task);
-  /// Small runs that share no resource, sorted so that those which can be launched together are adjacent.
-  void issue_together(std::vector<std::unique_ptr<Task>> runs);
+  /// Adds small runs, sorted by kind, to the batch. Until that is finished, no other task may use what they
+  /// do.
+  void join_batch(std::vector<std::unique_ptr<Task>> runs);
+  void finish_batch();
 
   /// Ends the open flight with an event. An event costs a third of a launch, so tasks whose
   /// futures nobody holds share one.
@@ -37,6 +39,7 @@ class Issuer {
   Device& device_;
   std::string engine_name_;
   Health& health_;
+  RunBatch batch_{device_};
   Flight flight_;
   /// What the open flight uses, and has changed lanes before.
   std::vector<std::shared_ptr<Resource>> moving_;

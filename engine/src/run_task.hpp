@@ -6,12 +6,16 @@
 
 namespace stigmo::detail {
 
+/// Equal for runs that can be stepped together.
+using RunKind = std::pair<std::uintptr_t, uint64>;
+
 struct RunTask final : Task {
   static void* operator new(std::size_t /*bytes*/) { return Recycler<RunTask>{}.allocate(1); }
   static void operator delete(void* task) { Recycler<RunTask>{}.deallocate(static_cast<RunTask*>(task), 1); }
 
   void run(Device& device) override;
   RunTask* as_small_run() override { return batching.object ? this : nullptr; }
+  RunKind kind() const { return {reinterpret_cast<std::uintptr_t>(batching.advance_together), batching.key}; }
 
   int64 steps = 0;
   Advance advance;
@@ -19,15 +23,5 @@ struct RunTask final : Task {
   Member member;
   RunProgress* progress = nullptr;  ///< lives as long as the completion
 };
-
-struct EndedRun {
-  RunTask* run;
-  std::exception_ptr error;
-};
-using OnEnded = std::function<void(std::span<const EndedRun>)>;
-
-/// Takes every run to its end, and reports each once, as soon as it is all issued. `on_ended` is called by
-/// one thread at a time.
-void run_batch(Device& device, std::span<RunTask* const> runs, const OnEnded& on_ended);
 
 }  // namespace stigmo::detail

@@ -93,6 +93,32 @@ TEST_F(SmallWorlds, AGpuTakesManyStepsOfManyInOneLaunch) {
   EXPECT_EQ(single.engine().activity().launches - before, 1);
 }
 
+TEST_F(SmallWorlds, WavesThatStartBeforeTheRestAreQueuedKeepEachWorldsOrder) {
+  const MakeMember make = [](Registry& host, int member) {
+    const World world{host, {.width = 4, .height = 4, .seed = member % 3U}};
+    world.spawn<rules::Physarum>("mold", 2, {.trail = world.add_field("trail"), .sensor_distance = 1});
+    return world;
+  };
+  // A multiprocessor takes eight. The first runs outlast a chunk, and the second ones wait behind them.
+  const std::vector<World> worlds = members(2 * 8 * single.engine().info().processors + 3, make);
+  const int64 steps = worlds.size() < 2 * 64 ? 81 : 330;
+  test::Gate gate{single.engine()};
+  std::vector<stigmo::Run> runs;
+  for (const World& world : worlds) {
+    world.run(steps);
+    runs.push_back(world.run(1));
+  }
+  gate.open();
+
+  for (int member = 0; member < 3; ++member) {
+    const World alone = make(cpu, member);
+    alone.run(steps);
+    const std::string expected = outcome_of(alone, alone.run(1));
+    for (std::size_t i = member; i < worlds.size(); i += 3)
+      ASSERT_EQ(outcome_of(worlds[i], runs[i]), expected) << i;
+  }
+}
+
 TEST_F(SmallWorlds, AntsEachStopWhenTheirOwnFoodIsGone) {
   const auto outcomes = expect_plain_outcomes(4, 70, [](Registry& host, int member) {
     const World world{host, {.width = 9, .height = 7, .edges = Edges::box, .seed = 1U + member}};

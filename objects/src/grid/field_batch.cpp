@@ -33,13 +33,14 @@ void pass_together(Device& device, std::span<Share> shares, int32 steps) {
   if (batch.count != 0) device.launch(diffuse_batch, batch);
 }
 
-void advance_fields_together(Device& device, std::span<Share> shares) {
+Sequel advance_fields_together(Device& device, std::span<Share> shares) {
   if (shares.size() == 1) {
     static_cast<Field*>(shares[0].object)->advance(device, shares[0].steps);
     shares[0].taken = shares[0].steps;
-    return;
+    return {};
   }
   while (const int32 steps = steps_of_next_pass(shares)) pass_together(device, shares, steps);
+  return {};
 }
 
 }  // namespace

@@ -48,6 +48,8 @@ void Descriptions::add(const Stepper& stepper, const WorldState& world, const Wo
   visits_.assign(1, 0);
   visitors_.clear();
   lodgers_.clear();
+  most_steps_ = max(most_steps_, steps);
+  useful_threads_ = max(useful_threads_, max(plan.padded_cells() / 8, plan.room()));
 
   const Lattice lattice = plan.lattice();
   append(ResidentWorld{.clock = world.clock(),

@@ -21,6 +21,9 @@ class Descriptions {
   const std::vector<uint32>& starts() const { return starts_; }
   /// What the neediest block needs.
   uint32 shared_bytes() const { return shared_bytes_; }
+  int32 most_steps() const { return most_steps_; }
+  /// With more, some threads of even the largest world's block would be idle in every stage.
+  int64 useful_threads() const { return useful_threads_; }
   /// Of the last world: the rule whose kernel makes each visit.
   const std::vector<const RuleCode*>& visitors() const { return visitors_; }
 
@@ -49,6 +52,8 @@ class Descriptions {
 
   uint32 shared_limit_;
   uint32 shared_bytes_ = 0;
+  int32 most_steps_ = 0;
+  int64 useful_threads_ = 0;
   std::vector<uint8> bytes_;
   std::vector<uint32> starts_{0};
 

@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <string_view>
 
-#include "block_launches.hpp"
+#include "block_launch.hpp"
 #include "split_run.hpp"
 
 namespace stigmo::detail {
@@ -36,12 +36,14 @@ int64 work_of_cells(const WorldPlan& plan) {
   return plan.padded_cells() * static_cast<int64>(plan.fields.size() + plan.cell_rules.size());
 }
 
+std::size_t rules_of(const WorldPlan& plan) { return plan.populations.size() + plan.cell_rules.size(); }
+
 bool may_reside(const WorldPlan& plan) {
   static const bool is_allowed = [] {
     const char* const setting = std::getenv("STIGMO_RESIDENT");
     return !setting || std::string_view{setting} != "0";
   }();
-  const std::size_t rules = plan.populations.size() + plan.cell_rules.size();
+  const std::size_t rules = rules_of(plan);
   std::size_t parts = plan.fields.size() + plan.stops.size();
   for (const FieldPart& part : plan.fields) parts += part.sources.size();
   return is_allowed && rules >= 1 && rules <= most_resident_rules && parts <= most_resident_parts &&
@@ -51,7 +53,7 @@ bool may_reside(const WorldPlan& plan) {
 /// Equal for worlds whose steps make the same visits, and take about as long.
 uint64 key_of(const WorldPlan& plan, int64 work) {
   uint64 key = std::bit_width(static_cast<uint64>(work)) / 2;
-  const bool has_one_rule = plan.populations.size() + plan.cell_rules.size() == 1;
+  const bool has_one_rule = rules_of(plan) == 1;
   for (const auto* parts : {&plan.populations, &plan.cell_rules}) {
     for (const RulePart& part : *parts) {
       key = derive(mix(key), reinterpret_cast<std::uintptr_t>(part.code));
@@ -84,30 +86,33 @@ int64 take_outcome(Device& device, const WorldRun& run, const WorldClock& clock)
   return taken;
 }
 
-/// Takes the steps and returns each world's clock; see BlockLaunches::finish.
-std::vector<WorldClock> run_blocks(Device& device, std::span<const Share> shares) {
-  BlockLaunches launches{device, run_of(shares[0]).world->executor(), std::ssize(shares)};
+/// Null where plain launches are better, or the descriptions find no room.
+std::shared_ptr<BlockLaunch> launch_blocks(Device& device, std::span<const Share> shares) try {
+  Executor& executor = run_of(shares[0]).world->executor();
+  if (!is_worth_blocks(*run_of(shares[0]).plan, std::ssize(shares), executor.info())) return nullptr;
+  Descriptions descriptions{executor.info().shared_bytes, std::ssize(shares)};
   for (const Share& share : shares) {
     const WorldRun& run = run_of(share);
-    launches.add(run.stepper(device), *run.world, *run.plan, static_cast<int32>(share.steps));
+    descriptions.add(run.stepper(device), *run.world, *run.plan, static_cast<int32>(share.steps));
   }
-  return launches.finish();
+  return std::make_shared<BlockLaunch>(device, executor, std::move(descriptions));
+} catch (const OutOfMemory&) {
+  return nullptr;
 }
 
-void advance_worlds_together(Device& device, std::span<Share> shares) {
-  const WorldRun& first = run_of(shares[0]);
-  std::vector<WorldClock> clocks;
-  if (is_worth_blocks(*first.plan, std::ssize(shares), first.world->executor().info()))
-    clocks = run_blocks(device, shares);
-  for (std::size_t i = 0; i < shares.size(); ++i) {
-    const WorldRun& run = run_of(shares[i]);
-    try {
-      shares[i].taken = i >= clocks.size() ? run.stepper(device).advance(shares[i].steps)
-                                           : take_outcome(device, run, clocks[i]);
-    } catch (const RuleError&) {
-      shares[i].error = std::current_exception();
+Sequel advance_worlds_together(Device& device, std::span<Share> shares) {
+  return [&device, shares, blocks = launch_blocks(device, shares)] {
+    const std::vector<WorldClock> clocks = blocks ? blocks->clocks() : std::vector<WorldClock>{};
+    for (std::size_t i = 0; i < shares.size(); ++i) {
+      const WorldRun& run = run_of(shares[i]);
+      try {
+        shares[i].taken =
+            blocks ? take_outcome(device, run, clocks[i]) : run.stepper(device).advance(shares[i].steps);
+      } catch (const RuleError&) {
+        shares[i].error = std::current_exception();
+      }
     }
-  }
+  };
 }
 
 }  // namespace
@@ -121,7 +126,11 @@ Run submit_world_run(const std::shared_ptr<WorldState>& world, int64 steps) {
   if (work <= most_work_of_small_world) {
     batching.object = run.get();
     batching.key = key_of(plan, work);
-    batching.advance_together = may_reside(plan) ? advance_worlds_together : nullptr;
+    if (may_reside(plan)) {
+      batching.advance_together = advance_worlds_together;
+      // With several rules each group of worlds takes launches in every step, so there had better be one.
+      if (rules_of(plan) == 1) batching.wave = worlds_in_wave(plan, world->executor().info());
+    }
   }
   const auto advance = [run](Device& device, int64 chunk) { return run->stepper(device).advance(chunk); };
   return submit_run(world->executor(), uses_of(world, plan, true), steps, advance, batching);

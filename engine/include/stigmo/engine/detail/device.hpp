@@ -128,9 +128,9 @@ class Device {
 
   /// Copies values to the host, and returns when they are there.
   template <class T>
-  void read(T* to, const T* from, int64 count = 1) {
-    copy({Space::host, to}, {Space::device, from}, {count * int64{sizeof(T)}}, Lane::compute);
-    synchronize(Lane::compute);
+  void read(T* to, const T* from, int64 count = 1, Lane lane = Lane::compute) {
+    copy({Space::host, to}, {Space::device, from}, {count * int64{sizeof(T)}}, lane);
+    synchronize(lane);
   }
 
  protected:

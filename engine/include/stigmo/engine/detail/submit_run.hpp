@@ -17,12 +17,18 @@ struct Share {
   std::exception_ptr error;
 };
 
+/// What is left to do of a chunk that has been issued, if anything: to wait for the device and fill in the
+/// shares.
+using Sequel = std::function<void()>;
+
 /// Marks a run as too small to fill a device. An engine gathers the queued small runs of different objects:
 /// a CPU gives each a thread, and a GPU hands those of one key and function to `advance_together`.
 struct Batching {
   void* object = nullptr;
   uint64 key = 0;
-  void (*advance_together)(Device& device, std::span<Share> shares) = nullptr;
+  Sequel (*advance_together)(Device& device, std::span<Share> shares) = nullptr;
+  /// So many such runs fill the device, and start without waiting for more. With 0 they always wait.
+  int64 wave = 0;
 };
 
 /// Queues a run. It is cut into chunks of some milliseconds, each a multiple of 8 steps but for the last.
