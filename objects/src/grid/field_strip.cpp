@@ -1,31 +1,12 @@
 // What a field does as one strip of a split grid.
-#include <stigmo/engine/detail/log.hpp>
 #include <stigmo/objects/detail/field.hpp>
 
 #include "grid/arguments.hpp"
-#include "grid/topology.hpp"
 
 namespace stigmo::detail {
 
 Strips strips_of(const FieldShape& shape, const Member& member) {
   return {member.team_size(), shape.height, Lattice{.edges = shape.edges}.wraps_y()};
-}
-
-Lodging::Lodging(Registry& registry, const FieldShape& shape, bool split, const Placement& wanted)
-    : members(1), placement{wanted} {
-  if (split && wanted) throw InputError{"a split object lies on every engine, so it cannot have a placement"};
-  if (!split || (registry.engine_count() == 1 && registry.rank_count() == 1)) return;
-  if (shape.neighbors == 0) {
-    if (registry.rank() == 0)
-      log(LogLevel::warning, "a graph has no rows to split into strips, so it stays whole on one engine");
-    return;
-  }
-  refuse_on_executor_thread("splitting an object");
-  std::vector<Executor*> engines(registry.engine_count());
-  for (std::size_t index = 0; index < engines.size(); ++index)
-    engines[index] = &executor_of(registry.engine(index));
-  members = Member::form_team(engines, network_of(registry));
-  placement = Placement::on(registry.engine(0));
 }
 
 void Field::hold(Device& device, int32 depth) {

@@ -6,6 +6,7 @@
 #include <stigmo/objects/pheromone_grid.hpp>
 
 #include "grid/arguments.hpp"
+#include "grid/lodging.hpp"
 #include "grid/topology.hpp"
 
 namespace stigmo {
@@ -67,17 +68,9 @@ NeighborTable checked_table(const detail::FieldShape& shape, const Walls& walls)
 
 }  // namespace
 
-PheromoneGrid::PheromoneGrid(Registry& registry, const GridOptions& options) {
-  // Before it takes an ID, so that a wrong call changes no placement.
-  const detail::Lodging lodging{registry, detail::checked_shape(options), options.split, options.placement};
-  field_ = detail::create_in<Field>(
-      registry, {"grid", options.name, lodging.placement}, [&](const detail::Slot& slot) {
-        return detail::make_parts<Field>(
-            lodging.members, [&](std::size_t index, const detail::Member& member) {
-              return new Field{executor_of(index == 0 ? slot.engine() : registry.engine(index)), slot.name(),
-                               options, member};
-            });
-      });
+PheromoneGrid::PheromoneGrid(Registry& registry, const GridOptions& options)
+    : field_{
+          detail::create_whole_or_split<Field>(registry, "grid", options, detail::checked_shape(options))} {
   change_field(field_.lock(), [](Device& device, Field& field) { field.reset(device); });
 }
 

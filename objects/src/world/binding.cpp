@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "layout.hpp"
 #include "rule_source.hpp"
 
 namespace stigmo::detail {
@@ -107,26 +108,6 @@ void set_env(RulePart& part, const void* env, uint64 world_serial) {
     }
     binding.field = field.key_.index;
   }
-}
-
-void provide_scratch(RulePart& part, WorldPlan& plan, Executor& executor, std::vector<ZeroedBlock>& fresh) {
-  const auto zeroed = [&](uint64 bytes, const std::string& purpose) {
-    return fresh.emplace_back(executor, bytes, purpose);
-  };
-  const auto room = static_cast<uint64>(std::max<int64>(part.agents->room(), 1));
-  const uint64 cells = row_pitch(plan.shape.width) * plan.held_rows.count;
-  for (FieldBinding& binding : part.bindings) {
-    FieldPart& field = plan.fields[binding.field];
-    const std::string purpose = part.title() + " on field \"" + field.name + '"';
-    if (binding.member.type == MemberType::field && !field.trays)
-      field.trays = zeroed(field.tray_bytes(), purpose);
-    if (binding.member.type != MemberType::stock) continue;
-    if (!field.queues) field.queues = zeroed(cells * sizeof(uint64), purpose);
-    if (!binding.takes) binding.takes = zeroed(room * sizeof(Take), purpose);
-  }
-  if (part.claims && !plan.bids) plan.bids = zeroed(cells * sizeof(uint64), "claims of " + part.title());
-  if (part.settles() && !part.pending.as<void>())
-    part.pending = {executor, room * sizeof(Pending), part.title()};
 }
 
 void provide_for(RulePart& part, PlanEdit& edit) {

@@ -16,7 +16,4 @@ void set_env(RulePart& part, const void* env, uint64 world_serial);
 /// Works out the rule's clauses, and adds to the plan what it needs in order to run.
 void provide_for(RulePart& part, PlanEdit& edit);
 
-/// Allocates what a population's steps need and the plan lacks, and adds what must be cleared to `fresh`.
-void provide_scratch(RulePart& part, WorldPlan& plan, Executor& executor, std::vector<ZeroedBlock>& fresh);
-
 }  // namespace stigmo::detail

@@ -1,6 +1,5 @@
 #include "layout.hpp"
 
-#include "binding.hpp"
 #include "rule_source.hpp"
 
 namespace stigmo::detail {
@@ -28,6 +27,26 @@ void drop_scratch_space(WorldPlan& plan) {
     part.pending = {};
     for (FieldBinding& binding : part.bindings) binding.takes = {};
   }
+}
+
+void provide_scratch(RulePart& part, WorldPlan& plan, Executor& executor, std::vector<ZeroedBlock>& fresh) {
+  const auto zeroed = [&](uint64 bytes, const std::string& purpose) {
+    return fresh.emplace_back(executor, bytes, purpose);
+  };
+  const auto room = static_cast<uint64>(std::max<int64>(part.agents->room(), 1));
+  const uint64 cells = row_pitch(plan.shape.width) * plan.held_rows.count;
+  for (FieldBinding& binding : part.bindings) {
+    FieldPart& field = plan.fields[binding.field];
+    const std::string purpose = part.title() + " on field \"" + field.name + '"';
+    if (binding.member.type == MemberType::field && !field.trays)
+      field.trays = zeroed(field.tray_bytes(), purpose);
+    if (binding.member.type != MemberType::stock) continue;
+    if (!field.queues) field.queues = zeroed(cells * sizeof(uint64), purpose);
+    if (!binding.takes) binding.takes = zeroed(room * sizeof(Take), purpose);
+  }
+  if (part.claims && !plan.bids) plan.bids = zeroed(cells * sizeof(uint64), "claims of " + part.title());
+  if (part.settles() && !part.pending.as<void>())
+    part.pending = {executor, room * sizeof(Pending), part.title()};
 }
 
 std::vector<ZeroedBlock> provide_scratch_space(WorldPlan& plan, Executor& executor) {

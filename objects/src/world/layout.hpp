@@ -1,4 +1,5 @@
-// A plan is made for one engine. A strip of a split world, and a world that moves, derive theirs from it.
+// What a plan has on an engine beside its fields and agents. A strip of a split world, and a world that
+// moves, derive their plans from one that was made for another engine.
 #pragma once
 
 #include "plan.hpp"
@@ -12,7 +13,9 @@ void lay_out(WorldPlan& plan, Executor& executor, Rows fed_rows);
 void upload_sources(Device& device, const WorldPlan& plan);
 
 void drop_scratch_space(WorldPlan& plan);
-/// For all populations and ghosts. Returns what must be cleared.
+/// Allocates what a population's steps need and the plan lacks, and adds what must be cleared to `fresh`.
+void provide_scratch(RulePart& part, WorldPlan& plan, Executor& executor, std::vector<ZeroedBlock>& fresh);
+/// The same for all populations and ghosts. Returns what must be cleared.
 std::vector<ZeroedBlock> provide_scratch_space(WorldPlan& plan, Executor& executor);
 
 }  // namespace stigmo::detail

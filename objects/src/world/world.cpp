@@ -1,10 +1,10 @@
-// Setting a world up and running it.
+// A world, and its fields and rules. Sources, stop conditions, runs and snapshots have files of their own.
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <stigmo/objects/detail/world_share.hpp>
+#include <stigmo/objects/world.hpp>
 
 #include "binding.hpp"
+#include "grid/lodging.hpp"
 #include "grid/topology.hpp"
 #include "spawning.hpp"
 #include "stepper.hpp"
@@ -79,19 +79,6 @@ void add_rule_of_cells(const std::shared_ptr<WorldState>& world, const std::stri
   edit.commit();
 }
 
-void add_source_to(const std::shared_ptr<WorldState>& world, const std::string& field,
-                   std::vector<CellRun> runs, float value, bool holds) {
-  PlanEdit edit{world};
-  const std::size_t index = edit.plan.field_index(field);
-  const bool is_empty = runs.empty();
-  SourcePart source{std::move(runs), value, holds};
-  if (is_empty) return;
-  FieldPart& part = edit.plan.fields[index];
-  if (world->member.is_alone()) source.allocate(*part.field, edit.plan.held_rows);
-  part.sources.push_back(source);
-  edit.commit([source](Device& device, WorldState&, const WorldPlan&) { source.upload(device); });
-}
-
 /// Those of this process's strips, and more than any likely halo, so that a large map is read only once.
 void hold_walls_here(const WorldState& world) {
   const auto plan = world.plan();
@@ -100,45 +87,10 @@ void hold_walls_here(const WorldState& world) {
     walls->hold(strips_of(plan->shape, world.member).widened(world.rows_here(), 256));
 }
 
-StopPart checked_stop(const StopCondition& condition, const WorldPlan& plan) {
-  const std::string& quantity = condition.quantity;
-  const StopCondition unbounded;
-  if (!(condition.at_most < condition.at_least) ||
-      (condition.at_most == unbounded.at_most && condition.at_least == unbounded.at_least)) {
-    throw InputError{fmt::format(
-        "stopping on \"{}\" needs at_most, at_least, or both with at_most the smaller", quantity)};
-  }
-  StopPart stop{.counter = -1, .at_most = condition.at_most, .at_least = condition.at_least};
-  const std::size_t first_dot = quantity.find('.');
-  const std::size_t last_dot = quantity.rfind('.');
-  const std::string kind = first_dot == last_dot ? "" : quantity.substr(0, first_dot);
-  const std::string name = quantity.substr(first_dot + 1, last_dot - first_dot - 1);
-  const std::string measure = quantity.substr(last_dot + 1);
-  if (kind == "fields" && measure == "sum") {
-    stop.field = plan.field_index(name);
-  } else if (kind == "agents") {
-    stop.population = plan.population_index(name);
-    const RulePart& part = plan.populations[stop.population];
-    if (measure != "count")
-      stop.counter = static_cast<int32>(index_among(part.rule.counters(), measure, part.title(), "counter"));
-  } else {
-    throw InputError{fmt::format(
-        "a world cannot stop on \"{}\": name fields.NAME.sum, agents.NAME.count or agents.NAME.COUNTER",
-        quantity)};
-  }
-  return stop;
-}
-
 }  // namespace
 
-World::World(Registry& registry, const WorldOptions& options) {
-  const Lodging lodging{registry, checked_shape(options), options.split, options.placement};
-  state_ = create_in<WorldState>(registry, {"world", options.name, lodging.placement}, [&](const Slot& slot) {
-    return make_parts<WorldState>(lodging.members, [&](std::size_t index, const Member& member) {
-      return new WorldState{executor_of(index == 0 ? slot.engine() : registry.engine(index)), slot.name(),
-                            options, member};
-    });
-  });
+World::World(Registry& registry, const WorldOptions& options)
+    : state_{create_whole_or_split<WorldState>(registry, "world", options, checked_shape(options))} {
   hold_walls_here(*state_.lock());
   PlanEdit{state_.lock()}.commit(
       [](Device& device, WorldState& state, const WorldPlan&) { state.set_clock(device, 0, false); });
@@ -171,29 +123,6 @@ WorldField World::add_field(const std::string& name, const FieldOptions& options
   return field(name);
 }
 
-void World::add_source(const std::string& field, const Source& source) const {
-  const FieldShape shape = state_->plan()->shape;
-  std::vector<CellRun> runs;
-  for (const Cell cell : source.cells) {
-    if (cell.x < 0 || cell.x >= shape.width || cell.y < 0 || cell.y >= shape.height) {
-      throw InputError{fmt::format("a source's cell ({}, {}) is outside the {} × {} world", cell.x, cell.y,
-                                   shape.width, shape.height)};
-    }
-    runs.push_back({cell.y, cell.x, cell.x + 1});
-  }
-  add_source_to(state_.lock(), field, std::move(runs), source.value, source.holds);
-}
-
-void detail::add_source(const World& world, const std::string& field, const ShapedSource& source) {
-  std::vector<CellRun> runs;
-  for (const Rectangle area : source.shape) {
-    for (int64 y = area.y; y < area.y + area.height; ++y)
-      runs.push_back(
-          {static_cast<int32>(y), static_cast<int32>(area.x), static_cast<int32>(area.x + area.width)});
-  }
-  add_source_to(state_of(world), field, std::move(runs), source.value, source.holds);
-}
-
 Population World::spawn(const std::string& name, const Rule& rule, const SpawnOptions& options,
                         const Parameters& parameters) const {
   return {state_, add_population(state_.lock(), name, rule, options, by_name(parameters))};
@@ -210,16 +139,6 @@ void World::add_cell_rule(const std::string& name, const Rule& rule, const Param
 
 void World::add_typed_cell_rule(const std::string& name, const Rule& rule, const void* env) const {
   add_rule_of_cells(state_.lock(), name, rule, by_type(env));
-}
-
-void World::stop_when(Items<StopCondition> conditions) const {
-  PlanEdit edit{state_.lock()};
-  edit.plan.stops.clear();
-  for (const StopCondition& condition : conditions)
-    edit.plan.stops.push_back(checked_stop(condition, edit.plan));
-  edit.commit([](Device& device, WorldState& state, const WorldPlan&) {
-    state.set_clock(device, state.time().steps, false);
-  });
 }
 
 Run World::run(int64 steps) const { return submit_world_run(state_.lock(), steps); }

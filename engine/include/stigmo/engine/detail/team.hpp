@@ -103,16 +103,6 @@ std::vector<std::shared_ptr<T>> parts_of(const std::shared_ptr<T>& leader) {
   return parts;
 }
 
-/// Makes the leading T for the caller to own, and its followers. `make(index, member)` returns a new T for
-/// engine `index` of this process.
-template <class T, class Make>
-T* make_parts(const std::vector<Member>& members, const Make& make) {
-  std::unique_ptr<T> leader{make(0, members[0])};
-  for (std::size_t index = 1; index < members.size(); ++index)
-    leader->followers.emplace_back(make(index, members[index]));
-  return leader.release();
-}
-
 /// A task that is not yet queued.
 template <class Work>
 struct Job {

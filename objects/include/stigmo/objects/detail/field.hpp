@@ -31,15 +31,6 @@ FieldSummary summary_of(FieldTotals totals);
 
 Strips strips_of(const FieldShape& shape, const Member& member);
 
-/// Where a new grid or world goes: on one engine, or split over all.
-struct Lodging {
-  /// Calls on all ranks meet here if it is to be split.
-  Lodging(Registry& registry, const FieldShape& shape, bool split, const Placement& wanted);
-
-  std::vector<Member> members;
-  Placement placement;  ///< of the first
-};
-
 /// What a world adds to one step of a field; see DiffusionPass. Tallies need square cells.
 struct StepExtras {
   const uint32* halted = nullptr;

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <stigmo/objects/detail/field.hpp>
+
+namespace stigmo::detail {
+
+/// Where a new grid or world goes: on one engine, or split over all.
+struct Lodging {
+  /// Calls on all ranks meet here if it is to be split.
+  Lodging(Registry& registry, const FieldShape& shape, bool split, const Placement& wanted);
+
+  std::vector<Member> members;
+  Placement placement;  ///< of the first
+};
+
+/// Makes a `T(executor, name, options, member)` for each strip in this process. The handle is on the first.
+/// The caller checks the shape first, so that a wrong call takes no ID and changes no placement.
+template <class T, class Options>
+Handle<T> create_whole_or_split(Registry& registry, const char* kind, const Options& options,
+                                const FieldShape& shape) {
+  const Lodging lodging{registry, shape, options.split, options.placement};
+  return create_in<T>(registry, {kind, options.name, lodging.placement}, [&](const Slot& slot) {
+    auto leader = std::make_unique<T>(executor_of(slot.engine()), slot.name(), options, lodging.members[0]);
+    for (std::size_t index = 1; index < lodging.members.size(); ++index) {
+      leader->followers.push_back(std::make_shared<T>(executor_of(registry.engine(index)), slot.name(),
+                                                      options, lodging.members[index]));
+    }
+    return leader.release();
+  });
+}
+
+}  // namespace stigmo::detail
