@@ -46,11 +46,12 @@ struct AgentRunner {
     return record;
   }
 
-  /// The Env as `run` needs it.
+  /// The Env as `run` needs it. At the start nothing is deposited, and a strip has no trays yet.
   static typename Declared::EnvMembers with_notes(const Env& env) {
     typename Declared::EnvMembers members{env};
     for_each_member(members, [&]<class Member>(Member& member, int32 /*offset*/) {
-      if constexpr (is_same<Member, FieldRef>) member.tray_.usual = member.tray_.note->usual;
+      if constexpr (is_same<Member, FieldRef> && phase != Phase::start)
+        member.tray_.usual = member.tray_.note->usual;
     });
     return members;
   }
