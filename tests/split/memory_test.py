@@ -64,7 +64,7 @@ def compare(stigmo, mpiexec):
     # What a single byte for each cell of the whole world would add.
     too_much = (MANY - FEW) * WIDTH * STRIP_HEIGHT // 1024
     print(f"KiB on {FEW} ranks: {few}; on {MANY}, with strips as large: {many}; too much more: {too_much}")
-    return any(large - small >= too_much * 3 // 4 for small, large in zip(few, many))
+    return any(large - small >= too_much * 3 // 4 for small, large in zip(few, many, strict=True))
 
 
 if __name__ == "__main__":
