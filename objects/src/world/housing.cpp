@@ -37,6 +37,7 @@ void Housing::load(Device& device, std::size_t population, const WorldSnapshot::
   if (member_.index() == 0) own.counters = all.counters;  // the strips' are added up
   std::shared_ptr<AgentStore>& agents = plan_.populations[population].agents;
   agents = nullptr;
+  was_enlarged_[population] = false;
   agents = new_store(device, population, own, std::ssize(own.agents));
 }
 
@@ -70,7 +71,9 @@ void Housing::make_room(Device& device, const Migration& migration) {
     const bool gives_birth = part.code->gives_birth;
     birth_room_[index] = gives_birth ? min(max(living / 4, 2 * largest_lost_brood_[index]), part.room) : 0;
     if (census.slots + birth_room_[index] + 2 * arrivals <= part.agents->room()) continue;
-    const int64 growth = living / (gives_birth ? 2 : 8) + 256;
+    // Launches cover empty slots too, so agents get many only once they have shown that they crowd.
+    const bool crowds = std::exchange(was_enlarged_[index], true);
+    const int64 growth = living / (gives_birth ? 2 : crowds ? 8 : 128) + 256;
     rehouse(device, index, {part.agents->columns(), part.agents->census()},
             living + growth + birth_room_[index] + 3 * arrivals);
   }

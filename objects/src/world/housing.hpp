@@ -41,6 +41,7 @@ class Housing {
   // By population.
   std::array<int64, most_populations> birth_room_{};
   std::array<int64, most_populations> largest_lost_brood_{};
+  std::array<bool, most_populations> was_enlarged_{};  ///< since it was loaded
   ZeroedBlock lost_broods_;
 };
 
