@@ -188,14 +188,14 @@ void Descriptions::lodge_arrays(const WorldPlan& plan) {
     auto& rule = at<ResidentRule>(populations_[i]);
     AgentColumns& agents = rule.scene.agents;
     if (lodge(agents.words, agents.count * agents.bytes_in_column()) && is_open_torus(head.lattice) &&
-        rule.scene.is_snug() && !plan.bids) {
+        rule.scene.is_snug()) {
       shorten(Stage::act, populations_[i], Stage::act_snugly);
     }
   }
   lodge(head.lattice.passages, cells);
   for (const Place place : populations_) {
     AgentScene& scene = at<ResidentRule>(place).scene;
-    lodge(scene.pending, scene.most_slots * sizeof(Pending));
+    lodge(scene.pending.claims, scene.most_slots * Pending::slot_bytes);
   }
 }
 

@@ -46,7 +46,7 @@ void provide_scratch(RulePart& part, WorldPlan& plan, Executor& executor, std::v
   }
   if (part.claims && !plan.bids) plan.bids = zeroed(cells * sizeof(uint64), "claims of " + part.title());
   if (part.settles() && !part.pending.as<void>())
-    part.pending = {executor, room * sizeof(Pending), part.title()};
+    part.pending = {executor, room * Pending::slot_bytes, part.title()};
 }
 
 std::vector<ZeroedBlock> provide_scratch_space(WorldPlan& plan, Executor& executor) {

@@ -131,11 +131,6 @@ void Stepper::issue_step() {
 
 void Stepper::act() {
   for_each_crowd([&](const RulePart& part, std::size_t index) {
-    const AgentStore& agents = *part.agents;
-    if (plan_.bids) {
-      device_.launch(occupy_kernel, {agents.room()}, tick(), agents.columns(), agents.census(),
-                     plan_.lattice(), plan_.bids.as<uint64>());
-    }
     device_.launch(part.code->step, agent_launch(part, index));
   });
 }
@@ -248,8 +243,9 @@ RuleLaunch<AgentScene> Stepper::agent_launch(const RulePart& part, std::size_t p
   scene.most_slots = static_cast<uint32>(part.agents->room());
   scene.deposit_limit = plan_.deposit_limit();
   scene.seed = plan_.options.seed;
-  scene.pending = part.settles() ? part.pending.as<Pending>() : nullptr;
-  scene.bids = part.claims ? plan_.bids.as<uint64>() : nullptr;
+  scene.pending = {part.settles() ? part.pending.as<Pending::Claim>() : nullptr};
+  scene.bids = plan_.bids.as<uint64>();
+  scene.may_claim = part.claims;
   scene.nursery = part.agents->nursery();
   scene.tick.is_muted = part.is_ghost;
   if (part.is_ghost) scene.nursery.room = 0;  // their children are born where they are real

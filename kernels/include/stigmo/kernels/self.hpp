@@ -132,7 +132,7 @@ class Self : public Observer {
     claim_at(dx, dy);
   }
   void claim_at(float dx, float dy) {
-    if (!require(traits_.may_claim && agents().bids, detail::Misdeed::undeclared_claim)) return;
+    if (!require(traits_.may_claim && agents().may_claim, detail::Misdeed::undeclared_claim)) return;
     if (!may_ask(!has_claimed_)) return;
     has_claimed_ = true;
     const detail::Spot spot = look(dx, dy);
@@ -182,15 +182,32 @@ class Self : public Observer {
     return state;
   }
 
-  detail::Pending pause() const { return {claimed_, bid_, moved_x_, moved_y_, deposited_, first_cell_.y}; }
-  void resume(const detail::Pending& pending) {
-    claimed_ = pending.claimed;
-    bid_ = pending.bid;
-    moved_x_ = pending.moved_x;
-    moved_y_ = pending.moved_y;
-    deposited_ = pending.deposited;
-    first_cell_.y = pending.first_row;
+  /// Keeps outsiders from winning the cell in which the agent began.
+  void stand_ground() const {
+    if (bid_ != 0 && claimed_ == offset_of(first_cell_)) return;  // it has bid more already
+    atomic_max(agents().bids[offset_of(first_cell_)],
+               detail::bid_of(scene_.tick, detail::Standing::bystander, 0));
+  }
+
+  void pause() const {
+    const detail::Pending& pending = agents().pending;
+    const bool has_progress = moved_x_ != 0 || moved_y_ != 0 || deposited_ != 0 || first_cell_.y != cell().y;
+    pending.claims[slot_] = {has_progress ? ~claimed_ : claimed_, bid_};
+    if (has_progress)
+      pending.progress(slot_, agents().most_slots) = {moved_x_, moved_y_, deposited_, first_cell_.y};
+  }
+  void resume() {
+    const detail::Pending& pending = agents().pending;
+    const detail::Pending::Claim claim = pending.claims[slot_];
+    claimed_ = claim.cell < 0 ? ~claim.cell : claim.cell;
+    bid_ = claim.bid;
     births_ = 1U << 31;  // after those of `step`
+    if (claim.cell >= 0) return;
+    const detail::Pending::Progress progress = pending.progress(slot_, agents().most_slots);
+    moved_x_ = progress.moved_x;
+    moved_y_ = progress.moved_y;
+    deposited_ = progress.deposited;
+    first_cell_.y = progress.first_row;
   }
 
   detail::AgentTraits traits_;

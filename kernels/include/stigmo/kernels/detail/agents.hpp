@@ -63,14 +63,26 @@ struct Census {
   constexpr int64 living() const { return slots - vacated; }
 };
 
-/// What an agent carries from `step` to `settle`.
-struct alignas(16) Pending {
-  int64 claimed;  ///< a cell's offset
-  uint64 bid;     ///< 0 without a claim
-  float moved_x;
-  float moved_y;
-  float deposited;
-  int32 first_row;  ///< where the step began
+/// What agents carry from `step` to `settle`, by slot.
+struct Pending {
+  struct alignas(16) Claim {
+    int64 cell;  ///< its offset, with all bits flipped if the slot has Progress
+    uint64 bid;  ///< 0 without a claim
+  };
+  /// Most rules move and deposit only once they know their luck, and then this is neither written nor read.
+  struct alignas(16) Progress {
+    float moved_x;
+    float moved_y;
+    float deposited;
+    int32 first_row;  ///< where the step began
+  };
+  static constexpr uint64 slot_bytes = sizeof(Claim) + sizeof(Progress);
+
+  Claim* claims;  ///< followed by as many of the other
+
+  Progress& progress(uint32 slot, uint32 slots) const {
+    return reinterpret_cast<Progress*>(claims + slots)[slot];
+  }
 };
 
 /// A child's place among one step's: by the row in which its parent began the step, then by the parent's
@@ -158,19 +170,21 @@ struct AgentScene : Scene {
   uint32 most_slots;  ///< the launch covers these, of which the census says how many are in use
   float deposit_limit;
   uint64 seed;
-  Pending* pending;  ///< null if the agents will not settle
-  uint64* bids;      ///< by cell; null if they may not claim
-  Nursery nursery;   ///< zeroed if they may not give birth
+  Pending pending;  ///< null if the agents will not settle
+  uint64* bids;     ///< by cell; null if no agent of the world may claim
+  bool may_claim;
+  Nursery nursery;  ///< zeroed if they may not give birth
 
   /// Whether the agents meet no walls and no contests, and 32 bits can number the cells.
   constexpr bool is_snug() const {
-    return !lattice.passages && !pending && !bids && laps == 1 &&
+    return !lattice.passages && !pending.claims && !bids && laps == 1 &&
            tallied_cells(lattice.pitch, lattice.held_rows().count) >> 32 == 0;
   }
   /// Changes nothing in such a scene, but tells the compiler.
   constexpr void assume_snug() {
     lattice.passages = nullptr;
-    pending = nullptr;
+    pending = {};
+    may_claim = false;
     bids = nullptr;
     laps = 1;
   }

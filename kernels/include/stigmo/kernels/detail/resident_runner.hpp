@@ -114,7 +114,6 @@ struct ResidentAgents {
     if (stage.kind == Stage::act_snugly) {
       if constexpr (!takes) run_phase<Phase::step, true>(rule, step);
     } else if (stage.kind == Stage::act) {
-      if (resident_world().bids) occupy_cells(rule.scene, step);
       run_phase<Phase::step>(rule, step);
     } else if (stage.kind == Stage::settle) {
       if constexpr (AgentRunner<Declared, Phase::settle>::exists) run_phase<Phase::settle>(rule, step);
@@ -127,14 +126,6 @@ struct ResidentAgents {
 
  private:
   static constexpr bool takes = AgentRunner<Declared, Phase::step>::takes;
-
-  /// No barrier need follow, since bids come to the same in any order, and a slot stays with its thread.
-  static void occupy_cells(const AgentScene& scene, int32 step) {
-    across_block(scene.census->slots, [&](uint32 slot) {
-      occupy(slot, resident_tick(step), scene.agents, scene.census, scene.lattice,
-             never_lodged(resident_world().bids));
-    });
-  }
 
   template <Phase phase, bool is_snug = false>
   static void run_phase(const ResidentRule& rule, int32 step) {

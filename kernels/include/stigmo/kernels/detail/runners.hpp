@@ -68,9 +68,10 @@ struct AgentRunner {
       agent.start(static_cast<const Self&>(me), env);
     } else if constexpr (phase == Phase::step) {
       agent.step(me, env);
-      if (contests && scene.pending) scene.pending[slot] = me.pause();
+      if (scene.bids) me.stand_ground();
+      if (contests && scene.pending.claims) me.pause();
     } else {
-      me.resume(scene.pending[slot]);
+      me.resume();
       agent.settle(me, env);
     }
     me.is_dead_ ? vacate(scene, slot) : store(scene.agents, slot, old, me, me.words_of(agent));

@@ -5,7 +5,6 @@
 
 namespace stigmo::detail {
 
-STIGMO_KERNEL(occupy);
 STIGMO_KERNEL(serve_takes);
 STIGMO_KERNEL(add_deposits);
 STIGMO_KERNEL(feed_source);

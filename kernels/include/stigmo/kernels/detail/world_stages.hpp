@@ -11,13 +11,6 @@ namespace stigmo::detail {
 
 // Contests.
 
-/// By slot: keeps outsiders from winning the agent's cell.
-inline void occupy(int64 slot, Tick tick, const AgentColumns& agents, const Census* census,
-                   const Lattice& lattice, uint64* bids) {
-  if (slot >= census->slots || agents.is_vacant(slot)) return;
-  atomic_max(bids[lattice.offset(agents.cell(slot))], bid_of(tick, Standing::bystander, 0));
-}
-
 /// By slot: the first to reach a cell serves all who are in line for it.
 inline void serve_takes(int64 slot, const TakeQueues& queues, float* values) {
   const int64 opened = queues.takes[slot].opened;
