@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 
-#include <stigmo/config/rules/physarum.hpp>
 #include <stigmo/engine/buffer.hpp>
-#include <stigmo/objects/world.hpp>
+#include <stigmo/kernels/observer.hpp>
 
 #include "bench/cases.hpp"
+#include "bench/mold.hpp"
 #include "bench/physarum_kernels.hpp"
 #include "bench/plain_loop.hpp"
 
@@ -12,7 +12,6 @@ namespace stigmo::bench {
 namespace {
 
 constexpr uint64 mold_seed = 1;
-constexpr FieldOptions mold_trail{.diffusion = 8 / 9.0F, .evaporation = 0.1F};
 
 /// The plain version: kernels on a GPU, and OpenMP loops on a CPU.
 class PlainPhysarum {
@@ -106,41 +105,66 @@ class PlainPhysarum {
 
 /// Agents gather as time goes on, which changes the speed, so each round starts afresh and times the same
 /// steps as tools/peers.py does.
-Rows race_physarum(const Bench& bench, int32 side) {
-  const int64 count = int64{side} * side / 4;
-  const int64 warm_up = bench.size(64, 2, 2);
-  const int64 steps = bench.size(256, 32, 2);
-  const World world{bench.single, {.width = side, .height = side, .seed = mold_seed}};
-  const WorldField trail = world.add_field("trail", mold_trail);
-  world.spawn<rules::Physarum>("mold", count, {.trail = trail});
-  const WorldSnapshot start = world.snapshot().get();
+struct MoldSteps {
+  int64 warm_up;
+  int64 timed;
 
-  Row row{fmt::format("{0}x{0}, {1} agents", side, count),
+  explicit MoldSteps(const Bench& bench) : warm_up{bench.size(64, 2, 2)}, timed{bench.size(256, 32, 2)} {}
+
+  /// For one step.
+  template <class Run>
+  double milliseconds(const Run& run) const {
+    run(warm_up);
+    return milliseconds_of([&] { run(timed); }) / static_cast<double>(timed);
+  }
+};
+
+Row race_physarum(const Bench& bench, const Mold& mold) {
+  const MoldSteps steps{bench};
+  const World world = mold.make(bench.single, mold_seed);
+  const WorldSnapshot start = world.snapshot().get();
+  const auto bytes = static_cast<double>(bench.engine().memory().in_use);
+  Row row{fmt::format("{}, {} agents", mold.describe(), mold.agents()),
           bench.on_gpu() ? "three plain kernels" : threaded("plain loops"),
           {1e300, 1e300},
           true};
   for (int64 round = 0; round < bench.size(5, 1, 1); ++round) {
-    PlainPhysarum plain{bench, side, start.populations[0].agents};
+    PlainPhysarum plain{bench, static_cast<int32>(mold.options.width), start.populations[0].agents};
     world.restore(start).get();
-    plain.run(warm_up);
-    row.times.baseline_ms = min(row.times.baseline_ms, milliseconds_of([&] { plain.run(steps); }));
-    world.run(warm_up).get();
-    row.times.ms = min(row.times.ms, milliseconds_of([&] { world.run(steps).get(); }));
-    row.checked = row.checked && trail.download().get().cells == plain.trail();
+    row.times.baseline_ms = min(row.times.baseline_ms, steps.milliseconds([&](int64 n) { plain.run(n); }));
+    row.times.ms = min(row.times.ms, steps.milliseconds([&](int64 n) { world.run(n).get(); }));
+    row.checked = row.checked && world.field("trail").download().get().cells == plain.trail();
   }
-  row.times = row.times.per(steps);
-  row.details.emplace_back("gagents_per_s", giga_rate(count, row.times.ms));
-  return {row};
+  row.details = {{"gagents_per_s", giga_rate(mold.agents(), row.times.ms)},
+                 {"bytes_per_cell", bytes / static_cast<double>(mold.options.width * mold.options.height)}};
+  return row;
+}
+
+/// Timed once, and checked by the digest of its first steps on a CPU.
+Row time_harder_kind(const Bench& bench, const Mold& mold, const Row& first) {
+  const auto early_digest = [&](Registry& registry) {
+    const World world = mold.make(registry, mold_seed);
+    world.run(3);
+    return world.summary().get().digest;
+  };
+  Registry cpu{"cpu"};
+  const bool checked = early_digest(bench.single) == early_digest(cpu);
+  const World world = mold.make(bench.single, mold_seed);
+  const double ms = MoldSteps{bench}.milliseconds([&](int64 n) { world.run(n).get(); });
+  return {mold.describe(), "the first row", {ms, first.times.ms}, checked};
 }
 
 }  // namespace
 
 Rows physarum_case(const Bench& bench) {
-  return race_physarum(bench, static_cast<int32>(bench.side(4096, 4096, 64)));
+  const Mold torus = Mold::on_torus(bench.side(4096, 4096, 64));
+  Rows rows{race_physarum(bench, torus)};
+  for (const Mold& kind : torus.harder_kinds()) rows.push_back(time_harder_kind(bench, kind, rows[0]));
+  return rows;
 }
 
 Rows small_physarum_case(const Bench& bench) {
-  return race_physarum(bench, static_cast<int32>(bench.side(1024, 1024, 32)));
+  return {race_physarum(bench, Mold::on_torus(bench.side(1024, 1024, 32)))};
 }
 
 }  // namespace stigmo::bench
