@@ -10,7 +10,9 @@ namespace {
 
 constexpr int64 record_alignment = 16;
 
-bool is_open_torus(const Lattice& lattice) { return lattice.edges == Edges::torus && !lattice.passages; }
+bool is_free(const Lattice& lattice) {
+  return lattice.edges == Edges::torus && !lattice.passages && lattice.width == lattice.pitch;
+}
 
 }  // namespace
 
@@ -181,14 +183,13 @@ void Descriptions::lodge_arrays(const WorldPlan& plan) {
     if (free_place_ + planes * cells * sizeof(float) > shared_limit_) return;
     for (uint64 plane = 0; plane < planes; ++plane) lodge(field.planes[plane], cells * sizeof(float));
     shorten(Stage::add_deposits, place, Stage::add_lodged_deposits);
-    if (is_open_torus(head.lattice) && head.lattice.width == head.lattice.pitch && field.neighbors == 8)
-      shorten(Stage::diffuse, place, Stage::diffuse_freely);
+    if (field.neighbors == 8)
+      shorten(Stage::diffuse, place, is_free(head.lattice) ? Stage::diffuse_freely : Stage::diffuse_lodged);
   }
   for (std::size_t i = 0; i < populations_.size(); ++i) {
     auto& rule = at<ResidentRule>(populations_[i]);
     AgentColumns& agents = rule.scene.agents;
-    if (lodge(agents.words, agents.count * agents.bytes_in_column()) && is_open_torus(head.lattice) &&
-        rule.scene.is_snug()) {
+    if (lodge(agents.words, agents.count * agents.bytes_in_column()) && rule.scene.is_snug()) {
       shorten(Stage::act, populations_[i], Stage::act_snugly);
     }
   }

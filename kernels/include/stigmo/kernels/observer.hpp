@@ -131,9 +131,8 @@ class Observer {
   detail::Spot look(float dx, float dy) const {
     const float far = detail::larger_size(moved_x_ + dx, moved_y_ + dy);
     furthest_ = detail::larger_size(furthest_, far);
-    const bool is_torus = quarters_.is_block && quarters_.is_snug;
     const detail::Spot spot = detail::spot_at(scene_, x_ + dx, y_ + dy);
-    return {spot.x, spot.y, far <= scene_.reach && (is_torus || spot.exists)};
+    return {spot.x, spot.y, far <= scene_.reach && spot.exists};
   }
 
   bool is_open(const detail::Spot& spot) const { return spot.exists && !scene_.lattice.is_wall(spot.cell()); }

@@ -128,8 +128,7 @@ struct Nursery {
 struct Quarters {
   bool is_block =
       false;  ///< one that runs a whole world, as in residence.hpp; else a launch of the rule's own
-  /// AgentScene::is_snug holds, and in a block the world is a torus whose arrays lodge. Code that knows this
-  /// is a third shorter.
+  /// AgentScene::is_snug holds, and in a block its arrays lodge. Code that knows this is a third shorter.
   bool is_snug = false;
 };
 

@@ -87,7 +87,8 @@ struct alignas(16) Stage {
     add_lodged_deposits,
     feed_source,     ///< of a field, from a ResidentSource
     diffuse,         ///< of a field
-    diffuse_freely,  ///< with 8 neighbors, lodged, on a torus of whole quads without walls
+    diffuse_lodged,  ///< with 8 neighbors
+    diffuse_freely,  ///< the same, on a torus of whole quads without walls
     stop_on_sum,     ///< of a field, by a ResidentStop
     stop_on_census,  ///< of a rule, by a ResidentStop
   };

@@ -108,7 +108,7 @@ void diffuse_band(const Lattice& lattice, const float* source, float* target, Ra
   }
 }
 
-template <bool freely>
+template <int32 neighbors, bool obstructed, bool lodges>
 void diffuse_in_block(const ResidentField& field, int32 step) {
   const ResidentWorld& world = resident_world();
   const Lattice lattice = world.lattice;
@@ -123,13 +123,8 @@ void diffuse_in_block(const ResidentField& field, int32 step) {
                      static_cast<int32>(band) * band_rows};
     if (first.y >= lattice.height) return;
     const int32 end_row = min(first.y + band_rows, lattice.height);
-    if constexpr (freely) {
-      diffuse_band<8, false>(lattice, lodged(source), lodged(target), field.rates, first, end_row);
-    } else if (field.neighbors == 4) {
-      diffuse_band<4, true>(lattice, source, target, field.rates, first, end_row);
-    } else {
-      diffuse_band<8, true>(lattice, source, target, field.rates, first, end_row);
-    }
+    diffuse_band<neighbors, obstructed>(lattice, lodges ? lodged(source) : source,
+                                        lodges ? lodged(target) : target, field.rates, first, end_row);
   }
 }
 

@@ -51,7 +51,10 @@ __noinline__ inline void run_common_stage(Place place, int32 step) {
   const auto& stage = resident<Stage>(place);
   const auto& field = resident<ResidentField>(stage.subject);
   if (stage.kind == Stage::diffuse) {
-    diffuse_in_block<false>(field, step);
+    field.neighbors == 4 ? diffuse_in_block<4, true, false>(field, step)
+                         : diffuse_in_block<8, true, false>(field, step);
+  } else if (stage.kind == Stage::diffuse_lodged) {
+    diffuse_in_block<8, true, true>(field, step);
   } else if (stage.kind == Stage::add_deposits) {
     empty_tray<false>(field, step);
   } else if (stage.kind == Stage::clear_bids) {
@@ -95,9 +98,6 @@ struct ResidentArguments {
   /// Changes nothing, but tells the compiler what holds for a snug rule.
   void make_snug() {
     scene.assume_snug();
-    scene.lattice.edges = Edges::torus;
-    scene.across.period = scene.across.length;
-    scene.down.period = scene.down.length;
     scene.tick.clock = lodged(scene.tick.clock);
     scene.agents.words = lodged(scene.agents.words);
     for_each_member(env, [&]<class Member>(Member& member, int32 /*offset*/) {
@@ -199,7 +199,7 @@ struct ResidentRunner {
     } else if (stage.kind == Stage::add_lodged_deposits) {
       empty_tray<true>(field, step);
     } else if (stage.kind == Stage::diffuse_freely) {
-      diffuse_in_block<true>(field, step);
+      diffuse_in_block<8, false, true>(field, step);
     } else {
       run_common_stage(place, step);
     }
