@@ -5,6 +5,8 @@
 #include <stigmo/kernels/detail/deposits.hpp>
 #include <utility>
 
+#include "stages.hpp"
+
 namespace stigmo::detail {
 namespace {
 
@@ -70,8 +72,7 @@ void Descriptions::add(const Stepper& stepper, const WorldState& world, const Wo
     cell_rules_.push_back(add_rule(part, {launch.scene}, launch.env));
   }
 
-  add_agent_stages(plan);
-  add_field_stages(plan);
+  add_stages(plan);
   visits_.push_back(stages_.size());
   stage_list_ = append_all(stages_);
   for (Place& visit : visits_) visit = stage_list_.first + visit * sizeof(Stage);
@@ -116,45 +117,46 @@ Place Descriptions::add_rule(const RulePart& part, const AgentScene& scene, cons
   return append(ResidentRule{scene, env_place});
 }
 
-// The stages are those of Stepper::issue_step, in its order.
+/// Lists the stages that StepOrder names.
+struct Descriptions::StageLister {
+  Descriptions& all;
 
-void Descriptions::add_agent_stages(const WorldPlan& plan) {
-  const auto for_each_population = [&](const auto& add_stages) {
-    for (std::size_t i = 0; i < populations_.size(); ++i) add_stages(plan.populations[i], populations_[i]);
-  };
+  void act(const RulePart& part, std::size_t population) const {
+    all.add_stage({Stage::act, all.populations_[population]}, &part);
+  }
+  void serve_takes(const RulePart& part, std::size_t population, const FieldBinding& binding) const {
+    const Place rule = all.populations_[population];
+    all.add_stage({Stage::serve_takes, rule, all.at<ResidentRule>(rule).env + binding.member.offset}, &part);
+  }
+  void settle(const RulePart& part, std::size_t population) const {
+    all.add_stage({Stage::settle, all.populations_[population]}, &part);
+  }
+  void admit_children(const RulePart& part, std::size_t population) const {
+    all.add_stage({Stage::admit_children, all.populations_[population]}, &part);
+  }
+  void add_deposits(std::size_t field) const { all.add_stage({Stage::add_deposits, all.fields_[field]}); }
+  void feed_source(std::size_t field, const SourcePart& source) const {
+    const ResidentSource record{source.cells.as<Cell>(), static_cast<uint32>(source.count), source.value,
+                                source.holds};
+    all.add_stage({Stage::feed_source, all.fields_[field], all.append(record)});
+  }
+  void rule_cells(const RulePart& part, std::size_t rule) const {
+    all.add_stage({Stage::act, all.cell_rules_[rule]}, &part);
+  }
+  void diffuse(std::size_t field) const { all.add_stage({Stage::diffuse, all.fields_[field]}); }
+  void test_stop(const StopPart& stop) const {
+    const Place record = all.append(ResidentStop{stop.at_most, stop.at_least, stop.counter});
+    all.add_stage(stop.field ? Stage{Stage::stop_on_sum, all.fields_[*stop.field], record}
+                             : Stage{Stage::stop_on_census, all.populations_[stop.population], record});
+  }
+};
+
+void Descriptions::add_stages(const WorldPlan& plan) {
   if (plan.bids) add_stage({Stage::clear_bids});
-  for_each_population([&](const RulePart& part, Place rule) { add_stage({Stage::act, rule}, &part); });
-  for_each_population([&](const RulePart& part, Place rule) {
-    for (const FieldBinding& binding : part.bindings) {
-      if (binding.takes)
-        add_stage({Stage::serve_takes, rule, at<ResidentRule>(rule).env + binding.member.offset}, &part);
-    }
-  });
-  for_each_population([&](const RulePart& part, Place rule) {
-    if (part.settles()) add_stage({Stage::settle, rule}, &part);
-    if (part.code->gives_birth) add_stage({Stage::admit_children, rule}, &part);
-  });
-}
-
-void Descriptions::add_field_stages(const WorldPlan& plan) {
-  for (std::size_t i = 0; i < fields_.size(); ++i) {
-    if (plan.fields[i].trays) add_stage({Stage::add_deposits, fields_[i]});
-    for (const SourcePart& source : plan.fields[i].sources) {
-      const ResidentSource record{source.cells.as<Cell>(), static_cast<uint32>(source.count), source.value,
-                                  source.holds};
-      add_stage({Stage::feed_source, fields_[i], append(record)});
-    }
-  }
-  for (std::size_t i = 0; i < cell_rules_.size(); ++i)
-    add_stage({Stage::act, cell_rules_[i]}, &plan.cell_rules[i]);
-  for (std::size_t i = 0; i < fields_.size(); ++i) {
-    if (!plan.fields[i].is_still()) add_stage({Stage::diffuse, fields_[i]});
-  }
-  for (const StopPart& stop : plan.stops) {
-    const Place record = append(ResidentStop{stop.at_most, stop.at_least, stop.counter});
-    add_stage(stop.field ? Stage{Stage::stop_on_sum, fields_[*stop.field], record}
-                         : Stage{Stage::stop_on_census, populations_[stop.population], record});
-  }
+  const StageLister lister{*this};
+  StepOrder::agents(plan, lister);
+  StepOrder::cells(plan, lister);
+  StepOrder::ending(plan, lister);
 }
 
 void Descriptions::add_stage(const Stage& stage, const RulePart* rule) {

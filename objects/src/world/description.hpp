@@ -39,8 +39,8 @@ class Descriptions {
 
   void add_field(const FieldPart& part, int64 step);
   Place add_rule(const RulePart& part, const AgentScene& scene, const StructImage& env);
-  void add_agent_stages(const WorldPlan& plan);
-  void add_field_stages(const WorldPlan& plan);
+  struct StageLister;
+  void add_stages(const WorldPlan& plan);
   void add_stage(const Stage& stage, const RulePart* rule = nullptr);
 
   void lodge_arrays(const WorldPlan& plan);

@@ -7,6 +7,9 @@
 #include <stigmo/kernels/detail/totals.hpp>
 #include <stigmo/kernels/detail/world_kernels.hpp>
 
+#include "faults.hpp"
+#include "stages.hpp"
+
 namespace stigmo::detail {
 namespace {
 
@@ -17,38 +20,6 @@ bool diffusion_reads_tallies(const FieldPart& part, const WorldPlan& plan) {
 
 TakeQueues queues_of(const FieldBinding& binding, const WorldPlan& plan) {
   return {plan.fields[binding.field].queues.as<uint64>(), binding.takes.as<Take>()};
-}
-
-std::string describe_misdeed(Misdeed misdeed, const RulePart& part, const WorldPlan& plan) {
-  switch (misdeed) {
-    case Misdeed::not_finite: return "made a NaN or an infinity";
-    case Misdeed::past_reach:
-      return fmt::format("went past its reach of {}; declare a larger reach(...)", part.reach);
-    case Misdeed::deposit_overflow:
-      return fmt::format("overflowed its deposits, which may come to {:g} a step in this world",
-                         plan.deposit_limit());
-    case Misdeed::value_overflow: return fmt::format("set a value beyond ±{:g}", value_limit);
-    case Misdeed::no_room: return fmt::format("outgrew its room of {} agents; give it more room", part.room);
-    case Misdeed::undeclared_claim: return "claimed a cell, which needs a claims(...) that holds";
-    case Misdeed::undeclared_birth:
-      return "gave birth, which needs births() and a child of the rule's own type";
-    case Misdeed::late_request:
-      return "asked twice for a cell or of one stock, or asked outside its step function";
-  }
-  return {};
-}
-
-std::string describe_fault(const Fault& fault, const WorldPlan& plan, const std::string& moment) {
-  const bool is_agent = fault.rule < most_populations;
-  const RulePart& part =
-      is_agent ? plan.populations[fault.rule] : plan.cell_rules[fault.rule - most_populations];
-  const uint64 width = plan.shape.width;
-  const std::string subject =
-      fault.misdeed == Misdeed::no_room ? ""
-      : is_agent                        ? fmt::format("agent {} of ", fault.subject)
-                 : fmt::format("cell ({}, {}) of ", fault.subject % width, fault.subject / width);
-  return fmt::format("{}, {}{} {}", moment, subject, part.title(),
-                     describe_misdeed(fault.misdeed, part, plan));
 }
 
 }  // namespace
@@ -108,71 +79,57 @@ void Stepper::issue_round(int32 steps) {
   world_.border() ? issue_steps() : device_.repeat(issue_steps);
 }
 
-template <class Visit>
-void Stepper::for_each_crowd(const Visit& visit) const {
-  for (std::size_t index = 0; index < plan_.populations.size(); ++index)
-    visit(plan_.populations[index], index);
-  for (std::size_t index = 0; index < plan_.ghosts.size(); ++index) visit(plan_.ghosts[index], index);
-}
-
 void Stepper::issue_step() {
   Border* const border = world_.border();
   if (border) border->refresh_fields(device_);
-  act();
-  settle();
+  StepOrder::agents(plan_, *this);
   if (border) border->send_agents(device_);
-  for (const FieldPart& part : plan_.fields) add_deposits(part);
-  run_cell_rules();
-  if (border) border->note_changes();
-  for (const FieldPart& part : plan_.fields) diffuse(part);
-  for (const StopPart& stop : plan_.stops) test_stop(stop);
-  if (border) border->receive_agents(device_, tick());
-}
-
-void Stepper::act() {
-  for_each_crowd([&](const RulePart& part, std::size_t index) {
-    device_.launch(part.code->step, agent_launch(part, index));
-  });
-}
-
-void Stepper::settle() {
-  for_each_crowd([&](const RulePart& part, std::size_t /*index*/) {
-    for (const FieldBinding& binding : part.bindings) {
-      if (!binding.takes) continue;
-      device_.launch(serve_takes_kernel, {part.agents->room()}, queues_of(binding, plan_),
-                     plan_.fields[binding.field].field->values());
-    }
-  });
-  for_each_crowd([&](const RulePart& part, std::size_t index) {
-    if (part.settles()) device_.launch(part.code->settle, agent_launch(part, index));
-    if (!part.code->gives_birth || part.is_ghost) return;
-    world_.border() ? world_.border()->admit_children(device_, tick(), index)
-                    : part.agents->admit_children(device_, tick(), static_cast<int32>(index));
-  });
-}
-
-void Stepper::add_deposits(const FieldPart& part) {
-  float* const values = part.field->values();
-  if (part.trays) {
-    device_.launch(add_deposits_kernel, {part.padded_cells() / patch_cells}, tick(), part.tray(step_),
-                   part.tray(step_ + 1), values, part.field->pitch(), diffusion_reads_tallies(part, plan_));
-  }
-  for (const SourcePart& source : part.sources) {
-    device_.launch(feed_source_kernel, {source.count}, tick(), source.cells.as<Cell>(),
-                   part.field->view().lattice, source.value, source.holds, values);
-  }
-}
-
-void Stepper::run_cell_rules() {
-  for (std::size_t index = 0; index < plan_.cell_rules.size(); ++index)
-    device_.launch(plan_.cell_rules[index].code->cell_step, cell_launch(index));
+  StepOrder::cells(plan_, *this);
   for (const FieldPart& part : plan_.fields) {
     if (!part.setter.empty()) part.field->swap_planes();
   }
+  if (border) border->note_changes();
+  StepOrder::ending(plan_, *this);
+  if (border) border->receive_agents(device_, tick());
 }
 
-void Stepper::diffuse(const FieldPart& part) {
-  if (part.is_still()) return;
+void Stepper::act(const RulePart& part, std::size_t population) {
+  device_.launch(part.code->step, agent_launch(part, population));
+}
+
+void Stepper::serve_takes(const RulePart& part, std::size_t /*population*/, const FieldBinding& binding) {
+  device_.launch(serve_takes_kernel, {part.agents->room()}, queues_of(binding, plan_),
+                 plan_.fields[binding.field].field->values());
+}
+
+void Stepper::settle(const RulePart& part, std::size_t population) {
+  device_.launch(part.code->settle, agent_launch(part, population));
+}
+
+void Stepper::admit_children(const RulePart& part, std::size_t population) {
+  world_.border() ? world_.border()->admit_children(device_, tick(), population)
+                  : part.agents->admit_children(device_, tick(), static_cast<int32>(population));
+}
+
+void Stepper::add_deposits(std::size_t field) {
+  const FieldPart& part = plan_.fields[field];
+  device_.launch(add_deposits_kernel, {part.padded_cells() / patch_cells}, tick(), part.tray(step_),
+                 part.tray(step_ + 1), part.field->values(), part.field->pitch(),
+                 diffusion_reads_tallies(part, plan_));
+}
+
+void Stepper::feed_source(std::size_t field, const SourcePart& source) {
+  const Field& fed = *plan_.fields[field].field;
+  device_.launch(feed_source_kernel, {source.count}, tick(), source.cells.as<Cell>(), fed.view().lattice,
+                 source.value, source.holds, fed.values());
+}
+
+void Stepper::rule_cells(const RulePart& part, std::size_t rule) {
+  device_.launch(part.code->cell_step, cell_launch(rule));
+}
+
+void Stepper::diffuse(std::size_t field) {
+  const FieldPart& part = plan_.fields[field];
   StepExtras extras{.halted = &world_.clock()->halted};
   if (diffusion_reads_tallies(part, plan_)) {
     const DepositTray tray = part.tray(step_);

@@ -27,20 +27,20 @@ class Stepper {
   void issue_round(int32 steps);
   void issue_step();
 
-  // The stages of a step.
-  void act();
-  void settle();
-  void add_deposits(const FieldPart& part);
-  void run_cell_rules();
-  void diffuse(const FieldPart& part);
+  friend struct StepOrder;
+  void act(const RulePart& part, std::size_t population);
+  void serve_takes(const RulePart& part, std::size_t population, const FieldBinding& binding);
+  void settle(const RulePart& part, std::size_t population);
+  void admit_children(const RulePart& part, std::size_t population);
+  void add_deposits(std::size_t field);
+  void feed_source(std::size_t field, const SourcePart& source);
+  void rule_cells(const RulePart& part, std::size_t rule);
+  void diffuse(std::size_t field);
   void test_stop(const StopPart& stop);
 
   template <class AnyScene>
   RuleLaunch<AnyScene> launch_of(const RulePart& part, int32 rule) const;
   RuleLaunch<AgentScene> agent_launch(const RulePart& part, std::size_t population) const;
-  /// Calls `visit(part, population)` for each population, and for its ghosts.
-  template <class Visit>
-  void for_each_crowd(const Visit& visit) const;
   Tick tick() const { return {world_.clock(), offset_}; }
   /// Waits for the device, and raises its fault.
   void read_clock(const char* moment = nullptr);

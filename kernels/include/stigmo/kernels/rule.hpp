@@ -14,9 +14,11 @@
 // stigmo_add_kernels() in CMake compiles such a header at build time, and Rule::from_file at run time.
 #pragma once
 
-#include <stigmo/kernels/detail/runners.hpp>
+#include <stigmo/kernels/portable.hpp>
 #if STIGMO_ON_GPU
 #include <stigmo/kernels/detail/resident_runner.hpp>
+#else
+#include <stigmo/kernels/detail/rule_programs.hpp>
 #endif
 
 namespace stigmo {
