@@ -143,7 +143,7 @@ struct Descriptions::StageLister {
   void rule_cells(const RulePart& part, std::size_t rule) const {
     all.add_stage({Stage::act, all.cell_rules_[rule]}, &part);
   }
-  void diffuse(std::size_t field) const { all.add_stage({Stage::diffuse, all.fields_[field]}); }
+  void diffuse(std::size_t field) const { all.add_stage({Stage::diffuse_field, all.fields_[field]}); }
   void test_stop(const StopPart& stop) const {
     const Place record = all.append(ResidentStop{stop.at_most, stop.at_least, stop.counter});
     all.add_stage(stop.field ? Stage{Stage::stop_on_sum, all.fields_[*stop.field], record}
@@ -186,7 +186,8 @@ void Descriptions::lodge_arrays(const WorldPlan& plan) {
     for (uint64 plane = 0; plane < planes; ++plane) lodge(field.planes[plane], cells * sizeof(float));
     shorten(Stage::add_deposits, place, Stage::add_lodged_deposits);
     if (field.neighbors == 8)
-      shorten(Stage::diffuse, place, is_free(head.lattice) ? Stage::diffuse_freely : Stage::diffuse_lodged);
+      shorten(Stage::diffuse_field, place,
+              is_free(head.lattice) ? Stage::diffuse_freely : Stage::diffuse_lodged);
   }
   for (std::size_t i = 0; i < populations_.size(); ++i) {
     auto& rule = at<ResidentRule>(populations_[i]);

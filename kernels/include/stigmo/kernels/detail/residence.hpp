@@ -85,8 +85,8 @@ struct alignas(16) Stage {
     clear_bids,
     add_deposits,  ///< of a field
     add_lodged_deposits,
-    feed_source,     ///< of a field, from a ResidentSource
-    diffuse,         ///< of a field
+    feed_source,  ///< of a field, from a ResidentSource
+    diffuse_field,
     diffuse_lodged,  ///< with 8 neighbors
     diffuse_freely,  ///< the same, on a torus of whole quads without walls
     stop_on_sum,     ///< of a field, by a ResidentStop

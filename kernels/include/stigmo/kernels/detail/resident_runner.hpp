@@ -50,7 +50,7 @@ __noinline__ inline void run_common_stage(Place place, int32 step) {
   const ResidentWorld& world = resident_world();
   const auto& stage = resident<Stage>(place);
   const auto& field = resident<ResidentField>(stage.subject);
-  if (stage.kind == Stage::diffuse) {
+  if (stage.kind == Stage::diffuse_field) {
     field.neighbors == 4 ? diffuse_in_block<4, true, false>(field, step)
                          : diffuse_in_block<8, true, false>(field, step);
   } else if (stage.kind == Stage::diffuse_lodged) {
