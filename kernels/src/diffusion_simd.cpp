@@ -164,6 +164,9 @@ HWY_FLATTEN HWY_NOINLINE void sweep_pair(const DiffusionPass& pass, int32 y, int
   for (int64 x = first; x < end; x += line_cells) {
     prefetch(row + 3 * ahead + x);
     prefetch(row + 4 * ahead + x);
+    if constexpr (!streams) {
+      for (const float* target : rows.target) prefetch(target + 2 * ahead + x);
+    }
     if constexpr (has_passages) {
       prefetch(open + (2 + x / line_cells % 2) * ahead + x);
       if (!are_open(rows.passages, x)) {
@@ -187,10 +190,12 @@ bool streaming_pays(const DiffusionPass& pass) {
   return true;
 }
 
-template <int32 neighbors, bool has_passages>
+/// Passages are read at a quarter of the pace, so they would keep meeting the offsets of streaming stores.
+template <int32 neighbors>
 void sweep_pairs(const DiffusionPass& pass, Cell first, Cell end) {
-  const auto sweep = streaming_pays(pass) ? sweep_pair<neighbors, has_passages, true>
-                                          : sweep_pair<neighbors, has_passages, false>;
+  const auto sweep = pass.lattice.passages  ? sweep_pair<neighbors, true, false>
+                     : streaming_pays(pass) ? sweep_pair<neighbors, false, true>
+                                            : sweep_pair<neighbors, false, false>;
   for (int32 y = first.y; y < end.y; y += 2) sweep(pass, y, first.x, end.x);
   hwy::FlushStream();
 }
@@ -201,9 +206,7 @@ void step_row_group(const RowGroup& rows, int32 neighbors, Rates rates) {
 }
 
 void step_interior(const DiffusionPass& pass, Cell first, Cell end) {
-  const bool eight = pass.lattice.neighbors == 8;
-  if (pass.lattice.passages) return (eight ? sweep_pairs<8, true> : sweep_pairs<4, true>)(pass, first, end);
-  (eight ? sweep_pairs<8, false> : sweep_pairs<4, false>)(pass, first, end);
+  (pass.lattice.neighbors == 8 ? sweep_pairs<8> : sweep_pairs<4>)(pass, first, end);
 }
 
 }  // namespace stigmo::detail::HWY_NAMESPACE

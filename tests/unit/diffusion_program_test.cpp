@@ -102,7 +102,8 @@ TEST(DiffusionProgram, EverySimdTargetGivesThePlainRulesBitsInAnyRows) {
     RandomGrid grid{lattice_of(width, height, Edges{round / 9 % 4}, round / 36 % 2 ? 4 : 8), round >= 72,
                     random, random() % 2 == 0};
     const DiffusionPass pass = pass_over_some_rows(
-        grid.lattice, steps_in_pass(grid.lattice, random() % 4 ? 1 + random() % 10 : 1), random);
+        grid.lattice, steps_in_pass(grid.lattice, random() % 4 ? 1 + static_cast<int64>(random() % 10) : 1),
+        random);
     std::vector<std::pair<const char*, std::vector<float>>> results;
     for (int64 targets = hwy::SupportedTargets(); targets; targets &= targets - 1) {
       hwy::SetSupportedTargetsForTest(targets & -targets);
