@@ -14,8 +14,9 @@ struct ErrorKind {
 };
 
 template <class T>
-constexpr ErrorKind kind_of{[](const std::exception& error) { return dynamic_cast<const T*>(&error) != nullptr; },
-                            [](const std::string& message) { return std::make_exception_ptr(T{message}); }};
+constexpr ErrorKind kind_of{
+    [](const std::exception& error) { return dynamic_cast<const T*>(&error) != nullptr; },
+    [](const std::string& message) { return std::make_exception_ptr(T{message}); }};
 
 constexpr std::array error_kinds{kind_of<InputError>, kind_of<StateError>, kind_of<OutOfMemory>,
                                  kind_of<DeviceError>, kind_of<RuleError>};
@@ -69,14 +70,16 @@ void on_all_ranks(Network* network, const std::function<void()>& work) {
 }
 
 Bytes to_news(const std::exception& error) {
-  const auto kind = std::ranges::find_if(error_kinds, [&](const ErrorKind& known) { return known.fits(error); });
+  const auto kind =
+      std::ranges::find_if(error_kinds, [&](const ErrorKind& known) { return known.fits(error); });
   return static_cast<char>(kind - error_kinds.begin()) + Bytes{error.what()};
 }
 
 void throw_news(const Bytes& news, int32 rank) {
   const std::string message = "on rank " + std::to_string(rank) + ", " + news.substr(1);
   const std::size_t kind = static_cast<unsigned char>(news[0]);
-  std::rethrow_exception(kind < error_kinds.size() ? error_kinds[kind].make(message) : kind_of<Error>.make(message));
+  std::rethrow_exception(kind < error_kinds.size() ? error_kinds[kind].make(message)
+                                                   : kind_of<Error>.make(message));
 }
 
 }  // namespace stigmo::detail

@@ -115,7 +115,9 @@ def check_mpi(sample, folder):
     """)
     configure(project, project / "build")
     output_of("cmake", "--build", project / "build")
-    alone, together = (output_of(os.environ["STIGMO_MPIEXEC"], "-n", n, project / "build/sample") for n in "13")
+    alone, together = (
+        output_of(os.environ["STIGMO_MPIEXEC"], "-n", n, project / "build/sample") for n in "13"
+    )
     assert alone == together != ""
 
 

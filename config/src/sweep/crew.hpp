@@ -54,6 +54,7 @@ class Crew {
 };
 
 /// A hand for each engine, which plays a Wave on it. Of the options it heeds `out` and `series`.
-std::vector<Crew::Hand> hands_for_engines(Registry& registry, const Sweep& sweep, const SweepOptions& options);
+std::vector<Crew::Hand> hands_for_engines(Registry& registry, const Sweep& sweep,
+                                          const SweepOptions& options);
 
 }  // namespace stigmo::detail

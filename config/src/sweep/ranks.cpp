@@ -56,7 +56,9 @@ Bytes encode_request(SweepRequest request) {
 }
 
 SweepRequest decode_request(std::string_view bytes) {
-  const auto next = [&](std::size_t size) { return std::exchange(bytes, bytes.substr(size)).substr(0, size); };
+  const auto next = [&](std::size_t size) {
+    return std::exchange(bytes, bytes.substr(size)).substr(0, size);
+  };
   SweepRequest request;
   for_each_part(request, [&]<class T>(T& part) {
     if constexpr (std::is_same_v<T, std::string>) {

@@ -125,7 +125,8 @@ void StoredMap::read_again(int32 end, const std::function<bool(int32, MapRow)>& 
       const MapRow row = packer.pack(use_, cells);
       if (std::ssize(cells) != size_.width || checksum_of_map_row(row) != row_checksums_[y])
         throw InputError{changed};
-      if (!visit(y, row) || ++y == end) throw Enough{};
+      if (!visit(y, row) || y + 1 == end) throw Enough{};
+      ++y;
     });
   } catch (const Enough&) {
     return;
