@@ -30,10 +30,10 @@ std::size_t Directory::size() const {
   return slots_.size();
 }
 
-std::shared_ptr<void> Directory::add_named(const std::string& name, std::shared_ptr<void> value) {
+std::shared_ptr<void> Directory::add_named(const std::string& name, const std::shared_ptr<void>& value) {
   const std::lock_guard lock{mutex_};
   refuse_if_closed();
-  return named_.try_emplace(name, std::move(value)).first->second;
+  return named_.try_emplace(name, value).first->second;
 }
 
 std::shared_ptr<void> Directory::find_named(const std::string& name) const {

@@ -6,7 +6,6 @@
 #include <map>
 #include <numeric>
 #include <random>
-#include <set>
 #include <stigmo/config/rules/all.hpp>
 #include <stigmo/objects/world.hpp>
 

@@ -3,9 +3,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
-#include <numeric>
-#include <random>
 #include <set>
 #include <stigmo/config/rules/all.hpp>
 #include <stigmo/objects/world.hpp>

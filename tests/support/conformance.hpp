@@ -55,7 +55,7 @@ class Gate {
 
 /// Matches a callable that throws an `E` whose message holds every part.
 template <class E, class... Parts>
-auto Fails(Parts... parts) {
+auto Fails(const Parts&... parts) {
   return testing::ThrowsMessage<E>(testing::AllOf(testing::HasSubstr(parts)...));
 }
 

@@ -65,7 +65,7 @@ class Scratch {
 
 /// Matches a callable that throws an InputError whose message holds every part.
 template <class... Parts>
-auto IsRefusedWith(Parts... parts) {
+auto IsRefusedWith(const Parts&... parts) {
   return testing::ThrowsMessage<InputError>(testing::AllOf(testing::HasSubstr(parts)...));
 }
 

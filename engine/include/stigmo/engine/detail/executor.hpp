@@ -54,11 +54,11 @@ class Executor : public std::enable_shared_from_this<Executor> {
     const auto answer = std::make_shared<Outcome<Result>>();
     // A task that fails, or is skipped, ends the wait by being destroyed.
     std::shared_ptr<void> pending{nullptr, [answer](void* /*null*/) { answer->finish(nullptr); }};
-    const auto future =
-        submit(std::move(plan), [answer, work, pending = std::move(pending)](Device& device) mutable {
-          answer->value.emplace(work(device));
-          pending.reset();
-        });
+    const auto future = submit(std::move(plan), [answer, work = std::move(work),
+                                                 pending = std::move(pending)](Device& device) mutable {
+      answer->value.emplace(work(device));
+      pending.reset();
+    });
     answer->wait();
     if (!answer->value) future.get();
     return std::move(*answer->value);

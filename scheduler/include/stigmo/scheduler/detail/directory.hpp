@@ -22,7 +22,7 @@ class Directory {
   std::size_t size() const;
 
   /// Keeps `value` until the next `empty`, unless the name is taken. Returns what the name then stands for.
-  std::shared_ptr<void> add_named(const std::string& name, std::shared_ptr<void> value);
+  std::shared_ptr<void> add_named(const std::string& name, const std::shared_ptr<void>& value);
   /// Null if there is none.
   std::shared_ptr<void> find_named(const std::string& name) const;
 
