@@ -35,16 +35,16 @@ Model Model::with_settings(const std::vector<std::string>& settings) const {
 int64 Model::steps() const { return description_->steps; }
 uint64 Model::seed() const { return description_->world.seed; }
 
-World Model::instantiate(Registry& registry, const InstanceOptions& where) const {
+World Model::instantiate(Registry& registry, const InstanceOptions& options) const {
   using detail::at_place;
   const detail::ModelDescription& model = *description_;
   const detail::Key root{model.source->settings};
-  if (where.split && registry.rank_count() > 1)
+  if (options.split && registry.rank_count() > 1)
     check_same_on_all_ranks(*network_of(registry), identity_of(model), model);
-  WorldOptions options = model.world;
-  options.placement = where.placement;
-  options.split = where.split;
-  World world = at_place(root["world"].place(), [&] { return World{registry, options}; });
+  WorldOptions placed = model.world;
+  placed.placement = options.placement;
+  placed.split = options.split;
+  World world = at_place(root["world"].place(), [&] { return World{registry, placed}; });
   for (const detail::FieldDescription& field : model.fields) {
     at_place(root["fields"][field.name].place(),
              [&] { detail::add_described_field(world, field, model.world.seed); });
