@@ -149,16 +149,15 @@ TEST_F(SplitWorld, OneStepsBirthsMayFillTheRoomFromOneStrip) {
   const Twins worlds = make_twins<World>(WorldOptions{.width = 4, .height = 30});
   for (const World& world : worlds) {
     const WorldField trail = world.add_field("trail", {.diffusion = 0.5F});
-    world.spawn<seams::Queen>("swarm", {.count = 20, .room = 4801}, {.trail = trail, .brood = 800});
+    world.spawn<seams::Queen>("swarm", {.count = 20, .room = 1201}, {.trail = trail, .brood = 600});
     world.stop_when({{.quantity = "agents.swarm.count", .at_most = 1}});  // as it would without the brood
     EXPECT_EQ(world.run(4).get(), 4);
     world.stop_when({});
-    world.run(3);
   }
-  EXPECT_EQ(worlds[1].population("swarm").summary().get().count, 4801);
+  EXPECT_EQ(worlds[1].population("swarm").summary().get().count, 1201);
   expect_same_state(worlds);
   const std::string fault = fault_of(worlds[0].run(8));
-  EXPECT_THAT(fault, HasSubstr("in step 11, population \"swarm\" outgrew its room of 4801"));
+  EXPECT_THAT(fault, HasSubstr("in step 7, population \"swarm\" outgrew its room of 1201"));
   EXPECT_EQ(fault_of(worlds[1].run(8)), fault);
 }
 

@@ -44,7 +44,7 @@ AgentTable read_agents_in(const CheckpointReader& reader, std::size_t population
   const auto is_before = [&](float y, int32 row) {
     return row != 0 && (row == header.height || y < static_cast<float>(row));
   };
-  constexpr int64 batch_size = 1 << 16;
+  constexpr int64 batch_size = 1 << 13;
   AgentTable own = reader.read_agents(population, 0, 0);
   for (int64 first = 0; first < count; first += batch_size) {
     const AgentTable batch = reader.read_agents(population, first, min(batch_size, count - first));
