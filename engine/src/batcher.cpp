@@ -8,6 +8,8 @@ namespace {
 
 /// Half of the backlog's bound, so that callers go on queueing while these are issued.
 constexpr int64 most_held_tasks = 2048;
+/// More of them make no launch larger, and would leave the device idle meanwhile.
+constexpr std::size_t most_turns = 16;
 
 RunKind kind_of_run(const std::unique_ptr<Task>& task) { return task->as_small_run()->kind(); }
 
@@ -18,16 +20,20 @@ void Batcher::take(std::unique_ptr<Task> task) {
   if (plan.uses.empty() || plan.uses_anything || plan.keeps_place || plan.lane != Lane::compute) flush();
 
   uint64 turn = first_turn_;
-  for (const Use& use : plan.uses) turn = max(turn, use.resource->held_until_);
+  for (const auto& [resource, is_written] : plan.uses)
+    turn = max(turn, is_written ? resource->used_until_ : resource->written_until_);
   const bool is_small_run = task->as_small_run() != nullptr;
   if (!is_small_run && turn == first_turn_) return issuer_.issue(std::move(task));
 
-  for (const Use& use : plan.uses) use.resource->held_until_ = turn + 1;
+  for (const auto& [resource, is_written] : plan.uses) {
+    resource->used_until_ = max(resource->used_until_, turn + 1);
+    if (is_written) resource->written_until_ = turn + 1;
+  }
   if (turn - first_turn_ == turns_.size()) turns_.emplace_back();
   Turn& held = turns_[turn - first_turn_];
   (is_small_run ? held.runs : held.others).push_back(std::move(task));
   if (is_small_run && turn == first_turn_) start_full_waves();
-  if (++held_ == most_held_tasks) flush();
+  if (++held_ == most_held_tasks || turns_.size() > most_turns) flush();
 }
 
 void Batcher::start_full_waves() {

@@ -6,9 +6,10 @@ namespace stigmo::detail {
 
 /// Holds small runs back for a moment, so that those of different objects reach the device together.
 ///
-/// Held tasks are sorted into turns: a task goes in the turn after the last one that uses any of its
-/// resources, which keeps each object's order. A task that needs nothing held goes straight to the issuer,
-/// and one whose needs are unknown first flushes all turns.
+/// Held tasks are sorted into turns: a task goes in the turn after the last one that writes what it reads or
+/// uses what it writes. That keeps each object's order, and lets worlds that share walls go together. A task
+/// that needs nothing held goes straight to the issuer, and one whose needs are unknown first flushes all
+/// turns.
 ///
 /// Runs that fill the device need wait for no others, so the first turn's start while more are being queued:
 /// one wave, then two, then four.

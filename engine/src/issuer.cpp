@@ -57,14 +57,14 @@ void Issuer::join_batch(std::vector<std::unique_ptr<Task>> runs) {
 void Issuer::finish_batch() {
   const TraceRange range{"batch"};
   const InsidePlannedTask inside{true};
-  bool must_close = true;
   batch_.finish([&](std::span<const EndedRun> ended) {
     const InsidePlannedTask between{false};
+    bool must_close = false;
     for (const auto& [run, error] : ended) {
       if (error) fail(*run, error);
       must_close |= board(std::unique_ptr<Task>{run});
     }
-    if (std::exchange(must_close, false) || flight_.tasks.size() >= most_tasks_in_flight) close_flight();
+    if (must_close || flight_.tasks.size() >= most_tasks_in_flight) close_flight();
   });
 }
 

@@ -16,8 +16,8 @@ class Issuer {
   ~Issuer() { close_flight(); }
 
   void issue(std::unique_ptr<Task> task);
-  /// Adds small runs, sorted by kind, to the batch. Until that is finished, no other task may use what they
-  /// do.
+  /// Adds small runs, sorted by kind, to the batch. Until that is finished, no other task may touch what they
+  /// write.
   void join_batch(std::vector<std::unique_ptr<Task>> runs);
   void finish_batch();
 

@@ -6,7 +6,8 @@
 
 namespace stigmo::detail {
 
-/// Small runs that share no resource. A GPU steps those of a kind together, and a CPU gives each a thread.
+/// Small runs of which none writes what another uses. A GPU steps those of a kind together, and a CPU gives
+/// each a thread.
 class RunBatch {
  public:
   explicit RunBatch(Device& device) : device_{device} {}

@@ -83,14 +83,16 @@ TEST_F(SmallWorlds, MembersKeepTheirOwnSeedsParametersRatesEdgesAndWalls) {
   expect_plain_outcomes(10, 30, varied_mold);
 }
 
-TEST_F(SmallWorlds, AGpuTakesManyStepsOfManyInOneLaunch) {
+TEST_F(SmallWorlds, AGpuTakesManyStepsOfManyInOneLaunchAlsoIfTheyShareWalls) {
   if (!is_on_gpu()) GTEST_SKIP() << "a CPU gives each world a thread";
-  const std::vector<World> worlds =
-      members(6, [](Registry& host, int /*member*/) { return varied_mold(host, 0); });
-  single.synchronize_all();
-  const int64 before = single.engine().activity().launches;
-  for (const auto& run : run_together(worlds, 8)) run.get();
-  EXPECT_EQ(single.engine().activity().launches - before, 1);
+  for (const int like : {0, 2}) {
+    const std::vector<World> worlds =
+        members(6, [&](Registry& host, int /*member*/) { return varied_mold(host, like); });
+    single.synchronize_all();
+    const int64 before = single.engine().activity().launches;
+    for (const auto& run : run_together(worlds, 8)) run.get();
+    EXPECT_EQ(single.engine().activity().launches - before, 1) << "like member " << like;
+  }
 }
 
 TEST_F(SmallWorlds, WavesThatStartBeforeTheRestAreQueuedKeepEachWorldsOrder) {
@@ -99,23 +101,25 @@ TEST_F(SmallWorlds, WavesThatStartBeforeTheRestAreQueuedKeepEachWorldsOrder) {
     world.spawn<rules::Physarum>("mold", 2, {.trail = world.add_field("trail"), .sensor_distance = 1});
     return world;
   };
-  // A multiprocessor takes eight. The first runs outlast a chunk, and the second ones wait behind them.
-  const std::vector<World> worlds = members(2 * 8 * single.engine().info().processors + 3, make);
-  const int64 steps = worlds.size() < 2 * 64 ? 81 : 330;
+  // A multiprocessor takes eight. All the runs must fit an engine's backlog, and outlast their first chunk.
+  const int count = min(2 * 8 * single.engine().info().processors + 3, 3500);
+  const int64 steps = count < 2 * 64 ? 82 : 330;
+  const std::vector<World> worlds = members(count, make);
+  single.synchronize_all();
   test::Gate gate{single.engine()};
-  std::vector<stigmo::Run> runs;
-  for (const World& world : worlds) {
-    world.run(steps);
-    runs.push_back(world.run(1));
+  for (int member = 0; member < count; ++member) {
+    const bool has_two_runs = member % 16 == 0;
+    worlds[member].run(has_two_runs ? steps - 1 : steps);
+    if (has_two_runs) worlds[member].run(1);
   }
   gate.open();
 
-  for (int member = 0; member < 3; ++member) {
-    const World alone = make(cpu, member);
+  for (int first = 0; first < 3; ++first) {
+    const World alone = make(cpu, first);
     alone.run(steps);
-    const std::string expected = outcome_of(alone, alone.run(1));
-    for (std::size_t i = member; i < worlds.size(); i += 3)
-      ASSERT_EQ(outcome_of(worlds[i], runs[i]), expected) << i;
+    const uint64 digest = alone.summary().get().digest;
+    for (int member = first; member < count; member += 3)
+      ASSERT_EQ(worlds[member].summary().get().digest, digest) << "member " << member;
   }
 }
 

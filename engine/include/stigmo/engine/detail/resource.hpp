@@ -59,7 +59,9 @@ class Resource {
   Lane lane_ = Lane::compute;
   std::shared_ptr<Event> last_use_;
   bool changes_lanes_ = false;
-  uint64 held_until_ = 0;  ///< the batcher's turn that follows its last held task
+  // The batcher's turns that follow the last held task to use it, and the last to write it.
+  uint64 used_until_ = 0;
+  uint64 written_until_ = 0;
 };
 
 StateError freed_error(const std::string& name);
