@@ -132,7 +132,7 @@ class Observer {
     const float far = detail::larger_size(moved_x_ + dx, moved_y_ + dy);
     furthest_ = detail::larger_size(furthest_, far);
     const detail::Spot spot = detail::spot_at(scene_, x_ + dx, y_ + dy);
-    return {spot.x, spot.y, far <= scene_.reach && spot.exists};
+    return {spot.x, spot.y, far <= scene_.reach && (quarters_.is_torus || spot.exists)};
   }
 
   bool is_open(const detail::Spot& spot) const { return spot.exists && !scene_.lattice.is_wall(spot.cell()); }

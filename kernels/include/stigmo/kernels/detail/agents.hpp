@@ -130,6 +130,7 @@ struct Quarters {
       false;  ///< one that runs a whole world, as in residence.hpp; else a launch of the rule's own
   /// AgentScene::is_snug holds, and in a block its arrays lodge. Code that knows this is a third shorter.
   bool is_snug = false;
+  bool is_torus = false;  ///< known to be one, so that nothing lies beyond an edge
 };
 
 /// One of a lattice's two axes, as positions see it.

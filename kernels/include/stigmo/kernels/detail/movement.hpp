@@ -30,6 +30,9 @@ inline float wrapped_once(WorldAxis axis, float at) {
 
 /// The point must be within the scene's reach of the grid, or else the result means nothing.
 inline Spot spot_at(const Scene& scene, float x, float y) {
+  // A CPU guesses this right, and need not wait for the answer.
+  if (!STIGMO_ON_GPU && lies_on(scene.across, x) && lies_on(scene.down, y)) [[likely]]
+    return {x, y, true};
   int32 lap = 0;
   STIGMO_ROLLED
   do {

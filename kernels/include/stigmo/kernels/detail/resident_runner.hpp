@@ -112,7 +112,11 @@ struct ResidentAgents {
   static void run(const Stage& stage, int32 step) {
     const auto& rule = resident<ResidentRule>(stage.subject);
     if (stage.kind == Stage::act_snugly) {
-      if constexpr (!takes) run_phase<Phase::step, true>(rule, step);
+      if constexpr (!takes) {
+        rule.scene.lattice.edges == Edges::torus
+            ? run_phase<Phase::step, Quarters{true, true, true}>(rule, step)
+            : run_phase<Phase::step, Quarters{true, true}>(rule, step);
+      }
     } else if (stage.kind == Stage::act) {
       run_phase<Phase::step>(rule, step);
     } else if (stage.kind == Stage::settle) {
@@ -127,14 +131,18 @@ struct ResidentAgents {
  private:
   static constexpr bool takes = AgentRunner<Declared, Phase::step>::takes;
 
-  template <Phase phase, bool is_snug = false>
+  template <Phase phase, Quarters quarters = Quarters{.is_block = true}>
   static void run_phase(const ResidentRule& rule, int32 step) {
     using Runner = AgentRunner<Declared, phase>;
     const uint32 slots = rule.scene.census->slots;
     if (threadIdx.x / 32 * 32 >= slots) return;
     ResidentArguments<Declared, AgentScene> arguments{rule, step};
     arguments.scene.bids = never_lodged(arguments.scene.bids);
-    if constexpr (is_snug) arguments.make_snug();
+    if constexpr (quarters.is_snug) arguments.make_snug();
+    if constexpr (quarters.is_torus) {
+      arguments.scene.across.period = arguments.scene.across.length;
+      arguments.scene.down.period = arguments.scene.down.length;
+    }
     const AgentScene& scene = arguments.scene;
     const int64 tick = scene.tick.number();
     Counts counts{};
@@ -144,7 +152,7 @@ struct ResidentAgents {
     across_block(slots, [&](uint32 slot) {
       const auto record = next;  // loaded while the last one ran
       if (slot + blockDim.x < slots) next = Runner::load(scene.agents, slot + blockDim.x);
-      Runner::template run<Quarters{true, is_snug}>(scene, env, tick, slot, record, counts);
+      Runner::template run<quarters>(scene, env, tick, slot, record, counts);
     });
     Runner::add_counts_of_warp(counts, scene.census->counters);
   }
