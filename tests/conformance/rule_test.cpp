@@ -60,6 +60,40 @@ TEST_F(RuleTest, AMoveThatMeetsAWallOrAClosedEdgeLeavesTheAgentWhereItWas) {
   EXPECT_THAT(after["saw_open"], ElementsAre(1, 1, 1, 0, 1, 1, 1));
 }
 
+TEST_F(RuleTest, ARandomMoveIsBlockedExactlyIfItsLineCrossesAWall) {
+  const Walls walls = detail::random_walls(12, 12, 0.3F, 5);
+  std::mt19937 random{2};
+  std::uniform_real_distribution<float> place{3, 9}, way{-1.6F, 1.6F};
+  std::vector<float> x, y;
+  std::vector<double> dx, dy, is_clear;
+  while (x.size() < 400) {
+    const Position from{place(random), place(random)};
+    if (walls(static_cast<int32>(from.x), static_cast<int32>(from.y))) continue;
+    x.push_back(from.x);
+    y.push_back(from.y);
+    dx.push_back(way(random));
+    dy.push_back(way(random));
+    is_clear.push_back(1);
+    for (int cell = 0; cell < 144; ++cell) {
+      const double column = cell % 12;
+      const double row = std::floor(cell / 12.0);
+      // The shares of the move at which it is within the cell's column, and within its row.
+      const auto [x_in, x_out] =
+          std::minmax({(column - x.back()) / dx.back(), (column + 1 - x.back()) / dx.back()});
+      const auto [y_in, y_out] =
+          std::minmax({(row - y.back()) / dy.back(), (row + 1 - y.back()) / dy.back()});
+      if (walls.cells[cell] && std::max({x_in, y_in, 0.0}) < std::min({x_out, y_out, 1.0}))
+        is_clear.back() = 0;
+    }
+  }
+  const World world{registry, {.table = NeighborTable::walled(walls, Edges::box)}};
+  const auto walkers =
+      world.spawn<Walker>("walkers", placed(x, y, {{"dx", dx}, {"dy", dy}}), {.map = world.add_field("map")});
+  world.step();
+  EXPECT_EQ(walkers.download().get()["moved"], is_clear);
+  EXPECT_THAT(is_clear, testing::AllOf(testing::Contains(0), testing::Contains(1)));
+}
+
 TEST_F(RuleTest, AgentsGetTheAnswersThatTheGridGivesAndNeverEndInAWall) {
   const World world{
       registry,

@@ -81,7 +81,10 @@ inline bool is_path_open(const Scene& scene, float x, float y, float dx, float d
     const int32 step_x = left.x != 0 && (left.y == 0 || time_x <= time_y) ? sign.x : 0;
     const int32 step_y = left.y != 0 && (left.x == 0 || time_y <= time_x) ? sign.y : 0;
     const int32 k = neighbor_at(step_x, step_y);
-    if ((lattice.open_neighbors(cell) >> k & 1) == 0) return false;
+    const uint32 open = lattice.open_neighbors(cell);
+    if ((open >> k & 1) == 0) return false;
+    // With one cell beside it open, a diagonal is open if its end is. So most moves load one byte.
+    if (max(left.x * sign.x, left.y * sign.y) == 1) return (open >> neighbor_at(left.x, left.y) & 1) != 0;
     cell = lattice.neighbor(cell, k);
     left = {left.x - step_x, left.y - step_y};
     if (step_x != 0) run_x += 1;
