@@ -3,10 +3,9 @@
 #include <fmt/core.h>
 
 #include <array>
-#include <stigmo/objects/detail/disk_file.hpp>
+#include <stigmo/objects/detail/checksum.hpp>
 #include <stigmo/objects/detail/input_file.hpp>
 #include <stigmo/objects/detail/rule_hash.hpp>
-#include <stigmo/objects/detail/running_checksum.hpp>
 #include <stigmo/objects/detail/wording.hpp>
 
 namespace stigmo::detail {

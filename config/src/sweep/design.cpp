@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <stigmo/config/detail/sweep_parts.hpp>
 #include <stigmo/kernels/detail/random.hpp>
+#include <stigmo/objects/detail/checksum.hpp>
 #include <stigmo/objects/detail/input_file.hpp>
 #include <stigmo/objects/detail/writers.hpp>
 

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstring>
+#include <stigmo/objects/detail/checksum.hpp>
 
 namespace stigmo::detail {
 namespace {

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <cstring>
+#include <stigmo/objects/detail/checksum.hpp>
 #include <utility>
 
 #include "header.hpp"

@@ -9,9 +9,6 @@
 #include <stigmo/objects/detail/disk_file.hpp>
 #include <system_error>
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 namespace stigmo::detail {
 namespace {
 
@@ -92,10 +89,6 @@ void flush_folder_of(const std::filesystem::path& file) {
   if (folder < 0) return;
   fsync(folder);
   close(folder);
-}
-
-uint64 checksum(std::span<const char> bytes, uint64 seed) {
-  return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
 }
 
 }  // namespace stigmo::detail

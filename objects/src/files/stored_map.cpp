@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <cstring>
-#include <stigmo/objects/detail/disk_file.hpp>
-#include <stigmo/objects/detail/running_checksum.hpp>
+#include <stigmo/objects/detail/checksum.hpp>
 #include <stigmo/objects/detail/stored_map.hpp>
 
 namespace stigmo::detail {

@@ -4,7 +4,7 @@
 #include <bit>
 #include <numeric>
 #include <stigmo/kernels/detail/field_kernels.hpp>
-#include <stigmo/objects/detail/running_checksum.hpp>
+#include <stigmo/objects/detail/checksum.hpp>
 #include <stigmo/objects/detail/strips.hpp>
 #include <stigmo/scheduler/detail/directory.hpp>
 

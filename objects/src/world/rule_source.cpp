@@ -4,7 +4,7 @@
 
 #include <mutex>
 #include <stigmo/engine/error.hpp>
-#include <stigmo/objects/detail/disk_file.hpp>
+#include <stigmo/objects/detail/checksum.hpp>
 #include <stigmo/objects/detail/rule_hash.hpp>
 
 #include "cache.hpp"

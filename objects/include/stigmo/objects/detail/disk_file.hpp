@@ -45,7 +45,4 @@ class DiskFile {
 /// Returns when the names in the folder that holds `file` are on the disk, where the system can say.
 void flush_folder_of(const std::filesystem::path& file);
 
-/// XXH3, of 64 bits.
-uint64 checksum(std::span<const char> bytes, uint64 seed = 0);
-
 }  // namespace stigmo::detail

@@ -1,11 +1,16 @@
 #include <fmt/core.h>
 
-#include <stigmo/objects/detail/running_checksum.hpp>
+#include <stigmo/objects/detail/checksum.hpp>
 
 #define XXH_INLINE_ALL
+#define XXH_NO_INLINE_HINTS 1  // g++ -Og cannot obey them
 #include <xxhash.h>
 
 namespace stigmo::detail {
+
+uint64 checksum(std::span<const char> bytes, uint64 seed) {
+  return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
+}
 
 struct RunningChecksum::State : XXH3_state_t {};
 

@@ -7,6 +7,9 @@
 
 namespace stigmo::detail {
 
+/// XXH3, of 64 bits.
+uint64 checksum(std::span<const char> bytes, uint64 seed = 0);
+
 /// XXH3 of bytes that come a piece at a time.
 class RunningChecksum {
  public:
