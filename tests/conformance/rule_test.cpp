@@ -67,10 +67,10 @@ TEST_F(RuleTest, ARandomMoveIsBlockedExactlyIfItsLineCrossesAWall) {
   std::vector<float> x, y;
   std::vector<double> dx, dy, is_clear;
   while (x.size() < 400) {
-    const Position from{place(random), place(random)};
-    if (walls(static_cast<int32>(from.x), static_cast<int32>(from.y))) continue;
-    x.push_back(from.x);
-    y.push_back(from.y);
+    const std::array from{place(random), place(random)};
+    if (walls(static_cast<int32>(from[0]), static_cast<int32>(from[1]))) continue;
+    x.push_back(from[0]);
+    y.push_back(from[1]);
     dx.push_back(way(random));
     dy.push_back(way(random));
     is_clear.push_back(1);

@@ -189,12 +189,10 @@ void Descriptions::lodge_arrays(const WorldPlan& plan) {
       shorten(Stage::diffuse_field, place,
               is_free(head.lattice) ? Stage::diffuse_freely : Stage::diffuse_lodged);
   }
-  for (std::size_t i = 0; i < populations_.size(); ++i) {
-    auto& rule = at<ResidentRule>(populations_[i]);
-    AgentColumns& agents = rule.scene.agents;
-    if (lodge(agents.words, agents.count * agents.bytes_in_column()) && rule.scene.is_snug()) {
-      shorten(Stage::act, populations_[i], Stage::act_snugly);
-    }
+  for (const Place place : populations_) {
+    AgentScene& scene = at<ResidentRule>(place).scene;
+    if (lodge(scene.agents.words, scene.agents.count * scene.agents.bytes_in_column()) && scene.is_snug())
+      shorten(Stage::act, place, Stage::act_snugly);
   }
   lodge(head.lattice.passages, cells);
   for (const Place place : populations_) {
