@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
-#include <stigmo/kernels/detail/lattice.hpp>
+#include <cmath>
+#include <stigmo/kernels/detail/movement.hpp>
 
 namespace stigmo::detail {
 namespace {
@@ -18,6 +19,18 @@ TEST(Lattice, ClosedEdgesBlockExactlyTheNeighborsBeyondThem) {
         Cell neighbor{cell % 3 + neighbor_dx(k), cell / 3 + neighbor_dy(k)};
         EXPECT_EQ((lattice.edge_passages({cell % 3, cell / 3}) >> k & 1) != 0, lattice.fold(neighbor));
       }
+    }
+  }
+}
+
+TEST(Lattice, TheFurthestLooksLandOnATorusHoweverSmallItIs) {
+  for (int side = 1; side <= 9; ++side) {
+    for (int reach = 0; reach <= 9; ++reach) {
+      const auto axis = WorldAxis::of(side, true);
+      const Scene scene{.across = axis, .down = axis, .laps = axis.laps(static_cast<float>(reach))};
+      const auto furthest = static_cast<float>(2 * reach);
+      EXPECT_TRUE(spot_at(scene, std::nextafter(axis.length, 0.0F) + furthest, 0 - furthest).exists)
+          << "side " << side << ", reach " << reach;
     }
   }
 }

@@ -142,11 +142,9 @@ struct WorldAxis {
     return {static_cast<float>(cells), wraps ? static_cast<float>(cells) : 0};
   }
 
-  /// An agent that has moved its reach one way may look as far the other.
+  /// An agent that has moved its reach one way may look as far the other, and rounding may add a little.
   constexpr int32 laps(float reach) const {
-    return period == 0 ? 1
-                       : static_cast<int32>(max<int64>(
-                             divide_up(2 * static_cast<int64>(reach), static_cast<int64>(period)), 1));
+    return period == 0 ? 1 : static_cast<int32>(2 * reach / period) + 1;
   }
 };
 

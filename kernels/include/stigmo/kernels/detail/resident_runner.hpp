@@ -113,9 +113,10 @@ struct ResidentAgents {
     const auto& rule = resident<ResidentRule>(stage.subject);
     if (stage.kind == Stage::act_snugly) {
       if constexpr (!takes) {
-        rule.scene.lattice.edges == Edges::torus
-            ? run_phase<Phase::step, Quarters{true, true, true}>(rule, step)
-            : run_phase<Phase::step, Quarters{true, true}>(rule, step);
+        constexpr Quarters snug{.is_block = true, .is_snug = true};
+        constexpr Quarters snug_torus{.is_block = true, .is_snug = true, .is_torus = true};
+        rule.scene.lattice.edges == Edges::torus ? run_phase<Phase::step, snug_torus>(rule, step)
+                                                 : run_phase<Phase::step, snug>(rule, step);
       }
     } else if (stage.kind == Stage::act) {
       run_phase<Phase::step>(rule, step);
