@@ -8,10 +8,10 @@ SOURCE = Path(__file__).parents[2]
 PREFIX = Path(os.environ["STIGMO_PREFIX"])
 
 
-def output_of(*command, cwd=None):
+def output_of(*command, cwd=None, stderr=subprocess.STDOUT):
     """Fails the test with all that the command printed, unless it succeeds."""
-    result = subprocess.run(command, cwd=cwd, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
-    assert result.returncode == 0, result.stdout
+    result = subprocess.run(command, cwd=cwd, text=True, stdout=subprocess.PIPE, stderr=stderr)
+    assert result.returncode == 0, result.stdout + (result.stderr or "")
     return result.stdout
 
 

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import subprocess
 import sys
 import textwrap
 from dataclasses import dataclass
@@ -115,8 +116,10 @@ def check_mpi(sample, folder):
     """)
     configure(project, project / "build")
     output_of("cmake", "--build", project / "build")
+    # MPI's own warnings come once a rank.
     alone, together = (
-        output_of(os.environ["STIGMO_MPIEXEC"], "-n", n, project / "build/sample") for n in "13"
+        output_of(os.environ["STIGMO_MPIEXEC"], "-n", n, project / "build/sample", stderr=subprocess.PIPE)
+        for n in "13"
     )
     assert alone == together != ""
 
