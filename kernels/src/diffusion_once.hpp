@@ -21,13 +21,14 @@ __forceinline__ void step_tile(const Field& field, Tile tile) {
     rows[i] = field.row(batch.cells[i]);
     rows[i].exchange_sides();
   }
+  constexpr bool obstructed = obstacles != Obstacles::none;
   RowWriter writer{field.pass, tile, 1, tile.first_row};
 #pragma unroll
   for (int32 i = 1; i <= single_step_rows; ++i) {
     const LaneBytes passages =
         obstacles == Obstacles::walls ? seal_walls(batch.passages[i]) : batch.passages[i];
-    writer.write(step_row < neighbors, obstacles != Obstacles::none > (rows[i - 1], rows[i], rows[i + 1],
-                                                                       passages, field.pass.rates));
+    writer.write(
+        step_row<neighbors, obstructed>(rows[i - 1], rows[i], rows[i + 1], passages, field.pass.rates));
   }
 }
 
