@@ -14,6 +14,8 @@ function(stigmo_add_test_program folder)
   # Tests spend their time in the library, so optimizing them would only slow the build.
   target_compile_options(${target} PRIVATE -O0)
   file(GLOB_RECURSE packed CONFIGURE_DEPENDS ${folder}/*_kernels.hpp ${folder}/*_rules.hpp)
+  # One cubin shows that theirs work, and other GPUs take the PTX. Each more would add 15 s to the build.
+  list(FILTER STIGMO_CUDA_ARCHITECTURES INCLUDE REGEX "^90$")
   stigmo_add_kernels(${target} ${packed})
 endfunction()
 
