@@ -101,6 +101,15 @@ if(STIGMO_HAS_CUDA)
                        PASS_REGULAR_EXPRESSION "FAILED.*ILLEGAL_ADDRESS")
 endif()
 
+# Random models, on every layout. The simulated driver is slow, so each of its runs takes a part of the tests.
+stigmo_add_test_program(release)
+target_link_libraries(stigmo_release_tests PRIVATE ${CMAKE_DL_LIBS})
+stigmo_add_hardware_test(cpu.random_models stigmo_release_tests cpu,cpu,cpu)
+stigmo_add_hardware_test(real.random_models stigmo_release_tests cuda:0,cuda,cpu)
+stigmo_add_simulated_test(simulated.random_models stigmo_release_tests 2 GTEST_FILTER=*Batch:*Strips:*Resident*)
+stigmo_add_simulated_test(simulated.random_models.plain_worlds stigmo_release_tests 1 STIGMO_RESIDENT=0
+                          GTEST_FILTER=*Whole:*Resident*)
+
 stigmo_add_test_program(split)
 target_link_libraries(stigmo_split_tests PRIVATE ${CMAKE_DL_LIBS} $<TARGET_NAME_IF_EXISTS:stigmo_mpi>)
 stigmo_add_hardware_test(cpu.split.2 stigmo_split_tests cpu,cpu)

@@ -16,7 +16,12 @@ endfunction()
 stigmo_add_package_test(cmake package/test_cmake.py)
 stigmo_add_package_test(samples package/test_samples.py ${STIGMO_MPI_TEST_SETTINGS})
 stigmo_add_package_test(stubs package/test_stubs.py)
+stigmo_add_package_test(release package/test_release.py)
 stigmo_add_package_test(python python)
 if(STIGMO_HAS_CUDA)
   stigmo_add_package_test(python.simulated python/test_dlpack.py SIMULATED_CUDA_DEVICES=2 STIGMO_DEVICES=cuda)
 endif()
+
+# The test builds this program against the installed package. Here it is only listed for clang-tidy.
+add_library(stigmo_release_program OBJECT EXCLUDE_FROM_ALL release/main.cpp)
+target_link_libraries(stigmo_release_program PRIVATE stigmo::stigmo)

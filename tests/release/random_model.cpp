@@ -1,0 +1,233 @@
+#include "release/random_model.hpp"
+
+#include <fmt/format.h>
+
+#include <random>
+
+namespace stigmo::test {
+namespace {
+
+constexpr const char* rules_header = STIGMO_SOURCE_DIR "/tests/release/data/rules.hpp";
+
+/// Writes a model's text. Each statement draws at most once, because compilers evaluate the arguments of a
+/// call in different orders.
+class ModelWriter {
+ public:
+  ModelWriter(uint64 seed, const Scratch& folder) : seed_{seed}, folder_{folder}, bits_{seed} {}
+
+  bool is_large() const { return seed_ % 16 == 0; }
+
+  std::string write() {
+    set("steps", is_large() ? 40 : between(20, 75));
+    set("seed", between(0, 1'000'000));
+    write_world();
+    field_count_ = between(1, 3);
+    for (int field = 0; field < field_count_; ++field) write_field(field);
+    const int populations = !has_square_cells_ ? 0 : is_large() ? 2 : one_of({0, 1, 1, 1, 2, 2, 3});
+    for (int population = 0; population < populations; ++population) write_population(population);
+    if (has_square_cells_ && one_in(2)) write_cell_rules();
+    for (int stops = is_large() ? 0 : one_of({0, 0, 1, 2}); stops > 0; --stops) write_stop();
+    return text_;
+  }
+
+ private:
+  // The standard fixes the generator's numbers, but not those of its distributions.
+  int between(int least, int most) { return least + static_cast<int>(bits_() % (most - least + 1)); }
+  bool one_in(int cases) { return between(1, cases) == 1; }
+  template <class T>
+  T one_of(std::initializer_list<T> choices) {
+    return choices.begin()[between(1, static_cast<int>(choices.size())) - 1];
+  }
+  std::string any_field() { return fmt::format("f{}", between(1, field_count_) - 1); }
+
+  void begin(std::string_view heading) { text_ += fmt::format("\n{}\n", heading); }
+  void set(std::string_view key, const auto& value) { text_ += fmt::format("{} = {}\n", key, value); }
+  void set_text(std::string_view key, std::string_view value) { set(key, fmt::format("'{}'", value)); }
+  void set_fields(std::initializer_list<const char*> members) {
+    for (const char* member : members) set_text(member, any_field());
+  }
+  void set_own_rule(const char* name) {
+    set_text("rule", rules_header);
+    set_text("rule_name", name);
+  }
+
+  void write_map(const std::string& key, const std::string& file, const auto& draw_cell) {
+    std::string rows;
+    for (int cell = 0; cell < width_ * height_; ++cell)
+      rows += fmt::format("{}{}", draw_cell(), (cell + 1) % width_ == 0 ? '\n' : ' ');
+    folder_.write(file, rows);
+    set_text(key, file);
+  }
+
+  void write_graph() {
+    width_ = between(10, 80);
+    height_ = 1;
+    std::string links;
+    for (int node = 1; node < width_; ++node) {
+      for (int link = between(1, 2); link > 0; --link)
+        links += fmt::format("{} {}\n", 3 * node, 3 * between(0, node - 1));
+    }
+    folder_.write("links.txt", links);
+    set_text("graph", "links.txt");
+  }
+
+  void write_world() {
+    begin("[world]");
+    is_graph_ = seed_ % 24 == 5;
+    has_square_cells_ = seed_ % 12 != 5 && seed_ % 24 != 7;
+    if (is_graph_) return write_graph();
+    width_ = is_large() ? between(256, 290) : between(8, 40);
+    height_ = is_large() ? between(256, 290) : between(8, 40);
+    if (!has_square_cells_) {
+      height_ += height_ % 2;
+      set_text("lattice", "hexagonal");
+    }
+    set("width", width_);
+    set("height", height_);
+    set_text("edges", one_of({"torus", "box", "wrap-x", "wrap-y"}));
+    if (one_in(3)) write_map("walls", "walls.txt", [&] { return int{one_in(8)}; });
+  }
+
+  std::string rectangle() {
+    const int x = between(0, width_ / 4);
+    const int y = between(0, height_ / 4);
+    const int width = between(width_ / 2, width_ - x);
+    return fmt::format("[{}, {}, {}, {}]", x, y, width, between(height_ / 2, height_ - y));
+  }
+
+  void set_shape() {
+    const int x = between(0, width_ - 1);
+    const int y = between(0, height_ - 1);
+    if (is_graph_) return set("nodes", fmt::format("[0, {}]", 3 * x));
+    switch (between(0, 3)) {
+      case 0: return set("disc", fmt::format("[{}, {}, {}]", x, y, between(1, 6)));
+      case 1: return set("rectangle", rectangle());
+      case 2: return set("cells", fmt::format("[[{}, {}], [0, {}]]", x, y, height_ - 1));
+      default: return;  // the whole world
+    }
+  }
+
+  void write_field(int field) {
+    begin(fmt::format("[fields.f{}]", field));
+    set("diffusion", one_of({0.0, 0.1, 0.37, 1.0}));
+    set("evaporation", one_of({0.0, 0.01, 0.2}));
+    if (has_square_cells_) set("neighbors", one_of({8, 8, 4}));
+    if (!is_graph_ && one_in(4)) {
+      write_map("initial", fmt::format("f{}.txt", field), [&] { return between(0, 9); });
+    } else {
+      set("initial", one_of({0.0, 0.5, 3.0}));
+    }
+    for (int paints = between(1, 2); paints > 0; --paints) {
+      begin(fmt::format("[[fields.f{}.paint]]", field));
+      set_shape();
+      text_ += one_of({"value = 7\n", "uniform = [0, 4]\n", "choice = [1, 2, 5]\n"});
+    }
+    for (int sources = one_of({0, 0, 1, 2}); sources > 0; --sources) {
+      begin(fmt::format("[[fields.f{}.sources]]", field));
+      set_shape();
+      text_ += one_of({"add = 0.3\n", "hold = 2\n", "hold = 0\n"});
+    }
+  }
+
+  void write_population(int population) {
+    const std::string name = fmt::format("agents.p{}", population);
+    begin('[' + name + ']');
+    const bool has_region = one_in(4);
+    const int count =
+        is_large() ? between(4200, 5000) : between(1, width_ * height_ / (has_region ? 32 : 10));
+    set("count", count);
+    if (has_region) set("region", rectangle());
+    switch (between(0, 5)) {
+      case 0:
+        set_text("rule", "physarum");
+        set_fields({"trail"});
+        set("sensor_distance", one_of({1.0, 2.5, 9.0}));
+        set("exclusive", one_in(2));
+        break;
+      case 1:
+        set_text("rule", "ants");
+        set_fields({"food", "trail"});
+        set("departures", between(1, 20));
+        set("nest_radius", 2);
+        stops_.push_back(fmt::format("quantity = '{}.picked_up'\nat_least = {}\n", name, 3 * count));
+        break;
+      case 2:
+        set_text("rule", "foragers");
+        set_fields({"sugar"});
+        set("most_vision", between(1, 4));
+        set("birth_wealth", 40);
+        set("lifespan", 30);
+        set("room", 4 * width_ * height_ + 4096);
+        stops_.push_back(fmt::format("quantity = '{}.count'\nat_most = {}\n", name, count / 3));
+        break;
+      case 3:
+        set_own_rule("Wanderer");
+        set_fields({"scent", "mark", "view"});
+        set("stride", one_of({0.4, 1.0, 2.7}));
+        set("radius", between(1, 2));
+        if (one_in(2)) set("state", "{ is_bold = true, bumps = 3 }");
+        break;
+      default:
+        set_own_rule("Settler");
+        set_fields({"food", "waste"});
+        set("keeps_apart", !one_in(3));
+        set("room", 20 * count + 100);
+        stops_.push_back(fmt::format("quantity = '{}.born'\nat_least = {}\n", name, 3 * count));
+    }
+  }
+
+  /// Each field has at most one rule that sets it.
+  void write_cell_rules() {
+    if (field_count_ == 3 && one_in(2)) {
+      // Gray-Scott needs values from 0 to 1, so it has fields of its own.
+      text_ += "\n[fields.u]\ndiffusion = 0.8\ninitial = 1\n";
+      text_ += "\n[fields.v]\ndiffusion = 0.4\npaint = [{ uniform = [0, 0.3] }]\n";
+      text_ += "\n[cells.reaction]\nrule = 'gray_scott'\n";
+    }
+    for (int field = 0; field < std::min(field_count_, 2); ++field) {
+      begin(fmt::format("[cells.c{}]", field));
+      if (one_in(2)) {
+        set_text("rule", "regrowth");
+        set_text("stock", fmt::format("f{}", field));
+        set_fields({"capacity"});
+      } else {
+        set_own_rule("Weather");
+        set_text("rain", fmt::format("f{}", field));
+        set_fields({"ground"});
+        set("radius", between(1, 2));
+      }
+    }
+  }
+
+  void write_stop() {
+    begin("[[stop]]");
+    if (!stops_.empty() && !one_in(3)) {
+      text_ += stops_[between(1, static_cast<int>(stops_.size())) - 1];
+      return;
+    }
+    set_text("quantity", "fields." + any_field() + ".sum");
+    set("at_most", 0.02 * width_ * height_);
+    set("at_least", 15 * width_ * height_);
+  }
+
+  uint64 seed_;
+  const Scratch& folder_;
+  std::mt19937_64 bits_;
+  std::string text_;
+  int width_ = 0;
+  int height_ = 0;
+  int field_count_ = 0;
+  bool is_graph_ = false;
+  bool has_square_cells_ = true;
+  std::vector<std::string> stops_;  ///< conditions on the populations so far
+};
+
+}  // namespace
+
+RandomModel random_model(uint64 seed, const Scratch& folder) {
+  ModelWriter writer{seed, folder};
+  const std::string text = writer.write();
+  return {text, Model::load(folder.write("model.toml", text)), writer.is_large()};
+}
+
+}  // namespace stigmo::test

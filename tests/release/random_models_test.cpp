@@ -1,0 +1,193 @@
+// Holds random models to one digest on every layout, and the pinned ones to the digest that was released.
+#include <fmt/format.h>
+
+#include <future>
+#include <stigmo/stigmo.hpp>
+
+#include "release/random_model.hpp"
+#include "support/simulation.hpp"
+
+namespace stigmo::test {
+namespace {
+
+std::string digest_of(const World& world) { return fmt::format("{:016x}", world.summary().get().digest); }
+
+/// By seed. The last digest on a line counts, since a corrected one follows the one that was released.
+std::map<uint64, std::string> pinned_digests() {
+  std::map<uint64, std::string> digests;
+  std::ifstream file{STIGMO_SOURCE_DIR "/tests/release/data/digests.txt"};
+  for (std::string line; std::getline(file, line);) {
+    std::istringstream words{line.substr(0, line.find('#'))};
+    uint64 seed = 0;
+    for (words >> seed; seed != 0 && words >> digests[seed];) {
+    }
+  }
+  return digests;
+}
+
+/// STIGMO_RANDOM_MODELS asks for more than the usual number.
+uint64 last_seed() {
+  const char* const setting = std::getenv("STIGMO_RANDOM_MODELS");
+  return setting ? std::stoul(setting) : last_pinned_seed + 12;
+}
+
+/// A registry of one CPU engine with so many threads.
+std::unique_ptr<Registry> cpu_with_threads(const char* threads) {
+  setenv("STIGMO_CPU_THREADS", threads, 1);
+  auto registry = std::make_unique<Registry>("cpu");
+  unsetenv("STIGMO_CPU_THREADS");
+  return registry;
+}
+
+/// The layouts are those of the engines that STIGMO_DEVICES names.
+class RandomModels : public testing::Test {
+ protected:
+  void SetUp() override {
+    try {
+      registry.emplace();
+    } catch (const DeviceError& error) {
+      if (Simulation::available() || !std::string_view{error.what()}.starts_with("no CUDA device")) throw;
+      GTEST_SKIP() << error.what();
+    }
+  }
+
+  /// `run(model)` takes a world of the model to its end in some way, and returns it.
+  void expect_the_same_digests(const std::function<World(const Model&)>& run) const {
+    const std::map<uint64, std::string> pinned = pinned_digests();
+    for (uint64 seed = 1; seed <= last_seed(); ++seed) {
+      const RandomModel random = random_model(seed, folder);
+      if (random.is_large && Simulation::available()) continue;
+      SCOPED_TRACE(fmt::format("the model of seed {}:\n{}", seed, random.text));
+      const std::string expected =
+          seed <= last_pinned_seed ? pinned.at(seed) : digest_of(run_on(*one_thread, random.model));
+      EXPECT_EQ(digest_of(run(random.model)), expected);
+    }
+  }
+
+  static World run_on(Registry& engines, const Model& model, const InstanceOptions& options = {}) {
+    const World world = model.instantiate(engines, options);
+    world.run(model.steps()).get();
+    return world;
+  }
+
+  Simulation simulation;
+  std::optional<Registry> registry;
+  std::unique_ptr<Registry> one_thread = cpu_with_threads("1");
+  Scratch folder;
+};
+
+TEST_F(RandomModels, HaveTheirDigestsWhenWhole) {
+  expect_the_same_digests([&](const Model& model) { return run_on(*registry, model); });
+}
+
+TEST_F(RandomModels, HaveTheirDigestsOnAnyNumberOfThreads) {
+  for (const char* threads : {"1", "5"}) {
+    const auto cpu = cpu_with_threads(threads);
+    expect_the_same_digests([&](const Model& model) { return run_on(*cpu, model); });
+  }
+}
+
+TEST_F(RandomModels, HaveTheirDigestsInABatch) {
+  expect_the_same_digests([&](const Model& model) {
+    Engine& engine = registry->engine();
+    std::vector<World> worlds;
+    for (const Model& one : {model.with_settings({"seed=1"}), model})
+      worlds.push_back(one.instantiate(*registry, {Placement::on(engine)}));
+    // The engine finds both runs queued. The first is shorter, so the batch loses a world on the way.
+    std::promise<void> queued;
+    engine.submit([all_queued = queued.get_future()] { all_queued.wait(); });
+    worlds[0].run(5);
+    worlds[1].run(model.steps());
+    queued.set_value();
+    return worlds[1];
+  });
+}
+
+TEST_F(RandomModels, HaveTheirDigestsInStrips) {
+  if (registry->engine_count() == 1) GTEST_SKIP() << "needs several engines";
+  expect_the_same_digests([&](const Model& model) { return run_on(*registry, model, {.split = true}); });
+}
+
+TEST_F(RandomModels, HaveTheirDigestsWhenResumedOnAnotherLayout) {
+  expect_the_same_digests([&](const Model& model) {
+    const Model first_third = model.with_settings({fmt::format("steps={}", model.steps() / 3)});
+    run_model(first_third, first_third.instantiate(*registry, {.split = true}),
+              {.checkpoint = folder / "saved"});
+    const World world = model.instantiate(*one_thread);
+    run_model(model, world, {.resume = folder / "saved"});
+    return world;
+  });
+}
+
+/// A launch for each stage would be several for each step.
+TEST_F(RandomModels, RunResidentOnAGpuUnlessThatIsTurnedOff) {
+  Engine& engine = registry->engine();
+  if (engine.info().kind != EngineKind::cuda) GTEST_SKIP() << "needs a GPU";
+  int64 resident = 0;
+  for (uint64 seed = 1; seed < 16; ++seed) {
+    const World world = random_model(seed, folder).model.instantiate(*registry, {Placement::on(engine)});
+    if (world.populations().empty()) continue;
+    engine.synchronize();
+    const int64 before = engine.activity().launches;
+    const int64 steps = world.run(8).get();
+    resident += engine.activity().launches - before < steps;
+  }
+  const char* const setting = std::getenv("STIGMO_RESIDENT");
+  EXPECT_EQ(resident > 0, !setting || std::string_view{setting} != "0");
+}
+
+TEST_F(RandomModels, ThatArePinnedUseEveryFeatureOfTheRelease) {
+  std::string all;
+  int stopped = 0;
+  for (uint64 seed = 1; seed <= last_pinned_seed; ++seed) {
+    const RandomModel random = random_model(seed, folder);
+    all += random.text;
+    stopped += run_on(*one_thread, random.model).summary().get().stopped;
+  }
+  for (const char* feature : {"'torus'",
+                              "'box'",
+                              "'wrap-x'",
+                              "'wrap-y'",
+                              "walls =",
+                              "graph =",
+                              "'hexagonal'",
+                              "neighbors = 4",
+                              "initial = '",
+                              "disc =",
+                              "rectangle =",
+                              "cells =",
+                              "nodes =",
+                              "uniform =",
+                              "choice =",
+                              "add =",
+                              "hold =",
+                              "[agents.p2]",
+                              "region =",
+                              "state =",
+                              "'physarum'",
+                              "exclusive = true",
+                              "exclusive = false",
+                              "'ants'",
+                              "'foragers'",
+                              "'Wanderer'",
+                              "keeps_apart = true",
+                              "keeps_apart = false",
+                              "'regrowth'",
+                              "'gray_scott'",
+                              "'Weather'",
+                              ".sum'",
+                              ".count'",
+                              ".born'"})
+    EXPECT_NE(all.find(feature), all.npos) << feature;
+  EXPECT_GE(stopped, 4);
+  EXPECT_LE(stopped, 24);
+}
+
+/// Not a test: it prints the lines of data/digests.txt for the build that is about to be released.
+TEST_F(RandomModels, DISABLED_PrintTheirDigests) {
+  for (uint64 seed = 1; seed <= last_seed(); ++seed)
+    fmt::print("{} {}\n", seed, digest_of(run_on(*one_thread, random_model(seed, folder).model)));
+}
+
+}  // namespace
+}  // namespace stigmo::test
