@@ -1,3 +1,7 @@
+if(CMAKE_VERSION VERSION_LESS 3.23)
+  message(FATAL_ERROR "Stigmo needs CMake 3.23, and this is ${CMAKE_VERSION}. Debian 12, Ubuntu 24.04 and later "
+                      "releases have all that it needs. The packages of Ubuntu 22.04 are too old.")
+endif()
 cmake_minimum_required(VERSION 3.23)
 project(stigmo VERSION 0.1.0 LANGUAGES NONE
         DESCRIPTION "A multi-GPU engine scheduler for agent-based simulations")
@@ -11,7 +15,7 @@ cmake_dependent_option(STIGMO_WITH_MPI "Build stigmo::mpi when MPI is found" ON 
 option(STIGMO_UNITY_BUILD "Compile a folder at a time: faster from scratch, slower after a small edit" ON)
 option(STIGMO_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 set(STIGMO_CUDA_ARCHITECTURES "75;80;90;100;120" CACHE STRING
-    "Architectures that get a cubin beside the PTX; those that the toolkit lacks are left out")
+    "Architectures that get a cubin beside the PTX; those that the toolkit lacks are left out, with a warning")
 set(STIGMO_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize= takes them")
 if(STIGMO_BUILD_TESTS)
   set(STIGMO_BUILD_COMMAND ON)
@@ -25,12 +29,26 @@ endif()
 set(CMAKE_CXX_EXTENSIONS OFF)
 if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  find_program(stigmo_ccache ccache NO_CACHE)
+  if(stigmo_ccache AND NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER)
+    set(CMAKE_CXX_COMPILER_LAUNCHER ${stigmo_ccache})
+  endif()
 endif()
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 include(cmake/StigmoKernels.cmake)
+
+# `tools/dev run` sets this to the architectures of the machine's own GPUs, which may be none.
+set(stigmo_all_architectures "${STIGMO_CUDA_ARCHITECTURES}")
+set(stigmo_local_notice "")
+if(STIGMO_HAS_CUDA AND DEFINED CACHE{STIGMO_LOCAL_ARCHITECTURES})
+  set(STIGMO_CUDA_ARCHITECTURES "${STIGMO_LOCAL_ARCHITECTURES}")
+  string(CONCAT stigmo_local_notice "This build has machine code only for the GPUs of this machine, if it has any. "
+                "To compile for all architectures, run: tools/dev build")
+  message(STATUS "Stigmo: ${stigmo_local_notice}")
+endif()
 
 # The layers. Each uses only those before it.
 add_subdirectory(kernels)

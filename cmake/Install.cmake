@@ -4,6 +4,10 @@ include(GNUInstallDirs)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/stigmo)
 
+if(stigmo_local_notice)
+  install(CODE "message(WARNING [[${stigmo_local_notice}]])")
+endif()
+
 set_target_properties(stigmo_pack PROPERTIES EXPORT_NAME pack_pipeline)
 install(TARGETS stigmo stigmo_config stigmo_objects stigmo_scheduler stigmo_engine stigmo_kernels stigmo_pack
         EXPORT stigmo FILE_SET HEADERS)

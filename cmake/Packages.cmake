@@ -20,7 +20,8 @@ function(stigmo_refuse_if_missing)
   if(stigmo_missing)
     list(JOIN stigmo_missing ", " missing)
     list(JOIN stigmo_debian_packages " " packages)
-    message(FATAL_ERROR "Stigmo cannot be built without ${missing}. On Debian and Ubuntu this installs all that it needs:\n"
+    message(FATAL_ERROR "Stigmo cannot be built without ${missing}. On Debian 12, Ubuntu 24.04 and later releases, "
+                        "this installs all that it needs:\n"
                         "  sudo apt-get install ${packages}\n")
   endif()
 endfunction()

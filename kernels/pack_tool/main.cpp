@@ -1,4 +1,5 @@
 // The build-time end of the pack pipeline, which stigmo_add_kernels() calls.
+#include <algorithm>
 #include <iostream>
 #include <sstream>
 
@@ -8,13 +9,34 @@ namespace {
 
 using namespace stigmo::detail;
 
+/// Whatever follows an architecture's number, as in "90-real", is ignored.
 std::vector<int> parse_architectures(const std::string& list) {
   std::vector<int> architectures;
   std::istringstream items{list};
   for (std::string item; std::getline(items, item, ',');) {
-    if (!item.empty()) architectures.push_back(std::stoi(item));
+    if (item.empty()) continue;
+    if (!(std::istringstream{item} >> architectures.emplace_back())) {
+      throw std::runtime_error{'"' + item + "\" is no GPU architecture: write compute capability 8.6 as 86"};
+    }
   }
   return architectures;
+}
+
+/// Warns of each architecture that gets no cubin. A build without CUDA has no images, and nothing to warn of.
+std::vector<CompiledImage> compile_and_warn(const std::vector<SourceFile>& sources,
+                                            const std::vector<int>& architectures) {
+  std::vector<CompiledImage> images = compile_for_gpus(sources, architectures);
+  std::string missing;
+  for (const int architecture : architectures) {
+    if (std::ranges::count(images, architecture, &CompiledImage::architecture) == 0)
+      missing += (missing.empty() ? "" : ", ") + std::to_string(architecture);
+  }
+  if (!images.empty() && !missing.empty()) {
+    std::cerr << "stigmo-pack: warning: " << sources[0].path.filename().string()
+              << " gets no machine code for " << missing
+              << " of STIGMO_CUDA_ARCHITECTURES, which Stigmo cannot target with this CUDA toolkit\n";
+  }
+  return images;
 }
 
 std::string escaped_for_make(const std::filesystem::path& path) {
@@ -39,7 +61,7 @@ int main(int argc, char** argv) try {
   const auto sources = collect_sources(argv[1], {argv + 4, argv + argc});
   const std::string pack =
       embeds ? write_embedded(sources, argv[4])
-             : write_pack(sources[0], compile_for_gpus(sources, parse_architectures(argv[3])));
+             : write_pack(sources[0], compile_and_warn(sources, parse_architectures(argv[3])));
 
   std::string dependencies = escaped_for_make(output) + ':';
   for (const SourceFile& source : sources) dependencies += ' ' + escaped_for_make(source.path);
