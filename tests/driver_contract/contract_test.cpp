@@ -134,7 +134,9 @@ TEST_F(Driver, FinishesWorkUnderPollingAloneAndCountsAnUnrecordedEventAsComplete
 
 TEST_F(Driver, ReplaysAGraphThatMayBeDestroyedInFlight) {
   RawDevice gpu;
-  CUdeviceptr address = gpu.upload({0, 0});
+  CUdeviceptr address = 0;  // a memset node is documented not to work on memory from a pool
+  EXPECT_OK(CU(MemAlloc)(&address, 2 * sizeof(uint32)));
+  EXPECT_OK(CU(MemsetD32Async)(address, 0, 2, gpu.stream));
   uint32 count = 2, addend = 5;
   void* parameters[] = {&address, &count, &addend};
   const CUDA_MEMSET_NODE_PARAMS fill{address, 0, 1, sizeof(uint32), 1, 1};
@@ -151,6 +153,7 @@ TEST_F(Driver, ReplaysAGraphThatMayBeDestroyedInFlight) {
   for (int i = 0; i < 3; ++i) EXPECT_OK(CU(GraphLaunch)(executable, gpu.stream));
   EXPECT_OK(CU(GraphExecDestroy)(executable));
   EXPECT_THAT(gpu.download(address, 2), ElementsAre(6, 15));
+  EXPECT_OK(CU(MemFree)(address));
 }
 
 TEST_F(Driver, CopiesABoxBetweenPitches) {

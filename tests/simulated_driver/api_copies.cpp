@@ -63,7 +63,10 @@ void copy(const End& to, End from, const Box& box, CUstream handle) {
           "the two ranges overlap");
   const bool crosses =
       target && source && !target->pinned && !source->pinned && target->device != source->device;
-  const bool writes = !(crosses && machine().switches.peer_copies_write_nothing);
+  const Switches& switches = machine().switches;
+  const bool writes =
+      !crosses || !(switches.peer_copies_write_nothing ||
+                    (switches.opened_pools_lose_copies && target->pooled && target->peers->any()));
 
   std::shared_ptr<std::vector<std::byte>> staged;
   if (!source) {

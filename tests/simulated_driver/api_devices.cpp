@@ -10,7 +10,8 @@ namespace {
 
 int attribute_value(CUdevice_attribute attribute, CUdevice device) {
   switch (attribute) {
-    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: return 9;
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: return capability_of(device) / 10;
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: return capability_of(device) % 10;
     case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: return Machine::multiprocessors;
     case CU_DEVICE_ATTRIBUTE_WARP_SIZE: return ptx::warp_size;
     case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK:
@@ -30,7 +31,6 @@ int attribute_value(CUdevice_attribute attribute, CUdevice device) {
     case CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED:
     case CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING:
     case CU_DEVICE_ATTRIBUTE_CAN_MAP_HOST_MEMORY: return 1;
-    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR:
     case CU_DEVICE_ATTRIBUTE_COMPUTE_MODE:
     case CU_DEVICE_ATTRIBUTE_INTEGRATED:
     case CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT: return 0;
@@ -74,7 +74,7 @@ CUresult cuDeviceGetUuid_v2(CUuuid* uuid, CUdevice dev) {
   return call([&] {
     device_at(dev);
     std::memset(uuid->bytes, 0x51, sizeof uuid->bytes);
-    uuid->bytes[sizeof uuid->bytes - 1] = static_cast<char>(dev);
+    uuid->bytes[sizeof uuid->bytes - 1] = static_cast<char>(machine().switches.first_uuid + dev);
   });
 }
 

@@ -45,6 +45,8 @@ CUresult cuGraphAddMemsetNode(CUgraphNode* node, CUgraph graph, const CUgraphNod
                               std::size_t count, const CUDA_MEMSET_NODE_PARAMS* description,
                               CUcontext context) {
   return call([&] {
+    const Allocation* filled = machine().memory.holder(description->dst);
+    require(!filled || !filled->pooled, "a memset node is documented not to work on memory from a pool");
     *node = append_node(graph, {dependencies, count}, prepare_fill(*description, device_of(context)));
   });
 }
@@ -52,6 +54,8 @@ CUresult cuGraphAddMemsetNode(CUgraphNode* node, CUgraph graph, const CUgraphNod
 CUresult cuGraphInstantiateWithFlags(CUgraphExec* executable, CUgraph graph, unsigned long long flags) {
   return call([&] {
     require(flags == 0, "flags are not modeled");
+    if (machine().switches.refuse_graphs)
+      throw Failure{static_cast<CUresult>(machine().switches.refuse_graphs)};
     const auto chain = std::make_shared<Chain>(chain_at(Kind::graph, number_of(graph)));
     *executable = reinterpret_cast<CUgraphExec>(hold(Kind::executable_graph, current_device(), chain));
   });

@@ -37,6 +37,7 @@ Allocation& allocate_from(const std::shared_ptr<Pool>& pool, std::size_t bytes) 
   if (bytes > available) throw Failure{CUDA_ERROR_OUT_OF_MEMORY};
   Allocation& allocation = machine().memory.allocate(bytes, pool->device);
   allocation.peers = pool->peers;
+  allocation.pooled = !pool->destroyed;  // cuMemAlloc keeps its accounts in a pool that counts as destroyed
   hold(Kind::memory, pool->device, pool, allocation.address);
   pool->used += static_cast<long long>(bytes);
   const long long growth = std::max(pool->used - pool->reserved, 0LL);

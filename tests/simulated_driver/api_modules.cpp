@@ -50,6 +50,7 @@ CUmodule load(const void* image) {
   if (m.switches.refuse_modules) throw Failure{static_cast<CUresult>(m.switches.refuse_modules)};
   const ptx::Module& code = parse_once(text);
   if (code.version > newest_ptx(m.switches.version)) throw Failure{CUDA_ERROR_UNSUPPORTED_PTX_VERSION};
+  if (code.target > capability_of(device)) throw Failure{CUDA_ERROR_INVALID_PTX};
 
   const auto loaded = std::make_shared<LoadedModule>(LoadedModule{&code});
   if (!code.data.empty()) {

@@ -111,6 +111,7 @@ constexpr ErrorText error_texts[] = {
     ERROR_TEXT(NO_BINARY_FOR_GPU, "no binary for this GPU"),
     ERROR_TEXT(PEER_ACCESS_UNSUPPORTED, "these devices cannot reach each other"),
     ERROR_TEXT(INVALID_PTX, "the PTX does not compile"),
+    ERROR_TEXT(JIT_COMPILER_NOT_FOUND, "the compiler was not found"),
     ERROR_TEXT(UNSUPPORTED_PTX_VERSION, "the PTX is newer than the driver"),
     ERROR_TEXT(INVALID_HANDLE, "a handle is wrong"),
     ERROR_TEXT(NOT_FOUND, "there is no such name"),

@@ -27,6 +27,10 @@ struct Switches {
   long long memory = 4LL << 30;
   long long peer_access = 1;
   long long peer_copies_write_nothing = 0;
+  long long opened_pools_lose_copies = 0;
+  long long first_capability = 90;
+  long long first_uuid = 0;
+  long long refuse_graphs = 0;
   long long frozen_devices = 0;
   long long fail_call = 0;
   long long fail_for_good = 0;
@@ -104,6 +108,11 @@ int device_of(CUcontext context);
 int current_device();
 Device& device_at(int ordinal);
 void require_no_fault(int device);
+
+/// 90 for compute capability 9.0.
+inline int capability_of(int device) {
+  return device == 0 ? static_cast<int>(machine().switches.first_capability) : 90;
+}
 
 inline void require(bool condition, const char* rule) {
   if (!condition) violate(CUDA_ERROR_INVALID_VALUE, "{}", rule);

@@ -32,6 +32,7 @@ class Allocation {
   std::uint64_t address, size;
   int device;
   bool pinned;
+  bool pooled = false;
   std::shared_ptr<const DeviceSet> peers;  ///< the other devices that may use it
   Clock queued_copies;                     ///< when the last copy that names it will have run
   History history;

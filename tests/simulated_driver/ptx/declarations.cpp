@@ -30,7 +30,10 @@ Module Parser::parse() && {
     const std::string_view word = tokens_.next();
     if (word == ".entry" || word == ".func") {
       function(word == ".entry");
-    } else if (word == ".target" || word == ".address_size" || word == ".file" || word == ".pragma") {
+    } else if (word == ".target") {
+      module_.target = std::stoi(std::string{tokens_.next().substr(std::size("sm"))});
+      tokens_.skip_line(line);
+    } else if (word == ".address_size" || word == ".file" || word == ".pragma") {
       tokens_.skip_line(line);
     } else if (word == ".section") {
       tokens_.skip_past("}");

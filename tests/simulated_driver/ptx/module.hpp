@@ -115,6 +115,7 @@ struct Constant {
 };
 
 struct Module {
+  int target = 0;   ///< 75 for sm_75
   int version = 0;  ///< 87 for PTX 8.7
   std::vector<Instruction> code;
   std::vector<Function> functions;
