@@ -75,14 +75,21 @@ std::shared_ptr<void> Executor::allocate(uint64 bytes, const std::string& purpos
   }
 
   check();
-  if (space == Space::host) {
-    throw OutOfMemory{
-        fmt::format("out of memory: {} needs {} of pinned host memory", purpose, describe_bytes(bytes))};
+  const std::string need = fmt::format("out of memory: {} needs {}", purpose, describe_bytes(bytes));
+  if (space == Space::host)
+    throw OutOfMemory{fmt::format("{} of pinned host memory, but {}", need, describe_host_memory())};
+  const uint64 in_use = state_->ledger.stats().in_use;
+  const bool is_past_limit = is_limited && bytes > limit - in_use;
+  if (info().kind == EngineKind::cpu && !is_past_limit) {
+    throw OutOfMemory{fmt::format("{}, but {}; engine {} uses {}", need, describe_host_memory(), info().name,
+                                  describe_bytes(in_use))};
   }
-  throw OutOfMemory{
-      fmt::format("out of memory: {} needs {}, but {} has {} of {}, of which this engine uses {}", purpose,
-                  describe_bytes(bytes), info().name, is_limited ? "a limit" : "a total",
-                  describe_bytes(capacity), describe_bytes(state_->ledger.stats().in_use))};
+  // A GPU's memory takes as much of the process's address space.
+  const std::string address_limit = could_fit && !is_past_limit ? describe_address_limit() : "";
+  throw OutOfMemory{fmt::format(
+      "{}, but {} has {} of {}, of which this engine uses {}{}{}", need, info().name,
+      is_past_limit ? "a limit" : "a total", describe_bytes(is_past_limit ? limit : info().memory_bytes),
+      describe_bytes(in_use), address_limit.empty() ? "" : ", and ", address_limit)};
 }
 
 }  // namespace stigmo::detail

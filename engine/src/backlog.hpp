@@ -3,6 +3,7 @@
 #include <atomic>
 #include <condition_variable>
 #include <mutex>
+#include <stigmo/engine/detail/task_safe_mutex.hpp>
 #include <stigmo/engine/device_info.hpp>
 #include <utility>
 
@@ -43,6 +44,7 @@ class Backlog {
   /// Once full it waits until half is gone, so that a producer is not woken for every task.
   bool wait_for_room(std::chrono::nanoseconds limit) {
     if (tasks_ < most_tasks && bytes_ < most_bytes) return true;
+    const TaskSafeMutex::WaitForEngine waiting;
     std::unique_lock lock{mutex_};
     ++waiters_;
     const bool has_room = room_.wait_for(lock, limit, [this] { return is_lifted_ || has_room_again(); });

@@ -1,4 +1,6 @@
 #include <stigmo/engine/detail/executor.hpp>
+#include <stigmo/engine/detail/host.hpp>
+#include <stigmo/engine/detail/task_safe_mutex.hpp>
 
 #include "process.hpp"
 #include "spin.hpp"
@@ -39,7 +41,7 @@ std::string Failure::message() const {
   try {
     std::rethrow_exception(error_);
   } catch (const std::bad_alloc&) {
-    return prefix + "the host is out of memory";
+    return prefix + out_of_host_memory();
   } catch (const std::exception& error) {
     return prefix + error.what();
   } catch (...) {
@@ -48,6 +50,7 @@ std::string Failure::message() const {
 }
 
 void Failure::raise() {
+  outwait_exit_from_task();
   raised_ = true;
   throw_alike(error_, message());
   std::rethrow_exception(error_);
@@ -55,6 +58,7 @@ void Failure::raise() {
 
 void Failure::raise_all(const std::vector<std::shared_ptr<Failure>>& failures) {
   if (failures.empty()) return;
+  outwait_exit_from_task();
   std::string message;
   for (const auto& failure : failures) {
     failure->raised_ = true;
@@ -74,6 +78,7 @@ bool Completion::wait(std::optional<std::chrono::nanoseconds> limit) {
 
   const auto is_finished = [this] { return is_done(); };
   if (spin_until(is_finished)) return true;
+  const TaskSafeMutex::WaitForEngine waiting;
   std::unique_lock lock{mutex_};
   // A limit of centuries would overflow the clock.
   if (limit && *limit < std::chrono::years{100}) return finished_.wait_for(lock, *limit, is_finished);

@@ -24,9 +24,6 @@ struct End {
 /// wait for each other.
 std::mutex& meeting_order();
 
-/// Whether one GPU can copy from another's memory. The first call for a pair tries it, and waits for that.
-bool direct_copies_work(Executor& from, Executor& to);
-
 /// One engine's copy of the other's memory. Between two GPUs it needs peer access that works.
 Future<void> copy_directly(const End& from, const End& to);
 /// From one GPU to another, through pinned host memory.

@@ -1,7 +1,8 @@
 #pragma once
 
-#include <optional>
+#include <set>
 #include <stigmo/engine/detail/device.hpp>
+#include <stigmo/engine/detail/gpus.hpp>
 #include <stigmo/engine/module.hpp>
 
 struct CUctx_st;
@@ -32,12 +33,18 @@ class CudaAccess {
   virtual void wait_on(CudaStream foreign, const std::shared_ptr<Event>& event) = 0;
   /// Whether kernels here can reach the address.
   virtual bool can_reach(const void* data) = 0;
+  /// Throws DeviceError if the driver cannot load this build's kernels.
+  virtual void require_loadable_kernels() = 0;
 
   virtual bool can_be_read_by(int32 ordinal) = 0;
-  virtual void open_memory_to(int32 ordinal) = 0;
-  /// Whether that device's direct copies from this one were seen to work, once that has been tried.
-  virtual std::optional<bool> direct_copies_work(int32 ordinal) = 0;
-  virtual void note_direct_copies(int32 ordinal, bool work) = 0;
+  /// Opens the memory pool to those of the GPUs that can reach it. Later calls do nothing, since a change
+  /// could undo what a trial copy has shown. A GPU that is left out can still copy, perhaps more slowly.
+  virtual void open_memory_once(const std::set<int32>& ordinals) = 0;
+  /// Tells this device, with its pool, from any other in the process. It counts from 1.
+  virtual uint64 serial() const = 0;
+  /// For copies from this device to the one with that serial.
+  virtual PeerCopies trial_result(uint64 target) = 0;
+  virtual void note_trial_result(uint64 target, PeerCopies result) = 0;
 
  protected:
   ~CudaAccess() = default;

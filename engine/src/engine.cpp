@@ -56,6 +56,12 @@ CudaStream Engine::stream_of(detail::Device& device) {
   return device.cuda() ? device.cuda()->stream() : nullptr;
 }
 
+void detail::require_loadable_kernels(Engine& engine) try {
+  executor_of(engine).with_device([](Device& device) { device.cuda()->require_loadable_kernels(); });
+} catch (const Error&) {
+  Failure{std::current_exception(), "cannot use " + engine.name()}.raise();
+}
+
 bool has_peer_access(const Engine& to, const Engine& from) {
   if (to.info().kind != from.info().kind) return false;
   bool has_access = true;

@@ -1,15 +1,16 @@
 #include <fmt/core.h>
 
 #include <future>
+#include <stigmo/engine/detail/host.hpp>
 #include <stigmo/engine/detail/log.hpp>
 
 #include "executor_state.hpp"
-#include "issuer.hpp"
 
 namespace stigmo::detail {
 namespace {
 
 StateError stopped_error(const DeviceInfo& info) {
+  outwait_exit_from_task();
   return StateError{fmt::format("engine {} has been stopped", info.name)};
 }
 
@@ -34,24 +35,23 @@ std::shared_ptr<Executor> Executor::start(const std::string& name, MakeDevice ma
   std::shared_ptr<Executor> executor{new Executor{memory_limit}};
   std::promise<std::shared_ptr<Failure>> started;
   auto outcome = started.get_future();
-  std::thread thread{[executor, name, make = std::move(make_device), started = std::move(started)]() mutable {
+  auto serve = [executor, name, make = std::move(make_device), started = std::move(started)]() mutable {
     become_engine_thread("stigmo executor", executor.get());
     State& state = *executor->state_;
-    std::optional<Issuer> issuer;
     try {
       state.device = make();
       state.info = state.device->info();
-      issuer.emplace(*state.device, state.health, state.backlog);
+      state.issuer.emplace(*state.device, state.health, state.backlog);
     } catch (...) {
       state.device.reset();
       started.set_value(std::make_shared<Failure>(std::current_exception(), "cannot start " + name));
       return;
     }
     started.set_value(nullptr);
-    state.queue.serve(*issuer);
-    issuer.reset();
+    state.queue.serve(*state.issuer);
     executor->tear_down();
-  }};
+  };
+  std::thread thread = start_thread([&] { return std::thread{std::move(serve)}; });
 
   if (outcome.wait_for(time_limit) != std::future_status::ready) {
     executor->begin_stop();
@@ -70,6 +70,7 @@ std::shared_ptr<Executor> Executor::start(const std::string& name, MakeDevice ma
 }
 
 void Executor::tear_down() {
+  state_->issuer.reset();
   state_->queue.serve_disposals();
   for (const auto& failure : state_->health.take_unread()) {
     log(LogLevel::warning, "stopping with an error that nobody read: " + failure->message());
@@ -77,7 +78,16 @@ void Executor::tear_down() {
   const std::unique_lock lock{state_->device_mutex};
   state_->ledger.release_all(*state_->device);
   state_->device.reset();
+  state_->has_stopped = true;
 }
+
+void Executor::stop_from_within() {
+  if (!state_->issuer) return;  // the exit comes from a destructor that tear_down has called
+  state_->queue.drop_tasks();
+  tear_down();
+}
+
+bool Executor::has_stopped() const { return state_->has_stopped; }
 
 const DeviceInfo& Executor::info() const { return state_->info; }
 

@@ -7,6 +7,7 @@
 
 #include "backlog.hpp"
 #include "health.hpp"
+#include "issuer.hpp"
 #include "ledger.hpp"
 #include "process.hpp"
 #include "queue.hpp"
@@ -25,6 +26,8 @@ struct Executor::State {
 
   std::shared_mutex device_mutex;  ///< held by other threads while they use the device
   std::unique_ptr<Device> device;
+  std::optional<Issuer> issuer;  ///< the thread's own, for as long as it serves tasks
+  std::atomic<bool> has_stopped{false};
 
   std::mutex shared_mutex;
   std::map<std::string, std::weak_ptr<Resource>> shared;

@@ -3,16 +3,20 @@
 #include <fmt/core.h>
 #include <pthread.h>
 
+#include <algorithm>
 #include <cfenv>
 #include <cstdlib>
 #include <stigmo/engine/detail/executor.hpp>
 #include <utility>
+
+#include "spin.hpp"
 
 namespace stigmo::detail {
 namespace {
 
 std::atomic<int> fork_count{0};
 std::atomic<bool> exit_has_begun{false};
+std::atomic<bool> task_is_exiting{false};
 thread_local bool this_thread_is_an_engines = false;
 thread_local const Executor* executor_of_this_thread = nullptr;
 thread_local bool this_thread_is_in_planned_task = false;
@@ -34,6 +38,21 @@ LiveExecutors& live() {
     return new LiveExecutors;
   }();
   return *executors;
+}
+
+/// How long an exit from a task waits for the other engines, whose tasks could be waiting for that very task.
+constexpr std::chrono::seconds exit_patience{3};
+
+void stop_engines_from_task() {
+  if (task_is_exiting.exchange(true)) return;
+  const auto executors = live_executors();
+  for (const auto& executor : executors) executor->begin_stop();
+  for (const auto& executor : executors) {
+    if (is_thread_of(*executor)) executor->stop_from_within();
+  }
+  const auto deadline = Clock::now() + exit_patience;
+  poll_until(
+      [&] { return std::ranges::all_of(executors, &Executor::has_stopped) || Clock::now() > deadline; });
 }
 
 }  // namespace
@@ -87,11 +106,16 @@ std::vector<std::shared_ptr<Executor>> live_executors() {
 void stop_engines_at_exit() {
   std::atexit([] {
     exit_has_begun = true;
+    if (is_engine_thread()) return stop_engines_from_task();
     for (const auto& executor : live_executors()) {
       executor->begin_stop();
       executor->finish_stop();
     }
   });
+}
+
+void outwait_exit_from_task() {
+  if (task_is_exiting && !is_engine_thread()) std::this_thread::sleep_for(2 * exit_patience);
 }
 
 bool is_exiting() { return exit_has_begun; }

@@ -15,7 +15,6 @@ void refuse_in_forked_child(int generation);
 
 /// Marks the calling thread as an engine's, and gives it the default floating-point environment.
 void become_engine_thread(const char* name, const Executor* served = nullptr);
-bool is_engine_thread();
 /// Whether this is the thread that runs the tasks of `executor`.
 bool is_thread_of(const Executor& executor);
 
@@ -39,5 +38,9 @@ std::vector<std::shared_ptr<Executor>> live_executors();
 /// Has `exit` stop every live engine, before it tears down any library that is initialized by now.
 void stop_engines_at_exit();
 bool is_exiting();
+/// Once a task has called `exit`, gives the process time to end. The errors that the exit causes are not
+/// thrown before that, since one that nobody catches would abort the process and replace the task's exit
+/// status.
+void outwait_exit_from_task();
 
 }  // namespace stigmo::detail

@@ -51,6 +51,13 @@ struct Queue::Loop {
       __builtin_prefetch(next->plan.uses[0].resource.get());
   }
 
+  void dispose(Item& item) {
+    is_disposing = true;
+    std::exchange(item.disposal, {})();
+    is_disposing = false;
+    --disposals;
+  }
+
   void empty_inbox() {
     while (take_inbox()) {
       for (std::size_t i = 0; i < taken.size(); ++i) {
@@ -58,8 +65,7 @@ struct Queue::Loop {
         if (taken[i].task) {
           batcher->take(std::move(taken[i].task));
         } else {
-          std::exchange(taken[i].disposal, {})();
-          --disposals;
+          dispose(taken[i]);
         }
       }
       // A caller that is looping over many objects has the next one's run ready within this time. The more it
@@ -84,6 +90,7 @@ struct Queue::Loop {
   alignas(64) Batcher* batcher = nullptr;
   std::vector<Item> taken;
   bool has_tasks_to_come = true;
+  bool is_disposing = false;
 };
 
 Queue::Queue() : loop_{std::make_unique<Loop>()} {}
@@ -126,6 +133,19 @@ void Queue::serve(Issuer& issuer) {
     issuer.close_flight();
   }
   loop.batcher = nullptr;
+}
+
+void Queue::drop_tasks() {
+  Loop& loop = *loop_;
+  loop.batcher = nullptr;
+  loop.disposals -= loop.is_disposing ? 1 : 0;
+  do {
+    for (Loop::Item& item : loop.taken) {
+      item.task.reset();
+      if (item.disposal) loop.dispose(item);
+    }
+    loop.taken.clear();
+  } while (loop.take_inbox());
 }
 
 void Queue::serve_disposals() {

@@ -26,6 +26,9 @@ class Queue {
 
   /// Runs tasks and disposals, in order, until the queue is closed and has no tasks left.
   void serve(Issuer& issuer);
+  /// For a task or a disposal that will never return to `serve`: drops the tasks behind it without running
+  /// them.
+  void drop_tasks();
   /// Runs disposals until there are none, and refuses them from then on.
   void serve_disposals();
 

@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include <stigmo/engine/detail/exchange.hpp>
+#include <stigmo/engine/detail/gpus.hpp>
 #include <stigmo/engine/detail/log.hpp>
 
-#include "crossing.hpp"
 #include "spin.hpp"
 
 namespace stigmo::detail {
@@ -41,7 +41,7 @@ Team::Team(const std::vector<Executor*>& engines, std::shared_ptr<Network> netwo
     for (Executor* reader : engines) {
       can_read_.push_back(owner->info().kind == EngineKind::cpu ||
                           (reader != owner && reader->info().kind == EngineKind::cuda &&
-                           direct_copies_work(*owner, *reader)));
+                           peer_copies(*owner, *reader) == PeerCopies::direct));
     }
   }
 }

@@ -1,5 +1,7 @@
 #include "watcher.hpp"
 
+#include <stigmo/engine/detail/host.hpp>
+
 #include "process.hpp"
 #include "spin.hpp"
 
@@ -12,7 +14,10 @@ void await(const std::shared_ptr<Event>& event) {
 }
 
 Watcher::Watcher(std::string engine_name, Health& health, Backlog& backlog)
-    : engine_name_{std::move(engine_name)}, health_{health}, backlog_{backlog}, thread_{[this] { run(); }} {}
+    : engine_name_{std::move(engine_name)},
+      health_{health},
+      backlog_{backlog},
+      thread_{start_thread([this] { return std::thread{[this] { run(); }}; })} {}
 
 Watcher::~Watcher() {
   {

@@ -1,13 +1,19 @@
 #include "device_list.hpp"
 
 #include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <charconv>
 #include <future>
+#include <iterator>
+#include <sstream>
 #include <stigmo/engine/cpu_engine.hpp>
 #include <stigmo/engine/cuda_engine.hpp>
+#include <stigmo/engine/detail/gpus.hpp>
+#include <stigmo/engine/detail/host.hpp>
 #include <stigmo/engine/detail/log.hpp>
+#include <stigmo/scheduler/detail/gpu_sharing.hpp>
 #include <thread>
 
 namespace stigmo::detail {
@@ -41,9 +47,26 @@ int32 parse_device(const std::string& entry, std::string_view list) {
       entry)};
 }
 
-/// The ranks of a machine take its GPUs in turn, and share them if there are too few.
-bool is_share_of_rank(int32 gpu, int32 gpus, Network::Place on_host) {
-  return gpu % on_host.ranks == on_host.rank % gpus;
+/// This rank's share of the GPUs that it sees. A launcher may show each rank all of its machine's, or only
+/// some. A rank that wants none, or finds none, still takes part, since the others wait to hear from it.
+std::vector<int32> share_of_gpus(bool wants_any, const EngineOptions& options, Network* network) {
+  std::vector<std::string> own;
+  std::exception_ptr failure;
+  try {
+    if (wants_any) own = gpu_uuids(options);
+  } catch (const Error&) {
+    failure = std::current_exception();
+  }
+  std::vector<std::vector<std::string>> seen{own};
+  if (network) {
+    seen.clear();
+    for (const Bytes& list : all_gather(*network, fmt::format("{}", fmt::join(own, " ")))) {
+      std::istringstream words{list};
+      seen.emplace_back(std::istream_iterator<std::string>{words}, std::istream_iterator<std::string>{});
+    }
+  }
+  if (failure) std::rethrow_exception(failure);
+  return share_gpus(seen)[network ? network->in_job().rank : 0];
 }
 
 /// A launcher may or may not have bound each rank to cores of its own.
@@ -52,20 +75,22 @@ int32 cores_of_rank(Network::Place on_host) {
   return on_host.ranks == 1 ? CpuEngine::default_threads() : min(CpuEngine::default_threads(), share);
 }
 
-std::vector<int32> parse_devices(std::string_view list, const EngineOptions& options,
-                                 Network::Place on_host) {
+std::vector<int32> parse_devices(std::string_view list, const EngineOptions& options, Network* network) {
   const std::string text = normalized(list) + ',';
   std::vector<int32> entries;
   for (std::size_t start = 0; start < text.size(); start = text.find(',', start) + 1) {
     entries.push_back(parse_device(text.substr(start, text.find(',', start) - start), list));
   }
+  const std::vector<int32> share =
+      share_of_gpus(std::ranges::count(entries, every_gpu) != 0, options, network);
   std::vector<int32> devices;
   for (const int32 entry : entries) {
-    // Counting also for cuda:N gives one message, rather than one an engine, where there is no driver.
-    const int32 gpus = entry == the_cpu ? 0 : CudaEngine::device_count(options);
-    if (entry != every_gpu) devices.push_back(entry);
-    for (int32 gpu = 0; entry == every_gpu && gpu < gpus; ++gpu) {
-      if (is_share_of_rank(gpu, gpus, on_host)) devices.push_back(gpu);
+    // Counting gives one message, rather than one an engine, where there is no driver.
+    if (entry >= 0) CudaEngine::device_count(options);
+    if (entry == every_gpu) {
+      devices.insert(devices.end(), share.begin(), share.end());
+    } else {
+      devices.push_back(entry);
     }
     if (devices.size() > most_engines)
       throw InputError{fmt::format("a registry has at most {} engines", most_engines)};
@@ -82,10 +107,11 @@ std::vector<std::shared_ptr<Engine>> start_side_by_side(const std::vector<int32>
   std::vector<std::future<std::shared_ptr<Engine>>> starts;
   starts.reserve(devices.size());
   for (const int32 device : devices) {
-    starts.push_back(std::async(std::launch::async, [=]() -> std::shared_ptr<Engine> {
+    const auto start = [=]() -> std::shared_ptr<Engine> {
       if (device == the_cpu) return std::make_shared<CpuEngine>(threads, options);
       return std::make_shared<CudaEngine>(device, options);
-    }));
+    };
+    starts.push_back(start_thread([&] { return std::async(std::launch::async, start); }));
   }
   std::vector<std::shared_ptr<Engine>> engines;
   for (auto& start : starts) {
@@ -99,11 +125,20 @@ std::vector<std::shared_ptr<Engine>> start_side_by_side(const std::vector<int32>
 }
 
 /// Every GPU that works, or else the CPU.
-StartedEngines start_automatically(const EngineOptions& options, Network::Place on_host) {
+StartedEngines start_automatically(const EngineOptions& options, Network* network, Network::Place on_host) {
   std::string reason;
   try {
     std::vector<std::shared_ptr<Failure>> failures;
-    auto engines = start_side_by_side(parse_devices("cuda", options, on_host), options, on_host, failures);
+    auto engines = start_side_by_side(parse_devices("cuda", options, network), options, on_host, failures);
+    std::erase_if(engines, [&](const std::shared_ptr<Engine>& engine) {
+      try {
+        require_loadable_kernels(*engine);
+        return false;
+      } catch (const Error&) {
+        failures.push_back(std::make_shared<Failure>(std::current_exception(), ""));
+        return true;
+      }
+    });
     if (engines.empty()) Failure::raise_all(failures);
     for (const auto& failure : failures)
       log(LogLevel::warning, "going on without a GPU: " + failure->message());
@@ -117,11 +152,12 @@ StartedEngines start_automatically(const EngineOptions& options, Network::Place 
 
 }  // namespace
 
-StartedEngines start_engines(std::string_view devices, const EngineOptions& options, Network::Place on_host) {
+StartedEngines start_engines(std::string_view devices, const EngineOptions& options, Network* network) {
+  const Network::Place on_host = network ? network->on_host() : Network::Place{};
   if (const char* setting = std::getenv("STIGMO_DEVICES"); devices.empty() && setting) devices = setting;
-  if (devices.empty() || normalized(devices) == "auto") return start_automatically(options, on_host);
+  if (devices.empty() || normalized(devices) == "auto") return start_automatically(options, network, on_host);
   std::vector<std::shared_ptr<Failure>> failures;
-  auto engines = start_side_by_side(parse_devices(devices, options, on_host), options, on_host, failures);
+  auto engines = start_side_by_side(parse_devices(devices, options, network), options, on_host, failures);
   Failure::raise_all(failures);
   return {std::move(engines)};
 }

@@ -12,6 +12,7 @@ struct StartedEngines {
 };
 
 /// Starts, side by side, the engines that a device list names. Registry's constructor describes the list.
-StartedEngines start_engines(std::string_view devices, const EngineOptions& options, Network::Place on_host);
+/// If there is a network, every rank must call this.
+StartedEngines start_engines(std::string_view devices, const EngineOptions& options, Network* network);
 
 }  // namespace stigmo::detail

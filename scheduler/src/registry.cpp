@@ -14,8 +14,7 @@ Registry::Registry(std::string_view devices, const EngineOptions& options)
 
 Registry::Registry(Ranks ranks, std::string_view devices, const EngineOptions& options) {
   if (ranks.network && ranks.network->in_job().ranks > 1) network_ = std::move(ranks.network);
-  auto started =
-      detail::start_engines(devices, options, network_ ? network_->on_host() : detail::Network::Place{});
+  auto started = detail::start_engines(devices, options, network_.get());
   for (const auto& engine : started.engines) executors_.push_back(&executor_of(*engine));
   directory_ = std::make_shared<detail::Directory>(std::move(started.engines));
   fallback_reason_ = std::move(started.fallback_reason);

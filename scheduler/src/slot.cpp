@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <stigmo/engine/detail/log.hpp>
 #include <stigmo/scheduler/detail/directory.hpp>
 #include <thread>
@@ -26,11 +27,19 @@ void Slot::fill(void* object, void (*destroy)(void*)) {
 }
 
 std::shared_ptr<void> Slot::object() const {
+  const std::thread::id caller = std::this_thread::get_id();
   std::unique_lock lock{mutex_};
-  if (is_moving_) refuse_on_executor_thread("using an object while it moves");
-  has_moved_.wait(lock, [this] { return !is_moving_; });
+  if (move_ == Move::copies) refuse_on_executor_thread("using an object while it moves");
+  if (move_ != Move::none && !is_engine_thread()) {
+    // After two more drains, one of which began after this call, none of the caller's tasks holds the object.
+    changed_.wait(lock, [&, settled = drains_ + 2] {
+      return move_ == Move::none || (drains_ >= settled && is_held_by(caller));
+    });
+  }
   if (!object_) throw freed_error(name_);
-  return object_;
+  std::shared_ptr<void>& reference = references_[caller];
+  if (!reference) reference = {object_.get(), [owner = object_](void* /*same*/) mutable { owner.reset(); }};
+  return reference;
 }
 
 void Slot::empty() {
@@ -38,40 +47,59 @@ void Slot::empty() {
   const std::lock_guard lock{mutex_};
   is_emptied_ = true;
   object_.swap(dropped);
+  references_.clear();
+}
+
+bool Slot::is_held_by(std::thread::id thread) const {
+  const auto found = references_.find(thread);
+  // Unlike reading the count alone, making a copy orders this thread after those that have let go.
+  return found != references_.end() && std::shared_ptr{found->second}.use_count() > 2;
 }
 
 std::shared_ptr<void> Slot::take_when_idle() {
-  for (int attempt = 0; attempt < 200; ++attempt) {
-    object();
+  using namespace std::chrono_literals;
+  for (auto waited = 0us;;) {
     executor_of(engine()).drain().get();
     std::unique_lock lock{mutex_};
-    if (!is_moving_ && object_.use_count() == 1) {
-      is_moving_ = true;
+    if (!object_) throw freed_error(name_);
+    if (std::ranges::none_of(references_, [this](const auto& entry) { return is_held_by(entry.first); })) {
+      move_ = Move::copies;
       return object_;
     }
+    // The mover's own hold is unlikely to end, but another thread may be in a long call.
+    if (waited > (is_held_by(std::this_thread::get_id()) ? 200ms : 60s))
+      throw StateError{fmt::format("{} cannot move while it is locked", name_)};
+    ++drains_;
+    changed_.notify_all();
     lock.unlock();
-    std::this_thread::sleep_for(std::chrono::microseconds{10 * attempt});
+    const auto pause = 10us + waited / 16;
+    std::this_thread::sleep_for(pause);
+    waited += pause;
   }
-  throw StateError{fmt::format("{} cannot move while it is locked, or another thread keeps using it", name_)};
 }
 
 void Slot::move_to(Engine& target, const Copy& copy) {
   refuse_on_executor_thread("moving an object");
   const std::size_t index = directory_->index_of(target);
-  if (&target == &engine()) return;
-  const auto old = take_when_idle();
+  {
+    std::unique_lock lock{mutex_};
+    changed_.wait(lock, [this] { return move_ == Move::none; });
+    if (&target == &engine()) return;
+    move_ = Move::waits_for_holders;
+  }
   std::shared_ptr<void> moved;
   const auto finish = [&] {
     const std::lock_guard lock{mutex_};
     if (moved && !is_emptied_) {
       object_.swap(moved);
+      references_.clear();
       engine_ = &target;
     }
-    is_moving_ = false;
-    has_moved_.notify_all();
+    move_ = Move::none;
+    changed_.notify_all();
   };
   try {
-    moved = copy(old, [&](void* made) { return own(made, target); });
+    moved = copy(take_when_idle(), [&](void* made) { return own(made, target); });
   } catch (...) {
     finish();
     throw;

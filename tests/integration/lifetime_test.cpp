@@ -37,6 +37,31 @@ TEST(LifetimeSimulated, AProcessExitsCleanlyAHundredTimesOfAHundred) {
   }
 }
 
+/// The simulated driver turns the status into 70 if any device has not been released by the end.
+TEST_F(Lifetime, AnExitFromATaskReleasesEveryDeviceAndKeepsItsStatus) {
+  registry.reset();
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto exit_from_task = [this] {
+    struct Counted {
+      explicit Counted(Engine& /*engine*/) {}
+      ~Counted() { std::fputs("freed ", stderr); }
+    };
+    registry.emplace();
+    const PheromoneGrid split{*registry, {.width = 4, .height = 64, .diffusion = 0.5F, .split = true}};
+    std::promise<void> queued;
+    engine(1).submit([all_queued = queued.get_future()] {
+      all_queued.wait();
+      std::exit(3);
+    });
+    registry->create<Counted>("dropped");
+    registry->create<Counted>("dropped");
+    const auto never = split.summary();  // the other engines wait here for the one that exits
+    queued.set_value();
+    never.get();
+  };
+  EXPECT_EXIT(exit_from_task(), testing::ExitedWithCode(3), "freed freed ");
+}
+
 TEST_F(Lifetime, AForkedChildGetsAnErrorAtOnceAndExits) {
   const PheromoneGrid grid = stepped_pulse(*registry);
   std::fflush(nullptr);

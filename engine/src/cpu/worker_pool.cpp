@@ -1,5 +1,7 @@
 #include "cpu/worker_pool.hpp"
 
+#include <stigmo/engine/detail/host.hpp>
+
 #include "process.hpp"
 #include "spin.hpp"
 
@@ -21,7 +23,7 @@ struct WorkerPool::Loop {
 
 WorkerPool::WorkerPool(int32 threads) {
   try {
-    for (int32 i = 1; i < threads; ++i) workers_.emplace_back([this] { work(); });
+    for (int32 i = 1; i < threads; ++i) start_thread([this] { workers_.emplace_back([this] { work(); }); });
   } catch (...) {
     end_workers();
     throw;

@@ -2,6 +2,8 @@
 
 #include <cstring>
 #include <memory>
+#include <stigmo/engine/detail/device.hpp>
+#include <stigmo/engine/detail/log.hpp>
 #include <utility>
 
 namespace stigmo::detail {
@@ -59,7 +61,7 @@ int64 CommandStream::flush() {
     if (known_bytes_ > most_known_bytes) forget_graphs();
     Known& known = known_[sequence];
     if (known.sightings == 0) known_bytes_ += sequence.size();
-    if (!known.graph && ++known.sightings >= sightings_for_a_graph) known.graph = make_graph(sequence);
+    if (++known.sightings == sightings_for_a_graph) known.graph = make_graph(sequence);
     if (known.graph) {
       driver().GraphLaunch(known.graph, stream_);
       return 1;
@@ -72,11 +74,6 @@ int64 CommandStream::flush() {
 }
 
 int64 CommandStream::put(const Command& command, const void* arguments) const {
-  if (!command.function) {
-    const auto clearing = read_unaligned<Clearing>(arguments);
-    driver().MemsetD8Async(clearing.address, 0, clearing.bytes, stream_);
-    return 0;
-  }
   void* parameter = const_cast<void*>(arguments);
   driver().LaunchKernel(command.function, command.blocks, 1, 1, command.threads, 1, 1, command.shared_bytes,
                         stream_, &parameter, nullptr);
@@ -84,27 +81,26 @@ int64 CommandStream::put(const Command& command, const void* arguments) const {
 }
 
 /// Built node by node: capturing the stream would also catch other threads' allocations on it.
-CUgraphExec CommandStream::make_graph(const std::string& sequence) const {
+CUgraphExec CommandStream::make_graph(const std::string& sequence) const try {
   CUgraph graph = nullptr;
   driver().GraphCreate(&graph, 0);
   const std::shared_ptr<void> owner{graph, [graph](void* /*same*/) { driver().GraphDestroy.or_log(graph); }};
   CUgraphNode last = nullptr;
   for_each_command(sequence, [&](const Command& command, const void* arguments) {
     CUgraphNode before = last;
-    if (command.function) {
-      void* parameter = const_cast<void*>(arguments);
-      const CUDA_KERNEL_NODE_PARAMS node{command.function,     command.blocks, 1, 1, command.threads, 1, 1,
-                                         command.shared_bytes, &parameter};
-      driver().GraphAddKernelNode(&last, graph, before ? &before : nullptr, before ? 1 : 0, &node);
-    } else {
-      const auto [address, bytes] = read_unaligned<Clearing>(arguments);
-      const CUDA_MEMSET_NODE_PARAMS node{.dst = address, .elementSize = 1, .width = bytes, .height = 1};
-      driver().GraphAddMemsetNode(&last, graph, before ? &before : nullptr, before ? 1 : 0, &node, context_);
-    }
+    void* parameter = const_cast<void*>(arguments);
+    const CUDA_KERNEL_NODE_PARAMS node{command.function,     command.blocks, 1, 1, command.threads, 1, 1,
+                                       command.shared_bytes, &parameter};
+    driver().GraphAddKernelNode(&last, graph, before ? &before : nullptr, before ? 1 : 0, &node);
   });
   CUgraphExec executable = nullptr;
   driver().GraphInstantiateWithFlags(&executable, graph, 0);
   return executable;
+} catch (const DeviceFault&) {
+  throw;
+} catch (const Error& error) {
+  log(LogLevel::info, std::string{"launching kernels one by one, because "} + error.what());
+  return nullptr;
 }
 
 void CommandStream::forget_graphs() noexcept {

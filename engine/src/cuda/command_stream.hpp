@@ -8,7 +8,7 @@
 
 namespace stigmo::detail {
 
-/// A kernel's launch, or with no function a Clearing. It has no padding, so equal ones have equal bytes.
+/// A kernel's launch. It has no padding, so equal ones have equal bytes.
 struct Command {
   CUfunction function = nullptr;
   uint32 blocks = 0;
@@ -17,17 +17,12 @@ struct Command {
   uint32 argument_bytes = 0;
 };
 
-struct Clearing {
-  CUdeviceptr address;
-  uint64 bytes;
-};
-
 /// Puts commands on a stream: one by one, or as a graph where the very same sequence keeps coming, since a
 /// launch in a graph costs the host almost nothing and the device a third. A sequence is known by its bytes,
 /// arguments included, so a graph can never be stale. Members return how many launches they made.
 class CommandStream {
  public:
-  CommandStream(CUcontext context, CUstream stream) : context_{context}, stream_{stream} {}
+  explicit CommandStream(CUstream stream) : stream_{stream} {}
   CommandStream(const CommandStream&) = delete;
   CommandStream& operator=(const CommandStream&) = delete;
   ~CommandStream() { forget_graphs(); }
@@ -37,18 +32,18 @@ class CommandStream {
   int64 repeat(const std::function<void()>& issue);
   /// Puts what has been gathered on the stream.
   int64 flush();
+  bool is_gathering() const { return is_gathering_; }
 
  private:
   struct Known {
-    int32 sightings = 0;
-    CUgraphExec graph = nullptr;
+    int64 sightings = 0;
+    CUgraphExec graph = nullptr;  ///< stays null if the driver refuses to make it
   };
 
   int64 put(const Command& command, const void* arguments) const;
   CUgraphExec make_graph(const std::string& sequence) const;
   void forget_graphs() noexcept;
 
-  CUcontext context_;
   CUstream stream_;
   bool is_gathering_ = false;
   std::string gathered_;  ///< each command, then its arguments

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <stigmo/engine/detail/log.hpp>
+#include <stigmo/kernels/detail/clear_kernels.hpp>
 
 #include "cuda/stream_copy.hpp"
 
@@ -21,34 +22,34 @@ int32 device_attribute(CUdevice device, CUdevice_attribute attribute) {
   return value;
 }
 
-/// As nvidia-smi writes it.
-std::string device_uuid(CUdevice device) {
-  CUuuid uuid{};
-  driver().DeviceGetUuid(&uuid, device);
-  std::string text = "GPU";
-  for (int i = 0; i < 16; ++i) {
-    const bool starts_group = i == 0 || i == 4 || i == 6 || i == 8 || i == 10;
-    text += fmt::format("{}{:02x}", starts_group ? "-" : "", static_cast<uint8>(uuid.bytes[i]));
-  }
-  return text;
+uint64 next_device_serial() {
+  static std::atomic<uint64> last{0};
+  return ++last;
 }
 
+/// A small source, which stands for all that were compiled with the library.
+const GpuCode& built_in_code() { return *clear_words_kernel.program.gpu_code; }
+
+/// Throws DeviceError if the GPU is too old for this build.
 DeviceInfo describe_device(int32 ordinal, CUdevice device) {
   std::array<char, 256> model{};
   driver().DeviceGetName(model.data(), model.size() - 1, device);
   std::size_t memory_bytes = 0;
   driver().DeviceTotalMem(&memory_bytes, device);
-  return {.kind = EngineKind::cuda,
-          .name = fmt::format("cuda:{}", ordinal),
-          .model = model.data(),
-          .memory_bytes = memory_bytes,
-          .processors = device_attribute(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
-          .ordinal = ordinal,
-          .uuid = device_uuid(device),
-          .compute_capability = 10 * device_attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
-                                device_attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR),
-          .driver_version = driver().version,
-          .shared_bytes = device_attribute(device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)};
+  DeviceInfo info{
+      .kind = EngineKind::cuda,
+      .name = fmt::format("cuda:{}", ordinal),
+      .model = model.data(),
+      .memory_bytes = memory_bytes,
+      .processors = device_attribute(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
+      .ordinal = ordinal,
+      .uuid = device_uuid(ordinal),
+      .compute_capability = 10 * device_attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+                            device_attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR),
+      .driver_version = driver().version,
+      .shared_bytes = device_attribute(device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)};
+  require_capability(built_in_code(), info.compute_capability);
+  return info;
 }
 
 /// Order is what keeps memory safe, so where a call that orders work fails, the host waits instead. A device
@@ -69,8 +70,20 @@ void order_or_wait(const Order& order, const WaitOnHost& wait_on_host) try {
 
 }  // namespace
 
+std::string device_uuid(int32 ordinal) {
+  CUuuid uuid{};
+  driver().DeviceGetUuid(&uuid, device_at(ordinal));
+  std::string text = "GPU";
+  for (int i = 0; i < 16; ++i) {
+    const bool starts_group = i == 0 || i == 4 || i == 6 || i == 8 || i == 10;
+    text += fmt::format("{}{:02x}", starts_group ? "-" : "", static_cast<uint8>(uuid.bytes[i]));
+  }
+  return text;
+}
+
 CudaDevice::CudaDevice(int32 ordinal, uint64 memory_limit)
-    : device_{device_at(ordinal)},
+    : serial_{next_device_serial()},
+      device_{device_at(ordinal)},
       info_{describe_device(ordinal, device_)},
       context_{device_},
       events_{context_.get()},
@@ -79,7 +92,7 @@ CudaDevice::CudaDevice(int32 ordinal, uint64 memory_limit)
                 info_.compute_capability,
                 {info_.processors,
                  device_attribute(device_, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)}},
-      commands_{context_.get(), streams_[0].get()} {
+      commands_{streams_[0].get()} {
   static_assert(static_cast<int>(Lane::compute) == 0);
 }
 
@@ -121,8 +134,14 @@ void CudaDevice::copy_from_peer(Region to, Region from, Extent bytes, CUcontext 
 }
 
 void CudaDevice::clear(void* data, uint64 bytes) {
-  const Clearing clearing{device_address(data), bytes};
-  if (bytes != 0) commands_.add({.argument_bytes = sizeof clearing}, &clearing);
+  if (bytes == 0) return;
+  // By NVIDIA's programming guide, a graph's memset node does not work on memory from a pool.
+  if (commands_.is_gathering() && (device_address(data) | bytes) % sizeof(uint32) == 0) {
+    const auto words = static_cast<int64>(bytes / sizeof(uint32));
+    launch(clear_words_kernel, {words}, static_cast<uint32*>(data));
+  } else {
+    driver().MemsetD8Async(device_address(data), 0, bytes, stream_of(Lane::compute));
+  }
 }
 
 std::shared_ptr<Event> CudaDevice::record(Lane lane) {
@@ -161,26 +180,35 @@ bool CudaDevice::can_reach(const void* data) {
   return result == CUDA_SUCCESS && owner == info_.ordinal;
 }
 
+void CudaDevice::require_loadable_kernels() {
+  const ContextScope scope{context()};
+  launcher_.require_loadable(built_in_code());
+}
+
 bool CudaDevice::can_be_read_by(int32 ordinal) {
   int has_access = 1;
   if (ordinal != info_.ordinal) driver().DeviceCanAccessPeer(&has_access, device_at(ordinal), device_);
   return has_access != 0;
 }
 
-void CudaDevice::open_memory_to(int32 ordinal) {
+void CudaDevice::open_memory_once(const std::set<int32>& ordinals) {
+  const std::lock_guard lock{peers_mutex_};  // another thread's trial must wait until the pool is open
+  if (std::exchange(is_memory_open_, true)) return;
   const ContextScope scope{context()};
-  if (ordinal != info_.ordinal) memory_.open_to(device_at(ordinal));
+  for (const int32 ordinal : ordinals) {
+    if (ordinal != info_.ordinal && can_be_read_by(ordinal)) memory_.open_to(device_at(ordinal));
+  }
 }
 
-std::optional<bool> CudaDevice::direct_copies_work(int32 ordinal) {
+PeerCopies CudaDevice::trial_result(uint64 target) {
   const std::lock_guard lock{peers_mutex_};
-  const auto known = peers_.find(ordinal);
-  return known == peers_.end() ? std::nullopt : std::optional{known->second};
+  const auto known = trials_.find(target);
+  return known == trials_.end() ? PeerCopies::untried : known->second;
 }
 
-void CudaDevice::note_direct_copies(int32 ordinal, bool work) {
+void CudaDevice::note_trial_result(uint64 target, PeerCopies result) {
   const std::lock_guard lock{peers_mutex_};
-  peers_[ordinal] = work;
+  trials_[target] = result;
 }
 
 }  // namespace stigmo::detail

@@ -10,6 +10,9 @@
 
 namespace stigmo::detail {
 
+/// As nvidia-smi writes it.
+std::string device_uuid(int32 ordinal);
+
 /// One GPU: its primary context, a stream a lane, and pools of memory, events and code.
 class CudaDevice final : public Device, CudaAccess {
  public:
@@ -48,15 +51,18 @@ class CudaDevice final : public Device, CudaAccess {
   std::shared_ptr<Event> record_on(CudaStream foreign) override;
   void wait_on(CudaStream foreign, const std::shared_ptr<Event>& event) override;
   bool can_reach(const void* data) override;
+  void require_loadable_kernels() override;
 
   bool can_be_read_by(int32 ordinal) override;
-  void open_memory_to(int32 ordinal) override;
-  std::optional<bool> direct_copies_work(int32 ordinal) override;
-  void note_direct_copies(int32 ordinal, bool work) override;
+  void open_memory_once(const std::set<int32>& ordinals) override;
+  uint64 serial() const override { return serial_; }
+  PeerCopies trial_result(uint64 target) override;
+  void note_trial_result(uint64 target, PeerCopies result) override;
 
   /// The lane's stream, with every launch so far on it.
   CUstream stream_of(Lane lane);
 
+  uint64 serial_;
   CUdevice device_;
   DeviceInfo info_;
   PrimaryContext context_;
@@ -67,7 +73,8 @@ class CudaDevice final : public Device, CudaAccess {
   CommandStream commands_;
 
   std::mutex peers_mutex_;
-  std::map<int32, bool> peers_;
+  bool is_memory_open_ = false;
+  std::map<uint64, PeerCopies> trials_;
 };
 
 }  // namespace stigmo::detail

@@ -5,6 +5,7 @@
 
 #include <cstdlib>
 #include <stigmo/engine/detail/device.hpp>
+#include <stigmo/engine/detail/host.hpp>
 #include <stigmo/engine/detail/log.hpp>
 
 #include "process.hpp"
@@ -81,16 +82,30 @@ Driver open_driver() {
   return opened;
 }
 
+/// Causes outside the GPU, which the driver's own text does not point to. Empty for other errors.
+std::string likely_cause(CUresult result) {
+  switch (result) {
+    case CUDA_ERROR_JIT_COMPILER_NOT_FOUND:
+      return "the driver compiles PTX with libnvidia-ptxjitcompiler.so, which is missing from this system or "
+             "container";
+    case CUDA_ERROR_JIT_COMPILATION_DISABLED:
+      return "the driver may not compile PTX while CUDA_DISABLE_PTX_JIT is set";
+    case CUDA_ERROR_OUT_OF_MEMORY: return describe_address_limit();  // the driver reserves many gigabytes
+    default: return "";
+  }
+}
+
+}  // namespace
+
 std::string describe_driver_error(const char* call, CUresult result) {
   const char* name = nullptr;
   const char* text = nullptr;
   driver().GetErrorName.attempt(result, &name);
   driver().GetErrorString.attempt(result, &text);
-  return fmt::format("{} failed with {} ({}): {}", call, name ? name : "error", static_cast<int>(result),
-                     text ? text : "the driver does not say what that is");
+  const std::string cause = likely_cause(result);
+  return fmt::format("{} failed with {} ({}): {}{}{}", call, name ? name : "error", static_cast<int>(result),
+                     text ? text : "the driver does not say what that is", cause.empty() ? "" : "; ", cause);
 }
-
-}  // namespace
 
 const Driver& driver() {
   static const Driver opened = open_driver();
@@ -116,10 +131,11 @@ int initialize_driver() {
                   describe_cuda_version(driver().version))};
 }
 
+/// cuda.h says of each that the process must be relaunched. Older toolkits lack the names of some.
 bool is_sticky(CUresult result) {
   const int code = result;
   return code == 226 || code == 700 || code == 702 || code == 710 || (code >= 714 && code <= 719) ||
-         code == 721;
+         code == 721 || code == 810 || code == 911;
 }
 
 void throw_driver_error(const char* call, CUresult result) {

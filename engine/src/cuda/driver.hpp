@@ -60,7 +60,6 @@
   X(GraphCreate, 10000)               \
   X(GraphDestroy, 10000)              \
   X(GraphAddKernelNode, 12000)        \
-  X(GraphAddMemsetNode, 10000)        \
   X(GraphInstantiateWithFlags, 11040) \
   X(GraphLaunch, 10000)               \
   X(GraphExecDestroy, 10000)
@@ -70,6 +69,7 @@ namespace stigmo::detail {
 /// Throws DeviceFault for an error that sticks until the process ends, and DeviceError for any other.
 [[noreturn]] void throw_driver_error(const char* call, CUresult result);
 void log_driver_error(const char* call, CUresult result) noexcept;
+std::string describe_driver_error(const char* call, CUresult result);
 bool is_sticky(CUresult result);
 /// "13.0" for 13000.
 std::string describe_cuda_version(int version);

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <cstdlib>
+#include <cstring>
 
 namespace stigmo::detail {
 namespace {
@@ -20,6 +22,20 @@ LoadedImage load_image(const void* image) {
   CUmodule module = nullptr;
   const CUresult result = driver().ModuleLoadDataEx.attempt(&module, image, 2, options, values);
   return {result, module, log.data()};
+}
+
+/// The PTX for 0. A cubin runs on later devices of its own major version. Null if there is none that fits.
+const GpuImage* image_for(const GpuCode& code, int32 capability) {
+  const GpuImage* found = nullptr;
+  for (const GpuImage& image : std::span{code.images, static_cast<std::size_t>(code.image_count)}) {
+    if (image.architecture / 10 == capability / 10 && image.architecture <= capability) found = &image;
+  }
+  return found;
+}
+
+const char* ptx_of(const GpuCode& code) {
+  if (const GpuImage* ptx = image_for(code, 0)) return static_cast<const char*>(ptx->bytes);
+  throw DeviceError{fmt::format("{} was compiled without CUDA, and has no code for a GPU", code.name)};
 }
 
 bool is_refusal(CUresult result) {
@@ -57,26 +73,28 @@ void check_argument_sizes(CUfunction function, const std::string& entry, std::sp
 
 }  // namespace
 
+void require_capability(const GpuCode& code, int32 capability) {
+  constexpr const char* directive = ".target sm_";
+  constexpr int32 oldest_supported = 70;
+  const char* const found = std::strstr(ptx_of(code), directive);
+  const int64 target = found ? std::strtol(found + std::strlen(directive), nullptr, 10) : 0;
+  if (capability >= target) return;
+  throw DeviceError{fmt::format(
+      "this GPU has compute capability {}.{}, but the kernels were compiled for {}.{} and newer: {}",
+      capability / 10, capability % 10, target / 10, target % 10,
+      capability >= oldest_supported ? "build with CUDA toolkit 12, which still supports it"
+                                     : "no build of Stigmo supports a GPU below 7.0")};
+}
+
 Launcher::~Launcher() {
   for (const auto& [code, module] : modules_) unload(module);
 }
 
-CUmodule Launcher::module_for(const GpuCode& code) {
-  if (const auto known = modules_.find(&code); known != modules_.end()) return known->second;
-
-  // A cubin runs on later devices of its own major version. The PTX serves the rest.
-  const GpuImage* cubin = nullptr;
-  const GpuImage* ptx = nullptr;
-  for (const GpuImage& image : std::span{code.images, static_cast<std::size_t>(code.image_count)}) {
-    if (image.architecture == 0) ptx = &image;
-    if (image.architecture / 10 == compute_capability_ / 10 && image.architecture <= compute_capability_)
-      cubin = &image;
-  }
-  if (!ptx)
-    throw DeviceError{fmt::format("{} was compiled without CUDA, and has no code for a GPU", code.name)};
-
-  LoadedImage loaded = load_image((cubin ? cubin : ptx)->bytes);
-  if (cubin && is_refusal(loaded.result)) loaded = load_image(ptx->bytes);
+CUmodule Launcher::load_code(const GpuCode& code) const {
+  require_capability(code, compute_capability_);
+  const GpuImage* const cubin = image_for(code, compute_capability_);
+  LoadedImage loaded = load_image(cubin ? cubin->bytes : ptx_of(code));
+  if (cubin && is_refusal(loaded.result)) loaded = load_image(ptx_of(code));
   if (is_refusal(loaded.result)) {
     throw DeviceError{fmt::format(
         "cannot load the PTX of {}, built with CUDA {}: {}. Update the driver, or build with {} in "
@@ -84,8 +102,24 @@ CUmodule Launcher::module_for(const GpuCode& code) {
         code.name, describe_cuda_version(CUDA_VERSION), describe_refusal(loaded, compute_capability_),
         compute_capability_)};
   }
+  if (loaded.result == CUDA_ERROR_JIT_COMPILER_NOT_FOUND ||
+      loaded.result == CUDA_ERROR_JIT_COMPILATION_DISABLED) {
+    throw DeviceError{fmt::format(
+        "cannot load the PTX of {}: {}. A build with {} in STIGMO_CUDA_ARCHITECTURES needs no PTX", code.name,
+        describe_driver_error(driver().ModuleLoadDataEx.name, loaded.result), compute_capability_)};
+  }
   driver().ModuleLoadDataEx.check(loaded.result);
-  return modules_[&code] = loaded.module;
+  return loaded.module;
+}
+
+CUmodule Launcher::module_for(const GpuCode& code) {
+  if (const auto known = modules_.find(&code); known != modules_.end()) return known->second;
+  CUmodule loaded = load_code(code);
+  return modules_[&code] = loaded;
+}
+
+void Launcher::require_loadable(const GpuCode& code) const {
+  if (!image_for(code, compute_capability_)) unload(load_code(code));
 }
 
 Command Launcher::prepare(const AnyProgram& program, const void* arguments) {

@@ -7,6 +7,9 @@
 
 namespace stigmo::detail {
 
+/// Throws DeviceError if a GPU of that compute capability is older than the target of the code's PTX.
+void require_capability(const GpuCode& code, int32 capability);
+
 /// Loads code and finds its kernels, on the executor thread.
 class Launcher {
  public:
@@ -18,6 +21,9 @@ class Launcher {
 
   /// Shapes the program's launch, loading its code on first use. With no blocks there is nothing to launch.
   Command prepare(const AnyProgram& program, const void* arguments);
+  /// Throws DeviceError if the code has no cubin for this GPU, and the driver cannot compile its PTX. It is
+  /// safe from any thread that has the context current.
+  void require_loadable(const GpuCode& code) const;
 
   // A user's own modules, as CudaAccess describes them.
   CUmodule load(const std::string& image) const;
@@ -31,6 +37,7 @@ class Launcher {
     uint32 most_shared_bytes = 48 << 10;  ///< more must be asked for
   };
 
+  CUmodule load_code(const GpuCode& code) const;
   CUmodule module_for(const GpuCode& code);
   static void allow_shared_bytes(Function& function, uint32 bytes);
 

@@ -1,4 +1,5 @@
 #include <stigmo/engine/cuda_engine.hpp>
+#include <stigmo/engine/detail/gpus.hpp>
 
 namespace stigmo {
 namespace {
@@ -14,5 +15,10 @@ namespace {
 CudaEngine::CudaEngine(int32 /*ordinal*/, const EngineOptions& /*options*/) : Engine{refuse_cuda()} {}
 
 int32 CudaEngine::device_count(const EngineOptions& /*options*/) { refuse_cuda(); }
+
+std::vector<std::string> detail::gpu_uuids(const EngineOptions& /*options*/) { refuse_cuda(); }
+
+// Another library may have a GPU, but this build cannot reach the driver.
+void detail::with_current_gpu(int32 /*ordinal*/, const std::function<void()>& work) { work(); }
 
 }  // namespace stigmo

@@ -15,7 +15,7 @@ uint64 next_world_serial() {
   return ++last;
 }
 
-std::unique_lock<std::mutex> lock_with_room(Executor& executor, std::mutex& mutex) {
+std::unique_lock<TaskSafeMutex> lock_with_room(Executor& executor, TaskSafeMutex& mutex) {
   executor.wait_for_room();  // not under the lock, which a task may need
   return std::unique_lock{mutex};
 }
@@ -82,7 +82,9 @@ std::vector<Use> uses_of(const std::shared_ptr<WorldState>& world, const WorldPl
 }
 
 PlanEdit::PlanEdit(std::shared_ptr<WorldState> edited)
-    : world{std::move(edited)}, lock_{lock_with_room(world->executor(), world->mutex_)}, plan{*world->plan_} {
+    : world{std::move(edited)},
+      lock_{lock_with_room(world->executor(), world->edit_mutex_)},
+      plan{*world->plan_} {
   world->check();
 }
 
@@ -108,6 +110,7 @@ void PlanEdit::commit(Work work) {
     for (const ZeroedBlock& block : fresh) block.clear(device);
     if (work) work(device, state, local);
   };
+  const std::lock_guard lock{world->mutex_};
   submit_on_parts_at_once(world, world_jobs(next, true, prepare));
   world->plan_ = std::move(next);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <mutex>
+#include <stigmo/engine/detail/task_safe_mutex.hpp>
 
 #include "border.hpp"
 
@@ -56,7 +57,8 @@ class WorldState final : public Resource, public Part<WorldState> {
   Block totals_;
   WorldClock time_{};
   std::unique_ptr<Border> border_;
-  mutable std::mutex mutex_;
+  TaskSafeMutex edit_mutex_;  ///< held for the whole of a PlanEdit
+  mutable std::mutex mutex_;  ///< guards `plan_`, and is never held during a wait
   std::shared_ptr<const WorldPlan> plan_;
 };
 
@@ -83,8 +85,8 @@ auto submit_on(const std::shared_ptr<WorldState>& world, const std::shared_ptr<c
 /// Gives a whole world the state of one with a like plan, and waits for that.
 void copy_state(const std::shared_ptr<WorldState>& from, const std::shared_ptr<WorldState>& to);
 
-/// A change to a world's plan, which takes effect whole at `commit` or else not at all. Other calls on the
-/// world wait meanwhile.
+/// A change to a world's plan, which takes effect whole at `commit` or else not at all. Other changes wait
+/// meanwhile, and all other calls on the world see the old plan.
 class PlanEdit {
  public:
   explicit PlanEdit(std::shared_ptr<WorldState> edited);
@@ -101,7 +103,7 @@ class PlanEdit {
   const std::shared_ptr<WorldState> world;
 
  private:
-  std::unique_lock<std::mutex> lock_;
+  std::unique_lock<TaskSafeMutex> lock_;
   std::vector<ZeroedBlock> fresh_;
 
  public:

@@ -23,11 +23,12 @@ class Future {
   /// Whether it became ready in time.
   bool wait_for(std::chrono::nanoseconds limit) const { return outcome().wait(limit); }
 
-  /// Waits, then throws the work's error or hands over its value. A value can be taken once.
+  /// Waits, then throws the work's error or hands over its value. A value can be taken once, by one copy
+  /// of the future.
   T get() const {
     outcome().check();
     if constexpr (!std::is_void_v<T>) {
-      if (!outcome_->value) throw StateError{"this future's value has been taken already"};
+      if (outcome_->is_taken.exchange(true)) throw StateError{"this future's value has been taken already"};
       T value = std::move(*outcome_->value);
       outcome_->value.reset();
       return value;

@@ -36,7 +36,8 @@ class Registry {
   /// "cuda:N", in which an entry may repeat. Empty stands for STIGMO_DEVICES, or else "auto". Throws
   /// InputError for a wrong list, and DeviceError if a device that it names cannot be started.
   explicit Registry(std::string_view devices = {}, const EngineOptions& options = {});
-  /// On each of several ranks. Those on one machine share out its cores, and the GPUs of "auto" and "cuda".
+  /// On each of several ranks, which wait here for each other. Those on one machine share out its cores, and
+  /// the GPUs of "auto" and "cuda".
   /// Split objects then span the engines of all ranks, and all must make the same calls on them in one order.
   explicit Registry(Ranks ranks, std::string_view devices = {}, const EngineOptions& options = {});
   Registry(const Registry&) = delete;

@@ -55,6 +55,8 @@ class Completion {
 template <class T>
 struct Outcome : Completion {
   std::optional<T> value;
+  std::atomic<bool> is_taken{
+      false};  ///< of several copies of a future, the one that sets this gets the value
 };
 template <>
 struct Outcome<void> : Completion {};

@@ -95,6 +95,11 @@ class Executor : public std::enable_shared_from_this<Executor> {
   void begin_stop() noexcept;
   /// Waits for that, except on an executor thread.
   void finish_stop() noexcept;
+  /// For a task of this engine that has called `exit`, and so never returns to the queue. Drops the tasks
+  /// behind it, whose futures never become ready, and releases everything.
+  void stop_from_within();
+  /// Whether it has stopped and released its device.
+  bool has_stopped() const;
 
  private:
   friend class Block;
@@ -111,6 +116,8 @@ class Executor : public std::enable_shared_from_this<Executor> {
   std::unique_ptr<State> state_;
 };
 
+/// Whether this thread belongs to an engine, and so must not wait for one.
+bool is_engine_thread();
 /// Throws StateError on an executor thread, where `call` could wait for itself.
 void refuse_on_executor_thread(const char* call);
 

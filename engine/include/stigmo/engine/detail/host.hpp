@@ -3,15 +3,37 @@
 
 #include <stigmo/kernels/portable.hpp>
 #include <string>
+#include <system_error>
 #include <vector>
 
 namespace stigmo::detail {
 
 int32 host_cores();
+/// The same, if the process were not bound to some of the cores, as launchers of MPI ranks often bind it.
+int32 host_cores_if_unbound();
 std::string host_processor_name();
 uint64 host_memory_bytes();
 /// What could be had now without swapping.
 uint64 host_available_bytes();
+
+/// For a message: the limit that leaves this process the least memory, which may be the machine's own size.
+std::string describe_host_memory();
+/// For a message: what `ulimit -v` allows. Empty if it sets no limit.
+std::string describe_address_limit();
+/// The message for a std::bad_alloc.
+std::string out_of_host_memory();
+
+/// Throws Error, naming the limit that has kept a thread from starting.
+[[noreturn]] void throw_thread_error(const std::system_error& error);
+
+/// Calls `start`, which starts a thread, and returns its result. A failure gets a message that names its
+/// cause.
+template <class Start>
+auto start_thread(const Start& start) try {
+  return start();
+} catch (const std::system_error& error) {
+  throw_thread_error(error);
+}
 
 /// Throws OutOfMemory, naming `what`, if `bytes` exceed the host's memory. The kernel would grant the
 /// allocation, and kill the process once it is used.

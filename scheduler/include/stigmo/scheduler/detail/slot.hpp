@@ -1,6 +1,8 @@
 #pragma once
 
+#include <map>
 #include <stigmo/engine/engine.hpp>
+#include <thread>
 
 namespace stigmo::detail {
 
@@ -34,7 +36,10 @@ class Slot {
 
  private:
   std::shared_ptr<void> own(void* object, Engine& engine) const;
+  /// Waits until nothing holds the object, and returns it. The move must have been claimed.
   std::shared_ptr<void> take_when_idle();
+  /// Whether that thread, or a task that it has queued, holds the object.
+  bool is_held_by(std::thread::id thread) const;
 
   std::shared_ptr<Directory> directory_;
   uint64 id_;
@@ -43,9 +48,13 @@ class Slot {
   void (*destroy_)(void*) = nullptr;
 
   mutable std::mutex mutex_;
-  mutable std::condition_variable has_moved_;
+  mutable std::condition_variable changed_;
   std::shared_ptr<void> object_;
-  bool is_moving_ = false;
+  /// Each thread gets the object through a reference count of its own, so that a move can tell a thread that
+  /// is in the middle of a call, and must be let through, from one that starts a new call, and must wait.
+  mutable std::map<std::thread::id, std::shared_ptr<void>> references_;
+  enum class Move { none, waits_for_holders, copies } move_ = Move::none;
+  uint64 drains_ = 0;  ///< how often a move has waited for the engine's queue
   bool is_emptied_ = false;
 };
 

@@ -1,0 +1,11 @@
+// Zeroes memory within a CUDA graph, a word a thread.
+#pragma once
+
+#include <stigmo/kernels/kernel.hpp>
+
+namespace stigmo::detail {
+
+inline void clear_words(int64 i, uint32* words) { words[i] = 0; }
+STIGMO_KERNEL(clear_words);
+
+}  // namespace stigmo::detail
