@@ -21,6 +21,13 @@ endfunction()
 
 add_test(NAME layers COMMAND ${CMAKE_COMMAND} -P ${CMAKE_CURRENT_SOURCE_DIR}/layers.cmake)
 
+# Arguments for the tests that are scripts. They are left out of a build without CUDA.
+if(STIGMO_HAS_CUDA)
+  set(pack_tool $<TARGET_FILE:stigmo-pack>)
+  set(simulated_driver $<TARGET_FILE:stigmo_simulated_driver>)
+endif()
+add_test(NAME build COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/build_test.py ${CMAKE_COMMAND} ${pack_tool})
+
 stigmo_add_test_program(unit)
 target_link_libraries(stigmo_unit_tests PRIVATE ZLIB::ZLIB PNG::PNG GIF::GIF hwy::hwy)
 gtest_discover_tests(stigmo_unit_tests DISCOVERY_MODE PRE_TEST)
@@ -89,9 +96,13 @@ add_dependencies(stigmo_command_tests stigmo_command)
 target_link_libraries(stigmo_command_tests PRIVATE nlohmann_json::nlohmann_json)
 target_compile_definitions(stigmo_command_tests PRIVATE STIGMO_COMMAND="$<TARGET_FILE:stigmo_command>")
 gtest_discover_tests(stigmo_command_tests DISCOVERY_MODE PRE_TEST)
+if(NOT STIGMO_SANITIZE) # sanitizers need terabytes of address space
+  add_test(NAME command.limits COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/command/limits_test.py
+           $<TARGET_FILE:stigmo_command> ${simulated_driver})
+endif()
 
 if(STIGMO_HAS_CUDA)
-  set(driver STIGMO_CUDA_DRIVER=$<TARGET_FILE:stigmo_simulated_driver>)
+  set(driver STIGMO_CUDA_DRIVER=${simulated_driver})
   add_test(NAME simulated.verify.passes COMMAND stigmo_command verify --devices cuda,cpu)
   add_test(NAME simulated.verify.names_a_fault COMMAND stigmo_command verify --devices cuda)
   set_tests_properties(simulated.verify.passes PROPERTIES LABELS simulated
@@ -136,7 +147,7 @@ if(STIGMO_HAS_MPI)
   endfunction()
   set(suite $<TARGET_FILE:stigmo_split_tests> --gtest_brief=1 --gtest_filter=-*Simulated.*)
   add_test(NAME mpi.command COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/split/command_test.sh
-           $<TARGET_FILE:stigmo_command> ${PROJECT_SOURCE_DIR}/config/models ${MPIEXEC_EXECUTABLE})
+           $<TARGET_FILE:stigmo_command> ${PROJECT_SOURCE_DIR}/config/models ${MPIEXEC_EXECUTABLE} ${simulated_driver})
   add_test(NAME mpi.memory COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/split/memory_test.py
            $<TARGET_FILE:stigmo_command> ${MPIEXEC_EXECUTABLE})
   set_tests_properties(mpi.command mpi.memory PROPERTIES ENVIRONMENT "${mpi_settings}" LABELS mpi TIMEOUT 600)

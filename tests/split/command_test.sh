@@ -1,7 +1,7 @@
 #!/bin/bash
-# The command split over engines and ranks: usage: command_test.sh STIGMO MODELS MPIEXEC
+# The command split over engines and ranks: usage: command_test.sh STIGMO MODELS MPIEXEC [SIMULATED DRIVER]
 set -euo pipefail
-stigmo=$1 models=$2 mpiexec=$3
+stigmo=$1 models=$2 mpiexec=$3 driver=${4:-}
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
@@ -58,3 +58,32 @@ OMPI_MCA_pml=absent "$stigmo" run "${model[@]}" --set steps=40 --split --devices
 check "ranks refuse to run the same world side by side"
 if on 2 run "${model[@]}" 2>errors; then exit 1; fi
 grep -c 'only with --split' errors | grep -qx 1
+
+check "ranks that cannot reach each other are refused before they write"
+refused() {
+  local status=0
+  env "${@:2}" "$stigmo" run "${model[@]}" --split --out apart 2>errors || status=$?
+  [[ $status == 2 && ! -e apart ]] && grep -q "one of 4 ranks.*$1" errors
+}
+# The variable of a launcher that this MPI does not answer to.
+foreign=$("$mpiexec" --version | grep -qi hydra && echo OMPI_COMM_WORLD_SIZE || echo PMI_SIZE)
+refused "launcher does not fit the MPI.*unset $foreign" "$foreign=4"
+refused 'without an MPI plugin' SLURM_STEP_NUM_TASKS=4 SLURM_PROCID=0
+
+check "one process within a step of Slurm runs"
+export SLURM_STEP_NUM_TASKS=4
+SLURM_PTY_PORT=1 "$stigmo" run "${model[@]}" --set steps=40 | digest | cmp - expected
+on 1 run "${model[@]}" --set steps=40 | digest | cmp - expected
+unset SLURM_STEP_NUM_TASKS
+
+if [[ $driver ]]; then
+  check "ranks share the GPUs that both see, and keep those of their own"
+  export STIGMO_CUDA_DRIVER=$driver SIMULATED_CUDA_DEVICES=2 STIGMO_DEVICES=auto STIGMO_LOG=info
+  small=("$stigmo" run "$models/maze.toml" --split --set steps=0)
+  engines_started() {
+    "$mpiexec" -n 1 "${small[@]}" : -n 1 env "$1" "${small[@]}" 2>&1 | grep -c 'started cuda'
+  }
+  [[ $(engines_started SIMULATED_CUDA_FIRST_UUID=0) == 2 ]]
+  [[ $(engines_started SIMULATED_CUDA_FIRST_UUID=2) == 4 ]]
+  [[ $(engines_started STIGMO_DEVICES=cpu) == 2 ]]
+fi

@@ -1,21 +1,10 @@
 // The command as one of several ranks. mpi/ and no_mpi/ each define what is declared here.
 #pragma once
 
-#include <cstdlib>
 #include <stigmo/engine/detail/log.hpp>
 #include <stigmo/scheduler/registry.hpp>
 
 namespace stigmo::command {
-
-/// Whether mpirun, or srun with an MPI plugin, has started this process as one of several.
-inline bool is_one_of_several_ranks() {
-  const auto exceeds_one = [](const char* variable) {
-    const char* value = std::getenv(variable);
-    return value != nullptr && std::strtol(value, nullptr, 10) > 1;
-  };
-  return exceeds_one("OMPI_COMM_WORLD_SIZE") || exceeds_one("PMI_SIZE") ||
-         (std::getenv("PMIX_RANK") != nullptr && exceeds_one("SLURM_STEP_NUM_TASKS"));
-}
 
 /// Calls `load`, whose warnings are the same on every rank, and lets only rank 0 show them.
 template <class Load>
@@ -26,7 +15,8 @@ auto load_on(const Ranks& ranks, const Load& load) {
   return loaded;
 }
 
-/// Starts MPI if this process is one of several ranks, and then silences stdout on all but rank 0.
+/// Starts MPI if this process is one of several ranks, and then silences stdout on all but rank 0. Throws
+/// InputError if the ranks cannot reach each other, since each would do the whole job.
 Ranks join_job();
 /// Prints `error`, if there is one, and returns the status. In a job, an error ends every rank.
 int leave_job(const char* error, int status);

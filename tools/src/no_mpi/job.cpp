@@ -2,12 +2,17 @@
 
 #include <cstdio>
 
+#include "../launcher.hpp"
+
 namespace stigmo::command {
 
 Ranks join_job() {
-  if (!is_one_of_several_ranks()) return {};
-  throw InputError{
-      "this stigmo was built without MPI, so its ranks cannot work together: install MPI and build again"};
+  const std::optional<Launch> launch = find_launch();
+  if (!launch) return {};
+  if (launch->ranks > 1)
+    refuse_launch(*launch, "this stigmo was built without MPI: install MPI and build again");
+  warn_if_bound_to_one_core(1);
+  return {};
 }
 
 int leave_job(const char* error, int status) {
