@@ -1,5 +1,8 @@
 """DLPack, with Stigmo at both ends and with whichever of PyTorch, CuPy and JAX are installed."""
 
+import ctypes
+import os
+
 import numpy
 import pytest
 from numpy.testing import assert_array_equal
@@ -21,6 +24,33 @@ class Taken:
 
     def __dlpack__(self, **_):
         return self.capsule
+
+
+class OnlyFromTheCurrentGpu:
+    """Exports a field as PyTorch exports a tensor."""
+
+    def __init__(self, grid):
+        self.grid = grid
+
+    @staticmethod
+    def current_gpu():
+        driver = ctypes.CDLL(os.environ.get("STIGMO_CUDA_DRIVER", "libcuda.so.1"))
+
+        def call(name, result):
+            address = ctypes.c_void_p()
+            driver.cuGetProcAddress_v2(name, ctypes.byref(address), 12000, ctypes.c_uint64(0), None)
+            ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p)(address.value)(ctypes.byref(result))
+            return result.value
+
+        return call(b"cuCtxGetDevice", ctypes.c_int()) if call(b"cuCtxGetCurrent", ctypes.c_void_p()) else 0
+
+    def __dlpack_device__(self):
+        return self.grid.__dlpack_device__()
+
+    def __dlpack__(self, **options):
+        if self.current_gpu() != self.__dlpack_device__()[1]:
+            raise BufferError("the tensor is not on the current GPU")
+        return self.grid.__dlpack__(**options)
 
 
 @pytest.fixture
@@ -73,6 +103,30 @@ def test_without_a_copy_the_cells_themselves_are_lent_for_reading():
     grid.fill(2)
     assert grid.summary().sum == lent.sum() == 30
     assert not lent.flags.writeable
+
+
+@pytest.mark.parametrize(
+    ("options", "is_copied"),
+    [({}, True), ({"copy": True}, True), ({"dl_device": (1, 0)}, True), ({"copy": False}, False)],
+)
+def test_a_copy_says_that_it_is_one(grid, options, is_copied):
+    capsule = grid.__dlpack__(stream=-1, max_version=(1, 0), **options)
+    signature = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+    tensor = signature(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"dltensor_versioned")
+    read_only, copied = 1, 2
+    assert ctypes.c_uint64.from_address(tensor + 24).value == (copied if is_copied else read_only)
+
+
+def test_an_array_goes_in_from_a_gpu_that_is_not_the_current_one(registry, grid):
+    if "cuda:1" not in [device.name for device in registry.devices]:
+        pytest.skip("needs two GPUs")
+    source = stigmo.PheromoneGrid(registry, 2, 1, engine=1)
+    source.upload([[3, 2]])
+    array = OnlyFromTheCurrentGpu(source)
+    grid.upload(array, (0, 0, 2, 1))
+    grid.deposit(array, 100)  # positions go through the host
+    assert_array_equal(grid.download(), [[3, 2, 2, 3, 4], [5, 6, 7, 8, 9], [10, 11, 12, 113, 14]])
+    assert array.current_gpu() == 0
 
 
 def test_another_device_is_refused(grid):

@@ -2,6 +2,7 @@
 
 #include <future>
 #include <stigmo/engine/detail/foreign_work.hpp>
+#include <stigmo/engine/detail/gpus.hpp>
 
 namespace stigmo::python {
 namespace {
@@ -79,7 +80,27 @@ nb::object snapshot_on_gpu(const Grid& grid, std::optional<int64> stream) {
   return tensor_of(snapshot->cells.view(), *exchange, owner);
 }
 
+/// Tells the consumer that the tensor is its own. Capsules from before DLPack 1.0 have no flags.
+void mark_as_copied(nb::handle capsule) {
+  struct VersionedTensorStart {  // of DLManagedTensorVersioned
+    uint32 major, minor;
+    void* manager;
+    void (*deleter)(void*);
+    uint64 flags;
+  };
+  constexpr const char* name = "dltensor_versioned";
+  constexpr uint64 is_copied = 1 << 1;
+  if (PyCapsule_IsValid(capsule.ptr(), name) != 0)
+    static_cast<VersionedTensorStart*>(PyCapsule_GetPointer(capsule.ptr(), name))->flags |= is_copied;
+}
+
 }  // namespace
+
+nb::object call_on_gpu(int32 ordinal, const nb::callable& function) {
+  nb::object result;
+  detail::with_current_gpu(ordinal, [&] { result = function(); });
+  return result;
+}
 
 DlpackDevice dlpack_device_of(const Grid& grid) {
   return grid.is_split() ? host_device : device_of(grid.engine());
@@ -103,7 +124,9 @@ Typed<"typing.Any"> export_field(const Grid& grid, std::optional<int64> stream,
   } else {
     tensor = snapshot_on_gpu(grid, stream);
   }
-  return tensor.attr("__dlpack__")("max_version"_a = max_version);
+  nb::object capsule = tensor.attr("__dlpack__")("max_version"_a = max_version);
+  if (copy != false) mark_as_copied(capsule);
+  return {std::move(capsule)};
 }
 
 std::optional<Buffer<float, 2>> import_floats(Session& session, Engine& engine, nb::handle array) {
@@ -112,8 +135,11 @@ std::optional<Buffer<float, 2>> import_floats(Session& session, Engine& engine, 
   const auto exchange = exchange_on(nb::cast<int32>(ordinal), session);
   const CudaStream stream =
       ask_of(*exchange, [&] { return exchange->submit([](CudaStream own) { return own; }); });
-  const auto tensor =
-      nb::cast<nb::ndarray<nb::ro>>(array.attr("__dlpack__")("stream"_a = std::bit_cast<int64>(stream)));
+  nb::ndarray<nb::ro> tensor;
+  detail::with_current_gpu(exchange->info().ordinal, [&] {
+    tensor =
+        nb::cast<nb::ndarray<nb::ro>>(array.attr("__dlpack__")("stream"_a = std::bit_cast<int64>(stream)));
+  });
 
   const std::size_t rank = tensor.ndim();
   if (tensor.dtype() != nb::dtype<float>() || rank < 1 || rank > 2 || tensor.size() == 0) return std::nullopt;

@@ -8,6 +8,10 @@ namespace stigmo::python {
 /// DLPack's kind of device, and its ordinal.
 using DlpackDevice = std::pair<int32, int32>;
 
+/// Calls `function` with that GPU current. PyTorch exports a tensor from the current GPU only, and a producer
+/// takes the consumer's stream to be one of that GPU.
+nb::object call_on_gpu(int32 ordinal, const nb::callable& function);
+
 /// The host for a split grid, which no one device holds.
 DlpackDevice dlpack_device_of(const Grid& grid);
 

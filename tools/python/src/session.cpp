@@ -1,5 +1,7 @@
 #include "session.hpp"
 
+#include "dlpack.hpp"
+
 namespace stigmo::python {
 namespace {
 
@@ -59,6 +61,7 @@ int64 finish(const Run& run) try { return result_of(run); } catch (const nb::pyt
 }
 
 void bind_registry(nb::module_& module) {
+  module.def("call_on_gpu", call_on_gpu, "ordinal"_a, "function"_a, "For the package's own use.");
   nb::class_<Session>(module, "Registry", "Owns the engines, and deals grids and worlds across them.")
       .def("__init__", make_session, "devices"_a = nb::none(), nb::kw_only(), "memory_limit"_a = 0,
            "placement"_a = "round-robin",
