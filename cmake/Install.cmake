@@ -47,7 +47,7 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   # Rules are compiled at run time, and programs link what the static libraries use.
   set(depends "g++ | c++-compiler" libfmt-dev libspdlog-dev libhwy-dev zlib1g-dev libpng-dev libgif-dev
-              libtomlplusplus-dev)
+              libtiff-dev libtomlplusplus-dev)
   list(JOIN depends ", " CPACK_DEBIAN_PACKAGE_DEPENDS)
   include(CPack)
 endif()

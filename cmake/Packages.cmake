@@ -2,7 +2,8 @@
 include_guard(DIRECTORY)
 
 set(stigmo_debian_packages g++ libboost-dev libfmt-dev libspdlog-dev libhwy-dev zlib1g-dev libpng-dev
-                           libgif-dev libtomlplusplus-dev nlohmann-json3-dev libcli11-dev libxxhash-dev)
+                           libgif-dev libtiff-dev libtomlplusplus-dev nlohmann-json3-dev libcli11-dev
+                           libxxhash-dev)
 set(stigmo_missing "")
 
 # As find_package.
