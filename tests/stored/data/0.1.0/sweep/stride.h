@@ -1,0 +1,1 @@
+constexpr float stride = 0.75f;
