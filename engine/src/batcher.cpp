@@ -20,12 +20,12 @@ void Batcher::take(std::unique_ptr<Task> task) {
   if (plan.uses.empty() || plan.uses_anything || plan.keeps_place || plan.lane != Lane::compute) flush();
 
   uint64 turn = first_turn_;
-  for (const auto& [resource, is_written] : plan.uses)
+  for (const auto& [resource, is_written, is_post_mortem] : plan.uses)
     turn = max(turn, is_written ? resource->used_until_ : resource->written_until_);
   const bool is_small_run = task->as_small_run() != nullptr;
   if (!is_small_run && turn == first_turn_) return issuer_.issue(std::move(task));
 
-  for (const auto& [resource, is_written] : plan.uses) {
+  for (const auto& [resource, is_written, is_post_mortem] : plan.uses) {
     resource->used_until_ = max(resource->used_until_, turn + 1);
     if (is_written) resource->written_until_ = turn + 1;
   }

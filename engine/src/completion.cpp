@@ -49,6 +49,12 @@ std::string Failure::message() const {
   }
 }
 
+bool Failure::allows_reading() const try { std::rethrow_exception(error_); } catch (const RuleError&) {
+  return raised_;
+} catch (...) {
+  return false;
+}
+
 void Failure::raise() {
   outwait_exit_from_task();
   raised_ = true;

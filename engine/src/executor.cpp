@@ -103,7 +103,13 @@ bool Executor::wait_for_room(std::chrono::nanoseconds limit) {
 }
 
 void Executor::enqueue(std::unique_ptr<Task> task) {
-  for (const Use& use : task->plan.uses) use.resource->check();
+  for (Use& use : task->plan.uses) {
+    if (use.is_written) {
+      use.resource->check();
+    } else {
+      use.is_post_mortem = use.resource->check_readable();
+    }
+  }
   check();
   const uint64 staged_bytes = task->plan.staged_bytes;
   state_->backlog.add(staged_bytes);

@@ -72,11 +72,11 @@ bool Issuer::prepare(Task& task) {
   if (flight_.start == Clock::time_point{}) flight_.start = Clock::now();
   task.failure = health_.fault();
   for (const Use& use : task.plan.uses) {
-    if (!task.failure) task.failure = use.resource->failure();
+    if (!task.failure && !use.is_post_mortem) task.failure = use.resource->failure();
   }
   if (task.failure) return false;
   try {
-    for (const Use& use : task.plan.uses) use.resource->check();
+    for (const Use& use : task.plan.uses) use.resource->check_readable();
     order_lanes(task.plan);
   } catch (...) {
     fail(task, std::current_exception());

@@ -21,6 +21,12 @@ void Resource::check() const {
   if (failed_) failure_->raise();
 }
 
+bool Resource::check_readable() const {
+  if (!is_freed() && failed_ && failure_->allows_reading()) return true;
+  check();
+  return false;
+}
+
 StateError freed_error(const std::string& name) {
   return StateError{fmt::format("{} has been freed by free_all or stop", name)};
 }

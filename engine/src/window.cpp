@@ -27,7 +27,7 @@ std::shared_ptr<Storage> Window::lock() const {
   auto locked = storage.lock();
   if (!locked || locked->is_disowned)
     throw StateError{"this view is empty, or the buffer or grid that it looked into is gone"};
-  locked->check();
+  locked->check_readable();
   return locked;
 }
 

@@ -1,15 +1,10 @@
 #include "cache.hpp"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <cstdlib>
-#include <functional>
-#include <random>
 #include <sstream>
 #include <stdexcept>
 
+#include "cache_folder.hpp"
 #include "diagnostics.hpp"
 #include "subprocess.hpp"
 
@@ -18,73 +13,49 @@ namespace {
 
 namespace fs = std::filesystem;
 
-fs::path path_in_environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
-/// What lies in the cache is run, so nobody else may be able to write there.
-bool make_private_folder(const fs::path& folder) {
-  std::error_code ignored;
-  fs::create_directories(folder.parent_path(), ignored);
-  mkdir(folder.c_str(), 0700);
-  struct stat status{};
-  return stat(folder.c_str(), &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
-         (status.st_mode & S_IWOTH) == 0 && access(folder.c_str(), W_OK) == 0;
-}
-
-fs::path cache_folder() {
-  std::vector<fs::path> choices;
-  if (const fs::path chosen = path_in_environment("STIGMO_CACHE"); !chosen.empty()) {
-    choices = {fs::absolute(chosen)};
-  } else {
-    for (const fs::path& base :
-         {path_in_environment("XDG_CACHE_HOME"), path_in_environment("HOME") / ".cache"}) {
-      if (base.is_absolute()) choices.push_back(base / "stigmo");
-    }
-    choices.push_back(fs::temp_directory_path() / ("stigmo-" + std::to_string(geteuid())));
-  }
-  for (const fs::path& folder : choices) {
-    if (make_private_folder(folder)) return folder;
-  }
-  throw std::runtime_error{"cannot keep compiled rules in " + choices[0].string() +
-                           ": set STIGMO_CACHE to a folder that is yours and that others cannot write"};
-}
-
+/// The first source's name is however the caller spelt its path, so its canonical path stands for it.
 std::string cache_key(std::string inputs, const std::vector<SourceFile>& sources) {
-  for (const SourceFile& source : sources) inputs += '\0' + source.name + '\0' + source.text;
-  std::ostringstream key;
-  key << std::hex << std::hash<std::string>{}(inputs);
-  return key.str();
-}
-
-/// Has `make` write a file under another name, and then gives it this one.
-void publish_as(const fs::path& path, const std::function<void(const fs::path&)>& make) {
-  fs::create_directories(path.parent_path());
-  const fs::path draft = path.string() + ".draft-" + std::to_string(std::random_device{}());
-  try {
-    make(draft);
-    if (const int file = open(draft.c_str(), O_RDONLY | O_CLOEXEC); file >= 0) {
-      fsync(file);
-      close(file);
-    }
-    fs::rename(draft, path);
-  } catch (...) {
-    std::error_code ignored;
-    fs::remove(draft, ignored);
-    throw;
+  for (const SourceFile& source : sources) {
+    const bool is_spelt_by_caller = &source == sources.data() && !source.path.empty();
+    inputs += '\0' + (is_spelt_by_caller ? source.path.string() : source.name) + '\0' + source.text;
   }
+  return content_hash(inputs);
 }
 
 fs::path find_compiler() {
-  if (const fs::path chosen = path_in_environment("STIGMO_CXX"); !chosen.empty()) {
+  if (const char* chosen = std::getenv("STIGMO_CXX"); chosen && *chosen != 0) {
     if (const auto found = find_program(chosen)) return *found;
-    throw std::runtime_error{"STIGMO_CXX names " + chosen.string() + ", and there is no such program"};
+    throw std::runtime_error{std::string{"STIGMO_CXX names "} + chosen + ", and there is no such program"};
   }
   for (const char* name : {"c++", "g++", "clang++"}) {
     if (const auto found = find_program(name)) return *found;
   }
   throw std::runtime_error{"compiling a rule needs a C++20 compiler: install g++, or name one in STIGMO_CXX"};
+}
+
+std::vector<std::string> compiler_options(Checks checks) {
+  // A GPU has no standard headers, so the host is given none either.
+  std::vector<std::string> options{"-std=c++20",
+                                   "-O2",
+                                   "-fPIC",
+                                   "-fvisibility=hidden",
+                                   "-nostdinc",
+                                   "-Werror=return-type",
+                                   STIGMO_EXACT_FLAGS,
+                                   "-fsanitize=integer-divide-by-zero"};
+  if (checks == Checks::all) {
+    options.emplace_back(
+        "-fsanitize=bounds,object-size,null,float-cast-overflow,signed-integer-overflow,shift-exponent");
+    options.emplace_back("-DSTIGMO_CHECKED");
+  }
+  options.emplace_back("-fno-sanitize-recover=all");
+  return options;
+}
+
+void run_compiler(const std::vector<std::string>& command, const fs::path& folder) {
+  const ProcessResult result = run_process(command);
+  if (!result.succeeded)
+    throw std::runtime_error{"it does not compile:" + explain_errors(result.output, folder)};
 }
 
 }  // namespace
@@ -100,42 +71,29 @@ fs::path cache_files(const std::vector<SourceFile>& files) {
 }
 
 fs::path cached_library(const std::vector<SourceFile>& sources, const fs::path& prelude,
-                        const fs::path& folder, bool afresh) {
+                        const fs::path& folder, Checks checks) {
   const fs::path compiler = find_compiler();
-  // A GPU has no standard headers, so the host is given none either.
-  std::vector<std::string> command{compiler,
-                                   "-std=c++20",
-                                   "-O2",
-                                   "-fPIC",
-                                   "-shared",
-                                   "-fvisibility=hidden",
-                                   "-nostdinc",
-                                   "-Werror=return-type",
-                                   STIGMO_EXACT_FLAGS,
-                                   "-I",
-                                   folder,
-                                   "-include",
-                                   prelude,
-                                   "-include",
-                                   sources[0].path,
-                                   "-x",
-                                   "c++",
-                                   "/dev/null"};
-  std::string inputs =
-      machine_name() + std::to_string(fs::last_write_time(compiler).time_since_epoch().count());
+  std::vector<std::string> command = compiler_options(checks);
+  command.insert(command.end(), {"-I", folder, "-include", prelude, "-include", sources[0].path, "-x", "c++",
+                                 "-c", "/dev/null"});
+  std::string inputs = machine_name() + canonical(compiler).string() +
+                       std::to_string(fs::last_write_time(compiler).time_since_epoch().count());
   for (const std::string& word : command) inputs += '\0' + word;
   fs::path library = cache_folder() / (cache_key(inputs, sources) + ".so");
-  if (!afresh && fs::exists(library)) return library;
+  if (read_sealed(library)) return library;
 
   publish_as(library, [&](const fs::path& draft) {
-    command.insert(command.end(), {"-o", draft});
-    const ProcessResult result = run_process(command);
-    if (!result.succeeded)
-      throw std::runtime_error{"it does not compile:" + explain_errors(result.output, folder)};
+    // Linking is a command of its own, since with -fsanitize it would add the sanitizer's library.
+    const std::string object = draft.string() + ".o";
+    command.insert(command.begin(), compiler);
+    command.insert(command.end(), {"-o", object});
+    run_compiler(command, folder);
+    run_compiler({compiler, "-shared", object, "-o", draft}, folder);
     refuse_shared_variables(draft);
-    if (cache_key({}, collect_sources(sources[0].name, {folder})) != cache_key({}, sources)) {
+    if (cache_key({}, collect_sources(sources[0].path, {folder})) != cache_key({}, sources)) {
       throw std::runtime_error{"it was changed while it was being compiled"};
     }
+    write_file(draft, sealed(read_file(draft)));
   });
   return library;
 }
@@ -143,24 +101,23 @@ fs::path cached_library(const std::vector<SourceFile>& sources, const fs::path& 
 std::vector<CompiledImage> cached_images(const std::vector<SourceFile>& sources, int architecture) {
   const std::string key = cache_key(describe_gpu_compiler() + std::to_string(architecture), sources);
   const fs::path path = cache_folder() / (key + ".gpu");
-  // Each image is "architecture size:bytes". The PTX comes last, so a file that lacks it is damaged.
+  // Each image is "architecture size:bytes".
   std::vector<CompiledImage> images;
-  std::istringstream stored{fs::exists(path) ? read_file(path) : ""};
+  std::istringstream stored{read_sealed(path).value_or("")};
   CompiledImage image;
   for (std::streamsize size = 0; stored >> image.architecture >> size && stored.get() == ':';) {
-    if (size < 0 || size > stored.rdbuf()->in_avail()) break;
     image.bytes.resize(size);
     stored.read(image.bytes.data(), size);
     images.push_back(image);
-    if (image.architecture == 0) return images;
   }
+  if (!images.empty()) return images;
 
   images = compile_for_gpus(sources, {architecture});
   std::string bytes;
   for (const CompiledImage& made : images) {
     bytes += std::to_string(made.architecture) + ' ' + std::to_string(made.bytes.size()) + ':' + made.bytes;
   }
-  publish_as(path, [&](const fs::path& draft) { write_file(draft, bytes); });
+  publish_as(path, [&](const fs::path& draft) { write_file(draft, sealed(bytes)); });
   return images;
 }
 

@@ -7,7 +7,7 @@
 #include <numeric>
 #include <random>
 #include <stigmo/config/rules/all.hpp>
-#include <stigmo/objects/world.hpp>
+#include <stigmo/objects/checkpoint.hpp>
 
 #include "conformance/world_rules.hpp"
 #include "support/conformance.hpp"
@@ -16,7 +16,9 @@ namespace {
 
 using namespace stigmo;
 using namespace probes;
+using test::Fails;
 using test::ramp;
+using test::Scratch;
 using testing::Each;
 using testing::ElementsAre;
 using testing::HasSubstr;
@@ -239,17 +241,57 @@ TEST_F(RuleTest, RandomNumbersHaveTheirDistributionAndDifferBetweenPopulations) 
   EXPECT_NEAR(std::inner_product(draws.begin(), draws.end(), draws.begin(), 0.0) / count, 1, 0.15);
 }
 
-TEST_F(RuleTest, AMisdeedIsOneErrorThatNamesTheStepAndTheFirstAgent) {
-  const char* const misdeeds[] = {"went past its reach of 3", "made a NaN",     "made a NaN",
-                                  "overflowed its deposits",  "claimed a cell", "gave birth"};
-  for (int offence = 0; offence < 6; ++offence) {
-    const World world{registry, {.width = 8, .height = 8}};
-    const auto trail = world.add_field("trail");
-    world.spawn<Offender>("offenders", 40, {.trail = trail, .offence = offence});
-    const auto is_reported = ThrowsMessage<RuleError>(
-        HasSubstr(std::string{"in step 35, agent 7 of population \"offenders\" "} + misdeeds[offence]));
+World world_of_offenders(Registry& registry, int offence, int first = 7) {
+  const World world{registry, {.width = 8, .height = 8}};
+  const auto trail = world.add_field("trail", {.diffusion = 0.5F});
+  const AgentTable agents{.x = std::vector(40, 1.5F), .y = std::vector(40, 2.0F)};
+  world.spawn<Offender>("offenders", {.agents = agents, .room = 80}, {trail, trail, offence, first});
+  return world;
+}
+
+TEST_F(RuleTest, AMisdeedIsOneErrorThatNamesTheStepTheFirstAgentAndTheMemberOrCall) {
+  const char* const misdeeds[] = {
+      "went past its reach of 3",
+      "made a NaN or an infinity in its member \"level\"; the agent is at (1.5, 2) with age = 35, level = "
+      "nan",
+      "made a NaN or an infinity in a call of move",
+      "overflowed its deposits",
+      "claimed a cell",
+      "gave birth, which needs births() and a child of the rule's own type",
+      "made a NaN or an infinity in its child's member \"level\"",
+      "made a NaN or an infinity in a call of deposit(trail, ...)",
+      "made a NaN or an infinity in a call of sense, sense_at or is_open_at; the agent is at (1.5, 2)"};
+  for (int offence = 0; offence < std::ssize(misdeeds); ++offence) {
+    const World world = world_of_offenders(registry, offence);
+    const auto is_reported =
+        Fails<RuleError>(std::string{"in step 35, agent 7 of population \"offenders\" "} + misdeeds[offence]);
     EXPECT_THAT([&] { world.run(100).get(); }, is_reported);
-    EXPECT_THAT([&] { trail.download().get(); }, is_reported);
+    EXPECT_THAT([&] { world.step().get(); }, is_reported);
+  }
+}
+
+TEST_F(RuleTest, OnceItsErrorIsCaughtAWorldCanBeReadAsTheFaultyStepLeftIt) {
+  const World blameless = world_of_offenders(registry, 1, 40);
+  blameless.run(35);
+  // Whether the step is an odd or an even one of its run decides which plane holds the field.
+  for (const int earlier_steps : {0, 1, 34}) {
+    const World world = world_of_offenders(registry, 1);
+    const WorldField trail = world.field("trail");
+    world.run(earlier_steps);
+    world.run(100);
+    EXPECT_THAT([&] { trail.download().get(); }, Fails<RuleError>("in step 35"));
+
+    EXPECT_EQ(trail.download().get(), blameless.field("trail").download().get());
+    EXPECT_EQ(trail.view().download().get(), blameless.field("trail").view().download().get());
+    EXPECT_EQ(world.summary().get().steps, 35);
+    const AgentTable agents = world.snapshot().get().populations[0].agents;
+    EXPECT_THAT(agents["age"], Each(35));
+    EXPECT_EQ(std::ranges::count_if(agents["level"], [](double level) { return level != level; }), 33);
+
+    const Scratch scratch;
+    EXPECT_THROW(trail.fill(0), RuleError);
+    EXPECT_THROW(save_checkpoint(world, scratch / "state"), RuleError);
+    EXPECT_THAT(scratch.names(), testing::IsEmpty());
   }
 }
 

@@ -201,9 +201,9 @@ TEST_F(SmallWorlds, AMemberThatOutgrowsItsRoomFailsAlone) {
 TEST_F(SmallWorlds, AMisdeedIsItsOwnWorldsErrorInTheSameWords) {
   const auto outcomes = expect_plain_outcomes(7, 36, [](Registry& host, int member) {
     const World world{host, {.width = 8, .height = 8}};
-    world.spawn<probes::Offender>(
-        "offenders", 12,
-        {.trail = world.add_field("trail"), .offence = member, .first = member == 6 ? 12 : member});
+    const WorldField trail = world.add_field("trail");
+    world.spawn<probes::Offender>("offenders", {.count = 12, .room = 24},
+                                  {trail, trail, member, member == 6 ? 12 : member});
     return world;
   });
   EXPECT_THAT(outcomes[0], testing::StartsWith("in step 35, agent 0"));

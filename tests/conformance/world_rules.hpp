@@ -89,29 +89,70 @@ struct Breeder {
 };
 STIGMO_AGENT(Breeder, state(parent, order, draw), env(litter, mortality), reach(1), births());
 
-/// Agents from `first` on do wrong in step 35.
+/// Agents from `first` on do wrong in step 35. Until then each deposits 1 in every step.
 struct Offender {
+  int age;
   float level;
 
   struct Env {
+    stigmo::ConstFieldRef view;
     stigmo::FieldRef trail;
     int offence = 0;
     int first = 7;
   };
+  struct Stranger {
+    int age;
+    float level;
+  };
 
   void step(Self& me, const Env& env) {
+    age += 1;
+    me.deposit(env.trail, 1);
     if (me.tick() != 34 || static_cast<int>(me.id()) < env.first) return;
+    const float nan = stigmo::sqrt(level - 1);
     switch (env.offence) {
-      case 0: level = me.move(0, 2) ? me.sense(env.trail, 0, 1.5F) : 0; break;
-      case 1: level = stigmo::log(level - 1); break;
-      case 2: me.move(stigmo::sqrt(level - 1), 1); break;
+      case 0: level = me.move(0, 2) ? me.sense(env.view, 0, 1.5F) : 0; break;
+      case 1: level = nan; break;
+      case 2: me.move(nan, 1); break;
       case 3: me.deposit(env.trail, 1e30F); break;
       case 4: me.claim(0, 1); break;
-      default: me.give_birth(Offender{});
+      case 5: me.give_birth(Stranger{}); break;
+      case 6: me.give_birth(Offender{0, nan}); break;
+      case 7: me.deposit(env.trail, nan); break;
+      default: level = me.sense_at(env.view, nan, 0); me.die();
     }
   }
 };
-STIGMO_AGENT(Offender, state(level), env(trail, offence, first), reach(3));
+STIGMO_AGENT(Offender, state(age, level), env(view, trail, offence, first), reach(3), births());
+
+/// Makes the same small moves in every step, and deposits.
+struct Crawler {
+  float dx;
+  float dy;
+  float amount;
+  float distance;
+
+  struct Env {
+    stigmo::FieldRef trail;
+    int moves = 1;
+    float back = 0;  ///< the share of each move that it then retraces
+    bool is_random = false;
+    int birthday = -1;
+  };
+
+  void step(Self& me, const Env& env) {
+    const float scale = env.is_random ? me.uniform("scale") : 1;
+    for (int move = 0; move < env.moves; ++move) {
+      me.move_by(scale * dx, scale * dy);
+      if (env.back != 0) me.move_by(-env.back * dx, -env.back * dy);
+    }
+    me.deposit(env.trail, scale * amount);
+    distance = me.distance_to(-3.0F * static_cast<float>(me.width()), 0);
+    if (me.tick() == env.birthday) me.give_birth(*this);
+  }
+};
+STIGMO_AGENT(Crawler, state(dx, dy, amount, distance), env(trail, moves, back, is_random, birthday), reach(1),
+             births());
 
 /// Sets a field to a multiple of another, one cell to the left.
 struct Shift {

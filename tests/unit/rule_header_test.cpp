@@ -37,6 +37,49 @@ TEST_F(RuleHeader, IsCompiledOnceAndAgainWhenSomethingThatItIncludesChanges) {
   EXPECT_THAT([&] { Rule::from_file(header, "Ant"); }, IsRefusedWith("no rule \"Ant\"; choose from Drift"));
 }
 
+constexpr const char* char_rule = R"(#include <stigmo/kernels/rule.hpp>
+  struct Ant { struct Env { int level = char(200); }; void step(stigmo::Self&, const Env&) {} };
+  STIGMO_AGENT(Ant, env(level));)";
+
+TEST_F(RuleHeader, HasOneEntryHoweverItsPathIsSpeltAndADamagedOneIsRebuilt) {
+  const auto header = scratch.write("rules/ant.hpp", char_rule);
+  std::filesystem::create_directory_symlink(scratch / "rules", scratch / "link");
+  const auto libraries = [&] {
+    std::vector<std::string> names;
+    std::ranges::copy_if(scratch.names("cache"), std::back_inserter(names),
+                         [](const std::string& name) { return name.find(".so") != name.npos; });
+    return names;
+  };
+  // In another process, since this one must not have the library loaded when it is cut off.
+  EXPECT_EXIT((Rule::from_file(header), std::_Exit(0)), testing::ExitedWithCode(0), "");
+  const std::string library = "cache/" + libraries().at(0);
+  const std::string whole = scratch.read(library);
+  scratch.write(library, whole.substr(0, whole.size() / 2));
+  scratch.write(library + ".draft-1", "");
+  last_write_time(scratch / (library + ".draft-1"),
+                  std::filesystem::file_time_type::clock::now() - std::chrono::days{2});
+
+  for (const auto& path :
+       {header, scratch / "link/ant.hpp", scratch / "rules/../rules/./ant.hpp", relative(header)})
+    EXPECT_EQ(Rule::from_file(path).name(), "Ant");
+  EXPECT_EQ(libraries().size(), 1);
+  EXPECT_EQ(scratch.read(library).size(), whole.size());
+}
+
+TEST_F(RuleHeader, IsNotKeptWhereAGroupCanWrite) {
+  create_directory(scratch / "cache");
+  permissions(scratch / "cache", std::filesystem::perms{0770});
+  EXPECT_THAT([] { Rule::from_text(char_rule); }, IsRefusedWith("STIGMO_CACHE", "group"));
+}
+
+TEST_F(RuleHeader, HasASignedCharWhereTheCompilersOwnIsUnsigned) {
+  const auto compiler = scratch.write("arm-like", "#!/bin/sh\nexec c++ -funsigned-char \"$@\"\n");
+  permissions(compiler, std::filesystem::perms::owner_all);
+  setenv("STIGMO_CXX", compiler.c_str(), 1);
+  EXPECT_EQ(Rule::from_text(char_rule).parameters().at(0).initial, -56);
+  unsetenv("STIGMO_CXX");
+}
+
 TEST_F(RuleHeader, StateMayNotShadowAnAgentsPosition) {
   const Rule rule = Rule::from_text(R"(#include <stigmo/kernels/rule.hpp>
     struct Ant { float x; struct Env {}; void step(stigmo::Self&, const Env&) {} };

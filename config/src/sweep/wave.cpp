@@ -1,10 +1,11 @@
 #include "sweep/wave.hpp"
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <future>
 #include <stigmo/config/detail/model_description.hpp>
+#include <stigmo/objects/detail/crash_note.hpp>
 #include <stigmo/objects/detail/summaries.hpp>
 #include <stigmo/objects/detail/writers.hpp>
 #include <utility>
@@ -26,6 +27,19 @@ double rough_bytes(const ModelDescription& model) {
   for (const RuleDescription& part : model.populations)
     bytes += 32 * static_cast<double>(std::max(part.spawn.count, part.spawn.room));
   return bytes;
+}
+
+/// Such as "runs 2, 5 to 9 of the sweep".
+std::string describe_runs(std::vector<int64> runs) {
+  std::ranges::sort(runs);
+  std::vector<std::string> ranges;
+  for (auto first = runs.begin(); first != runs.end();) {
+    const auto last = std::adjacent_find(first, runs.end(), [](int64 a, int64 b) { return b != a + 1; });
+    const int64 end = last == runs.end() ? runs.back() : *last;
+    ranges.push_back(end == *first ? fmt::to_string(end) : fmt::format("{} to {}", *first, end));
+    first += end - *first + 1;
+  }
+  return fmt::format("{} {} of the sweep", runs.size() == 1 ? "run" : "runs", fmt::join(ranges, ", "));
 }
 
 /// Notes a failure that is the run's own in its row. One of the device or the engine ends the sweep instead,
@@ -68,10 +82,7 @@ std::optional<std::vector<SweepRow>> Wave::play_round(const Take& take) {
   std::vector<SweepRow> ended;
   fill(take, ended);
   if (members_.empty()) return ended.empty() ? std::nullopt : std::optional{std::move(ended)};
-  queue_work();
-  const bool was_cut_off = wait_for_work();
-
-  summarize();
+  const bool was_cut_off = step_members();
   const std::size_t played = members_.size();
   // Those that had a turn go last, so that a long run cannot starve the others where runs take turns.
   std::list<Member> served;
@@ -121,6 +132,20 @@ bool Wave::admit(int64 run) {
     return false;
   }
   return true;
+}
+
+bool Wave::step_members() {
+  std::vector<int64> runs;
+  for (const Member& member : members_) runs.push_back(member.row.run);
+  const CrashNote note{describe_runs(std::move(runs))};
+  try {
+    queue_work();
+    const bool was_cut_off = wait_for_work();
+    summarize();
+    return was_cut_off;
+  } catch (const DeviceError& error) {
+    throw DeviceError{fmt::format("during {}: {}", note.activity(), error.what())};
+  }
 }
 
 void Wave::queue_work() {

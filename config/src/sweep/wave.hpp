@@ -39,6 +39,8 @@ class Wave {
 
   void fill(const Take& take, std::vector<SweepRow>& ended);
   bool admit(int64 run);
+  /// Plays the round, and returns whether it had to cut a run off. A crash or a DeviceError names the runs.
+  bool step_members();
   void queue_work();
   /// Whether it had to cut a run off.
   bool wait_for_work() const;

@@ -10,8 +10,18 @@
 namespace stigmo::detail {
 namespace {
 
-constexpr const char* nvrtc_options[] = {"-std=c++20", "-default-device", "-fmad=false",
-                                         "-ftz=false", "-prec-div=true",  "-prec-sqrt=true"};
+constexpr const char* nvrtc_options[] = {
+    "-std=c++20",
+    "-default-device",
+    "-fmad=false",
+    "-ftz=false",
+    "-prec-div=true",
+    "-prec-sqrt=true",
+#ifndef __x86_64__
+    // NVRTC follows the host, where a plain char is otherwise unsigned.
+    "-Xcudafe=--signed_chars",
+#endif
+};
 
 /// NVRTC is opened on first use, so that only those who compile a kernel need it.
 void* nvrtc_symbol(const char* name) {

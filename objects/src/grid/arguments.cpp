@@ -7,16 +7,10 @@
 #include <stigmo/engine/buffer.hpp>
 #include <stigmo/engine/launch.hpp>
 #include <stigmo/kernels/detail/field_kernels.hpp>
+#include <stigmo/objects/detail/warnings.hpp>
 
 namespace stigmo::detail {
 namespace {
-
-std::optional<int32> locate_on_axis(double at, int32 length, bool wraps) {
-  if (at >= 0 && at < length) return static_cast<int32>(at);
-  if (!wraps || !std::isfinite(at)) return std::nullopt;
-  const double wrapped = std::fmod(std::floor(at), length);
-  return static_cast<int32>(wrapped < 0 ? wrapped + length : wrapped);
-}
 
 [[noreturn]] void refuse_cell(float value, int64 index, Rectangle area) {
   refuse_value(value, fmt::format("the value for cell ({}, {})", area.x + index % area.width,
@@ -28,6 +22,13 @@ std::optional<int32> locate_on_axis(double at, int32 length, bool wraps) {
 void check_position_count(std::size_t count) {
   if (count >> 31 != 0)
     throw InputError{fmt::format("one call takes fewer than 2^31 positions, not {}", count)};
+}
+
+std::optional<int32> locate_on_axis(double at, int32 length, bool wraps) {
+  if (at >= 0 && at < length) return static_cast<int32>(at);
+  if (!wraps || !std::isfinite(at)) return std::nullopt;
+  const double wrapped = std::fmod(std::floor(at), length);
+  return static_cast<int32>(wrapped < 0 ? wrapped + length : wrapped);
 }
 
 Cell locate(const FieldShape& shape, Position position, std::size_t index) {
@@ -45,6 +46,19 @@ Cell locate(const FieldShape& shape, Position position, std::size_t index) {
 void refuse_value(float value, const std::string& what) {
   throw InputError{
       fmt::format("{} is {}, but must be finite and at most {} in size", what, value, value_limit)};
+}
+
+void warn_of_tiny_rates(Field& field, float diffusion, float evaporation) {
+  // Each step rounds a value by up to 2^-24 of itself, which is 0.1% of a change by this share.
+  constexpr float min_precise_rate = 0x1p-14F;
+  const auto is_tiny = [](float rate) { return rate > 0 && rate < min_precise_rate; };
+  if (!is_tiny(diffusion) && !is_tiny(evaporation)) return;
+  if (field.member.index() != 0 || field.has_warned_of_rates.exchange(true)) return;
+  warn(field.name(),
+       fmt::format(
+           "its {} is below {:.2g}, so rounding to float32 changes its effect by more than 0.1% or undoes "
+           "it; let a step stand for a longer time, so that the rate is larger",
+           is_tiny(diffusion) ? "diffusion" : "evaporation", min_precise_rate));
 }
 
 void check_area(const FieldShape& shape, Rectangle area) {

@@ -9,11 +9,16 @@ namespace stigmo::detail {
 
 /// Positions are counted in 32 bits on the device.
 void check_position_count(std::size_t count);
+/// The cell of a coordinate, wrapped if the ends join. None beyond a closed end, or if it is not finite.
+std::optional<int32> locate_on_axis(double at, int32 length, bool wraps);
 /// The cell of position number `index`.
 Cell locate(const FieldShape& shape, Position position, std::size_t index);
 
 inline bool is_allowed_value(float value) { return stigmo::abs(value) <= value_limit; }
 [[noreturn]] void refuse_value(float value, const std::string& what);
+
+/// Throws nothing, but warns once for each field of a rate that is too small for float32.
+void warn_of_tiny_rates(Field& field, float diffusion, float evaporation);
 
 void check_area(const FieldShape& shape, Rectangle area);
 /// `values` must fill `area`.

@@ -71,6 +71,7 @@ NeighborTable checked_table(const detail::FieldShape& shape, const Walls& walls)
 PheromoneGrid::PheromoneGrid(Registry& registry, const GridOptions& options)
     : field_{
           detail::create_whole_or_split<Field>(registry, "grid", options, detail::checked_shape(options))} {
+  detail::warn_of_tiny_rates(*field_.lock(), options.diffusion, options.evaporation);
   change_field(field_.lock(), [](Device& device, Field& field) { field.reset(device); });
 }
 
@@ -107,6 +108,7 @@ Run PheromoneGrid::run(int64 steps) const {
 
 Future<void> PheromoneGrid::set_rates(float diffusion, float evaporation) const {
   detail::check_rates(diffusion, evaporation);
+  detail::warn_of_tiny_rates(*field_.lock(), diffusion, evaporation);
   return change_field(field_.lock(),
                       [=](Device& /*device*/, Field& field) { field.set_rates(diffusion, evaporation); });
 }

@@ -5,6 +5,7 @@
 #include <stigmo/kernels/detail/world_kernels.hpp>
 
 #include "agent_tables.hpp"
+#include "plan.hpp"
 
 namespace stigmo::detail {
 namespace {
@@ -29,18 +30,23 @@ void sum_levels(Device& device, CountTree level) {
 }  // namespace
 
 AgentStore::AgentStore(Executor& executor, std::string name, const Rule& rule, int64 room,
-                       const FieldShape& shape, Rows rows)
+                       const WorldPlan& plan, Rows rows)
     : name_{std::move(name)},
       counters_{rule.counters()},
       room_{room},
-      width_{shape.width},
-      height_{shape.height},
+      width_{plan.shape.width},
+      height_{plan.shape.height},
       rows_{rows},
       gives_birth_{code_of(rule).gives_birth} {
   const StructLayout layout = code_of(rule).state();
   members_ = members_of(layout);
   default_state_.resize(divide_up(layout.bytes, 4));
   for (const PlacedMember& member : members_) member.write(default_state_.data(), member.initial);
+  for (const char* remainder :
+       std::span{remainder_names}.first(plan.options.fine_positions ? remainder_columns : 0)) {
+    members_.push_back({{remainder}, static_cast<int32>(4 * default_state_.size())});
+    default_state_.push_back(0);
+  }
 
   const std::string purpose = "population \"" + name_ + '"';
   const uint64 column_bytes = column_stride(room) * sizeof(uint32);
@@ -140,7 +146,7 @@ SortedSlots AgentStore::surely_within(Rows core, int32 stride) const {
 
 void AgentStore::admit_children(Device& device, Tick tick, int32 population) const {
   sum_levels(device, nursery().buckets);
-  device.launch(admit_children_kernel, {room_}, nursery(), columns(), census());
+  device.launch(admit_children_kernel, {room_}, tick, nursery(), columns(), census());
   device.launch(count_children_kernel, {1}, tick, population, nursery(), census());
   buckets_.clear(device);
 }

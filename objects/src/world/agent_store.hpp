@@ -9,6 +9,10 @@ namespace stigmo::detail {
 
 struct SortedSlots;
 struct StateMasks;
+struct WorldPlan;
+
+/// The columns that fine positions add to every population, by axis.
+inline constexpr const char* remainder_names[remainder_columns] = {"x_remainder", "y_remainder"};
 
 /// Memory that starts as zeros, once a task has called `clear`.
 class ZeroedBlock : public Block {
@@ -30,11 +34,12 @@ class ZeroedBlock : public Block {
 /// The members that take a Device, and those below them, are for tasks.
 class AgentStore {
  public:
-  /// Allocates room for `room` agents of `rule` who live in these rows of a grid.
-  AgentStore(Executor& executor, std::string name, const Rule& rule, int64 room, const FieldShape& shape,
+  /// Allocates room for `room` agents of `rule` who live in these rows of the plan's world.
+  AgentStore(Executor& executor, std::string name, const Rule& rule, int64 room, const WorldPlan& plan,
              Rows rows);
 
   int64 room() const { return room_; }
+  /// The rule's state, and then any remainders.
   const std::vector<PlacedMember>& members() const { return members_; }
 
   /// Replaces all agents. Columns that the table lacks get the rule's defaults. The table has been checked.
@@ -42,6 +47,8 @@ class AgentStore {
   /// Overwrites state columns, of agents that are still in the order in which they were loaded.
   void overwrite(Device& device, const std::vector<AgentColumn>& given);
   WorldSnapshot::Population save(Device& device) const;
+  /// A table of the agent with this ID, or an empty one.
+  AgentTable find(Device& device, uint64 id) const;
   /// Of the stores of all the member's team.
   PopulationSummary summarize(Device& device, const Member& member) const;
   // Its parts, for summaries of many stores at once.
@@ -73,6 +80,7 @@ class AgentStore {
   std::vector<CounterValue> counters_of(const Census& census) const;
   /// Host copies of the first `slots` of every column, in `words`.
   AgentColumns read_columns(Device& device, int64 slots, std::vector<uint32>& words) const;
+  AgentTable table_of(const AgentColumns& host, const std::vector<uint32>& slots) const;
   void write_columns(Device& device, const AgentColumns& host) const;
   void fill_state(const AgentColumns& host, const std::vector<AgentColumn>& given) const;
 

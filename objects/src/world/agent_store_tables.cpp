@@ -93,6 +93,33 @@ std::vector<CounterValue> AgentStore::counters_of(const Census& census) const {
   return values;
 }
 
+AgentTable AgentStore::table_of(const AgentColumns& host, const std::vector<uint32>& slots) const {
+  AgentTable agents;
+  for (const uint32 slot : slots) {
+    agents.ids.push_back(host.id(slot));
+    agents.x.push_back(float_of(host.at(AgentColumns::x, slot)));
+    agents.y.push_back(float_of(host.at(AgentColumns::y, slot)));
+  }
+  for (const PlacedMember& member : members_) {
+    const PlacedMember part = within_word(member);
+    std::vector<double>& values = agents.state.emplace_back(AgentColumn{member.name, {}, member.type}).values;
+    values.reserve(slots.size());
+    for (const uint32 slot : slots) values.push_back(part.read(&word_of(host, member, slot)));
+  }
+  return agents;
+}
+
+AgentTable AgentStore::find(Device& device, uint64 id) const {
+  Census now{};
+  device.read(&now, census());
+  std::vector<uint32> words;
+  const AgentColumns host = read_columns(device, now.slots, words);
+  for (uint32 slot = 0; slot < now.slots; ++slot) {
+    if (!host.is_vacant(slot) && host.id(slot) == id) return table_of(host, {slot});
+  }
+  return {};
+}
+
 WorldSnapshot::Population AgentStore::save(Device& device) const {
   Census now{};
   device.read(&now, census());
@@ -104,20 +131,10 @@ WorldSnapshot::Population AgentStore::save(Device& device) const {
     if (!host.is_vacant(slot)) living.emplace_back(host.id(slot), slot);
   }
   std::sort(living.begin(), living.end());
-
-  AgentTable agents;
-  for (const auto& [id, slot] : living) {
-    agents.ids.push_back(id);
-    agents.x.push_back(float_of(host.at(AgentColumns::x, slot)));
-    agents.y.push_back(float_of(host.at(AgentColumns::y, slot)));
-  }
-  for (const PlacedMember& member : members_) {
-    const PlacedMember part = within_word(member);
-    std::vector<double>& values = agents.state.emplace_back(AgentColumn{member.name, {}, member.type}).values;
-    values.reserve(living.size());
-    for (const auto& agent : living) values.push_back(part.read(&word_of(host, member, agent.second)));
-  }
-  return {name_, std::move(agents), now.next_id, counters_of(now)};
+  std::vector<uint32> slots(living.size());
+  std::ranges::transform(living, slots.begin(), &std::pair<uint64, uint32>::second);
+  living = decltype(living){};  // frees it before the table takes memory
+  return {name_, table_of(host, slots), now.next_id, counters_of(now)};
 }
 
 }  // namespace stigmo::detail

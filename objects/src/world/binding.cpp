@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 
 #include "layout.hpp"
-#include "rule_source.hpp"
 
 namespace stigmo::detail {
 namespace {
@@ -25,13 +25,14 @@ void check_terrain(const RulePart& part, const FieldShape& shape) {
 }
 
 /// Tables and statistics list a rule's state and counters beside what every population has.
-void check_member_names(const Rule& rule) {
+void check_member_names(const Rule& rule, const WorldOptions& world) {
   const auto refuse = [&](const std::string& name) {
     throw InputError{fmt::format(
         "rule {}: every population has \"{}\" already, so give that member another name", rule.name(), name)};
   };
   for (const RuleMember& member : rule.state()) {
     if (member.name == "id" || member.name == "x" || member.name == "y") refuse(member.name);
+    if (world.fine_positions && std::ranges::count(remainder_names, member.name) != 0) refuse(member.name);
   }
   for (const std::string& counter : rule.counters()) {
     if (counter == "count") refuse(counter);
@@ -54,9 +55,12 @@ void provide_for_cells(const RulePart& part, WorldPlan& plan) {
 
 }  // namespace
 
-RulePart unbound_rule(const std::string& name, const Rule& rule, const Executor& executor) {
-  check_member_names(rule);
-  const RuleCode& code = code_for(rule, executor.info().compute_capability);
+RulePart unbound_rule(const std::string& name, const Rule& rule, const WorldState& world) {
+  const auto plan = world.plan();
+  check_member_names(rule, plan->options);
+  // Each engine's code is compiled now, so that an error in it is thrown at once.
+  for (const auto& strip : world.followers) plan->code_on(strip->executor(), rule);
+  const RuleCode& code = plan->code_on(world.executor(), rule);
   const StructLayout layout = code.env();
   RulePart part{name, rule, &code, layout.defaults};
   for (const PlacedMember& member : members_of(layout)) {

@@ -1,10 +1,13 @@
 #pragma once
 
-#include "plan.hpp"
+#include "safety/trapping_guard.hpp"
+#include "world_state.hpp"
 
 namespace stigmo::detail {
 
-/// What a rule did wrong, in the words of a RuleError. `moment` leads them: "in step 7".
-std::string describe_fault(const Fault& fault, const WorldPlan& plan, const std::string& moment);
+/// The fault that the world's clock has shown, in the words of a RuleError. `moment` leads them: "in step 7".
+/// It is for tasks, and every strip of a split world calls it and gets the same words.
+std::string describe_fault(Device& device, const WorldState& world, const WorldPlan& plan,
+                           const TrappingGuard& guard, const std::string& moment);
 
 }  // namespace stigmo::detail

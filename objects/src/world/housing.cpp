@@ -26,7 +26,7 @@ AgentTable Housing::own_part(const AgentTable& all) const {
 std::shared_ptr<AgentStore> Housing::new_store(Device& device, std::size_t population,
                                                const WorldSnapshot::Population& agents, int64 room) const {
   const RulePart& part = plan_.populations[population];
-  auto store = std::make_shared<AgentStore>(executor_, part.name, part.rule, room, plan_.shape,
+  auto store = std::make_shared<AgentStore>(executor_, part.name, part.rule, room, plan_,
                                             strips_of(plan_.shape, member_).own(member_.index()));
   store->load(device, agents);
   return store;

@@ -1,7 +1,5 @@
 #include "layout.hpp"
 
-#include "rule_source.hpp"
-
 namespace stigmo::detail {
 
 void lay_out(WorldPlan& plan, Executor& executor, Rows fed_rows) {
@@ -10,7 +8,7 @@ void lay_out(WorldPlan& plan, Executor& executor, Rows fed_rows) {
     for (SourcePart& source : part.sources) source.allocate(*part.field, fed_rows);
   }
   for (std::vector<RulePart>* parts : {&plan.populations, &plan.cell_rules}) {
-    for (RulePart& part : *parts) part.code = &code_for(part.rule, executor.info().compute_capability);
+    for (RulePart& part : *parts) part.code = &plan.code_on(executor, part.rule);
   }
 }
 

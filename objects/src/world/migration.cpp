@@ -96,7 +96,7 @@ void Migration::receive(Device& device, std::optional<Tick> tick) {
                             strips_.around(member_.index(), depths_.ghosts),
                             strips_.height};
     device.launch(deliver_agents_kernel, {letter_room_[index], neighbors_ + 1},
-                  tick ? &tick->clock->halted : nullptr, delivery);
+                  tick ? &tick->clock->skips[tick->offset + 1] : nullptr, delivery);
   }
 }
 

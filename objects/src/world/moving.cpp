@@ -21,7 +21,7 @@ void copy_plan(const WorldPlan& old, const std::shared_ptr<WorldState>& world) {
   }
   for (RulePart& part : plan.populations) {
     part.agents =
-        std::make_shared<AgentStore>(executor, part.name, part.rule, part.room, plan.shape, plan.held_rows);
+        std::make_shared<AgentStore>(executor, part.name, part.rule, part.room, plan, plan.held_rows);
   }
   lay_out(plan, executor, plan.held_rows);
   edit.fresh() = provide_scratch_space(plan, executor);
@@ -37,6 +37,7 @@ void copy_plan(const WorldPlan& old, const std::shared_ptr<WorldState>& world) {
 void World::move_to(Engine& target) const {
   using detail::WorldState;
   const auto make = [&](const WorldState& old) {
+    old.check();  // a world that has failed can be read, but a copy of it must not run on
     return new WorldState{executor_of(target), old.name(), old.plan()->options};
   };
   detail::move_object(state_, target, make,

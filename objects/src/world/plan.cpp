@@ -5,6 +5,7 @@
 #include <stigmo/kernels/detail/field_kernels.hpp>
 
 #include "grid/topology.hpp"
+#include "rule_source.hpp"
 
 namespace stigmo::detail {
 
@@ -34,6 +35,14 @@ bool RulePart::settles() const {
   return claims || std::any_of(bindings.begin(), bindings.end(), [](const FieldBinding& binding) {
            return binding.member.type == MemberType::stock;
          });
+}
+
+const RuleCode& WorldPlan::code_on(const Executor& executor, const Rule& rule) const {
+  const DeviceInfo& engine = executor.info();
+  if (!options.check) return code_for(rule, engine.compute_capability);
+  if (engine.kind != EngineKind::cpu)
+    throw InputError{"rules can be checked only on the CPU, and this world is on " + engine.name};
+  return checked_code_for(rule);
 }
 
 Lattice WorldPlan::lattice() const {

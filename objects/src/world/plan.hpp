@@ -82,6 +82,9 @@ struct WorldPlan {
   /// Whether a step is nothing else, so that a pass may take several.
   bool only_diffuses() const;
 
+  /// A rule's code as this world runs it on that engine. Throws InputError.
+  const RuleCode& code_on(const Executor& executor, const Rule& rule) const;
+
   /// For rules, which have square cells.
   Lattice lattice() const;
   int64 padded_cells() const { return row_pitch(shape.width) * shape.height; }

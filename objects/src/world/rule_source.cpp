@@ -9,6 +9,7 @@
 
 #include "cache.hpp"
 #include "members.hpp"
+#include "safety/trapping_guard.hpp"
 
 namespace stigmo {
 namespace detail {
@@ -20,22 +21,20 @@ std::vector<SourceFile> embedded_headers();
 class RuleSource {
  public:
   static RuleSource& load(const std::filesystem::path& header) {
-    static std::mutex mutex;
-    static auto& loaded = *new std::map<std::filesystem::path, RuleSource>;
-    const std::lock_guard lock{mutex};
-
     const std::filesystem::path folder = cache_files(embedded_headers());
-    const std::filesystem::path prelude = folder / "stigmo/kernels/detail/loadable_pack.hpp";
-    const std::vector<SourceFile> sources = collect_sources(header, {folder});
-    const std::filesystem::path path = cached_library(sources, prelude, folder, false);
-    void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
-    if (!library)
-      library = dlopen(cached_library(sources, prelude, folder, true).c_str(), RTLD_NOW | RTLD_LOCAL);
-    if (!library) throw std::runtime_error{std::string{"it cannot be loaded: "} + dlerror()};
-    return loaded.try_emplace(path, sources, library).first->second;
+    return load(collect_sources(header, {folder}), folder, Checks::division);
+  }
+
+  /// The same sources with every check. They must not have changed since they were loaded.
+  const RuleSource& checked() {
+    const std::lock_guard lock{mutex_};
+    if (!checked_) checked_ = &load(sources_, cache_files(embedded_headers()), Checks::all);
+    return *checked_;
   }
 
   RuleSource(std::vector<SourceFile> sources, void* library) : sources_{std::move(sources)} {
+    reinterpret_cast<void (*)(const CheckHooks*)>(dlsym(library, "stigmo_set_check_hooks"))(
+        &TrappingGuard::hooks);
     const auto rule_at = reinterpret_cast<const RuleCode* (*)(int32)>(dlsym(library, "stigmo_rule_at"));
     for (int32 index = 0; rule_at && rule_at(index); ++index) rules_.insert(rules_.begin(), rule_at(index));
   }
@@ -78,6 +77,19 @@ class RuleSource {
   }
 
  private:
+  /// `folder` holds Stigmo's own headers.
+  static RuleSource& load(const std::vector<SourceFile>& sources, const std::filesystem::path& folder,
+                          Checks checks) {
+    static std::mutex mutex;
+    static auto& loaded = *new std::map<std::filesystem::path, RuleSource>;
+    const std::lock_guard lock{mutex};
+    const std::filesystem::path path =
+        cached_library(sources, folder / "stigmo/kernels/detail/loadable_pack.hpp", folder, checks);
+    void* const library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+    if (!library) throw std::runtime_error{std::string{"it cannot be loaded: "} + dlerror()};
+    return loaded.try_emplace(path, sources, library).first->second;
+  }
+
   struct Build {
     std::vector<CompiledImage> compiled;
     std::vector<GpuImage> images;
@@ -89,6 +101,7 @@ class RuleSource {
   std::vector<const RuleCode*> rules_;
   std::mutex mutex_;
   std::map<int32, Build> builds_;
+  const RuleSource* checked_ = nullptr;
 };
 
 namespace {
@@ -113,6 +126,13 @@ const RuleCode& code_for(const Rule& rule, int32 compute_capability) {
   return blaming_rule(source->name(), [&]() -> const RuleCode& {
     return source->with_images(code_of(rule), compute_capability);
   });
+}
+
+const RuleCode& checked_code_for(const Rule& rule) {
+  RuleSource* const source = source_of(rule);
+  if (!source) return code_of(rule);
+  return blaming_rule(source->name(),
+                      [&]() -> const RuleCode& { return source->checked().find(rule.name()); });
 }
 
 }  // namespace detail

@@ -8,4 +8,8 @@ namespace stigmo::detail {
 /// first use. With 0 no GPU's are needed. Throws InputError.
 const RuleCode& code_for(const Rule& rule, int32 compute_capability);
 
+/// The code of a rule from a header, compiled for a CPU with every check. Any other rule has only its usual
+/// code. Throws InputError.
+const RuleCode& checked_code_for(const Rule& rule);
+
 }  // namespace stigmo::detail

@@ -9,6 +9,7 @@
 
 #include "grid/topology.hpp"
 #include "open_cells.hpp"
+#include "positions.hpp"
 
 namespace stigmo::detail {
 namespace {
@@ -42,12 +43,6 @@ int64 shuffled(int64 index, int64 size, uint64 key) {
   return index;
 }
 
-/// Rounding must not carry it into the next cell.
-float somewhere_in(int32 cell, uint32 bits) {
-  const auto edge = static_cast<float>(cell);
-  return std::min(edge + unit_float(bits), float_of(bits_of(edge + 1) - 1));
-}
-
 /// Whether the options say something of each agent, so that none can be left out.
 bool tells_agents_apart(const AgentTable& agents) {
   const auto is_for_all = [](const AgentColumn& column) { return column.values.size() == 1; };
@@ -57,23 +52,36 @@ bool tells_agents_apart(const AgentTable& agents) {
 
 /// Leaves out those that fall outside `rows`.
 void scatter(const WorldPlan& plan, const RulePart& part, const SpawnOptions& options, Rows rows,
-             AgentTable& agents) {
+             const std::vector<int64>& claimed, AgentTable& agents) {
   const bool has_ids = !agents.ids.empty();
-  const OpenCells cells{plan.options.table, checked_region(plan, part, options.region), rows};
-  if (part.claims ? options.count > cells.size() : options.count > 0 && cells.size() == 0) {
-    throw InputError{fmt::format("{}: {} agents{} do not fit on {} open cells", part.title(), options.count,
-                                 part.claims ? " that claim a cell each" : "", cells.size())};
+  const Rectangle region = checked_region(plan, part, options.region);
+  // An agent whose cell is claimed may end up in any row.
+  const OpenCells cells{plan.options.table, region, claimed.empty() ? rows : Rows{0, plan.shape.height}};
+  const int64 width = plan.shape.width;
+  const int64 taken = std::ranges::count_if(claimed, [&](int64 index) {
+    const int64 x = index % width - region.x;
+    const int64 y = index / width - region.y;
+    return x >= 0 && x < region.width && y >= 0 && y < region.height;
+  });
+  if (part.claims ? options.count > cells.size() - taken : options.count > 0 && cells.size() == 0) {
+    throw InputError{
+        fmt::format("{}: {} agents{} do not fit on {} open cells{}", part.title(), options.count,
+                    part.claims ? " that claim a cell each" : "", cells.size(),
+                    taken == 0 ? "" : fmt::format(", of which other agents that claim hold {}", taken))};
   }
   const uint64 key = derive(plan.random_key(part.name), hash_name("place"));
 
+  int64 spare = options.count;  // the first place in the shuffled order that no agent has
   for (int64 index = 0; index < options.count; ++index) {
     const uint64 bits = derive(key, index);
-    const std::optional<Cell> cell = cells.find(part.claims ? shuffled(index, cells.size(), ~key)
-                                                            : static_cast<int64>(mix(bits) % cells.size()));
-    if (!cell) continue;
+    std::optional<Cell> cell = cells.find(part.claims ? shuffled(index, cells.size(), ~key)
+                                                      : static_cast<int64>(mix(bits) % cells.size()));
+    while (cell && std::ranges::binary_search(claimed, cell->y * width + cell->x))
+      cell = cells.find(shuffled(spare++, cells.size(), ~key));
+    if (!cell || !rows.contain(cell->y, plan.shape.height)) continue;
     if (!has_ids) agents.ids.push_back(index);
-    agents.x.push_back(somewhere_in(cell->x, static_cast<uint32>(bits)));
-    agents.y.push_back(somewhere_in(cell->y, static_cast<uint32>(bits >> 32)));
+    agents.x.push_back(coordinate_in(cell->x, unit_float(static_cast<uint32>(bits))));
+    agents.y.push_back(coordinate_in(cell->y, unit_float(upper_half(bits))));
   }
 }
 
@@ -105,13 +113,35 @@ int64 room_for(const RulePart& part, const SpawnOptions& options) {
   return part.code->gives_birth ? std::min(4 * count + 1024, most_agents) : count;
 }
 
+std::vector<int64> claimed_cells(const std::shared_ptr<WorldState>& world,
+                                 const std::shared_ptr<const WorldPlan>& plan) {
+  if (std::ranges::none_of(plan->populations, &RulePart::claims)) return {};
+  const auto list_cells = [](Device& device, const WorldState& strip, const WorldPlan& local) {
+    std::vector<int64> cells;
+    for (const RulePart& part : local.populations) {
+      if (!part.claims) continue;
+      const AgentTable agents = part.agents->save(device).agents;
+      for (std::size_t i = 0; i < agents.size(); ++i)
+        cells.push_back(static_cast<int64>(agents.y[i]) * local.shape.width +
+                        static_cast<int64>(agents.x[i]));
+    }
+    return strip.member.concatenate(std::move(cells));
+  };
+  std::vector<int64> cells = submit_on(world, plan, false, list_cells).get();
+  std::ranges::sort(cells);
+  cells.erase(std::unique(cells.begin(), cells.end()), cells.end());
+  return cells;
+}
+
 WorldSnapshot::Population first_agents(const WorldPlan& plan, const RulePart& part,
-                                       const SpawnOptions& options, Rows rows) {
+                                       const SpawnOptions& options, Rows rows,
+                                       const std::vector<int64>& claimed) {
   WorldSnapshot::Population population{part.name, options.agents};
   AgentTable& agents = population.agents;
+  wrap_positions(plan, agents);
   if (tells_agents_apart(agents)) rows = {0, plan.shape.height};
   if (agents.x.empty() && agents.y.empty()) {
-    scatter(plan, part, options, rows, agents);
+    scatter(plan, part, options, rows, claimed, agents);
   } else if (options.region || (options.count != 0 && options.count != std::ssize(agents.x))) {
     throw InputError{part.title() + ": give either positions, or a count and a region"};
   }
@@ -157,7 +187,14 @@ void check_agents(const WorldPlan& plan, const RulePart& part, const WorldSnapsh
   for (const AgentColumn& column : agents.state) {
     const PlacedMember& member = members[index_of(members, column.name, title, "state")];
     if (column.values.size() != 1) check_length(column.name, column.values.size());
-    for (const double value : column.values) member.check(value, title);
+    const bool is_remainder =
+        plan.options.fine_positions && &member >= &members.back() + 1 - remainder_columns;
+    for (const double value : column.values) {
+      member.check(value, title);
+      if (is_remainder && std::abs(value) > max_remainder)
+        throw InputError{
+            fmt::format("{}: \"{}\" must be within ±{}, not {}", title, column.name, max_remainder, value)};
+    }
   }
 }
 

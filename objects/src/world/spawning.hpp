@@ -3,17 +3,23 @@
 
 #include <stigmo/objects/detail/stored_map.hpp>
 
-#include "plan.hpp"
+#include "world_state.hpp"
 
 namespace stigmo::detail {
 
 /// The room that a population gets.
 int64 room_for(const RulePart& part, const SpawnOptions& options);
 
+/// The cells in which the agents of populations that claim stand, each once and in order of index. It waits
+/// for the world's queued work if there is such a population.
+std::vector<int64> claimed_cells(const std::shared_ptr<WorldState>& world,
+                                 const std::shared_ptr<const WorldPlan>& plan);
+
 /// The positions and IDs that the options give or imply, and their state columns; checked.
-/// Agents outside `rows` may be left out.
+/// Agents outside `rows` may be left out. Those placed at random keep off the `claimed` cells.
 WorldSnapshot::Population first_agents(const WorldPlan& plan, const RulePart& part,
-                                       const SpawnOptions& options, Rows rows);
+                                       const SpawnOptions& options, Rows rows,
+                                       const std::vector<int64>& claimed);
 
 /// Checks that the population has room for so many.
 void check_count(const RulePart& part, int64 count);

@@ -8,6 +8,7 @@
 #include <stigmo/kernels/detail/world_kernels.hpp>
 
 #include "faults.hpp"
+#include "rounding.hpp"
 #include "stages.hpp"
 
 namespace stigmo::detail {
@@ -31,7 +32,9 @@ void Stepper::start(std::size_t population) {
   RuleLaunch<AgentScene> launch = agent_launch(population);
   launch.scene.random_key = mix(launch.scene.random_key);  // not the first step's numbers
   device_.launch(program, launch);
-  read_clock("at its start");
+  const WorldClock before = world_.time();
+  world_.read_clock(device_);
+  react_to_clock(before, "at its start");
 }
 
 int64 Stepper::advance(int64 steps) {
@@ -59,13 +62,15 @@ int64 Stepper::advance(int64 steps) {
 void Stepper::take_steps(int64 end) {
   for (step_ = world_.time().steps; step_ < end;)
     issue_round(static_cast<int32>(min<int64>(end - step_, steps_in_round)));
-  read_clock();
-  // Steps that were issued after a stop have swapped planes here and written nothing there.
-  if ((step_ - world_.time().steps) % 2 != 0) {
+  const WorldClock before = world_.time();
+  world_.read_clock(device_);
+  // Steps that were issued after a stop or a fault have swapped planes here and written nothing there.
+  if ((step_ - world_.time().steps_taken()) % 2 != 0) {
     for (const FieldPart& part : plan_.fields) {
       if (part.swaps_in_step() == 1) part.field->swap_planes();
     }
   }
+  react_to_clock(before);
 }
 
 void Stepper::issue_round(int32 steps) {
@@ -98,7 +103,7 @@ void Stepper::act(const RulePart& part, std::size_t population) {
 }
 
 void Stepper::serve_takes(const RulePart& part, std::size_t /*population*/, const FieldBinding& binding) {
-  device_.launch(serve_takes_kernel, {part.agents->room()}, queues_of(binding, plan_),
+  device_.launch(serve_takes_kernel, {part.agents->room()}, tick(), queues_of(binding, plan_),
                  plan_.fields[binding.field].field->values());
 }
 
@@ -130,7 +135,7 @@ void Stepper::rule_cells(const RulePart& part, std::size_t rule) {
 
 void Stepper::diffuse(std::size_t field) {
   const FieldPart& part = plan_.fields[field];
-  StepExtras extras{.halted = &world_.clock()->halted};
+  StepExtras extras{.halted = &world_.clock()->skips[offset_]};
   if (diffusion_reads_tallies(part, plan_)) {
     const DepositTray tray = part.tray(step_);
     extras.tallies = tray.tallies;
@@ -161,21 +166,20 @@ RuleLaunch<AnyScene> Stepper::launch_of(const RulePart& part, int32 rule) const 
   const Lattice lattice = plan_.lattice();
   const auto across = WorldAxis::of(lattice.width, lattice.wraps_x());
   const auto down = WorldAxis::of(lattice.height, lattice.wraps_y());
-  static_cast<Scene&>(launch.scene) = {
-
-      .tick = tick(),
-      .lattice = lattice,
-      .across = across,
-      .down = down,
-      .pitch = static_cast<uint32>(lattice.pitch),
-      .reach = part.reach,
-      .laps = max(across.laps(part.reach), down.laps(part.reach)),
-      .rule = rule,
-      .random_key = plan_.random_key(part.name),
-      .rows = plan_.ruled_rows};
-  for (const FieldBinding& binding : part.bindings) {
+  static_cast<Scene&>(launch.scene) = {.tick = tick(),
+                                       .lattice = lattice,
+                                       .across = across,
+                                       .down = down,
+                                       .pitch = static_cast<uint32>(lattice.pitch),
+                                       .reach = part.reach,
+                                       .laps = max(across.laps(part.reach), down.laps(part.reach)),
+                                       .rule = rule,
+                                       .random_key = plan_.random_key(part.name),
+                                       .rows = plan_.ruled_rows,
+                                       .guard = device_.cuda() ? nullptr : &guard_};
+  for (uint32 place = 0; const FieldBinding& binding : part.bindings) {
     const FieldPart& bound = plan_.fields[binding.field];
-    const ConstFieldRef field{{}, bound.field->values(), bound.field->shape().neighbors};
+    const ConstFieldRef field{{}, bound.field->values(), bound.field->shape().neighbors, place++};
     const auto fill_in = [&](const auto& member) {
       std::memcpy(launch.env.bytes + binding.member.offset, &member, sizeof member);
     };
@@ -199,6 +203,7 @@ RuleLaunch<AgentScene> Stepper::agent_launch(const RulePart& part, std::size_t p
   scene.census = part.agents->census();
   scene.most_slots = static_cast<uint32>(part.agents->room());
   scene.deposit_limit = plan_.deposit_limit();
+  set_rounding_checks(scene, plan_, world_.time());
   scene.seed = plan_.options.seed;
   scene.pending = {part.settles() ? part.pending.as<Pending::Claim>() : nullptr};
   scene.bids = plan_.bids.as<uint64>();
@@ -213,16 +218,16 @@ RuleLaunch<Scene> Stepper::cell_launch(std::size_t cell_rule) const {
   return launch_of<Scene>(plan_.cell_rules[cell_rule], most_populations + static_cast<int32>(cell_rule));
 }
 
-void Stepper::read_clock(const char* moment) {
-  world_.read_clock(device_);
-  raise_fault(moment);
-}
-
-void Stepper::raise_fault(const char* moment) const {
-  if (world_.time().fault == 0) return;
-  const Fault fault = Fault::unpacked(world_.time().fault);
-  throw RuleError{describe_fault(
-      fault, plan_, moment ? moment : fmt::format("in step {}", world_.time().steps + fault.offset + 1))};
+void Stepper::react_to_clock(const WorldClock& before, const char* moment) const {
+  warn_of_rounding(world_, plan_, before);
+  const WorldClock& time = world_.time();
+  if (time.fault == 0) return;
+  const std::string message =
+      describe_fault(device_, world_, plan_, guard_,
+                     moment ? moment : fmt::format("in step {}", time.steps + time.faulty_offset + 1));
+  // From now on the world can only be read, and its summary should say how far it came.
+  world_.note_clock(moment ? before : WorldClock{.steps = time.steps_taken()});
+  throw RuleError{message};
 }
 
 }  // namespace stigmo::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "safety/trapping_guard.hpp"
 #include "world_state.hpp"
 
 namespace stigmo::detail {
@@ -18,8 +19,9 @@ class Stepper {
   // For those who take the steps another way.
   RuleLaunch<AgentScene> agent_launch(std::size_t population) const;
   RuleLaunch<Scene> cell_launch(std::size_t cell_rule) const;
-  /// Throws the fault that the world's clock has shown. `moment` words its step, where that is not a number.
-  void raise_fault(const char* moment = nullptr) const;
+  /// Takes in a new reading of the world's clock, which showed `before`: warns of rounding, and throws any
+  /// fault. `moment` words the fault's step, where that is not a number.
+  void react_to_clock(const WorldClock& before, const char* moment = nullptr) const;
 
  private:
   /// Issues steps up to `end`, and reads how many were taken.
@@ -42,12 +44,11 @@ class Stepper {
   RuleLaunch<AnyScene> launch_of(const RulePart& part, int32 rule) const;
   RuleLaunch<AgentScene> agent_launch(const RulePart& part, std::size_t population) const;
   Tick tick() const { return {world_.clock(), offset_}; }
-  /// Waits for the device, and raises its fault.
-  void read_clock(const char* moment = nullptr);
 
   Device& device_;
   WorldState& world_;
   const WorldPlan& plan_;
+  mutable TrappingGuard guard_;
   int64 step_ = 0;    ///< the steps before the one being issued, unless the world has halted
   int32 offset_ = 0;  ///< its place in its round
 };

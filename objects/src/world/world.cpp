@@ -4,6 +4,7 @@
 #include <stigmo/objects/world.hpp>
 
 #include "binding.hpp"
+#include "grid/arguments.hpp"
 #include "grid/lodging.hpp"
 #include "grid/topology.hpp"
 #include "spawning.hpp"
@@ -29,18 +30,12 @@ void check_room_in_world(const std::vector<RulePart>& parts, int32 most, const c
   if (std::ssize(parts) == most) throw InputError{fmt::format("a world has at most {} {}", most, what)};
 }
 
-/// Each engine's code is compiled now, so that an error in it is thrown at once.
-RulePart rule_for_strips(const std::shared_ptr<WorldState>& world, const std::string& name,
-                         const Rule& rule) {
-  for (const auto& strip : world->followers) unbound_rule(name, rule, strip->executor());
-  return unbound_rule(name, rule, world->executor());
-}
-
 std::size_t add_population(const std::shared_ptr<WorldState>& world, const std::string& name,
                            const Rule& rule, const SpawnOptions& options, const SetEnv& set_env) {
   if (rule.is_cell_rule()) throw InputError{rule.name() + " is a cell rule, and has no agents"};
-  RulePart part = rule_for_strips(world, name, rule);
+  RulePart part = unbound_rule(name, rule, *world);
   const Rows rows_here = world->rows_here();
+  const auto standing_plan = world->plan();
   PlanEdit edit{world};
   edit.check_new_name(name);
   check_room_in_world(edit.plan.populations, most_populations, "populations");
@@ -48,10 +43,12 @@ std::size_t add_population(const std::shared_ptr<WorldState>& world, const std::
   part.room = room_for(part, options);
   part.agents =
       std::make_shared<AgentStore>(world->executor(), name, rule, world->member.is_alone() ? part.room : 0,
-                                   edit.plan.shape, edit.plan.held_rows);
+                                   edit.plan, edit.plan.held_rows);
   provide_for(part, edit);
-  auto first =
-      std::make_shared<const WorldSnapshot::Population>(first_agents(edit.plan, part, options, rows_here));
+  const bool needs_free_cells = part.claims && options.agents.x.empty();
+  auto first = std::make_shared<const WorldSnapshot::Population>(
+      first_agents(edit.plan, part, options, rows_here,
+                   needs_free_cells ? claimed_cells(world, standing_plan) : std::vector<int64>{}));
 
   const std::size_t index = edit.plan.populations.size();
   edit.plan.populations.push_back(std::move(part));
@@ -69,7 +66,7 @@ std::size_t add_population(const std::shared_ptr<WorldState>& world, const std::
 void add_rule_of_cells(const std::shared_ptr<WorldState>& world, const std::string& name, const Rule& rule,
                        const SetEnv& set_env) {
   if (!rule.is_cell_rule()) throw InputError{rule.name() + " is a rule for agents, not for cells"};
-  RulePart part = rule_for_strips(world, name, rule);
+  RulePart part = unbound_rule(name, rule, *world);
   PlanEdit edit{world};
   edit.check_new_name(name);
   check_room_in_world(edit.plan.cell_rules, most_cell_rules, "cell rules");
@@ -116,6 +113,7 @@ WorldField World::add_field(const std::string& name, const FieldOptions& options
     };
     const auto field = strip_for(*edit.world);
     for (const auto& follower : edit.world->followers) field->followers.push_back(strip_for(*follower));
+    warn_of_tiny_rates(*field, options.diffusion, options.evaporation);
     edit.plan.fields.push_back({name, field});
     edit.commit(
         [](Device& device, WorldState&, const WorldPlan& plan) { plan.fields.back().field->reset(device); });

@@ -77,12 +77,13 @@ bool is_worth_blocks(const WorldPlan& plan, int64 worlds, const DeviceInfo& info
 
 /// Brings the host's view of a world up to what its block has done, and returns the steps taken.
 int64 take_outcome(Device& device, const WorldRun& run, const WorldClock& clock) {
-  const int64 taken = clock.steps - run.world->time().steps;
-  run.world->note_clock(clock);
-  run.stepper(device).raise_fault();
+  const WorldClock before = run.world->time();
+  const int64 taken = clock.steps_taken() - before.steps;
   for (const FieldPart& part : run.plan->fields) {
     if (taken * part.swaps_in_step() % 2 != 0) part.field->swap_planes();
   }
+  run.world->note_clock(clock);
+  run.stepper(device).react_to_clock(before);
   return taken;
 }
 

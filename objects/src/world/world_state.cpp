@@ -58,10 +58,14 @@ void WorldState::read_clock(Device& device) {
   device.read(&time_, clock());
   if (member.is_alone()) return;
   const auto order = [](const WorldClock& time) {
-    const Fault fault = Fault::unpacked(time.fault);
-    return std::tuple{time.fault == 0, time.steps + fault.offset, fault.rule, fault.subject, fault.misdeed};
+    return std::tuple{time.fault == 0, time.steps + time.faulty_offset, ~time.fault};
   };
-  time_ = std::ranges::min(member.all_gather(time_), {}, order);
+  const std::vector<WorldClock> all = member.all_gather(time_);
+  time_ = std::ranges::min(all, {}, order);
+  for (const WorldClock& other : all) {
+    for (int32 kind = 0; kind < rounded_kinds; ++kind)
+      time_.rounded[kind] = max(time_.rounded[kind], other.rounded[kind]);
+  }
 }
 
 std::shared_ptr<const WorldPlan> WorldState::plan() const {
@@ -70,7 +74,8 @@ std::shared_ptr<const WorldPlan> WorldState::plan() const {
 }
 
 void WorldState::set_clock(Device& device, int64 steps, bool stopped) {
-  time_ = {steps, stopped, 0};
+  time_ = {.steps = steps, .rounded = {time_.rounded[rounded_moves], time_.rounded[rounded_deposits]}};
+  if (stopped) time_.halt(1);
   device.launch(set_clock_kernel, {1}, clock(), time_);
 }
 

@@ -1,3 +1,5 @@
+#include <stigmo/objects/detail/positions.hpp>
+
 #include "session.hpp"
 
 namespace stigmo::python {
@@ -73,11 +75,8 @@ Agents spawn(const HeldWorld& world, const std::string& name, const RuleOrName& 
   if (region) options.region = rectangle_of(*region);
   if (ids) options.agents.ids = column_of<uint64>(*ids, "ids");
   if (positions) {
-    const auto array = packed<float>(*positions, "positions", {{-1, 2}});
-    for (const auto [x, y] : items_of<std::array<float, 2>>(array)) {
-      options.agents.x.push_back(x);
-      options.agents.y.push_back(y);
-    }
+    const auto array = packed<double>(*positions, "positions", {{-1, 2}});
+    without_gil([&] { detail::set_positions(world, items_of<Position>(array), options.agents); });
   }
   if (state) {
     for (const auto& [member, values] : *state)
@@ -151,7 +150,7 @@ void bind_population(nb::module_& module) {
 void make_world(HeldWorld* self, const SharedSession& session, int64 width, int64 height,
                 const EdgesName& edges, uint64 seed, const std::optional<ArrayLike>& walls,
                 const std::optional<NeighborTable>& table, const std::string& name,
-                std::optional<std::size_t> engine, bool split) {
+                std::optional<std::size_t> engine, bool split, bool fine_positions, bool check) {
   const WorldOptions options{.width = width,
                              .height = height,
                              .edges = edges_of(edges),
@@ -159,7 +158,9 @@ void make_world(HeldWorld* self, const SharedSession& session, int64 width, int6
                              .table = table_of(walls, table, edges_of(edges)),
                              .name = name,
                              .placement = session->placement(engine),
-                             .split = split};
+                             .split = split,
+                             .fine_positions = fine_positions,
+                             .check = check};
   new (self) HeldWorld{without_gil([&] { return World{session->registry, options}; }), session};
 }
 
@@ -234,8 +235,7 @@ void bind_world(nb::module_& module) {
   nb::class_<HeldWorld> type{module, "World", "Fields and populations that meet, and that step together."};
   type.def("__init__", make_world, "registry"_a, "width"_a = 0, "height"_a = 0, nb::kw_only(),
            "edges"_a = "torus", "seed"_a = 0, "walls"_a = nb::none(), "table"_a = nb::none(), "name"_a = "",
-           "engine"_a = nb::none(), "split"_a = false)
-
+           "engine"_a = nb::none(), "split"_a = false, "fine_positions"_a = false, "check"_a = false)
       .def_prop_ro("fields", fields_of)
       .def_prop_ro("populations", populations_of)
       .def("summary", [](const HeldWorld& self) {

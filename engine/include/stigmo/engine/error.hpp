@@ -35,8 +35,9 @@ class DeviceError : public Error {
   using Error::Error;
 };
 
-/// A rule went past its reach, made a NaN, overflowed a deposit or outgrew its room. The message names the
-/// agent or cell and the step, and is the same on every engine. Its world is unusable from then on.
+/// A rule went past its reach, made a NaN, overflowed a deposit, outgrew its room or, on a CPU, divided by 0.
+/// The message names the agent or cell and the step, and is the same on every engine. The world cannot be
+/// changed or run from then on, but once the error has been caught, a world that is not split can be read.
 class RuleError : public Error {
  public:
   using Error::Error;

@@ -34,6 +34,16 @@ struct AtomicOperand<uint64> {
   using Bits = unsigned long long;
 };
 
+/// For what several threads may write at once. One of them wins.
+template <class T>
+void store_racing(T& target, T value) {
+#if STIGMO_ON_GPU
+  *static_cast<volatile T*>(&target) = value;
+#else
+  __atomic_store_n(&target, value, __ATOMIC_RELAXED);
+#endif
+}
+
 }  // namespace detail
 
 template <class T>

@@ -42,6 +42,7 @@ struct ConstFieldRef {
   detail::FieldKey key_{};
   const float* values_ = nullptr;
   int32 neighbors_ = 8;
+  uint32 place_ = 0;  ///< among the fields of the Env, by which a fault names it
 };
 
 /// A field that an agent may deposit on, or a cell rule set.

@@ -7,8 +7,9 @@ namespace stigmo {
 
 /// Names a random number: a string literal.
 struct RandomKey {
-  consteval RandomKey(const char* name) : hash{detail::mix(detail::hash_name(name))} {}
+  consteval RandomKey(const char* name) : hash{detail::mix(detail::hash_name(name))}, text{name} {}
   uint64 hash;
+  const char* text;
 };
 
 /// What an agent and a cell both can do: look around and draw random numbers. A cell looks from its center.
@@ -77,21 +78,19 @@ class Observer {
   // Random numbers. Each is a function of the seed, the population, the agent, the step, the key and the
   // index: asking twice gives the same number, and draws in a loop need an index.
 
-  /// From `low` up to `high`.
+  /// From `low` up to, but never, `high`.
   float uniform(RandomKey key, float low = 0, float high = 1, int32 index = 0) const {
-    return fma(detail::unit_float(bits(key, index)), high - low, low);
+    return detail::uniform_from(draw(key, index), low, high);
   }
   bool chance(RandomKey key, float probability, int32 index = 0) const {
-    return detail::unit_float(bits(key, index)) < probability;
+    return detail::chance_from(draw(key, index), probability);
   }
   /// One of 0, 1, ..., count − 1.
   int32 pick(RandomKey key, int32 count, int32 index = 0) const {
-    return static_cast<int32>(detail::below(bits(key, index), max(count, 0)));
+    return static_cast<int32>(detail::pick_from(draw(key, index), max(count, 0)));
   }
   float normal(RandomKey key, float mean = 0, float deviation = 1, int32 index = 0) const {
-    const uint64 both = draw(key, index);
-    const float radius = sqrt(-2 * log(1 - detail::unit_float(static_cast<uint32>(both >> 32))));
-    return fma(deviation * radius, cos_degrees(360 * detail::unit_float(static_cast<uint32>(both))), mean);
+    return detail::normal_from(draw(key, index), mean, deviation);
   }
 
  protected:
@@ -106,25 +105,26 @@ class Observer {
   }
 
   /// Returns `is_right`, and remembers the misdeed if it is not.
-  bool require(bool is_right, detail::Misdeed misdeed) const {
+  bool require(bool is_right, detail::Misdeed misdeed, uint32 which = 0) const {
     if (!is_right) [[unlikely]]
-      misdeeds_ |= 1U << static_cast<uint32>(misdeed);
+      fault_code_ = min(fault_code_, detail::Fault::code_of(misdeed, which));
     return is_right;
   }
-  bool require_finite(float value) const {
-    return require(detail::is_finite(value), detail::Misdeed::not_finite);
+  bool require_finite(float value, detail::Misdeed misdeed, uint32 which = 0) const {
+    return require(detail::is_finite(value), misdeed, which);
   }
 
-  /// The same as require_finite, in one instruction.
+  /// Makes `is_at_fault` true unless the value is finite, in one instruction.
   void expect_finite(float value) const { furthest_ = fma(value, 0, furthest_); }
 
-  void report_misdeeds() const {
-    if (misdeeds_ == 0 && furthest_ <= scene_.reach) [[likely]]
-      return;
-    if (require_finite(furthest_)) require(furthest_ <= scene_.reach, detail::Misdeed::past_reach);
-    uint32 first = 0;
-    while ((misdeeds_ >> first & 1) == 0) ++first;
-    scene_.tick.report(scene_.rule, subject(), static_cast<detail::Misdeed>(first));
+  bool has_nothing_to_report() const {
+    return fault_code_ == detail::Fault::no_code && furthest_ <= scene_.reach;
+  }
+  bool is_at_fault() const { return fault_code_ < detail::Fault::code_limit || !(furthest_ <= scene_.reach); }
+  void report_fault() const {
+    require_finite(furthest_, detail::Misdeed::look_not_finite);
+    require(furthest_ <= scene_.reach, detail::Misdeed::past_reach);
+    scene_.tick.report({scene_.rule, subject(), fault_code_});
   }
 
   /// What lies at an offset. Past the reach there is nothing, and the misdeed is reported at the end.
@@ -163,6 +163,7 @@ class Observer {
   float moved_x_ = -0.0F;  // adding it changes nothing, as a compiler knows
   float moved_y_ = -0.0F;
   detail::Quarters quarters_;
+  mutable uint32 fault_code_ = detail::Fault::no_code;  ///< the lowest so far
 
  private:
   float way_x(float x) const { return detail::shorter_way(scene_.across, x_, x); }
@@ -186,11 +187,14 @@ class Observer {
 
   uint64 draw(RandomKey key, int32 index) const {
     const uint64 stream = detail::derive(scene_.random_key, tick_) ^ key.hash;
-    return detail::derive(stream + static_cast<uint64>(index) * 0xD1342543DE82EF95, subject());
+    const uint64 number = detail::derive(stream + static_cast<uint64>(index) * 0xD1342543DE82EF95, subject());
+#ifdef STIGMO_CHECKED
+    detail::check_hooks.on_draw(number, key.text);
+#endif
+    return number;
   }
-  uint32 bits(RandomKey key, int32 index) const { return static_cast<uint32>(draw(key, index) >> 32); }
+  uint32 bits(RandomKey key, int32 index) const { return detail::upper_half(draw(key, index)); }
 
-  mutable uint32 misdeeds_ = 0;
   mutable float furthest_ = 0;  ///< that it has looked; NaN once it has made one
 };
 

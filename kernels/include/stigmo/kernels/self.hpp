@@ -6,14 +6,16 @@
 namespace stigmo {
 namespace detail {
 
-enum class Phase { start, step, settle };
+/// Its address stands for the type.
+template <class T>
+inline constexpr char type_tag = 0;
 
 /// What is known when a rule is compiled. Self is no template, but it is inlined, so these are constants to
 /// the compiler and whatever they rule out costs nothing.
 struct AgentTraits {
   Phase phase;
   bool may_claim;
-  bool gives_birth;
+  const char* child_type;  ///< a type_tag, or null if it gives no birth
   int32 counters;
   int32 trays;
   uint32 float_words;  ///< bit k: word k of the state is a float
@@ -58,9 +60,20 @@ class Self : public Observer {
     return move_by(dx, dy);
   }
   bool move_by(float dx, float dy) {
+    if (agents().has_fine_positions) {
+      dx += detail::float_of(columns_->remainder(Columns::x, slot_));
+      dy += detail::float_of(columns_->remainder(Columns::y, slot_));
+    }
     const detail::Spot end = look(dx, dy);
-    if (!end.exists || (scene_.lattice.passages && !detail::is_path_open(scene_, x_, y_, dx, dy)))
+    if (!end.exists) {
+      require_finite(detail::larger_size(dx, dy), detail::Misdeed::move_not_finite);
       return false;
+    }
+    if (scene_.lattice.passages && !detail::is_path_open(scene_, x_, y_, dx, dy)) return false;
+    if (++moves_ > max_untracked_moves || detail::larger_size(dx, dy) < agents().min_unchecked_move)
+        [[unlikely]] {
+      if (!account_for_rounding(dx, dy, end)) return false;
+    }
     x_ = end.x;
     y_ = end.y;
     moved_x_ += dx;
@@ -72,9 +85,13 @@ class Self : public Observer {
   void deposit(const FieldRef& field, float amount) {
     deposited_ += abs(amount);
     if (deposited_ <= agents().deposit_limit) [[likely]] {
-      detail::gather_deposit(field.tray_, tally_word_of(cell()), cell().x, amount, slot_ % 4096 == 0,
-                             pooling());
-    } else if (require_finite(amount)) {
+      // A small amount never becomes the usual one, so only unusual ones need a check.
+      const bool is_small = abs(amount) < agents().min_unchecked_deposit;
+      const bool is_usual = detail::gather_deposit(field.tray_, tally_word_of(cell()), cell().x, amount,
+                                                   slot_ % 4096 == 0 && !is_small, pooling());
+      if (!is_usual && is_small) [[unlikely]]
+        note_rounding(detail::rounded_deposits, detail::is_spoiled_by_rounding(amount));
+    } else if (require_finite(amount, detail::Misdeed::deposit_not_finite, field.place_)) {
       require(false, detail::Misdeed::deposit_overflow);
     }
   }
@@ -93,16 +110,20 @@ class Self : public Observer {
   template <class Agent>
   void give_birth(const Agent& child) {
     const detail::Nursery& nursery = agents().nursery;
-    using Columns = detail::AgentColumns;
-    const bool is_kin = Columns::state + detail::Words<Agent>::count == nursery.children.count;
-    if (!require(traits_.gives_birth && is_kin, detail::Misdeed::undeclared_birth)) return;
+    if (!require(traits_.child_type == &detail::type_tag<Agent>, detail::Misdeed::undeclared_birth)) return;
     const detail::Words<Agent> state = words_of(child);
+    for_each_float(state, [&](float value, uint32 word) {
+      require_finite(value, detail::Misdeed::child_not_finite, word);
+    });
     const uint64 number = atomic_add(agents().census->born, 1);
     if (number >= nursery.room) return;  // reported once all are counted
     const auto slot = static_cast<uint32>(number);
     nursery.children.at(Columns::x, slot) = detail::bits_of(x_);
     nursery.children.at(Columns::y, slot) = detail::bits_of(y_);
     for (int32 k = 0; k < state.count; ++k) nursery.children.at(Columns::state + k, slot) = state.words[k];
+    STIGMO_ROLLED
+    for (int32 remainder = Columns::state + state.count; remainder < nursery.children.count; ++remainder)
+      nursery.children.at(remainder, slot) = columns_->at(remainder, slot_);
     nursery.enroll(slot, first_cell_.y, priority(), births_++);
   }
 
@@ -112,7 +133,9 @@ class Self : public Observer {
   /// Asks for up to `amount` from the agent's cell.
   void take(const StockRef& stock, float amount) {
     detail::Take& take = stock.queues_.takes[slot_];
-    if (!require_finite(amount) || !may_ask(take.step != tick_ + 1)) return;
+    if (!require_finite(amount, detail::Misdeed::take_not_finite, stock.place_) ||
+        !may_ask(take.step != tick_ + 1))
+      return;
     const bool can_get = amount > 0 && sense(stock) > 0;
     take.step = tick_ + 1;
     take.amount = can_get ? amount : 0;
@@ -136,7 +159,10 @@ class Self : public Observer {
     if (!may_ask(!has_claimed_)) return;
     has_claimed_ = true;
     const detail::Spot spot = look(dx, dy);
-    if (!is_open(spot)) return;
+    if (!is_open(spot)) {
+      require_finite(detail::larger_size(dx, dy), detail::Misdeed::claim_not_finite);
+      return;
+    }
     const auto standing =
         spot.cell() == first_cell_ ? detail::Standing::occupant : detail::Standing::outsider;
     claimed_ = offset_of(spot.cell());
@@ -150,6 +176,14 @@ class Self : public Observer {
  private:
   template <class, detail::Phase>
   friend struct detail::AgentRunner;
+  using Columns = detail::AgentColumns;
+
+  // The reach is tested against the sum of the offsets that the rule gave, but each move is rounded, so the
+  // agent may really be further away. Strips allow for one cell of such drift in a step. These limits keep
+  // it below that: two untracked moves drift by at most 1/8, a larger drift counts as moved, and `step`
+  // and `settle` each have their own.
+  static constexpr int32 max_untracked_moves = 2;
+  static constexpr float max_drift = 0.25F;
 
   Self(const detail::AgentScene& scene, detail::AgentTraits traits, int64 tick, uint32 slot, float x, float y,
        detail::Counts& counts)
@@ -173,13 +207,69 @@ class Self : public Observer {
   }
 
   template <class Agent>
-  detail::Words<Agent> words_of(const Agent& agent) const {
+  static detail::Words<Agent> words_of(const Agent& agent) {
     detail::Words<Agent> state{};
     detail::copy_bytes(state, agent, sizeof agent);
-    for (int32 k = 0; k < state.count; ++k) {
-      if ((traits_.float_words >> k & 1) != 0) expect_finite(detail::float_of(state.words[k]));
-    }
     return state;
+  }
+
+  /// Calls `visit(value, word)` for each member of the state that is a float.
+  template <class Agent, class Visit>
+  void for_each_float(const detail::Words<Agent>& state, const Visit& visit) const {
+    for (int32 k = 0; k < state.count; ++k) {
+      if ((traits_.float_words >> k & 1) != 0) visit(detail::float_of(state.words[k]), k);
+    }
+  }
+
+  // What rounding does to moves and deposits.
+
+  /// Before a move by (dx, dy) to `end`, which it changes to what counts as moved. Returns false if the move
+  /// would really end past the reach.
+  bool account_for_rounding(float& dx, float& dy, const detail::Spot& end) {
+    const float gone_x = detail::distance_gone(x_, dx, end.x);
+    const float gone_y = detail::distance_gone(y_, dy, end.y);
+    if (agents().has_fine_positions) {
+      columns_->remainder(Columns::x, slot_) = detail::bits_of(dx - gone_x);
+      columns_->remainder(Columns::y, slot_) = detail::bits_of(dy - gone_y);
+      dx = gone_x;
+      dy = gone_y;
+      return true;
+    }
+    const float length = detail::larger_size(dx, dy);
+    const float lost = detail::larger_size(dx - gone_x, dy - gone_y);
+    note_rounding(detail::rounded_moves, length < agents().min_unchecked_move && 100 * lost > length);
+    if (moves_ <= max_untracked_moves) return true;
+
+    const float drift_x = drift_x_ + (gone_x - ((moved_x_ + dx) - moved_x_));
+    const float drift_y = drift_y_ + (gone_y - ((moved_y_ + dy) - moved_y_));
+    const bool is_large = detail::larger_size(drift_x, drift_y) > max_drift;
+    if (is_large) {
+      dx += drift_x;
+      dy += drift_y;
+      const float far = detail::larger_size(moved_x_ + dx, moved_y_ + dy);
+      if (!require(far <= scene_.reach, detail::Misdeed::past_reach)) return false;
+    }
+    drift_x_ = is_large ? 0 : drift_x;
+    drift_y_ = is_large ? 0 : drift_y;
+    return true;
+  }
+
+  /// It shares the register of the faults, and is counted when the rule has returned.
+  void note_rounding(detail::Rounded kind, bool has_spoiled) const {
+    if (has_spoiled) fault_code_ = min(fault_code_, detail::Fault::code_limit + kind);
+  }
+
+  /// For an agent that is not at fault, but has noted rounding. A random length or amount is tiny now and
+  /// then, which does no harm. So a run warns only once about one in a hundred of its agents' steps has lost
+  /// something.
+  void count_rounding() const {
+    if (scene_.tick.is_muted) return;
+    const uint32 kind = fault_code_ - detail::Fault::code_limit;
+    detail::Census& census = *agents().census;
+    const uint64 losses = atomic_add(census.rounded[kind], 1) + 1;
+    const uint64 steps = census.slots * static_cast<uint64>(tick_ + 1);
+    if (2 * losses >= steps || 100 * losses >= steps + 800)
+      detail::store_racing(scene_.tick.clock->rounded[kind], static_cast<uint32>(scene_.rule) + 1);
   }
 
   /// Keeps outsiders from winning the cell in which the agent began.
@@ -214,6 +304,9 @@ class Self : public Observer {
   detail::Counts& counts_;
   Cell first_cell_;
   float deposited_ = -0.0F;
+  int32 moves_ = 0;
+  float drift_x_ = 0;
+  float drift_y_ = 0;
   int64 claimed_ = 0;
   uint64 bid_ = 0;
   uint32 births_ = 0;
@@ -228,7 +321,7 @@ class CellSelf : public Observer {
   void set(const FieldRef& field, float value) {
     if (abs(value) <= detail::value_limit) [[likely]] {
       field.next_values_[offset_of(cell())] = value;
-    } else if (require_finite(value)) {
+    } else if (require_finite(value, detail::Misdeed::value_not_finite, field.place_)) {
       require(false, detail::Misdeed::value_overflow);
     }
   }

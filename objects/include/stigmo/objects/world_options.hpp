@@ -14,6 +14,10 @@ struct WorldOptions {
   std::string name{};     ///< for logs and errors
   Placement placement{};
   bool split = false;  ///< into strips of rows, over all engines of the registry; see docs/scaling.md
+  /// Agents keep what rounding takes from their moves, so that slow ones go at the right speed anywhere.
+  bool fine_positions = false;
+  /// Rules from headers are checked for undefined behavior as they run, which is slow and needs CPU engines.
+  bool check = false;
 };
 
 struct FieldOptions {

@@ -22,6 +22,10 @@ class Failure {
   [[noreturn]] void raise();
   std::string message() const;
   bool was_raised() const { return raised_; }
+  /// Whether what it has spoiled may be read for a post-mortem. A rule's fault leaves sound memory, but reads
+  /// must throw it until somebody has heard of it, or a run whose future was dropped would seem to have ended
+  /// well.
+  bool allows_reading() const;
 
   /// Throws one stigmo::Error that tells of all, with the type of the first. Returns if there are none.
   static void raise_all(const std::vector<std::shared_ptr<Failure>>& failures);

@@ -44,6 +44,8 @@ class Resource {
   std::shared_ptr<Failure> failure() const;
   /// Throws StateError if it is freed, and else its failure if it has one.
   void check() const;
+  /// The same, but for a failure that allows reading. Returns whether it has such a failure.
+  bool check_readable() const;
 
  private:
   friend class Batcher;

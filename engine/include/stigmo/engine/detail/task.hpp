@@ -10,6 +10,7 @@ namespace stigmo::detail {
 struct Use {
   std::shared_ptr<Resource> resource;
   bool is_written;
+  bool is_post_mortem = false;  ///< a read that was queued when the resource's failure allowed it
 };
 inline Use reads(std::shared_ptr<Resource> resource) { return {std::move(resource), false}; }
 inline Use writes(std::shared_ptr<Resource> resource) { return {std::move(resource), true}; }

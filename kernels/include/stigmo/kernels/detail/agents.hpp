@@ -10,8 +10,14 @@ namespace stigmo::detail {
 
 inline constexpr int32 most_counters = 8;
 inline constexpr int32 most_state_words = 32;
+/// With fine positions, two more columns hold what the float32 x and y lack of the true position.
+inline constexpr int32 remainder_columns = 2;
 
-/// Columns of 32-bit words: the position, the ID, and then the rule's own struct, cut into words.
+enum class Phase { start, step, settle };
+
+class RuleGuard;
+
+/// Columns of 32-bit words: the position, the ID, the rule's own struct cut into words, and any remainders.
 struct AgentColumns {
   enum Column : int32 { x, y, id_low, id_high, state };
   /// In the x column. No position has these bits.
@@ -25,6 +31,13 @@ struct AgentColumns {
   uint32& at(int32 column, uint32 slot) const {
     // In this order each column's address is one multiplication from the first's.
     return (words + slot)[uint64{stride} * static_cast<uint32>(column)];
+  }
+  /// `axis` is x or y.
+  uint32& remainder(Column axis, uint32 slot) const {
+#if STIGMO_ON_GPU
+    asm volatile("" : "+r"(slot));  // or else every rule would keep these addresses in six more registers
+#endif
+    return at(count - remainder_columns + axis, slot);
   }
   constexpr int64 bytes_in_column() const { return int64{stride} * int64{sizeof(uint32)}; }
   bool is_vacant(uint32 slot) const { return at(x, slot) == vacant; }
@@ -59,6 +72,7 @@ struct Census {
   uint64 born;     ///< in this step, and not yet admitted
   uint64 next_id;
   int64 counters[most_counters];
+  uint64 rounded[rounded_kinds];  ///< acts that rounding has spoiled; it decides only whether a run warns
 
   constexpr int64 living() const { return slots - vacated; }
 };
@@ -128,7 +142,7 @@ struct Nursery {
 struct Quarters {
   bool is_block =
       false;  ///< one that runs a whole world, as in residence.hpp; else a launch of the rule's own
-  /// AgentScene::is_snug holds, and in a block its arrays lodge. Code that knows this is a third shorter.
+  /// AgentScene::is_snug holds, and in a block its arrays lodge. Code that knows this is shorter.
   bool is_snug = false;
   bool is_torus = false;  ///< known to be one, so that nothing lies beyond an edge
 };
@@ -160,6 +174,7 @@ struct Scene {
   int32 rule;         ///< as in a Fault
   uint64 random_key;  ///< from the seed and the population's or cell rule's name
   Rows rows;          ///< on which a cell rule runs
+  RuleGuard* guard;   ///< null on a GPU
 };
 
 struct AgentScene : Scene {
@@ -167,15 +182,20 @@ struct AgentScene : Scene {
   Census* census;
   uint32 most_slots;  ///< the launch covers these, of which the census says how many are in use
   float deposit_limit;
+  // Shorter moves and smaller deposits are checked for what rounding does to them.
+  float min_unchecked_move;
+  float min_unchecked_deposit;
   uint64 seed;
   Pending pending;  ///< null if the agents will not settle
   uint64* bids;     ///< by cell; null if no agent of the world may claim
   bool may_claim;
+  bool has_fine_positions;
   Nursery nursery;  ///< zeroed if they may not give birth
 
-  /// Whether the agents meet no walls and no contests, and 32 bits can number the cells.
+  /// Whether the agents meet no walls and no contests, have no fine positions, and 32 bits can number the
+  /// cells.
   constexpr bool is_snug() const {
-    return !lattice.passages && !pending.claims && !bids && laps == 1 &&
+    return !lattice.passages && !pending.claims && !bids && !has_fine_positions && laps == 1 &&
            tallied_cells(lattice.pitch, lattice.held_rows().count) >> 32 == 0;
   }
   /// Changes nothing in such a scene, but tells the compiler.
@@ -183,6 +203,7 @@ struct AgentScene : Scene {
     lattice.passages = nullptr;
     pending = {};
     may_claim = false;
+    has_fine_positions = false;
     bids = nullptr;
     laps = 1;
   }

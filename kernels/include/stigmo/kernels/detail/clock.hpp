@@ -5,52 +5,43 @@
 #pragma once
 
 #include <stigmo/kernels/atomics.hpp>
+#include <stigmo/kernels/detail/fault.hpp>
 
 namespace stigmo::detail {
 
 inline constexpr int32 steps_in_round = 32;
-inline constexpr int32 most_populations = 16;
-inline constexpr int32 most_cell_rules = 64;
-inline constexpr int32 id_bits = 48;
-
-/// What a rule can do wrong. The act itself is left undone, so the step goes on, alike on every engine.
-enum class Misdeed : uint32 {
-  not_finite,
-  past_reach,
-  deposit_overflow,
-  value_overflow,
-  no_room,
-  undeclared_claim,
-  undeclared_birth,
-  late_request,
-};
-
-/// Of several faults the earliest is reported, and among those the lowest rule's and subject's.
-struct Fault {
-  int32 offset;    ///< in the round
-  int32 rule;      ///< a population's index, or most_populations and a cell rule's
-  uint64 subject;  ///< an agent's ID or a cell's index
-  Misdeed misdeed;
-
-  /// Never 0, and larger for the fault that comes first.
-  constexpr uint64 packed() const {
-    const auto moment = static_cast<uint64>(offset << 7 | rule);
-    return ~(moment << (id_bits + 4) | subject << 4 | static_cast<uint64>(misdeed));
-  }
-  static constexpr Fault unpacked(uint64 packed) {
-    const uint64 bits = ~packed;
-    return {static_cast<int32>(bits >> (id_bits + 11)), static_cast<int32>(bits >> (id_bits + 4) & 127),
-            bits >> 4 & ((uint64{1} << id_bits) - 1), static_cast<Misdeed>(bits & 15)};
-  }
-};
 
 /// What `halted` is when a split world pauses to make room. A stop or a fault makes it 1.
 inline constexpr uint32 halted_for_room = 2;
 
+/// What rules do that rounding can spoil without any error, so that a run warns of it.
+enum Rounded : int32 { rounded_moves, rounded_deposits, rounded_kinds };
+
 struct WorldClock {
-  int64 steps;  ///< taken before this round; once stopped, in all
-  uint32 halted;
+  int64 steps;   ///< taken before this round; once stopped, in all
   uint64 fault;  ///< packed, or 0
+  uint32 halted;
+  int32 faulty_offset;  ///< of the step that has the fault
+  uint32 is_cut_short;  ///< undefined behavior has left that step unfinished
+  /// By kind: 0, or 1 more than the index of a population whose results rounding has spoiled.
+  uint32 rounded[rounded_kinds];
+  /// By offset: not 0 if that step does nothing. Each step reads a word of its own, so a fault can end the
+  /// run after its step without racing with the rest of that step.
+  uint32 skips[steps_in_round + 1];
+
+  /// Steps from `offset` on will do nothing.
+  void skip_from(int32 offset) {
+    STIGMO_ROLLED
+    for (; offset <= steps_in_round; ++offset) store_racing(skips[offset], 1U);
+  }
+  void halt(uint32 reason) {
+    halted = reason;
+    skip_from(0);
+  }
+  /// Between rounds: the steps whose results the world holds.
+  constexpr int64 steps_taken() const {
+    return fault == 0 ? steps : steps + faulty_offset + 1 - is_cut_short;
+  }
 };
 
 /// One step of a round.
@@ -59,11 +50,14 @@ struct Tick {
   int32 offset;
   bool is_muted;  ///< for ghosts, whose faults are their own strip's to report
 
-  bool is_halted() const { return clock->halted != 0; }
+  bool is_halted() const { return clock->skips[offset] != 0; }
   /// The steps before this one.
   int64 number() const { return clock->steps + offset; }
-  void report(int32 rule, uint64 subject, Misdeed misdeed) const {
-    if (!is_muted) atomic_max(clock->fault, Fault{offset, rule, subject, misdeed}.packed());
+  /// Ends the run after this step.
+  void report(Fault fault) const {
+    if (is_muted || atomic_max(clock->fault, fault.packed()) != 0) return;
+    clock->faulty_offset = offset;
+    clock->skip_from(offset + 1);
   }
 };
 

@@ -34,6 +34,13 @@ inline int64 to_units(float amount) {
 
 inline float from_units(int64 units) { return static_cast<float>(units) / units_in_one; }
 
+/// From this size on, rounding to whole units changes an amount by less than 0.1%.
+inline constexpr float min_precise_deposit = 512 / units_in_one;
+
+inline bool is_spoiled_by_rounding(float amount) {
+  return 1000 * abs(amount - from_units(to_units(amount))) > abs(amount);
+}
+
 struct DepositNote {
   float usual;     ///< as rules give it
   float unit;      ///< the same in whole units, which is what a tally of 1 adds to a cell
@@ -41,16 +48,6 @@ struct DepositNote {
 
   DepositNote next() const { return {float_of(sampled), from_units(to_units(float_of(sampled))), sampled}; }
 };
-
-/// For what several threads may write at once. One of them wins.
-template <class T>
-void store_racing(T& target, T value) {
-#if STIGMO_ON_GPU
-  *static_cast<volatile T*>(&target) = value;
-#else
-  __atomic_store_n(&target, value, __ATOMIC_RELAXED);
-#endif
-}
 
 /// `lane` is one of the word's four cells.
 inline void add_to_remainder(const DepositTray& tray, uint64 word, uint32 lane, uint64 units) {
@@ -75,28 +72,30 @@ inline void make_up_for_carry(const DepositTray& tray, uint64 word, uint32 befor
 enum class Pooling {
   none,  ///< in shared memory, where finding each other would cost them more than it saves
   by_address,
-  by_word,  ///< twice as quick, where there is one tray and 32 bits number its words
+  by_word,  ///< quicker, where there is one tray and 32 bits number its words
 };
 
-inline void gather_deposit(const DepositTray& tray, uint64 word, uint32 x, float amount, bool is_sample,
+/// Returns whether the amount is the usual one. A sample becomes the usual amount of the next step.
+inline bool gather_deposit(const DepositTray& tray, uint64 word, uint32 x, float amount, bool is_sample,
                            Pooling pooling) {
-  if (is_sample && amount != 0) [[unlikely]]
+  if (is_sample) [[unlikely]]
     store_racing(tray.note->sampled, bits_of(amount));
   if (amount != tray.usual) {
     if (amount != 0) add_to_remainder(tray, word, x % 4, to_units(amount));
-    return;
+    return false;
   }
   uint32 added = 1U << 8 * x % 32;
   if (pooling != Pooling::none) {
     const Peers peers = pooling == Pooling::by_word ? Peers{static_cast<uint32>(word)}
                                                     : Peers{reinterpret_cast<uint64>(tray.tallies + word)};
     added = peers.count_in_bytes(x % 4);
-    if (peers.earlier() != 0) return;
+    if (peers.earlier() != 0) return true;
   }
   const uint32 before = atomic_add(tray.tallies[word], added);
   // No byte gains as much as 128, so only a carry makes its top bit fall.
   if ((before & ~(before + added) & 0x80808080) != 0) [[unlikely]]
     make_up_for_carry(tray, word, before, added);
+  return true;
 }
 
 /// Adds what has gathered under one patch to its cells, the first of which is `corner`, and empties it. Cells

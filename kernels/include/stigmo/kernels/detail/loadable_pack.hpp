@@ -8,6 +8,7 @@
     stigmo_rule_code(static_cast<const Rule*>(nullptr))     \
   }
 
+#include <stigmo/kernels/detail/checks.hpp>
 #include <stigmo/kernels/rule.hpp>
 
 namespace stigmo::detail {

@@ -93,10 +93,21 @@ inline bool is_path_open(const Scene& scene, float x, float y, float dx, float d
   return true;
 }
 
-/// The shorter way from one coordinate to another.
+/// How far a coordinate has really gone when adding `by`, with rounding and wrapping, took it from `from` to
+/// `to`.
+inline float distance_gone(float from, float by, float to) {
+  const float laps = Nearest::to(to - (from + by), 1).value;  // in cells, so a whole number
+  return (to - laps) - from;
+}
+
+/// The shorter way from one coordinate to another, which may lie any number of laps beyond a joined end.
 inline float shorter_way(WorldAxis axis, float from, float to) {
   const float way = to - from;
-  return abs(way) <= axis.length / 2 ? way : way < 0 ? way + axis.period : way - axis.period;
+  if (abs(way) <= axis.length / 2 || axis.period == 0) return way;
+  const float other = way < 0 ? way + axis.period : way - axis.period;
+  if (abs(other) <= axis.length / 2) [[likely]]
+    return other;
+  return fma(-floor(way / axis.period + 0.5F), axis.period, way);
 }
 
 }  // namespace stigmo::detail

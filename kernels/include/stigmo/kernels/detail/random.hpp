@@ -2,7 +2,7 @@
 // The construction is SplitMix64's (Steele, Lea and Flood, 2014), whose n-th output needs no earlier one.
 #pragma once
 
-#include <stigmo/kernels/portable.hpp>
+#include <stigmo/kernels/math.hpp>
 
 namespace stigmo::detail {
 
@@ -28,6 +28,42 @@ constexpr float unit_float(uint32 bits) {
 
 /// In [0, n).
 constexpr uint32 below(uint32 bits, uint32 n) { return static_cast<uint32>(uint64{bits} * n >> 32); }
+
+// Distributions, each from 64 random bits. They use the upper 24 or 32 where those give the right frequencies
+// within 0.1%, and more only where they do not.
+
+constexpr uint32 upper_half(uint64 bits) { return static_cast<uint32>(bits >> 32); }
+
+/// From `low` up to, but never, `high`.
+inline float uniform_from(uint64 bits, float low, float high) {
+  const float unit = unit_float(upper_half(bits));
+  if (low == 0) return fma(unit, high, low);
+  const float span = high - low;
+  const float value = is_finite(span) ? fma(unit, span, low) : 2 * fma(unit, high / 2 - low / 2, low / 2);
+  // Rounding gives each end half the share of the values between, so `low` takes both halves.
+  return value == high ? low : value;
+}
+
+inline bool chance_from(uint64 bits, float probability) {
+  if (!(unit_float(upper_half(bits)) < probability)) return false;
+  return probability >= 0x1p-14F || bits < static_cast<uint64>(probability * 0x1p64F);
+}
+
+/// In [0, n).
+constexpr uint32 pick_from(uint64 bits, uint32 n) {
+  if (n <= 1U << 22) return below(upper_half(bits), n);
+  return upper_half(uint64{upper_half(bits)} * n + below(static_cast<uint32>(bits), n));
+}
+
+/// By the method of Box and Muller.
+inline float normal_from(uint64 bits, float mean, float deviation) {
+  float tail = 1 - unit_float(upper_half(bits));
+  // The last of the 2^24 cases stands for all radii beyond 5.77, so it draws again to choose among those.
+  if (tail == 0x1p-24F) [[unlikely]]
+    tail *= 1 - unit_float(upper_half(mix(bits)));
+  return fma(deviation * sqrt(-2 * stigmo::log(tail)),
+             cos_degrees(360 * unit_float(static_cast<uint32>(bits))), mean);
+}
 
 /// 64-bit FNV-1a, which turns a name into a key.
 constexpr uint64 hash_name(const char* name) {

@@ -81,7 +81,7 @@ inline void move_in(const ResidentLaunch& launch) {
 
 inline void move_out(const ResidentLaunch& launch) {
   move_lodgers(false);
-  if (threadIdx.x == 0) launch.outcomes[blockIdx.x] = *resident_world().clock;
+  copy_words<uint32>(launch.outcomes + blockIdx.x, resident_world().clock, sizeof(WorldClock));
 }
 
 }  // namespace stigmo::detail

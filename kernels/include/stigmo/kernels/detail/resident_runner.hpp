@@ -10,7 +10,8 @@ namespace stigmo::detail {
 
 inline void serve_in_block(const AgentScene& scene, const StockRef& stock, int32 step) {
   float* const values = resident<ResidentField>(stock.key_.index).plane(step);
-  across_block(scene.census->slots, [&](uint32 slot) { serve_takes(slot, stock.queues_, values); });
+  across_block(scene.census->slots,
+               [&](uint32 slot) { serve_takes(slot, resident_tick(step), stock.queues_, values); });
 }
 
 inline void admit_in_block(const AgentScene& scene, Tick tick) {
@@ -23,7 +24,7 @@ inline void admit_in_block(const AgentScene& scene, Tick tick) {
     __syncthreads();
     level = level.parent();
   } while (level.size > 1);
-  across_block(born, [&](uint32 child) { admit_children(child, nursery, scene.agents, scene.census); });
+  across_block(born, [&](uint32 child) { admit_children(child, tick, nursery, scene.agents, scene.census); });
   __syncthreads();
   if (threadIdx.x == 0) count_children(0, tick, scene.rule, nursery, scene.census);
   // The heads lie before the counts, and the last level is the end of those.

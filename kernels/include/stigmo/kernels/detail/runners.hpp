@@ -4,6 +4,9 @@
 
 #include <stigmo/kernels/detail/declaration.hpp>
 #include <stigmo/kernels/kernel.hpp>
+#if !STIGMO_ON_GPU
+#include <stigmo/kernels/detail/rule_guard.hpp>
+#endif
 
 namespace stigmo::detail {
 
@@ -74,8 +77,19 @@ struct AgentRunner {
       me.resume();
       agent.settle(me, env);
     }
-    me.is_dead_ ? vacate(scene, slot) : store(scene.agents, slot, old, me, me.words_of(agent));
-    me.report_misdeeds();
+    const Words<Rule> state = me.words_of(agent);
+    if (me.is_dead_ && !me.is_at_fault()) {  // one that is at fault stays, so that the error can show it
+      vacate(scene, slot);
+    } else {
+      me.for_each_float(state, [&](float value, uint32 /*word*/) { me.expect_finite(value); });
+      store(scene.agents, slot, old, me, state);
+    }
+    if (me.has_nothing_to_report()) [[likely]]
+      return;
+    if (!me.is_at_fault()) return me.count_rounding();
+    me.for_each_float(
+        state, [&](float value, uint32 word) { me.require_finite(value, Misdeed::state_not_finite, word); });
+    me.report_fault();
   }
 
 #if STIGMO_ON_GPU
@@ -122,17 +136,23 @@ struct AgentRunner {
   }
 #else
   static void run_part(const RuleLaunch<AgentScene>& launch, int64 part, int64 parts) {
-    if (phase != Phase::start && launch.scene.tick.is_halted()) return;
-    run_natively([&] {
+    const AgentScene& scene = launch.scene;
+    const int64 slots = scene.census->slots;
+    scene.guard->run(
+        {scene, &scene.agents, phase, &launch, run_slots, slots * part / parts, slots * (part + 1) / parts});
+  }
+
+  static void run_slots(const void* arguments, int64 first, int64 end, volatile int64& progress) {
+    const auto& launch = *static_cast<const RuleLaunch<AgentScene>*>(arguments);
+    run_natively([&launch, first, end, &progress] {
       const AgentScene scene = launch.scene;  // local copies, which no store can alias
       Env given;
       copy_bytes(given, launch.env, sizeof given);
       const Env env = with_notes(given);
       const int64 tick = scene.tick.number();
-      const int64 slots = scene.census->slots;
       Counts counts{};
-      const auto end = static_cast<uint32>(slots * (part + 1) / parts);
-      for (auto slot = static_cast<uint32>(slots * part / parts); slot < end; ++slot) {
+      for (auto slot = static_cast<uint32>(first), last = static_cast<uint32>(end); slot < last; ++slot) {
+        mark_progress(progress, slot);
         run(scene, env, tick, slot, load(scene.agents, slot), counts);
       }
       for (int32 k = 0; k < counters; ++k) atomic_add(scene.census->counters[k], counts.values[k]);
@@ -149,7 +169,7 @@ struct AgentRunner {
     });
     return {phase,
             Declared::stigmo_may_claim,
-            Declared::stigmo_gives_birth,
+            Declared::stigmo_gives_birth ? &type_tag<Rule> : nullptr,
             counters,
             EnvTypes::template count_of<MemberType::field>,
             float_words};
@@ -202,7 +222,8 @@ struct CellRunner {
       if constexpr (is_same<Member, FieldRef>) member.next_values_[here.offset_of(cell)] = here.sense(member);
     });
     if (!scene.lattice.is_wall(cell)) Rule{}.step(here, env);
-    here.report_misdeeds();
+    if (here.is_at_fault()) [[unlikely]]
+      here.report_fault();
   }
 
 #if STIGMO_ON_GPU
@@ -217,16 +238,29 @@ struct CellRunner {
   }
 #else
   static void run_part(const RuleLaunch<Scene>& launch, int64 part, int64 parts) {
-    if (launch.scene.tick.is_halted()) return;
-    run_natively([&] {
+    const Scene& scene = launch.scene;
+    const auto first_cell = [&](int64 of_part) {
+      return scene.rows.count * of_part / parts * scene.lattice.width;
+    };
+    scene.guard->run(
+        {scene, nullptr, Phase::step, &launch, run_cells, first_cell(part), first_cell(part + 1)});
+  }
+
+  static void run_cells(const void* arguments, int64 first, int64 end, volatile int64& progress) {
+    const auto& launch = *static_cast<const RuleLaunch<Scene>*>(arguments);
+    run_natively([&launch, first, end, &progress] {
       const Scene scene = launch.scene;
       Env env;
       copy_bytes(env, launch.env, sizeof env);
       const int64 tick = scene.tick.number();
-      const int64 rows = scene.rows.count;
-      for (auto row = static_cast<int32>(rows * part / parts); row < rows * (part + 1) / parts; ++row) {
-        const int32 y = scene.rows.at(row, scene.lattice.height);
-        for (int32 x = 0; x < scene.lattice.width; ++x) run(scene, env, tick, {x, y});
+      const int64 width = scene.lattice.width;
+      for (int64 row = first / width; row * width < end; ++row) {
+        const int32 y = scene.rows.at(static_cast<int32>(row), scene.lattice.height);
+        const auto last = static_cast<int32>(min(end - row * width, width));
+        for (auto x = static_cast<int32>(max<int64>(first - row * width, 0)); x < last; ++x) {
+          mark_progress(progress, row * width + x);
+          run(scene, env, tick, {x, y});
+        }
       }
     });
   }

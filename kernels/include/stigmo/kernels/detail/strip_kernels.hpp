@@ -95,7 +95,7 @@ inline void halt_if_crowded(int64 /*once*/, Tick tick, const uint32* own, const 
   for (int32 strip = 0; strip < strips; ++strip) is_crowded |= others[strip];
   if (is_crowded == 0 || tick.is_halted()) return;
   if (tick.clock->fault == 0) tick.clock->steps = tick.number() + 1;
-  tick.clock->halted = halted_for_room;
+  tick.clock->halt(halted_for_room);
 }
 STIGMO_KERNEL(halt_if_crowded);
 
@@ -112,7 +112,8 @@ struct Delivery {
 };
 
 /// By place in a letter, and by letter, of which 0 is the one that this strip sent. An agent belongs to the
-/// strip in whose rows it stands, and is a ghost in those nearby.
+/// strip in whose rows it stands, and is a ghost in those nearby. Nothing is delivered if `halted` says that
+/// the next step is skipped, so an agent at fault stays with the strip that reports it.
 inline void deliver_agents(Index2 at, const uint32* halted, const Delivery& delivery) {
   const bool was_own = at.y == 0;
   const Letter letter =
@@ -168,9 +169,10 @@ inline void skip_earlier_children(int64 /*once*/, Tick tick, int32 population, c
                                   uint64 room, uint64 slots, uint32* lost_brood) {
   const auto [all, earlier, own] = censuses;
   all->next_id = own->next_id + all->born;
+  if (tick.is_halted()) return;
   own->next_id += earlier->born;
   if (all->living() + all->born > room || all->next_id > uint64{1} << id_bits) {
-    tick.report(population, 0, Misdeed::no_room);
+    tick.report({population, 0, Fault::code_of(Misdeed::no_room)});
   } else if (own->living() + own->born > slots) {
     *lost_brood = max(*lost_brood, static_cast<uint32>(own->born));
   } else {

@@ -12,9 +12,9 @@ namespace stigmo::detail {
 // Contests.
 
 /// By slot: the first to reach a cell serves all who are in line for it.
-inline void serve_takes(int64 slot, const TakeQueues& queues, float* values) {
+inline void serve_takes(int64 slot, Tick tick, const TakeQueues& queues, float* values) {
   const int64 opened = queues.takes[slot].opened;
-  if (opened == 0) return;
+  if (opened == 0 || tick.is_halted()) return;
   queues.takes[slot].opened = 0;
   serve(queues.heads[opened - 1], values[opened - 1]);
 }
@@ -58,9 +58,9 @@ inline bool has_room(const Census& census, const Nursery& nursery) {
 }
 
 /// By child: gives it a slot and an ID.
-inline void admit_children(int64 index, const Nursery& nursery, const AgentColumns& agents,
+inline void admit_children(int64 index, Tick tick, const Nursery& nursery, const AgentColumns& agents,
                            const Census* census) {
-  if (index >= static_cast<int64>(census->born) || !has_room(*census, nursery)) return;
+  if (index >= static_cast<int64>(census->born) || !has_room(*census, nursery) || tick.is_halted()) return;
   const auto child = static_cast<uint32>(index);
   const uint32 vacated = census->vacated;
   const uint32 slot =
@@ -73,6 +73,7 @@ inline void admit_children(int64 index, const Nursery& nursery, const AgentColum
 
 inline void count_children(int64 /*once*/, Tick tick, int32 population, const Nursery& nursery,
                            Census* census) {
+  if (tick.is_halted()) return;
   if (has_room(*census, nursery) && census->next_id + census->born <= uint64{1} << id_bits) {
     const auto born = static_cast<uint32>(census->born);
     const uint32 refilled = min(born, census->vacated);
@@ -80,7 +81,7 @@ inline void count_children(int64 /*once*/, Tick tick, int32 population, const Nu
     census->slots += born - refilled;
     census->next_id += born;
   } else {
-    tick.report(population, 0, Misdeed::no_room);
+    tick.report({population, 0, Fault::code_of(Misdeed::no_room)});
   }
   census->born = 0;
 }
@@ -145,11 +146,13 @@ inline void test_stop(int64 /*once*/, Tick tick, const Quantity& quantity, doubl
       quantity.sum
           ? quantity.sum->rounded()
           : static_cast<double>(quantity.counter < 0 ? census->living() : census->counters[quantity.counter]);
-  if (value <= at_most || value >= at_least) *tick.clock = {tick.number() + 1, 1, 0};
+  if (value > at_most && value < at_least) return;
+  tick.clock->steps = tick.number() + 1;
+  tick.clock->halt(1);
 }
 
 inline void end_round(int64 /*once*/, WorldClock* clock, int64 steps) {
-  if (clock->fault != 0) clock->halted = 1;
+  if (clock->fault != 0) clock->halt(1);
   if (clock->halted == 0) clock->steps += steps;
 }
 
@@ -159,7 +162,7 @@ inline void set_clock(int64 /*once*/, WorldClock* clock, const WorldClock& time)
 
 /// The bits of each word of a rule's state that belong to a member, and not to padding.
 struct StateMasks {
-  uint32 words[most_state_words];
+  uint32 words[most_state_words + remainder_columns];
 };
 
 /// Thread i of `threads` hashes every threads-th slot.

@@ -103,6 +103,7 @@ class Field final : public Storage, public Part<Field> {
   void swap_planes();
 
   bool belongs_to_world = false;  ///< which then decides its walls
+  std::atomic<bool> has_warned_of_rates{false};
 
  private:
   void allocate_planes();

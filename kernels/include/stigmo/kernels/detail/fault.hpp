@@ -1,0 +1,70 @@
+// What a rule can do wrong, in a form that many threads can report at once.
+#pragma once
+
+#include <stigmo/kernels/portable.hpp>
+
+namespace stigmo::detail {
+
+inline constexpr int32 most_populations = 16;
+inline constexpr int32 most_cell_rules = 64;
+inline constexpr int32 id_bits = 48;
+
+/// The act itself is left undone, so the step goes on, alike on every engine. Of several misdeeds of one
+/// agent, the first in this list is reported. The comments say what a fault's `detail` is.
+enum class Misdeed : uint32 {
+  undefined_behavior,  ///< an Undefined; only a CPU finds it
+  state_not_finite,    ///< the word of the state
+  child_not_finite,    ///< the word of the child's state
+  move_not_finite,
+  claim_not_finite,
+  deposit_not_finite,  ///< the field's place among those of the Env, as in the next two
+  take_not_finite,
+  value_not_finite,
+  look_not_finite,
+  past_reach,
+  deposit_overflow,
+  value_overflow,
+  no_room,
+  undeclared_claim,
+  undeclared_birth,
+  late_request,
+};
+
+enum class Undefined : uint32 {
+  division,
+  bad_index,
+  bad_cast,
+  overflow,
+  bad_shift,
+  bad_address,
+  illegal_instruction,
+  reused_key,  ///< C++ defines this one, but it is nearly always a slip
+};
+
+/// Of the faults in one step, the lowest rule's is reported, and among those the lowest subject's.
+struct Fault {
+  /// A larger detail is reported as this one.
+  static constexpr uint32 max_detail = 31;
+  static constexpr uint32 code_limit = 512;  ///< above every code
+  static constexpr uint32 no_code = ~0U;
+
+  int32 rule;      ///< a population's index, or most_populations and a cell rule's
+  uint64 subject;  ///< an agent's ID or a cell's index
+  uint32 code;
+
+  static constexpr uint32 code_of(Misdeed misdeed, uint32 detail = 0) {
+    return static_cast<uint32>(misdeed) << 5 | min(detail, max_detail);
+  }
+  constexpr Misdeed misdeed() const { return static_cast<Misdeed>(code >> 5); }
+  constexpr uint32 detail() const { return code & max_detail; }
+
+  /// Never 0, and larger for the fault that is reported.
+  constexpr uint64 packed() const { return ~((static_cast<uint64>(rule) << id_bits | subject) << 9 | code); }
+  static constexpr Fault unpacked(uint64 packed) {
+    const uint64 bits = ~packed;
+    return {static_cast<int32>(bits >> (id_bits + 9)), bits >> 9 & ((uint64{1} << id_bits) - 1),
+            static_cast<uint32>(bits % code_limit)};
+  }
+};
+
+}  // namespace stigmo::detail

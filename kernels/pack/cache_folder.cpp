@@ -1,0 +1,113 @@
+#include "cache_folder.hpp"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <random>
+#include <stdexcept>
+#include <vector>
+
+#include "pack.hpp"
+
+namespace stigmo::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view draft_infix = ".draft-";
+
+fs::path folder_in_environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+bool is_private(const fs::path& path) {
+  struct stat status{};
+  return stat(path.c_str(), &status) == 0 && status.st_uid == geteuid() &&
+         (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
+}
+
+/// Whatever the umask is.
+void make_private_folders(const fs::path& folder) {
+  std::error_code ignored;
+  if (exists(folder, ignored)) return;
+  make_private_folders(folder.parent_path());
+  mkdir(folder.c_str(), 0700);
+}
+
+/// No compiler takes a day, so the process that was writing such a draft has been killed.
+void remove_abandoned_drafts(const fs::path& folder) {
+  const auto yesterday = fs::file_time_type::clock::now() - std::chrono::days{1};
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator{folder, ignored}) {
+    const bool is_draft = entry.path().filename().string().find(draft_infix) != std::string::npos;
+    if (is_draft && entry.last_write_time(ignored) < yesterday) fs::remove_all(entry, ignored);
+  }
+}
+
+}  // namespace
+
+fs::path cache_folder() {
+  std::vector<fs::path> choices;
+  if (const fs::path chosen = folder_in_environment("STIGMO_CACHE"); !chosen.empty()) {
+    choices = {fs::absolute(chosen)};
+  } else {
+    for (const fs::path& base :
+         {folder_in_environment("XDG_CACHE_HOME"), folder_in_environment("HOME") / ".cache"}) {
+      if (base.is_absolute()) choices.push_back(base / "stigmo");
+    }
+    choices.push_back(fs::absolute(fs::temp_directory_path()) / ("stigmo-" + std::to_string(geteuid())));
+  }
+  for (const fs::path& folder : choices) {
+    make_private_folders(folder);
+    if (is_private(folder) && is_directory(folder) && access(folder.c_str(), W_OK) == 0)
+      return canonical(folder);
+  }
+  throw std::runtime_error{
+      "cannot keep compiled rules in " + choices[0].string() +
+      ": set STIGMO_CACHE to a folder that is yours, and that neither its group nor others "
+      "can write"};
+}
+
+std::string content_hash(std::string_view bytes) {
+  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
+  char text[33];
+  std::snprintf(text, sizeof text, "%016lx%016lx", hash.high64, hash.low64);
+  return text;
+}
+
+void publish_as(const fs::path& path, const std::function<void(const fs::path&)>& make) {
+  make_private_folders(path.parent_path());
+  remove_abandoned_drafts(path.parent_path());
+  // The draft has a folder of its own, for the compiler's other files and to keep them from other users.
+  const fs::path workplace = path.string().append(draft_infix) + std::to_string(std::random_device{}());
+  make_private_folders(workplace);
+  std::error_code ignored;
+  try {
+    const fs::path draft = workplace / path.filename();
+    make(draft);
+    fs::permissions(draft, fs::perms::group_all | fs::perms::others_all, fs::perm_options::remove);
+    fs::rename(draft, path);
+  } catch (...) {
+    fs::remove_all(workplace, ignored);
+    throw;
+  }
+  fs::remove_all(workplace, ignored);
+}
+
+std::string sealed(const std::string& bytes) { return bytes + content_hash(bytes); }
+
+std::optional<std::string> read_sealed(const fs::path& path) {
+  if (!is_private(path)) return std::nullopt;
+  const std::string file = read_file(path);
+  std::string bytes = file.substr(0, file.size() - std::min(file.size(), content_hash("").size()));
+  if (sealed(bytes) != file) return std::nullopt;
+  return bytes;
+}
+
+}  // namespace stigmo::detail
