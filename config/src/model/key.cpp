@@ -25,7 +25,7 @@ std::string describe(const Setting& setting) {
 Key::Key(const Key& parent, const Setting* setting, std::string_view name)
     : setting_{setting},
       nearest_{setting != nullptr ? setting : parent.nearest_},
-      path_{parent.path_.empty() ? std::string{name} : fmt::format("{}.{}", parent.path_, name)} {}
+      path_{parent.path_ + (parent.path_.empty() ? "" : ".") + shortened(name, 100)} {}
 
 std::vector<Key> Key::children() const {
   std::vector<Key> keys;

@@ -8,12 +8,17 @@
 #include <stigmo/objects/detail/input_file.hpp>
 
 #include "model/key.hpp"
+#include "model/nesting.hpp"
 
 namespace stigmo::detail {
 namespace {
 
 constexpr std::size_t largest_model_file = 16 << 20;
-constexpr std::ptrdiff_t deepest_key = 16;
+
+std::string nesting_fault() {
+  return fmt::format("is nested too deeply; a key has at most {0} parts, and brackets go at most {0} deep",
+                     deepest_nesting);
+}
 
 Setting to_setting(const toml::node& node, std::string name, const std::string& origin, bool is_override) {
   Setting setting{.name = std::move(name), .origin = origin, .is_override = is_override};
@@ -60,12 +65,17 @@ std::string_view syntax_hint(std::string_view line) {
 }
 
 Setting parse_override(const std::string& text, const std::string& origin) {
+  const bool is_structure = text.starts_with('[') || text.starts_with('{');
+  const std::string line = "value = " + text;
   try {
-    const toml::table table = toml::parse("value = " + text);
-    if (table.size() == 1) return to_setting(*table.get("value"), "", origin, true);
+    if (!first_line_nested_too_deeply(line)) {
+      const toml::table table = toml::parse(line);
+      if (table.size() == 1) return to_setting(*table.get("value"), "", origin, true);
+    } else if (is_structure) {
+      throw InputError{fmt::format("{} {}", origin, nesting_fault())};
+    }
   } catch (const toml::parse_error& error) {
-    if (text.starts_with('[') || text.starts_with('{'))
-      throw InputError{fmt::format("{}: {}", origin, error.description())};
+    if (is_structure) throw InputError{fmt::format("{}: {}", origin, error.description())};
   }
   return {.origin = origin, .value = text, .is_override = true};
 }
@@ -79,8 +89,8 @@ Setting& enter(Setting& parent, const std::string& name, const std::string& orig
     names.push_back(child.name);
   }
   if (!std::holds_alternative<Setting::Table>(parent.value) || (is_closed && !names.empty())) {
-    throw InputError{
-        fmt::format("{}: {} has no {}{}", origin, parent.name, excerpt(name), suggest(name, names))};
+    throw InputError{fmt::format("{}: {} has no {}{}", origin, shortened(parent.name, 100), excerpt(name),
+                                 suggest(name, names))};
   }
   const auto place = std::upper_bound(names.begin(), names.end(), name) - names.begin();
   return *parent.children.insert(parent.children.begin() + place,
@@ -123,6 +133,8 @@ Setting read_settings(const std::filesystem::path& file) {
     text += lines.emplace_back(line.text) + '\n';
     if (text.size() > largest_model_file) input.refuse("is larger than the limit for a model file, 16 MiB");
   }
+  if (const auto number = first_line_nested_too_deeply(text))
+    input.refuse(fmt::format("line {}: {} {}", *number, excerpt(lines[*number - 1]), nesting_fault()));
   try {
     Setting root = to_setting(toml::parse(text), "", file.string(), false);
     root.origin = file.string();
@@ -138,10 +150,10 @@ void override_setting(Setting& root, const std::string& assignment) {
   const std::string origin = "the setting " + excerpt(assignment);
   const std::size_t equals = assignment.find('=');
   const std::string path{trim(std::string_view{assignment}.substr(0, equals))};
-  if (equals == std::string::npos || path.empty() ||
-      std::count(path.begin(), path.end(), '.') >= deepest_key) {
+  if (equals == std::string::npos || path.empty()) {
     throw InputError{origin + ": write KEY=VALUE, such as fields.trail.diffusion=0.2"};
   }
+  if (std::ranges::count(path, '.') >= deepest_nesting) throw InputError{origin + ' ' + nesting_fault()};
   require_whole_path(root, path.substr(0, path.find('.')), origin);
   Setting* setting = &root;
   for (std::size_t start = 0, depth = 0; start <= path.size(); ++depth) {

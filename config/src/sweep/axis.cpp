@@ -83,7 +83,8 @@ void Axis::read_range(Item& item) const {
   };
   for (; !std::all_of(numbers.begin(), numbers.end(), is_whole); item.scale *= 10) {
     if (item.scale > 1e21)
-      refuse(fmt::format("the range {} needs more than 15 digits; list its values", item.text));
+      refuse(
+          fmt::format("the range {} needs more than 15 digits; list its values", shortened(item.text, 60)));
   }
   item.first = static_cast<int64>(whole(numbers[0]));
   item.step = static_cast<int64>(whole(numbers[2]));
@@ -92,7 +93,7 @@ void Axis::read_range(Item& item) const {
     refuse(fmt::format(
         "{} is no range; write FIRST:LAST:STEP with a step that leads from the first to the last, "
         "such as 0.1:0.5:0.1",
-        item.text));
+        shortened(item.text, 60)));
   }
 }
 

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <stigmo/engine/error.hpp>
 #include <stigmo/objects/detail/wording.hpp>
@@ -20,6 +21,12 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
     }
   }
   return row.back();
+}
+
+/// The nearest place at or before `place` where a character of UTF-8 starts.
+std::size_t start_of_character(std::string_view text, std::size_t place) {
+  while (place > 0 && place < text.size() && (text[place] & 0xc0) == 0x80) --place;
+  return place;
 }
 
 }  // namespace
@@ -43,17 +50,24 @@ std::string lower_case(std::string_view text) {
 }
 
 std::string excerpt(std::string_view text) {
-  std::size_t length = std::min<std::size_t>(text.size(), 60);
-  while (length > 0 && length < text.size() && (text[length] & 0xc0) == 0x80) --length;
+  const std::size_t length = start_of_character(text, std::min<std::size_t>(text.size(), 60));
   std::string result{text.substr(0, length)};
   for (char& c : result) c = static_cast<unsigned char>(c) < ' ' ? ' ' : c;
   return fmt::format("\"{}{}\"", result, length < text.size() ? "..." : "");
 }
 
+std::string shortened(std::string_view text, std::size_t most) {
+  if (text.size() <= most) return std::string{text};
+  const std::string_view tail = text.substr(text.size() - most / 2);
+  const auto* const first = std::ranges::find_if(tail, [](char c) { return (c & 0xc0) != 0x80; });
+  return fmt::format("{}...{}", text.substr(0, start_of_character(text, most / 2)),
+                     std::string_view{first, tail.end()});
+}
+
 std::string list_names(const Names& names) {
   std::string list;
-  for (const std::string& name : names) list += (list.empty() ? "" : ", ") + name;
-  return list;
+  for (const std::string& name : names) list += (list.empty() ? "" : ", ") + shortened(name, 100);
+  return shortened(list, 1000);
 }
 
 std::string suggest(std::string_view word, const Names& names) {
@@ -61,6 +75,7 @@ std::string suggest(std::string_view word, const Names& names) {
   const std::string* nearest = nullptr;
   std::size_t least = std::max<std::size_t>(2, typed.size() / 3) + 1;
   for (const std::string& name : names) {
+    if (name.size() > 1000) continue;
     const bool overlaps = std::min(typed.size(), name.size()) >= 4 &&
                           (name.find(typed) != name.npos || typed.find(name) != typed.npos);
     const std::size_t distance = std::min(edit_distance(typed, lower_case(name)), overlaps ? 2 : least);
@@ -78,8 +93,17 @@ std::size_t index_among(const Names& names, const std::string& name, const std::
 }
 
 std::string percentage_hint(double value) {
-  if (!(value > 1 && value <= 100)) return "";
-  return fmt::format("; it is a share, not a percentage: write {:g} for {:g}%", value / 100, value);
+  if (!(value > 1 && std::isfinite(value))) return "";
+  const std::string as_rate = fmt::format(
+      "if it is a rate or a coefficient, divide it among {:g} or more shorter steps", std::ceil(value));
+  if (value > 100) return "; it is a share for one step: " + as_rate;
+  // Percentages are mostly round numbers, and a small number or a fraction may as well be a rate.
+  if (value >= 5 && value == std::floor(value)) {
+    return fmt::format("; it is a share, not a percentage: write {:g} for {:g}%, or, {}", value / 100, value,
+                       as_rate);
+  }
+  return fmt::format("; it is a share for one step: {}, and if it means {:g}%, write {:g}", as_rate, value,
+                     value / 100);
 }
 
 const Names& edge_names() {

@@ -14,6 +14,8 @@ std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);
 /// Users' text for a message: in quotes, cut short, and without control characters.
 std::string excerpt(std::string_view text);
+/// A path, a key or a message that may hold users' text, with its middle left out if it is over `most` bytes.
+std::string shortened(std::string_view text, std::size_t most = 400);
 
 /// "a, b, c"
 std::string list_names(const Names& names);
@@ -33,7 +35,7 @@ std::string suggest(std::string_view word, const Names& names);
 std::size_t index_among(const Names& names, const std::string& name, const std::string& owner,
                         const char* kind);
 
-/// The end of a message about a number that is no share, which is empty unless it looks like a percentage.
+/// The end of a message about a number that is no share: what to write if it is a percentage or a rate.
 std::string percentage_hint(double value);
 
 /// In the order of Edges.
