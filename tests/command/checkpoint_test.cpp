@@ -1,5 +1,6 @@
 #include <stigmo/config/model.hpp>
-#include <stigmo/objects/detail/checkpoint_file.hpp>
+#include <stigmo/objects/checkpoint.hpp>
+#include <stigmo/objects/detail/writers.hpp>
 
 #include "support/scratch.hpp"
 
@@ -55,7 +56,7 @@ TEST_F(Checkpoint, AnyChangedBitOrLengthIsRefusedAndChangesNothing) {
         << at;
   }
   EXPECT_THAT(loading(bytes + '\0'), IsRefusedWith("too long"));
-  EXPECT_THAT(loading(std::string{bytes}.replace(8, 1, "\2")), IsRefusedWith("version 2", "newer"));
+  EXPECT_THAT(loading(std::string{bytes}.replace(8, 1, "\3")), IsRefusedWith("version 3", "newer"));
   EXPECT_THAT([&] { load_checkpoint(world, scratch.folder()); }, IsRefusedWith("directory"));
   EXPECT_EQ(world.snapshot().get(), first);
 
@@ -73,31 +74,24 @@ TEST_F(Checkpoint, AWorldThatIsSetUpOtherwiseRefusesIt) {
   EXPECT_THAT([&] { load_into("fields.heat={}"); }, IsRefusedWith("does not fit", "heat"));
 }
 
-TEST_F(Checkpoint, SeveralWritersMakeOneFileOfTheirRowsAndAgents) {
-  using detail::CheckpointWriter;
+TEST_F(Checkpoint, AWorldOfManyBatchesOfRowsAndAgentsComesBackWhole) {
   const World large = Model::load(STIGMO_SOURCE_DIR "/config/models/physarum.toml",
                                   {"world.width=700", "world.height=900", "agents.mold.count=100000"})
                           .instantiate(registry);
   large.run(1);
-  save_checkpoint(large, scratch / "whole");
-  const detail::CheckpointReader whole{scratch / "whole"};
-  CheckpointWriter owner{file, whole.header()};
-  CheckpointWriter guest{file, whole.header(), CheckpointWriter::Role::guest};
-  guest.write_rows(0, 1, whole.read_rows(0, 1, 899).cells);
-  guest.write_agents(0, 99'997, whole.read_agents(0, 0, 3));
-  owner.write_rows(0, 0, whole.read_rows(0, 0, 1).cells);
-  owner.write_agents(0, 0, whole.read_agents(0, 3, 99'997));
-  EXPECT_THAT([&] { save_checkpoint(world, file); },
-              testing::ThrowsMessage<Error>(testing::HasSubstr("another run")));
-  guest.finish();
-  EXPECT_FALSE(exists(file));
-  owner.finish();
-
+  save_checkpoint(large, file);
   const uint64 digest = large.summary().get().digest;
   large.run(1);
   load_checkpoint(large, file);
   EXPECT_EQ(large.summary().get().digest, digest);
-  EXPECT_THAT(scratch.names(), ElementsAre("state", "whole"));
+  EXPECT_THAT(scratch.names(), ElementsAre("state"));
+}
+
+TEST_F(Checkpoint, OneThatAnotherRunIsWritingIsRefused) {
+  const detail::OutputFile other{file, detail::OutputFile::Writers::one};
+  EXPECT_THAT([&] { save_checkpoint(world, file); },
+              testing::ThrowsMessage<Error>(testing::HasSubstr("another run")));
+  EXPECT_THAT(scratch.names(), ElementsAre(".state.partial"));
 }
 
 TEST_F(Checkpoint, AResumedRunHasTheDigestAndStatisticsOfTheUnbrokenOne) {

@@ -44,16 +44,22 @@ class Durability : public test::Command {
 };
 
 TEST_F(Durability, ARunThatIsKilledAgainAndAgainEndsAsTheUnbrokenOne) {
-  const std::string endless = "run mold.toml --set steps=1e12 --checkpoint state --checkpoint-every 1";
-  for (int round = 0; round < kills; ++round)
-    ASSERT_EQ(interrupt(endless + (round > 0 ? " --resume state" : ""), SIGKILL, [&] { return saved_step(); })
-                  .status,
-              -1);
-  const std::string steps = "--set steps=" + std::to_string(saved_step() + 10);
-  EXPECT_EQ(digest_of(steps + " --resume state --checkpoint state --out resumed"),
-            digest_of(steps + " --out unbroken"));
-  EXPECT_EQ(scratch.read("resumed/stats.csv"), scratch.read("unbroken/stats.csv"));
-  EXPECT_FALSE(exists(scratch / ".state.partial"));
+  // The statistics of the small world outweigh its state, so most of its checkpoints are appended.
+  for (const std::string world :
+       {"", "--set 'world={width=2, height=2}' --set agents.mold.count=1 --set output.every=1 "}) {
+    remove(scratch / "state");
+    const std::string endless =
+        "run mold.toml " + world + "--set steps=1e12 --checkpoint state --checkpoint-every 1";
+    for (int round = 0; round < kills; ++round) {
+      const std::string resume = round > 0 ? " --resume state" : "";
+      ASSERT_EQ(interrupt(endless + resume, SIGKILL, [&] { return saved_step(); }).status, -1);
+    }
+    const std::string steps = world + "--set steps=" + std::to_string(saved_step() + 10);
+    EXPECT_EQ(digest_of(steps + " --resume state --checkpoint state --out resumed"),
+              digest_of(steps + " --out unbroken"));
+    EXPECT_EQ(scratch.read("resumed/stats.csv"), scratch.read("unbroken/stats.csv"));
+    EXPECT_FALSE(exists(scratch / ".state.partial"));
+  }
 }
 
 TEST_F(Durability, CtrlCAndSigtermWriteALastCheckpoint) {

@@ -3,24 +3,23 @@
 
 #include <stigmo/config/detail/model_description.hpp>
 #include <stigmo/config/model.hpp>
-#include <stigmo/objects/checkpoint.hpp>
+#include <stigmo/objects/detail/checkpoint_file.hpp>
 
 namespace stigmo::detail {
 
 class Checkpointer {
  public:
-  /// Throws InputError unless the options' file can be written.
-  Checkpointer(const ModelDescription& model, World world, const RunOptions& options);
+  /// Throws InputError unless the options' file can be written, and is none of the model's inputs.
+  Checkpointer(const ModelDescription& model, const World& world, const RunOptions& options);
 
   void add_statistics(std::string_view text);
   int64 steps_to_next(int64 step) const { return every_ == 0 ? INT64_MAX : every_ - step % every_; }
   void save_if_due(int64 step, bool is_last);
 
  private:
-  World world_;
-  std::filesystem::path file_;
+  CheckpointSaver saver_;
   int64 every_;
-  CheckpointNotes notes_;
+  int64 last_step_;
   int64 saved_step_ = -1;
 };
 

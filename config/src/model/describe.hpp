@@ -22,20 +22,40 @@ class ModelFiles {
   std::shared_ptr<const T> once(const Key& key, const std::string& purpose, Make make) {
     const std::lock_guard lock{mutex_};
     std::shared_ptr<const void>& kept = kept_[purpose];
-    if (!kept) kept = std::make_shared<const T>(at_place(key.place(), make));
+    if (!kept) {
+      kept = at_place(key.place(), [&] {
+        if (key.is<std::string>()) check_file_name(key.text());
+        auto made = std::make_shared<const T>(make());
+        if (key.is<std::string>()) note_read(key, std::is_same_v<T, Rule>);
+        return made;
+      });
+    }
     return std::static_pointer_cast<const T>(kept);
   }
 
+  /// The files that `once` has read for a key with this setting's text, if any.
+  std::vector<std::filesystem::path> read_for(const Setting& setting);
+  /// Throws InputError, with a short message, for a name that is longer than any file's.
+  static void check_file_name(const std::string& name);
+
  private:
+  void note_read(const Key& key, bool is_rule);
+
   std::filesystem::path folder_;
   std::mutex mutex_;
   std::map<std::string, std::shared_ptr<const void>> kept_;
+  /// By whether the key is an override, and its text.
+  std::map<std::pair<bool, std::string>, std::vector<std::filesystem::path>> read_;
 };
 
 struct ModelSource {
   Setting settings;
   std::shared_ptr<ModelFiles> files;
+  std::filesystem::path file{};  ///< of the model, as an absolute path
 };
+
+/// Reads a model file, and checks no more than its syntax.
+ModelSource read_model_source(const std::filesystem::path& file);
 
 ModelDescription describe_model(std::shared_ptr<const ModelSource> source);
 

@@ -8,12 +8,6 @@ namespace stigmo {
 namespace detail {
 namespace {
 
-std::shared_ptr<const ModelDescription> describe_with(ModelSource source,
-                                                      const std::vector<std::string>& settings) {
-  for (const std::string& setting : settings) override_setting(source.settings, setting);
-  return std::make_shared<ModelDescription>(describe_model(std::make_shared<ModelSource>(std::move(source))));
-}
-
 void add_described_field(const World& world, const FieldDescription& field, uint64 seed) {
   world.add_field(field.name, field.options);
   set_first_values(world, field, seed);
@@ -21,15 +15,21 @@ void add_described_field(const World& world, const FieldDescription& field, uint
 }
 
 }  // namespace
+
+Model model_from(ModelSource source, const std::vector<std::string>& settings) {
+  for (const std::string& setting : settings) override_setting(source.settings, setting);
+  return Model{
+      std::make_shared<ModelDescription>(describe_model(std::make_shared<ModelSource>(std::move(source))))};
+}
+
 }  // namespace detail
 
 Model Model::load(const std::filesystem::path& file, const std::vector<std::string>& settings) {
-  return Model{detail::describe_with(
-      {detail::read_settings(file), std::make_shared<detail::ModelFiles>(file)}, settings)};
+  return detail::model_from(detail::read_model_source(file), settings);
 }
 
 Model Model::with_settings(const std::vector<std::string>& settings) const {
-  return Model{detail::describe_with(*description_->source, settings)};
+  return detail::model_from(*description_->source, settings);
 }
 
 int64 Model::steps() const { return description_->steps; }

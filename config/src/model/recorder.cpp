@@ -4,6 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <stigmo/objects/detail/wording.hpp>
+
+#include "model/inputs.hpp"
 
 namespace stigmo::detail {
 namespace {
@@ -22,32 +25,39 @@ std::vector<std::string> output_names(const ModelDescription& model) {
 
 }  // namespace
 
-Recorder::Recorder(const ModelDescription& model, World world, std::filesystem::path folder)
-    : model_{model}, world_{std::move(world)}, folder_{std::move(folder)} {
+Recorder::Recorder(const ModelDescription& model, World world, const RunOptions& options)
+    : model_{model}, world_{std::move(world)}, folder_{options.out} {
   on_all_ranks(network_of(world_), [&] {
-    if (is_first_rank(network_of(world_))) open_series();
+    if (is_first_rank(network_of(world_))) open_series(options);
   });
 }
 
-void Recorder::open_series() {
+void Recorder::open_series(const RunOptions& options) {
   try {
-    prepare_folder();
+    prepare_folder(options);
     statistics_.emplace(folder_ / "stats.csv");
     for (const std::string& field : model_.output.animated) {
       animations_.emplace_back(field, folder_ / (field + ".gif"), model_.output.frame_rate);
     }
   } catch (const Error& error) {
-    throw InputError{fmt::format("the output folder {} is unusable: {}", folder_.string(), error.what())};
+    throw InputError{
+        fmt::format("the output folder {} is unusable: {}", shortened(folder_.native()), error.what())};
   }
 }
 
-void Recorder::prepare_folder() const {
+void Recorder::prepare_folder(const RunOptions& options) const {
   std::error_code error;
   create_directories(folder_, error);
   if (error) throw Error{error.message()};
+  KeptFiles kept;
+  kept.add_inputs_of(model_);
+  kept.add(options.resume, "the checkpoint to resume");
+  kept.add(options.checkpoint, "the checkpoint");
   for (const std::string& name : output_names(model_)) {
     if (is_directory(folder_ / name, error)) throw Error{name + " in it is a folder"};
+    kept.refuse_to_replace(folder_ / name);
   }
+  remove_abandoned_files(folder_);
   const double needed = static_cast<double>(model_.world.width * model_.world.height) * sizeof(float) *
                         static_cast<double>(model_.fields.size());
   const std::filesystem::space_info disk = space(folder_, error);

@@ -3,6 +3,7 @@
 #include <list>
 #include <optional>
 #include <stigmo/config/detail/model_description.hpp>
+#include <stigmo/config/model.hpp>
 #include <stigmo/objects/detail/picture.hpp>
 #include <stigmo/objects/world.hpp>
 
@@ -12,8 +13,8 @@ namespace stigmo::detail {
 /// several ranks the first one writes, and the others only send it their shares.
 class Recorder {
  public:
-  /// Throws InputError unless the folder can take the output.
-  Recorder(const ModelDescription& model, World world, std::filesystem::path folder);
+  /// Throws InputError unless `out` can take the output, and keep the model's inputs and the checkpoints.
+  Recorder(const ModelDescription& model, World world, const RunOptions& options);
 
   /// Appends to stats.csv.
   void add_statistics(std::string_view text) {
@@ -36,8 +37,8 @@ class Recorder {
     GifWriter gif;
   };
 
-  void open_series();
-  void prepare_folder() const;
+  void open_series(const RunOptions& options);
+  void prepare_folder(const RunOptions& options) const;
   void send_field(const std::string& field) const;
   void send_state() const;
   /// Draws a field and, if there is an `array`, appends its cells to it.

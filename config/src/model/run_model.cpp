@@ -63,7 +63,7 @@ class RunOutput {
         options.resume.empty()
             ? ""
             : rows_.continue_from(detail::resume_model(description_of(model), world, options.resume));
-    if (!options.out.empty()) recorder_.emplace(description_of(model), world, options.out);
+    if (!options.out.empty()) recorder_.emplace(description_of(model), world, options);
     if (!options.checkpoint.empty()) checkpointer_.emplace(description_of(model), world, options);
     add_statistics(earlier_rows);
   }

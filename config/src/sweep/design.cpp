@@ -4,12 +4,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <stigmo/config/detail/sweep_parts.hpp>
 #include <stigmo/kernels/detail/random.hpp>
 #include <stigmo/objects/detail/checksum.hpp>
 #include <stigmo/objects/detail/input_file.hpp>
 #include <stigmo/objects/detail/writers.hpp>
 
+#include "model/describe.hpp"
 #include "model/identity.hpp"
 #include "model/statistics.hpp"
 
@@ -20,44 +20,47 @@ namespace {
 /// Seeds have at most 15 digits, so that a spreadsheet or a double keeps them.
 constexpr uint64 seed_mask = (uint64{1} << 48) - 1;
 
-std::vector<std::string> settings_of_run(const SweepDesign& design, int64 run) {
-  std::vector<std::string> settings;
-  settings.reserve(design.axes.size() + 1);
-  for (const Axis& axis : design.axes)
-    settings.push_back(axis.key() + '=' + design.value(settings.size(), run));
-  return settings;
+constexpr int64 most_attempts = 256;
+
+/// Counts through `count` things from both ends inwards, since a value that depends on another, as a region
+/// does on the width, is likeliest to fit an extreme.
+int64 from_both_ends(int64 attempt, int64 count) {
+  return attempt % 2 == 0 ? attempt / 2 : count - 1 - attempt / 2;
 }
 
-void check_axes(SweepDesign& design, int64 replicates) {
-  if (replicates < 1) throw InputError{fmt::format("a sweep needs at least 1 replicate, not {}", replicates)};
-  if (replicates > 1 && design.seed_axis())
-    throw InputError{"replicates differ only in their seeds, so either vary the seed or ask for replicates"};
-  auto runs = static_cast<double>(replicates);
-  for (const Axis& axis : design.axes) {
-    if (std::count_if(design.axes.begin(), design.axes.end(),
-                      [&](const Axis& other) { return other.key() == axis.key(); }) > 1)
-      throw InputError{
-          fmt::format("{} is varied twice; give all its values in one list", excerpt(axis.key()))};
-    runs *= static_cast<double>(axis.size());
+/// The model as it stands or, if it is not sound without the varied values, with those of some run.
+Model base_model(const ModelSource& source, const std::vector<std::string>& settings, const SweepRuns& runs) {
+  try {
+    return model_from(source, settings);
+  } catch (const InputError&) {
+    if (runs.axes.empty()) throw;
   }
-  if (runs > most_sweep_runs)
-    throw InputError{fmt::format("a sweep has at most {} runs, not {}", most_sweep_runs, runs)};
-  design.size = static_cast<int64>(runs);
-  design.combinations = design.size / replicates;
+  std::vector<std::string> refusals;
+  for (int64 attempt = 0; attempt < std::min(runs.combinations, most_attempts); ++attempt) {
+    std::vector<std::string> all = settings;
+    std::ranges::move(runs.settings_of(from_both_ends(attempt, runs.combinations)), std::back_inserter(all));
+    try {
+      return model_from(source, all);
+    } catch (const InputError& error) {
+      refusals.emplace_back(error.what());
+    }
+    // What both ends share is no fault of the values, and may be a header that is slow to refuse.
+    if (attempt == 1 && refusals[0] == refusals[1]) break;
+  }
+  throw InputError{refusals[0]};
 }
 
-/// Finds a run with this value whose model is sound. It tries the other axes' values from both ends inwards,
-/// since a value that depends on another, as a region does on the width, is likeliest to fit an extreme.
+/// Finds a run with this value whose model is sound.
 std::pair<int64, Model> sound_run_with(const SweepDesign& design, std::size_t axis, int64 index) {
   const int64 stride = design.stride(axis);
   const int64 values = design.axes[axis].size();
   const int64 others = design.combinations / values;
   std::string refusal;
-  for (int64 attempt = 0; attempt < std::min<int64>(others, 256); ++attempt) {
-    const int64 other = attempt % 2 == 0 ? attempt / 2 : others - 1 - attempt / 2;
+  for (int64 attempt = 0; attempt < std::min(others, most_attempts); ++attempt) {
+    const int64 other = from_both_ends(attempt, others);
     const int64 run = (other / stride * values + index) * stride + other % stride;
     try {
-      return {run, design.base.with_settings(settings_of_run(design, run))};
+      return {run, design.base.with_settings(design.settings_of(run))};
     } catch (const InputError& error) {
       if (refusal.empty()) refusal = error.what();
     }
@@ -67,8 +70,9 @@ std::pair<int64, Model> sound_run_with(const SweepDesign& design, std::size_t ax
                    (is_one_list ? "; several values are A,B,C or FIRST:LAST:STEP, without brackets" : "")};
 }
 
-/// Varied rules may differ in their counters, so the table has the statistics of them all.
-void add_statistics_of(const ModelDescription& model, std::vector<std::string>& names) {
+/// Varied rules may differ in their counters, so the table has the statistics of them all. Returns how
+/// many this model has.
+std::size_t add_statistics_of(const ModelDescription& model, std::vector<std::string>& names) {
   WorldSummary blank;
   for (const FieldDescription& field : model.fields) blank.fields.push_back({{}, field.name});
   for (const RuleDescription& part : model.populations) {
@@ -76,9 +80,12 @@ void add_statistics_of(const ModelDescription& model, std::vector<std::string>& 
     for (const std::string& counter : part.rule.counters())
       blank.populations.back().counters.push_back({counter});
   }
+  std::size_t count = 0;
   for_each_statistic(blank, [&](const std::string& name, auto /*value*/) {
     if (std::find(names.begin(), names.end(), name) == names.end()) names.push_back(name);
+    ++count;
   });
+  return count;
 }
 
 void name_columns(SweepDesign& design, const std::vector<std::string>& statistics) {
@@ -101,13 +108,38 @@ void name_columns(SweepDesign& design, const std::vector<std::string>& statistic
 
 }  // namespace
 
-int64 SweepDesign::stride(std::size_t axis) const {
+SweepRuns::SweepRuns(const std::vector<Variation>& variations, int64 replicates)
+    : axes{variations.begin(), variations.end()} {
+  if (replicates < 1) throw InputError{fmt::format("a sweep needs at least 1 replicate, not {}", replicates)};
+  if (replicates > 1 && seed_axis())
+    throw InputError{"replicates differ only in their seeds, so either vary the seed or ask for replicates"};
+  auto runs = static_cast<double>(replicates);
+  for (const Axis& axis : axes) {
+    if (std::ranges::count(axes, axis.key(), &Axis::key) > 1)
+      throw InputError{
+          fmt::format("{} is varied twice; give all its values in one list", excerpt(axis.key()))};
+    runs *= static_cast<double>(axis.size());
+  }
+  if (runs > most_sweep_runs)
+    throw InputError{fmt::format("a sweep has at most {} runs, not {}", most_sweep_runs, runs)};
+  size = static_cast<int64>(runs);
+  combinations = size / replicates;
+}
+
+std::vector<std::string> SweepRuns::settings_of(int64 run) const {
+  std::vector<std::string> settings;
+  settings.reserve(axes.size() + 1);
+  for (const Axis& axis : axes) settings.push_back(axis.key() + '=' + value(settings.size(), run));
+  return settings;
+}
+
+int64 SweepRuns::stride(std::size_t axis) const {
   int64 runs = 1;
   while (++axis < axes.size()) runs *= axes[axis].size();
   return runs;
 }
 
-std::optional<std::size_t> SweepDesign::seed_axis() const {
+std::optional<std::size_t> SweepRuns::seed_axis() const {
   for (std::size_t axis = 0; axis < axes.size(); ++axis) {
     if (axes[axis].key() == "seed") return axis;
   }
@@ -117,7 +149,7 @@ std::optional<std::size_t> SweepDesign::seed_axis() const {
 std::string identity_of(const Sweep& sweep, bool has_series) {
   const SweepDesign& design = design_of(sweep);
   const auto listing = [&](int64 run) {
-    const Model model = design.base.with_settings(settings_of_run(design, run));
+    const Model model = design.base.with_settings(design.settings_of(run));
     const ModelDescription& description = description_of(model);
     return identity_of(description) + fmt::format("steps = {}\n", model.steps()) +
            (has_series ? fmt::format("output.every = {}\n", description.output.every) : "");
@@ -131,9 +163,9 @@ std::string identity_of(const Sweep& sweep, bool has_series) {
   return text + fmt::format("vary.models = #{:016x}\n", hash);
 }
 
-std::string csv_line(const Sweep& sweep, const SweepRow& row) {
+std::string csv_line(const std::vector<SweepCell>& cells) {
   CsvLine line;
-  for (const SweepCell& cell : sweep.cells(row)) {
+  for (const SweepCell& cell : cells) {
     std::visit(
         [&]<class T>(const T& value) {
           if constexpr (std::is_arithmetic_v<T>) {
@@ -155,22 +187,30 @@ std::string csv_line(const Sweep& sweep, const SweepRow& row) {
 }  // namespace detail
 
 Sweep::Sweep(const Model& model, const std::vector<Variation>& variations, int64 replicates) {
-  detail::SweepDesign design{model, {variations.begin(), variations.end()}};
-  detail::check_axes(design, replicates);
+  detail::SweepDesign design{{variations, replicates}, model};
   std::vector<std::string> statistics;
+  std::size_t fewest_statistics = SIZE_MAX;
   for (std::size_t axis = 0; axis < design.axes.size(); ++axis) {
     for (const int64 index : design.axes[axis].samples()) {
       const auto [run, sample] = detail::sound_run_with(design, axis, index);
       design.sample_runs.push_back(run);
-      detail::add_statistics_of(description_of(sample), statistics);
+      fewest_statistics =
+          std::min(fewest_statistics, detail::add_statistics_of(description_of(sample), statistics));
     }
   }
   if (design.axes.empty()) {
     design.sample_runs = {0};
     detail::add_statistics_of(description_of(model), statistics);
   }
+  design.statistics_differ = fewest_statistics < statistics.size();
   detail::name_columns(design, statistics);
   design_ = std::make_shared<const detail::SweepDesign>(std::move(design));
+}
+
+Sweep Sweep::load(const std::filesystem::path& file, const std::vector<Variation>& variations,
+                  int64 replicates, const std::vector<std::string>& settings) {
+  const detail::ModelSource source = detail::read_model_source(file);
+  return {detail::base_model(source, settings, {variations, replicates}), variations, replicates};
 }
 
 int64 Sweep::size() const { return design_->size; }
@@ -188,7 +228,7 @@ uint64 Sweep::seed(int64 run) const {
 
 Model Sweep::model(int64 run) const {
   const std::string seed_setting = fmt::format("seed={}", seed(run));
-  std::vector<std::string> settings = detail::settings_of_run(*design_, run);
+  std::vector<std::string> settings = design_->settings_of(run);
   settings.push_back(seed_setting);
   return design_->base.with_settings(settings);
 }
@@ -202,7 +242,7 @@ std::vector<SweepCell> Sweep::cells(const SweepRow& row) const {
     cells.push_back(detail::as_number(value));
     if (std::holds_alternative<std::monostate>(cells.back())) cells.back() = value;
   }
-  const std::size_t status = cells.size();
+  const std::size_t status = design.status_column();
   cells.resize(design.columns.size());
   cells[status] = row.error.empty() ? "ok" : "failed";
   if (!row.error.empty()) {

@@ -6,14 +6,13 @@ namespace stigmo::detail {
 
 /// Run n has combination n mod `combinations`, in which the last axis turns fastest. So a sweep that is cut
 /// short has tried every combination about as often, and more replicates leave the earlier runs as they are.
-struct SweepDesign {
-  Model base;
+struct SweepRuns {
+  /// Throws InputError.
+  SweepRuns(const std::vector<Variation>& variations, int64 replicates);
+
   std::vector<Axis> axes;
   int64 combinations = 1;
   int64 size = 0;
-  std::vector<int64> sample_runs;  ///< have sound models, and between them each axis's samples
-  std::vector<std::string> columns;
-  std::map<std::string, std::size_t> statistic_columns;
 
   /// How many runs pass before an axis takes its next value.
   int64 stride(std::size_t axis) const;
@@ -22,7 +21,23 @@ struct SweepDesign {
   }
   /// The axis of the key "seed", if there is one.
   std::optional<std::size_t> seed_axis() const;
+  /// "KEY=VALUE" for each axis.
+  std::vector<std::string> settings_of(int64 run) const;
 };
+
+struct SweepDesign : SweepRuns {
+  Model base;
+  std::vector<int64> sample_runs;  ///< have sound models, and between them each axis's samples
+  std::vector<std::string> columns;
+  std::map<std::string, std::size_t> statistic_columns;
+  bool statistics_differ = false;  ///< between runs, so that a row may have empty ones
+
+  /// The first of a row's results. The steps and the digest follow it, and the error comes last.
+  std::size_t status_column() const { return 2 + axes.size() - (seed_axis() ? 1 : 0); }
+};
+
+/// A line of runs.csv, with its end.
+std::string csv_line(const std::vector<SweepCell>& cells);
 
 /// All that a sweep's rows depend on but for the number of replicates, in the form of identity_of.
 std::string identity_of(const Sweep& sweep, bool has_series);

@@ -3,18 +3,26 @@
 
 #include <charconv>
 #include <stigmo/config/detail/sweep_parts.hpp>
-#include <stigmo/objects/detail/input_file.hpp>
+#include <stigmo/objects/detail/checksum.hpp>
 #include <stigmo/objects/detail/writers.hpp>
 
 #include "model/identity.hpp"
+#include "model/inputs.hpp"
 #include "sweep/design.hpp"
+#include "sweep/journal.hpp"
+#include "sweep/resume.hpp"
+#include "sweep/saved_table.hpp"
 
 namespace stigmo::detail {
 namespace {
 
 constexpr std::string_view sweep_version_line = "stigmo sweep, version 1\n";
+constexpr const char* description_name = "sweep.txt";
+constexpr const char* table_name = "runs.csv";
+constexpr const char* journal_name = "runs.csv.journal";
 
-void check_same_sweep(const std::filesystem::path& file, const std::string& identity) {
+/// Returns the file's text.
+std::string check_same_sweep(const std::filesystem::path& file, const std::string& identity) {
   const DiskFile stored{file, DiskFile::Mode::read};
   std::string text(stored.size(), '\0');
   stored.read(0, text);
@@ -23,19 +31,59 @@ void check_same_sweep(const std::filesystem::path& file, const std::string& iden
                                  excerpt(text.substr(0, text.find('\n'))))};
   }
   if (const std::string difference = first_difference(text, identity); !difference.empty())
-    throw InputError{"the model or the sweep has changed: " + difference};
+    throw InputError{"the model or the sweep has changed: " + shortened(difference)};
+  return text;
 }
 
-/// Calls `use` with each line and its end. Returns the bytes of those, without a last line that has no end.
-template <class Use>
-int64 for_each_whole_line(std::string_view text, Use use) {
-  std::size_t start = 0;
-  for (std::size_t end = 0; (end = text.find('\n', start)) != text.npos; start = end + 1)
-    use(text.substr(start, end + 1 - start));
-  return static_cast<int64>(start);
+void refuse_to_replace_inputs(const Sweep& sweep, const SweepOptions& options) {
+  // Only listed values name files, and each of those is in a sample.
+  const SweepDesign& design = design_of(sweep);
+  KeptFiles inputs;
+  for (const int64 run : design.sample_runs)
+    inputs.add_inputs_of(description_of(design.base.with_settings(design.settings_of(run))));
+  inputs.refuse_to_replace(options.out / description_name);
+  for (const char* name : {table_name, journal_name})
+    inputs.refuse_to_replace(with_link_targets(options.out / name).back());
+  for (const auto& [file, role] : inputs.all()) {
+    const std::string name = file.filename();
+    int64 run = -1;
+    std::from_chars(name.data(), name.data() + name.size(), run);
+    if (!options.series || run < 0 || run >= sweep.size()) continue;
+    KeptFiles namesake;  // alone, since a sweep may have thousands of numbered maps
+    namesake.add(file, role);
+    namesake.refuse_to_replace(options.out / "series" / fmt::format("{}.csv", run));
+  }
+}
+
+std::unique_ptr<DiskFile> open_locked(const std::filesystem::path& path) {
+  auto file = std::make_unique<DiskFile>(path, DiskFile::Mode::update);
+  if (!file->try_lock()) throw Error{"another one is running there"};
+  return file;
+}
+
+std::unique_ptr<DiskFile> replace_with(const std::filesystem::path& path, std::string_view text) {
+  OutputFile file{path};
+  file.write(text);
+  return file.commit();
 }
 
 }  // namespace
+
+void GrowingFile::append(std::string_view lines) {
+  try {
+    file_->write(bytes_, lines);
+  } catch (const Error&) {
+    const std::string_view written = lines.substr(0, file_->size() - bytes_);
+    file_->resize(bytes_ += static_cast<int64>(written.rfind('\n') + 1));
+    throw;
+  }
+  bytes_ += std::ssize(lines);
+}
+
+void GrowingFile::flush() {
+  if (flushed_bytes_ != bytes_) file_->flush();
+  flushed_bytes_ = bytes_;
+}
 
 SweepLedger::SweepLedger(Sweep sweep, const SweepOptions& options) : sweep_{std::move(sweep)} {
   if (options.out.empty()) {
@@ -47,7 +95,7 @@ SweepLedger::SweepLedger(Sweep sweep, const SweepOptions& options) : sweep_{std:
     open(options);
   } catch (const Error& error) {
     throw InputError{fmt::format("cannot {} a sweep in {}: {}", options.resume ? "resume" : "start",
-                                 options.out.string(), error.what())};
+                                 shortened(options.out.native()), error.what())};
   }
 }
 
@@ -58,62 +106,33 @@ void SweepLedger::open(const SweepOptions& options) {
     if (error) throw Error{error.message()};
   };
   make_folder(options.out);
-  table_.emplace(options.out / "runs.csv", DiskFile::Mode::update);
-  if (!table_->try_lock()) throw Error{"another one is running there"};
-
-  CsvLine line;
-  for (const std::string& column : sweep_.columns()) line.text(column);
-  const std::string header = line.finish();
+  refuse_to_replace_inputs(sweep_, options);
   const std::string identity = identity_of(sweep_, options.series);
-  if (table_->size() == 0) {
-    OutputFile description{options.out / "sweep.txt"};
-    description.write(std::string{sweep_version_line} + identity);
-    description.commit();
-    flush_folder_of(table_->path());
-  } else if (options.resume) {
-    check_same_sweep(options.out / "sweep.txt", identity);
-    read_rows(header);
-  } else {
+  SweepFiles files{open_locked(options.out / table_name)};
+  const bool is_new = files.table->size() == 0;
+  if (!is_new && !options.resume)
     throw Error{"it has a runs.csv already; resume that sweep (--resume), or choose another folder"};
+  const std::string description = is_new ? std::string{sweep_version_line} + identity
+                                         : check_same_sweep(options.out / description_name, identity);
+  journal_key_ = files.journal_key = checksum(description);
+  // An editor replaces runs.csv, lock and all, so the journal's lock counts too.
+  files.journal = open_locked(options.out / journal_name);
+  remove_abandoned_files(options.out);
+  if (options.series) {
+    make_folder(options.out / "series");
+    remove_abandoned_files(options.out / "series");
   }
-  if (options.series) make_folder(options.out / "series");
-  table_->resize(table_bytes_);  // drops a line that a kill cut short
-  if (table_bytes_ == 0) append(header);
-}
-
-void SweepLedger::read_rows(std::string_view header) {
-  int64 number = 0;
-  const auto read_line = [&](std::string_view line) {
-    const auto refuse = [&](const std::string& cause) {
-      throw Error{fmt::format("line {} of runs.csv {}", number, cause)};
-    };
-    if (++number == 1) return line == header ? void() : refuse("is not this sweep's header");
-    int64 run = -1;
-    std::from_chars(line.data(), line.data() + line.size(), run);
-    if (run >= sweep_.size())
-      refuse(fmt::format("is run {}, and this sweep has only {}; were there more replicates?", run,
-                         sweep_.size()));
-    if (run < 0 || !line.starts_with(fmt::format("{},{},", run, sweep_.seed(run))))
-      refuse("is not a row of this sweep");
-    if (run >= std::ssize(had_row_)) had_row_.resize(run + 1);
-    if (had_row_[run]) refuse(fmt::format("repeats run {}", run));
-    had_row_[run] = true;
-    count(line);
-  };
-  const int64 size = table_->size();
-  for (int64 window = 1 << 16;; window *= 2) {
-    for (int64 taken = 1; taken > 0; table_bytes_ += taken) {
-      std::string text(std::min(window, size - table_bytes_), '\0');
-      table_->read(table_bytes_, text);
-      taken = for_each_whole_line(text, read_line);
-    }
-    if (window >= size - table_bytes_) return;
+  if (is_new) {
+    files.journal = replace_with(options.out / journal_name, journal_first_line);
+    replace_with(options.out / description_name, description);
+  } else {
+    KeptRows kept = resume_rows(sweep_, files);
+    had_row_ = std::move(kept.by_run);
+    result_ = kept.result;
   }
-}
-
-void SweepLedger::count(std::string_view line) {
-  ++result_.rows;
-  if (!line.ends_with(",\n")) ++result_.failed;  // the last column is the error
+  table_.emplace(std::move(files.table));
+  journal_.emplace(std::move(files.journal));
+  if (is_new) table_->append(header_line(sweep_));
 }
 
 std::optional<int64> SweepLedger::take() {
@@ -122,27 +141,19 @@ std::optional<int64> SweepLedger::take() {
   return next_run_++;
 }
 
-void SweepLedger::append(std::string_view lines) {
-  try {
-    table_->write(table_bytes_, lines);
-  } catch (const Error&) {
-    const std::string_view written = lines.substr(0, table_->size() - table_bytes_);
-    table_->resize(table_bytes_ += static_cast<int64>(written.rfind('\n') + 1));
-    throw;
-  }
-  table_bytes_ += std::ssize(lines);
-}
-
 void SweepLedger::record(std::string_view lines) {
-  if (table_) append(lines);
-  for_each_whole_line(lines, [&](std::string_view line) { count(line); });
+  if (table_) {
+    table_->append(lines);
+    journal_->append(journal_lines(lines, journal_key_));
+  }
+  for_each_whole_line(lines, [&](std::string_view line) { count_row(line, result_); });
   if (std::chrono::steady_clock::now() - flushed_at_ >= std::chrono::seconds{1}) flush();
 }
 
 void SweepLedger::flush() {
-  if (flushed_bytes_ == table_bytes_) return;
+  if (!table_) return;
+  journal_->flush();
   table_->flush();
-  flushed_bytes_ = table_bytes_;
   flushed_at_ = std::chrono::steady_clock::now();
 }
 

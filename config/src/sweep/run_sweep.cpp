@@ -15,7 +15,7 @@ SweepResult lead_sweep(Registry& registry, const Sweep& sweep, const SweepOption
   std::atomic<int64> rows_so_far = ledger.result().rows;
   const auto deliver = [&](const std::vector<SweepRow>& rows) {
     std::string lines;
-    for (const SweepRow& row : rows) lines += csv_line(sweep, row);
+    for (const SweepRow& row : rows) lines += csv_line(sweep.cells(row));
     ledger.record(lines);
     rows_so_far = ledger.result().rows;
     if (options.on_row) std::for_each(rows.begin(), rows.end(), std::cref(options.on_row));

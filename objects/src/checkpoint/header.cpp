@@ -4,6 +4,8 @@
 
 #include <array>
 #include <cstring>
+#include <stigmo/engine/detail/log.hpp>
+#include <stigmo/engine/detail/network.hpp>
 #include <stigmo/objects/detail/checksum.hpp>
 
 namespace stigmo::detail {
@@ -11,14 +13,18 @@ namespace {
 
 /// The first byte is not ASCII and the last a line feed, so that a transfer as text shows.
 constexpr std::array<char, 8> checkpoint_magic{'\x89', 'S', 'T', 'I', 'G', 'M', 'O', '\n'};
-constexpr uint64 checkpoint_version = 1;
 
 struct Preamble {
   std::array<char, 8> magic;
   uint64 version;
   uint64 header_bytes;
   uint64 header_checksum;
+
+  bool operator==(const Preamble&) const = default;
 };
+static_assert(sizeof(Preamble) == preamble_bytes);
+
+int64 next_segment_after(int64 end) { return (end + preamble_bytes - 1) / preamble_bytes * preamble_bytes; }
 
 struct HeaderEncoder {
   template <class Number>
@@ -44,6 +50,7 @@ struct HeaderDecoder {
   void number(Number& value) {
     uint64 word = 0;
     std::memcpy(&word, take(sizeof word).data(), sizeof word);
+    if constexpr (std::is_same_v<Number, MemberType>) require(word <= static_cast<uint64>(MemberType::flag));
     value = static_cast<Number>(word);
     require(static_cast<uint64>(value) == word);
   }
@@ -74,7 +81,7 @@ struct HeaderDecoder {
     if (!holds) refuse_as_damaged(file, "its header makes no sense");
   }
 
-  const DiskFile& file;
+  const std::filesystem::path& file;
   std::string_view rest;
 };
 
@@ -105,77 +112,124 @@ void code_header(Coder& coder, Header& header) {
   });
 }
 
-/// Sets `end` to the file's length, or to -1 if no file can have these sizes.
-std::vector<CheckpointSection> lay_out_sections(const CheckpointHeader& header, const Preamble& preamble,
-                                                int64& end) {
-  std::vector<CheckpointSection> sections;
-  end = static_cast<int64>(sizeof preamble + preamble.header_bytes);
+/// Sets the segment's end to -1 if no file can have these sizes.
+void lay_out_sections(const CheckpointHeader& header, CheckpointSegment& segment) {
+  const uint64 key = value_from_bytes<Preamble>(segment.opening).header_checksum;
+  int64& end = segment.end = segment.start + std::ssize(segment.opening);
   const auto add = [&](int64 words, int64 count) {
-    const CheckpointSection section{end, words * 4, count, preamble.header_checksum};
+    const CheckpointSection section{end, words * 4, count, key};
     const bool fits =
         end >= 0 && words > 0 && count >= 0 && count <= (INT64_MAX - end) / section.record_bytes();
     end = fits ? section.offset_of(count) : -1;
-    sections.push_back(section);
+    segment.sections.push_back(section);
   };
   for (std::size_t field = 0; field < header.fields.size(); ++field) add(header.width, header.height);
   for (const auto& population : header.populations) add(4 + std::ssize(population.columns), population.count);
-  return sections;
 }
 
-Preamble read_preamble(const DiskFile& file) {
+/// What the file is too short for reads as zeros.
+Preamble read_preamble(const DiskFile& file, int64 start, int64 size) {
   Preamble preamble{};
-  const auto size = static_cast<uint64>(file.size());
-  file.read(0, {reinterpret_cast<char*>(&preamble), std::min<std::size_t>(size, sizeof preamble)});
+  const auto count = static_cast<std::size_t>(std::clamp<int64>(size - start, 0, preamble_bytes));
+  file.read(start, {reinterpret_cast<char*>(&preamble), count});
+  return preamble;
+}
+
+void check_kind_of_file(const DiskFile& file, const Preamble& preamble, int64 size) {
   if (preamble.magic != checkpoint_magic) {
     throw InputError{fmt::format("{} is not a Stigmo checkpoint, or is damaged: {}", file.path().string(),
                                  size == 0 ? "it is empty" : "it does not start as one does")};
   }
-  if (preamble.version > checkpoint_version) {
+  if (preamble.version > appendable_version) {
     throw InputError{
         fmt::format("{} is a checkpoint of version {}, and this Stigmo reads up to version {}: "
                     "it is damaged, or needs a newer Stigmo",
-                    file.path().string(), preamble.version, checkpoint_version)};
+                    file.path().string(), preamble.version, appendable_version)};
   }
-  if (size < sizeof preamble || preamble.header_bytes > size - sizeof preamble)
-    refuse_as_damaged(file, "it is cut short within its header");
-  return preamble;
+}
+
+/// Nothing if the file ends within the header.
+std::optional<CheckpointSegment> read_segment(const DiskFile& file, const Preamble& preamble, int64 start,
+                                              int64 size, CheckpointHeader& header) {
+  const int64 available = size - start - preamble_bytes;
+  if (available < 0 || preamble.header_bytes > static_cast<uint64>(available)) return {};
+  std::string opening = value_to_bytes(preamble);
+  opening.resize(preamble_bytes + preamble.header_bytes);
+  const std::span<char> body = std::span{opening}.subspan(preamble_bytes);
+  file.read(start + preamble_bytes, body);
+  if (preamble.magic != checkpoint_magic || checksum(body, preamble.version) != preamble.header_checksum)
+    refuse_as_damaged(file.path(), "its header does not match its checksum");
+  return decode_header(std::move(opening), header, file.path(), start);
+}
+
+/// Moves `segment` and `header` on to the last whole segment.
+void read_appended_segments(const DiskFile& file, int64 size, CheckpointSegment& segment,
+                            CheckpointHeader& header) {
+  while (true) {
+    const int64 start = next_segment_after(segment.end);
+    const Preamble preamble = read_preamble(file, start, size);
+    if (preamble == Preamble{}) return;  // the file's end, or a save that did not finish
+    CheckpointHeader later;
+    std::optional<CheckpointSegment> next = read_segment(file, preamble, start, size, later);
+    if (!next || next->end > size) {
+      return log(LogLevel::warning,
+                 fmt::format("the checkpoint {} is cut short; the last whole state in it is that of step {}",
+                             file.path().string(), header.steps));
+    }
+    for (const auto& [name, text] : later.notes) header.notes[name] += text;
+    later.notes = std::move(header.notes);
+    header = std::move(later);
+    segment = std::move(*next);
+  }
 }
 
 }  // namespace
 
-void refuse_as_damaged(const DiskFile& file, const std::string& cause) {
-  throw InputError{fmt::format("the checkpoint {} is damaged: {}", file.path().string(), cause)};
+void refuse_as_damaged(const std::filesystem::path& file, const std::string& cause) {
+  throw InputError{fmt::format("the checkpoint {} is damaged: {}", file.string(), cause)};
 }
 
-std::vector<CheckpointSection> encode_header(const CheckpointHeader& header, std::string& bytes) {
-  bytes.assign(sizeof(Preamble), '\0');
-  HeaderEncoder encoder{bytes};
+bool starts_as_checkpoint(const DiskFile& file) {
+  const int64 size = file.size();
+  return size == 0 || read_preamble(file, 0, size).magic == checkpoint_magic;
+}
+
+CheckpointSegment encode_header(const CheckpointHeader& header, uint64 version, int64 file_bytes) {
+  CheckpointSegment segment{.start = next_segment_after(file_bytes),
+                            .opening = std::string(preamble_bytes, 0)};
+  HeaderEncoder encoder{segment.opening};
   code_header(encoder, header);
-  const std::span<const char> body = std::span{bytes}.subspan(sizeof(Preamble));
-  const Preamble preamble{checkpoint_magic, checkpoint_version, body.size(),
-                          checksum(body, checkpoint_version)};
-  std::memcpy(bytes.data(), &preamble, sizeof preamble);
-  int64 end = 0;
-  return lay_out_sections(header, preamble, end);
+  const std::span<const char> body = std::span{segment.opening}.subspan(preamble_bytes);
+  const Preamble preamble{checkpoint_magic, version, body.size(), checksum(body, version)};
+  std::memcpy(segment.opening.data(), &preamble, sizeof preamble);
+  lay_out_sections(header, segment);
+  return segment;
 }
 
-std::vector<CheckpointSection> read_header(const DiskFile& file, CheckpointHeader& header) {
-  const Preamble preamble = read_preamble(file);
-  std::string body(preamble.header_bytes, '\0');
-  file.read(sizeof preamble, body);
-  if (checksum(body, preamble.version) != preamble.header_checksum)
-    refuse_as_damaged(file, "its header does not match its checksum");
-
-  HeaderDecoder decoder{file, body};
+CheckpointSegment decode_header(std::string opening, CheckpointHeader& header,
+                                const std::filesystem::path& file, int64 start) {
+  CheckpointSegment segment{.start = start, .opening = std::move(opening)};
+  HeaderDecoder decoder{file, std::string_view{segment.opening}.substr(preamble_bytes)};
   code_header(decoder, header);
-  int64 end = 0;
-  auto sections = lay_out_sections(header, preamble, end);
-  decoder.require(decoder.rest.empty() && end >= 0);
-  if (const int64 size = file.size(); size != end) {
-    refuse_as_damaged(file, fmt::format("it is {}, with {} bytes in place of {}",
-                                        size < end ? "cut short" : "too long", size, end));
+  lay_out_sections(header, segment);
+  decoder.require(decoder.rest.empty() && segment.end >= 0);
+  return segment;
+}
+
+CheckpointSegment read_header(const DiskFile& file, CheckpointHeader& header) {
+  const int64 size = file.size();
+  const Preamble preamble = read_preamble(file, 0, size);
+  check_kind_of_file(file, preamble, size);
+  std::optional<CheckpointSegment> segment = read_segment(file, preamble, 0, size, header);
+  if (!segment) refuse_as_damaged(file.path(), "it is cut short within its header");
+  const bool is_appendable = preamble.version == appendable_version;
+  if (size < segment->end || (size > segment->end && !is_appendable)) {
+    refuse_as_damaged(file.path(),
+                      fmt::format("it is {}, with {} bytes in place of {}",
+                                  size < segment->end ? "cut short" : "too long", size, segment->end));
   }
-  return sections;
+  if (is_appendable) read_appended_segments(file, size, *segment, header);
+  return std::move(*segment);
 }
 
 }  // namespace stigmo::detail

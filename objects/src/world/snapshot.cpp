@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <numeric>
+#include <stigmo/objects/detail/wording.hpp>
 #include <stigmo/objects/detail/world_share.hpp>
 
 #include "agent_tables.hpp"
@@ -14,16 +15,10 @@ namespace {
 
 using namespace detail;
 
-template <class Named>
-std::string joined_names(const std::vector<Named>& parts) {
-  std::string names;
-  for (const Named& part : parts) names += (names.empty() ? "" : ", ") + part.name;
-  return names;
-}
-
-void check_same_names(const std::string& saved, const std::string& own, const std::string& what) {
-  if (saved != own)
-    throw InputError{fmt::format("the snapshot's {} are [{}], and the world's are [{}]", what, saved, own)};
+void check_same_names(const Names& saved, const Names& own, const std::string& what) {
+  if (saved == own) return;
+  throw InputError{fmt::format("the snapshot's {} are [{}], and the world's are [{}]", what,
+                               list_names(saved), list_names(own))};
 }
 
 void check_saved_field(const WorldSnapshot::Field& field, Rows rows, const WorldPlan& plan,
@@ -47,17 +42,15 @@ void check_saved_field(const WorldSnapshot::Field& field, Rows rows, const World
 void check_snapshot(const WorldSnapshot& snapshot, Rows rows, const WorldPlan& plan) {
   if (snapshot.steps < 0 || snapshot.steps > int64{1} << 62)
     throw InputError{fmt::format("a snapshot cannot be at step {}", snapshot.steps)};
-  check_same_names(joined_names(snapshot.fields), joined_names(plan.fields), "fields");
-  check_same_names(joined_names(snapshot.populations), joined_names(plan.populations), "populations");
+  check_same_names(names_of(snapshot.fields), names_of(plan.fields), "fields");
+  check_same_names(names_of(snapshot.populations), names_of(plan.populations), "populations");
   const MapBand walls = walls_in(plan.options.table, rows);
   for (const WorldSnapshot::Field& field : snapshot.fields) check_saved_field(field, rows, plan, walls);
   for (std::size_t index = 0; index < plan.populations.size(); ++index) {
     const RulePart& part = plan.populations[index];
     const WorldSnapshot::Population& saved = snapshot.populations[index];
-    std::vector<CounterValue> counters;
-    for (const std::string& name : part.rule.counters()) counters.push_back({name});
-    check_same_names(joined_names(saved.counters), joined_names(counters), "counters of " + part.title());
-    check_same_names(joined_names(saved.agents.state), joined_names(part.agents->members()),
+    check_same_names(names_of(saved.counters), part.rule.counters(), "counters of " + part.title());
+    check_same_names(names_of(saved.agents.state), names_of(part.agents->members()),
                      "columns of " + part.title());
     check_agents(plan, part, saved, walls);
   }

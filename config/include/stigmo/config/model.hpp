@@ -6,9 +6,13 @@
 #include <stigmo/objects/world.hpp>
 
 namespace stigmo {
+class Model;
 namespace detail {
 struct ModelDescription;
-}
+struct ModelSource;
+/// Applies the settings, and checks the result.
+Model model_from(ModelSource source, const std::vector<std::string>& settings);
+}  // namespace detail
 
 /// Where a model's world goes, as in WorldOptions.
 struct InstanceOptions {
@@ -43,6 +47,7 @@ class Model {
  private:
   explicit Model(std::shared_ptr<const detail::ModelDescription> description)
       : description_{std::move(description)} {}
+  friend Model detail::model_from(detail::ModelSource source, const std::vector<std::string>& settings);
   friend const detail::ModelDescription& description_of(const Model& model) { return *model.description_; }
 
   std::shared_ptr<const detail::ModelDescription> description_;
@@ -68,7 +73,8 @@ struct RunResult {
 };
 
 /// Takes one of `model`'s worlds on to the model's `steps` or stop condition, and waits for it. An unusable
-/// folder or checkpoint is an InputError, thrown before the first step.
+/// folder or checkpoint is an InputError, thrown before the first step, and so is output that would replace
+/// one of the model's inputs or a checkpoint.
 RunResult run_model(const Model& model, const World& world, const RunOptions& options = {});
 
 }  // namespace stigmo

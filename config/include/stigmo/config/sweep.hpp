@@ -37,6 +37,10 @@ class Sweep {
  public:
   /// Throws InputError for a key or a value that the model refuses whatever the other values are.
   Sweep(const Model& model, const std::vector<Variation>& variations, int64 replicates = 1);
+  /// The same for a model file and settings, as Model::load takes them. The file need not be a whole model
+  /// without the variations: it may leave out a key that they give.
+  static Sweep load(const std::filesystem::path& file, const std::vector<Variation>& variations,
+                    int64 replicates = 1, const std::vector<std::string>& settings = {});
 
   int64 size() const;
   uint64 seed(int64 run) const;
@@ -74,8 +78,8 @@ struct SweepResult {
 };
 
 /// Runs the sweep on all the registry's engines, and waits for it. A run that fails gets a row that says why.
-/// Throws InputError before the first run if `out` is unusable or holds another sweep, and Error if a device
-/// or the disk fails.
+/// Throws InputError before the first run if `out` is unusable, holds another sweep or has an input where
+/// output would go, and Error if a device or the disk fails.
 ///
 /// All ranks of a job make this call, and get the same result or error. Rank 0 alone calls `on_row`, for the
 /// runs of all, and `keep_going` on any rank ends the sweep.

@@ -12,7 +12,7 @@ using CheckpointNotes = std::map<std::string, std::string>;
 
 /// Saves the state that the world has after the work queued so far, and returns once it is on the disk.
 /// Whatever happens meanwhile, `file` is either what it was or the whole new checkpoint. Throws Error if it
-/// cannot be written.
+/// cannot be written, and InputError if it exists and is neither a checkpoint nor empty.
 void save_checkpoint(const World& world, const std::filesystem::path& file,
                      const CheckpointNotes& notes = {});
 

@@ -7,8 +7,20 @@
 
 namespace stigmo::detail {
 
-/// A row as a line of runs.csv, with its end.
-std::string csv_line(const Sweep& sweep, const SweepRow& row);
+/// A file that grows by whole lines, and that is locked while it is open.
+class GrowingFile {
+ public:
+  explicit GrowingFile(std::unique_ptr<DiskFile> file) : file_{std::move(file)}, bytes_{file_->size()} {}
+
+  /// If this throws, the file still ends in a whole line.
+  void append(std::string_view lines);
+  void flush();
+
+ private:
+  std::unique_ptr<DiskFile> file_;
+  int64 bytes_;
+  int64 flushed_bytes_ = 0;
+};
 
 /// Hands out each run that has no row, and keeps runs.csv if there is an `out`. `take` and the other members
 /// may be called from two threads at once.
@@ -27,14 +39,11 @@ class SweepLedger {
 
  private:
   void open(const SweepOptions& options);
-  void read_rows(std::string_view header);
-  void count(std::string_view line);
-  void append(std::string_view lines);
 
   Sweep sweep_;
-  std::optional<DiskFile> table_;
-  int64 table_bytes_ = 0;
-  int64 flushed_bytes_ = 0;
+  std::optional<GrowingFile> table_;
+  std::optional<GrowingFile> journal_;
+  uint64 journal_key_ = 0;
   std::chrono::steady_clock::time_point flushed_at_ = std::chrono::steady_clock::now();
   SweepResult result_;
   std::vector<bool> had_row_;  ///< by run, when the sweep was resumed

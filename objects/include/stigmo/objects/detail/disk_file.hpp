@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <span>
 #include <stigmo/kernels/portable.hpp>
 
@@ -14,6 +15,8 @@ class DiskFile {
 
   /// To update, the file is made if need be. Messages call it `title`, or else by its path.
   DiskFile(std::filesystem::path path, Mode mode, const std::filesystem::path& title = {});
+  /// Makes a new file to update. Null if the name is taken.
+  static std::unique_ptr<DiskFile> create(std::filesystem::path path, const std::filesystem::path& title);
   DiskFile(const DiskFile&) = delete;
   DiskFile& operator=(const DiskFile&) = delete;
   ~DiskFile();
@@ -26,14 +29,22 @@ class DiskFile {
   void resize(int64 bytes) const;
   /// Returns when what has been written is on the disk.
   void flush() const;
+  /// Makes later reads of what has been flushed come from the disk or the file server, and not from memory.
+  void drop_cache() const;
   /// Renames it, and returns when the new name is on the disk.
   void move_to(const std::filesystem::path& path);
+
+  /// Whether `path` still names this file, which another process may have moved or replaced.
+  bool has_its_name() const;
+  bool has_hard_links() const;
 
   /// Takes an advisory lock until this is destroyed or the process dies. False if another holds it, or has
   /// just moved the file away. True on a file system that has no locks.
   bool try_lock() const;
+  void unlock() const;
 
  private:
+  DiskFile(std::filesystem::path path, Mode mode, const std::filesystem::path& title, int flags);
   [[noreturn]] void fail() const;
 
   std::filesystem::path path_;
@@ -42,7 +53,11 @@ class DiskFile {
   int descriptor_;
 };
 
-/// Returns when the names in the folder that holds `file` are on the disk, where the system can say.
-void flush_folder_of(const std::filesystem::path& file);
+/// Removes a file unless a process holds its lock. On a file system that has no locks nobody can tell, and
+/// the file is removed only if `even_without_locks`.
+void remove_if_unlocked(const std::filesystem::path& path, bool even_without_locks = false);
+
+/// The folder that holds `file`, which is "." for a bare name.
+std::filesystem::path folder_of(const std::filesystem::path& file);
 
 }  // namespace stigmo::detail

@@ -1,38 +1,52 @@
 // Files that appear whole or not at all, written a piece at a time.
 #pragma once
 
-#include <cstdio>
 #include <filesystem>
 #include <memory>
 #include <span>
 #include <stigmo/engine/error.hpp>
+#include <stigmo/objects/detail/disk_file.hpp>
 #include <stigmo/objects/files.hpp>
 #include <string>
 #include <string_view>
 
 namespace stigmo::detail {
 
-/// Collects bytes in a hidden file beside `path`, which `commit` renames and the destructor otherwise
-/// removes. Every failure is an Error that names `path` and the system's reason.
+/// The one way in which a file is replaced: bytes collect in a hidden partial file beside `path`, which
+/// `commit` renames and the destructor otherwise removes. The partial file stays locked meanwhile, so one
+/// that is not locked was left by a process that was killed, and the next writer of `path` removes it.
+///
+/// Every failure is an Error that names `path` and the system's reason.
 class OutputFile {
  public:
-  explicit OutputFile(std::filesystem::path path);
+  /// With `several`, the last to commit wins. With `one`, the constructor throws while another is at work.
+  enum class Writers { several, one };
+
+  explicit OutputFile(std::filesystem::path path, Writers writers = Writers::several);
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
   ~OutputFile();
 
-  void write(std::span<const std::byte> bytes);
-  void write(std::string_view text) { write(std::as_bytes(std::span{text})); }
-  /// Flushes to the disk, then replaces `path`.
-  void commit();
+  void write(std::string_view text);
+  void write(std::span<const std::byte> bytes) {
+    write(std::string_view{reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+  }
+  /// For writing at offsets, in place of `write`.
+  const DiskFile& partial() const { return *partial_; }
+  /// Flushes to the disk, then replaces `path`. Returns the file, still open and locked.
+  std::unique_ptr<DiskFile> commit();
 
  private:
-  [[noreturn]] void fail() const;
+  void write_through(std::string_view bytes);
 
   std::filesystem::path path_;
-  std::filesystem::path partial_;
-  std::FILE* file_ = nullptr;
+  std::unique_ptr<DiskFile> partial_;
+  std::string buffer_;
+  int64 written_ = 0;
 };
+
+/// Removes the partial files that killed processes left in a folder, whichever files they were to become.
+void remove_abandoned_files(const std::filesystem::path& folder);
 
 /// What a .npy file of float32 holds before its rows.
 std::string npy_header(MapSize size);

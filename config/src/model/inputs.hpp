@@ -1,0 +1,31 @@
+// The files that output must not replace.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <stigmo/config/detail/model_description.hpp>
+
+namespace stigmo::detail {
+
+/// `file` and, for as long as the last is a symbolic link, what that names.
+std::vector<std::filesystem::path> with_link_targets(std::filesystem::path file);
+
+class KeptFiles {
+ public:
+  /// `role` ends a sentence, as in "it is the checkpoint". An empty path is left out.
+  void add(const std::filesystem::path& file, const std::string& role);
+  /// The model file, its maps, and its rules' headers with all that they include.
+  void add_inputs_of(const ModelDescription& model);
+
+  /// Throws InputError if a file that is renamed to `output` would take the place of a kept file, or of a
+  /// link on the way to one. A further link to a kept file may be replaced, since that changes no kept file.
+  void refuse_to_replace(const std::filesystem::path& output) const;
+
+  /// Each kept file and link, with its role.
+  const std::map<std::filesystem::path, std::string>& all() const { return roles_; }
+
+ private:
+  std::map<std::filesystem::path, std::string> roles_;
+};
+
+}  // namespace stigmo::detail

@@ -1,0 +1,20 @@
+// Messages between rank 0 and each rank, itself included. Rank 0 holds two at most. All ranks make the same
+// calls, and an error on any is thrown on all. A null network stands for a process that is alone.
+#pragma once
+
+#include <stigmo/engine/detail/network.hpp>
+
+namespace stigmo::detail {
+
+/// Every rank calls `make`, and rank 0 calls `take` with each result.
+void gather_on_first_rank(Network* network, const std::function<Bytes()>& make,
+                          const std::function<void(int32 rank, const Bytes&)>& take);
+
+/// Rank 0 calls `make` for each rank, and that rank calls `take` with the result.
+void scatter_from_first_rank(Network* network, const std::function<Bytes(int32 rank)>& make,
+                             const std::function<void(const Bytes&)>& take);
+
+/// Rank 0 calls `work`, and the others wait for it.
+void on_first_rank(Network* network, const std::function<void()>& work);
+
+}  // namespace stigmo::detail
