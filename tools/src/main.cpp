@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>
+#include <climits>
 #include <csignal>
 #include <cstdio>
 #include <stigmo/engine/error.hpp>
@@ -15,7 +16,10 @@ namespace {
 
 enum class Output { text, text_or_json };
 
-std::string not_empty(const std::string& text) { return text.empty() ? "is empty" : ""; }
+std::string check_path(const std::string& text) {
+  if (text.size() >= PATH_MAX) return "is too long for a file's name";
+  return text.empty() ? "is empty" : "";
+}
 
 void add_model_options(CLI::App& command, ModelOptions& options) {
   command.add_option("MODEL", options.model, "The model file")->required()->type_name("");
@@ -24,21 +28,21 @@ void add_model_options(CLI::App& command, ModelOptions& options) {
       ->allow_extra_args(false);
   command.add_option("--out", options.out, "Write the output into this folder")
       ->type_name("DIR")
-      ->check(not_empty);
+      ->check(check_path);
 }
 
 void add_checkpoint_options(CLI::App& command, CheckpointOptions& options) {
   CLI::Option* const file =
       command.add_option("--checkpoint", options.file, "Save the state here when the run ends")
           ->type_name("FILE")
-          ->check(not_empty);
+          ->check(check_path);
   command.add_option("--checkpoint-every", options.every, "Also save it every N steps")
       ->type_name("N")
       ->check(CLI::Range(int64{1}, INT64_MAX).description(""))
       ->needs(file);
   command.add_option("--resume", options.resume, "Go on from a checkpoint")
       ->type_name("FILE")
-      ->check(not_empty);
+      ->check(check_path);
 }
 
 void add_ensemble_options(CLI::App& command, EnsembleOptions& options) {
@@ -129,7 +133,7 @@ int dispatch(int argc, char** argv) {
   } catch (const CLI::Success& help) {
     return app.exit(help);
   } catch (const CLI::ParseError& error) {
-    throw InputError{std::string{error.what()} + "; --help lists the options"};
+    throw InputError{detail::shortened(error.what()) + "; --help lists the options"};
   }
   if (!app.get_subcommands().empty()) return status;
   refuse_unknown_words(app);

@@ -56,13 +56,16 @@ void print_run_as_text(const RunResult& result, const World& world, const Regist
 }
 
 RunResult run_with_progress(const Model& model, const World& world, const std::string& out,
-                            const CheckpointOptions& checkpoints) {
+                            const CheckpointOptions& checkpoints, bool is_first_rank) {
   ProgressBar bar{model.steps(), "steps"};
   const auto keep_going = [&](int64 step) {
     bar.update(step);
     return interrupt_status() == 0;
   };
-  defer_interrupts();
+  std::string waiting = "waiting for the step under way to end";
+  if (!checkpoints.file.empty()) waiting += ", then saving the checkpoint";
+  if (!out.empty()) waiting += ", then writing the output";
+  defer_interrupts(is_first_rank ? waiting : "");
   return run_model(model, world, {out, keep_going, checkpoints.file, checkpoints.every, checkpoints.resume});
 }
 
@@ -76,7 +79,7 @@ int run(const CommonOptions& common, const ModelOptions& options, const Checkpoi
   Engines registry{common, ranks};
   const World world = model.instantiate(registry, {.split = options.split});
   if (registry.rank() != 0 && !world.is_split()) return exit_success;  // a graph, which rank 0 runs alone
-  const RunResult result = run_with_progress(model, world, options.out, checkpoints);
+  const RunResult result = run_with_progress(model, world, options.out, checkpoints, registry.rank() == 0);
   common.json ? print_run_as_json(result) : print_run_as_text(result, world, registry, options.out);
   if (interrupt_status() == 0 || registry.rank() != 0) return interrupt_status();
   fmt::print(stderr, "stigmo: interrupted at step {} of {}\n", result.summary.steps, model.steps());

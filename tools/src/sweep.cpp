@@ -23,7 +23,7 @@ SweepResult sweep_with_progress(Registry& registry, const Sweep& sweep, SweepOpt
     bar.update(rows);
     return interrupt_status() == 0;
   };
-  defer_interrupts();
+  defer_interrupts(registry.rank() == 0 ? "waiting for the steps under way to end" : "");
   return run_sweep(registry, sweep, options);
 }
 
@@ -34,7 +34,7 @@ int sweep(const CommonOptions& common, const ModelOptions& model, const Ensemble
   std::vector<Variation> variations(options.variations.size());
   std::transform(options.variations.begin(), options.variations.end(), variations.begin(), Variation::parse);
   const Sweep sweep = load_on(
-      ranks, [&] { return Sweep{Model::load(model.model, model.settings), variations, options.replicates}; });
+      ranks, [&] { return Sweep::load(model.model, variations, options.replicates, model.settings); });
   Engines registry{common, ranks};
   std::string first_failure;
   const SweepResult result =

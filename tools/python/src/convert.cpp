@@ -26,7 +26,7 @@ NeighborTable table_of(const std::optional<ArrayLike>& walls, const std::optiona
 }
 
 std::size_t keyword(nb::handle given, const char* what, const std::vector<std::string>& names) {
-  const std::string word = nb::str{given}.c_str();
+  const std::string word = nb::bytes{nb::str{given}.attr("encode")("utf-8", "backslashreplace")}.c_str();
   const auto found = std::find(names.begin(), names.end(), word);
   if (found != names.end()) return found - names.begin();
   throw InputError{what + (": " + detail::excerpt(word)) + " is unknown" + detail::suggest(word, names)};

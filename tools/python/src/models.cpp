@@ -1,4 +1,6 @@
 // Model files, and sweeps over them.
+#include <stigmo/engine/detail/log.hpp>
+
 #include "session.hpp"
 
 namespace stigmo::python {
@@ -11,13 +13,24 @@ std::vector<std::string> settings_of(const MaybeSettings& settings) {
   return nb::cast<std::vector<std::string>>(support("settings")(settings));
 }
 
+/// Says at once what Ctrl-C waits for, since a step cannot be cut short and may be long.
+template <class KeepGoing>
+std::function<bool(int64)> announcing_the_wait(const KeepGoing& keep_going) {
+  return [&, has_said = false](int64 progress) mutable {
+    const bool goes_on = keep_going(progress);
+    if (!goes_on && !std::exchange(has_said, true))
+      detail::log(detail::LogLevel::warning, "interrupted; waiting for the step under way to end");
+    return goes_on;
+  };
+}
+
 auto run_to_end(const Model& model, const Held<World>& world, const std::optional<Path>& out,
                 const std::optional<Path>& checkpoint, int64 checkpoint_every,
                 const std::optional<Path>& resume) {
   return to_python(interruptibly([&](const auto& keep_going) {
     return run_model(model, world,
                      {.out = out.value_or(""),
-                      .keep_going = keep_going,
+                      .keep_going = announcing_the_wait(keep_going),
                       .checkpoint = checkpoint.value_or(""),
                       .checkpoint_every = checkpoint_every,
                       .resume = resume.value_or("")})
@@ -25,14 +38,20 @@ auto run_to_end(const Model& model, const Held<World>& world, const std::optiona
   }));
 }
 
-Typed<"dict[str, list[typing.Any]]"> sweep_table(Session& session, const Model& model,
+Typed<"dict[str, list[typing.Any]]"> sweep_table(Session& session, const std::variant<Model, Path>& model,
                                                  const std::optional<Vary>& vary, int64 replicates,
-                                                 const std::optional<Path>& out, bool resume, bool series) {
+                                                 const std::optional<Path>& out, bool resume, bool series,
+                                                 const MaybeSettings& settings) {
   using Values = std::vector<std::pair<std::string, std::vector<std::string>>>;
   std::vector<Variation> variations;
   for (const auto& [key, values] : nb::cast<Values>(support("variations")(vary)))
     variations.push_back({key, values});
-  const Sweep sweep = without_gil([&] { return Sweep{model, variations, replicates}; });
+  const auto texts = settings_of(settings);
+  const Sweep sweep = without_gil([&] {
+    if (const Path* file = std::get_if<Path>(&model))
+      return Sweep::load(*file, variations, replicates, texts);
+    return Sweep{std::get<Model>(model).with_settings(texts), variations, replicates};
+  });
 
   std::map<int64, std::vector<SweepCell>> rows;
   interruptibly([&](const auto& keep_going) {
@@ -41,7 +60,7 @@ Typed<"dict[str, list[typing.Any]]"> sweep_table(Session& session, const Model& 
                       .resume = resume,
                       .series = series,
                       .on_row = [&](const SweepRow& row) { rows[row.run] = sweep.cells(row); },
-                      .keep_going = keep_going});
+                      .keep_going = announcing_the_wait(keep_going)});
   });
   return support("sweep_table")(sweep.columns(), rows, resume ? out : std::nullopt);
 }
@@ -80,10 +99,11 @@ void bind_models(nb::module_& module) {
            "checkpoint_every"_a = 0, "resume"_a = nb::none(),
            "Takes one of this model's worlds to its last step. The keywords are the command's options.");
 
-  module.def("sweep", sweep_table, "registry"_a, "model"_a, "vary"_a = nb::none(), nb::kw_only(),
-             "replicates"_a = 1, "out"_a = nb::none(), "resume"_a = false, "series"_a = false,
-             "Runs every combination of the values on all engines. Returns the columns of runs.csv, which "
-             "pandas.DataFrame takes.");
+  module.def(
+      "sweep", sweep_table, "registry"_a, "model"_a, "vary"_a = nb::none(), nb::kw_only(), "replicates"_a = 1,
+      "out"_a = nb::none(), "resume"_a = false, "series"_a = false, "settings"_a = nb::none(),
+      "Runs every combination of the values on all engines. Returns the columns of runs.csv, which "
+      "pandas.DataFrame takes. The model may be a file's path, and that file may leave out the varied keys.");
 }
 
 }  // namespace stigmo::python

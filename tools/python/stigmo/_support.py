@@ -5,8 +5,9 @@ import csv
 import json
 import os
 import re
+import reprlib
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sized
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,9 @@ import numpy.typing
 from .errors import InputError
 
 DLPACK_CUDA = 2
+# The library's own limits, which must hold here before a value is turned into text.
+DEEPEST_NESTING = 16
+MOST_RUNS = 10**9
 
 
 def gpu_of(values: Any) -> int | None:
@@ -65,25 +69,69 @@ def plain(value: object) -> object:
     return value.tolist() if isinstance(value, numpy.ndarray | numpy.generic) else value
 
 
-def toml(value: object) -> str:
+def shown(value: object) -> str:
+    """A value for a message, cut short."""
+    try:
+        brief = reprlib.Repr()
+        brief.maxstring = brief.maxother = 80
+        return brief.repr(value)[:200]
+    except ValueError:
+        return "a value with too many digits to show"
+
+
+def encodable(text: str) -> str:
+    """The text, unless it holds what UTF-8 cannot, as the name of a file in another encoding may."""
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise InputError(f"a model cannot hold {shown(text)}, which is not valid Unicode") from None
+    return text
+
+
+def toml(value: object, depth: int = 0) -> str:
     """A value as it is written in a model file."""
+    if depth > DEEPEST_NESTING:
+        raise InputError(f"a value is nested too deeply: lists and dicts go at most {DEEPEST_NESTING} deep")
     value = plain(value)
     match value:
-        case bool() | str():
-            return json.dumps(value, ensure_ascii=False)
-        case int() | float():
-            return repr(value)
+        case bool():
+            return json.dumps(value)
+        case str():
+            return json.dumps(encodable(value), ensure_ascii=False)
+        case int() if value.bit_length() > 64:
+            raise InputError(f"a model cannot hold {shown(value)}: whole numbers have 64 bits")
+        case int():
+            return repr(int(value))
+        case float():
+            return repr(float(value))
         case os.PathLike():
             return toml(os.fsdecode(value))
         case Mapping():
-            return "{" + ", ".join(f"{toml(str(key))} = {toml(item)}" for key, item in value.items()) + "}"
+            pairs = (f"{toml(str(key))} = {toml(item, depth + 1)}" for key, item in value.items())
+            return "{" + ", ".join(pairs) + "}"
         case list() | tuple():
-            return "[" + ", ".join(map(toml, value)) + "]"
-    raise InputError(f"a model file cannot hold {value!r}: give a number, a flag, text, a list or a dict")
+            return "[" + ", ".join(toml(item, depth + 1) for item in value) + "]"
+    raise InputError(f"a model file cannot hold {shown(value)}: give a number, a flag, text, a list or a dict")
+
+
+def by_dotted_key(given: Any, name: str) -> list[tuple[str, Any]]:
+    """The items of a mapping whose keys must be dotted paths."""
+    if not hasattr(given, "items"):
+        if given is None or (isinstance(given, Sized) and len(given) == 0):
+            return []
+        raise InputError(f"{name} must be a dict whose keys are dotted paths, not {shown(given)}")
+    items = list(given.items())
+    for key, _ in items:
+        if not isinstance(key, str):
+            raise InputError(
+                f'a key of {name} must be one dotted path as text, such as "fields.trail.diffusion", '
+                f"not {shown(key)}"
+            )
+    return [(encodable(key), value) for key, value in items]
 
 
 def settings(values: Mapping[str, object] | None) -> list[str]:
-    return [f"{key}={toml(value)}" for key, value in (values or {}).items()]
+    return [f"{key}={toml(value)}" for key, value in by_dotted_key(values, "settings")]
 
 
 def varied(value: object) -> str:
@@ -93,11 +141,16 @@ def varied(value: object) -> str:
     return name[1] if name else text
 
 
+def varied_values(key: str, values: Any) -> list[str]:
+    if isinstance(values, str | bytes) or not numpy.iterable(values):
+        raise InputError(f"the values of {shown(key)} must be a list, a range or an array, not {shown(values)}")
+    if isinstance(values, range) and values[MOST_RUNS:]:
+        raise InputError(f"cannot vary {shown(key)}: a sweep has at most {MOST_RUNS} runs")
+    return [varied(value) for value in values]
+
+
 def variations(vary: Mapping[str, Any] | None) -> list[tuple[str, list[str]]]:
-    for key, values in (vary or {}).items():
-        if isinstance(values, str) or not hasattr(values, "__iter__"):
-            raise InputError(f"the values of {key} must be a list, a range or an array, not {values!r}")
-    return [(key, [varied(value) for value in values]) for key, values in (vary or {}).items()]
+    return [(key, varied_values(key, values)) for key, values in by_dotted_key(vary, "vary")]
 
 
 def read_cell(column: str, text: str) -> object:
