@@ -84,7 +84,8 @@ TEST_F(Mistakes, NoMessageEchoesALongKeyOrValueWhole) {
        {word, word + "=1", "steps=" + word, "steps=9:" + zeros + "1", "steps=1:1e" + zeros + "300"})
     EXPECT_THAT([&] { Sweep::load(scratch / "model.toml", {Variation::parse(text)}); }, is_refused_briefly());
 
-  for (const std::string option : {"", "--", "--out ", "--checkpoint ", "--resume ", "--checkpoint-every "}) {
+  for (const std::string option :
+       {"", "--", "--out ", "--checkpoint ", "--resume ", "--devices ", "--checkpoint-every "}) {
     const Outcome outcome = call("run model.toml " + option + word.substr(0, 50'000));
     EXPECT_EQ(outcome.status, 2) << option;
     EXPECT_LT(outcome.errors.size(), 1500) << option;

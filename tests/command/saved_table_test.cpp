@@ -141,6 +141,16 @@ TEST_F(SavedAgain, WithoutAJournalAlteredRowsAreRunAgainAndTheFileIsKept) {
   }
 }
 
+TEST_F(SavedAgain, ARunThatFailedForWantOfMemoryKeepsTheRowThatItGotElsewhere) {
+  const Sweep wide{sweep.model(0).with_settings({"world.width=90000"}), {}};
+  Registry small{"cpu", {.memory_limit = 1 << 20}};
+  ASSERT_EQ(run_sweep(small, wide, {scratch / "here"}).failed, 1);
+  run_sweep(registry, wide, {scratch / "elsewhere"});
+  scratch.write("here/runs.csv", scratch.read("elsewhere/runs.csv"));
+  EXPECT_EQ(run_sweep(small, wide, {.out = scratch / "here", .resume = true}).failed, 0);
+  EXPECT_EQ(scratch.read("here/runs.csv"), scratch.read("elsewhere/runs.csv"));
+}
+
 TEST_F(SavedAgain, ADamagedJournalLosesNoRowAndANewerOneIsRefused) {
   std::string journal = scratch.read("whole/runs.csv.journal");
   journal[journal.find(",ok,9,") + 4] = '8';

@@ -1,5 +1,8 @@
 """Wrong keys, values and paths in models and sweeps."""
 
+import signal
+import threading
+
 import numpy
 import pytest
 
@@ -41,7 +44,10 @@ MISTAKES = {
 def test_a_wrong_key_or_value_gets_a_short_message_that_names_the_cause(registry, small_file, name):
     key, value, cause = MISTAKES[name]
     model = stigmo.Model.load(small_file)
-    for call in (lambda: model.with_settings({key: value}), lambda: stigmo.sweep(registry, model, {key: [value]})):
+    for call in (
+        lambda: model.with_settings({key: value}),
+        lambda: stigmo.sweep(registry, model, {key: [value]}),
+    ):
         with pytest.raises(stigmo.InputError, match=cause) as refusal:
             call()
         assert len(str(refusal.value)) < 1000
@@ -85,3 +91,13 @@ def test_a_table_that_a_spreadsheet_saved_resumes_to_the_same_columns(registry, 
     file = tmp_path / "out/runs.csv"
     file.write_text("\r\n".join(file.read_text().replace(",", ";").splitlines()[:-1]), encoding="utf-8-sig")
     assert stigmo.sweep(registry, small_file, **options, resume=True) == whole
+
+
+def test_ctrl_c_in_a_models_run_says_what_it_waits_for(registry, small_file, capfd):
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    model = stigmo.Model.load(small_file, {"steps": 10**15})
+    world = model.instantiate(registry)
+    threading.Timer(0.3, signal.raise_signal, [signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        model.run(world)
+    assert "waiting for the step under way" in capfd.readouterr().err

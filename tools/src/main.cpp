@@ -16,10 +16,10 @@ namespace {
 
 enum class Output { text, text_or_json };
 
-std::string check_path(const std::string& text) {
-  if (text.size() >= PATH_MAX) return "is too long for a file's name";
-  return text.empty() ? "is empty" : "";
-}
+/// Keeps a pasted file, or the like, from being echoed whole by whatever refuses it later.
+std::string check_length(const std::string& text) { return text.size() >= PATH_MAX ? "is too long" : ""; }
+
+std::string check_path(const std::string& text) { return text.empty() ? "is empty" : check_length(text); }
 
 void add_model_options(CLI::App& command, ModelOptions& options) {
   command.add_option("MODEL", options.model, "The model file")->required()->type_name("");
@@ -96,7 +96,8 @@ int dispatch(int argc, char** argv) {
       status = action();
     });
     command->add_option("--devices", common.devices, "auto, or a comma list of cpu, cuda and cuda:N")
-        ->type_name("LIST");
+        ->type_name("LIST")
+        ->check(check_length);
     if (output == Output::text_or_json) command->add_flag("--json", common.json, "Print one JSON value");
     return command;
   };
@@ -123,7 +124,7 @@ int dispatch(int argc, char** argv) {
   BenchOptions bench;
   CLI::App* const bench_command = add("bench", "Time the engines against baselines", Output::text_or_json,
                                       [&] { return run_benchmarks(common, bench); });
-  bench_command->add_option("CASE", bench.cases, "The cases to run; all by default");
+  bench_command->add_option("CASE", bench.cases, "The cases to run; all by default")->check(check_length);
   bench_command->add_flag("--small", bench.is_small, "Shrink the cases, only to check that they work");
   bench_command->add_option("--scale", bench.scale, "Take this many times the cells, agents or vectors")
       ->check(CLI::Range(1, 100));

@@ -49,9 +49,11 @@ std::size_t for_each_whole_line(std::string_view text, const std::function<void(
   return start;
 }
 
+bool is_failed_row(std::string_view line) { return !line.ends_with(",\n"); }  // the last column is the error
+
 void count_row(std::string_view line, SweepResult& result) {
   ++result.rows;
-  if (!line.ends_with(",\n")) ++result.failed;  // the last column is the error
+  if (is_failed_row(line)) ++result.failed;
 }
 
 }  // namespace stigmo::detail

@@ -21,7 +21,9 @@ void read_journal(const DiskFile& journal, uint64 key, const std::function<void(
 /// Calls `use` with each line and its end. Returns the bytes of those, without a last line that has no end.
 std::size_t for_each_whole_line(std::string_view text, const std::function<void(std::string_view)>& use);
 
-/// Counts a line of runs.csv.
+// For a line of runs.csv.
+
+bool is_failed_row(std::string_view line);
 void count_row(std::string_view line, SweepResult& result);
 
 }  // namespace stigmo::detail

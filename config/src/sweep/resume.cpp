@@ -103,7 +103,9 @@ class RowRecovery {
     read_journal(*files_.journal, files_.journal_key, [&](std::string_view line) {
       std::size_t run = 0;
       std::from_chars(line.data(), line.data() + line.size(), run);
-      if (run < is_in_table_.size() && is_in_table_[run] && !kept_.by_run[run]) keep(run, line);
+      if (run >= is_in_table_.size() || !is_in_table_[run] || kept_.by_run[run]) return;
+      // A run that failed here may since have succeeded elsewhere, as on a machine with more memory.
+      if (!is_failed_row(line) || !is_ok_in_table_[run]) keep(run, line);
     });
     if (kept_.result.rows < table_rows_) keep_sound_rows_of_table();
     report();
@@ -124,9 +126,13 @@ class RowRecovery {
   void survey_table() {
     SavedTable table = open_table();
     for (SavedTable::Row row; table.next(row); ++table_rows_) {
-      if (row.run >= std::ssize(is_in_table_)) is_in_table_.resize(row.run + 1);
+      if (row.run >= std::ssize(is_in_table_)) {
+        is_in_table_.resize(row.run + 1);
+        is_ok_in_table_.resize(row.run + 1);
+      }
       if (is_in_table_[row.run]) table.refuse(fmt::format("repeats run {}", row.run));
       is_in_table_[row.run] = true;
+      is_ok_in_table_[row.run] = row.cells[design_.status_column()] == "ok";
       if (row.is_ended) {
         difference_ += checksum_of_row(row.cells);
       } else {
@@ -246,6 +252,7 @@ class RowRecovery {
   bool was_saved_again_ = false;  ///< the file does not start with the very bytes that a sweep writes
   bool ends_in_line_end_ = false;
   std::vector<bool> is_in_table_;  ///< by run
+  std::vector<bool> is_ok_in_table_;
   std::optional<std::size_t> unended_run_;
   std::string other_text_;
   RoundingEvidence rounding_;

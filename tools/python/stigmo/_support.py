@@ -111,7 +111,9 @@ def toml(value: object, depth: int = 0) -> str:
             return "{" + ", ".join(pairs) + "}"
         case list() | tuple():
             return "[" + ", ".join(toml(item, depth + 1) for item in value) + "]"
-    raise InputError(f"a model file cannot hold {shown(value)}: give a number, a flag, text, a list or a dict")
+    raise InputError(
+        f"a model file cannot hold {shown(value)}: give a number, a flag, text, a list or a dict"
+    )
 
 
 def by_dotted_key(given: Any, name: str) -> list[tuple[str, Any]]:
@@ -143,7 +145,9 @@ def varied(value: object) -> str:
 
 def varied_values(key: str, values: Any) -> list[str]:
     if isinstance(values, str | bytes) or not numpy.iterable(values):
-        raise InputError(f"the values of {shown(key)} must be a list, a range or an array, not {shown(values)}")
+        raise InputError(
+            f"the values of {shown(key)} must be a list, a range or an array, not {shown(values)}"
+        )
     if isinstance(values, range) and values[MOST_RUNS:]:
         raise InputError(f"cannot vary {shown(key)}: a sweep has at most {MOST_RUNS} runs")
     return [varied(value) for value in values]
