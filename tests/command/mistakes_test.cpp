@@ -1,4 +1,6 @@
 // Mistakes that must get a short message which names the cause.
+#include <fmt/format.h>
+
 #include <stigmo/config/sweep.hpp>
 #include <thread>
 
@@ -52,7 +54,7 @@ TEST_F(Mistakes, DotsAndBracketsInTextCommentsAndNumbersAreNoNesting) {
   const std::string name = repeated("[.", 30) + "csv";
   scratch.write(name, "1,2,3\n4,5,6\n");
   for (const std::string quote : {"'", "\"", "'''", "\"\"\""})
-    EXPECT_NO_THROW(loading(base + "# " + name + "\ninitial = " + quote + name + quote)()) << quote;
+    EXPECT_NO_THROW(loading(fmt::format("{0}# {1}\ninitial = {2}{1}{2}", base, name, quote))()) << quote;
   EXPECT_NO_THROW(loading(base + "paint = {choice = [" + repeated("0.5, ", 100) + "]}",
                           {"fields.a.initial=" + repeated("./", 30) + name})());
 }

@@ -68,7 +68,8 @@ TEST_F(StoredByRelease, CheckpointsKeepTheirNotes) {
 TEST_F(StoredByRelease, TheCommandResumesACheckpointInPlaceAndWritesTheUnbrokenStatistics) {
   for (const std::string file : {"run/command.ckpt", "run/ranks.ckpt"}) {
     const std::string resume = "run run/model.toml --resume " + file;
-    EXPECT_EQ(call(resume + " --set steps=21 --checkpoint-every 2 --checkpoint " + file).status, 0);
+    const std::string save = " --set steps=21 --checkpoint-every 2 --checkpoint " + file;
+    EXPECT_EQ(call(resume + save).status, 0);
     const Outcome outcome = call(resume + " --out out");
     EXPECT_THAT(outcome.out, HasSubstr("digest a3cd6ca3d71493ea")) << outcome.errors;
     EXPECT_EQ(scratch.read("out/stats.csv"), scratch.read("run/unbroken_stats.csv")) << file;

@@ -62,6 +62,8 @@ class RoundingEvidence {
     }
   }
 
+  bool hints_at_rounding() const { return !has_long_sum_ && !suspects_.empty(); }
+
   /// Whether the table shows rounding, and this sum is not so plain that it must have escaped it. One sum in
   /// ten or so looks rounded by chance, so a table that shows no other change needs several.
   bool casts_doubt_on(const SweepCell& sum, bool was_saved_again) const {
@@ -218,10 +220,11 @@ class RowRecovery {
                       "file as it was is kept as {}",
                       name, other_text_, copy));
     }
-    if (unchecked_rows_ > 0 && was_saved_again_) {
-      log(LogLevel::warning, fmt::format("{} was saved by another program, and {} of its rows are not in the "
-                                         "journal, so a changed digit in those may go unnoticed",
-                                         name, unchecked_rows_));
+    if (unchecked_rows_ > 0 && (was_saved_again_ || rounding_.hints_at_rounding())) {
+      log(LogLevel::warning,
+          fmt::format("{} seems to have been saved by another program, and {} of its rows are not in the "
+                      "journal, so a changed digit in those may go unnoticed",
+                      name, unchecked_rows_));
     } else if (difference_ != 0) {
       log(LogLevel::warning,
           fmt::format(
