@@ -151,6 +151,7 @@ if(STIGMO_HAS_MPI)
   add_test(NAME mpi.memory COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/split/memory_test.py
            $<TARGET_FILE:stigmo_command> ${MPIEXEC_EXECUTABLE})
   set_tests_properties(mpi.command mpi.memory PROPERTIES ENVIRONMENT "${mpi_settings}" LABELS mpi TIMEOUT 600)
+  add_subdirectory(stored)
   stigmo_add_mpi_test(mpi.split.3 3 "${suite}" STIGMO_DEVICES=cpu)
   stigmo_add_mpi_test(mpi.split.2_of_2_engines 2 "${suite}" STIGMO_DEVICES=cpu,cpu)
   if(STIGMO_HAS_CUDA)

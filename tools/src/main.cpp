@@ -4,6 +4,7 @@
 #include <climits>
 #include <csignal>
 #include <cstdio>
+#include <stigmo/engine/detail/host.hpp>
 #include <stigmo/engine/error.hpp>
 #include <stigmo/objects/detail/wording.hpp>
 
@@ -167,7 +168,7 @@ int main(int argc, char** argv) {
   } catch (const stigmo::InputError& error) {
     return leave_job(error.what(), exit_wrong_input);
   } catch (const std::bad_alloc&) {
-    return leave_job("out of memory on the host", exit_failure);
+    return leave_job(stigmo::detail::out_of_host_memory().c_str(), exit_failure);
   } catch (const std::exception& error) {
     return leave_job(error.what(), exit_failure);
   }

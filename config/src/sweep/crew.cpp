@@ -1,6 +1,7 @@
 #include "sweep/crew.hpp"
 
 #include <algorithm>
+#include <stigmo/engine/detail/host.hpp>
 #include <utility>
 
 #include "sweep/wave.hpp"
@@ -10,7 +11,8 @@ namespace stigmo::detail {
 void Crew::work(const std::vector<Hand>& hands, const SweepFeed& feed) {
   Crew crew{feed};
   crew.at_work_ = hands.size();
-  for (const Hand& hand : hands) crew.threads_.emplace_back([&] { crew.employ(hand); });
+  for (const Hand& hand : hands)
+    start_thread([&] { crew.threads_.emplace_back([&] { crew.employ(hand); }); });
   crew.deliver_until_done();
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <future>
 #include <stigmo/config/detail/model_description.hpp>
+#include <stigmo/engine/detail/host.hpp>
 #include <stigmo/objects/detail/crash_note.hpp>
 #include <stigmo/objects/detail/summaries.hpp>
 #include <stigmo/objects/detail/writers.hpp>
@@ -61,7 +62,7 @@ void blame_on_run(SweepRow& row, Work work) {
   } catch (const OutOfMemory& error) {
     note(error.what());
   } catch (const std::bad_alloc&) {
-    note("out of memory on the host");
+    note(out_of_host_memory());
   }
 }
 

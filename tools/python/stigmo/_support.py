@@ -2,6 +2,7 @@
 
 import contextlib
 import csv
+import functools
 import json
 import os
 import re
@@ -14,6 +15,7 @@ from typing import Any
 import numpy
 import numpy.typing
 
+from ._native import call_on_gpu
 from .errors import InputError
 
 DLPACK_CUDA = 2
@@ -32,8 +34,8 @@ def gpu_of(values: Any) -> int | None:
 
 def numbers(values: Any, name: str) -> numpy.typing.NDArray[Any]:
     """Anything like an array, as one of real numbers on the host."""
-    if gpu_of(values) is not None:
-        values = numpy.from_dlpack(values, device="cpu")
+    if (gpu := gpu_of(values)) is not None:
+        values = call_on_gpu(gpu, functools.partial(numpy.from_dlpack, values, device="cpu"))
     elif hasattr(values, "__dlpack__") and not hasattr(values, "__array__"):
         values = numpy.from_dlpack(values)
     if isinstance(values, numpy.ma.MaskedArray) and numpy.ma.is_masked(values):

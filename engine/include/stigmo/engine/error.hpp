@@ -1,13 +1,27 @@
 #pragma once
 
 #include <stdexcept>
+#include <string>
 
 namespace stigmo {
 
 /// The base of all that Stigmo throws.
 class Error : public std::runtime_error {
  public:
-  using std::runtime_error::runtime_error;
+  explicit Error(const std::string& message) : runtime_error{bounded(message)} {}
+  explicit Error(const char* message) : Error{std::string{message}} {}
+
+ private:
+  /// Only a name or a value that was echoed whole makes a message this long. Its ends name the cause.
+  static std::string bounded(const std::string& message) {
+    if (message.size() <= 1 << 16) return message;
+    const auto continues_character = [&](std::size_t at) { return (message[at] & 0xc0) == 0x80; };
+    std::size_t head = 400;
+    std::size_t tail = message.size() - 400;
+    while (head > 0 && continues_character(head)) --head;
+    while (continues_character(tail)) ++tail;
+    return message.substr(0, head) + "..." + message.substr(tail);
+  }
 };
 
 /// A wrong argument, model or input file. Nothing has changed.
