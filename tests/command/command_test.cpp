@@ -63,9 +63,6 @@ TEST_F(Command, AWordThatItDoesNotKnowIsAnsweredWithWhatWouldBeRight) {
 }
 
 TEST_F(Command, ARuleThatDividesByZeroEndsItWithAMessage) {
-#ifndef __x86_64__
-  GTEST_SKIP() << "this processor divides by 0 without a trap";
-#endif
   scratch.write("ant.hpp", R"(
     struct Ant { int age; struct Env { int life = 0; int span = 7; };
                  void step(stigmo::Self&, const Env& env) { age = env.span / env.life; } };
@@ -73,7 +70,33 @@ TEST_F(Command, ARuleThatDividesByZeroEndsItWithAMessage) {
   const Outcome outcome =
       call("run model.toml --set 'agents.ants={rule=\"ant.hpp\", count=1}'", "export STIGMO_CACHE=cache;");
   EXPECT_EQ(outcome.status, 1);
-  EXPECT_THAT(outcome.errors, HasSubstr("divided by 0"));
+  EXPECT_THAT(outcome.errors, HasSubstr("in step 1, agent 0 of population \"ants\" divided by 0"));
+}
+
+TEST_F(Command, CheckFindsABadIndexAndLeavesAPostMortem) {
+  scratch.write("ant.hpp", R"(
+    struct Ant { int age; float level; struct Env {};
+                 void step(stigmo::Self&, const Env&) { const float levels[] = {4, 5}; level = levels[age++]; } };
+    STIGMO_AGENT(Ant, state(age, level));)");
+  const Outcome outcome = call(
+      "run model.toml --check --out out --set world.fine_positions=true --set "
+      "'agents.ants={rule=\"ant.hpp\", count=1}'",
+      "export STIGMO_CACHE=cache;");
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.errors,
+              testing::AllOf(HasSubstr("in step 3, agent 0"), HasSubstr("index outside its array"),
+                             HasSubstr("ant.hpp:3"), HasSubstr("age = 2, level = 5")));
+  EXPECT_THAT(scratch.read("out/post-mortem/ants.csv"),
+              testing::AllOf(testing::StartsWith("id,x,y,age,level,x_remainder,y_remainder\n0,"),
+                             testing::EndsWith(",2,5,0,0\n")));
+}
+
+TEST_F(Command, ASweepGivesEachWarningOnce) {
+  const Outcome outcome =
+      call("sweep model.toml --set 'fields.slow={evaporation=1e-7}' --replicates 5 --out out");
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.errors, HasSubstr("evaporation is below"));
+  EXPECT_EQ(outcome.errors.find("evaporation is below"), outcome.errors.rfind("evaporation is below"));
 }
 
 TEST_F(Command, AParameterThatIsNamedLikeAKeyOfItsTableIsRefused) {

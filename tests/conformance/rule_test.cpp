@@ -210,6 +210,26 @@ TEST_F(RuleTest, AClaimSucceedsForOneAgentOnItsOwnCellOrAFreeOne) {
   EXPECT_THAT(wins, Each(testing::Gt(2)));
 }
 
+TEST_F(RuleTest, AllPopulationsThatClaimAreSpawnedOnDistinctCells) {
+  const World world{registry, {.width = 10, .height = 10}};
+  const auto trail = world.add_field("trail");
+  const auto spawn = [&](const char* name, int64 count) {
+    return world.spawn<rules::Physarum>(name, count, {.trail = trail, .exclusive = true});
+  };
+  spawn("a", 40);
+  world.run(3);
+  spawn("b", 40);
+  EXPECT_THAT([&] { spawn("c", 21); }, Fails<InputError>("21 agents", "100 open cells", "hold 80"));
+  spawn("c", 20);
+  std::set<int> cells;
+  for (const Population& population : world.populations()) {
+    const AgentTable agents = population.download().get();
+    for (std::size_t i = 0; i < agents.size(); ++i)
+      cells.insert(10 * static_cast<int>(agents.y[i]) + static_cast<int>(agents.x[i]));
+  }
+  EXPECT_EQ(cells.size(), 100);
+}
+
 TEST_F(RuleTest, ChildrenGetTheNextIdsWithSiblingsInOrderAndTheDeadMakeRoom) {
   const World world{registry, {.width = 9, .height = 70}};
   const uint64 first = (uint64{1} << 32) - 3;  // so that IDs outgrow 32 bits

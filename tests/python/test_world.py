@@ -189,3 +189,31 @@ def test_a_maps_height_settles_whether_its_first_row_is_a_header(tmp_path):
     (tmp_path / "map.csv").write_text("0,1,2\n7,8,9\n")
     assert stigmo.read_map(tmp_path / "map.csv", height=1).tolist() == [[7, 8, 9]]
     assert stigmo.read_map(tmp_path / "map.csv", height=2).shape == (2, 3)
+
+
+def test_a_float64_position_spawns_in_the_cell_where_it_deposits(registry):
+    walls = numpy.zeros((3, 200), bool)
+    walls[:, 191] = True
+    world = stigmo.World(registry, walls=walls, edges="wrap-x", fine_positions=True)
+    world.add_field("trail")
+    given = [190.999999, 199.999999, -1e-9, 400.25]
+    agents = world.spawn("mold", "physarum", positions=[[x, 1.5] for x in given]).download()
+    assert agents["x"].astype(int).tolist() == [190, 199, 199, 0]
+    assert agents["x"].astype(float) + agents["x_remainder"] == pytest.approx(numpy.mod(given, 200), abs=1e-10)
+
+
+def test_a_division_by_zero_is_an_error_after_which_the_world_can_be_read():
+    rule = stigmo.Rule.from_text("""
+        #include <stigmo/kernels/rule.hpp>
+        struct Divider {
+          int share; struct Env {};
+          void step(stigmo::Self& me, const Env&) { share = 6 / int(3 - me.tick()); }
+        };
+        STIGMO_AGENT(Divider, state(share));
+    """)
+    world = stigmo.World(stigmo.Registry("cpu"), 4, 4, check=True)
+    dividers = world.spawn("dividers", rule, 2)
+    with pytest.raises(stigmo.RuleError, match=r"in step 4, agent 0 .* divided by 0"):
+        world.run(10)
+    assert dividers.download()["share"].tolist() == [6, 6]
+    assert world.summary().steps == 3

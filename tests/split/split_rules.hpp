@@ -47,14 +47,18 @@ struct Marcher {
     stigmo::FieldRef trail;
     int bad_row = 1 << 30;
     float pace = 2;
+    float shiver = 0;  ///< it first moves down by this and nearly all the way back, so many times
+    int shivers = 0;
   };
 
   void step(Self& me, const Env& env) const {
+    for (int move = 0; move < 2 * env.shivers; ++move)
+      me.move_by(0, move % 2 == 0 ? env.shiver : -0.95F * env.shiver);
     me.move_by(0, me.tick() == 20 && me.cell().y >= env.bad_row ? env.pace + 1 : env.pace);
     me.deposit(env.trail, 1);
   }
 };
-STIGMO_AGENT(Marcher, state(), env(trail, bad_row, pace), reach(stigmo::abs(pace)));
+STIGMO_AGENT(Marcher, state(), env(trail, bad_row, pace, shiver, shivers), reach(stigmo::abs(pace)));
 
 /// Agent 0 has a great many children every fourth step. All others die young.
 struct Queen {

@@ -134,6 +134,33 @@ TEST_F(SplitWorld, AFaultNamesTheSameAgentAndStep) {
   EXPECT_EQ(fault_of(worlds[1].run(40)), fault);
 }
 
+TEST_F(SplitWorld, PopulationsThatClaimAreSpawnedOnTheSameDistinctCells) {
+  const Twins worlds = make_twins<World>(WorldOptions{.width = 4, .height = 30, .fine_positions = true});
+  for (const World& world : worlds) {
+    add_rovers(world, 1);
+    world.spawn("others", Rule::of<seams::Rover>(), {.count = 60}, {{"range", 1}});
+    world.run(3);
+  }
+  expect_same_state(worlds);
+}
+
+TEST_F(SplitWorld, SmallMovesThatRoundingCarriesPastTheReachAreTheSameReachError) {
+  const int32 height = Simulation::available() ? 1 << 12 : 1 << 20;
+  const Twins worlds = make_twins<World>(WorldOptions{.width = 1, .height = height});
+  // Each move down is rounded up to a whole spacing, and each move back is lost.
+  const float spacing = static_cast<float>(height) * 0x1p-24F;
+  for (const World& world : worlds) {
+    world.spawn<seams::Marcher>("marchers", {.agents = {.x = {0}, .y = {static_cast<float>(height) - 9}}},
+                                {.trail = world.add_field("trail"),
+                                 .pace = 1,
+                                 .shiver = 0.51F * spacing,
+                                 .shivers = static_cast<int>(3 / spacing)});
+  }
+  const std::string fault = fault_of(worlds[0].run(2));
+  EXPECT_THAT(fault, HasSubstr("in step 1, agent 0 of population \"marchers\" went past its reach of 1"));
+  EXPECT_EQ(fault_of(worlds[1].run(2)), fault);
+}
+
 TEST_F(SplitWorld, TheRoomForBirthsIsTheWholePopulations) {
   const Twins worlds = make_twins<World>(WorldOptions{.width = 4, .height = 30});
   for (const World& world : worlds) {

@@ -22,6 +22,7 @@ struct ModelOptions {
   std::vector<std::string> settings;  ///< KEY=VALUE
   std::string out;
   bool split = false;
+  bool check = false;
 };
 
 struct CheckpointOptions {

@@ -1,5 +1,3 @@
-#include <unistd.h>
-
 #include <CLI/CLI.hpp>
 #include <climits>
 #include <csignal>
@@ -110,6 +108,7 @@ int dispatch(int argc, char** argv) {
   add_model_options(*run_command, model);
   run_command->add_flag("--split", model.split,
                         "Split the world over all engines, and under mpirun all ranks");
+  run_command->add_flag("--check", model.check, "Run on the CPU, with rules checked for undefined behavior");
   add_checkpoint_options(*run_command, checkpoints);
 
   EnsembleOptions ensemble;
@@ -143,14 +142,6 @@ int dispatch(int argc, char** argv) {
   return exit_wrong_input;
 }
 
-/// A rule is native code, and this slip in one would otherwise end the process without a word.
-void report_division_by_zero(int /*signal*/) {
-  constexpr std::string_view message =
-      "stigmo: a whole number was divided by 0; look at each / and % in the model's rules\n";
-  [[maybe_unused]] const auto written = write(STDERR_FILENO, message.data(), message.size());
-  _exit(exit_failure);
-}
-
 }  // namespace
 }  // namespace stigmo::command
 
@@ -158,7 +149,6 @@ int main(int argc, char** argv) {
   using namespace stigmo::command;
   // A write past the limit on file size then fails like any other, and is reported.
   std::signal(SIGXFSZ, SIG_IGN);
-  std::signal(SIGFPE, report_division_by_zero);
   handle_interrupts();
   try {
     const int status = dispatch(argc, argv);

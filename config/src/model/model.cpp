@@ -44,6 +44,7 @@ World Model::instantiate(Registry& registry, const InstanceOptions& options) con
   WorldOptions placed = model.world;
   placed.placement = options.placement;
   placed.split = options.split;
+  placed.check = options.check;
   World world = at_place(root["world"].place(), [&] { return World{registry, placed}; });
   for (const detail::FieldDescription& field : model.fields) {
     at_place(root["fields"][field.name].place(),

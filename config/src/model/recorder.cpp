@@ -126,11 +126,13 @@ Picture Recorder::draw(const std::string& field, int32 longest_side, OutputFile*
 void Recorder::write_agents(const Population& population) const {
   OutputFile file{folder_ / (population.name() + ".csv")};
   CsvLine line;
-  line.text("id").text("x").text("y");
-  const Rule rule = population.rule();
-  for (const RuleMember& member : rule.state()) line.text(member.name);
-  file.write(line.finish());
+  bool has_header = false;
   for_each_batch_of_agents(world_, population.name(), [&](const AgentTable& agents) {
+    if (!std::exchange(has_header, true)) {
+      line.text("id").text("x").text("y");
+      for (const AgentColumn& column : agents.state) line.text(column.name);
+      file.write(line.finish());
+    }
     for (std::size_t i = 0; i < agents.size(); ++i) {
       line.number(agents.ids[i]).number(agents.x[i]).number(agents.y[i]);
       for (const AgentColumn& column : agents.state) {

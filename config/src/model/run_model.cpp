@@ -1,9 +1,12 @@
 #include <algorithm>
 #include <chrono>
 #include <stigmo/config/model.hpp>
+#include <stigmo/engine/detail/log.hpp>
+#include <stigmo/objects/detail/crash_note.hpp>
 #include <stigmo/objects/detail/world_share.hpp>
 
 #include "model/checkpointer.hpp"
+#include "model/describe.hpp"
 #include "model/recorder.hpp"
 #include "model/statistics.hpp"
 
@@ -102,6 +105,16 @@ class RunOutput {
   std::optional<detail::Checkpointer> checkpointer_;
 };
 
+/// A run with checks also leaves the state that a fault has ended it in.
+void write_post_mortem(const Model& model, const World& world, RunOptions options) try {
+  if (options.out.empty() || !detail::options_of(world).check || world.is_split()) return;
+  options.out /= "post-mortem";
+  detail::Recorder{description_of(model), world, options}.write_state();
+} catch (const Error& error) {
+  // The fault is the error to throw.
+  detail::log(detail::LogLevel::warning, std::string{"no post-mortem was written: "} + error.what());
+}
+
 }  // namespace
 
 RunResult run_model(const Model& model, const World& world, const RunOptions& options) {
@@ -109,14 +122,16 @@ RunResult run_model(const Model& model, const World& world, const RunOptions& op
     throw InputError{"checkpoints at intervals need a file, and a number of steps above 0"};
   RunOutput output{model, world, options};
   ModelStepper stepper{world, options};
+  const detail::CrashNote note{"the run of " + description_of(model).source->file.string()};
   try {
     do {
       output.sample(stepper.step(), false);
     } while (stepper.step() < model.steps() &&
              stepper.advance(std::min(model.steps() - stepper.step(), output.steps_to_next(stepper.step()))));
   } catch (const RuleError&) {
-    // The world is lost, but the way there is what its author needs to see.
+    // The way to the fault is what the rule's author needs to see.
     output.commit_series();
+    write_post_mortem(model, world, options);
     throw;
   }
   output.sample(stepper.step(), true);

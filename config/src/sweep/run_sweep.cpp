@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <stigmo/config/detail/sweep_parts.hpp>
+#include <stigmo/objects/detail/warnings.hpp>
 
 #include "model/identity.hpp"
 #include "sweep/design.hpp"
@@ -35,6 +36,7 @@ SweepResult lead_sweep(Registry& registry, const Sweep& sweep, const SweepOption
 SweepResult run_sweep(Registry& registry, const Sweep& sweep, const SweepOptions& options) {
   using namespace detail;
   refuse_on_executor_thread("run_sweep");
+  const RepeatedWarningFilter filter;
   Network* const network = network_of(registry).get();
   if (registry.rank_count() > 1)
     check_same_on_all_ranks(*network, identity_of(sweep, options.series),

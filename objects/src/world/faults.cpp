@@ -66,7 +66,7 @@ std::string describe_misdeed(Fault fault, const WorldPlan& plan) {
 
 std::string describe_trap(const std::optional<Trap>& trap) {
   if (!trap) return "";
-  if (!trap->text) return "; a run with checks may find the line";
+  if (!trap->text) return "; checks (stigmo run --check) may find the line";
   if (trap->what != Undefined::reused_key) return fmt::format(", at {}:{}", trap->text, trap->line);
   return fmt::format(", with the key \"{}\"; give each use a key of its own, or in a loop an index",
                      trap->text);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <stigmo/kernels/detail/deposits.hpp>
+#include <stigmo/kernels/detail/movement.hpp>
 #include <stigmo/objects/detail/warnings.hpp>
 
 #include "positions.hpp"
@@ -12,14 +13,14 @@ namespace {
 
 /// The distance between neighboring float32 positions at the world's far edge.
 float position_spacing(const WorldPlan& plan) {
-  const auto side = static_cast<float>(max(plan.shape.width, plan.shape.height));
-  return side - float_of(bits_of(side) - 1);
+  return spacing_below(static_cast<float>(max(plan.shape.width, plan.shape.height)));
 }
 
 std::string describe_rounding(Rounded kind, const WorldPlan& plan) {
   if (kind == rounded_moves) {
     return fmt::format(
-        "makes moves that rounding changes by more than 1% or undoes, because float32 positions in this "
+        "makes moves so short that rounding can change them by more than 1% or undo them, because float32 "
+        "positions in this "
         "world are "
         "up to {:.2g} cells apart; turn on the world's fine_positions",
         position_spacing(plan));
@@ -37,10 +38,9 @@ void set_rounding_checks(AgentScene& scene, const WorldPlan& plan, const WorldCl
   scene.has_fine_positions = plan.options.fine_positions;
   // What a move has to make up for, and what it leaves for the next, must not take it past the reach.
   if (scene.has_fine_positions) scene.reach += 2 * max_remainder;
-  // A position is rounded by up to half the spacing, which is 1% of a move of 50 times the spacing.
-  scene.min_unchecked_move = plan.options.fine_positions        ? infinity()
-                             : time.rounded[rounded_moves] == 0 ? 50 * position_spacing(plan)
-                                                                : 0;
+  const bool checks_moves = !scene.has_fine_positions && time.rounded[rounded_moves] == 0;
+  scene.min_ignored_remark =
+      checks_moves ? remark::of_move(min_spacings_in_move * position_spacing(plan)) : remark::shortest_move;
   scene.min_unchecked_deposit = time.rounded[rounded_deposits] == 0 ? min_precise_deposit : 0x1p-149F;
 }
 

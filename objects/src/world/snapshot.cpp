@@ -120,6 +120,7 @@ void copy_state(const std::shared_ptr<WorldState>& from, const std::shared_ptr<W
 }
 
 Future<WorldSnapshot> snapshot_here(const World& world) {
+  state_of(world)->check();
   return snapshot_of(state_of(world), rows_here(world), Member::Audience::own_leader);
 }
 

@@ -31,6 +31,8 @@ std::vector<float> read_with_walls(Device& device, const Field& field, const Wor
 
 Network* network_of(const World& world) { return state_of(world)->member.network(); }
 
+WorldOptions options_of(const World& world) { return state_of(world)->plan()->options; }
+
 Rows rows_here(const World& world) { return state_of(world)->rows_here(); }
 
 std::vector<Rectangle> row_bands(int64 width, Rows rows) {

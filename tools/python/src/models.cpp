@@ -88,12 +88,13 @@ void bind_models(nb::module_& module) {
       .def_prop_ro("seed", &Model::seed)
       .def(
           "instantiate",
-          [](const Model& self, const SharedSession& session, std::optional<std::size_t> engine, bool split) {
-            const InstanceOptions where{session->placement(engine), split};
+          [](const Model& self, const SharedSession& session, std::optional<std::size_t> engine, bool split,
+             bool check) {
+            const InstanceOptions where{session->placement(engine), split, check};
             return Held<World>{without_gil([&] { return self.instantiate(session->registry, where); }),
                                session};
           },
-          "registry"_a, nb::kw_only(), "engine"_a = nb::none(), "split"_a = false,
+          "registry"_a, nb::kw_only(), "engine"_a = nb::none(), "split"_a = false, "check"_a = false,
           "Makes a new world in the model's first state.")
       .def("run", run_to_end, "world"_a, nb::kw_only(), "out"_a = nb::none(), "checkpoint"_a = nb::none(),
            "checkpoint_every"_a = 0, "resume"_a = nb::none(),

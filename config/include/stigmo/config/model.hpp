@@ -14,10 +14,11 @@ struct ModelSource;
 Model model_from(ModelSource source, const std::vector<std::string>& settings);
 }  // namespace detail
 
-/// Where a model's world goes, as in WorldOptions.
+/// Where a model's world goes and how it runs, as in WorldOptions.
 struct InstanceOptions {
   Placement placement{};
   bool split = false;
+  bool check = false;
 };
 
 /// A model file that has been read and checked, with its maps and rules. It is an immutable value, cheap to

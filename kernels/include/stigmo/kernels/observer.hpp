@@ -104,10 +104,12 @@ class Observer {
     return columns_ ? columns_->id(slot_) : static_cast<uint64>(int64{cell().y} * width() + cell().x);
   }
 
+  void note(uint32 remark) const { remark_ = min(remark_, remark); }
+
   /// Returns `is_right`, and remembers the misdeed if it is not.
   bool require(bool is_right, detail::Misdeed misdeed, uint32 which = 0) const {
     if (!is_right) [[unlikely]]
-      fault_code_ = min(fault_code_, detail::Fault::code_of(misdeed, which));
+      note(detail::Fault::code_of(misdeed, which));
     return is_right;
   }
   bool require_finite(float value, detail::Misdeed misdeed, uint32 which = 0) const {
@@ -117,14 +119,13 @@ class Observer {
   /// Makes `is_at_fault` true unless the value is finite, in one instruction.
   void expect_finite(float value) const { furthest_ = fma(value, 0, furthest_); }
 
-  bool has_nothing_to_report() const {
-    return fault_code_ == detail::Fault::no_code && furthest_ <= scene_.reach;
-  }
-  bool is_at_fault() const { return fault_code_ < detail::Fault::code_limit || !(furthest_ <= scene_.reach); }
+  /// Whether it has a lower remark than this, or has looked too far.
+  bool has_worse_than(uint32 remark) const { return remark_ < remark || !(furthest_ <= scene_.reach); }
+  bool is_at_fault() const { return has_worse_than(detail::Fault::code_limit); }
   void report_fault() const {
     require_finite(furthest_, detail::Misdeed::look_not_finite);
     require(furthest_ <= scene_.reach, detail::Misdeed::past_reach);
-    scene_.tick.report({scene_.rule, subject(), fault_code_});
+    scene_.tick.report({scene_.rule, subject(), remark_});
   }
 
   /// What lies at an offset. Past the reach there is nothing, and the misdeed is reported at the end.
@@ -163,7 +164,7 @@ class Observer {
   float moved_x_ = -0.0F;  // adding it changes nothing, as a compiler knows
   float moved_y_ = -0.0F;
   detail::Quarters quarters_;
-  mutable uint32 fault_code_ = detail::Fault::no_code;  ///< the lowest so far
+  mutable uint32 remark_ = detail::remark::none;
 
  private:
   float way_x(float x) const { return detail::shorter_way(scene_.across, x_, x); }

@@ -70,9 +70,11 @@ class Self : public Observer {
       return false;
     }
     if (scene_.lattice.passages && !detail::is_path_open(scene_, x_, y_, dx, dy)) return false;
-    if (++moves_ > max_untracked_moves || detail::larger_size(dx, dy) < agents().min_unchecked_move)
-        [[unlikely]] {
-      if (!account_for_rounding(dx, dy, end)) return false;
+    note(detail::remark::of_move(detail::larger_size(dx, dy)));
+    if (agents().has_fine_positions) {
+      keep_remainders(dx, dy, end);
+    } else if (++moves_ > max_untracked_moves && !track_drift(dx, dy, end)) {
+      return false;
     }
     x_ = end.x;
     y_ = end.y;
@@ -87,10 +89,11 @@ class Self : public Observer {
     if (deposited_ <= agents().deposit_limit) [[likely]] {
       // A small amount never becomes the usual one, so only unusual ones need a check.
       const bool is_small = abs(amount) < agents().min_unchecked_deposit;
-      const bool is_usual = detail::gather_deposit(field.tray_, tally_word_of(cell()), cell().x, amount,
-                                                   slot_ % 4096 == 0 && !is_small, pooling());
-      if (!is_usual && is_small) [[unlikely]]
-        note_rounding(detail::rounded_deposits, detail::is_spoiled_by_rounding(amount));
+      const bool is_sample = slot_ % 4096 == 0 && !is_small;
+      detail::gather_deposit(field.tray_, tally_word_of(cell()), cell().x, amount, is_sample, pooling(), [&] {
+        if (is_small && detail::is_spoiled_by_rounding(amount)) [[unlikely]]
+          note(detail::remark::spoiled_deposit);
+      });
     } else if (require_finite(amount, detail::Misdeed::deposit_not_finite, field.place_)) {
       require(false, detail::Misdeed::deposit_overflow);
     }
@@ -223,23 +226,21 @@ class Self : public Observer {
 
   // What rounding does to moves and deposits.
 
-  /// Before a move by (dx, dy) to `end`, which it changes to what counts as moved. Returns false if the move
-  /// would really end past the reach.
-  bool account_for_rounding(float& dx, float& dy, const detail::Spot& end) {
+  /// Before a move by (dx, dy) to `end`, which it changes to the distance that is really gone.
+  void keep_remainders(float& dx, float& dy, const detail::Spot& end) const {
     const float gone_x = detail::distance_gone(x_, dx, end.x);
     const float gone_y = detail::distance_gone(y_, dy, end.y);
-    if (agents().has_fine_positions) {
-      columns_->remainder(Columns::x, slot_) = detail::bits_of(dx - gone_x);
-      columns_->remainder(Columns::y, slot_) = detail::bits_of(dy - gone_y);
-      dx = gone_x;
-      dy = gone_y;
-      return true;
-    }
-    const float length = detail::larger_size(dx, dy);
-    const float lost = detail::larger_size(dx - gone_x, dy - gone_y);
-    note_rounding(detail::rounded_moves, length < agents().min_unchecked_move && 100 * lost > length);
-    if (moves_ <= max_untracked_moves) return true;
+    columns_->remainder(Columns::x, slot_) = detail::bits_of(dx - gone_x);
+    columns_->remainder(Columns::y, slot_) = detail::bits_of(dy - gone_y);
+    dx = gone_x;
+    dy = gone_y;
+  }
 
+  /// Before a move by (dx, dy) to `end`, to which it adds the drift once that is large. Returns false if the
+  /// move would then end past the reach.
+  bool track_drift(float& dx, float& dy, const detail::Spot& end) {
+    const float gone_x = detail::distance_gone(x_, dx, end.x);
+    const float gone_y = detail::distance_gone(y_, dy, end.y);
     const float drift_x = drift_x_ + (gone_x - ((moved_x_ + dx) - moved_x_));
     const float drift_y = drift_y_ + (gone_y - ((moved_y_ + dy) - moved_y_));
     const bool is_large = detail::larger_size(drift_x, drift_y) > max_drift;
@@ -254,17 +255,15 @@ class Self : public Observer {
     return true;
   }
 
-  /// It shares the register of the faults, and is counted when the rule has returned.
-  void note_rounding(detail::Rounded kind, bool has_spoiled) const {
-    if (has_spoiled) fault_code_ = min(fault_code_, detail::Fault::code_limit + kind);
-  }
-
-  /// For an agent that is not at fault, but has noted rounding. A random length or amount is tiny now and
-  /// then, which does no harm. So a run warns only once about one in a hundred of its agents' steps has lost
-  /// something.
+  /// For an agent that is not at fault, but whose remark is not to be ignored. A random length or amount is
+  /// tiny now and then, which does no harm. So a run warns only once about one in a hundred of its agents'
+  /// steps has such a remark.
   void count_rounding() const {
-    if (scene_.tick.is_muted) return;
-    const uint32 kind = fault_code_ - detail::Fault::code_limit;
+    const auto kind =
+        remark_ == detail::remark::spoiled_deposit ? detail::rounded_deposits : detail::rounded_moves;
+    if (scene_.tick.is_muted || (kind == detail::rounded_moves &&
+                                 !detail::is_too_short(detail::remark::length_of(remark_), max(x_, y_))))
+      return;
     detail::Census& census = *agents().census;
     const uint64 losses = atomic_add(census.rounded[kind], 1) + 1;
     const uint64 steps = census.slots * static_cast<uint64>(tick_ + 1);

@@ -151,9 +151,11 @@ struct Quarters {
 struct WorldAxis {
   float length;
   float period;  ///< the length if its ends are joined, and else 0
+  float laps_in_cell;
 
   static constexpr WorldAxis of(int32 cells, bool wraps) {
-    return {static_cast<float>(cells), wraps ? static_cast<float>(cells) : 0};
+    const auto length = static_cast<float>(cells);
+    return {length, wraps ? length : 0, wraps ? 1 / length : 0};
   }
 
   /// An agent that has moved its reach one way may look as far the other, and rounding may add a little.
@@ -182,9 +184,8 @@ struct AgentScene : Scene {
   Census* census;
   uint32 most_slots;  ///< the launch covers these, of which the census says how many are in use
   float deposit_limit;
-  // Shorter moves and smaller deposits are checked for what rounding does to them.
-  float min_unchecked_move;
-  float min_unchecked_deposit;
+  float min_unchecked_deposit;  ///< a smaller one is checked for what rounding does to it
+  uint32 min_ignored_remark;
   uint64 seed;
   Pending pending;  ///< null if the agents will not settle
   uint64* bids;     ///< by cell; null if no agent of the world may claim

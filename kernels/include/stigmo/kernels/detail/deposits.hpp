@@ -75,27 +75,28 @@ enum class Pooling {
   by_word,  ///< quicker, where there is one tray and 32 bits number its words
 };
 
-/// Returns whether the amount is the usual one. A sample becomes the usual amount of the next step.
-inline bool gather_deposit(const DepositTray& tray, uint64 word, uint32 x, float amount, bool is_sample,
-                           Pooling pooling) {
+/// A sample becomes the usual amount of the next step. `on_unusual()` is called for any other amount but 0.
+template <class OnUnusual>
+void gather_deposit(const DepositTray& tray, uint64 word, uint32 x, float amount, bool is_sample,
+                    Pooling pooling, const OnUnusual& on_unusual) {
   if (is_sample) [[unlikely]]
     store_racing(tray.note->sampled, bits_of(amount));
   if (amount != tray.usual) {
-    if (amount != 0) add_to_remainder(tray, word, x % 4, to_units(amount));
-    return false;
+    if (amount == 0) return;
+    add_to_remainder(tray, word, x % 4, to_units(amount));
+    return on_unusual();
   }
   uint32 added = 1U << 8 * x % 32;
   if (pooling != Pooling::none) {
     const Peers peers = pooling == Pooling::by_word ? Peers{static_cast<uint32>(word)}
                                                     : Peers{reinterpret_cast<uint64>(tray.tallies + word)};
     added = peers.count_in_bytes(x % 4);
-    if (peers.earlier() != 0) return true;
+    if (peers.earlier() != 0) return;
   }
   const uint32 before = atomic_add(tray.tallies[word], added);
   // No byte gains as much as 128, so only a carry makes its top bit fall.
   if ((before & ~(before + added) & 0x80808080) != 0) [[unlikely]]
     make_up_for_carry(tray, word, before, added);
-  return true;
 }
 
 /// Adds what has gathered under one patch to its cells, the first of which is `corner`, and empties it. Cells

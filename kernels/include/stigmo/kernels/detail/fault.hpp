@@ -46,7 +46,6 @@ struct Fault {
   /// A larger detail is reported as this one.
   static constexpr uint32 max_detail = 31;
   static constexpr uint32 code_limit = 512;  ///< above every code
-  static constexpr uint32 no_code = ~0U;
 
   int32 rule;      ///< a population's index, or most_populations and a cell rule's
   uint64 subject;  ///< an agent's ID or a cell's index
@@ -67,4 +66,18 @@ struct Fault {
   }
 };
 
+/// The worst thing that an agent or a cell has done so far. A lower remark is worse. All share one register,
+/// so a rule that does nothing wrong pays for one comparison at its end.
+namespace remark {
+
+// Below these lie the codes of faults.
+inline constexpr uint32 spoiled_deposit = Fault::code_limit;
+inline constexpr uint32 shortest_move = spoiled_deposit + 1;
+inline constexpr uint32 none = ~0U;
+
+/// A shorter move is worse, but one of length 0 is none.
+inline uint32 of_move(float length) { return max(bits_of(length) - 1, shortest_move); }
+inline float length_of(uint32 move) { return float_of(move + 1); }
+
+}  // namespace remark
 }  // namespace stigmo::detail

@@ -100,14 +100,25 @@ inline float distance_gone(float from, float by, float to) {
   return (to - laps) - from;
 }
 
+/// The distance from a positive float32 to the next lower one.
+inline float spacing_below(float at) { return at - float_of(max(bits_of(at), 1U) - 1); }
+
+/// Rounding changes a position by up to half the spacing, which is 1% of a move of this many spacings.
+inline constexpr float min_spacings_in_move = 50;
+
+/// Whether rounding can change a move by more than 1% at such a coordinate. It leaves whole cells as they
+/// are.
+inline bool is_too_short(float length, float at) {
+  return length < min_spacings_in_move * spacing_below(at) && length != floor(length);
+}
+
 /// The shorter way from one coordinate to another, which may lie any number of laps beyond a joined end.
 inline float shorter_way(WorldAxis axis, float from, float to) {
   const float way = to - from;
-  if (abs(way) <= axis.length / 2 || axis.period == 0) return way;
+  if (abs(way) <= axis.length / 2) return way;
   const float other = way < 0 ? way + axis.period : way - axis.period;
-  if (abs(other) <= axis.length / 2) [[likely]]
-    return other;
-  return fma(-floor(way / axis.period + 0.5F), axis.period, way);
+  return abs(other) <= axis.length / 2 ? other
+                                       : fma(-Nearest::to(way, axis.laps_in_cell).value, axis.period, way);
 }
 
 }  // namespace stigmo::detail

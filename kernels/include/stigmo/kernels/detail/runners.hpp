@@ -84,7 +84,7 @@ struct AgentRunner {
       me.for_each_float(state, [&](float value, uint32 /*word*/) { me.expect_finite(value); });
       store(scene.agents, slot, old, me, state);
     }
-    if (me.has_nothing_to_report()) [[likely]]
+    if (!me.has_worse_than(scene.min_ignored_remark)) [[likely]]
       return;
     if (!me.is_at_fault()) return me.count_rounding();
     me.for_each_float(

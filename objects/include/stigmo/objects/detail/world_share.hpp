@@ -12,7 +12,11 @@ Network* network_of(const World& world);
 /// Those of this process's strips.
 Rows rows_here(const World& world);
 
+/// What it was made with.
+WorldOptions options_of(const World& world);
+
 /// As World::snapshot and restore, with only those rows of the fields, and the agents that stand in them.
+/// This one is for checkpoints, so it throws the error of a world that has failed.
 Future<WorldSnapshot> snapshot_here(const World& world);
 /// If the snapshot of any rank does not fit, this throws on all.
 Future<void> restore_here(const World& world, WorldSnapshot snapshot);
