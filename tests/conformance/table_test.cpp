@@ -1,6 +1,8 @@
 #include <cmath>
+#include <map>
 #include <numbers>
 #include <random>
+#include <stigmo/objects/world.hpp>
 
 #include "support/conformance.hpp"
 
@@ -97,6 +99,104 @@ TEST_F(Tables, AnEdgeListCountsEachLinkOnceBothWays) {
   EXPECT_THAT(grid.download().get().cells, ElementsAre(3, 2, 2, 5, 5));
   EXPECT_THAT(grid.uphill_cell({{0, 0}, {4, 0}}).get(), ElementsAre(Cell{3, 0}, Cell{4, 0}));
   EXPECT_THAT([&] { grid.uphill_map(); }, IsRefusedWith("uphill_cell"));
+}
+
+/// A seeded graph with a hub, weights over six orders of magnitude, some of 0, and a node without links.
+struct WeightedGraph {
+  explicit WeightedGraph(uint32 seed) {
+    std::mt19937 random{seed};
+    std::vector<Link> links;
+    std::vector<float> weights;
+    for (int32 i = 0; i < 600; ++i) {
+      const Link link{i % 5 == 0 ? 0 : static_cast<int32>(random() % 200),
+                      static_cast<int32>(random() % 200)};
+      if (link.from == link.to || neighbors[link.from].contains(link.to)) continue;
+      const float weight = std::ldexp(static_cast<float>(random() % 30), static_cast<int>(random() % 16));
+      links.push_back(link);
+      weights.push_back(neighbors[link.from][link.to] = neighbors[link.to][link.from] = weight);
+      largest = std::max(largest, weight);
+    }
+    table = NeighborTable::weighted_graph(std::ssize(neighbors), links, weights);
+  }
+
+  std::vector<float> plain_run(std::vector<float> values, int steps) const {
+    double degree = 0;
+    for (const auto& list : neighbors) {
+      double sum = 0;
+      for (const auto& [node, weight] : list) sum += weight / largest;
+      degree = std::max(degree, sum);
+    }
+    for (int step = 0; step < steps; ++step) {
+      const std::vector<float> old = values;
+      for (std::size_t i = 0; i < old.size(); ++i) {
+        float excess = 0;
+        for (const auto& [node, weight] : neighbors[i])
+          excess = std::fma(weight / largest, old[node] - old[i], excess);
+        values[i] = std::fma(0.7F / static_cast<float>(degree), excess, old[i]);
+        values[i] = std::fma(-0.02F, values[i], values[i]);
+      }
+    }
+    return values;
+  }
+
+  std::vector<std::map<int32, float>> neighbors{201};
+  float largest = 0;
+  NeighborTable table;
+};
+
+TEST_F(Tables, WeightedGraphsDiffuseAsThePlainLoopDoesInGridsAndWorldsThatAreQueuedTogether) {
+  Registry one{engine.name()};
+  const WeightedGraph graphs[] = {WeightedGraph{1}, WeightedGraph{2}, WeightedGraph{3}};
+  const std::vector<float> start = ramp(201);
+  std::vector<PheromoneGrid> grids;
+  std::vector<World> worlds;
+  for (const WeightedGraph& graph : graphs) {
+    grids.push_back({one, {.diffusion = 0.7F, .evaporation = 0.02F, .table = graph.table}});
+    grids.back().upload(start);
+    worlds.push_back({one, {.table = graph.table}});
+    worlds.back().add_field("heat", {.diffusion = 0.7F, .evaporation = 0.02F}).upload(start);
+  }
+  Gate gate{one.engine()};
+  for (const PheromoneGrid& grid : grids) grid.run(11);
+  for (const World& world : worlds) world.run(11);
+  gate.open();
+  for (std::size_t i = 0; i < grids.size(); ++i) {
+    const std::vector<float> expected = graphs[i].plain_run(start, 11);
+    EXPECT_TRUE(detail::same_bits(grids[i].download().get().cells, expected)) << i;
+    EXPECT_TRUE(detail::same_bits(worlds[i].field("heat").download().get().cells, expected)) << i;
+  }
+}
+
+TEST_F(Tables, WeightedDiffusionKeepsTheTotalAndTheRangeAtTheHighestRate) {
+  const PheromoneGrid grid{registry, {.diffusion = 1, .table = WeightedGraph{4}.table}};
+  grid.upload(ramp(201));
+  grid.run(is_simulated() ? 20 : 2000);
+  const FieldSummary after = grid.summary().get();
+  EXPECT_NEAR(after.sum, 201 * 202 / 2.0, 0.2);
+  EXPECT_GE(after.min, 1);
+  EXPECT_EQ(after.max, 201);
+
+  const PheromoneGrid huge{
+      registry,
+      {.diffusion = 0.5F, .table = NeighborTable::weighted_graph(3, {{0, 1}, {0, 2}}, {0x3p126F, 0x1p126F})}};
+  huge.upload({0x8p95F, 0, 0});
+  huge.step();
+  EXPECT_THAT(huge.download().get().cells,
+              testing::Pointwise(testing::FloatEq(), {0x4p95F, 0x3p95F, 0x1p95F}));
+}
+
+TEST(Table, WeightedGraphsAreEqualIfTheRatiosOfTheirWeightsAre) {
+  const auto path = [](float first, float second) {
+    return NeighborTable::weighted_graph(3, {{0, 1}, {2, 1}}, {first, second});
+  };
+  EXPECT_EQ(path(1, 2), path(3, 6));
+  EXPECT_NE(path(1, 2), path(2, 1));
+  EXPECT_EQ(path(5, 5), NeighborTable::graph(3, {{0, 1}, {1, 2}}));
+  EXPECT_THAT([&] { path(1, -2); }, IsRefusedWith("weight 1 is -2"));
+  EXPECT_THAT([&] { path(NAN, 1); }, IsRefusedWith("weight 0 is nan"));
+  EXPECT_THAT([] { NeighborTable::weighted_graph(2, {{0, 1}}, {1, 2}); }, IsRefusedWith("2 weights"));
+  EXPECT_THAT([] { NeighborTable::weighted_graph(2, {{0, 1}, {1, 0}}, {1, 2}); },
+              IsRefusedWith("two weights"));
 }
 
 TEST_F(Tables, GridsWithEqualWallsShareOneByteACell) {

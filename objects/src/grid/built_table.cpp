@@ -29,13 +29,15 @@ BuiltTable::BuiltTable(Executor& executor, const Topology& topology, Rows rows)
                 topology.starts.empty() ? static_cast<uint64>(topology.lattice.pitch * rows.count) : 0,
                 name()},
       starts_{executor, bytes_of(topology.starts), name()},
-      targets_{executor, bytes_of(topology.targets), name()} {}
+      targets_{executor, bytes_of(topology.targets), name()},
+      weights_{executor, bytes_of(topology.weights), name()} {}
 
 void BuiltTable::fill(Device& device, const Topology& topology) const {
   const auto [walls, lattice] = walls_near(topology, rows_);
   const Block bits{executor(), bytes_of(walls.words), name()};
   write_all(device, starts_, topology.starts);
   write_all(device, targets_, topology.targets);
+  write_all(device, weights_, topology.weights);
   write_all(device, bits, walls.words);
   if (passages()) {
     device.launch(find_passages_kernel, {lattice.pitch, rows_.count}, rows_, {lattice, bits.as<uint32>()},

@@ -113,6 +113,10 @@ void Field::pass(Device& device, int32 steps, const StepExtras& extras) {
 void Field::diffuse_rows(Device& device, Rows rows, int32 steps, const StepExtras& extras) const {
   if (rows.count <= 0) return;
   const FieldView field = view();
+  if (table_ && table_->weights()) {
+    return device.launch(diffuse_on_weighted_graph_kernel, {shape_.width}, field, table_->weights(), spare_,
+                         rates(), extras.halted);
+  }
   if (!shape_.is_square()) {
     return device.launch(diffuse_on_table_kernel, {shape_.width, rows.count}, rows, field, spare_, rates(),
                          extras.halted);
@@ -204,8 +208,8 @@ GridOptions Field::options() const {
 }
 
 Rates Field::rates() const {
-  const int32 neighbors = shape_.is_square() ? shape_.neighbors : table_->largest_degree();
-  return {neighbors == 0 ? 0 : diffusion_ / static_cast<float>(neighbors), evaporation_};
+  const float degree = shape_.is_square() ? static_cast<float>(shape_.neighbors) : table_->largest_degree();
+  return {degree == 0 ? 0 : diffusion_ / degree, evaporation_};
 }
 
 FieldView Field::view() const {

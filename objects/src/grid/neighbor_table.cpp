@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <numeric>
 #include <stigmo/kernels/detail/field_kernels.hpp>
 #include <stigmo/objects/detail/checksum.hpp>
@@ -64,10 +65,16 @@ int32 largest_hexagon_degree(const Topology& topology) {
 
 std::shared_ptr<Topology> finish_topology(std::shared_ptr<Topology> topology) {
   const Lattice& lattice = topology->lattice;
-  if (lattice.neighbors == 6) topology->largest_degree = largest_hexagon_degree(*topology);
+  if (lattice.neighbors == 6)
+    topology->largest_degree = static_cast<float>(largest_hexagon_degree(*topology));
+  const std::vector<float>& weights = topology->weights;
   for (std::size_t i = 1; i < topology->starts.size(); ++i) {
-    const auto degree = static_cast<int32>(topology->starts[i] - topology->starts[i - 1]);
-    topology->largest_degree = max(topology->largest_degree, degree);
+    const int64 first = topology->starts[i - 1];
+    const int64 end = topology->starts[i];
+    const double degree = weights.empty()
+                              ? static_cast<double>(end - first)
+                              : std::accumulate(weights.begin() + first, weights.begin() + end, 0.0);
+    topology->largest_degree = max(topology->largest_degree, static_cast<float>(degree));
   }
   const auto hash = [](const auto& values) {
     RunningChecksum sum;
@@ -75,15 +82,22 @@ std::shared_ptr<Topology> finish_topology(std::shared_ptr<Topology> topology) {
     return sum.wide_value();
   };
   topology->key =
-      fmt::format("{} {} {} {} {} {} {}", lattice.width, lattice.height, static_cast<int>(lattice.edges),
+      fmt::format("{} {} {} {} {} {} {} {}", lattice.width, lattice.height, static_cast<int>(lattice.edges),
                   lattice.neighbors, topology->walls ? topology->walls->wide_checksum() : "",
-                  hash(topology->starts), hash(topology->targets));
+                  hash(topology->starts), hash(topology->targets), hash(weights));
   return topology;
 }
 
 void check_node(int64 node, int64 node_count) {
   if (node >= 0 && node < node_count) return;
   throw InputError{fmt::format("a link leads to node {}, but the nodes are 0 to {}", node, node_count - 1)};
+}
+
+/// Makes each weight a share of the largest, so that no product with a value can overflow.
+void normalize_weights(std::vector<float>& weights) {
+  const float largest = weights.empty() ? 0 : std::ranges::max(weights);
+  for (float& weight : weights) weight = weight == 0 ? 0 : weight / largest;
+  if (std::ranges::count(weights, 1.0F) == std::ssize(weights)) weights = {};
 }
 
 const Topology& required(const std::shared_ptr<Topology>& topology) {
@@ -134,21 +148,36 @@ NeighborTable NeighborTable::walled_hexagonal(const Walls& walls, Edges edges) {
 }
 
 NeighborTable NeighborTable::graph(int64 node_count, Items<Link> links) {
+  return weighted_graph(node_count, links, {});
+}
+
+NeighborTable NeighborTable::weighted_graph(int64 node_count, Items<Link> links, Items<float> weights) {
   auto topology = start_topology(node_count, 1, Edges::box, 0);
-  std::vector<std::pair<int32, int32>> arcs;
-  for (const auto [from, to] : links) {
+  if (!weights.empty() && weights.size() != links.size())
+    throw InputError{fmt::format("{} links were given {} weights", links.size(), weights.size())};
+  std::vector<std::tuple<int32, int32, float>> arcs;
+  for (std::size_t i = 0; i < links.size(); ++i) {
+    const auto [from, to] = links[i];
     detail::check_node(from, node_count);
     detail::check_node(to, node_count);
-    if (from != to) arcs.insert(arcs.end(), {{from, to}, {to, from}});
+    const float weight = weights.empty() ? 1 : weights[i];
+    if (!std::isfinite(weight) || weight < 0)
+      throw InputError{fmt::format("weight {} is {}, but must be finite and not negative", i, weight)};
+    if (from != to) arcs.insert(arcs.end(), {{from, to, weight}, {to, from, weight}});
   }
   std::sort(arcs.begin(), arcs.end());
   arcs.erase(std::unique(arcs.begin(), arcs.end()), arcs.end());
 
   topology->starts.resize(node_count + 1);
-  for (const auto& [from, to] : arcs) {
-    ++topology->starts[from + 1];
+  for (const auto& [from, to, weight] : arcs) {
+    if (++topology->starts[from + 1] > 1 && topology->targets.back() == to) {
+      throw InputError{fmt::format("the link between nodes {} and {} has two weights, {} and {}", from, to,
+                                   topology->weights.back(), weight)};
+    }
     topology->targets.push_back(to);
+    if (!weights.empty()) topology->weights.push_back(weight);
   }
+  detail::normalize_weights(topology->weights);
   std::partial_sum(topology->starts.begin(), topology->starts.end(), topology->starts.begin());
   return NeighborTable{finish_topology(std::move(topology))};
 }

@@ -15,12 +15,13 @@ class BuiltTable;
 
 /// What a NeighborTable says, on the host.
 struct Topology {
-  Lattice lattice{};  ///< with 8 neighbors for squares, whichever of them a grid uses
-  int32 largest_degree = 0;
+  Lattice lattice{};                       ///< with 8 neighbors for squares, whichever of them a grid uses
+  float largest_degree = 0;                ///< with weights, a node's degree is the sum of its links' weights
   std::shared_ptr<const StoredMap> walls;  ///< or null
   std::vector<int64> starts;
   std::vector<int32> targets;
-  std::string key;  ///< a 128-bit hash of all the above
+  std::vector<float> weights;  ///< of each target, as a share of the largest; empty if all are equal
+  std::string key;             ///< a 128-bit hash of all the above
 
   std::mutex mutex;
   std::vector<std::shared_ptr<BuiltTable>> built;  ///< kept for later grids while the NeighborTable lives
@@ -43,9 +44,11 @@ class BuiltTable final : public Resource {
 
   BuiltTable(Executor& executor, const Topology& topology, Rows rows);
 
-  int32 largest_degree() const { return largest_degree_; }
+  float largest_degree() const { return largest_degree_; }
   const uint8* passages() const { return passages_.as<uint8>(); }
   Links links() const { return {starts_.as<int64>(), targets_.as<int32>()}; }
+  /// Null unless the links have weights.
+  const float* weights() const { return weights_.as<float>(); }
 
  private:
   static std::shared_ptr<BuiltTable> build(Executor& executor, const std::shared_ptr<Topology>& topology);
@@ -53,10 +56,11 @@ class BuiltTable final : public Resource {
   void fill(Device& device, const Topology& topology) const;
 
   Rows rows_;
-  int32 largest_degree_;
+  float largest_degree_;
   Block passages_;
   Block starts_;
   Block targets_;
+  Block weights_;
 };
 
 }  // namespace stigmo::detail

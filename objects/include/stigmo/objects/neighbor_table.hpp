@@ -39,6 +39,9 @@ class NeighborTable {
   /// A graph, as a grid of one row with node i in cell (i, 0). A link counts once however often it is given,
   /// one from a node to itself is ignored, and a node's neighbors are in ascending order.
   static NeighborTable graph(int64 node_count, Items<Link> links);
+  /// The same with a conductance for each link, which is finite and not negative. Only the ratios of the
+  /// weights matter, and without any they are all 1. A link that is given twice must have the same weight.
+  static NeighborTable weighted_graph(int64 node_count, Items<Link> links, Items<float> weights);
   /// A graph with exactly these neighbors, in this order. The total is kept only if they are mutual.
   static NeighborTable adjacency(const std::vector<std::vector<int32>>& neighbors);
 

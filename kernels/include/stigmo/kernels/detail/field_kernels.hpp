@@ -41,6 +41,19 @@ inline void diffuse_on_table(Index2 at, Rows rows, const FieldView& field, float
 }
 STIGMO_KERNEL(diffuse_on_table);
 
+/// The same on a graph whose links have weights, which lie in the order of `field.links.targets`. A thread
+/// takes a node, and reads 12 bytes for each of its neighbors.
+inline void diffuse_on_weighted_graph(int64 node, const FieldView& field, const float* weights, float* target,
+                                      Rates rates, const uint32* halted) {
+  if (halted && *halted != 0) return;
+  const float c = field.values[node];
+  float excess = 0;
+  for (int64 i = field.links.starts[node], end = field.links.starts[node + 1]; i < end; ++i)
+    excess = stigmo::fma(weights[i], field.values[field.links.targets[i]] - c, excess);
+  target[node] = relax(c, excess, rates);
+}
+STIGMO_KERNEL(diffuse_on_weighted_graph);
+
 /// Walls as one bit a cell, for the rows that the lattice holds, each of which starts a word. Null bits mean
 /// that there are none.
 struct WallBits {
