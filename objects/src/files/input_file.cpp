@@ -1,4 +1,5 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <iconv.h>
 #include <zlib.h>
 
 #include <algorithm>
@@ -15,29 +16,23 @@ namespace {
 constexpr std::size_t input_chunk_bytes = 1 << 16;
 constexpr double best_deflate_ratio = 1032;
 
-bool continues_character(char byte) { return (byte & 0xc0) == 0x80; }
-
-void append_utf8(std::string& text, char32_t code) {
-  constexpr unsigned leads[] = {0x00, 0xc0, 0xe0, 0xf0};
-  const int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-  text += static_cast<char>(leads[more] | code >> 6 * more);
-  for (int i = more - 1; i >= 0; --i) text += static_cast<char>(0x80 | (code >> 6 * i & 0x3f));
-}
-
-bool is_utf8(std::string_view text) {
-  int owed = 0;
-  for (const char byte : text) {
-    if (continues_character(byte) != (owed > 0)) return false;
-    const auto code = static_cast<unsigned char>(byte);
-    owed = owed > 0 ? owed - 1 : (code >= 0xc0) + (code >= 0xe0) + (code >= 0xf0);
+/// Bytes that mean nothing in `encoding` are spelled out, as in \x81. `unit` is the size of its code unit.
+std::string to_utf8(std::string bytes, const char* encoding, std::size_t unit) {
+  iconv_t opened = iconv_open("UTF-8", encoding);
+  if (opened == reinterpret_cast<iconv_t>(-1))
+    throw Error{fmt::format("this system's iconv lacks {}", encoding)};
+  const std::unique_ptr<void, int (*)(iconv_t)> converter{opened, iconv_close};
+  std::string text(4 * bytes.size(), '\0');
+  char* in = bytes.data();
+  char* out = text.data();
+  std::size_t in_left = bytes.size();
+  std::size_t out_left = text.size();
+  while (iconv(opened, &in, &in_left, &out, &out_left), in_left > 0) {
+    for (std::size_t i = 0; i < unit; ++i, --in_left, out_left -= 4)
+      out = fmt::format_to(out, "\\x{:02x}", static_cast<unsigned char>(*in++));
   }
-  return owed == 0;
-}
-
-std::string from_latin1(std::string_view text) {
-  std::string result;
-  for (const char byte : text) append_utf8(result, static_cast<unsigned char>(byte));
-  return result;
+  text.resize(text.size() - out_left);
+  return text;
 }
 
 }  // namespace
@@ -51,6 +46,7 @@ InputFile::InputFile(std::filesystem::path path) : path_{std::move(path)}, file_
   opening_.resize(512);
   opening_.resize(unpack(opening_.data(), opening_.size()));
   const auto size = static_cast<double>(file_size(path_, error));
+  is_plain_ = !error && gzdirect(file_.get()) != 0;
   most_bytes_ = error ? std::numeric_limits<double>::infinity()
                       : size * (gzdirect(file_.get()) ? 1 : best_deflate_ratio);
 }
@@ -103,7 +99,10 @@ bool LineReader::next(Line& line) {
   if (!ended && line.text.empty()) return false;
   if (line.text.starts_with("\xef\xbb\xbf")) line.text.erase(0, 3);
   if (line.text.starts_with("```")) line.text.clear();
-  if (!is_utf8(line.text)) line.text = from_latin1(line.text);
+  const bool is_ascii = std::ranges::all_of(line.text, [](char c) { return (c & 0x80) == 0; });
+  // Windows-1252 is Latin-1 with letters and punctuation in place of unused control codes.
+  if (!is_ascii && to_utf8(line.text, "UTF-8", 1) != line.text)
+    line.text = to_utf8(line.text, "WINDOWS-1252", 1);
   return true;
 }
 
@@ -119,20 +118,14 @@ bool LineReader::refill() {
 }
 
 void LineReader::decode_utf16() {
-  if (chunk_.size() % 2 != 0) file_.refuse("is cut off inside a UTF-16 character");
-  const std::size_t high = encoding_ == Encoding::utf16_little;
-  std::string text;
-  for (std::size_t i = 0; i < chunk_.size(); i += 2) {
-    const char32_t unit =
-        static_cast<unsigned char>(chunk_[i + high]) << 8 | static_cast<unsigned char>(chunk_[i + 1 - high]);
-    if (unit >> 10 == 0x36) {
-      high_surrogate_ = unit;
-    } else {
-      append_utf8(text,
-                  unit >> 10 == 0x37 ? 0x10000 + ((high_surrogate_ & 0x3ff) << 10 | (unit & 0x3ff)) : unit);
-    }
+  const bool is_little = encoding_ == Encoding::utf16_little;
+  // A chunk must not end between the halves of a surrogate pair.
+  if (chunk_.size() == input_chunk_bytes && (chunk_[chunk_.size() - 2 + is_little] & 0xfc) == 0xd8) {
+    char low[2];
+    chunk_.append(low, file_.read(low, sizeof low));
   }
-  chunk_ = std::move(text);
+  if (chunk_.size() % 2 != 0) file_.refuse("is cut off inside a UTF-16 character");
+  chunk_ = to_utf8(std::move(chunk_), is_little ? "UTF-16LE" : "UTF-16BE", 2);
 }
 
 }  // namespace stigmo::detail

@@ -22,6 +22,8 @@ class InputFile {
   std::string_view opening() const { return opening_; }
   /// No more bytes than this can come, so a header that promises more is refused before any is read.
   double most_bytes() const { return most_bytes_; }
+  /// Whether it is a regular file that is not gzipped, which can also be read at any offset.
+  bool is_plain() const { return is_plain_; }
   const std::filesystem::path& path() const { return path_; }
 
   [[noreturn]] void refuse(std::string_view cause) const;
@@ -34,6 +36,7 @@ class InputFile {
   std::string opening_;
   std::size_t opening_read_ = 0;
   double most_bytes_ = 0;
+  bool is_plain_ = false;
 };
 
 struct Line {
@@ -62,7 +65,6 @@ class LineReader {
   std::string chunk_;
   std::size_t position_ = 0;
   std::int64_t lines_ = 0;
-  char32_t high_surrogate_ = 0;
   bool after_return_ = false;
 };
 
