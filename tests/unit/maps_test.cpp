@@ -1,13 +1,9 @@
-#include <fmt/core.h>
-#include <png.h>
-#include <zlib.h>
-
 #include <algorithm>
 #include <numeric>
 #include <random>
 #include <stigmo/objects/detail/map_scan.hpp>
 
-#include "support/scratch.hpp"
+#include "maps.hpp"
 
 namespace stigmo {
 namespace {
@@ -16,75 +12,10 @@ using namespace std::string_literals;
 using test::IsRefusedWith;
 using testing::ElementsAre;
 
-class Maps : public testing::Test {
- protected:
-  Raster<float> map(std::string_view bytes, MapSize expected = {}) {
-    return read_map(scratch.write("map", bytes), expected);
-  }
-  Walls walls(std::string_view bytes) { return read_walls(scratch.write("map", bytes)); }
-  EdgeList graph(std::string_view bytes) { return read_edge_list(scratch.write("graph", bytes)); }
-
-  void expect_refusal(std::string_view bytes, const char* cause) {
-    EXPECT_THAT([&] { map(bytes); }, IsRefusedWith((scratch / "map").string(), cause)) << bytes;
-  }
-
-  std::string gzip(std::string_view bytes) {
-    gzFile file = gzopen((scratch / "packed").c_str(), "wb");
-    gzfwrite(bytes.data(), 1, bytes.size(), file);
-    gzclose(file);
-    return scratch.read("packed");
-  }
-
-  test::Scratch scratch;
-  const Raster<float> six{3, 2, {1.5, 2, -3, 40, 0, 6.25}};
-};
-
-template <class T>
-std::string npy_bytes(std::string_view type, std::string_view shape, const std::vector<T>& cells,
-                      bool fortran = false, char version = 1) {
-  const std::string header = fmt::format("{{'descr': '{}', 'fortran_order': {}, 'shape': ({}), }}\n", type,
-                                         fortran ? "True" : "False", shape);
-  std::string bytes = "\x93NUMPY"s + version + '\0' + static_cast<char>(header.size());
-  bytes += std::string(version == 1 ? 1 : 3, '\0') + header;
-  for (const T& cell : cells) {
-    bytes.append(reinterpret_cast<const char*>(&cell), sizeof cell);
-    if (type.front() == '>') std::reverse(bytes.end() - sizeof cell, bytes.end());
-  }
-  return bytes;
-}
-
-/// A 9 x 7 checkerboard whose corner is black.
-std::string checkerboard_png(int color_type, int bits, int interlace) {
-  std::string bytes;
-  png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, nullptr, nullptr, nullptr);
-  png_infop info = png_create_info_struct(png);
-  const auto append = [](png_structp self, png_bytep data, std::size_t count) {
-    static_cast<std::string*>(png_get_io_ptr(self))->append(data, data + count);
-  };
-  png_set_write_fn(png, &bytes, append, [](png_structp) {});
-  png_set_IHDR(png, info, 9, 7, bits, color_type, interlace, 0, 0);
-  const bool indexed = color_type == PNG_COLOR_TYPE_PALETTE;
-  const png_color palette[] = {{255, 255, 255}, {0, 0, 0}};
-  if (indexed) png_set_PLTE(png, info, palette, 2);
-  png_write_info(png, info);
-  png_set_packing(png);
-  const int channels = png_get_channels(png, info);
-  for (int pass = png_set_interlace_handling(png); pass > 0; --pass) {
-    for (int y = 0; y < 7; ++y) {
-      std::vector<png_byte> row;
-      for (int i = 0; i < 9 * channels; ++i) {
-        const bool alpha = (color_type & PNG_COLOR_MASK_ALPHA) != 0 && i % channels == channels - 1;
-        const bool bright = alpha || (i / channels + y) % 2 == 1;
-        row.insert(row.end(), bits == 16 ? 2 : 1,
-                   indexed ? !bright : bright * ((1 << std::min(bits, 8)) - 1));
-      }
-      png_write_row(png, row.data());
-    }
-  }
-  png_write_end(png, nullptr);
-  png_destroy_write_struct(&png, &info);
-  return bytes;
-}
+using test::checkerboard_png;
+using test::gzip;
+using test::Maps;
+using test::npy_bytes;
 
 TEST_F(Maps, EveryOrdinaryFormOfATableGivesTheSameGrid) {
   for (const std::string form : {
@@ -152,6 +83,7 @@ TEST_F(Maps, BrokenTablesAreRefusedWithTheLineAndCause) {
   expect_refusal("1,2\n3,-inf\n", "must be finite");
   expect_refusal("a,b,c\n1,2,\n3,4,\n", "the column \"c\" is empty");
   expect_refusal("", "is empty");
+  expect_refusal("run 1\nnorth\nsouth\n", "only labels");
   expect_refusal("a,b,c\n", "no row of numbers");
   expect_refusal("1,2\n\0\0\0"s, "binary");
   expect_refusal("PK\3\4", ".xlsx");
@@ -188,6 +120,8 @@ TEST_F(Maps, EveryFormOfAnEsriGridGivesTheSameValuesAndWalls) {
            "ncols 3\nnrows 2\nxllcorner 0\nyllcorner 0\ncellsize 1\nNODATA_value -1\n1.5 2 -3\n40 -1 6.25\n",
            "NODATA_VALUE nan\r\nNROWS\t2\r\nXLLCENTER 0,5\r\nNCOLS 3\r\n1,5 2\r\n-3 40\r\nNaN 6,25",
            "ncols 3\nnrows 2\n1.5 2 -3 40 -9999 6.25\n",
+           "ncols 3\nnrows 2\n1.5 2 -3\n40 nan 6.25\n",
+           "ncols: 3\nnrows=2\nNODATA_value -1\n1.5 2 -3\n40 -nan 6.25\n",
            "ncols 3\nnrows 2\nnodata_value -3.40282e+38\n1.5 2 -3\n40 -3.4028234663852886e+38 6.25\n",
            "ncols 3\nnrows 2\nnodata_value 0\n1.5 2 -3\n40 0.0 6.25\n",
        }) {
@@ -197,7 +131,7 @@ TEST_F(Maps, EveryFormOfAnEsriGridGivesTheSameValuesAndWalls) {
   expect_refusal("ncols 3\nnrows 2\n1 2 3\n4 5\n", "cut off: it holds 5 of the 3 x 2");
   expect_refusal("ncols 3\nnrows 1\n1 2 3\n4 5 6\n", "line 4");
   expect_refusal("ncols 3\n1 2 3\n", "lacks nrows");
-  expect_refusal("ncols 2\nnrows 1\n1 nan\n", "finite");
+  expect_refusal("ncols 2\nnrows 1\n1 inf\n", "finite");
   expect_refusal("ncols 9000000\nnrows 9000000\n1 2\n", "too short");
   expect_refusal("ncols 99999999999\nnrows 1\n1 2\n", "the limit is");
 }
@@ -284,7 +218,7 @@ TEST_F(Maps, EdgeListsNumberTheirNodesInOrderOfId) {
   }
   EXPECT_THAT([&] { graph("1 2\n3"); }, IsRefusedWith("line 2", "not a link"));
   EXPECT_THAT([&] { graph("x 2\n3 4"); }, IsRefusedWith("line 1", "not a link"));
-  EXPECT_THAT([&] { graph("1 2 0.5\n"); }, IsRefusedWith("line 1", "weights"));
+  EXPECT_THAT([&] { graph("1 2 0.5\n"); }, IsRefusedWith("weights", "read_graph"));
   EXPECT_THAT([&] { graph("#DIV/0!,2\n3,4"); }, IsRefusedWith("line 1", "not a link"));
   EXPECT_THAT([&] { graph("1;3.000"); }, IsRefusedWith("line 1", "thousands"));
   EXPECT_THAT([&] { graph("# nothing\n"); }, IsRefusedWith("no links"));

@@ -25,6 +25,12 @@ class MapRows {
   void begin(std::int64_t width);
   /// Adds the next cell. `line` is where the file holds it, or 0 in a binary one.
   void add(double value, std::int64_t line = 0);
+  /// Adds a cell of a GIS raster, in which NaN stands for NODATA. Those cells are the walls, and have the
+  /// value 0.
+  void add_gis_cell(double value, std::int64_t line = 0);
+  /// Adds a pixel, which is a wall if it is dark. Both numbers are from 0 to 1. What is transparent is open,
+  /// and 0.
+  void add_pixel(double brightness, double opacity = 1);
   MapSize finish();
 
  private:
@@ -37,11 +43,34 @@ class MapRows {
   MapSize size_;
   std::int32_t rows_ = 0;
   std::vector<float> row_;
+  bool is_gis_ = false;
+  bool has_no_data_ = false;
 };
+
+/// From 0 to 1, with Rec. 601's weights. They are whole numbers here so that grey is exact.
+inline double brightness_of(double red, double green, double blue, double white) {
+  return (299 * red + 587 * green + 114 * blue) / (1000 * white);
+}
+
+/// NaN is NODATA too, whatever the file declares.
+bool is_no_data(double value, double no_data);
 
 void scan_npy(InputFile& file, MapRows& rows);
 void scan_png(InputFile& file, MapRows& rows);
 void scan_table(TextLines& lines, MapRows& rows);
+void scan_matrix_market(TextLines& lines, MapRows& rows);
+
+bool is_tiff(std::string_view opening);
+void scan_tiff(InputFile& file, MapRows& rows);
+
+bool is_netpbm(std::string_view opening);
+void scan_netpbm(InputFile& file, MapRows& rows);
+
+bool is_grass_grid(const TextLines& lines);
+void scan_grass_grid(TextLines& lines, MapRows& rows);
+
+bool is_surfer_grid(const TextLines& lines);
+void scan_surfer_grid(TextLines& lines, MapRows& rows);
 
 bool is_esri_grid(const TextLines& lines);
 void scan_esri_grid(TextLines& lines, MapRows& rows);

@@ -1,29 +1,18 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <stigmo/engine/detail/log.hpp>
 #include <stigmo/engine/error.hpp>
 
 #include "files/map_formats.hpp"
+#include "files/matrix_market.hpp"
+#include "files/other_formats.hpp"
 
 namespace stigmo {
 namespace detail {
 namespace {
 
-/// Names the formats that are often mistaken for a map, since "binary data" would not help their owner.
-void refuse_other_formats(const InputFile& file) {
-  using namespace std::string_view_literals;
-  constexpr std::pair<std::string_view, std::string_view> others[] = {
-      {"\xff\xd8\xff", "is a JPEG picture; save it as PNG"},
-      {"GIF8", "is a GIF picture; save it as PNG"},
-      {"II*\0"sv, "is a TIFF picture; save it as PNG or as an ESRI ASCII grid"},
-      {"MM\0*"sv, "is a TIFF picture; save it as PNG or as an ESRI ASCII grid"},
-      {"PK\3\4", "is a zip archive, such as .xlsx or .npz; save one sheet as CSV or one array as .npy"},
-      {"\xd0\xcf\x11\xe0", "is an Excel workbook; save one sheet as CSV"},
-      {"version https://git-lfs", "is a Git LFS pointer; fetch the file with `git lfs pull`"}};
-  if (file.opening().empty()) file.refuse("is empty");
-  for (const auto& [magic, cause] : others) {
-    if (file.opening().starts_with(magic)) file.refuse(cause);
-  }
+void refuse_by_extension(const InputFile& file) {
   std::filesystem::path name = lower_case(file.path().filename().string());
   if (name.extension() == ".gz") name = name.stem();
   if (name.extension() == ".png") file.refuse("is not a PNG picture, or is cut off");
@@ -32,10 +21,18 @@ void refuse_other_formats(const InputFile& file) {
 }
 
 void scan_text(InputFile& file, MapRows& rows) {
-  refuse_other_formats(file);
+  refuse_other_binary_formats(file, Wanted::map);
+  refuse_by_extension(file);
   TextLines lines{file};
+  if (is_matrix_market(lines)) return scan_matrix_market(lines, rows);
   if (is_moving_ai_map(lines)) return scan_moving_ai_map(lines, rows);
   if (is_esri_grid(lines)) return scan_esri_grid(lines, rows);
+  if (is_grass_grid(lines)) return scan_grass_grid(lines, rows);
+  if (is_surfer_grid(lines)) return scan_surfer_grid(lines, rows);
+  refuse_other_text_formats(lines, Wanted::map);
+  // A byte-order mark has hidden the start of this picture.
+  if (lines.ahead().size() > 2 && is_netpbm(lines.ahead()[0].text + '\n' + lines.ahead()[1].text))
+    file.refuse("is a Netpbm picture, which must be plain ASCII that starts with its P");
   scan_table(lines, rows);
 }
 
@@ -67,6 +64,7 @@ void MapRows::begin(std::int64_t width, std::int64_t height, double bytes_a_cell
 }
 
 void MapRows::begin(std::int64_t width) {
+  if (width < 1) file_.refuse("holds no row of numbers, only labels");
   if (width > longest_map_side) check_size(width, 1);
   size_.width = static_cast<std::int32_t>(width);
 }
@@ -92,6 +90,16 @@ void MapRows::add(double value, std::int64_t line) {
   row_.clear();
 }
 
+void MapRows::add_gis_cell(double value, std::int64_t line) {
+  is_gis_ = true;
+  has_no_data_ |= std::isnan(value);
+  add(std::isnan(value) ? as_walls() : as_walls() && std::isfinite(value) ? 0 : value, line);
+}
+
+void MapRows::add_pixel(double brightness, double opacity) {
+  add(as_walls() ? (1 - brightness) * opacity > 0.5 : brightness * opacity);
+}
+
 MapSize MapRows::finish() {
   if (rows_ < size_.height) {
     file_.refuse(fmt::format("is cut off: it holds {} of the {} x {} cells of its header",
@@ -99,6 +107,9 @@ MapSize MapRows::finish() {
                              size_.height));
   }
   check_size(size_.width, rows_);
+  if (as_walls() && is_gis_ && !has_no_data_)
+    log(LogLevel::warning,
+        file_.path().string() + " gives no walls: in a GIS raster they are the NODATA cells");
   return {size_.width, rows_};
 }
 
@@ -115,6 +126,12 @@ void MapRows::check_size(std::int64_t width, std::int64_t height) const {
                            width == world_height && height == world_width ? "; are the sides swapped?" : ""));
 }
 
+// Programs round the largest float, a favorite for NODATA, to different lengths in header and body.
+bool is_no_data(double value, double no_data) {
+  return std::isnan(value) || value == no_data || static_cast<float>(value) == static_cast<float>(no_data) ||
+         (std::abs(no_data) > 1e38 && std::abs(value / no_data - 1) < 1e-5);
+}
+
 MapSize scan_map(const std::filesystem::path& path, MapUse use, MapSize expected, const RowVisitor& visit) {
   InputFile file{path};
   MapRows rows{file, use, expected, visit};
@@ -122,6 +139,10 @@ MapSize scan_map(const std::filesystem::path& path, MapUse use, MapSize expected
     scan_png(file, rows);
   } else if (file.opening().starts_with("\x93NUMPY")) {
     scan_npy(file, rows);
+  } else if (is_tiff(file.opening())) {
+    scan_tiff(file, rows);
+  } else if (is_netpbm(file.opening())) {
+    scan_netpbm(file, rows);
   } else {
     scan_text(file, rows);
   }

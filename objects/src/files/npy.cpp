@@ -2,52 +2,20 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <bit>
-#include <cmath>
-#include <cstring>
-#include <limits>
 #include <stigmo/engine/error.hpp>
 #include <stigmo/objects/detail/writers.hpp>
 
 #include "files/map_formats.hpp"
+#include "files/samples.hpp"
 
 namespace stigmo {
 namespace detail {
 namespace {
 
-static_assert(std::endian::native == std::endian::little);
-
-using NpyDecoder = double (*)(const char* bytes);
-
-template <class T>
-double decode_npy(const char* bytes) {
-  T value;
-  std::memcpy(&value, bytes, sizeof value);
-  return static_cast<double>(value);
-}
-
-double decode_npy_half(const char* bytes) {
-  const auto bits = static_cast<int>(decode_npy<std::uint16_t>(bytes));
-  const int exponent = bits >> 10 & 31;
-  const int fraction = bits & 1023;
-  const double special = fraction == 0 ? std::numeric_limits<double>::infinity() : std::nan("");
-  const double size = exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(1024 + fraction, exponent - 25);
-  return std::copysign(exponent == 31 ? special : size, bits >> 15 ? -1 : 1);
-}
-
 struct NpyType {
-  std::string_view name;
   std::size_t bytes;
-  NpyDecoder decode;
+  SampleDecoder decode;
 };
-
-constexpr NpyType npy_types[] = {{"b1", 1, decode_npy<std::uint8_t>},  {"i1", 1, decode_npy<std::int8_t>},
-                                 {"u1", 1, decode_npy<std::uint8_t>},  {"i2", 2, decode_npy<std::int16_t>},
-                                 {"u2", 2, decode_npy<std::uint16_t>}, {"i4", 4, decode_npy<std::int32_t>},
-                                 {"u4", 4, decode_npy<std::uint32_t>}, {"i8", 8, decode_npy<std::int64_t>},
-                                 {"u8", 8, decode_npy<std::uint64_t>}, {"f2", 2, decode_npy_half},
-                                 {"f4", 4, decode_npy<float>},         {"f8", 8, decode_npy<double>},
-                                 {"f16", 16, decode_npy<long double>}};
 
 class NpyHeader {
  public:
@@ -55,8 +23,8 @@ class NpyHeader {
     const int version = static_cast<unsigned char>(read(8)[6]);
     if (version < 1 || version > 3)
       file.refuse(fmt::format("has .npy version {}; 1 to 3 can be read", version));
-    const double length =
-        version == 1 ? decode_npy<std::uint16_t>(read(2).data()) : decode_npy<std::uint32_t>(read(4).data());
+    const std::size_t length_bytes = version == 1 ? 2 : 4;
+    const double length = find_sample_decoder('u', length_bytes)(read(length_bytes).data());
     if (length > 1 << 20) file.refuse("is damaged: its header claims to be over 1 MiB long");
     text_ = read(static_cast<std::size_t>(length));
     std::replace(text_.begin(), text_.end(), '"', '\'');
@@ -71,8 +39,9 @@ class NpyHeader {
     const Cells parts = split_cells(description, '\'');
     std::string_view name = description.starts_with('\'') && parts.size() > 1 ? parts[1] : "records";
     name.remove_prefix(std::min(name.size(), name.find_first_not_of("<>|=")));
-    for (const NpyType& type : npy_types) {
-      if (type.name == name) return type;
+    if (!name.empty()) {
+      const auto bytes = static_cast<std::size_t>(parse_whole_number(name.substr(1)).value_or(0));
+      if (const SampleDecoder decode = find_sample_decoder(name.front(), bytes)) return {bytes, decode};
     }
     file_.refuse(
         fmt::format("holds an array of type {}; a map needs integers, floats or bools", excerpt(name)));

@@ -34,14 +34,6 @@ struct PngReader {
 
 using Rgba16 = std::array<std::uint16_t, 4>;
 
-/// What is transparent is nothing: open as walls, and 0 as a value.
-double pixel_value(const Rgba16& pixel, bool as_walls) {
-  // Rec. 601's weights, in integers so that grey is exact.
-  const double brightness = (299 * pixel[0] + 587 * pixel[1] + 114 * pixel[2]) / 65535000.0;
-  const double opacity = pixel[3] / 65535.0;
-  return as_walls ? (1 - brightness) * opacity > 0.5 : brightness * opacity;
-}
-
 }  // namespace
 
 void scan_png(InputFile& file, MapRows& rows) {
@@ -69,7 +61,8 @@ void scan_png(InputFile& file, MapRows& rows) {
       Rgba16* row = &pixels[y % held_rows * width];
       png_read_row(png, reinterpret_cast<png_bytep>(row), nullptr);
       if (pass < passes) continue;
-      for (std::size_t x = 0; x < width; ++x) rows.add(pixel_value(row[x], rows.as_walls()));
+      for (const auto& [red, green, blue, alpha] : std::span{row, width})
+        rows.add_pixel(brightness_of(red, green, blue, 65535), alpha / 65535.0);
     }
   }
   png_read_end(png, nullptr);

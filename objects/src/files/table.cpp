@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "files/map_formats.hpp"
+#include "files/point_list.hpp"
 
 namespace stigmo::detail {
 namespace {
@@ -92,7 +93,11 @@ class TableLayout {
   bool is_heading(const Cells& cells) const {
     const std::size_t numbers = count_numbers(cells);
     if (cells.size() != columns_) return 2 * numbers <= cells.size();
-    return numbers == 0;
+    // A row of marks for missing values is no heading, but dashes under the names of columns may be.
+    const std::string_view marks = header_.empty() ? "*?.-" : "*?.";
+    return numbers == 0 && has_cell(cells, [&](std::string_view cell) {
+             return cell.size() != 1 || marks.find(cell.front()) == marks.npos;
+           });
   }
 
   Cells first_column(std::size_t from_row) const {
@@ -190,7 +195,9 @@ class TableLayout {
 void scan_table(TextLines& lines, MapRows& rows) {
   const TableLayout layout{lines, rows.expected()};
   NumberReader numbers{lines, layout.separator};
+  PointListCheck points{layout.separator, layout.first_line};
   std::size_t columns = 0;
+  std::int32_t height = 0;
   for (Line line; lines.next(line);) {
     if (line.number < layout.first_line || is_comment(line.text)) continue;
     const Cells cells = split_cells(line.text, layout.separator);
@@ -199,8 +206,11 @@ void scan_table(TextLines& lines, MapRows& rows) {
       rows.begin(static_cast<std::int64_t>(columns - layout.label_columns));
     }
     for (std::size_t i = layout.label_columns; i < cells.size(); ++i) {
-      rows.add(numbers.read(line, i, cells[i]), line.number);
+      const double number = numbers.read(line, i, cells[i]);
+      rows.add(number, line.number);
+      points.add(number);
     }
+    ++height;
     if (cells.size() != columns) {
       lines.refuse(line,
                    fmt::format("this row has {} values, but the one on line {} has {}; the table is ragged "
@@ -209,6 +219,8 @@ void scan_table(TextLines& lines, MapRows& rows) {
     }
   }
   numbers.finish();
+  points.finish(lines.file(), {static_cast<std::int32_t>(columns - layout.label_columns), height},
+                rows.expected());
 }
 
 }  // namespace stigmo::detail

@@ -4,6 +4,8 @@
 #include <filesystem>
 #include <stigmo/objects/neighbor_table.hpp>
 #include <stigmo/objects/raster.hpp>
+#include <string>
+#include <variant>
 #include <vector>
 
 namespace stigmo {
@@ -15,20 +17,42 @@ struct MapSize {
   int32 height = 0;
 };
 
-/// Reads a table of text, an ESRI ASCII grid, a .npy, a PNG or a MovingAI map, gzipped or not.
+/// Reads a table of text, an array, a GIS raster, a picture or a MovingAI map, gzipped or not.
 /// Throws InputError, naming the file, the place and the cause, or OutOfMemory.
 Raster<float> read_map(const std::filesystem::path& path, MapSize expected = {});
 
-/// Reads the same formats as walls (1) and open cells (0). Walls are a PNG's dark pixels, an ESRI grid's
+/// Reads the same formats as walls (1) and open cells (0). Walls are a picture's dark pixels, a GIS raster's
 /// NODATA cells, and the non-zero cells of any other map.
 Walls read_walls(const std::filesystem::path& path, MapSize expected = {});
 
-/// An undirected graph whose nodes are numbered from 0 in the order of the IDs in its file.
+/// An undirected graph whose nodes are numbered from 0 in the order of their IDs or names.
+struct Graph {
+  std::vector<int64> ids;          ///< each node's ID, ascending; empty if the nodes have names
+  std::vector<std::string> names;  ///< each node's name; empty if the nodes have IDs
+  std::vector<Link> links;         ///< each link once, lower node first, sorted
+  std::vector<float> weights;      ///< each link's weight; empty if all are 1
+
+  int64 node_count() const { return std::ssize(ids) + std::ssize(names); }
+};
+
+/// Settles what a graph's file leaves unclear.
+struct GraphOptions {
+  /// False drops the weights, true requires them, and text names the column or attribute that holds them.
+  std::variant<std::monostate, bool, std::string> weights{};
+  /// Takes every node of an edge list for a name, even one that is a number.
+  bool named_nodes = false;
+};
+
+/// Reads an edge list or a Matrix Market file, gzipped or not. Throws InputError, as read_map does.
+Graph read_graph(const std::filesystem::path& path, const GraphOptions& options = {});
+
+/// A graph whose nodes have IDs and whose links have no weights.
 struct EdgeList {
   std::vector<int64> ids;   ///< each node's ID, ascending
   std::vector<Link> links;  ///< each link once, lower node first, sorted
 };
 
+/// As read_graph, but refuses a file with names or weights, which the result cannot hold.
 EdgeList read_edge_list(const std::filesystem::path& path);
 
 /// Writes little-endian float32 in C order. Like every writer here it replaces `path` by rename, or throws

@@ -14,7 +14,7 @@ enum class MapUse { values, walls };
 using RowVisitor = std::function<void(MapSize size, std::span<const float> row)>;
 
 /// Hands each row of a map to `visit` (for walls, as 0 and 1) and returns the size. It holds one row at a
-/// time, except for an interlaced PNG and an array in Fortran order. Throws as read_map does, perhaps after
+/// time, except for the formats that docs/maps.md lists under Limits. Throws as read_map does, perhaps after
 /// some rows.
 MapSize scan_map(const std::filesystem::path& path, MapUse use, MapSize expected, const RowVisitor& visit);
 
