@@ -47,20 +47,34 @@ std::shared_ptr<const StoredMap> describe_map(const Key& key, ModelDescription& 
 
 void describe_graph(const Key& table, ModelDescription& model) {
   for (const Key& member : table.members()) {
-    if (member.name() != "graph")
+    if (member.name() != "graph" && member.name() != "weights" && member.name() != "named_nodes")
       member.refuse("does not apply to a graph, whose links give its whole shape");
+  }
+  GraphOptions options{.named_nodes = table["named_nodes"] && table["named_nodes"].flag()};
+  std::string choice;
+  if (const Key weights = table["weights"]; weights.is<std::string>()) {
+    options.weights = weights.text();
+    choice = fmt::format("{}:{}", weights.text().size(), weights.text());
+  } else if (weights) {
+    if (!weights.is<bool>()) weights.expect("true, false or the name of a column of the graph's file");
+    options.weights = weights.flag();
+    choice = weights.flag() ? "true" : "false";
   }
   ModelFiles& files = *model.source->files;
   const Key key = table["graph"];
-  model.graph = files.once(key, fmt::format("graph {} {}", key.is_override(), key.text()),
-                           [&] { return read_edge_list(files.find(key)); });
-  model.world.width = std::ssize(model.graph->ids);
+  const std::string purpose =
+      fmt::format("graph {} {} {} {}", options.named_nodes, choice, key.is_override(), key.text());
+  model.graph = files.once(key, purpose, [&] { return read_graph(files.find(key), options); });
+  model.world.width = model.graph->node_count();
   model.world.height = 1;
 }
 
 void describe_world(const Key& table, ModelDescription& model) {
-  table.allow({"width", "height", "edges", "walls", "lattice", "graph"});
+  table.allow({"width", "height", "edges", "walls", "lattice", "graph", "weights", "named_nodes"});
   if (table["graph"]) return describe_graph(table, model);
+  for (const char* name : {"weights", "named_nodes"}) {
+    if (table[name]) table[name].refuse("applies only to a graph");
+  }
   WorldOptions& world = model.world;
   if (const Key key = table["width"]) world.width = key.integer(1, longest_world_side);
   if (const Key key = table["height"]) world.height = key.integer(1, longest_world_side);
@@ -81,7 +95,8 @@ void complete_world(const Key& table, ModelDescription& model) {
                   static_cast<const void*>(model.walls.get()), model.is_hexagonal, world.width, world.height,
                   static_cast<int>(world.edges));
   world.table = *model.source->files->once(table, purpose, [&] {
-    if (model.graph) return NeighborTable::graph(world.width, model.graph->links);
+    if (model.graph)
+      return NeighborTable::weighted_graph(world.width, model.graph->links, model.graph->weights);
     if (!model.walls) return NeighborTable::hexagonal(world.width, world.height, world.edges);
     return table_with_walls(model.walls, world.edges, model.is_hexagonal);
   });

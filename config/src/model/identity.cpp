@@ -47,6 +47,7 @@ class Listing {
     if (model.is_hexagonal) add("world.lattice", "hexagonal");
     if (model.walls) add("world.walls", hash_text(model.walls->checksum()));
     if (model.graph) add("world.graph", hash_text(model.graph->links));
+    if (model.graph && !model.graph->weights.empty()) add("world.weights", hash_text(model.graph->weights));
   }
 
   void add_field(const std::string& prefix, const FieldDescription& field) {

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <stigmo/engine/detail/log.hpp>
+#include <stigmo/objects/detail/graph_file.hpp>
 
 #include "model/describe.hpp"
 
@@ -61,7 +62,20 @@ Rectangle describe_cell(const Key& key, const WorldOptions& world) {
   return {parts[0].integer(0, world.width - 1), parts[1].integer(0, world.height - 1), 1, 1};
 }
 
-Rectangle describe_node(const Key& key, const EdgeList& graph) {
+Rectangle describe_named_node(const Key& key, const Graph& graph) {
+  const std::string name = key.is<int64>() ? std::to_string(key.integer(INT64_MIN)) : key.text();
+  const auto found = std::ranges::lower_bound(graph.names, name, name_precedes);
+  if (found == graph.names.end() || *found != name) {
+    // A large graph has too many names to list, so the hint draws on those that sort next to this one.
+    const Names near{found - min<int64>(found - graph.names.begin(), 5),
+                     found + min<int64>(graph.names.end() - found, 5)};
+    key.expect("a name that the graph's file holds", suggest(name, near));
+  }
+  return {found - graph.names.begin(), 0, 1, 1};
+}
+
+Rectangle describe_node(const Key& key, const Graph& graph) {
+  if (!graph.names.empty()) return describe_named_node(key, graph);
   const int64 id = key.integer(0);
   const auto found = std::lower_bound(graph.ids.begin(), graph.ids.end(), id);
   if (found == graph.ids.end() || *found != id) key.expect("an ID that the edge list holds");

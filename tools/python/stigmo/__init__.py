@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from .errors import DeviceError, Error, InputError, OutOfMemory, RuleError, StateError
-from .results import Device, FieldSummary, PopulationSummary, WorldSummary
+from .results import Device, FieldSummary, Graph, PopulationSummary, WorldSummary
 
 try:
     from ._native import (
@@ -21,6 +21,7 @@ try:
         bundled_rules,
         heat_map,
         read_edge_list,
+        read_graph,
         read_map,
         read_walls,
         sweep,
@@ -30,7 +31,7 @@ except ImportError as error:
     error.msg += (
         "\nStigmo uses the system's libraries. On Debian and Ubuntu this installs them:\n"
         "  sudo apt-get install g++ libfmt-dev libspdlog-dev libhwy-dev libpng-dev libgif-dev"
-        " libtomlplusplus-dev"
+        " libtiff-dev libtomlplusplus-dev"
     )
     raise
 
@@ -42,6 +43,7 @@ __all__ = [
     "DeviceError",
     "Error",
     "FieldSummary",
+    "Graph",
     "InputError",
     "Model",
     "NeighborTable",
@@ -61,6 +63,7 @@ __all__ = [
     "bundled_rules",
     "heat_map",
     "read_edge_list",
+    "read_graph",
     "read_map",
     "read_walls",
     "sweep",

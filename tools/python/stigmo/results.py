@@ -1,6 +1,10 @@
 """Plain values that calls return."""
 
 from dataclasses import dataclass
+from typing import Any
+
+import numpy
+from numpy.typing import NDArray
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,15 @@ class FieldSummary:
     min: float
     max: float
     digest: str
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    """Each node's ID or name, the links as rows of two indexes into `nodes`, and each link's weight."""
+
+    nodes: NDArray[Any]
+    links: NDArray[numpy.int32]
+    weights: NDArray[numpy.float32]
 
 
 @dataclass(frozen=True)

@@ -49,7 +49,7 @@ struct ModelDescription {
   WorldOptions world;
   bool is_hexagonal = false;
   std::shared_ptr<const StoredMap> walls;
-  std::shared_ptr<const EdgeList> graph;
+  std::shared_ptr<const Graph> graph;
   std::vector<FieldDescription> fields;
   std::vector<RuleDescription> populations;
   std::vector<RuleDescription> cell_rules;
