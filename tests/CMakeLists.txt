@@ -29,8 +29,14 @@ endif()
 add_test(NAME build COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/build_test.py ${CMAKE_COMMAND} ${pack_tool})
 
 stigmo_add_test_program(unit)
-target_link_libraries(stigmo_unit_tests PRIVATE ZLIB::ZLIB PNG::PNG GIF::GIF hwy::hwy)
+target_link_libraries(stigmo_unit_tests PRIVATE ZLIB::ZLIB PNG::PNG GIF::GIF TIFF::TIFF hwy::hwy)
 gtest_discover_tests(stigmo_unit_tests DISCOVERY_MODE PRE_TEST)
+
+# A short run of the fuzz harnesses. tests/fuzz/run gives them to libFuzzer.
+stigmo_add_test_program(fuzz)
+target_link_libraries(stigmo_fuzz_tests PRIVATE ZLIB::ZLIB PNG::PNG TIFF::TIFF)
+add_test(NAME fuzz COMMAND stigmo_fuzz_tests)
+set_tests_properties(fuzz PROPERTIES LABELS fuzz ENVIRONMENT STIGMO_LOG=off)
 
 # Registers a whole test program as one test on a list of this machine's devices. Without them it is skipped.
 function(stigmo_add_hardware_test name target devices)

@@ -1,6 +1,6 @@
 // The executor's members that hand out memory. They run on the caller's thread, so that an allocation does
 // not wait behind queued runs unless it has to.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 #include <stigmo/engine/detail/describe.hpp>

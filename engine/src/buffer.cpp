@@ -1,5 +1,5 @@
 // Making buffers, and moving elements between them and the host's ordinary memory.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stigmo/engine/detail/describe.hpp>
 #include <stigmo/engine/detail/window.hpp>

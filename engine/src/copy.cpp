@@ -1,5 +1,5 @@
 // Chooses the way of a copy between two views.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stigmo/engine/detail/describe.hpp>
 #include <stigmo/engine/detail/gpus.hpp>

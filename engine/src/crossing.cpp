@@ -6,7 +6,7 @@
 // The two threads meet only to hand over the events, after recording them; the devices do the waiting.
 #include "crossing.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <future>
 

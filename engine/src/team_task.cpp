@@ -1,5 +1,5 @@
 // One call's tasks on the members of a team.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <future>
 

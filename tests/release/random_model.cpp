@@ -31,6 +31,8 @@ class ModelWriter {
   }
 
  private:
+  bool is_pinned() const { return seed_ <= last_pinned_seed; }
+
   // The standard fixes the generator's numbers, but not those of its distributions.
   int between(int least, int most) { return least + static_cast<int>(bits_() % (most - least + 1)); }
   bool one_in(int cases) { return between(1, cases) == 1; }
@@ -62,12 +64,16 @@ class ModelWriter {
   void write_graph() {
     width_ = between(10, 80);
     height_ = 1;
-    std::string links;
+    std::set<std::pair<int, int>> links;
     for (int node = 1; node < width_; ++node) {
-      for (int link = between(1, 2); link > 0; --link)
-        links += fmt::format("{} {}\n", 3 * node, 3 * between(0, node - 1));
+      for (int link = between(1, 2); link > 0; --link) links.emplace(3 * node, 3 * between(0, node - 1));
     }
-    folder_.write("links.txt", links);
+    std::string lines;
+    for (const auto& [from, to] : links) {
+      lines += fmt::format("{} {}", from, to);
+      lines += is_pinned() ? "\n" : fmt::format(" {}\n", between(1, 40) / 8.0);
+    }
+    folder_.write("links.txt", lines);
     set_text("graph", "links.txt");
   }
 
@@ -85,6 +91,7 @@ class ModelWriter {
     set("width", width_);
     set("height", height_);
     set_text("edges", one_of({"torus", "box", "wrap-x", "wrap-y"}));
+    if (!is_pinned()) set("fine_positions", one_in(2));
     if (one_in(3)) write_map("walls", "walls.txt", [&] { return int{one_in(8)}; });
   }
 

@@ -1,6 +1,6 @@
 #include "verify.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "commands.hpp"
 

@@ -1,5 +1,5 @@
 // What `stigmo verify` checks. Sizes are odd, so that no edge falls where a tile or a vector ends.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stigmo/config/bundled_rules.hpp>
 #include <stigmo/engine/buffer.hpp>

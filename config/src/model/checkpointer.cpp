@@ -1,6 +1,6 @@
 #include "model/checkpointer.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stigmo/objects/detail/wording.hpp>
 #include <stigmo/objects/detail/world_share.hpp>

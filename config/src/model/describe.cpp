@@ -1,6 +1,6 @@
 #include "model/describe.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>
@@ -70,7 +70,8 @@ void describe_graph(const Key& table, ModelDescription& model) {
 }
 
 void describe_world(const Key& table, ModelDescription& model) {
-  table.allow({"width", "height", "edges", "walls", "lattice", "graph", "weights", "named_nodes"});
+  table.allow(
+      {"width", "height", "edges", "walls", "lattice", "graph", "weights", "named_nodes", "fine_positions"});
   if (table["graph"]) return describe_graph(table, model);
   for (const char* name : {"weights", "named_nodes"}) {
     if (table[name]) table[name].refuse("applies only to a graph");
@@ -80,6 +81,7 @@ void describe_world(const Key& table, ModelDescription& model) {
   if (const Key key = table["height"]) world.height = key.integer(1, longest_world_side);
   if (const Key key = table["edges"]) world.edges = static_cast<Edges>(key.keyword(edge_names()));
   if (const Key key = table["lattice"]) model.is_hexagonal = key.keyword({"square", "hexagonal"}) == 1;
+  if (const Key key = table["fine_positions"]) world.fine_positions = key.flag();
   if (const Key key = table["walls"]) model.walls = describe_map(key, model, MapUse::walls);
 }
 

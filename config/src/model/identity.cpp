@@ -1,6 +1,6 @@
 #include "model/identity.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <stigmo/objects/detail/checksum.hpp>
@@ -45,6 +45,7 @@ class Listing {
     add("world.height", model.world.height);
     add("world.edges", edge_names()[static_cast<int>(model.world.edges)]);
     if (model.is_hexagonal) add("world.lattice", "hexagonal");
+    if (model.world.fine_positions) add("world.fine_positions", "true");
     if (model.walls) add("world.walls", hash_text(model.walls->checksum()));
     if (model.graph) add("world.graph", hash_text(model.graph->links));
     if (model.graph && !model.graph->weights.empty()) add("world.weights", hash_text(model.graph->weights));

@@ -1,6 +1,6 @@
 #include "model/recorder.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -151,12 +151,14 @@ void Recorder::write_nodes() const {
   line.text("id");
   std::vector<std::vector<float>> columns;
   for (const WorldField& field : world_.fields()) {
-    line.text(field.name());
+    // The first column is id, and no other field can have a dot in its name.
+    line.text(field.name() == "id" ? "fields.id" : field.name());
     columns.push_back(field.download().get().cells);
   }
   file.write(line.finish());
-  for (std::size_t node = 0; node < model_.graph->ids.size(); ++node) {
-    line.number(model_.graph->ids[node]);
+  const Graph& graph = *model_.graph;
+  for (int64 node = 0; node < graph.node_count(); ++node) {
+    graph.names.empty() ? line.number(graph.ids[node]) : line.text(graph.names[node]);
     for (const std::vector<float>& column : columns) line.number(column[node]);
     file.write(line.finish());
   }

@@ -1,5 +1,5 @@
 // The tables that name a rule: [agents.NAME] and [cells.NAME].
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stigmo/config/bundled_rules.hpp>
 

@@ -1,5 +1,5 @@
 // Shapes, and the paint and sources that fill them.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

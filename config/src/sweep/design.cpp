@@ -1,7 +1,7 @@
 // Which runs a sweep has, and the columns of its table.
 #include "sweep/design.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <stigmo/kernels/detail/random.hpp>

@@ -1,5 +1,5 @@
 // runs.csv is its own record of which runs are done, so no second file can disagree with it after a kill.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <stigmo/config/detail/sweep_parts.hpp>

@@ -1,6 +1,6 @@
 #include "cuda/cuda_device.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stigmo/engine/detail/log.hpp>
 #include <stigmo/kernels/detail/clear_kernels.hpp>

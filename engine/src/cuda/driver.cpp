@@ -1,7 +1,7 @@
 #include "cuda/driver.hpp"
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 #include <stigmo/engine/detail/device.hpp>

@@ -1,6 +1,6 @@
 #include "cuda/launcher.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cstdlib>

@@ -1,5 +1,5 @@
 // The text formats whose header gives the size: the ASCII grids of ESRI, GRASS and Surfer, and MovingAI maps.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

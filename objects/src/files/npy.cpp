@@ -1,5 +1,5 @@
 // NumPy's array format: a magic string, a version, a Python dictionary as text, and the cells.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <stigmo/engine/error.hpp>

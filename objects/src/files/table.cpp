@@ -1,6 +1,6 @@
 // Tables of numbers as text. The work is to tell titles and labels from cells, without ever dropping a row
 // of cells that merely has a fault in it.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

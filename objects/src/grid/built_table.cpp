@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stigmo/engine/detail/log.hpp>
 #include <stigmo/kernels/detail/field_kernels.hpp>

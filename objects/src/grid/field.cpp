@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stigmo/engine/detail/host.hpp>
 #include <stigmo/kernels/detail/diffusion.hpp>

@@ -1,5 +1,5 @@
 // A grid's life, its steps, and its values as a whole. scatter.cpp and queries.cpp hold the rest.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stigmo/kernels/detail/field_kernels.hpp>
 #include <stigmo/kernels/detail/totals.hpp>

@@ -1,5 +1,5 @@
 // A grid's queries, at positions and for every cell.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stigmo/engine/detail/host.hpp>
 #include <stigmo/kernels/detail/query_kernels.hpp>

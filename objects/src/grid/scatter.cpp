@@ -1,5 +1,5 @@
 // A grid's writes at many positions.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

@@ -1,6 +1,6 @@
 #include "vectors/bind_floats.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "vectors/vector_table.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace stigmo::detail {
 namespace {

@@ -1,5 +1,5 @@
 // Reading a world's state, and putting it back.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 #include <stigmo/objects/detail/wording.hpp>

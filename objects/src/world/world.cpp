@@ -1,5 +1,5 @@
 // A world, and its fields and rules. Sources, stop conditions, runs and snapshots have files of their own.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stigmo/objects/world.hpp>
 

@@ -1,6 +1,6 @@
 #include "bench/mold.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stigmo/config/rules/physarum.hpp>
 #include <stigmo/objects/detail/reference.hpp>

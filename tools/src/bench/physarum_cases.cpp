@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stigmo/engine/buffer.hpp>
 #include <stigmo/kernels/observer.hpp>

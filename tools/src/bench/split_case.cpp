@@ -1,5 +1,5 @@
 // One world on several engines, against the same world whole on the first of them.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stigmo/config/rules/physarum.hpp>
 #include <stigmo/objects/world.hpp>

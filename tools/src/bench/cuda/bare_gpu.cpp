@@ -1,6 +1,6 @@
 #include <cuda.h>
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 #include <stigmo/engine/error.hpp>
