@@ -175,7 +175,7 @@ RuleLaunch<AnyScene> Stepper::launch_of(const RulePart& part, int32 rule) const 
                                        .laps = max(across.laps(part.reach), down.laps(part.reach)),
                                        .rule = rule,
                                        .random_key = plan_.random_key(part.name),
-                                       .rows = plan_.ruled_rows,
+                                       .rows = plan_.ruled_rows, .per_width = 1 / across.length, .per_height = 1 / down.length,
                                        .guard = device_.cuda() ? nullptr : &guard_};
   for (uint32 place = 0; const FieldBinding& binding : part.bindings) {
     const FieldPart& bound = plan_.fields[binding.field];

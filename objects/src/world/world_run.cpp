@@ -46,7 +46,8 @@ bool may_reside(const WorldPlan& plan) {
   const std::size_t rules = rules_of(plan);
   std::size_t parts = plan.fields.size() + plan.stops.size();
   for (const FieldPart& part : plan.fields) parts += part.sources.size();
-  return is_allowed && rules >= 1 && rules <= most_resident_rules && parts <= most_resident_parts &&
+  // Fine positions are for large worlds, and allowing for them would slow every block down.
+  return is_allowed && !plan.options.fine_positions && rules >= 1 && rules <= most_resident_rules && parts <= most_resident_parts &&
          plan.padded_cells() <= most_resident_cells && plan.shape.width <= longest_resident_side;
 }
 

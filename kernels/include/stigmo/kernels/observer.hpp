@@ -167,8 +167,8 @@ class Observer {
   mutable uint32 remark_ = detail::remark::none;
 
  private:
-  float way_x(float x) const { return detail::shorter_way(scene_.across, x_, x); }
-  float way_y(float y) const { return detail::shorter_way(scene_.down, y_, y); }
+  float way_x(float x) const { return detail::shorter_way(scene_.across, scene_.per_width, x_, x); }
+  float way_y(float y) const { return detail::shorter_way(scene_.down, scene_.per_height, y_, y); }
 
   bool reaches_around(int32 radius) const {
     const float furthest = max(abs(moved_x_), abs(moved_y_)) + static_cast<float>(radius);

@@ -151,11 +151,9 @@ struct Quarters {
 struct WorldAxis {
   float length;
   float period;  ///< the length if its ends are joined, and else 0
-  float laps_in_cell;
 
   static constexpr WorldAxis of(int32 cells, bool wraps) {
-    const auto length = static_cast<float>(cells);
-    return {length, wraps ? length : 0, wraps ? 1 / length : 0};
+    return {static_cast<float>(cells), wraps ? static_cast<float>(cells) : 0};
   }
 
   /// An agent that has moved its reach one way may look as far the other, and rounding may add a little.
@@ -176,6 +174,8 @@ struct Scene {
   int32 rule;         ///< as in a Fault
   uint64 random_key;  ///< from the seed and the population's or cell rule's name
   Rows rows;          ///< on which a cell rule runs
+  float per_width;  ///< 1 ÷ the width, since a division would cost every rule registers
+  float per_height;
   RuleGuard* guard;   ///< null on a GPU
 };
 

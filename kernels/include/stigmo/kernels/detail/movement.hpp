@@ -113,12 +113,12 @@ inline bool is_too_short(float length, float at) {
 }
 
 /// The shorter way from one coordinate to another, which may lie any number of laps beyond a joined end.
-inline float shorter_way(WorldAxis axis, float from, float to) {
+inline float shorter_way(WorldAxis axis, float per_length, float from, float to) {
   const float way = to - from;
   if (abs(way) <= axis.length / 2) return way;
   const float other = way < 0 ? way + axis.period : way - axis.period;
   return abs(other) <= axis.length / 2 ? other
-                                       : fma(-Nearest::to(way, axis.laps_in_cell).value, axis.period, way);
+                                       : fma(-Nearest::to(way, per_length).value, axis.period, way);
 }
 
 }  // namespace stigmo::detail

@@ -140,6 +140,7 @@ struct ResidentAgents {
     if (threadIdx.x / 32 * 32 >= slots) return;
     ResidentArguments<Declared, AgentScene> arguments{rule, step};
     arguments.scene.bids = never_lodged(arguments.scene.bids);
+    arguments.scene.has_fine_positions = false;  // as it is: such a world takes plain launches
     if constexpr (quarters.is_snug) arguments.make_snug();
     if constexpr (quarters.is_torus) {
       arguments.scene.across.period = arguments.scene.across.length;
