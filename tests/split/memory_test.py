@@ -53,7 +53,9 @@ def peaks_on(ranks, stigmo, mpiexec):
 
 
 def measure(command):
-    rank = subprocess.Popen(command, stdout=subprocess.DEVNULL, close_fds=False)
+    # Otherwise glibc keeps some megabytes of freed blocks, or none, depending on the threads' timing.
+    environment = os.environ | {"MALLOC_MMAP_THRESHOLD_": str(128 << 10)}
+    rank = subprocess.Popen(command, stdout=subprocess.DEVNULL, close_fds=False, env=environment)
     _, status, usage = os.wait4(rank.pid, 0)
     os.write(sys.stdout.fileno(), b"%d\n" % usage.ru_maxrss)
     return os.waitstatus_to_exitcode(status)
