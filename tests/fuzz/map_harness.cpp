@@ -66,7 +66,8 @@ class MapHarness final : public Harness {
       const MapSize size =
           detail::scan_map(path, use, expected, [&](MapSize stated, std::span<const float> row) {
             require(std::ssize(row) == stated.width, "every row has the map's width");
-            if ((count += std::ssize(row)) > 1 << 12) throw Enough{};
+            count += std::ssize(row);
+            if (count > 1 << 12) throw Enough{};
             for (const float cell : row)
               require(use == detail::MapUse::walls ? cell == 0 || cell == 1 : std::isfinite(cell),
                       "cells are finite, and walls are 0 or 1");
