@@ -7,7 +7,7 @@ set(headers ${PROJECT_SOURCE_DIR}/kernels/include)
 set(embedded ${CMAKE_CURRENT_BINARY_DIR}/embedded_headers.cpp)
 add_custom_command(
   OUTPUT ${embedded}
-  COMMAND stigmo::pack ${headers}/stigmo/kernels/detail/loadable_pack.hpp ${embedded} --embed ${headers}
+  COMMAND stigmo::pack ${headers}/stigmo/kernels/detail/rules/loadable_pack.hpp ${embedded} --embed ${headers}
   DEPENDS stigmo::pack
   DEPFILE ${embedded}.d
   COMMENT "Embedding the headers for rules"

@@ -24,3 +24,11 @@ foreach(layer kernels engine scheduler objects config)
          ${root}/${layer}/include/*.hpp)
 endforeach()
 forbid("[Pp]heromone" "knows of pheromones" ${root}/engine/*.?pp)
+
+# Within objects/, too, each folder includes only those before it.
+set(later io field vectors rules agents plan partition step resident world checkpoint)
+foreach(folder IN LISTS later)
+  list(REMOVE_AT later 0)
+  list(JOIN later "|" names)
+  forbid("#include \"(${names})/" "includes a later folder" ${root}/objects/src/${folder}/*.?pp)
+endforeach()

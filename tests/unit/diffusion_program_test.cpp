@@ -3,8 +3,8 @@
 #include <hwy/targets.h>
 
 #include <random>
-#include <stigmo/kernels/detail/diffusion_tiles.hpp>
-#include <stigmo/kernels/detail/field_kernels.hpp>
+#include <stigmo/kernels/detail/diffusion/tiles.hpp>
+#include <stigmo/kernels/detail/field/field_kernels.hpp>
 #include <vector>
 
 namespace stigmo::detail {

@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
-#include <stigmo/kernels/detail/movement.hpp>
+#include <stigmo/kernels/detail/rules/movement.hpp>
 
 namespace stigmo::detail {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <stigmo/kernels/detail/field_view.hpp>
+#include <stigmo/kernels/detail/field/field_view.hpp>
 #include <stigmo/objects/detail/input_file.hpp>
 #include <utility>
 

@@ -11,7 +11,7 @@
 
 #include "model/describe.hpp"
 #include "model/identity.hpp"
-#include "model/statistics.hpp"
+#include "run/statistics.hpp"
 
 namespace stigmo {
 namespace detail {

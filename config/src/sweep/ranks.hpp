@@ -1,7 +1,7 @@
 // A sweep on several ranks. To the crew of rank 0, all the others together are one more hand.
 #pragma once
 
-#include "sweep/crew.hpp"
+#include "sweep/thread_pool.hpp"
 
 namespace stigmo::detail {
 

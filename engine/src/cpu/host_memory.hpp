@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-#include "block_cache.hpp"
+#include "memory/block_cache.hpp"
 
 namespace stigmo::detail {
 

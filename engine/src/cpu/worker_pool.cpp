@@ -2,8 +2,8 @@
 
 #include <stigmo/engine/detail/host.hpp>
 
-#include "process.hpp"
-#include "spin.hpp"
+#include "executor/process.hpp"
+#include "executor/spin.hpp"
 
 namespace stigmo::detail {
 

@@ -6,7 +6,7 @@
 #include "cuda/event_pool.hpp"
 #include "cuda/launcher.hpp"
 #include "cuda/memory_pool.hpp"
-#include "cuda_access.hpp"
+#include "executor/cuda_access.hpp"
 
 namespace stigmo::detail {
 

@@ -7,7 +7,7 @@
 #include <variant>
 
 #include "cuda/cuda_device.hpp"
-#include "process.hpp"
+#include "executor/process.hpp"
 
 namespace stigmo {
 namespace {

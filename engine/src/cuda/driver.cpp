@@ -8,7 +8,7 @@
 #include <stigmo/engine/detail/host.hpp>
 #include <stigmo/engine/detail/log.hpp>
 
-#include "process.hpp"
+#include "executor/process.hpp"
 
 namespace stigmo::detail {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <stigmo/engine/detail/device.hpp>
 
-#include "block_cache.hpp"
+#include "memory/block_cache.hpp"
 #include "cuda/driver.hpp"
 
 namespace stigmo::detail {

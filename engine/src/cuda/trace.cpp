@@ -1,4 +1,4 @@
-#include "trace.hpp"
+#include "executor/trace.hpp"
 
 #include <nvtx3/nvToolsExt.h>
 

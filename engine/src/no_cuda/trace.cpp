@@ -1,5 +1,5 @@
 // NVTX comes with the CUDA toolkit.
-#include "trace.hpp"
+#include "executor/trace.hpp"
 
 namespace stigmo::detail {
 

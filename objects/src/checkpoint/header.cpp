@@ -1,4 +1,4 @@
-#include "header.hpp"
+#include "checkpoint/header.hpp"
 
 #include <fmt/format.h>
 

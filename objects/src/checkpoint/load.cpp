@@ -7,8 +7,8 @@
 #include <stigmo/objects/detail/wording.hpp>
 #include <stigmo/objects/detail/world_share.hpp>
 
-#include "records.hpp"
-#include "transfer.hpp"
+#include "checkpoint/records.hpp"
+#include "checkpoint/transfer.hpp"
 
 namespace stigmo {
 namespace detail {

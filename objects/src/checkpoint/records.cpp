@@ -1,4 +1,4 @@
-#include "records.hpp"
+#include "checkpoint/records.hpp"
 
 #include <fmt/format.h>
 

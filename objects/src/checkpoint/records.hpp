@@ -1,7 +1,7 @@
 // A checkpoint's rows and agents. They pass through memory as payloads back to back, without their checksums.
 #pragma once
 
-#include "header.hpp"
+#include "checkpoint/header.hpp"
 
 namespace stigmo::detail {
 

@@ -6,8 +6,8 @@
 #include <stigmo/objects/detail/world_share.hpp>
 #include <stigmo/objects/detail/writers.hpp>
 
-#include "records.hpp"
-#include "transfer.hpp"
+#include "checkpoint/records.hpp"
+#include "checkpoint/transfer.hpp"
 
 namespace stigmo {
 namespace detail {

@@ -1,4 +1,4 @@
-#include "transfer.hpp"
+#include "checkpoint/transfer.hpp"
 
 #include <exception>
 

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <limits>
 #include <stigmo/engine/detail/host.hpp>
-#include <stigmo/kernels/detail/heat_kernels.hpp>
+#include <stigmo/kernels/detail/vectors/heat_kernels.hpp>
 #include <stigmo/objects/heat_map.hpp>
 
 #include "vectors/bind_floats.hpp"

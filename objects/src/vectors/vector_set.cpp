@@ -4,7 +4,7 @@
 #include <stigmo/engine/detail/describe.hpp>
 #include <stigmo/engine/detail/host.hpp>
 #include <stigmo/engine/launch.hpp>
-#include <stigmo/kernels/detail/vector_kernels.hpp>
+#include <stigmo/kernels/detail/vectors/vector_kernels.hpp>
 #include <stigmo/objects/vector_set.hpp>
 
 #include "vectors/bind_floats.hpp"

@@ -1,4 +1,4 @@
-#include "binding.hpp"
+#include "world/binding.hpp"
 
 #include <fmt/format.h>
 
@@ -6,7 +6,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "layout.hpp"
+#include "plan/layout.hpp"
 
 namespace stigmo::detail {
 namespace {

@@ -1,7 +1,7 @@
 // Fitting a rule into a world. All of this throws InputError.
 #pragma once
 
-#include "world_state.hpp"
+#include "step/world_state.hpp"
 
 namespace stigmo::detail {
 

@@ -2,8 +2,8 @@
 #include <stigmo/objects/world.hpp>
 #include <utility>
 
-#include "layout.hpp"
-#include "world_state.hpp"
+#include "plan/layout.hpp"
+#include "step/world_state.hpp"
 
 namespace stigmo {
 namespace detail {
@@ -21,7 +21,7 @@ void copy_plan(const WorldPlan& old, const std::shared_ptr<WorldState>& world) {
   }
   for (RulePart& part : plan.populations) {
     part.agents =
-        std::make_shared<AgentStore>(executor, part.name, part.rule, part.room, plan, plan.held_rows);
+        std::make_shared<AgentStore>(executor, part.name, part.rule, part.room, plan.shape, plan.held_rows, plan.options.fine_positions);
   }
   lay_out(plan, executor, plan.held_rows);
   edit.fresh() = provide_scratch_space(plan, executor);

@@ -1,7 +1,7 @@
 #include <stigmo/objects/population.hpp>
 
-#include "agent_tables.hpp"
-#include "binding.hpp"
+#include "agents/agent_tables.hpp"
+#include "world/binding.hpp"
 
 namespace stigmo {
 

@@ -1,10 +1,10 @@
-#include "positions.hpp"
+#include "world/positions.hpp"
 
 #include <cmath>
 #include <stigmo/objects/detail/positions.hpp>
 
-#include "grid/arguments.hpp"
-#include "world_state.hpp"
+#include "field/arguments.hpp"
+#include "step/world_state.hpp"
 
 namespace stigmo::detail {
 namespace {

@@ -1,12 +1,9 @@
 // Where agents are put when a caller gives their positions.
 #pragma once
 
-#include "plan.hpp"
+#include "plan/plan.hpp"
 
 namespace stigmo::detail {
-
-/// A remainder is at most half the spacing of float32 positions, or one whole spacing at a cell's far edge.
-inline constexpr float max_remainder = 0.125F;
 
 /// The float32 nearest to `cell + fraction` that still lies in the cell.
 float coordinate_in(int32 cell, double fraction);

@@ -5,10 +5,10 @@
 #include <stigmo/objects/detail/wording.hpp>
 #include <stigmo/objects/detail/world_share.hpp>
 
-#include "agent_tables.hpp"
-#include "grid/topology.hpp"
-#include "spawning.hpp"
-#include "world_state.hpp"
+#include "agents/agent_tables.hpp"
+#include "field/topology.hpp"
+#include "world/spawning.hpp"
+#include "step/world_state.hpp"
 
 namespace stigmo {
 namespace {

@@ -1,4 +1,4 @@
-#include "spawning.hpp"
+#include "world/spawning.hpp"
 
 #include <fmt/format.h>
 
@@ -7,9 +7,9 @@
 #include <numeric>
 #include <utility>
 
-#include "grid/topology.hpp"
-#include "open_cells.hpp"
-#include "positions.hpp"
+#include "field/topology.hpp"
+#include "agents/open_cells.hpp"
+#include "world/positions.hpp"
 
 namespace stigmo::detail {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <stigmo/objects/detail/stored_map.hpp>
 
-#include "world_state.hpp"
+#include "step/world_state.hpp"
 
 namespace stigmo::detail {
 

@@ -2,7 +2,7 @@
 
 #include <stigmo/objects/world.hpp>
 
-#include "world_state.hpp"
+#include "step/world_state.hpp"
 
 namespace stigmo {
 namespace {

@@ -1,8 +1,8 @@
 // A world's statistics and digest, alone or with those of many others.
-#include <stigmo/kernels/detail/summary_kernels.hpp>
+#include <stigmo/kernels/detail/stages/summary_kernels.hpp>
 #include <stigmo/objects/detail/summaries.hpp>
 
-#include "world_state.hpp"
+#include "step/world_state.hpp"
 
 namespace stigmo {
 namespace detail {

@@ -3,13 +3,13 @@
 
 #include <stigmo/objects/world.hpp>
 
-#include "binding.hpp"
-#include "grid/arguments.hpp"
-#include "grid/lodging.hpp"
-#include "grid/topology.hpp"
-#include "spawning.hpp"
-#include "stepper.hpp"
-#include "world_run.hpp"
+#include "world/binding.hpp"
+#include "field/arguments.hpp"
+#include "field/partition.hpp"
+#include "field/topology.hpp"
+#include "world/spawning.hpp"
+#include "step/stepper.hpp"
+#include "world/world_run.hpp"
 
 namespace stigmo {
 namespace {
@@ -43,7 +43,7 @@ std::size_t add_population(const std::shared_ptr<WorldState>& world, const std::
   part.room = room_for(part, options);
   part.agents =
       std::make_shared<AgentStore>(world->executor(), name, rule, world->member.is_alone() ? part.room : 0,
-                                   edit.plan, edit.plan.held_rows);
+                                   edit.plan.shape, edit.plan.held_rows, edit.plan.options.fine_positions);
   provide_for(part, edit);
   const bool needs_free_cells = part.claims && options.agents.x.empty();
   auto first = std::make_shared<const WorldSnapshot::Population>(

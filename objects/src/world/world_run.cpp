@@ -1,12 +1,12 @@
 // Decides how a world's steps are taken, and takes those of many small ones at once, a GPU block for each.
-#include "world_run.hpp"
+#include "world/world_run.hpp"
 
 #include <bit>
 #include <cstdlib>
 #include <string_view>
 
-#include "block_launch.hpp"
-#include "split_run.hpp"
+#include "resident/resident_batch.hpp"
+#include "step/split_run.hpp"
 
 namespace stigmo::detail {
 namespace {

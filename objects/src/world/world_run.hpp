@@ -2,7 +2,7 @@
 
 #include <stigmo/engine/detail/submit_run.hpp>
 
-#include "world_state.hpp"
+#include "step/world_state.hpp"
 
 namespace stigmo::detail {
 

@@ -3,9 +3,9 @@
 #include <limits>
 #include <stigmo/objects/detail/world_share.hpp>
 
-#include "agent_tables.hpp"
-#include "grid/topology.hpp"
-#include "world_state.hpp"
+#include "agents/agent_tables.hpp"
+#include "field/topology.hpp"
+#include "step/world_state.hpp"
 
 namespace stigmo::detail {
 namespace {

@@ -1,8 +1,8 @@
 // The straightforward kernels that the benchmarks race against.
 #pragma once
 
-#include <stigmo/kernels/detail/cell_rule.hpp>
-#include <stigmo/kernels/detail/lattice.hpp>
+#include <stigmo/kernels/detail/diffusion/stencil.hpp>
+#include <stigmo/kernels/detail/field/lattice.hpp>
 #include <stigmo/kernels/kernel.hpp>
 
 namespace stigmo::bench {

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include <stigmo/engine/buffer.hpp>
-#include <stigmo/kernels/detail/diffusion.hpp>
+#include <stigmo/kernels/detail/diffusion/diffusion.hpp>
 #include <stigmo/objects/pheromone_grid.hpp>
 
 #include "bench/cases.hpp"

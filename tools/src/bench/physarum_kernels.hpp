@@ -3,8 +3,8 @@
 // a World, and gives the same bits.
 #pragma once
 
-#include <stigmo/kernels/detail/cell_rule.hpp>
-#include <stigmo/kernels/detail/lattice.hpp>
+#include <stigmo/kernels/detail/diffusion/stencil.hpp>
+#include <stigmo/kernels/detail/field/lattice.hpp>
 #include <stigmo/kernels/detail/random.hpp>
 #include <stigmo/kernels/kernel.hpp>
 #include <stigmo/kernels/math.hpp>

@@ -1,6 +1,6 @@
 #include "bench/plain_loop.hpp"
 
-#include <stigmo/kernels/detail/lattice.hpp>
+#include <stigmo/kernels/detail/field/lattice.hpp>
 #include <stigmo/kernels/detail/program.hpp>
 
 namespace stigmo::bench {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <stigmo/kernels/detail/cell_rule.hpp>
+#include <stigmo/kernels/detail/diffusion/stencil.hpp>
 #include <stigmo/objects/grid_options.hpp>
 #include <stigmo/objects/raster.hpp>
 

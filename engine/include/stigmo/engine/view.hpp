@@ -1,7 +1,7 @@
 #pragma once
 
 #include <stigmo/engine/detail/host.hpp>
-#include <stigmo/engine/detail/window.hpp>
+#include <stigmo/engine/detail/raw_view.hpp>
 #include <stigmo/engine/items.hpp>
 
 namespace stigmo {

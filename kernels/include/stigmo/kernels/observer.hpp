@@ -1,7 +1,7 @@
 #pragma once
 
-#include <stigmo/kernels/detail/movement.hpp>
-#include <stigmo/kernels/detail/queries.hpp>
+#include <stigmo/kernels/detail/rules/movement.hpp>
+#include <stigmo/kernels/detail/field/queries.hpp>
 
 namespace stigmo {
 

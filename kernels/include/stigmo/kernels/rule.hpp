@@ -16,9 +16,9 @@
 
 #include <stigmo/kernels/portable.hpp>
 #if STIGMO_ON_GPU
-#include <stigmo/kernels/detail/resident_runner.hpp>
+#include <stigmo/kernels/detail/resident/runner.hpp>
 #else
-#include <stigmo/kernels/detail/rule_programs.hpp>
+#include <stigmo/kernels/detail/rules/rule_programs.hpp>
 #endif
 
 namespace stigmo {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <stigmo/kernels/detail/deposits.hpp>
+#include <stigmo/kernels/detail/stages/deposits.hpp>
 #include <stigmo/kernels/observer.hpp>
 
 namespace stigmo {

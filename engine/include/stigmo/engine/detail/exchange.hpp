@@ -11,7 +11,7 @@
 #pragma once
 
 #include <array>
-#include <stigmo/engine/detail/team.hpp>
+#include <stigmo/engine/detail/communicator.hpp>
 
 namespace stigmo::detail {
 

@@ -1,7 +1,7 @@
 // How an object queues steps: alone, in a batch of small ones, or with the other parts of its team.
 #pragma once
 
-#include <stigmo/engine/detail/team.hpp>
+#include <stigmo/engine/detail/communicator.hpp>
 #include <stigmo/engine/run.hpp>
 
 namespace stigmo::detail {

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <stigmo/engine/detail/submit_run.hpp>
-#include <stigmo/engine/detail/window.hpp>
-#include <stigmo/kernels/detail/diffusion.hpp>
-#include <stigmo/kernels/detail/field_view.hpp>
+#include <stigmo/engine/detail/raw_view.hpp>
+#include <stigmo/kernels/detail/diffusion/diffusion.hpp>
+#include <stigmo/kernels/detail/field/field_view.hpp>
 #include <stigmo/objects/detail/halo.hpp>
 #include <stigmo/objects/grid_options.hpp>
 

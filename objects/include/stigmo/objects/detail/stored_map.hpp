@@ -1,7 +1,7 @@
 #pragma once
 
 #include <mutex>
-#include <stigmo/kernels/detail/lattice.hpp>
+#include <stigmo/kernels/detail/field/lattice.hpp>
 #include <stigmo/objects/detail/map_scan.hpp>
 
 namespace stigmo::detail {

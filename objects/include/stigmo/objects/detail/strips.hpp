@@ -1,7 +1,7 @@
 #pragma once
 
-#include <stigmo/engine/detail/team.hpp>
-#include <stigmo/kernels/detail/lattice.hpp>
+#include <stigmo/engine/detail/communicator.hpp>
+#include <stigmo/kernels/detail/field/lattice.hpp>
 
 namespace stigmo::detail {
 

@@ -2,7 +2,7 @@
 // the same calls. For a world in one process, that process's share is the whole.
 #pragma once
 
-#include <stigmo/kernels/detail/lattice.hpp>
+#include <stigmo/kernels/detail/field/lattice.hpp>
 #include <stigmo/objects/world.hpp>
 
 namespace stigmo::detail {

@@ -1,0 +1,224 @@
+#include "sweep/batch.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <future>
+#include <stigmo/config/detail/model_description.hpp>
+#include <stigmo/engine/detail/host.hpp>
+#include <stigmo/objects/detail/crash_note.hpp>
+#include <stigmo/objects/detail/summaries.hpp>
+#include <stigmo/objects/detail/writers.hpp>
+#include <utility>
+
+namespace stigmo::detail {
+namespace {
+
+constexpr std::chrono::milliseconds longest_round{400};
+constexpr std::chrono::milliseconds shortest_round{25};
+/// A round then fits in an engine's queue, so that queueing it never waits for a run.
+constexpr int64 widest_wave = 1000;
+/// Worlds that take this much for each processor keep an engine busy, however few they are.
+constexpr double wave_bytes_a_processor = 4 << 20;
+
+/// Within a small factor, which is enough to tell how many worlds fill an engine.
+double rough_bytes(const ModelDescription& model) {
+  double bytes = 8 * static_cast<double>(model.world.width * model.world.height) *
+                 static_cast<double>(model.fields.size());
+  for (const RuleDescription& part : model.populations)
+    bytes += 32 * static_cast<double>(std::max(part.spawn.count, part.spawn.room));
+  return bytes;
+}
+
+/// Such as "runs 2, 5 to 9 of the sweep".
+std::string describe_runs(std::vector<int64> runs) {
+  std::ranges::sort(runs);
+  std::vector<std::string> ranges;
+  for (auto first = runs.begin(); first != runs.end();) {
+    const auto last = std::adjacent_find(first, runs.end(), [](int64 a, int64 b) { return b != a + 1; });
+    const int64 end = last == runs.end() ? runs.back() : *last;
+    ranges.push_back(end == *first ? fmt::to_string(end) : fmt::format("{} to {}", *first, end));
+    first += end - *first + 1;
+  }
+  return fmt::format("{} {} of the sweep", runs.size() == 1 ? "run" : "runs", fmt::join(ranges, ", "));
+}
+
+/// Notes a failure that is the run's own in its row. One of the device or the engine ends the sweep instead,
+/// since those runs would succeed when it is resumed.
+template <class Work>
+void blame_on_run(SweepRow& row, Work work) {
+  const auto note = [&](std::string_view message) {
+    // The world's ID and engine would make the row depend on scheduling.
+    const std::size_t colon = message.find(": ");
+    if (message.starts_with("world #") && colon != message.npos) message.remove_prefix(colon + 2);
+    if (row.error.empty()) row = {row.run, std::string{message}};
+  };
+  try {
+    work();
+  } catch (const RuleError& error) {
+    note(error.what());
+  } catch (const InputError& error) {
+    note(error.what());
+  } catch (const OutOfMemory& error) {
+    note(error.what());
+  } catch (const std::bad_alloc&) {
+    note(out_of_host_memory());
+  }
+}
+
+}  // namespace
+
+Wave::Wave(Registry& registry, Engine& engine, Sweep sweep, std::filesystem::path series_folder,
+           const std::atomic<bool>& is_ending)
+    : registry_{registry},
+      engine_{engine},
+      sweep_{std::move(sweep)},
+      series_folder_{std::move(series_folder)},
+      is_ending_{is_ending},
+      processors_{std::max(engine.info().processors, 1)},
+      width_{std::min(processors_, widest_wave)},
+      round_{longest_round} {}
+
+std::optional<std::vector<SweepRow>> Wave::play_round(const Take& take) {
+  std::vector<SweepRow> ended;
+  fill(take, ended);
+  if (members_.empty()) return ended.empty() ? std::nullopt : std::optional{std::move(ended)};
+  const bool was_cut_off = step_members();
+  const std::size_t played = members_.size();
+  // Those that had a turn go last, so that a long run cannot starve the others where runs take turns.
+  std::list<Member> served;
+  for (auto next = members_.begin(); next != members_.end();) {
+    const auto member = next++;
+    if (collect(*member)) {
+      ended.push_back(std::move(member->row));
+      bytes_ -= member->bytes;
+      members_.erase(member);
+    } else if (member->has_stepped) {
+      served.splice(served.end(), members_, member);
+    }
+  }
+  first_served_ = served.empty() ? members_.end() : served.begin();
+  members_.splice(members_.end(), served);
+  adapt(2 * members_.size() <= played, was_cut_off);
+  return ended;
+}
+
+void Wave::fill(const Take& take, std::vector<SweepRow>& ended) {
+  const double most_bytes = wave_bytes_a_processor * static_cast<double>(processors_);
+  while (std::ssize(members_) + std::ssize(ended) < width_ && bytes_ < most_bytes && !is_ending_) {
+    if (!waiting_) waiting_ = take();
+    if (!waiting_) return;
+    SweepRow row{*waiting_};
+    bool must_wait = false;
+    blame_on_run(row, [&] { must_wait = !admit(row.run); });
+    if (must_wait) return;
+    waiting_.reset();
+    if (!row.error.empty()) ended.push_back(std::move(row));
+  }
+}
+
+bool Wave::admit(int64 run) {
+  const Model model = sweep_.model(run);
+  const ModelDescription& description = description_of(model);
+  try {
+    Member member{{run},
+                  model.instantiate(registry_, {.placement = Placement::on(engine_)}),
+                  model.steps(),
+                  rough_bytes(description),
+                  StatisticsRows{description.output.every}};
+    bytes_ += member.bytes;
+    members_.insert(first_served_, std::move(member));
+  } catch (const OutOfMemory&) {
+    if (members_.empty()) throw;
+    return false;
+  }
+  return true;
+}
+
+bool Wave::step_members() {
+  std::vector<int64> runs;
+  for (const Member& member : members_) runs.push_back(member.row.run);
+  const CrashNote note{describe_runs(std::move(runs))};
+  try {
+    queue_work();
+    const bool was_cut_off = wait_for_work();
+    summarize();
+    return was_cut_off;
+  } catch (const DeviceError& error) {
+    throw DeviceError{fmt::format("during {}: {}", note.activity(), error.what())};
+  }
+}
+
+void Wave::queue_work() {
+  // An idle engine would start the first run alone. The wait has a limit because other threads may fill the
+  // queue.
+  std::promise<void> all_queued;
+  engine_.submit([queued = all_queued.get_future()] { queued.wait_for(longest_round / 8); });
+  for (Member& member : members_) {
+    const int64 step = member.row.summary.steps;
+    int64 steps = member.last_step - step;
+    if (!series_folder_.empty())
+      steps = member.series_rows.is_empty() ? 0 : std::min(steps, member.series_rows.steps_to_next(step));
+    blame_on_run(member.row, [&] { member.run = member.world.run(steps); });
+  }
+  all_queued.set_value();
+}
+
+bool Wave::wait_for_work() const {
+  const Clock::time_point deadline = Clock::now() + round_;
+  const auto ends_in_time = [&](const Member& member) {
+    while (member.run && !member.run->wait_for(shortest_round)) {
+      if (is_ending_ || Clock::now() >= deadline) return false;
+    }
+    return true;
+  };
+  if (std::all_of(members_.begin(), members_.end(), ends_in_time)) return false;
+  for (const Member& member : members_) {
+    if (member.run) member.run->cancel();
+  }
+  return true;
+}
+
+void Wave::summarize() {
+  std::vector<Member*> sound;
+  std::vector<World> worlds;
+  for (Member& member : members_) {
+    if (const auto run = std::exchange(member.run, {}))
+      blame_on_run(member.row, [&] { member.has_stepped = run->get() > 0; });
+    if (!member.row.error.empty()) continue;
+    sound.push_back(&member);
+    worlds.push_back(member.world);
+  }
+  std::vector<WorldSummary> summaries = summarize_together(worlds);
+  for (std::size_t i = 0; i < sound.size(); ++i) sound[i]->row.summary = std::move(summaries[i]);
+}
+
+bool Wave::collect(Member& member) const {
+  SweepRow& row = member.row;
+  const bool has_ended = !row.error.empty() || row.summary.stopped || row.summary.steps == member.last_step;
+  if (series_folder_.empty()) return has_ended;
+
+  if (row.error.empty() && member.series_rows.is_due(row.summary.steps, has_ended))
+    member.series += member.series_rows.add(row.summary);
+  if (has_ended && !member.series.empty()) {
+    OutputFile file{series_folder_ / fmt::format("{}.csv", row.run)};
+    file.write(member.series);
+    file.commit();
+  }
+  return has_ended;
+}
+
+/// Brief runs need a wide wave to hide each round's cost, and short rounds if a few long runs are among them,
+/// or the engine would idle beside those. Long runs get a narrow wave, so that rows come steadily, a kill
+/// loses little, and no engine holds runs that another could take.
+void Wave::adapt(bool have_most_ended, bool was_cut_off) {
+  if (have_most_ended) {
+    width_ = std::min({width_ * 2, 8 * processors_, widest_wave});
+    if (was_cut_off) round_ = std::max<Clock::duration>(round_ / 2, shortest_round);
+  } else {
+    if (round_ == longest_round) width_ = std::min(std::max(width_ / 2, 2 * processors_), widest_wave);
+    round_ = std::min<Clock::duration>(round_ * 2, longest_round);
+  }
+}
+
+}  // namespace stigmo::detail

@@ -1,0 +1,95 @@
+// The executor's members that hand out memory. They run on the caller's thread, so that an allocation does
+// not wait behind queued runs unless it has to.
+#include <fmt/format.h>
+
+#include <cstring>
+#include <stigmo/engine/detail/describe.hpp>
+#include <stigmo/engine/detail/host.hpp>
+
+#include "executor/executor_state.hpp"
+
+namespace stigmo::detail {
+
+std::shared_ptr<void> Executor::adopt(void* data, uint64 reserved_bytes,
+                                      std::function<void(Device&)> release) {
+  const uint64 entry = state_->ledger.add(reserved_bytes, std::move(release));
+  return {data, [self = shared_from_this(), entry](void* /*data*/) {
+            if (is_thread_of(*self) && InsidePlannedTask::is_so())
+              return self->state_->ledger.release(entry, *self->state_->device);
+            self->dispose([&state = *self->state_, entry] {
+              // Once the engine refuses disposals, its thread empties the whole ledger.
+              if (!state.queue.refuses_disposals()) state.ledger.release(entry, *state.device);
+            });
+          }};
+}
+
+std::shared_ptr<void> Executor::try_allocate(uint64 bytes, Space space) {
+  check();
+  const uint64 counted = space == Space::device ? bytes : 0;
+  if (!state_->ledger.reserve(counted)) return nullptr;
+  std::shared_ptr<void> block;
+  try {
+    with_device([&](Device& device) {
+      if (void* data = device.allocate(bytes, space)) {
+        // Here, because its owner may write to it at once, and once adopted free_all may take it.
+        if (space == Space::host) std::memset(data, 0, bytes);
+        block = adopt(data, counted, [=](Device& owner) { owner.free(data, bytes, space); });
+      }
+    });
+  } catch (...) {
+    state_->ledger.unreserve(counted);
+    Failure{std::current_exception(), info().name}.raise();
+  }
+  if (!block) state_->ledger.unreserve(counted);
+  return block;
+}
+
+void Executor::reclaim() try {
+  // A finished task may drop an object, whose destructor drops its blocks: three turns through the queue.
+  int turns = 0;
+  do drain().wait();
+  while (state_->queue.has_disposals() && ++turns < 8);
+  submit_at_once({}, [](Device& device) { device.trim(); }).get();
+} catch (const Error&) {
+  return;  // a stopped or failed engine has nothing to give back; its own users hear why
+}
+
+void Executor::make_room(bool on_whole_device) {
+  if (is_thread_of(*this)) return with_device([](Device& device) { device.trim(); });
+  if (is_engine_thread()) return;  // waiting for another engine could be waiting for this one
+  for (const auto& executor : live_executors()) {
+    if (executor.get() == this || (on_whole_device && executor->info().name == info().name))
+      executor->reclaim();
+  }
+}
+
+std::shared_ptr<void> Executor::allocate(uint64 bytes, const std::string& purpose, Space space) {
+  const uint64 limit = state_->ledger.limit();
+  const bool is_limited = limit != 0 && limit < info().memory_bytes;
+  const uint64 capacity = is_limited ? limit : info().memory_bytes;
+  const bool could_fit = bytes <= (space == Space::device ? capacity : host_memory_bytes());
+  if (could_fit) {
+    if (auto block = try_allocate(bytes, space)) return block;
+    make_room(!is_limited);
+    if (auto block = try_allocate(bytes, space)) return block;
+  }
+
+  check();
+  const std::string need = fmt::format("out of memory: {} needs {}", purpose, describe_bytes(bytes));
+  if (space == Space::host)
+    throw OutOfMemory{fmt::format("{} of pinned host memory, but {}", need, describe_host_memory())};
+  const uint64 in_use = state_->ledger.stats().in_use;
+  const bool is_past_limit = is_limited && bytes > limit - in_use;
+  if (info().kind == EngineKind::cpu && !is_past_limit) {
+    throw OutOfMemory{fmt::format("{}, but {}; engine {} uses {}", need, describe_host_memory(), info().name,
+                                  describe_bytes(in_use))};
+  }
+  // A GPU's memory takes as much of the process's address space.
+  const std::string address_limit = could_fit && !is_past_limit ? describe_address_limit() : "";
+  throw OutOfMemory{fmt::format(
+      "{}, but {} has {} of {}, of which this engine uses {}{}{}", need, info().name,
+      is_past_limit ? "a limit" : "a total", describe_bytes(is_past_limit ? limit : info().memory_bytes),
+      describe_bytes(in_use), address_limit.empty() ? "" : ", and ", address_limit)};
+}
+
+}  // namespace stigmo::detail

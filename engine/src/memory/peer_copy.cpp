@@ -1,0 +1,154 @@
+// One engine, the mover, does the copy. The other, the lender, holds its memory still meanwhile:
+//
+//   lender:  record `ready` ──▶ offer              wait for `done`, then go on
+//   mover:                      wait for `ready`, copy, record `done` ──▲
+//
+// The two threads meet only to hand over the events, after recording them; the devices do the waiting.
+#include "memory/peer_copy.hpp"
+
+#include <fmt/format.h>
+
+#include <future>
+
+#include "executor/cuda_access.hpp"
+
+namespace stigmo::detail {
+namespace {
+
+struct Offer {
+  Region region;
+  CUctx_st* context;  ///< if the region is on a GPU
+  std::shared_ptr<Event> ready;
+};
+
+/// One engine's side of a meeting. A side whose task is skipped or refused breaks its promise.
+template <class Sent, class Received>
+class Side {
+ public:
+  Side(std::promise<Sent> promise, std::future<Received> future, std::shared_ptr<Storage> other,
+       bool is_target)
+      : promise_{std::move(promise)},
+        future_{std::move(future)},
+        other_{std::move(other)},
+        is_target_{is_target} {}
+
+  void send(Sent value) {
+    promise_.set_value(std::move(value));
+    has_sent_ = true;
+  }
+
+  Received receive() try { return future_.get(); } catch (const std::future_error&) {
+    other_->check();
+    other_->executor().check();
+    throw StateError{fmt::format("a copy was cut off from {}", other_->name())};
+  }
+
+  /// An error on either side belongs to the target; the source is none the worse.
+  template <class Body>
+  void run(const Body& body) try {
+    body();
+  } catch (...) {
+    if (!has_sent_) promise_.set_exception(std::current_exception());
+    if (is_target_) throw;
+  }
+
+ private:
+  std::promise<Sent> promise_;
+  std::future<Received> future_;
+  std::shared_ptr<Storage> other_;
+  bool is_target_;
+  bool has_sent_ = false;
+};
+
+/// `lend` gives the lender's region, and `move` is the mover's copy. Returns the target's future.
+template <class Lend, class Move>
+Future<void> meet(const End& lender, const End& mover, bool mover_is_target, uint64 staged_bytes, Lend lend,
+                  Move move) {
+  using Done = std::shared_ptr<Event>;
+  std::promise<Offer> offer;
+  std::promise<Done> done;
+  auto offered = offer.get_future();
+  Side<Offer, Done> lending{std::move(offer), done.get_future(), mover.storage, !mover_is_target};
+  Side<Done, Offer> moving{std::move(done), std::move(offered), lender.storage, mover_is_target};
+
+  auto lender_work = [side = std::move(lending), lend](Device& device) mutable {
+    side.run([&] {
+      const Region region = lend(device);
+      CUctx_st* context = device.cuda() && region.space == Space::device ? device.cuda()->context() : nullptr;
+      side.send({region, context, device.record(Lane::compute)});
+      device.wait(Lane::compute, side.receive());
+    });
+  };
+  const auto ready = std::make_shared<std::shared_ptr<Event>>();
+  auto mover_work = [side = std::move(moving), move, ready](Device& device) mutable {
+    side.run([&] {
+      Offer lent = side.receive();
+      if (!lent.context) lent.region.space = Space::host;
+      device.wait(Lane::compute, *ready = lent.ready);
+      try {
+        move(device, lent);
+      } catch (...) {
+        device.synchronize(Lane::compute);  // part of the copy may be under way
+        throw;
+      }
+      side.send(device.record(Lane::compute));
+    });
+  };
+
+  lender.executor().wait_for_room();
+  mover.executor().wait_for_room();
+  const std::lock_guard lock{meeting_order()};
+  auto lent = lender.executor().submit_at_once(
+      {.uses = {{lender.storage, !mover_is_target}}, .staged_bytes = staged_bytes, .keeps_place = true},
+      std::move(lender_work));
+  auto moved = mover.executor().submit_at_once({.uses = {{mover.storage, mover_is_target}},
+                                                .confirm = [ready] { await(*ready); },
+                                                .keeps_place = true},
+                                               std::move(mover_work));
+  return mover_is_target ? moved : lent;
+}
+
+}  // namespace
+
+std::mutex& meeting_order() {
+  static std::mutex mutex;
+  return mutex;
+}
+
+Future<void> copy_directly(const End& from, const End& to) {
+  const Extent bytes = from.window.bytes();
+  if (from.is_on_gpu() && !to.is_on_gpu()) {
+    return meet(
+        to, from, false, 0, [to](Device& /*device*/) { return to.region(); },
+        [=](Device& device, const Offer& lent) {
+          device.copy(lent.region, from.region(), bytes, Lane::compute);
+        });
+  }
+  return meet(
+      from, to, true, 0, [from](Device& /*device*/) { return from.region(); },
+      [=](Device& device, const Offer& lent) {
+        lent.context
+            ? device.cuda()->copy_from_peer(to.region(), lent.region, bytes, lent.context, Lane::compute)
+            : device.copy(to.region(), lent.region, bytes, Lane::compute);
+      });
+}
+
+Future<void> copy_staged(const End& from, const End& to) {
+  const Extent all = from.window.bytes();
+  const Block block{from.executor(), static_cast<uint64>(min(all.count(), most_staged_bytes)),
+                    "staging a copy", Space::host};
+  Future<void> last;
+  for_each_piece(all, most_staged_bytes, [&](Index3 origin, Extent bytes) {
+    const auto stage = [=](Device& device) {
+      const Region staging{Space::host, block.as<void>()};
+      device.copy(staging, from.region().from(origin), bytes, Lane::compute);
+      return staging;
+    };
+    last = meet(from, to, true, bytes.count(), stage, [=](Device& device, const Offer& lent) {
+      device.copy(to.region().from(origin), lent.region, bytes, Lane::compute);
+    });
+  });
+  return last;
+}
+
+}  // namespace stigmo::detail

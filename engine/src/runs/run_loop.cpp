@@ -1,0 +1,113 @@
+#include "runs/run_loop.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "executor/process.hpp"
+
+namespace stigmo::detail {
+namespace {
+
+/// The host spends about a microsecond on each run for each chunk, so large batches take longer ones.
+int64 first_chunk(std::span<RunTask* const> runs) {
+  if (!runs[0]->as_small_run()) return 8;
+  return runs.size() < 64 ? 64 : 256;
+}
+
+bool goes_on(const RunTask& run, const Share& share) {
+  return !share.error && share.steps != 0 && share.taken == share.steps &&
+         run.progress->steps_issued + share.taken < run.steps;
+}
+
+void fail_all(std::span<Share> shares) {
+  for (Share& share : shares) {
+    if (share.steps != 0) share.error = std::current_exception();
+  }
+}
+
+}  // namespace
+
+void Lockstep::join(std::span<RunTask* const> runs) {
+  if (groups_.empty()) chunk_ = first_chunk(runs);
+  issue_chunk(runs);
+}
+
+void Lockstep::finish(const OnEnded& on_ended) {
+  using namespace std::chrono_literals;
+  while (true) {
+    std::vector<RunTask*> going_on;
+    for (Group& group : std::exchange(groups_, {})) {
+      conclude(group);
+      if (const auto ended = take_ended(group, going_on); !ended.empty()) on_ended(ended);
+    }
+    if (going_on.empty()) return;
+    // Short chunks cut passes short, so they grow even where that makes them slow.
+    if (Clock::now() - chunk_start_ < (chunk_ < 32 ? 250ms : 4ms) && chunk_ < 1 << 20) chunk_ *= 2;
+    issue_chunk(going_on);
+  }
+}
+
+int64 Lockstep::next_steps(const RunTask& run) const {
+  const int64 left = run.progress->is_cancelled || is_exiting() ? 0 : run.steps - run.progress->steps_issued;
+  const int64 wanted = left <= chunk_ + chunk_ / 4 ? left : chunk_;
+  return run.member.is_alone() ? wanted : std::ranges::min(run.member.all_gather(wanted));
+}
+
+void Lockstep::issue_chunk(std::span<RunTask* const> runs) {
+  // An idle device gets one wave at once, and works on that while the host prepares the others.
+  const std::size_t wave = runs[0]->batching.wave;
+  const std::size_t first = groups_.empty() && wave != 0 && runs.size() >= 2 * wave ? wave : 0;
+  if (groups_.empty()) chunk_start_ = Clock::now();
+  if (first != 0) issue_group(runs.first(first));
+  issue_group(runs.subspan(first));
+}
+
+void Lockstep::issue_group(std::span<RunTask* const> runs) {
+  Group& group = groups_.emplace_back(Group{{runs.begin(), runs.end()}, std::vector<Share>(runs.size())});
+  // Those with no steps to take go last, and are left out.
+  std::size_t count = 0;
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    group.shares[i] = {runs[i]->batching.object, next_steps(*runs[i])};
+    if (group.shares[i].steps == 0) continue;
+    std::swap(group.shares[i], group.shares[count]);
+    std::swap(group.runs[i], group.runs[count++]);
+  }
+  if (count == 0) return;
+  try {
+    if (is_together_) {
+      group.sequel = runs[0]->batching.advance_together(device_, {group.shares.data(), count});
+    } else {
+      group.shares[0].taken = runs[0]->advance(device_, group.shares[0].steps);
+    }
+  } catch (...) {
+    fail_all(group.shares);
+  }
+}
+
+void Lockstep::conclude(Group& group) try {
+  if (group.sequel) std::exchange(group.sequel, {})();
+  bool has_more = false;
+  for (std::size_t i = 0; i < group.runs.size(); ++i) has_more |= goes_on(*group.runs[i], group.shares[i]);
+  if (has_more) await(std::exchange(last_end_, device_.record(Lane::compute)));
+} catch (...) {
+  fail_all(group.shares);
+}
+
+std::vector<EndedRun> Lockstep::take_ended(const Group& group, std::vector<RunTask*>& going_on) const {
+  std::vector<EndedRun> ended;
+  for (std::size_t i = 0; i < group.runs.size(); ++i) {
+    RunTask* const run = group.runs[i];
+    const Share& share = group.shares[i];
+    const int64 before = run->progress->steps_issued;
+    if (goes_on(*run, share)) {
+      run->progress->steps_done = last_end_ ? before : before + share.taken;
+      going_on.push_back(run);
+    } else {
+      ended.push_back({run, share.error});
+    }
+    run->progress->steps_issued.store(before + share.taken, std::memory_order_release);
+  }
+  return ended;
+}
+
+}  // namespace stigmo::detail

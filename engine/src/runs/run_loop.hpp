@@ -1,0 +1,49 @@
+#pragma once
+
+#include "runs/run_task.hpp"
+#include "executor/spin.hpp"
+
+namespace stigmo::detail {
+
+struct EndedRun {
+  RunTask* run;
+  std::exception_ptr error;
+};
+using OnEnded = std::function<void(std::span<const EndedRun>)>;
+
+/// Steps runs in lockstep, a chunk at a time. It keeps the device one chunk ahead of the host: never idle,
+/// and never far from a cancellation.
+class Lockstep {
+ public:
+  /// Without `is_together` there is one run. With it, all have one `advance_together` and one key.
+  Lockstep(Device& device, bool is_together) : device_{device}, is_together_{is_together} {}
+
+  /// Issues the first chunk of some more runs, and does not wait for it.
+  void join(std::span<RunTask* const> runs);
+  /// Takes every run to its end, and reports each once, as soon as it is all issued.
+  void finish(const OnEnded& on_ended);
+
+ private:
+  /// Runs whose present chunk was issued in one go.
+  struct Group {
+    std::vector<RunTask*> runs;
+    std::vector<Share> shares;
+    Sequel sequel;
+  };
+
+  int64 next_steps(const RunTask& run) const;
+  void issue_chunk(std::span<RunTask* const> runs);
+  void issue_group(std::span<RunTask* const> runs);
+  void conclude(Group& group);
+  /// Adds the others to `going_on`.
+  std::vector<EndedRun> take_ended(const Group& group, std::vector<RunTask*>& going_on) const;
+
+  Device& device_;
+  bool is_together_;
+  int64 chunk_ = 0;
+  Clock::time_point chunk_start_;
+  std::vector<Group> groups_;
+  std::shared_ptr<Event> last_end_;
+};
+
+}  // namespace stigmo::detail

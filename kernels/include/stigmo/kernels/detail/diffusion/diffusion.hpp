@@ -1,0 +1,67 @@
+// Diffusion and evaporation on a square grid, one or several steps a pass over memory.
+#pragma once
+
+#include <stigmo/kernels/detail/diffusion/stencil.hpp>
+#include <stigmo/kernels/detail/field/lattice.hpp>
+#include <stigmo/kernels/detail/program.hpp>
+#include <stigmo/kernels/detail/stages/tallies.hpp>
+
+namespace stigmo::detail {
+
+/// Writes rows [first_row, end_row) of `target` as they stand `steps` steps after `source`. Of `source` it
+/// reads those rows and `steps` more on either side. Both are 64-byte aligned, and do not overlap.
+struct DiffusionPass {
+  const float* source;
+  float* target;
+  Lattice lattice;
+  Rates rates;
+  int32 first_row;
+  int32 end_row;
+  int32 steps;  ///< from 1 to max_steps_in_pass
+  /// If given, the pass does nothing while this word is not 0.
+  const uint32* halted = nullptr;
+  /// If given, which needs `steps` to be 1, each cell of `source` counts with_tally.
+  const uint32* tallies = nullptr;
+  const float* tally_unit = nullptr;
+};
+
+/// A cell's value once `tally` deposits of `unit` each are added.
+inline float with_tally(float value, uint32 tally, float unit) {
+  return value + static_cast<float>(tally) * unit;
+}
+
+inline constexpr int32 max_steps_in_pass = 8;
+
+/// How many of the `remaining` steps, which is at least 1, the next pass should take.
+int32 steps_in_pass(const Lattice& lattice, int64 remaining);
+
+extern const Program<DiffusionPass> diffuse;
+
+/// One pass each over several small grids of one shape. They travel in the
+/// launch's arguments, which have room for 4 KiB.
+struct DiffusionBatch {
+  static constexpr int32 most_members = 120;
+
+  struct Member {
+    const float* source;
+    float* target;
+    const uint8* passages;
+    Rates rates;
+  };
+
+  Lattice lattice;
+  int32 steps;
+  int32 count;
+  Member members[most_members];
+
+  constexpr DiffusionPass pass(int32 index) const {
+    const Member& member = members[index];
+    DiffusionPass result{member.source, member.target, lattice, member.rates, 0, lattice.height, steps};
+    result.lattice.passages = member.passages;
+    return result;
+  }
+};
+
+extern const Program<DiffusionBatch> diffuse_batch;
+
+}  // namespace stigmo::detail

@@ -1,0 +1,67 @@
+// Queries at a list of cells or at every cell, a thread an answer.
+#pragma once
+
+#include <stigmo/kernels/detail/field/queries.hpp>
+#include <stigmo/kernels/detail/random.hpp>
+#include <stigmo/kernels/kernel.hpp>
+
+namespace stigmo::detail {
+
+/// Thread i answers question `first + i`: about that entry of `cells`, or without a list that cell of the
+/// field.
+struct Questions {
+  FieldView field;
+  Rows rows;  ///< that it can answer for; for a cell of another strip it takes the nearest of them
+  const Cell* cells;
+  int64 first;
+
+  Cell cell(int64 i) const {
+    const int64 n = first + i;
+    const int32 width = field.lattice.width;
+    if (cells) return {cells[n].x, max(rows.first, min(cells[n].y, rows.end() - 1))};
+    return {static_cast<int32>(n % width), static_cast<int32>(n / width)};
+  }
+};
+
+struct Slope {
+  float sign;
+  bool has_seed;
+  uint64 seed;
+
+  Steepest at(const Questions& questions, int64 i) const {
+    const uint32 draw = has_seed ? random_bits(seed, questions.first + i, 0) : 0;
+    return steepest(questions.field, questions.cell(i), sign, draw);
+  }
+};
+
+inline void ask_value(int64 i, const Questions& questions, float* answers) {
+  answers[i] = questions.field[questions.cell(i)];
+}
+STIGMO_KERNEL(ask_value);
+
+inline void ask_steepest_heading(int64 i, const Questions& questions, float* answers, Slope slope) {
+  answers[i] = slope.at(questions, i).heading(questions.field.lattice);
+}
+STIGMO_KERNEL(ask_steepest_heading);
+
+inline void ask_steepest_cell(int64 i, const Questions& questions, Cell* answers, Slope slope) {
+  answers[i] = slope.at(questions, i).cell;
+}
+STIGMO_KERNEL(ask_steepest_cell);
+
+inline void ask_gradient(int64 i, const Questions& questions, Gradient* answers) {
+  answers[i] = sobel(questions.field, questions.cell(i));
+}
+STIGMO_KERNEL(ask_gradient);
+
+inline void ask_window_mean(int64 i, const Questions& questions, float* answers, int32 radius) {
+  answers[i] = window_mean(questions.field, questions.cell(i), radius);
+}
+STIGMO_KERNEL(ask_window_mean);
+
+inline void ask_circular_mean(int64 i, const Questions& questions, float* answers, int32 radius) {
+  answers[i] = circular_mean(questions.field, questions.cell(i), radius);
+}
+STIGMO_KERNEL(ask_circular_mean);
+
+}  // namespace stigmo::detail

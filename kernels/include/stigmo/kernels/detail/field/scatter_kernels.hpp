@@ -1,0 +1,79 @@
+// Writes at a list of cells, a thread an entry. Entries may share a cell, so they first choose one of their
+// number to lead it, by marks in the field's spare plane. Only the leader writes the cell.
+#pragma once
+
+#include <stigmo/kernels/detail/field/field_view.hpp>
+#include <stigmo/kernels/kernel.hpp>
+
+namespace stigmo::detail {
+
+struct Entry {
+  Cell cell;
+  float value;
+};
+
+/// What falls on a leader's cell, in fixed point.
+struct Heap {
+  int64 sum;
+  uint32 exponent;  ///< the largest of the amounts', as float32 stores it
+};
+
+struct Scatter {
+  Lattice lattice;
+  float* values;
+  uint32* marks;
+  const Entry* entries;
+
+  uint32& mark(int64 i) const { return marks[lattice.offset(entries[i].cell)]; }
+  float& value(int64 i) const { return values[lattice.offset(entries[i].cell)]; }
+  bool writes(int64 i) const { return mark(i) == i && !lattice.is_wall(entries[i].cell); }
+};
+
+inline void choose_any_leader(int64 i, const Scatter& scatter) {
+  atomic_exchange(scatter.mark(i), static_cast<uint32>(i));
+}
+STIGMO_KERNEL(choose_any_leader);
+
+inline void choose_last_leader(int64 i, const Scatter& scatter) {
+  atomic_max(scatter.mark(i), static_cast<uint32>(i));
+}
+STIGMO_KERNEL(choose_last_leader);
+
+inline void set_by_leaders(int64 i, const Scatter& scatter) {
+  if (scatter.writes(i)) scatter.value(i) = scatter.entries[i].value;
+}
+STIGMO_KERNEL(set_by_leaders);
+
+inline uint32 exponent_of(float amount) { return max(bits_of(amount) >> 23 & 0xFF, 1U); }
+
+inline void scale_heaps(int64 i, const Scatter& scatter, Heap* heaps) {
+  atomic_max(heaps[scatter.mark(i)].exponent, exponent_of(scatter.entries[i].value));
+}
+STIGMO_KERNEL(scale_heaps);
+
+/// A heap's unit lies `guard_bits` below the last bit of its largest amount.
+inline double heap_unit(const Heap& heap, int32 guard_bits) {
+  return static_cast<double>(float_of(heap.exponent << 23)) * float_of((127 - 23 - guard_bits) << 23);
+}
+
+inline void add_to_heaps(int64 i, const Scatter& scatter, Heap* heaps, int32 guard_bits) {
+  Heap& heap = heaps[scatter.mark(i)];
+  atomic_add(heap.sum, static_cast<int64>(scatter.entries[i].value / heap_unit(heap, guard_bits)));
+}
+STIGMO_KERNEL(add_to_heaps);
+
+/// `overflows` counts the cells that would pass the limit, and are left as they were.
+inline void deposit_heaps(int64 i, const Scatter& scatter, const Heap* heaps, int32 guard_bits,
+                          int64* overflows) {
+  if (!scatter.writes(i)) return;
+  const auto amount = static_cast<float>(static_cast<double>(heaps[i].sum) * heap_unit(heaps[i], guard_bits));
+  const float value = scatter.value(i) + amount;
+  if (abs(value) <= value_limit) {
+    scatter.value(i) = value;
+  } else {
+    atomic_add(*overflows, 1);
+  }
+}
+STIGMO_KERNEL(deposit_heaps);
+
+}  // namespace stigmo::detail

@@ -1,0 +1,63 @@
+// Sum, minimum, maximum and digest in one pass of 4 bytes a cell. A team takes a stretch of cells: a warp
+// with its lanes side by side, or one CPU thread. It merges its totals with one atomic a word.
+#pragma once
+
+#include <stigmo/kernels/detail/field/field_view.hpp>
+#include <stigmo/kernels/detail/field/totals.hpp>
+#include <stigmo/kernels/kernel.hpp>
+
+namespace stigmo::detail {
+
+inline constexpr int32 team_size = STIGMO_ON_GPU ? 32 : 1;
+
+template <class T, class Merge>
+T merge_in_team(T value, [[maybe_unused]] const Merge& merge) {
+#if STIGMO_ON_GPU
+  for (int32 distance = 16; distance > 0; distance /= 2)
+    value = merge(value, __shfl_xor_sync(~0U, value, distance));
+#endif
+  return value;
+}
+
+/// Enough to fill a GPU, in whole warps, with no more cells each than an ExactSum takes.
+constexpr int64 totals_threads(int64 cells) {
+  const int64 for_a_small_field = min<int64>(divide_up(cells, 32), 1024);
+  return round_up(max(for_a_small_field, min(divide_up(cells, 256), max<int64>(1 << 16, cells >> 21))), 32);
+}
+
+inline void total_field(int64 thread, const FieldView& field, Rows rows, FieldTotals* totals) {
+  const float* const values = field.values + field.lattice.offset({0, rows.first});
+  const int32 width = field.lattice.width;
+  const int64 cells = int64{width} * rows.count;
+  const int64 stretch = divide_up(cells, totals_threads(cells)) * team_size;
+  const int64 start = thread / team_size * stretch;
+  const int64 end = min(start + stretch, cells);
+
+  FieldTotals part{};
+  int64 index = start + thread % team_size;
+  for (int64 x = index % width, y = index / width; index < end; index += team_size, x += team_size) {
+    if (x >= width) {
+      y += x / width;
+      x %= width;
+    }
+    part.add(int64{width} * rows.first + index, values[y * field.lattice.pitch + x]);
+  }
+
+  const auto plus = [](auto a, auto b) { return a + b; };
+  const bool leads = thread % team_size == 0 && start < end;
+  part.sum.carry();
+  for (int32 i = 0; i < ExactSum::digit_count; ++i) {
+    const int32 digit = merge_in_team(static_cast<int32>(part.sum.digits[i]), plus);
+    if (leads && digit != 0) atomic_add(totals->sum.digits[i], digit);
+  }
+  const uint64 digest = merge_in_team(part.digest, plus);
+  const uint32 max_key = merge_in_team(part.max_key, max<uint32>);
+  const uint32 inverted_min_key = merge_in_team(part.inverted_min_key, max<uint32>);
+  if (!leads) return;
+  atomic_add(totals->digest, digest);
+  atomic_max(totals->max_key, max_key);
+  atomic_max(totals->inverted_min_key, inverted_min_key);
+}
+STIGMO_KERNEL(total_field);
+
+}  // namespace stigmo::detail

@@ -1,0 +1,140 @@
+// How a small world is described to the one GPU block that runs it.
+//
+// The block copies the description to the start of its shared memory, moves the arrays that fit in behind it,
+// and then goes through the stages of a step again and again, with a barrier after each. All else stays where
+// it is, since a pointer may lead to either kind of memory.
+//
+// A rule's kernel holds no other rule. So a step with several rules is cut into visits, one for each stretch
+// of stages that need the same kernel, and takes a launch a visit, which still serves all worlds.
+#pragma once
+
+#include <stigmo/kernels/detail/rules/agents.hpp>
+#include <stigmo/kernels/detail/diffusion/stencil.hpp>
+#include <stigmo/kernels/detail/field/exact_sum.hpp>
+
+namespace stigmo::detail {
+
+/// With more, each has too few registers, and what every warp does to begin a stage weighs more.
+inline constexpr uint32 most_resident_threads = 512;
+
+/// Bytes from the start of the description.
+using Place = uint32;
+
+struct PlacedList {
+  Place first;
+  uint32 count;
+};
+
+/// Divides by multiplying, where the product of the two numbers is below 2^31.
+struct Divisor {
+  uint32 value;
+  uint32 reciprocal;
+
+  static constexpr Divisor of(uint32 value) { return {value, ((1U << 31) - 1) / value + 1}; }
+  constexpr uint32 quotient(uint32 n) const { return static_cast<uint32>(uint64{n} * reciprocal >> 31); }
+};
+
+struct ResidentField {
+  float* planes[2];  ///< the current one first, as the run begins
+  DepositTray tray;  ///< one serves all steps, since a barrier lets it be emptied at once
+  uint32* idle_tallies;
+  Rates rates;
+  int32 neighbors;
+  int32 sets;   ///< 1 if a cell rule sets it
+  int32 swaps;  ///< of its planes in a step: one for that rule, and one for diffusion
+
+  /// The current plane after `swapped` swaps of a step, counted from the start of the run.
+  float* plane(int32 step, int32 swapped = 0) const { return planes[(step * swaps + swapped) & 1]; }
+};
+
+/// A cell rule has only the Scene. In the Env, each field's key is the place of its ResidentField.
+struct ResidentRule {
+  AgentScene scene;
+  Place env;
+};
+
+struct ResidentSource {
+  const Cell* cells;
+  uint32 count;
+  float value;
+  bool holds;
+};
+
+struct ResidentStop {
+  double at_most;
+  double at_least;
+  int32 counter;
+};
+
+/// Where a block adds a field up.
+struct SumScratch {
+  ExactSum exact;
+  float warp_sums[most_resident_threads / 32];
+  float warp_magnitudes[most_resident_threads / 32];
+};
+
+struct alignas(16) Stage {
+  enum Kind : uint32 {
+    // These need their rule's kernel.
+    act,
+    act_snugly,   ///< see Quarters
+    serve_takes,  ///< from the StockRef in `detail`
+    settle,
+    admit_children,
+    // Any kernel has these.
+    clear_bids,
+    add_deposits,  ///< of a field
+    add_lodged_deposits,
+    feed_source,  ///< of a field, from a ResidentSource
+    diffuse_field,
+    diffuse_lodged,  ///< with 8 neighbors
+    diffuse_freely,  ///< the same, on a torus of whole quads without walls
+    stop_on_sum,     ///< of a field, by a ResidentStop
+    stop_on_census,  ///< of a rule, by a ResidentStop
+  };
+
+  Kind kind;
+  Place subject;
+  Place detail;
+
+  constexpr bool needs_rule() const { return kind <= admit_children; }
+};
+
+/// An array that spends a launch in shared memory.
+struct Lodger {
+  void* home;
+  Place pointer;  ///< the description's only one to it
+  Place place;
+  uint32 bytes;  ///< a multiple of 4
+  bool is_written;
+};
+
+/// The head of a description.
+struct ResidentWorld {
+  WorldClock* clock;
+  Lattice lattice;  ///< its passages stand in for those of the scenes
+  uint64* bids;
+  int32 steps;
+  PlacedList lodgers;
+  Place visits;  ///< a list of the place of each one's first stage, and then the end of the stages
+  Place sum_scratch;
+  Divisor columns;
+  Divisor quads;    ///< groups of four cells in a row
+  int32 band_rows;  ///< that a thread diffuses; the block fills it in
+};
+
+/// A block a world. It makes one visit of each step from `first_step` up to `end_step` or its own last.
+struct ResidentLaunch {
+  const uint8* descriptions;
+  const uint32* starts;  ///< of each description, and then their end: multiples of 16
+  WorldClock* outcomes;
+  int32 first_step;
+  int32 end_step;
+  int32 visit;
+  int32 visits;
+  uint32 worlds;
+  uint32 threads;
+  uint32 shared_bytes;
+};
+
+}  // namespace stigmo::detail

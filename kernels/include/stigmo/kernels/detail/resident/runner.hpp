@@ -1,0 +1,220 @@
+// The kernel in which one block runs a whole world; see residence.hpp. Each stage calls, for every agent or
+// cell, the function that a plain launch calls. For GPUs only.
+#pragma once
+
+#include <stigmo/kernels/detail/resident/fields.hpp>
+#include <stigmo/kernels/detail/rules/runners.hpp>
+#include <stigmo/kernels/detail/stages/world_stages.hpp>
+
+namespace stigmo::detail {
+
+inline void serve_in_block(const AgentScene& scene, const StockRef& stock, int32 step) {
+  float* const values = resident<ResidentField>(stock.key_.index).plane(step);
+  across_block(scene.census->slots,
+               [&](uint32 slot) { serve_takes(slot, resident_tick(step), stock.queues_, values); });
+}
+
+inline void admit_in_block(const AgentScene& scene, Tick tick) {
+  const auto born = static_cast<uint32>(min<uint64>(scene.census->born, scene.nursery.room + uint64{1}));
+  if (born == 0) return;
+  const Nursery& nursery = scene.nursery;
+  CountTree level = nursery.buckets;
+  do {
+    across_block(level.groups(), [&](uint32 group) { sum_counts(group, level); });
+    __syncthreads();
+    level = level.parent();
+  } while (level.size > 1);
+  across_block(born, [&](uint32 child) { admit_children(child, tick, nursery, scene.agents, scene.census); });
+  __syncthreads();
+  if (threadIdx.x == 0) count_children(0, tick, scene.rule, nursery, scene.census);
+  // The heads lie before the counts, and the last level is the end of those.
+  across_block(level.entries + 1 - nursery.heads, [&](uint32 entry) { nursery.heads[entry] = 0; });
+}
+
+inline void stop_in_block(const Stage& stage, int32 step) {
+  const auto& stop = resident<ResidentStop>(stage.detail);
+  Quantity quantity{nullptr, nullptr, stop.counter};
+  if (stage.kind == Stage::stop_on_sum) {
+    auto& scratch = resident<SumScratch>(resident_world().sum_scratch);
+    const float* const values = resident<ResidentField>(stage.subject).plane(step + 1);
+    if (!may_meet(stop, values, scratch)) return;
+    sum_exactly(values, scratch.exact);
+    quantity.sum = &scratch.exact;
+  } else {
+    quantity.census = resident<ResidentRule>(stage.subject).scene.census;
+  }
+  if (threadIdx.x == 0) test_stop(0, resident_tick(step), quantity, stop.at_most, stop.at_least);
+}
+
+/// The stages that no rule enters into. Out of line, they are compiled once for all the rules of a header.
+__noinline__ inline void run_common_stage(Place place, int32 step) {
+  const ResidentWorld& world = resident_world();
+  const auto& stage = resident<Stage>(place);
+  const auto& field = resident<ResidentField>(stage.subject);
+  if (stage.kind == Stage::diffuse_field) {
+    field.neighbors == 4 ? diffuse_in_block<4, true, false>(field, step)
+                         : diffuse_in_block<8, true, false>(field, step);
+  } else if (stage.kind == Stage::diffuse_lodged) {
+    diffuse_in_block<8, true, true>(field, step);
+  } else if (stage.kind == Stage::add_deposits) {
+    empty_tray<false>(field, step);
+  } else if (stage.kind == Stage::clear_bids) {
+    if (step % steps_in_round == 0)
+      across_block(resident_quads() * lane_cells, [&](uint32 cell) { world.bids[cell] = 0; });
+  } else if (stage.kind == Stage::feed_source) {
+    const auto& source = resident<ResidentSource>(stage.detail);
+    across_block(source.count, [&](uint32 index) {
+      feed_source(index, resident_tick(step), source.cells, world.lattice, source.value, source.holds,
+                  field.plane(step));
+    });
+  } else {
+    stop_in_block(stage, step);
+  }
+}
+
+/// A rule's scene and Env as a launch would be given them, in a thread's registers.
+template <class Declared, class AnyScene>
+struct ResidentArguments {
+  AnyScene scene;
+  typename Declared::EnvMembers env;
+
+  ResidentArguments(const ResidentRule& rule, int32 step)
+      : scene{rule.scene}, env{resident<typename Declared::Env>(rule.env)} {
+    scene.tick = resident_tick(step);
+    scene.lattice.passages = resident_world().lattice.passages;
+    scene.lattice.first_row = scene.lattice.absent_rows = 0;  // as they are: a strip never resides
+    for_each_member(env, [&]<class Member>(Member& member, int32 /*offset*/) {
+      if constexpr (__is_base_of(ConstFieldRef, Member)) {
+        const auto& field = resident<ResidentField>(member.key_.index);
+        member.values_ = field.plane(step);
+        if constexpr (is_same<Member, FieldRef>) {
+          member.tray_ = field.tray;
+          member.tray_.remainders = never_lodged(field.tray.remainders);
+          member.next_values_ = field.plane(step, 1);
+        }
+      }
+    });
+  }
+
+  /// Changes nothing, but tells the compiler what holds for a snug rule.
+  void make_snug() {
+    scene.assume_snug();
+    scene.tick.clock = lodged(scene.tick.clock);
+    scene.agents.words = lodged(scene.agents.words);
+    for_each_member(env, [&]<class Member>(Member& member, int32 /*offset*/) {
+      if constexpr (__is_base_of(ConstFieldRef, Member)) member.values_ = lodged(member.values_);
+      if constexpr (is_same<Member, FieldRef>) member.tray_ = lodged(member.tray_);
+    });
+  }
+};
+
+template <class Declared>
+struct ResidentAgents {
+  static void run(const Stage& stage, int32 step) {
+    const auto& rule = resident<ResidentRule>(stage.subject);
+    if (stage.kind == Stage::act_snugly) {
+      if constexpr (!takes) {
+        constexpr Quarters snug{.is_block = true, .is_snug = true};
+        constexpr Quarters snug_torus{.is_block = true, .is_snug = true, .is_torus = true};
+        rule.scene.lattice.edges == Edges::torus ? run_phase<Phase::step, snug_torus>(rule, step)
+                                                 : run_phase<Phase::step, snug>(rule, step);
+      }
+    } else if (stage.kind == Stage::act) {
+      run_phase<Phase::step>(rule, step);
+    } else if (stage.kind == Stage::settle) {
+      if constexpr (AgentRunner<Declared, Phase::settle>::exists) run_phase<Phase::settle>(rule, step);
+    } else if (stage.kind == Stage::serve_takes) {
+      if constexpr (takes) serve_in_block(rule.scene, resident<StockRef>(stage.detail), step);
+    } else if constexpr (Declared::stigmo_gives_birth) {
+      admit_in_block(rule.scene, resident_tick(step));
+    }
+  }
+
+ private:
+  static constexpr bool takes = AgentRunner<Declared, Phase::step>::takes;
+
+  template <Phase phase, Quarters quarters = Quarters{.is_block = true}>
+  static void run_phase(const ResidentRule& rule, int32 step) {
+    using Runner = AgentRunner<Declared, phase>;
+    const uint32 slots = rule.scene.census->slots;
+    if (threadIdx.x / 32 * 32 >= slots) return;
+    ResidentArguments<Declared, AgentScene> arguments{rule, step};
+    arguments.scene.bids = never_lodged(arguments.scene.bids);
+    arguments.scene.has_fine_positions = false;  // as it is: such a world takes plain launches
+    if constexpr (quarters.is_snug) arguments.make_snug();
+    if constexpr (quarters.is_torus) {
+      arguments.scene.across.period = arguments.scene.across.length;
+      arguments.scene.down.period = arguments.scene.down.length;
+    }
+    const AgentScene& scene = arguments.scene;
+    const int64 tick = scene.tick.number();
+    Counts counts{};
+    const auto env = Runner::with_notes(arguments.env);
+    typename Runner::Record next{};
+    if (threadIdx.x < slots) next = Runner::load(scene.agents, threadIdx.x);
+    across_block(slots, [&](uint32 slot) {
+      const auto record = next;  // loaded while the last one ran
+      if (slot + blockDim.x < slots) next = Runner::load(scene.agents, slot + blockDim.x);
+      Runner::template run<quarters>(scene, env, tick, slot, record, counts);
+    });
+    Runner::add_counts_of_warp(counts, scene.census->counters);
+  }
+};
+
+template <class Declared>
+struct ResidentCells {
+  static void run(const Stage& stage, int32 step) {
+    const ResidentArguments<Declared, Scene> arguments{resident<ResidentRule>(stage.subject), step};
+    const Scene& scene = arguments.scene;
+    const int64 tick = scene.tick.number();
+    const Divisor columns = resident_world().columns;
+    across_block(scene.lattice.width * scene.lattice.height, [&](uint32 index) {
+      const uint32 y = columns.quotient(index);
+      const Cell cell{static_cast<int32>(index - y * columns.value), static_cast<int32>(y)};
+      CellRunner<Declared>::run(scene, arguments.env, tick, cell);
+    });
+  }
+};
+
+/// `RuleStages` is one of the two above. What lodges in shared memory moves once each way in a launch.
+template <class RuleStages>
+struct ResidentRunner {
+  static void run_block(const ResidentLaunch& launch) {
+    move_in(launch);
+    const ResidentWorld& world = resident_world();
+    const Place* const visit = &resident<Place>(world.visits) + launch.visit;
+#pragma unroll 1
+    for (int32 step = launch.first_step; step < min(launch.end_step, world.steps); ++step) {
+      if (resident_tick(step).is_halted()) break;
+#pragma unroll 1
+      for (Place place = visit[0], end = visit[1]; place < end; place += sizeof(Stage)) {
+        run_stage(place, step);
+        __syncthreads();
+      }
+      const int32 in_round = resident_tick(step).offset + 1;
+      if ((in_round == steps_in_round || step + 1 == world.steps) && launch.visit + 1 == launch.visits) {
+        if (threadIdx.x == 0) end_round(0, world.clock, in_round);
+        __syncthreads();
+      }
+    }
+    move_out(launch);
+  }
+
+ private:
+  /// The stages that cost most have a shorter form for shared memory.
+  static void run_stage(Place place, int32 step) {
+    const auto& stage = resident<Stage>(place);
+    const auto& field = resident<ResidentField>(stage.subject);
+    if (stage.needs_rule()) {
+      RuleStages::run(stage, step);
+    } else if (stage.kind == Stage::add_lodged_deposits) {
+      empty_tray<true>(field, step);
+    } else if (stage.kind == Stage::diffuse_freely) {
+      diffuse_in_block<8, false, true>(field, step);
+    } else {
+      run_common_stage(place, step);
+    }
+  }
+};
+
+}  // namespace stigmo::detail

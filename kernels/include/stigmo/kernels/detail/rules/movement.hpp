@@ -1,0 +1,124 @@
+// Positions and straight paths on a lattice.
+#pragma once
+
+#include <stigmo/kernels/detail/rules/agents.hpp>
+
+namespace stigmo::detail {
+
+/// A point brought onto the grid.
+struct Spot {
+  float x;
+  float y;
+  bool exists;  ///< false beyond a closed edge
+
+  Cell cell() const { return {static_cast<int32>(x), static_cast<int32>(y)}; }
+};
+
+/// Whether 0 ≤ at < length. Negative floats have large bits, so one comparison does.
+inline bool lies_on(WorldAxis axis, float at) { return bits_of(at) < bits_of(axis.length); }
+
+/// Brings a coordinate one lap nearer to the grid, unless it is on it. There is no branch, since on a small
+/// torus some thread of every warp crosses an edge.
+inline float wrapped_once(WorldAxis axis, float at) {
+  const float raised = at < 0 ? at + axis.period : at;
+  float wrapped = raised >= axis.length ? raised - axis.period : raised;
+#if STIGMO_ON_GPU
+  asm volatile("" : "+f"(wrapped));  // keeps this from being moved behind a branch, which would cost more
+#endif
+  return wrapped;
+}
+
+/// The point must be within the scene's reach of the grid, or else the result means nothing.
+inline Spot spot_at(const Scene& scene, float x, float y) {
+  // A CPU guesses this right, and need not wait for the answer.
+  if (!STIGMO_ON_GPU && lies_on(scene.across, x) && lies_on(scene.down, y)) [[likely]]
+    return {x, y, true};
+  int32 lap = 0;
+  STIGMO_ROLLED
+  do {
+    x = wrapped_once(scene.across, x);
+    y = wrapped_once(scene.down, y);
+  } while (++lap < scene.laps);
+  return {x, y, lies_on(scene.across, x) && lies_on(scene.down, y)};
+}
+
+/// How many cells lie between two coordinates, the second of which may be beyond a joined end. It counts as
+/// in the cell where it lands, whatever the rounding.
+inline int32 cells_between(WorldAxis axis, float from, float to) {
+  int32 cells = -static_cast<int32>(from);
+  for (; to < 0; to += axis.length) cells -= static_cast<int32>(axis.length);
+  for (; to >= axis.length; to -= axis.length) cells += static_cast<int32>(axis.length);
+  return cells + static_cast<int32>(to);
+}
+
+/// The larger of |a| and |b|, or a NaN if either is one.
+inline float larger_size(float a, float b) {
+#if STIGMO_ON_GPU && __CUDA_ARCH__ >= 800
+  float larger;
+  asm("max.NaN.f32 %0, %1, %2;" : "=f"(larger) : "f"(abs(a)), "f"(abs(b)));
+  return larger;
+#else
+  return float_of(max(bits_of(abs(a)), bits_of(abs(b))));
+#endif
+}
+
+/// The k of the neighbor at (dx, dy).
+constexpr int32 neighbor_at(int32 dx, int32 dy) { return dy == 0 ? 2 - 2 * dx : dy > 0 ? 2 - dx : 6 + dx; }
+
+/// Whether no wall lies on the way from (x, y) by (dx, dy). A path exactly through a corner passes
+/// where diffusion does: unless both cells beside it are walls.
+inline bool is_path_open(const Scene& scene, float x, float y, float dx, float dy) {
+  const Lattice& lattice = scene.lattice;
+  Cell cell{static_cast<int32>(x), static_cast<int32>(y)};
+  Cell left{cells_between(scene.across, x, x + dx), cells_between(scene.down, y, y + dy)};
+  const Cell sign{left.x < 0 ? -1 : 1, left.y < 0 ? -1 : 1};
+  // How far the path has run along each axis when it next crosses a line of the grid.
+  float run_x = sign.x > 0 ? floor(x) + 1 - x : x - floor(x);
+  float run_y = sign.y > 0 ? floor(y) + 1 - y : y - floor(y);
+  while (left.x != 0 || left.y != 0) {
+    const float time_x = run_x * abs(dy);
+    const float time_y = run_y * abs(dx);
+    const int32 step_x = left.x != 0 && (left.y == 0 || time_x <= time_y) ? sign.x : 0;
+    const int32 step_y = left.y != 0 && (left.x == 0 || time_y <= time_x) ? sign.y : 0;
+    const int32 k = neighbor_at(step_x, step_y);
+    const uint32 open = lattice.open_neighbors(cell);
+    if ((open >> k & 1) == 0) return false;
+    // With one cell beside it open, a diagonal is open if its end is. So most moves load one byte.
+    if (max(left.x * sign.x, left.y * sign.y) == 1) return (open >> neighbor_at(left.x, left.y) & 1) != 0;
+    cell = lattice.neighbor(cell, k);
+    left = {left.x - step_x, left.y - step_y};
+    if (step_x != 0) run_x += 1;
+    if (step_y != 0) run_y += 1;
+  }
+  return true;
+}
+
+/// How far a coordinate has really gone when adding `by`, with rounding and wrapping, took it from `from` to
+/// `to`.
+inline float distance_gone(float from, float by, float to) {
+  const float laps = Nearest::to(to - (from + by), 1).value;  // in cells, so a whole number
+  return (to - laps) - from;
+}
+
+/// The distance from a positive float32 to the next lower one.
+inline float spacing_below(float at) { return at - float_of(max(bits_of(at), 1U) - 1); }
+
+/// Rounding changes a position by up to half the spacing, which is 1% of a move of this many spacings.
+inline constexpr float min_spacings_in_move = 50;
+
+/// Whether rounding can change a move by more than 1% at such a coordinate. It leaves whole cells as they
+/// are.
+inline bool is_too_short(float length, float at) {
+  return length < min_spacings_in_move * spacing_below(at) && length != floor(length);
+}
+
+/// The shorter way from one coordinate to another, which may lie any number of laps beyond a joined end.
+inline float shorter_way(WorldAxis axis, float per_length, float from, float to) {
+  const float way = to - from;
+  if (abs(way) <= axis.length / 2) return way;
+  const float other = way < 0 ? way + axis.period : way - axis.period;
+  return abs(other) <= axis.length / 2 ? other
+                                       : fma(-Nearest::to(way, per_length).value, axis.period, way);
+}
+
+}  // namespace stigmo::detail

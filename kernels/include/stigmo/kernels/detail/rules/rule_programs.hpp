@@ -1,0 +1,76 @@
+// Makes a RuleCode of a declared rule: how its kernels are launched on each kind of engine. For the host
+// only.
+#pragma once
+
+#include <stigmo/kernels/detail/rules/runners.hpp>
+
+namespace stigmo::detail {
+
+/// `Entries::names` are the kernels', by phase.
+template <class Declared, class Entries, Phase phase>
+constexpr AgentProgram agent_program(const GpuCode& code) {
+  using Runner = AgentRunner<Declared, phase>;
+  using Launch = RuleLaunch<AgentScene>;
+  if constexpr (Runner::exists) {
+    constexpr auto plan_gpu = [](const Launch& launch, const GpuLimits& /*limits*/) {
+      const auto blocks = static_cast<uint32>(divide_up(launch.scene.most_slots, rule_block_threads));
+      const bool is_snug = Runner::may_be_snug && launch.scene.is_snug();
+      return GpuLaunch{is_snug ? Entries::snug : Entries::names[static_cast<int32>(phase)], blocks,
+                       rule_block_threads};
+    };
+    constexpr auto plan_cpu = [](const Launch& launch, int32 threads) {
+      return min<int64>(divide_up(launch.scene.most_slots, 1024), 8 * threads);
+    };
+    return make_program<Launch, plan_gpu, plan_cpu, Runner::run_part>(
+        Entries::names[static_cast<int32>(phase)], code);
+  } else {
+    return {};
+  }
+}
+
+template <class Declared, class Entries>
+constexpr RuleCode described(const char* name, const GpuCode& code) {
+  constexpr auto plan_resident = [](const void* arguments, const GpuLimits& /*limits*/) {
+    const auto& launch = *static_cast<const ResidentLaunch*>(arguments);
+    return GpuLaunch{Entries::resident, launch.worlds, launch.threads, launch.shared_bytes};
+  };
+  RuleCode rule{};
+  rule.name = name;
+  rule.state = layout_of<typename Declared::StateMembers>;
+  rule.env = layout_of<typename Declared::EnvMembers>;
+  rule.reach = evaluate<typename Declared::Reach, double>;
+  rule.claims = evaluate<typename Declared::Claims, bool>;
+  rule.gives_birth = Declared::stigmo_gives_birth;
+  rule.env_bytes = sizeof(typename Declared::Env);
+  rule.resident = {{Entries::resident, &code, plan_resident, nullptr, nullptr}};
+  return rule;
+}
+
+template <class Declared, class Entries>
+constexpr RuleCode agent_code(const char* name, const GpuCode& code) {
+  RuleCode rule = described<Declared, Entries>(name, code);
+  rule.start = agent_program<Declared, Entries, Phase::start>(code);
+  rule.step = agent_program<Declared, Entries, Phase::step>(code);
+  rule.settle = agent_program<Declared, Entries, Phase::settle>(code);
+  return rule;
+}
+
+template <class Declared, class Entries>
+constexpr RuleCode cell_code(const char* name, const GpuCode& code) {
+  using Launch = RuleLaunch<Scene>;
+  constexpr auto plan_gpu = [](const Launch& launch, const GpuLimits& /*limits*/) {
+    const int64 cells = int64{launch.scene.lattice.width} * launch.scene.rows.count;
+    return GpuLaunch{Entries::names[0], static_cast<uint32>(divide_up(cells, rule_block_threads)),
+                     rule_block_threads};
+  };
+  constexpr auto plan_cpu = [](const Launch& launch, int32 threads) {
+    const int32 rows = launch.scene.rows.count;
+    return min<int64>(divide_up(int64{launch.scene.lattice.width} * rows, 8192), min(rows, 8 * threads));
+  };
+  RuleCode rule = described<Declared, Entries>(name, code);
+  rule.cell_step =
+      make_program<Launch, plan_gpu, plan_cpu, CellRunner<Declared>::run_part>(Entries::names[0], code);
+  return rule;
+}
+
+}  // namespace stigmo::detail

@@ -1,0 +1,270 @@
+// The kernels around a rule. `run` is one agent's or one cell's part, the same on every engine; it reaches
+// memory only through the scene and the Env, so those may point anywhere.
+#pragma once
+
+#include <stigmo/kernels/detail/rules/declaration.hpp>
+#include <stigmo/kernels/kernel.hpp>
+#if !STIGMO_ON_GPU
+#include <stigmo/kernels/detail/rules/rule_guard.hpp>
+#endif
+
+namespace stigmo::detail {
+
+inline constexpr uint32 rule_block_threads = 256;
+
+template <class Declared, Phase phase>
+struct AgentRunner {
+  using Rule = typename Declared::Type;
+  using Env = typename Declared::Env;
+  using StateTypes = typename Declared::StateMembers::StigmoTypes;
+  using EnvTypes = typename Declared::EnvMembers::StigmoTypes;
+  using Columns = AgentColumns;
+
+  static constexpr int32 counters = EnvTypes::template count_of<MemberType::counter>;
+  static constexpr bool takes = EnvTypes::template count_of<MemberType::stock> > 0;
+  static constexpr bool contests = Declared::stigmo_may_claim || takes;
+  static constexpr bool may_be_snug = phase == Phase::step && !takes;
+  static constexpr bool has_start = requires { &Rule::start; };
+  static constexpr bool has_settle = requires { &Rule::settle; };
+  static constexpr bool exists = phase == Phase::step || (phase == Phase::start ? has_start : has_settle);
+
+  static_assert(contests == has_settle,
+                "a rule has a settle function if, and only if, it has a StockRef or claims()");
+  static_assert(Words<Rule>::count <= most_state_words, "an agent's state has at most 128 bytes");
+  static_assert(StateTypes::template count_of<MemberType::real, MemberType::integer, MemberType::flag> ==
+                    StateTypes::count,
+                "fields and counters belong in the rule's Env");
+
+  /// A slot's words, but for the ID.
+  struct Record {
+    uint32 x;
+    uint32 y;
+    Words<Rule> state;
+  };
+
+  static Record load(const Columns& agents, uint32 slot) {
+    Record record{agents.at(Columns::x, slot), agents.at(Columns::y, slot), {}};
+    for (int32 k = 0; k < Words<Rule>::count; ++k)
+      record.state.words[k] = agents.at(Columns::state + k, slot);
+    return record;
+  }
+
+  /// The Env as `run` needs it. At the start nothing is deposited, and a strip has no trays yet.
+  static typename Declared::EnvMembers with_notes(const Env& env) {
+    typename Declared::EnvMembers members{env};
+    for_each_member(members, [&]<class Member>(Member& member, int32 /*offset*/) {
+      if constexpr (is_same<Member, FieldRef> && phase != Phase::start)
+        member.tray_.usual = member.tray_.note->usual;
+    });
+    return members;
+  }
+
+  template <Quarters quarters = Quarters{}>
+  static void run(const AgentScene& scene, const Env& env, int64 tick, uint32 slot, const Record& old,
+                  Counts& counts) {
+    if (old.x == Columns::vacant) return;
+    Rule agent;
+    copy_bytes(agent, old.state, sizeof agent);
+    Self me{scene, traits(), tick, slot, float_of(old.x), float_of(old.y), counts};
+    me.quarters_ = quarters;
+    if constexpr (phase == Phase::start) {
+      agent.start(static_cast<const Self&>(me), env);
+    } else if constexpr (phase == Phase::step) {
+      agent.step(me, env);
+      if (scene.bids) me.stand_ground();
+      if (contests && scene.pending.claims) me.pause();
+    } else {
+      me.resume();
+      agent.settle(me, env);
+    }
+    const Words<Rule> state = me.words_of(agent);
+    if (me.is_dead_ && !me.is_at_fault()) {  // one that is at fault stays, so that the error can show it
+      vacate(scene, slot);
+    } else {
+      me.for_each_float(state, [&](float value, uint32 /*word*/) { me.expect_finite(value); });
+      store(scene.agents, slot, old, me, state);
+    }
+    if (!me.has_worse_than(scene.min_ignored_remark)) [[likely]]
+      return;
+    if (!me.is_at_fault()) return me.count_rounding();
+    me.for_each_float(
+        state, [&](float value, uint32 word) { me.require_finite(value, Misdeed::state_not_finite, word); });
+    me.report_fault();
+  }
+
+#if STIGMO_ON_GPU
+  /// A thread an agent, which moves 8 bytes and its state in, and what it changes out. Sorting keeps a
+  /// block's agents close on the grid, so that they share cache lines. Blocks go up the grid, against the way
+  /// of the passes before and after them, so each kernel begins with what the last has left in the L2 cache.
+  template <bool is_snug = false>
+  static void run_block(const RuleLaunch<AgentScene, Env>& launch) {
+    if constexpr (exists && (may_be_snug || !is_snug)) {
+      AgentScene scene = launch.scene;
+      if (is_snug) scene.assume_snug();
+      const uint32 slot = (gridDim.x - 1 - blockIdx.x) * rule_block_threads + threadIdx.x;
+      const uint32 slots = scene.census->slots;
+      const int64 tick = scene.tick.number();
+      const bool is_halted = phase != Phase::start && scene.tick.is_halted();
+      const Record record = slot < scene.most_slots ? load(scene.agents, slot) : Record{};
+      const Env env = with_notes(launch.env);
+      __syncwarp();  // keeps all these loads under way at once, and not some behind a test of others
+      Counts counts{};
+      if (slot < slots && !is_halted)
+        run<Quarters{.is_snug = is_snug}>(scene, env, tick, slot, record, counts);
+      if constexpr (counters > 0) add_counts_of_block(counts, *scene.census);
+    }
+  }
+
+  static void add_counts_of_warp(const Counts& counts, int64* totals) {
+    for (int32 k = 0; k < counters; ++k) {
+      auto sum = static_cast<long long>(counts.values[k]);
+      if (!__any_sync(~0U, sum != 0)) continue;
+      for (int32 lanes = 16; lanes > 0; lanes /= 2) sum += __shfl_down_sync(~0U, sum, lanes);
+      if (threadIdx.x % 32 == 0) atomic_add(totals[k], sum);
+    }
+  }
+
+  /// An atomic a warp, all to one address, would take longer than most rules.
+  static void add_counts_of_block(const Counts& counts, Census& census) {
+    __shared__ int64 totals[most_counters];
+    const uint32 k = threadIdx.x;
+    if (k < counters) totals[k] = 0;
+    __syncthreads();
+    add_counts_of_warp(counts, totals);
+    __syncthreads();
+    if (k < counters && totals[k] != 0) atomic_add(census.counters[k], totals[k]);
+  }
+#else
+  static void run_part(const RuleLaunch<AgentScene>& launch, int64 part, int64 parts) {
+    const AgentScene& scene = launch.scene;
+    const int64 slots = scene.census->slots;
+    scene.guard->run(
+        {scene, &scene.agents, phase, &launch, run_slots, slots * part / parts, slots * (part + 1) / parts});
+  }
+
+  static void run_slots(const void* arguments, int64 first, int64 end, volatile int64& progress) {
+    const auto& launch = *static_cast<const RuleLaunch<AgentScene>*>(arguments);
+    run_natively([&launch, first, end, &progress] {
+      const AgentScene scene = launch.scene;  // local copies, which no store can alias
+      Env given;
+      copy_bytes(given, launch.env, sizeof given);
+      const Env env = with_notes(given);
+      const int64 tick = scene.tick.number();
+      Counts counts{};
+      for (auto slot = static_cast<uint32>(first), last = static_cast<uint32>(end); slot < last; ++slot) {
+        mark_progress(progress, slot);
+        run(scene, env, tick, slot, load(scene.agents, slot), counts);
+      }
+      for (int32 k = 0; k < counters; ++k) atomic_add(scene.census->counters[k], counts.values[k]);
+    });
+  }
+#endif
+
+ private:
+  static AgentTraits traits() {
+    typename Declared::StateMembers members{};
+    uint32 float_words = 0;
+    for_each_member(members, [&]<class Member>(Member& /*member*/, int32 offset) {
+      if constexpr (is_same<Member, float>) float_words |= 1U << offset / 4;
+    });
+    return {phase,
+            Declared::stigmo_may_claim,
+            Declared::stigmo_gives_birth ? &type_tag<Rule> : nullptr,
+            counters,
+            EnvTypes::template count_of<MemberType::field>,
+            float_words};
+  }
+
+  /// A word that the rule never changes is seen to be equal at compile time, and is not written. In shared
+  /// memory, writing it costs less than comparing.
+  static void store(const Columns& agents, uint32 slot, const Record& old, const Self& me,
+                    const Words<Rule>& state) {
+    const auto update = [&](int32 column, uint32 before, uint32 after) {
+      if ((me.quarters_.is_block && me.quarters_.is_snug) || !is_always_true(before == after))
+        agents.at(column, slot) = after;
+    };
+    update(Columns::x, old.x, bits_of(me.x()));
+    update(Columns::y, old.y, bits_of(me.y()));
+    for (int32 k = 0; k < Words<Rule>::count; ++k)
+      update(Columns::state + k, old.state.words[k], state.words[k]);
+  }
+
+  /// On a CPU a store costs less than a branch that is hard to predict.
+  static bool is_always_true(bool condition) {
+#if STIGMO_ON_GPU
+    return condition;
+#else
+    return __builtin_constant_p(condition) && condition;
+#endif
+  }
+
+  static void vacate(const AgentScene& scene, uint32 slot) {
+    scene.agents.at(Columns::x, slot) = Columns::vacant;
+    const uint32 earlier = atomic_add(scene.census->vacated, 1);
+    if (Declared::stigmo_gives_birth) scene.nursery.vacancies[earlier] = slot;
+  }
+};
+
+template <class Declared>
+struct CellRunner {
+  using Rule = typename Declared::Type;
+  using Env = typename Declared::Env;
+
+  static_assert(
+      __is_empty(Rule) && !Declared::stigmo_may_claim && !Declared::stigmo_gives_birth &&
+          Declared::EnvMembers::StigmoTypes::template count_of<MemberType::stock, MemberType::counter> == 0,
+      "a cell rule has no state, stocks, counters, claims or births");
+
+  static void run(const Scene& scene, const Env& env, int64 tick, Cell cell) {
+    CellSelf here{scene, tick, cell};
+    typename Declared::EnvMembers members{env};
+    for_each_member(members, [&]<class Member>(Member& member, int32 /*offset*/) {
+      if constexpr (is_same<Member, FieldRef>) member.next_values_[here.offset_of(cell)] = here.sense(member);
+    });
+    if (!scene.lattice.is_wall(cell)) Rule{}.step(here, env);
+    if (here.is_at_fault()) [[unlikely]]
+      here.report_fault();
+  }
+
+#if STIGMO_ON_GPU
+  /// A thread a cell, along the rows. A cell moves 4 bytes for each field read and 4 for each one set.
+  static void run_block(const RuleLaunch<Scene, Env>& launch) {
+    const Scene& scene = launch.scene;
+    int64 x = int64{blockIdx.x} * rule_block_threads + threadIdx.x;
+    const int64 y = split_index(x, scene.lattice.width);
+    if (y >= scene.rows.count || scene.tick.is_halted()) return;
+    run(scene, launch.env, scene.tick.number(),
+        {static_cast<int32>(x), scene.rows.at(static_cast<int32>(y), scene.lattice.height)});
+  }
+#else
+  static void run_part(const RuleLaunch<Scene>& launch, int64 part, int64 parts) {
+    const Scene& scene = launch.scene;
+    const auto first_cell = [&](int64 of_part) {
+      return scene.rows.count * of_part / parts * scene.lattice.width;
+    };
+    scene.guard->run(
+        {scene, nullptr, Phase::step, &launch, run_cells, first_cell(part), first_cell(part + 1)});
+  }
+
+  static void run_cells(const void* arguments, int64 first, int64 end, volatile int64& progress) {
+    const auto& launch = *static_cast<const RuleLaunch<Scene>*>(arguments);
+    run_natively([&launch, first, end, &progress] {
+      const Scene scene = launch.scene;
+      Env env;
+      copy_bytes(env, launch.env, sizeof env);
+      const int64 tick = scene.tick.number();
+      const int64 width = scene.lattice.width;
+      for (int64 row = first / width; row * width < end; ++row) {
+        const int32 y = scene.rows.at(static_cast<int32>(row), scene.lattice.height);
+        const auto last = static_cast<int32>(min(end - row * width, width));
+        for (auto x = static_cast<int32>(max<int64>(first - row * width, 0)); x < last; ++x) {
+          mark_progress(progress, row * width + x);
+          run(scene, env, tick, {x, y});
+        }
+      }
+    });
+  }
+#endif
+};
+
+}  // namespace stigmo::detail

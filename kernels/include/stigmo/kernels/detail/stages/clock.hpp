@@ -1,0 +1,64 @@
+// A world's time, kept on its device so that the host can queue steps without knowing how they turn out.
+//
+// Steps are queued in rounds. A launch knows only its step's offset in the round, so the launches of one
+// round are like those of the next. Once the clock is halted, whatever is still queued does nothing.
+#pragma once
+
+#include <stigmo/kernels/atomics.hpp>
+#include <stigmo/kernels/detail/rules/fault.hpp>
+
+namespace stigmo::detail {
+
+inline constexpr int32 steps_in_round = 32;
+
+/// What `halted` is when a split world pauses to make room. A stop or a fault makes it 1.
+inline constexpr uint32 halted_for_room = 2;
+
+/// What rules do that rounding can spoil without any error, so that a run warns of it.
+enum Rounded : int32 { rounded_moves, rounded_deposits, rounded_kinds };
+
+struct WorldClock {
+  int64 steps;   ///< taken before this round; once stopped, in all
+  uint64 fault;  ///< packed, or 0
+  uint32 halted;
+  int32 faulty_offset;  ///< of the step that has the fault
+  uint32 is_cut_short;  ///< undefined behavior has left that step unfinished
+  /// By kind: 0, or 1 more than the index of a population whose results rounding has spoiled.
+  uint32 rounded[rounded_kinds];
+  /// By offset: not 0 if that step does nothing. Each step reads a word of its own, so a fault can end the
+  /// run after its step without racing with the rest of that step.
+  uint32 skips[steps_in_round + 1];
+
+  /// Steps from `offset` on will do nothing.
+  void skip_from(int32 offset) {
+    STIGMO_ROLLED
+    for (; offset <= steps_in_round; ++offset) store_racing(skips[offset], 1U);
+  }
+  void halt(uint32 reason) {
+    halted = reason;
+    skip_from(0);
+  }
+  /// Between rounds: the steps whose results the world holds.
+  constexpr int64 steps_taken() const {
+    return fault == 0 ? steps : steps + faulty_offset + 1 - is_cut_short;
+  }
+};
+
+/// One step of a round.
+struct Tick {
+  WorldClock* clock;
+  int32 offset;
+  bool is_muted;  ///< for ghosts, whose faults are their own strip's to report
+
+  bool is_halted() const { return clock->skips[offset] != 0; }
+  /// The steps before this one.
+  int64 number() const { return clock->steps + offset; }
+  /// Ends the run after this step.
+  void report(Fault fault) const {
+    if (is_muted || atomic_max(clock->fault, fault.packed()) != 0) return;
+    clock->faulty_offset = offset;
+    clock->skip_from(offset + 1);
+  }
+};
+
+}  // namespace stigmo::detail

@@ -1,0 +1,184 @@
+// The parts of a world's step that no rule enters into, each a function of an index. A launch gives every
+// index a thread, and a block that runs a whole world loops over them.
+#pragma once
+
+#include <stigmo/kernels/detail/rules/agents.hpp>
+#include <stigmo/kernels/detail/stages/deposits.hpp>
+#include <stigmo/kernels/detail/field/exact_sum.hpp>
+#include <stigmo/kernels/kernel.hpp>
+
+namespace stigmo::detail {
+
+// Contests.
+
+/// By slot: the first to reach a cell serves all who are in line for it.
+inline void serve_takes(int64 slot, Tick tick, const TakeQueues& queues, float* values) {
+  const int64 opened = queues.takes[slot].opened;
+  if (opened == 0 || tick.is_halted()) return;
+  queues.takes[slot].opened = 0;
+  serve(queues.heads[opened - 1], values[opened - 1]);
+}
+
+// Deposits and sources.
+
+struct alignas(16) PatchWords {
+  uint32 words[patch_side];
+
+  bool is_empty() const { return (words[0] | words[1] | words[2] | words[3]) == 0; }
+};
+
+/// By patch: adds this step's deposits to the field, and prepares the tray of the next step. If diffusion
+/// will read the tallies, patches without remainders are left to it, and move a byte a cell here.
+inline void add_deposits(int64 patch, Tick tick, const DepositTray& tray, const DepositTray& next,
+                         float* values, int64 pitch, bool diffusion_reads_tallies) {
+  const bool is_marked = tray.marks[patch] != 0;
+  if (tick.is_halted()) return;
+  reinterpret_cast<PatchWords*>(next.tallies)[patch] = {};
+  if (patch == 0) *next.note = tray.note->next();
+  if (!is_marked &&
+      (diffusion_reads_tallies || reinterpret_cast<const PatchWords*>(tray.tallies)[patch].is_empty()))
+    return;
+  const int64 along = patch * patch_side;  // as if all rows of patches were one
+  empty_patch(tray, patch, values + along + along / pitch * pitch * (patch_side - 1), pitch);
+}
+
+inline void feed_source(int64 index, Tick tick, const Cell* cells, const Lattice& lattice, float value,
+                        bool holds, float* values) {
+  if (tick.is_halted() || !lattice.holds(cells[index].y) || lattice.is_wall(cells[index])) return;
+  float& fed = values[lattice.offset(cells[index])];
+  fed = holds ? value : fed + value;
+}
+
+// Births.
+
+inline void sum_counts(int64 group, const CountTree& level) { level.sum_group(group); }
+
+inline bool has_room(const Census& census, const Nursery& nursery) {
+  return census.living() + census.born <= nursery.room;
+}
+
+/// By child: gives it a slot and an ID.
+inline void admit_children(int64 index, Tick tick, const Nursery& nursery, const AgentColumns& agents,
+                           const Census* census) {
+  if (index >= static_cast<int64>(census->born) || !has_room(*census, nursery) || tick.is_halted()) return;
+  const auto child = static_cast<uint32>(index);
+  const uint32 vacated = census->vacated;
+  const uint32 slot =
+      child < vacated ? nursery.vacancies[vacated - 1 - child] : census->slots + child - vacated;
+  const uint64 id = census->next_id + nursery.rank_of(child);
+  nursery.children.at(AgentColumns::id_low, child) = static_cast<uint32>(id);
+  nursery.children.at(AgentColumns::id_high, child) = static_cast<uint32>(id >> 32);
+  agents.copy(slot, nursery.children, child);
+}
+
+inline void count_children(int64 /*once*/, Tick tick, int32 population, const Nursery& nursery,
+                           Census* census) {
+  if (tick.is_halted()) return;
+  if (has_room(*census, nursery) && census->next_id + census->born <= uint64{1} << id_bits) {
+    const auto born = static_cast<uint32>(census->born);
+    const uint32 refilled = min(born, census->vacated);
+    census->vacated -= refilled;
+    census->slots += born - refilled;
+    census->next_id += born;
+  } else {
+    tick.report({population, 0, Fault::code_of(Misdeed::no_room)});
+  }
+  census->born = 0;
+}
+
+// Sorting by place, so that agents that run together touch the same cache lines.
+
+/// Bins of 16 × 16 cells, numbered down the columns of bands 64 rows high. So any stretch of a few bins is
+/// nearly square, and long stretches sweep the grid from the top.
+struct Bins {
+  static constexpr int32 band_rows = 64;
+
+  CountTree counts;
+  int32 columns;
+  Rows rows;  ///< the last of which stands for all others
+
+  static constexpr Bins over(int32 width, Rows rows, uint32* entries) {
+    const int32 columns = (width + 15) / 16;
+    return {{entries, divide_up(rows.count, band_rows) * columns * 4}, columns, rows};
+  }
+  constexpr uint32 first_of_band(int64 band) const { return static_cast<uint32>(band) * columns * 4; }
+  constexpr uint32 of(Cell cell) const {
+    const uint32 y = min<uint32>(cell.y - rows.first, rows.count - 1);
+    return first_of_band(y / band_rows) + (cell.x >> 4) * 4 + (y >> 4 & 3);
+  }
+};
+
+/// By slot: notes the agent's place within its bin.
+inline void count_bins(int64 slot, const AgentColumns& agents, const Census* census, const Bins& bins,
+                       uint32* places) {
+  if (slot >= census->slots || agents.is_vacant(slot)) return;
+  const uint32 bin = bins.of(agents.cell(slot));
+  const Peers peers{bin};
+  const uint32 first = peers.earlier() == 0 ? atomic_add(bins.counts.entries[bin], peers.count()) : 0;
+  places[slot] = peers.from_first(first) + peers.earlier();
+}
+
+/// By slot: moves the agent, 12 bytes and its state each way, and leaves the dead behind.
+inline void move_to_bins(int64 slot, const AgentColumns& agents, const Census* census, const Bins& bins,
+                         const uint32* places, const AgentColumns& sorted) {
+  if (slot >= census->slots || agents.is_vacant(slot)) return;
+  sorted.copy(bins.counts.before(bins.of(agents.cell(slot))) + places[slot], agents, slot);
+}
+
+inline void forget_vacancies(int64 /*once*/, Census* census) {
+  census->slots -= census->vacated;
+  census->vacated = 0;
+}
+
+// The clock.
+
+/// A field's sum if `sum` is given; otherwise a counter of the census, or with `counter` below 0 its count.
+struct Quantity {
+  const ExactSum* sum;
+  const Census* census;
+  int32 counter;
+};
+
+inline void test_stop(int64 /*once*/, Tick tick, const Quantity& quantity, double at_most, double at_least) {
+  if (tick.is_halted() || tick.clock->fault != 0) return;
+  const Census* census = quantity.census;
+  const double value =
+      quantity.sum
+          ? quantity.sum->rounded()
+          : static_cast<double>(quantity.counter < 0 ? census->living() : census->counters[quantity.counter]);
+  if (value > at_most && value < at_least) return;
+  tick.clock->steps = tick.number() + 1;
+  tick.clock->halt(1);
+}
+
+inline void end_round(int64 /*once*/, WorldClock* clock, int64 steps) {
+  if (clock->fault != 0) clock->halt(1);
+  if (clock->halted == 0) clock->steps += steps;
+}
+
+inline void set_clock(int64 /*once*/, WorldClock* clock, const WorldClock& time) { *clock = time; }
+
+// Digests.
+
+/// The bits of each word of a rule's state that belong to a member, and not to padding.
+struct StateMasks {
+  uint32 words[most_state_words + remainder_columns];
+};
+
+/// Thread i of `threads` hashes every threads-th slot.
+inline void digest_agents(int64 thread, int64 threads, const AgentColumns& agents, const Census* census,
+                          const StateMasks& masks, uint64* digest) {
+  uint64 sum = 0;
+  for (int64 slot = thread; slot < census->slots; slot += threads) {
+    if (agents.is_vacant(slot)) continue;
+    uint64 hash = derive(mix(agents.id(slot)),
+                         uint64{agents.at(AgentColumns::y, slot)} << 32 | agents.at(AgentColumns::x, slot));
+    for (int32 column = AgentColumns::state; column < agents.count; ++column) {
+      hash = derive(hash, agents.at(column, slot) & masks.words[column - AgentColumns::state]);
+    }
+    sum += hash;
+  }
+  atomic_add(*digest, sum);
+}
+
+}  // namespace stigmo::detail

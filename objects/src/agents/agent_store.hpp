@@ -1,0 +1,110 @@
+#pragma once
+
+#include <stigmo/objects/detail/field.hpp>
+#include <stigmo/objects/world_options.hpp>
+
+#include "rules/members.hpp"
+
+namespace stigmo::detail {
+
+struct SortedSlots;
+struct StateMasks;
+
+/// The columns that fine positions add to every population, by axis.
+inline constexpr const char* remainder_names[remainder_columns] = {"x_remainder", "y_remainder"};
+/// A remainder is at most half the spacing of float32 positions, or one whole spacing at a cell's far edge.
+inline constexpr float max_remainder = 0.125F;
+
+/// Memory that starts as zeros, once a task has called `clear`.
+class ZeroedBlock : public Block {
+ public:
+  ZeroedBlock() = default;
+  ZeroedBlock(Executor& executor, uint64 bytes, const std::string& purpose)
+      : Block{executor, bytes, purpose}, bytes_{bytes} {}
+
+  explicit operator bool() const { return bytes_ != 0; }
+  void clear(Device& device) const {
+    if (bytes_ != 0) device.clear(as<void>(), bytes_);
+  }
+
+ private:
+  uint64 bytes_ = 0;
+};
+
+/// A population on its engine. Between steps its whole state is the current columns and the census.
+/// The members that take a Device, and those below them, are for tasks.
+class AgentStore {
+ public:
+  /// Allocates room for `room` agents of `rule` who live in these rows of a grid.
+  AgentStore(Executor& executor, std::string name, const Rule& rule, int64 room, const FieldShape& shape,
+             Rows rows, bool has_fine_positions);
+
+  int64 room() const { return room_; }
+  /// The rule's state, and then any remainders.
+  const std::vector<PlacedMember>& members() const { return members_; }
+
+  /// Replaces all agents. Columns that the table lacks get the rule's defaults. The table has been checked.
+  void load(Device& device, const WorldSnapshot::Population& population);
+  /// Overwrites state columns, of agents that are still in the order in which they were loaded.
+  void overwrite(Device& device, const std::vector<AgentColumn>& given);
+  WorldSnapshot::Population save(Device& device) const;
+  /// A table of the agent with this ID, or an empty one.
+  AgentTable find(Device& device, uint64 id) const;
+  /// Of the stores of all the member's team.
+  PopulationSummary summarize(Device& device, const Member& member) const;
+  // Its parts, for summaries of many stores at once.
+  StateMasks state_masks() const;
+  int64 digest_threads() const { return divide_up(room_ + 1, 64); }
+  PopulationSummary summary_of(const Census& census, uint64 digest) const;
+
+  /// Before a round of `steps`: sorts the agents by place, if they have had time to stray.
+  void tidy(Device& device, int64 steps);
+  /// Slots whose agents were so far within `core` at the last sort that they cannot leave it in this round,
+  /// at `stride` rows a step.
+  SortedSlots surely_within(Rows core, int32 stride) const;
+  /// Until the next sort there are no such slots.
+  void forget_sort() { knows_sort_ = false; }
+  /// Ends a step of a rule with births.
+  void admit_children(Device& device, Tick tick, int32 population) const;
+
+  AgentColumns columns() const { return columns_in(columns_); }
+  Census* census() const { return &ledger_.as<Ledger>()->census; }
+  Nursery nursery() const;
+
+ private:
+  struct Ledger {
+    Census census;
+    uint64 digest;
+  };
+
+  AgentColumns columns_in(const Block& block) const;
+  std::vector<CounterValue> counters_of(const Census& census) const;
+  /// Host copies of the first `slots` of every column, in `words`.
+  AgentColumns read_columns(Device& device, int64 slots, std::vector<uint32>& words) const;
+  AgentTable table_of(const AgentColumns& host, const std::vector<uint32>& slots) const;
+  void write_columns(Device& device, const AgentColumns& host) const;
+  void fill_state(const AgentColumns& host, const std::vector<AgentColumn>& given) const;
+
+  std::string name_;
+  std::vector<PlacedMember> members_;
+  std::vector<std::string> counters_;
+  std::vector<uint32> default_state_;
+  int64 room_;
+  int32 width_;
+  int32 height_;
+  Rows rows_;
+  bool gives_birth_;
+  bool has_wide_ids_ = true;
+  int64 unsorted_steps_ = 0;
+  bool knows_sort_ = false;  ///< the bins tell where agents were at the last sort
+
+  Block ledger_;
+  Block columns_;
+  Block spare_columns_;  ///< children during a step, and the target of a sort between steps
+  ZeroedBlock bins_;     ///< none where sorting would not pay
+  Block births_;
+  Block slot_list_;      ///< the vacancies, and during a sort, which ends them, each agent's place in its bin
+  ZeroedBlock buckets_;  ///< the nursery's heads, then its counts
+};
+
+}  // namespace stigmo::detail

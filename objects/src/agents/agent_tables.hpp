@@ -1,0 +1,24 @@
+// Cutting tables of agents apart, and putting those of strips together.
+#pragma once
+
+#include <stigmo/engine/detail/communicator.hpp>
+#include <stigmo/objects/world_options.hpp>
+
+namespace stigmo::detail {
+
+/// As counters add up.
+inline int64 wrapping_sum(int64 a, int64 b) { return static_cast<int64>(static_cast<uint64>(a) + b); }
+
+/// The given rows, in that order. A column of one value that stands for all stays so.
+AgentTable pick_agents(const AgentTable& all, const std::vector<std::size_t>& rows);
+AgentTable agents_where(const AgentTable& all, const std::function<bool(std::size_t row)>& is_wanted);
+
+/// Both have the same columns.
+void append_agents(AgentTable& agents, const AgentTable& more);
+
+/// Inside a task: gives the audience the strips' agents in order of ID, and the counters of the whole
+/// population.
+WorldSnapshot::Population gather_agents(const Member& member, WorldSnapshot::Population own,
+                                        Member::Audience audience = Member::Audience::leaders);
+
+}  // namespace stigmo::detail

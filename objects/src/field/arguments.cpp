@@ -1,0 +1,95 @@
+#include "field/arguments.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <stigmo/engine/buffer.hpp>
+#include <stigmo/engine/launch.hpp>
+#include <stigmo/kernels/detail/field/field_kernels.hpp>
+#include <stigmo/objects/detail/warnings.hpp>
+
+namespace stigmo::detail {
+namespace {
+
+[[noreturn]] void refuse_cell(float value, int64 index, Rectangle area) {
+  refuse_value(value, fmt::format("the value for cell ({}, {})", area.x + index % area.width,
+                                  area.y + index / area.width));
+}
+
+}  // namespace
+
+void check_position_count(std::size_t count) {
+  if (count >> 31 != 0)
+    throw InputError{fmt::format("one call takes fewer than 2^31 positions, not {}", count)};
+}
+
+std::optional<int32> locate_on_axis(double at, int32 length, bool wraps) {
+  if (at >= 0 && at < length) return static_cast<int32>(at);
+  if (!wraps || !std::isfinite(at)) return std::nullopt;
+  const double wrapped = std::fmod(std::floor(at), length);
+  return static_cast<int32>(wrapped < 0 ? wrapped + length : wrapped);
+}
+
+Cell locate(const FieldShape& shape, Position position, std::size_t index) {
+  const Lattice lattice{.edges = shape.edges};
+  const auto x = locate_on_axis(position.x, shape.width, lattice.wraps_x());
+  const auto y = locate_on_axis(position.y, shape.height, lattice.wraps_y());
+  if (x && y) return {*x, *y};
+  throw InputError{
+      fmt::format("position {} is ({}, {}), which is {}", index, position.x, position.y,
+                  std::isfinite(position.x) && std::isfinite(position.y)
+                      ? fmt::format("beyond a closed edge of the {} × {} grid", shape.width, shape.height)
+                      : "not finite")};
+}
+
+void refuse_value(float value, const std::string& what) {
+  throw InputError{
+      fmt::format("{} is {}, but must be finite and at most {} in size", what, value, value_limit)};
+}
+
+void warn_of_tiny_rates(Field& field, float diffusion, float evaporation) {
+  // Each step rounds a value by up to 2^-24 of itself, which is 0.1% of a change by this share.
+  constexpr float min_precise_rate = 0x1p-14F;
+  const auto is_tiny = [](float rate) { return rate > 0 && rate < min_precise_rate; };
+  if (!is_tiny(diffusion) && !is_tiny(evaporation)) return;
+  if (field.member.index() != 0 || field.has_warned_of_rates.exchange(true)) return;
+  warn(field.name(),
+       fmt::format(
+           "its {} is below {:.2g}, so rounding to float32 changes its effect by more than 0.1% or undoes "
+           "it; let a step stand for a longer time, so that the rate is larger",
+           is_tiny(diffusion) ? "diffusion" : "evaporation", min_precise_rate));
+}
+
+void check_area(const FieldShape& shape, Rectangle area) {
+  if (min(min(area.x, area.y), min(area.width, area.height)) < 0 || area.width > shape.width - area.x ||
+      area.height > shape.height - area.y) {
+    throw InputError{
+        fmt::format("a rectangle of {} × {} cells at ({}, {}) does not lie within the {} × {} grid",
+                    area.width, area.height, area.x, area.y, shape.width, shape.height)};
+  }
+}
+
+void check_values(Items<float> values, Rectangle area) {
+  if (std::ssize(values) != area.width * area.height) {
+    throw InputError{
+        fmt::format("{} values were given for {} × {} cells", values.size(), area.width, area.height)};
+  }
+  const int64 i = std::find_if_not(values.begin(), values.end(), is_allowed_value) - values.begin();
+  if (i != std::ssize(values)) refuse_cell(values[i], i, area);
+}
+
+void check_values(Engine& engine, const View<const float, 2>& values, Rectangle area) {
+  const Extent extent = values.extent();
+  if (extent != Extent{area.width, area.height}) {
+    throw InputError{fmt::format("{} × {} values were given for {} × {} cells", extent.width, extent.height,
+                                 area.width, area.height)};
+  }
+  const Buffer<int64> cells_to_end{engine, 1};
+  launch(engine, find_refused_value_kernel, extent, values, cells_to_end);
+  const int64 i = values.size() - cells_to_end.download().get()[0];
+  if (i == values.size()) return;
+  refuse_cell(values.element(i % extent.width, i / extent.width).download().get()[0], i, area);
+}
+
+}  // namespace stigmo::detail

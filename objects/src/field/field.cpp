@@ -1,0 +1,230 @@
+#include <fmt/format.h>
+
+#include <stigmo/engine/detail/host.hpp>
+#include <stigmo/kernels/detail/diffusion/diffusion.hpp>
+#include <stigmo/kernels/detail/field/field_kernels.hpp>
+#include <stigmo/kernels/detail/field/totals_kernels.hpp>
+#include <stigmo/objects/detail/field.hpp>
+#include <stigmo/objects/detail/wording.hpp>
+#include <utility>
+
+#include "field/topology.hpp"
+
+namespace stigmo::detail {
+namespace {
+
+void check_share(const char* name, float share) {
+  if (share >= 0 && share <= 1) return;
+  throw InputError{fmt::format("{} is {}, but must be from 0 to 1{}", name, share, percentage_hint(share))};
+}
+
+/// The planes lie a little more than a plane apart, so that a CPU's loads from one and stores to the other do
+/// not fall on the same cache sets.
+int64 plane_bytes(int64 pitch, Rows rows) {
+  const int64 bytes = pitch * rows.count * int64{sizeof(float)};
+  return bytes < 1 << 20 ? round_up(bytes, 256) : round_up(bytes, 4096) + 2048;
+}
+
+}  // namespace
+
+void check_rates(float diffusion, float evaporation) {
+  check_share("diffusion", diffusion);
+  check_share("evaporation", evaporation);
+}
+
+FieldShape checked_shape(const GridOptions& options) {
+  check_rates(options.diffusion, options.evaporation);
+  if (options.neighbors != 8 && options.neighbors != 4) {
+    throw InputError{
+        fmt::format("neighbors is {}, but must be 8 or 4; hexagons take a table", options.neighbors)};
+  }
+  if (!options.table) {
+    check_grid_size(options.width, options.height);
+    return {static_cast<int32>(options.width), static_cast<int32>(options.height), options.edges,
+            options.neighbors};
+  }
+  const Lattice& table = topology_of(options.table)->lattice;
+  if ((options.width != 0 && options.width != table.width) ||
+      (options.height != 0 && options.height != table.height)) {
+    throw InputError{fmt::format("the grid is {} × {} cells, but its neighbor table is {} × {}",
+                                 options.width, options.height, table.width, table.height)};
+  }
+  if (options.edges != Edges::torus && options.edges != table.edges && table.neighbors != 0) {
+    throw InputError{"the grid's edges differ from its neighbor table's: give them when making the table"};
+  }
+  return {table.width, table.height, table.edges, table.neighbors == 8 ? options.neighbors : table.neighbors};
+}
+
+Field::Field(Executor& executor, std::string field_name, const GridOptions& options, Member place)
+    : Storage{executor, std::move(field_name)},
+      Part{std::move(place)},
+      shape_{checked_shape(options)},
+      strips_{strips_of(shape_, member)},
+      own_rows_{strips_.own(member.index())},
+      held_rows_{strips_.around(member.index(), held_depth_)},
+      diffusion_{options.diffusion},
+      evaporation_{options.evaporation} {
+  moves = true;
+  allocate_planes();
+  table_ = prepare(options.table);
+  host_table_ = options.table;
+}
+
+void Field::allocate_planes() {
+  const int64 bytes = plane_bytes(pitch(), held_rows_);
+  planes_ = {executor(), static_cast<uint64>(2 * bytes),
+             fmt::format("{} of {} × {} cells", name(), shape_.width, shape_.height)};
+  data = planes_.as<std::byte>();
+  spare_ = values() + bytes / sizeof(float);
+}
+
+std::shared_ptr<BuiltTable> Field::prepare(const NeighborTable& table) const {
+  return member.is_alone() ? BuiltTable::on(executor(), table) : nullptr;
+}
+
+void Field::reset(Device& device) {
+  if (!member.is_alone() && host_table_)
+    table_ = BuiltTable::for_rows(executor(), device, host_table_, held_rows_);
+  if (table_) table_->check();
+  device.clear(planes_.as<void>(), 2 * plane_bytes(pitch(), held_rows_));
+}
+
+void Field::advance(Device& device, int64 steps) {
+  refresh(device, 1);
+  // An even number of passes leaves the planes as they were, so the next round has the same arguments.
+  const auto issue_round = [&] {
+    for (int32 passes = 0; passes < 32 && steps > 0; ++passes) {
+      const int32 taken =
+          shape_.is_square()
+              ? steps_in_pass(view().lattice, halo_.depth() == 0 ? steps : min<int64>(steps, halo_.depth()))
+              : 1;
+      pass(device, taken);
+      steps -= taken;
+    }
+  };
+  while (steps > 0) member.is_alone() ? device.repeat(std::ref(issue_round)) : issue_round();
+}
+
+void Field::pass(Device& device, int32 steps, const StepExtras& extras) {
+  member.is_alone() ? diffuse_rows(device, own_rows_, steps, extras) : pass_on_strip(device, steps, extras);
+  swap_planes();
+}
+
+void Field::diffuse_rows(Device& device, Rows rows, int32 steps, const StepExtras& extras) const {
+  if (rows.count <= 0) return;
+  const FieldView field = view();
+  if (table_ && table_->weights()) {
+    return device.launch(diffuse_on_weighted_graph_kernel, {shape_.width}, field, table_->weights(), spare_,
+                         rates(), extras.halted);
+  }
+  if (!shape_.is_square()) {
+    return device.launch(diffuse_on_table_kernel, {shape_.width, rows.count}, rows, field, spare_, rates(),
+                         extras.halted);
+  }
+  // The kernel takes the held rows for a grid. Its top and bottom are the real ones, or else out of reach.
+  const Lattice held{shape_.width, held_rows_.count, pitch(),
+                     shape_.edges, shape_.neighbors, field.lattice.passages};
+  const int32 first = field.lattice.row_in_memory(rows.first);
+  const int32 end = min(first + rows.count, held.height);
+  device.launch(diffuse, {field.values, spare_, held, rates(), first, end, steps, extras.halted,
+                          extras.tallies, extras.tally_unit});
+  diffuse_rows(device, {0, rows.count - (end - first)}, steps, extras);
+}
+
+Region Field::region(Rectangle area) const {
+  return {Space::device, values() + view().lattice.offset(cell_at({area.x, area.y})),
+          pitch() * int64{sizeof(float)}};
+}
+
+Rectangle Field::own_part(Rectangle area) const {
+  const Rows rows = overlap(own_rows_, {static_cast<int32>(area.y), static_cast<int32>(area.height)});
+  return {area.x, rows.count == 0 ? own_rows_.first : rows.first, area.width, rows.count};
+}
+
+std::vector<float> Field::read(Device& device, Rectangle area) const {
+  const Rectangle own = own_part(area);
+  auto cells = result_vector<float>(own.width * own.height);
+  device.copy({Space::host, cells.data()}, region(own), {own.width * int64{sizeof(float)}, own.height},
+              Lane::compute);
+  device.synchronize(Lane::compute);
+  return cells;
+}
+
+void Field::write(Device& device, Rectangle area, const float* cells) {
+  note_change();
+  const Rectangle own = own_part(area);
+  if (own.height == 0) return;
+  device.copy(region(own), {Space::host, cells + (own.y - area.y) * area.width},
+              {own.width * int64{sizeof(float)}, own.height}, Lane::compute);
+}
+
+void Field::clear_walls(Device& device, Rectangle area) {
+  const Lattice lattice = view().lattice;
+  if (!lattice.passages) return;
+  const Rectangle own = own_part(area);
+  device.launch(zero_walls_kernel, {own.width, own.height}, cell_at({own.x, own.y}), lattice, values());
+}
+
+void Field::set_table(Device& device, const NeighborTable& table, std::shared_ptr<BuiltTable> built) {
+  host_table_ = table;
+  if (!member.is_alone()) {
+    built = BuiltTable::for_rows(executor(), device, table, held_rows_);
+    note_change();
+  }
+  if (built) built->check();
+  table_ = std::move(built);
+  clear_walls(device, {0, 0, shape_.width, shape_.height});
+}
+
+void Field::total(Device& device, FieldTotals* totals) const {
+  device.clear(totals, sizeof(FieldTotals));
+  device.launch(total_field_kernel, {totals_threads(int64{shape_.width} * own_rows_.count)}, view(),
+                own_rows_, totals);
+}
+
+FieldSummary Field::summarize(Device& device, void* scratch) const {
+  auto* on_device = static_cast<FieldTotals*>(scratch);
+  total(device, on_device);
+  FieldTotals own{};
+  device.read(&own, on_device);
+  FieldTotals totals{};
+  for (const FieldTotals& part : member.all_gather(own)) totals.merge(part);
+  return summary_of(totals);
+}
+
+FieldSummary summary_of(FieldTotals totals) {
+  return {totals.sum.rounded(), value_of_key(~totals.inverted_min_key), value_of_key(totals.max_key),
+          totals.digest};
+}
+
+void Field::set_rates(float diffusion, float evaporation) {
+  diffusion_ = diffusion;
+  evaporation_ = evaporation;
+}
+
+GridOptions Field::options() const {
+  return {shape_.width, shape_.height, diffusion_, evaporation_, shape_.edges, shape_.neighbors == 4 ? 4 : 8,
+          host_table_};
+}
+
+Rates Field::rates() const {
+  const float degree = shape_.is_square() ? static_cast<float>(shape_.neighbors) : table_->largest_degree();
+  return {degree == 0 ? 0 : diffusion_ / degree, evaporation_};
+}
+
+FieldView Field::view() const {
+  return {values(),
+          {shape_.width, shape_.height, pitch(), shape_.edges, shape_.neighbors,
+           table_ ? table_->passages() : nullptr, held_rows_.first, shape_.height - held_rows_.count},
+          table_ ? table_->links() : Links{}};
+}
+
+void Field::swap_planes() { data = reinterpret_cast<std::byte*>(std::exchange(spare_, values())); }
+
+Window window_on(const std::shared_ptr<Field>& field) {
+  const int64 row_pitch = field->pitch() * int64{sizeof(float)};
+  const FieldShape& shape = field->shape();
+  return {field, {shape.width, shape.height}, sizeof(float), 0, row_pitch, row_pitch * shape.height};
+}
+
+}  // namespace stigmo::detail

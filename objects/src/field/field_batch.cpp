@@ -1,0 +1,57 @@
+// Steps many small grids of one shape with few launches.
+#include <stigmo/kernels/detail/diffusion/diffusion.hpp>
+#include <stigmo/objects/detail/field.hpp>
+
+namespace stigmo::detail {
+namespace {
+
+/// A pass over more cells than this takes a GPU longer than its launch does.
+constexpr int64 most_batched_cells = 1 << 19;
+
+/// The most steps that a share has left, as far as one pass can take them.
+int32 steps_of_next_pass(std::span<const Share> shares) {
+  int64 most = 0;
+  for (const Share& share : shares) most = max(most, share.steps - share.taken);
+  return static_cast<int32>(min<int64>(most, max_steps_in_pass));
+}
+
+/// One pass of `steps` steps for each share that has so many left.
+void pass_together(Device& device, std::span<Share> shares, int32 steps) {
+  DiffusionBatch batch{.steps = steps};
+  for (Share& share : shares) {
+    if (share.steps - share.taken < steps) continue;
+    auto& field = *static_cast<Field*>(share.object);
+    const FieldView view = field.view();
+    batch.lattice = view.lattice;
+    batch.members[batch.count++] = {view.values, field.spare(), view.lattice.passages, field.rates()};
+    field.swap_planes();
+    share.taken += steps;
+    if (batch.count < DiffusionBatch::most_members) continue;
+    device.launch(diffuse_batch, batch);
+    batch.count = 0;
+  }
+  if (batch.count != 0) device.launch(diffuse_batch, batch);
+}
+
+Sequel advance_fields_together(Device& device, std::span<Share> shares) {
+  if (shares.size() == 1) {
+    static_cast<Field*>(shares[0].object)->advance(device, shares[0].steps);
+    shares[0].taken = shares[0].steps;
+    return {};
+  }
+  while (const int32 steps = steps_of_next_pass(shares)) pass_together(device, shares, steps);
+  return {};
+}
+
+}  // namespace
+
+Batching Field::batching() {
+  if (shape_.cell_count() > most_batched_cells) return {};
+  if (!shape_.is_square()) return {this};
+  // Sides have at most 20 bits here, so the key tells all shapes apart.
+  const uint64 size = static_cast<uint64>(shape_.width) << 20 | shape_.height;
+  return {this, size << 8 | static_cast<uint64>(shape_.edges) << 4 | shape_.neighbors,
+          advance_fields_together};
+}
+
+}  // namespace stigmo::detail

@@ -1,0 +1,63 @@
+// What a field does as one strip of a split grid.
+#include <stigmo/objects/detail/field.hpp>
+
+#include "field/arguments.hpp"
+
+namespace stigmo::detail {
+
+Strips strips_of(const FieldShape& shape, const Member& member) {
+  return {member.team_size(), shape.height, Lattice{.edges = shape.edges}.wraps_y()};
+}
+
+void Field::hold(Device& device, int32 depth) {
+  if (depth <= held_depth_) return;
+  held_depth_ = depth;
+  const Rows rows = strips_.around(member.index(), depth);
+  note_change();
+  if (rows == held_rows_) return;
+  const Rectangle own = own_part(whole_area(shape_));
+  Block old_planes = planes_;
+  const Region old = region(own);
+  held_rows_ = rows;
+  allocate_planes();
+  reset(device);
+  device.copy(region(own), old, {own.width * int64{sizeof(float)}, own.height}, Lane::compute);
+  old_planes = {};
+  device.trim();  // nothing is likely to want a block of their size again
+}
+
+void Field::set_halo_depth(Device& device, int32 depth) {
+  if (depth == halo_.depth()) return;
+  hold(device, depth);
+  halo_.arrange(device, member, strips_, pitch(), depth);
+  note_change(depth);
+}
+
+void Field::refresh(Device& device, int32 depth) {
+  if (member.is_alone() || depth <= fresh_depth_) return;
+  if (depth > halo_.depth()) set_halo_depth(device, max(depth, max_steps_in_pass));
+  halo_.send(device, view().lattice, values());
+  halo_.receive(device, view().lattice, values());
+  fresh_depth_ = halo_.depth();
+}
+
+// A step uses up a row of the halo. While enough is left for another pass, the strip steps the rest of it
+// along. Then it does its ends first, and its interior while those travel.
+void Field::pass_on_strip(Device& device, int32 steps, const StepExtras& extras) {
+  refresh(device, steps);
+  fresh_depth_ -= steps;
+  if (fresh_depth_ >= steps)
+    return diffuse_rows(device, strips_.around(member.index(), fresh_depth_), steps, extras);
+
+  const Rows top{own_rows_.first, min(halo_.depth(), own_rows_.count)};
+  const Rows interior{top.end(), max(own_rows_.count - 2 * halo_.depth(), 0)};
+  const Rows bottom{interior.end(), own_rows_.end() - interior.end()};
+  diffuse_rows(device, top, steps, extras);
+  diffuse_rows(device, bottom, steps, extras);
+  halo_.send(device, view().lattice, spare_);
+  diffuse_rows(device, interior, steps, extras);
+  halo_.receive(device, view().lattice, spare_);
+  fresh_depth_ = halo_.depth();
+}
+
+}  // namespace stigmo::detail

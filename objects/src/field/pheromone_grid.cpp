@@ -1,0 +1,188 @@
+// A grid's life, its steps, and its values as a whole. scatter.cpp and queries.cpp hold the rest.
+#include <fmt/format.h>
+
+#include <stigmo/kernels/detail/field/field_kernels.hpp>
+#include <stigmo/kernels/detail/field/totals.hpp>
+#include <stigmo/objects/pheromone_grid.hpp>
+
+#include "field/arguments.hpp"
+#include "field/partition.hpp"
+#include "field/topology.hpp"
+
+namespace stigmo {
+
+using detail::Device;
+using detail::Field;
+
+namespace {
+
+using detail::Job;
+using FieldPointer = std::shared_ptr<Field>;
+
+/// Queues `change(device, strip)`.
+template <class Change>
+Future<void> change_field(const std::shared_ptr<Field>& field, Change change) {
+  return submit_on_parts(field, [&](const FieldPointer& strip) {
+    return Job{{{detail::writes(strip)}},
+               [&changed = *strip, change](Device& device) { change(device, changed); }};
+  });
+}
+
+void require_whole(const Field& field, const char* remedy) {
+  if (field.member.is_alone()) return;
+  throw InputError{fmt::format("{} is split over several engines, and a view is on one: {} instead",
+                               field.name(), remedy)};
+}
+
+detail::Window window_on_area(const FieldPointer& field, Rectangle area) {
+  return detail::window_on(field).part({area.x, area.y}, {area.width, area.height});
+}
+
+/// Each strip stages its own rows alone.
+Future<void> upload_to_strips(const FieldPointer& field, Items<float> values, Rectangle area) {
+  return submit_on_parts(field, [&](const FieldPointer& strip) {
+    const Rectangle own = strip->own_part(area);
+    const float* const first = values.data() + (own.height == 0 ? 0 : (own.y - area.y) * area.width);
+    std::vector<float> cells{first, first + own.width * own.height};
+    return Job{{{detail::writes(strip)}, values.size() * sizeof(float)},
+               [&changed = *strip, own, cells = std::move(cells)](Device& device) {
+                 changed.write(device, own, cells.data());
+                 changed.clear_walls(device, own);
+               }};
+  });
+}
+
+NeighborTable checked_table(const detail::FieldShape& shape, const Walls& walls) {
+  if (shape.neighbors == 0) throw InputError{"a graph has no walls: leave links out of its table instead"};
+  if (walls == Walls{}) {
+    return shape.is_square() ? NeighborTable{}
+                             : NeighborTable::hexagonal(shape.width, shape.height, shape.edges);
+  }
+  if (walls.width != shape.width || walls.height != shape.height) {
+    throw InputError{fmt::format("the walls are {} × {} cells, but the grid is {} × {}", walls.width,
+                                 walls.height, shape.width, shape.height)};
+  }
+  return shape.is_square() ? NeighborTable::walled(walls, shape.edges)
+                           : NeighborTable::walled_hexagonal(walls, shape.edges);
+}
+
+}  // namespace
+
+PheromoneGrid::PheromoneGrid(Registry& registry, const GridOptions& options)
+    : field_{
+          detail::create_whole_or_split<Field>(registry, "grid", options, detail::checked_shape(options))} {
+  detail::warn_of_tiny_rates(*field_.lock(), options.diffusion, options.evaporation);
+  change_field(field_.lock(), [](Device& device, Field& field) { field.reset(device); });
+}
+
+void PheromoneGrid::move_to(Engine& target) const {
+  const auto make = [&](const Field& old) {
+    return new Field{executor_of(target), old.name(), old.options()};
+  };
+  detail::move_object(field_, target, make, [](const FieldPointer& old, const FieldPointer& made) {
+    change_field(made, [](Device& device, Field& field) { field.reset(device); });
+    detail::copy_window(detail::window_on(old), detail::window_on(made)).get();
+  });
+}
+
+int32 PheromoneGrid::width() const { return field_->shape().width; }
+int32 PheromoneGrid::height() const { return field_->shape().height; }
+bool PheromoneGrid::is_split() const { return !field_->member.is_alone(); }
+
+Run PheromoneGrid::run(int64 steps) const {
+  const auto advance = [](Field& strip) {
+    return [&strip](Device& device, int64 chunk) {
+      strip.advance(device, chunk);
+      return chunk;
+    };
+  };
+  const auto field = field_.lock();
+  if (field->member.is_alone())
+    return detail::submit_run(field->executor(), {detail::writes(field)}, steps, advance(*field),
+                              field->batching());
+  std::vector<detail::MemberRun> runs;
+  for (const FieldPointer& strip : parts_of(field))
+    runs.push_back({strip->member, {detail::writes(strip)}, advance(*strip)});
+  return detail::submit_run(std::move(runs), steps);
+}
+
+Future<void> PheromoneGrid::set_rates(float diffusion, float evaporation) const {
+  detail::check_rates(diffusion, evaporation);
+  detail::warn_of_tiny_rates(*field_.lock(), diffusion, evaporation);
+  return change_field(field_.lock(),
+                      [=](Device& /*device*/, Field& field) { field.set_rates(diffusion, evaporation); });
+}
+
+Future<void> PheromoneGrid::set_walls(const Walls& walls) const {
+  const auto field = field_.lock();
+  if (field->belongs_to_world) throw InputError{field->name() + " has its world's walls, which are fixed"};
+  const NeighborTable table = checked_table(field->shape(), walls);
+  return change_field(field, [table, built = field->prepare(table)](Device& device, Field& changed) {
+    changed.set_table(device, table, built);
+  });
+}
+
+Future<void> PheromoneGrid::fill(float value) const {
+  if (!detail::is_allowed_value(value)) detail::refuse_value(value, "the value to fill with");
+  return change_field(field_.lock(), [value](Device& device, Field& field) {
+    const detail::Lattice lattice = field.view().lattice;
+    const detail::Rows rows = field.own_rows();
+    device.launch(detail::fill_open_cells_kernel, {lattice.width, rows.count}, rows.first, lattice,
+                  field.values(), value);
+    field.note_change();
+  });
+}
+
+Future<void> PheromoneGrid::upload(Items<float> values) const {
+  return upload(values, detail::whole_area(field_->shape()));
+}
+
+Future<void> PheromoneGrid::upload(Items<float> values, Rectangle area) const {
+  const auto field = field_.lock();
+  detail::check_area(field->shape(), area);
+  detail::check_values(values, area);
+  if (!field->member.is_alone()) return upload_to_strips(field, values, area);
+  detail::upload_window(window_on_area(field, area), values.data(), std::ssize(values));
+  return change_field(field, [area](Device& device, Field& changed) { changed.clear_walls(device, area); });
+}
+
+Future<void> PheromoneGrid::upload(const View<const float, 2>& values, Rectangle area) const {
+  const auto field = field_.lock();
+  require_whole(*field, "upload from the host");
+  detail::check_area(field->shape(), area);
+  detail::check_values(engine(), values, area);
+  detail::copy_window(window_of(values), window_on_area(field, area));
+  return change_field(field, [area](Device& device, Field& changed) { changed.clear_walls(device, area); });
+}
+
+Future<Raster<float>> PheromoneGrid::download() const {
+  return download(detail::whole_area(field_->shape()));
+}
+
+Future<Raster<float>> PheromoneGrid::download(Rectangle area) const {
+  const auto field = field_.lock();
+  detail::check_area(field->shape(), area);
+  return submit_on_parts(field, [area](const FieldPointer& strip) {
+    return Job{{{detail::reads(strip)}}, [area, strip](Device& device) {
+                 return Raster<float>{static_cast<int32>(area.width), static_cast<int32>(area.height),
+                                      strip->member.concatenate(strip->read(device, area))};
+               }};
+  });
+}
+
+Future<FieldSummary> PheromoneGrid::summary() const {
+  return submit_on_parts(field_.lock(), [](const FieldPointer& strip) {
+    const detail::Block totals{strip->executor(), sizeof(detail::FieldTotals),
+                               "the totals of " + strip->name()};
+    return Job{{{detail::reads(strip)}},
+               [=](Device& device) { return strip->summarize(device, totals.as<void>()); }};
+  });
+}
+
+View<const float, 2> PheromoneGrid::view() const {
+  const auto field = field_.lock();
+  require_whole(*field, "download it");
+  return View<const float, 2>{detail::window_on(field)};
+}
+
+}  // namespace stigmo

@@ -1,0 +1,23 @@
+#include "partition/strip_sums.hpp"
+
+#include <stigmo/kernels/detail/stages/strip_kernels.hpp>
+
+namespace stigmo::detail {
+
+void StripSums::arrange(Device& device, Executor& executor, const Member& member) {
+  if (sums_.as<void>()) return;
+  member_ = member;
+  sums_ = {executor, 2 * share_bytes, "the sums of a split world"};
+  shares_.arrange_with_all(device, member, share_bytes);
+}
+
+void StripSums::add(Device& device, const void* share, int64 bytes) {
+  device.copy({Space::device, shares_.begin_turn()}, {Space::device, share}, {bytes}, Lane::compute);
+  shares_.send(device);
+  const Shares shares{reinterpret_cast<const uint64*>(shares_.outbox()),
+                      reinterpret_cast<const uint64*>(shares_.receive(device)), share_bytes / sizeof(uint64),
+                      member_.index(), member_.team_size()};
+  device.launch(add_shares_kernel, {bytes / int64{sizeof(uint64)}}, shares, sums_.as<uint64>());
+}
+
+}  // namespace stigmo::detail

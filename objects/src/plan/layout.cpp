@@ -1,0 +1,58 @@
+#include "plan/layout.hpp"
+
+namespace stigmo::detail {
+
+void lay_out(WorldPlan& plan, Executor& executor, Rows fed_rows) {
+  drop_scratch_space(plan);
+  for (FieldPart& part : plan.fields) {
+    for (SourcePart& source : part.sources) source.allocate(*part.field, fed_rows);
+  }
+  for (std::vector<RulePart>* parts : {&plan.populations, &plan.cell_rules}) {
+    for (RulePart& part : *parts) part.code = &plan.code_on(executor, part.rule);
+  }
+}
+
+void upload_sources(Device& device, const WorldPlan& plan) {
+  for (const FieldPart& part : plan.fields) {
+    for (const SourcePart& source : part.sources) source.upload(device);
+  }
+}
+
+void drop_scratch_space(WorldPlan& plan) {
+  plan.bids = {};
+  for (FieldPart& part : plan.fields) part.trays = part.queues = {};
+  for (RulePart& part : plan.populations) {
+    part.pending = {};
+    for (FieldBinding& binding : part.bindings) binding.takes = {};
+  }
+}
+
+void provide_scratch(RulePart& part, WorldPlan& plan, Executor& executor, std::vector<ZeroedBlock>& fresh) {
+  const auto zeroed = [&](uint64 bytes, const std::string& purpose) {
+    return fresh.emplace_back(executor, bytes, purpose);
+  };
+  const auto room = static_cast<uint64>(std::max<int64>(part.agents->room(), 1));
+  const uint64 cells = row_pitch(plan.shape.width) * plan.held_rows.count;
+  for (FieldBinding& binding : part.bindings) {
+    FieldPart& field = plan.fields[binding.field];
+    const std::string purpose = part.title() + " on field \"" + field.name + '"';
+    if (binding.member.type == MemberType::field && !field.trays)
+      field.trays = zeroed(field.tray_bytes(), purpose);
+    if (binding.member.type != MemberType::stock) continue;
+    if (!field.queues) field.queues = zeroed(cells * sizeof(uint64), purpose);
+    if (!binding.takes) binding.takes = zeroed(room * sizeof(Take), purpose);
+  }
+  if (part.claims && !plan.bids) plan.bids = zeroed(cells * sizeof(uint64), "claims of " + part.title());
+  if (part.settles() && !part.pending.as<void>())
+    part.pending = {executor, room * Pending::slot_bytes, part.title()};
+}
+
+std::vector<ZeroedBlock> provide_scratch_space(WorldPlan& plan, Executor& executor) {
+  std::vector<ZeroedBlock> fresh;
+  for (std::vector<RulePart>* parts : {&plan.populations, &plan.ghosts}) {
+    for (RulePart& part : *parts) provide_scratch(part, plan, executor, fresh);
+  }
+  return fresh;
+}
+
+}  // namespace stigmo::detail

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <stigmo/kernels/detail/resident/description.hpp>
+
+#include "step/stepper.hpp"
+
+namespace stigmo::detail {
+
+/// Writes the descriptions by which blocks run worlds, one after the other; see residence.hpp.
+class Descriptions {
+ public:
+  /// A block may have `shared_limit` bytes of shared memory.
+  Descriptions(int64 shared_limit, int64 worlds);
+
+  /// Describes the next `steps` steps of a world as it stands. Only tasks may call it.
+  void add(const Stepper& stepper, const WorldState& world, const WorldPlan& plan, int32 steps);
+
+  int64 count() const { return std::ssize(starts_) - 1; }
+  const std::vector<uint8>& bytes() const { return bytes_; }
+  /// Of each description, and then their end.
+  const std::vector<uint32>& starts() const { return starts_; }
+  /// What the neediest block needs.
+  uint32 shared_bytes() const { return shared_bytes_; }
+  int32 most_steps() const { return most_steps_; }
+  /// With more, some threads of even the largest world's block would be idle in every stage.
+  int64 useful_threads() const { return useful_threads_; }
+  /// Of the last world: the rule whose kernel makes each visit.
+  const std::vector<const RuleCode*>& visitors() const { return visitors_; }
+
+ private:
+  Place append(const void* data, uint64 bytes);
+  template <class T>
+  Place append(const T& record);
+  template <class T>
+  PlacedList append_all(const std::vector<T>& records);
+  /// Valid until more is appended.
+  template <class T>
+  T& at(Place place);
+
+  void add_field(const FieldPart& part, int64 step);
+  Place add_rule(const RulePart& part, const AgentScene& scene, const StructImage& env);
+  struct StageLister;
+  void add_stages(const WorldPlan& plan);
+  void add_stage(const Stage& stage, const RulePart* rule = nullptr);
+
+  void lodge_arrays(const WorldPlan& plan);
+  /// Gives a stage, if the world has it, the form that its lodged arrays allow.
+  void shorten(Stage::Kind kind, Place subject, Stage::Kind shorter);
+  /// Lodges the array behind a pointer of the description, if it and all before it fit.
+  template <class T>
+  bool lodge(T*& pointer, uint64 bytes);
+
+  uint32 shared_limit_;
+  uint32 shared_bytes_ = 0;
+  int32 most_steps_ = 0;
+  int64 useful_threads_ = 0;
+  std::vector<uint8> bytes_;
+  std::vector<uint32> starts_{0};
+
+  // Of the world that is being described.
+  std::vector<Place> fields_;
+  std::vector<Place> populations_;
+  std::vector<Place> cell_rules_;
+  std::vector<Stage> stages_;
+  PlacedList stage_list_{};
+  std::vector<uint32> visits_;
+  std::vector<const RuleCode*> visitors_;
+  std::vector<Lodger> lodgers_;
+  uint64 free_place_ = 0;
+};
+
+}  // namespace stigmo::detail

@@ -1,0 +1,154 @@
+#include "rules/rule_source.hpp"
+
+#include <dlfcn.h>
+
+#include <mutex>
+#include <stigmo/engine/error.hpp>
+#include <stigmo/objects/detail/checksum.hpp>
+#include <stigmo/objects/detail/rule_hash.hpp>
+
+#include "cache.hpp"
+#include "rules/members.hpp"
+#include "rules/trapping_guard.hpp"
+
+namespace stigmo {
+namespace detail {
+
+/// loadable_pack.hpp and all that it includes, from a source that the build generates.
+std::vector<SourceFile> embedded_headers();
+
+/// A header that has been compiled and loaded. Engines know code by its address, so this is never destroyed.
+class RuleSource {
+ public:
+  static RuleSource& load(const std::filesystem::path& header) {
+    const std::filesystem::path folder = cache_files(embedded_headers());
+    return load(collect_sources(header, {folder}), folder, Checks::division);
+  }
+
+  /// The same sources with every check. They must not have changed since they were loaded.
+  const RuleSource& checked() {
+    const std::lock_guard lock{mutex_};
+    if (!checked_) checked_ = &load(sources_, cache_files(embedded_headers()), Checks::all);
+    return *checked_;
+  }
+
+  RuleSource(std::vector<SourceFile> sources, void* library) : sources_{std::move(sources)} {
+    reinterpret_cast<void (*)(const CheckHooks*)>(dlsym(library, "stigmo_set_check_hooks"))(
+        &TrappingGuard::hooks);
+    const auto rule_at = reinterpret_cast<const RuleCode* (*)(int32)>(dlsym(library, "stigmo_rule_at"));
+    for (int32 index = 0; rule_at && rule_at(index); ++index) rules_.insert(rules_.begin(), rule_at(index));
+  }
+
+  const RuleCode& find(const std::string& name) const {
+    if (rules_.empty()) throw std::runtime_error{"it declares no rule with STIGMO_AGENT or STIGMO_CELL_RULE"};
+    if (name.empty() && rules_.size() == 1) return *rules_[0];
+    std::vector<std::string> names;
+    names.reserve(rules_.size());
+    for (const RuleCode* rule : rules_) names.emplace_back(rule->name);
+    if (name.empty()) throw std::runtime_error{"it declares several rules, so name one, such as " + names[0]};
+    return *rules_[index_among(names, name, "it", "rule")];
+  }
+
+  const RuleCode& with_images(const RuleCode& rule, int32 architecture) {
+    const std::lock_guard lock{mutex_};
+    Build& build = builds_[architecture];
+    if (build.compiled.empty()) {
+      build.compiled = cached_images(sources_, architecture);
+      for (const CompiledImage& image : build.compiled)
+        build.images.push_back({image.architecture, image.bytes.data()});
+      build.code = {name().c_str(), build.images.data(), static_cast<int32>(build.images.size())};
+    }
+    const auto [entry, is_new] = build.rules.try_emplace(&rule, rule);
+    RuleCode& copy = entry->second;
+    if (is_new)
+      copy.start.gpu_code = copy.step.gpu_code = copy.settle.gpu_code = copy.cell_step.gpu_code =
+          copy.resident.gpu_code = &build.code;
+    return copy;
+  }
+
+  const std::string& name() const { return sources_[0].name; }
+
+  uint64 hash() const {
+    uint64 sum = 0;
+    for (const SourceFile& source : sources_) {
+      if (&source == sources_.data() || !source.name.starts_with("stigmo/")) sum = checksum(source.text, sum);
+    }
+    return sum;
+  }
+
+ private:
+  /// `folder` holds Stigmo's own headers.
+  static RuleSource& load(const std::vector<SourceFile>& sources, const std::filesystem::path& folder,
+                          Checks checks) {
+    static std::mutex mutex;
+    static auto& loaded = *new std::map<std::filesystem::path, RuleSource>;
+    const std::lock_guard lock{mutex};
+    const std::filesystem::path path =
+        cached_library(sources, folder / "stigmo/kernels/detail/rules/loadable_pack.hpp", folder, checks);
+    void* const library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+    if (!library) throw std::runtime_error{std::string{"it cannot be loaded: "} + dlerror()};
+    return loaded.try_emplace(path, sources, library).first->second;
+  }
+
+  struct Build {
+    std::vector<CompiledImage> compiled;
+    std::vector<GpuImage> images;
+    GpuCode code{};
+    std::map<const RuleCode*, RuleCode> rules;
+  };
+
+  std::vector<SourceFile> sources_;
+  std::vector<const RuleCode*> rules_;
+  std::mutex mutex_;
+  std::map<int32, Build> builds_;
+  const RuleSource* checked_ = nullptr;
+};
+
+namespace {
+
+/// The pipeline knows nothing of Stigmo's errors.
+template <class Work>
+decltype(auto) blaming_rule(const std::string& name, const Work& work) {
+  try {
+    return work();
+  } catch (const std::runtime_error& error) {
+    throw InputError{"rule " + name + ": " + error.what()};
+  }
+}
+
+}  // namespace
+
+uint64 source_hash(const Rule& rule) { return source_of(rule) ? source_of(rule)->hash() : 0; }
+
+const RuleCode& code_for(const Rule& rule, int32 compute_capability) {
+  RuleSource* const source = source_of(rule);
+  if (!source || compute_capability == 0) return code_of(rule);
+  return blaming_rule(source->name(), [&]() -> const RuleCode& {
+    return source->with_images(code_of(rule), compute_capability);
+  });
+}
+
+const RuleCode& checked_code_for(const Rule& rule) {
+  RuleSource* const source = source_of(rule);
+  if (!source) return code_of(rule);
+  return blaming_rule(source->name(),
+                      [&]() -> const RuleCode& { return source->checked().find(rule.name()); });
+}
+
+}  // namespace detail
+
+Rule Rule::from_file(const std::filesystem::path& header, const std::string& name) {
+  return detail::blaming_rule(header, [&] {
+    if (!std::filesystem::is_regular_file(header)) throw std::runtime_error{"there is no such file"};
+    detail::RuleSource& source = detail::RuleSource::load(header);
+    return Rule{source.find(name), &source};
+  });
+}
+
+Rule Rule::from_text(const std::string& text, const std::string& name) {
+  const auto folder =
+      detail::blaming_rule("text", [&] { return detail::cache_files({{"rule.hpp", {}, text}}); });
+  return from_file(folder / "rule.hpp", name);
+}
+
+}  // namespace stigmo

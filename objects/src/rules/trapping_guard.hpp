@@ -1,0 +1,39 @@
+#pragma once
+
+#include <mutex>
+#include <stigmo/kernels/detail/rules/rule_guard.hpp>
+#include <unordered_set>
+
+#include "rules/trap.hpp"
+
+namespace stigmo::detail {
+
+/// Runs the rules of one world on a CPU, and turns their traps into faults.
+///
+/// A trap may strike while a rule is linking a take or a child into a list. So the launch that traps is
+/// finished, in order to find the lowest subject that does, and the rest of the step is skipped.
+class TrappingGuard final : public RuleGuard {
+ public:
+  void run(const RulePiece& piece) override;
+
+  /// Between launches: the trap behind the fault, if this guard has seen it.
+  std::optional<Trap> trap_behind(Fault fault) const;
+
+  /// For rules that are loaded at run time.
+  static const CheckHooks hooks;
+
+ private:
+  void report(const RulePiece& piece, uint64 subject, const Trap& trap);
+  static void check_draw(uint64 number, const char* key);
+  /// False if this step has drawn the number before.
+  bool note_draw(int64 step, uint64 number);
+
+  std::mutex mutex_;
+  uint64 first_fault_ = 0;  ///< packed
+  Trap first_trap_{};
+  int64 drawing_step_ = -1;
+  /// A random number is a hash of all that it is for, so equal numbers have the same subject, key and index.
+  std::unordered_set<uint64> drawn_;
+};
+
+}  // namespace stigmo::detail

@@ -1,0 +1,123 @@
+#include "step/faults.hpp"
+
+#include <fmt/format.h>
+
+namespace stigmo::detail {
+namespace {
+
+const RulePart& rule_at_fault(Fault fault, const WorldPlan& plan) {
+  return fault.rule < most_populations ? plan.populations[fault.rule]
+                                       : plan.cell_rules[fault.rule - most_populations];
+}
+
+const char* describe_undefined(Undefined what) {
+  switch (what) {
+    case Undefined::division: return "divided by 0, or the lowest int by -1, in a / or % of whole numbers";
+    case Undefined::bad_index: return "used an index outside its array";
+    case Undefined::bad_cast: return "converted a number to a whole-number type that cannot hold it";
+    case Undefined::overflow: return "overflowed a signed whole number";
+    case Undefined::bad_shift: return "shifted by a negative or too large number of bits";
+    case Undefined::bad_address: return "used a bad index or pointer, or called itself without end";
+    case Undefined::illegal_instruction: return "did something that C++ leaves undefined";
+    case Undefined::reused_key: return "drew the same random number twice in a step";
+  }
+  return "";
+}
+
+std::string describe_misdeed(Fault fault, const WorldPlan& plan) {
+  const RulePart& part = rule_at_fault(fault, plan);
+  const auto member = [&] {
+    for (const PlacedMember& state : part.agents->members()) {
+      if (state.offset / 4 == static_cast<int32>(fault.detail())) return '"' + state.name + '"';
+    }
+    return std::string{};
+  };
+  const auto call_on_field = [&](const char* call) {
+    const bool is_known = fault.detail() < Fault::max_detail;
+    return fmt::format("made a NaN or an infinity in a call of {}({}...)", call,
+                       is_known ? part.bindings[fault.detail()].member.name + ", " : "");
+  };
+  switch (fault.misdeed()) {
+    case Misdeed::undefined_behavior: return describe_undefined(static_cast<Undefined>(fault.detail()));
+    case Misdeed::state_not_finite: return "made a NaN or an infinity in its member " + member();
+    case Misdeed::child_not_finite: return "made a NaN or an infinity in its child's member " + member();
+    case Misdeed::move_not_finite: return "made a NaN or an infinity in a call of move or move_by";
+    case Misdeed::claim_not_finite: return "made a NaN or an infinity in a call of claim or claim_at";
+    case Misdeed::deposit_not_finite: return call_on_field("deposit");
+    case Misdeed::take_not_finite: return call_on_field("take");
+    case Misdeed::value_not_finite: return call_on_field("set");
+    case Misdeed::look_not_finite:
+      return "made a NaN or an infinity in a call of sense, sense_at or is_open_at";
+    case Misdeed::past_reach:
+      return fmt::format("went past its reach of {}; declare a larger reach(...)", part.reach);
+    case Misdeed::deposit_overflow:
+      return fmt::format("overflowed its deposits, which may come to {:g} a step in this world",
+                         plan.deposit_limit());
+    case Misdeed::value_overflow: return fmt::format("set a value beyond ±{:g}", value_limit);
+    case Misdeed::no_room: return fmt::format("outgrew its room of {} agents; give it more room", part.room);
+    case Misdeed::undeclared_claim: return "claimed a cell, which needs a claims(...) that holds";
+    case Misdeed::undeclared_birth:
+      return "gave birth, which needs births() and a child of the rule's own type";
+    case Misdeed::late_request:
+      return "asked twice for a cell or of one stock, or asked outside its step function";
+  }
+  return {};
+}
+
+std::string describe_trap(const std::optional<Trap>& trap) {
+  if (!trap) return "";
+  if (!trap->text) return "; checks (stigmo run --check) may find the line";
+  if (trap->what != Undefined::reused_key) return fmt::format(", at {}:{}", trap->text, trap->line);
+  return fmt::format(", with the key \"{}\"; give each use a key of its own, or in a loop an index",
+                     trap->text);
+}
+
+std::string describe_agent(const AgentTable& agent) {
+  std::string text = fmt::format("; the agent is at ({}, {})", agent.x[0], agent.y[0]);
+  for (const char* separator = " with "; const AgentColumn& column : agent.state) {
+    const double value = column.values[0];
+    text += std::exchange(separator, ", ") + column.name + " = ";
+    // The sign of a NaN differs between engines.
+    text += column.type == MemberType::flag      ? fmt::to_string(value != 0)
+            : column.type == MemberType::integer ? fmt::to_string(static_cast<int32>(value))
+            : value != value                     ? "nan"
+                                                 : fmt::to_string(static_cast<float>(value));
+  }
+  return text;
+}
+
+/// What this strip can add to the message. Only the strip with the fault has stopped with its step.
+std::string details_here(Device& device, const WorldState& world, const WorldPlan& plan,
+                         const TrappingGuard& guard) {
+  WorldClock own{};
+  device.read(&own, world.clock());
+  const WorldClock& first = world.time();
+  if (own.fault != first.fault || own.steps + own.faulty_offset != first.steps + first.faulty_offset)
+    return "";
+  const Fault fault = Fault::unpacked(own.fault);
+  const std::string trap = describe_trap(guard.trap_behind(fault));
+  const RulePart& part = rule_at_fault(fault, plan);
+  if (!part.agents || fault.misdeed() == Misdeed::no_room) return trap;
+  const AgentTable agent = part.agents->find(device, fault.subject);
+  return agent.size() == 0 ? trap : trap + describe_agent(agent);
+}
+
+}  // namespace
+
+std::string describe_fault(Device& device, const WorldState& world, const WorldPlan& plan,
+                           const TrappingGuard& guard, const std::string& moment) {
+  const Fault fault = Fault::unpacked(world.time().fault);
+  const uint64 width = plan.shape.width;
+  const std::string subject =
+      fault.misdeed() == Misdeed::no_room ? ""
+      : fault.rule < most_populations
+          ? fmt::format("agent {} of ", fault.subject)
+          : fmt::format("cell ({}, {}) of ", fault.subject % width, fault.subject / width);
+  const std::string own = details_here(device, world, plan, guard);
+  const auto all = world.member.gather(std::vector(own.begin(), own.end()), Member::Audience::all);
+  const std::vector<char>& details = *std::ranges::max_element(all, {}, &std::vector<char>::size);
+  return fmt::format("{}, {}{} {}{}", moment, subject, rule_at_fault(fault, plan).title(),
+                     describe_misdeed(fault, plan), std::string_view{details.data(), details.size()});
+}
+
+}  // namespace stigmo::detail

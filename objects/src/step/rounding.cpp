@@ -1,0 +1,53 @@
+#include "step/rounding.hpp"
+
+#include <fmt/format.h>
+
+#include <stigmo/kernels/detail/stages/deposits.hpp>
+#include <stigmo/kernels/detail/rules/movement.hpp>
+#include <stigmo/objects/detail/warnings.hpp>
+
+namespace stigmo::detail {
+namespace {
+
+/// The distance between neighboring float32 positions at the world's far edge.
+float position_spacing(const WorldPlan& plan) {
+  return spacing_below(static_cast<float>(max(plan.shape.width, plan.shape.height)));
+}
+
+std::string describe_rounding(Rounded kind, const WorldPlan& plan) {
+  if (kind == rounded_moves) {
+    return fmt::format(
+        "makes moves so short that rounding can change them by more than 1% or undo them, because float32 "
+        "positions in this "
+        "world are "
+        "up to {:.2g} cells apart; turn on the world's fine_positions",
+        position_spacing(plan));
+  }
+  return fmt::format(
+      "deposits amounts that rounding to multiples of {:.2g} changes by more than 0.1% or turns into 0; "
+      "measure "
+      "the field in a smaller unit, so that amounts are at least {:.2g}",
+      1 / units_in_one, min_precise_deposit);
+}
+
+}  // namespace
+
+void set_rounding_checks(AgentScene& scene, const WorldPlan& plan, const WorldClock& time) {
+  scene.has_fine_positions = plan.options.fine_positions;
+  // What a move has to make up for, and what it leaves for the next, must not take it past the reach.
+  if (scene.has_fine_positions) scene.reach += 2 * max_remainder;
+  const bool checks_moves = !scene.has_fine_positions && time.rounded[rounded_moves] == 0;
+  scene.min_ignored_remark =
+      checks_moves ? remark::of_move(min_spacings_in_move * position_spacing(plan)) : remark::shortest_move;
+  scene.min_unchecked_deposit = time.rounded[rounded_deposits] == 0 ? min_precise_deposit : 0x1p-149F;
+}
+
+void warn_of_rounding(const WorldState& world, const WorldPlan& plan, const WorldClock& before) {
+  for (const Rounded kind : {rounded_moves, rounded_deposits}) {
+    const uint32 population = world.time().rounded[kind];
+    if (population == 0 || before.rounded[kind] != 0 || world.member.index() != 0) continue;
+    warn(world.name(), plan.populations[population - 1].title() + ' ' + describe_rounding(kind, plan));
+  }
+}
+
+}  // namespace stigmo::detail
