@@ -23,7 +23,7 @@ namespace {
 constexpr int32 the_cpu = -1;
 constexpr int32 every_gpu = -2;
 
-constexpr std::size_t most_engines = 256;
+constexpr std::size_t max_engines = 256;
 
 std::string normalized(std::string_view list) {
   std::string text;
@@ -92,8 +92,8 @@ std::vector<int32> parse_devices(std::string_view list, const EngineOptions& opt
     } else {
       devices.push_back(entry);
     }
-    if (devices.size() > most_engines)
-      throw InputError{fmt::format("a registry has at most {} engines", most_engines)};
+    if (devices.size() > max_engines)
+      throw InputError{fmt::format("a registry has at most {} engines", max_engines)};
   }
   return devices;
 }

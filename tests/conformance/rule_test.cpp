@@ -269,8 +269,8 @@ World world_of_offenders(Registry& registry, int offence, int first = 7) {
   return world;
 }
 
-TEST_F(RuleTest, AMisdeedIsOneErrorThatNamesTheStepTheFirstAgentAndTheMemberOrCall) {
-  const char* const misdeeds[] = {
+TEST_F(RuleTest, AViolationIsOneErrorThatNamesTheStepTheFirstAgentAndTheMemberOrCall) {
+  const char* const violations[] = {
       "went past its reach of 3",
       "made a NaN or an infinity in its member \"level\"; the agent is at (1.5, 2) with age = 35, level = "
       "nan",
@@ -281,10 +281,10 @@ TEST_F(RuleTest, AMisdeedIsOneErrorThatNamesTheStepTheFirstAgentAndTheMemberOrCa
       "made a NaN or an infinity in its child's member \"level\"",
       "made a NaN or an infinity in a call of deposit(trail, ...)",
       "made a NaN or an infinity in a call of sense, sense_at or is_open_at; the agent is at (1.5, 2)"};
-  for (int offence = 0; offence < std::ssize(misdeeds); ++offence) {
+  for (int offence = 0; offence < std::ssize(violations); ++offence) {
     const World world = world_of_offenders(registry, offence);
-    const auto is_reported =
-        Fails<RuleError>(std::string{"in step 35, agent 7 of population \"offenders\" "} + misdeeds[offence]);
+    const auto is_reported = Fails<RuleError>(
+        std::string{"in step 35, agent 7 of population \"offenders\" "} + violations[offence]);
     EXPECT_THAT([&] { world.run(100).get(); }, is_reported);
     EXPECT_THAT([&] { world.step().get(); }, is_reported);
   }

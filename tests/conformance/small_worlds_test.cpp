@@ -198,7 +198,7 @@ TEST_F(SmallWorlds, AMemberThatOutgrowsItsRoomFailsAlone) {
                                              testing::StartsWith("6 steps")));
 }
 
-TEST_F(SmallWorlds, AMisdeedIsItsOwnWorldsErrorInTheSameWords) {
+TEST_F(SmallWorlds, AViolationIsItsOwnWorldsErrorInTheSameWords) {
   const auto outcomes = expect_plain_outcomes(7, 36, [](Registry& host, int member) {
     const World world{host, {.width = 8, .height = 8}};
     const WorldField trail = world.add_field("trail");

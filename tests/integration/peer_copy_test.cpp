@@ -8,24 +8,24 @@
 namespace stigmo::test {
 namespace {
 
-constexpr int64 crossing_count = 600;
+constexpr int64 peer_copy_count = 600;
 
 /// Queues work before and after a copy on both ends, with no wait on the host, and checks what arrives.
 bool copy_keeps_its_place(Engine& from, Engine& to, const std::function<void()>& when_queued = [] {}) {
-  const Buffer<int32> source{from, crossing_count};
-  const Buffer<int32> target{to, crossing_count};
-  source.upload(counting(crossing_count));
+  const Buffer<int32> source{from, peer_copy_count};
+  const Buffer<int32> target{to, peer_copy_count};
+  source.upload(counting(peer_copy_count));
   target.fill(-1);
   copy(source.view(), target.view());
   source.fill(0);
   launch(to, scale_and_add_kernel, target.extent(), 1, 10, target);
   when_queued();
-  return target.download().get() == counting(crossing_count, 11);
+  return target.download().get() == counting(peer_copy_count, 11);
 }
 
-using Crossing = EnginesTest;
+using PeerCopy = EnginesTest;
 
-TEST_F(Crossing, ACopyBetweenAnyTwoEnginesKeepsItsPlaceInBothQueues) {
+TEST_F(PeerCopy, ACopyBetweenAnyTwoEnginesKeepsItsPlaceInBothQueues) {
   for (std::size_t from = 0; from < engine_count(); ++from) {
     for (std::size_t to = 0; to < engine_count(); ++to) {
       EXPECT_TRUE(copy_keeps_its_place(engine(from), engine(to))) << "from " << from << " to " << to;
@@ -33,36 +33,36 @@ TEST_F(Crossing, ACopyBetweenAnyTwoEnginesKeepsItsPlaceInBothQueues) {
   }
 }
 
-TEST_F(Crossing, TheTargetGetsTheOldDataThoughTheSourceIsDroppedAndItsMemoryReused) {
+TEST_F(PeerCopy, TheTargetGetsTheOldDataThoughTheSourceIsDroppedAndItsMemoryReused) {
   for (std::size_t i = 0; i < engine_count(); ++i) {
-    const Buffer<int32> target{engine(i + 1), crossing_count};
+    const Buffer<int32> target{engine(i + 1), peer_copy_count};
     {
-      const Buffer<int32> source{engine(i), crossing_count};
-      source.upload(counting(crossing_count));
+      const Buffer<int32> source{engine(i), peer_copy_count};
+      source.upload(counting(peer_copy_count));
       copy(source.view(), target.view());
     }
-    const Buffer<int32> successor{engine(i), crossing_count};
+    const Buffer<int32> successor{engine(i), peer_copy_count};
     successor.fill(-1);
-    EXPECT_EQ(target.download().get(), counting(crossing_count));
+    EXPECT_EQ(target.download().get(), counting(peer_copy_count));
   }
 }
 
-TEST_F(Crossing, ThreadsCopyingRoundTheRingInBothDirectionsDoNotDeadlock) {
+TEST_F(PeerCopy, ThreadsCopyingRoundTheRingInBothDirectionsDoNotDeadlock) {
   const auto circle = [this](std::size_t stride) {
-    Buffer<int32> carried{engine(0), crossing_count};
-    carried.upload(counting(crossing_count));
+    Buffer<int32> carried{engine(0), peer_copy_count};
+    carried.upload(counting(peer_copy_count));
     for (std::size_t hop = 1; hop <= 24; ++hop) {
-      Buffer<int32> next{engine(hop * stride), crossing_count};
+      Buffer<int32> next{engine(hop * stride), peer_copy_count};
       copy(carried.view(), next.view());
       launch(engine(hop * stride), scale_and_add_kernel, next.extent(), 1, 1, next);
       carried = std::move(next);
     }
-    EXPECT_EQ(carried.download().get(), counting(crossing_count, 25));
+    EXPECT_EQ(carried.download().get(), counting(peer_copy_count, 25));
   };
   const std::jthread forward{circle, 1}, backward{circle, engine_count() - 1};
 }
 
-class CrossingSimulated : public SimulatedTest {
+class PeerCopySimulated : public SimulatedTest {
  protected:
   using Scenario = std::function<bool(Registry&, const std::function<void()>& when_queued)>;
 
@@ -90,7 +90,7 @@ class CrossingSimulated : public SimulatedTest {
   }
 };
 
-TEST_F(CrossingSimulated, UsesPeerCopiesWherePeerAccessWorks) {
+TEST_F(PeerCopySimulated, UsesPeerCopiesWherePeerAccessWorks) {
   Registry registry{"cuda"};
   EXPECT_TRUE(cross(registry));
   const long long before = simulation.count("cuMemcpyPeerAsync");
@@ -98,42 +98,42 @@ TEST_F(CrossingSimulated, UsesPeerCopiesWherePeerAccessWorks) {
   EXPECT_EQ(simulation.count("cuMemcpyPeerAsync") - before, 1);
 }
 
-TEST_F(CrossingSimulated, DataArrivesWithoutPeerAccess) {
+TEST_F(PeerCopySimulated, DataArrivesWithoutPeerAccess) {
   simulation.set("PEER_ACCESS", 0);
   Registry registry{"cuda"};
   EXPECT_TRUE(cross(registry));
   EXPECT_EQ(simulation.count("cuMemcpyPeerAsync"), 0);
 }
 
-TEST_F(CrossingSimulated, DataArrivesWherePeerCopiesWriteNothing) {
+TEST_F(PeerCopySimulated, DataArrivesWherePeerCopiesWriteNothing) {
   simulation.set("PEER_COPIES_WRITE_NOTHING", 1);
   Registry registry{"cuda"};
   EXPECT_TRUE(cross(registry));
   EXPECT_TRUE(copy_keeps_its_place(registry.engine(1), registry.engine(0)));
 }
 
-TEST_F(CrossingSimulated, DroppingAnyEventWaitOfADirectCopyIsCaught) {
+TEST_F(PeerCopySimulated, DroppingAnyEventWaitOfADirectCopyIsCaught) {
   EXPECT_THAT(needed_waits("cuda:0,cuda:1", cross), testing::ElementsAre(true, true));
   EXPECT_THAT(needed_waits("cuda:0,cuda:0", cross), testing::ElementsAre(true, true));
 }
 
-TEST_F(CrossingSimulated, DroppingAnyEventWaitOfAStagedCopyIsCaught) {
+TEST_F(PeerCopySimulated, DroppingAnyEventWaitOfAStagedCopyIsCaught) {
   simulation.set("PEER_ACCESS", 0);
   EXPECT_THAT(needed_waits("cuda:0,cuda:1", cross), testing::ElementsAre(true, true));
 }
 
-TEST_F(CrossingSimulated, AKernelBetweenPinnedCopiesWaitsOnceForEachLane) {
+TEST_F(PeerCopySimulated, AKernelBetweenPinnedCopiesWaitsOnceForEachStream) {
   const std::vector<bool> needed = needed_waits("cuda:0", [](Registry& registry, const auto& when_queued) {
     Engine& engine = registry.engine();
-    const HostBuffer<int32> host{engine, crossing_count};
-    const Buffer<int32> values{engine, crossing_count};
-    std::ranges::copy(counting(crossing_count), host.span().begin());
+    const HostBuffer<int32> host{engine, peer_copy_count};
+    const Buffer<int32> values{engine, peer_copy_count};
+    std::ranges::copy(counting(peer_copy_count), host.span().begin());
     copy(host.view(), values.view());
     launch(engine, scale_and_add_kernel, values.extent(), 1, 1, values);
     const Future<void> downloaded = copy(values.view(), host.view());
     when_queued();
     downloaded.get();
-    return std::ranges::equal(host.span(), counting(crossing_count, 2));
+    return std::ranges::equal(host.span(), counting(peer_copy_count, 2));
   });
   // The download also waits for the upload, which the kernel between them implies. The last two are thaw's.
   EXPECT_THAT(needed, testing::ElementsAre(true, true, true, false, false, false));

@@ -27,9 +27,9 @@ TEST(Lattice, TheFurthestLooksLandOnATorusHoweverSmallItIs) {
   for (int side = 1; side <= 9; ++side) {
     for (int reach = 0; reach <= 9; ++reach) {
       const auto axis = WorldAxis::of(side, true);
-      const Scene scene{.across = axis, .down = axis, .laps = axis.laps(static_cast<float>(reach))};
+      const KernelParams params{.across = axis, .down = axis, .laps = axis.laps(static_cast<float>(reach))};
       const auto furthest = static_cast<float>(2 * reach);
-      EXPECT_TRUE(spot_at(scene, std::nextafter(axis.length, 0.0F) + furthest, 0 - furthest).exists)
+      EXPECT_TRUE(spot_at(params, std::nextafter(axis.length, 0.0F) + furthest, 0 - furthest).exists)
           << "side " << side << ", reach " << reach;
     }
   }

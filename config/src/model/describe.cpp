@@ -10,7 +10,7 @@ namespace stigmo::detail {
 namespace {
 
 constexpr int64 longest_world_side = 1 << 30;
-constexpr int64 most_frames = 10'000;
+constexpr int64 max_frames = 10'000;
 
 /// Names become file names, so they are plain, and distinct even where a file system ignores case.
 void check_part_names(const Key& root) {
@@ -145,7 +145,7 @@ OutputDescription describe_output(const Key& table, const ModelDescription& mode
   table.allow({"every", "frames", "frame_rate", "animate"});
   const auto steps_between = [&](int64 parts) { return (std::max<int64>(model.steps, 1) - 1) / parts + 1; };
   OutputDescription output{.every = table["every"] ? table["every"].integer(1) : steps_between(100)};
-  const int64 frames = table["frames"] ? table["frames"].integer(0, most_frames) : 0;
+  const int64 frames = table["frames"] ? table["frames"].integer(0, max_frames) : 0;
   if (frames > 0) output.frame_every = steps_between(frames);
   if (const Key key = table["frame_rate"]) output.frame_rate = static_cast<int>(key.integer(1, 50));
   const Names fields = names_of(model.fields);

@@ -30,9 +30,9 @@ void add_files_under(const Setting& setting, ModelFiles& files, KeptFiles& kept)
 }  // namespace
 
 std::vector<std::filesystem::path> with_link_targets(std::filesystem::path file) {
-  constexpr std::size_t most_links = 40;  // as in Linux, which also ends a loop of links
+  constexpr std::size_t max_links = 40;  // as in Linux, which also ends a loop of links
   std::vector<std::filesystem::path> names{std::move(file)};
-  for (std::error_code error; names.size() <= most_links;) {
+  for (std::error_code error; names.size() <= max_links;) {
     const std::filesystem::path target = read_symlink(names.back(), error);
     if (error) break;
     names.push_back(names.back().parent_path() / target);

@@ -5,8 +5,8 @@
 #include <stigmo/objects/detail/crash_note.hpp>
 #include <stigmo/objects/detail/world_share.hpp>
 
-#include "run/checkpointer.hpp"
 #include "model/describe.hpp"
+#include "run/checkpointer.hpp"
 #include "run/recorder.hpp"
 #include "run/statistics.hpp"
 

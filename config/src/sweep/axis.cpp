@@ -68,7 +68,7 @@ Axis::Axis(const Variation& variation) : key_{trim(variation.key)} {
       refuse("a value is empty, or has a line break");
     read_range(item);
     size_ += item.count;
-    if (size_ > most_sweep_runs) refuse(fmt::format("a sweep has at most {} runs", most_sweep_runs));
+    if (size_ > max_sweep_runs) refuse(fmt::format("a sweep has at most {} runs", max_sweep_runs));
     items_.push_back(std::move(item));
   }
 }

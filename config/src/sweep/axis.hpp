@@ -4,7 +4,7 @@
 
 namespace stigmo::detail {
 
-inline constexpr int64 most_sweep_runs = 1'000'000'000;
+inline constexpr int64 max_sweep_runs = 1'000'000'000;
 
 /// A variation's values by index. A range takes no memory for its values.
 class Axis {

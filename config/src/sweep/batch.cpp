@@ -17,9 +17,9 @@ namespace {
 constexpr std::chrono::milliseconds longest_round{400};
 constexpr std::chrono::milliseconds shortest_round{25};
 /// A round then fits in an engine's queue, so that queueing it never waits for a run.
-constexpr int64 widest_wave = 1000;
+constexpr int64 max_batch_size = 1000;
 /// Worlds that take this much for each processor keep an engine busy, however few they are.
-constexpr double wave_bytes_a_processor = 4 << 20;
+constexpr double batch_bytes_a_processor = 4 << 20;
 
 /// Within a small factor, which is enough to tell how many worlds fill an engine.
 double rough_bytes(const ModelDescription& model) {
@@ -68,44 +68,44 @@ void blame_on_run(SweepRow& row, Work work) {
 
 }  // namespace
 
-Wave::Wave(Registry& registry, Engine& engine, Sweep sweep, std::filesystem::path series_folder,
-           const std::atomic<bool>& is_ending)
+SweepBatch::SweepBatch(Registry& registry, Engine& engine, Sweep sweep, std::filesystem::path series_folder,
+                       const std::atomic<bool>& is_ending)
     : registry_{registry},
       engine_{engine},
       sweep_{std::move(sweep)},
       series_folder_{std::move(series_folder)},
       is_ending_{is_ending},
       processors_{std::max(engine.info().processors, 1)},
-      width_{std::min(processors_, widest_wave)},
+      width_{std::min(processors_, max_batch_size)},
       round_{longest_round} {}
 
-std::optional<std::vector<SweepRow>> Wave::play_round(const Take& take) {
+std::optional<std::vector<SweepRow>> SweepBatch::run_round(const Take& take) {
   std::vector<SweepRow> ended;
   fill(take, ended);
-  if (members_.empty()) return ended.empty() ? std::nullopt : std::optional{std::move(ended)};
-  const bool was_cut_off = step_members();
-  const std::size_t played = members_.size();
+  if (active_runs_.empty()) return ended.empty() ? std::nullopt : std::optional{std::move(ended)};
+  const bool was_cut_off = step_runs();
+  const std::size_t played = active_runs_.size();
   // Those that had a turn go last, so that a long run cannot starve the others where runs take turns.
-  std::list<Member> served;
-  for (auto next = members_.begin(); next != members_.end();) {
-    const auto member = next++;
-    if (collect(*member)) {
-      ended.push_back(std::move(member->row));
-      bytes_ -= member->bytes;
-      members_.erase(member);
-    } else if (member->has_stepped) {
-      served.splice(served.end(), members_, member);
+  std::list<ActiveRun> served;
+  for (auto next = active_runs_.begin(); next != active_runs_.end();) {
+    const auto active = next++;
+    if (collect(*active)) {
+      ended.push_back(std::move(active->row));
+      bytes_ -= active->bytes;
+      active_runs_.erase(active);
+    } else if (active->has_stepped) {
+      served.splice(served.end(), active_runs_, active);
     }
   }
-  first_served_ = served.empty() ? members_.end() : served.begin();
-  members_.splice(members_.end(), served);
-  adapt(2 * members_.size() <= played, was_cut_off);
+  first_served_ = served.empty() ? active_runs_.end() : served.begin();
+  active_runs_.splice(active_runs_.end(), served);
+  adapt(2 * active_runs_.size() <= played, was_cut_off);
   return ended;
 }
 
-void Wave::fill(const Take& take, std::vector<SweepRow>& ended) {
-  const double most_bytes = wave_bytes_a_processor * static_cast<double>(processors_);
-  while (std::ssize(members_) + std::ssize(ended) < width_ && bytes_ < most_bytes && !is_ending_) {
+void SweepBatch::fill(const Take& take, std::vector<SweepRow>& ended) {
+  const double max_bytes = batch_bytes_a_processor * static_cast<double>(processors_);
+  while (std::ssize(active_runs_) + std::ssize(ended) < width_ && bytes_ < max_bytes && !is_ending_) {
     if (!waiting_) waiting_ = take();
     if (!waiting_) return;
     SweepRow row{*waiting_};
@@ -117,27 +117,27 @@ void Wave::fill(const Take& take, std::vector<SweepRow>& ended) {
   }
 }
 
-bool Wave::admit(int64 run) {
+bool SweepBatch::admit(int64 run) {
   const Model model = sweep_.model(run);
   const ModelDescription& description = description_of(model);
   try {
-    Member member{{run},
-                  model.instantiate(registry_, {.placement = Placement::on(engine_)}),
-                  model.steps(),
-                  rough_bytes(description),
-                  StatisticsRows{description.output.every}};
-    bytes_ += member.bytes;
-    members_.insert(first_served_, std::move(member));
+    ActiveRun active{{run},
+                     model.instantiate(registry_, {.placement = Placement::on(engine_)}),
+                     model.steps(),
+                     rough_bytes(description),
+                     StatisticsRows{description.output.every}};
+    bytes_ += active.bytes;
+    active_runs_.insert(first_served_, std::move(active));
   } catch (const OutOfMemory&) {
-    if (members_.empty()) throw;
+    if (active_runs_.empty()) throw;
     return false;
   }
   return true;
 }
 
-bool Wave::step_members() {
+bool SweepBatch::step_runs() {
   std::vector<int64> runs;
-  for (const Member& member : members_) runs.push_back(member.row.run);
+  for (const ActiveRun& active : active_runs_) runs.push_back(active.row.run);
   const CrashNote note{describe_runs(std::move(runs))};
   try {
     queue_work();
@@ -149,60 +149,60 @@ bool Wave::step_members() {
   }
 }
 
-void Wave::queue_work() {
+void SweepBatch::queue_work() {
   // An idle engine would start the first run alone. The wait has a limit because other threads may fill the
   // queue.
   std::promise<void> all_queued;
   engine_.submit([queued = all_queued.get_future()] { queued.wait_for(longest_round / 8); });
-  for (Member& member : members_) {
-    const int64 step = member.row.summary.steps;
-    int64 steps = member.last_step - step;
+  for (ActiveRun& active : active_runs_) {
+    const int64 step = active.row.summary.steps;
+    int64 steps = active.last_step - step;
     if (!series_folder_.empty())
-      steps = member.series_rows.is_empty() ? 0 : std::min(steps, member.series_rows.steps_to_next(step));
-    blame_on_run(member.row, [&] { member.run = member.world.run(steps); });
+      steps = active.series_rows.is_empty() ? 0 : std::min(steps, active.series_rows.steps_to_next(step));
+    blame_on_run(active.row, [&] { active.run = active.world.run(steps); });
   }
   all_queued.set_value();
 }
 
-bool Wave::wait_for_work() const {
+bool SweepBatch::wait_for_work() const {
   const Clock::time_point deadline = Clock::now() + round_;
-  const auto ends_in_time = [&](const Member& member) {
-    while (member.run && !member.run->wait_for(shortest_round)) {
+  const auto ends_in_time = [&](const ActiveRun& active) {
+    while (active.run && !active.run->wait_for(shortest_round)) {
       if (is_ending_ || Clock::now() >= deadline) return false;
     }
     return true;
   };
-  if (std::all_of(members_.begin(), members_.end(), ends_in_time)) return false;
-  for (const Member& member : members_) {
-    if (member.run) member.run->cancel();
+  if (std::all_of(active_runs_.begin(), active_runs_.end(), ends_in_time)) return false;
+  for (const ActiveRun& active : active_runs_) {
+    if (active.run) active.run->cancel();
   }
   return true;
 }
 
-void Wave::summarize() {
-  std::vector<Member*> sound;
+void SweepBatch::summarize() {
+  std::vector<ActiveRun*> sound;
   std::vector<World> worlds;
-  for (Member& member : members_) {
-    if (const auto run = std::exchange(member.run, {}))
-      blame_on_run(member.row, [&] { member.has_stepped = run->get() > 0; });
-    if (!member.row.error.empty()) continue;
-    sound.push_back(&member);
-    worlds.push_back(member.world);
+  for (ActiveRun& active : active_runs_) {
+    if (const auto run = std::exchange(active.run, {}))
+      blame_on_run(active.row, [&] { active.has_stepped = run->get() > 0; });
+    if (!active.row.error.empty()) continue;
+    sound.push_back(&active);
+    worlds.push_back(active.world);
   }
   std::vector<WorldSummary> summaries = summarize_together(worlds);
   for (std::size_t i = 0; i < sound.size(); ++i) sound[i]->row.summary = std::move(summaries[i]);
 }
 
-bool Wave::collect(Member& member) const {
-  SweepRow& row = member.row;
-  const bool has_ended = !row.error.empty() || row.summary.stopped || row.summary.steps == member.last_step;
+bool SweepBatch::collect(ActiveRun& active) const {
+  SweepRow& row = active.row;
+  const bool has_ended = !row.error.empty() || row.summary.stopped || row.summary.steps == active.last_step;
   if (series_folder_.empty()) return has_ended;
 
-  if (row.error.empty() && member.series_rows.is_due(row.summary.steps, has_ended))
-    member.series += member.series_rows.add(row.summary);
-  if (has_ended && !member.series.empty()) {
+  if (row.error.empty() && active.series_rows.is_due(row.summary.steps, has_ended))
+    active.series += active.series_rows.add(row.summary);
+  if (has_ended && !active.series.empty()) {
     OutputFile file{series_folder_ / fmt::format("{}.csv", row.run)};
-    file.write(member.series);
+    file.write(active.series);
     file.commit();
   }
   return has_ended;
@@ -211,12 +211,12 @@ bool Wave::collect(Member& member) const {
 /// Brief runs need a wide wave to hide each round's cost, and short rounds if a few long runs are among them,
 /// or the engine would idle beside those. Long runs get a narrow wave, so that rows come steadily, a kill
 /// loses little, and no engine holds runs that another could take.
-void Wave::adapt(bool have_most_ended, bool was_cut_off) {
+void SweepBatch::adapt(bool have_most_ended, bool was_cut_off) {
   if (have_most_ended) {
-    width_ = std::min({width_ * 2, 8 * processors_, widest_wave});
+    width_ = std::min({width_ * 2, 8 * processors_, max_batch_size});
     if (was_cut_off) round_ = std::max<Clock::duration>(round_ / 2, shortest_round);
   } else {
-    if (round_ == longest_round) width_ = std::min(std::max(width_ / 2, 2 * processors_), widest_wave);
+    if (round_ == longest_round) width_ = std::min(std::max(width_ / 2, 2 * processors_), max_batch_size);
     round_ = std::min<Clock::duration>(round_ * 2, longest_round);
   }
 }

@@ -11,22 +11,22 @@ namespace stigmo::detail {
 /// The runs that one engine has under way. They advance in rounds: all their steps are queued back to back,
 /// so that the engine can launch them together, and all are summarized at once. A round is cut off after a
 /// fraction of a second, so a finished run never waits long for the others, and its place is soon filled.
-class Wave {
+class SweepBatch {
  public:
   using Take = std::function<std::optional<int64>()>;
 
   /// With an empty `series_folder`, no series are written.
-  Wave(Registry& registry, Engine& engine, Sweep sweep, std::filesystem::path series_folder,
-       const std::atomic<bool>& is_ending);
+  SweepBatch(Registry& registry, Engine& engine, Sweep sweep, std::filesystem::path series_folder,
+             const std::atomic<bool>& is_ending);
 
   /// Takes as many runs as there is room for, and plays a round. Returns the rows of the runs that ended, or
   /// nothing if there was no run to play.
-  std::optional<std::vector<SweepRow>> play_round(const Take& take);
+  std::optional<std::vector<SweepRow>> run_round(const Take& take);
 
  private:
   using Clock = std::chrono::steady_clock;
 
-  struct Member {
+  struct ActiveRun {
     SweepRow row;  ///< as of the last round
     World world;
     int64 last_step;
@@ -40,14 +40,14 @@ class Wave {
   void fill(const Take& take, std::vector<SweepRow>& ended);
   bool admit(int64 run);
   /// Plays the round, and returns whether it had to cut a run off. A crash or a DeviceError names the runs.
-  bool step_members();
+  bool step_runs();
   void queue_work();
   /// Whether it had to cut a run off.
   bool wait_for_work() const;
   /// Brings every member's row up to date.
   void summarize();
   /// Whether the run has ended.
-  bool collect(Member& member) const;
+  bool collect(ActiveRun& active) const;
   void adapt(bool have_most_ended, bool was_cut_off);
 
   Registry& registry_;
@@ -58,8 +58,8 @@ class Wave {
   int64 processors_;
   int64 width_;            ///< the most members, for now
   Clock::duration round_;  ///< when a round is cut off, for now
-  std::list<Member> members_;
-  std::list<Member>::iterator first_served_ = members_.end();  ///< newcomers go before it
+  std::list<ActiveRun> active_runs_;
+  std::list<ActiveRun>::iterator first_served_ = active_runs_.end();  ///< newcomers go before it
   double bytes_ = 0;
   std::optional<int64> waiting_;  ///< taken, but there was no memory for it beside the others
 };

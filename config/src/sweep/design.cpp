@@ -20,7 +20,7 @@ namespace {
 /// Seeds have at most 15 digits, so that a spreadsheet or a double keeps them.
 constexpr uint64 seed_mask = (uint64{1} << 48) - 1;
 
-constexpr int64 most_attempts = 256;
+constexpr int64 max_attempts = 256;
 
 /// Counts through `count` things from both ends inwards, since a value that depends on another, as a region
 /// does on the width, is likeliest to fit an extreme.
@@ -36,7 +36,7 @@ Model base_model(const ModelSource& source, const std::vector<std::string>& sett
     if (runs.axes.empty()) throw;
   }
   std::vector<std::string> refusals;
-  for (int64 attempt = 0; attempt < std::min(runs.combinations, most_attempts); ++attempt) {
+  for (int64 attempt = 0; attempt < std::min(runs.combinations, max_attempts); ++attempt) {
     std::vector<std::string> all = settings;
     std::ranges::move(runs.settings_of(from_both_ends(attempt, runs.combinations)), std::back_inserter(all));
     try {
@@ -56,7 +56,7 @@ std::pair<int64, Model> sound_run_with(const SweepDesign& design, std::size_t ax
   const int64 values = design.axes[axis].size();
   const int64 others = design.combinations / values;
   std::string refusal;
-  for (int64 attempt = 0; attempt < std::min(others, most_attempts); ++attempt) {
+  for (int64 attempt = 0; attempt < std::min(others, max_attempts); ++attempt) {
     const int64 other = from_both_ends(attempt, others);
     const int64 run = (other / stride * values + index) * stride + other % stride;
     try {
@@ -120,8 +120,8 @@ SweepRuns::SweepRuns(const std::vector<Variation>& variations, int64 replicates)
           fmt::format("{} is varied twice; give all its values in one list", excerpt(axis.key()))};
     runs *= static_cast<double>(axis.size());
   }
-  if (runs > most_sweep_runs)
-    throw InputError{fmt::format("a sweep has at most {} runs, not {}", most_sweep_runs, runs)};
+  if (runs > max_sweep_runs)
+    throw InputError{fmt::format("a sweep has at most {} runs, not {}", max_sweep_runs, runs)};
   size = static_cast<int64>(runs);
   combinations = size / replicates;
 }

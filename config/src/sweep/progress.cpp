@@ -85,7 +85,7 @@ void GrowingFile::flush() {
   flushed_bytes_ = bytes_;
 }
 
-SweepLedger::SweepLedger(Sweep sweep, const SweepOptions& options) : sweep_{std::move(sweep)} {
+SweepProgress::SweepProgress(Sweep sweep, const SweepOptions& options) : sweep_{std::move(sweep)} {
   if (options.out.empty()) {
     if (options.resume || options.series)
       throw InputError{"a sweep needs an output folder to resume or to write series"};
@@ -99,7 +99,7 @@ SweepLedger::SweepLedger(Sweep sweep, const SweepOptions& options) : sweep_{std:
   }
 }
 
-void SweepLedger::open(const SweepOptions& options) {
+void SweepProgress::open(const SweepOptions& options) {
   const auto make_folder = [](const std::filesystem::path& folder) {
     std::error_code error;
     create_directories(folder, error);
@@ -135,13 +135,13 @@ void SweepLedger::open(const SweepOptions& options) {
   if (is_new) table_->append(header_line(sweep_));
 }
 
-std::optional<int64> SweepLedger::take() {
+std::optional<int64> SweepProgress::take() {
   while (next_run_ < std::ssize(had_row_) && had_row_[next_run_]) ++next_run_;
   if (next_run_ == sweep_.size()) return {};
   return next_run_++;
 }
 
-void SweepLedger::record(std::string_view lines) {
+void SweepProgress::record(std::string_view lines) {
   if (table_) {
     table_->append(lines);
     journal_->append(journal_lines(lines, journal_key_));
@@ -150,7 +150,7 @@ void SweepLedger::record(std::string_view lines) {
   if (std::chrono::steady_clock::now() - flushed_at_ >= std::chrono::seconds{1}) flush();
 }
 
-void SweepLedger::flush() {
+void SweepProgress::flush() {
   if (!table_) return;
   journal_->flush();
   table_->flush();

@@ -72,22 +72,22 @@ SweepRequest decode_request(std::string_view bytes) {
 
 }  // namespace
 
-void serve_other_ranks(Network& network, Crew& crew, const std::atomic<int64>& rows_so_far) {
+void serve_other_ranks(Network& network, SweepThreadPool& pool, const std::atomic<int64>& rows_so_far) {
   std::vector<int32> present(network.in_job().ranks - 1);
   std::iota(present.begin(), present.end(), 1);
   while (!present.empty()) {
     const auto [rank, bytes] = receive_from_any(network, present, sweep_channel);
     SweepRequest request = decode_request(bytes);
-    crew.hand_in(std::move(request.rows));
-    if (request.ends_sweep) crew.end();
-    const int64 run = request.wish == SweepRequest::run ? crew.take().value_or(-1) : -1;
-    network.send(rank, sweep_channel, value_to_bytes(SweepAnswer{run, rows_so_far, crew.is_ending()}));
+    pool.add_rows(std::move(request.rows));
+    if (request.ends_sweep) pool.end();
+    const int64 run = request.wish == SweepRequest::run ? pool.take().value_or(-1) : -1;
+    network.send(rank, sweep_channel, value_to_bytes(SweepAnswer{run, rows_so_far, pool.is_ending()}));
     std::erase(present, rank);
     if (request.wish != SweepRequest::leave) present.push_back(rank);  // last in line
   }
 }
 
-void work_for_first_rank(Network& network, const std::vector<Crew::Hand>& hands,
+void work_for_first_rank(Network& network, const std::vector<SweepThreadPool::Worker>& workers,
                          const SweepOptions& options) {
   std::mutex mutex;
   const auto ask = [&](SweepRequest request) {
@@ -106,7 +106,7 @@ void work_for_first_rank(Network& network, const std::vector<Crew::Hand>& hands,
     return !is_unwanted && answer.is_ending == 0;
   };
   try {
-    Crew::work(hands, {take, deliver});
+    SweepThreadPool::work(workers, {take, deliver});
   } catch (...) {
     ask({SweepRequest::leave, true});
     throw;

@@ -6,9 +6,10 @@
 namespace stigmo::detail {
 
 /// That hand: it answers the other ranks until each has left.
-void serve_other_ranks(Network& network, Crew& crew, const std::atomic<int64>& rows_so_far);
+void serve_other_ranks(Network& network, SweepThreadPool& pool, const std::atomic<int64>& rows_so_far);
 
 /// Puts a crew to work whose feed is rank 0. If it fails, or `keep_going` ends it, the whole sweep ends.
-void work_for_first_rank(Network& network, const std::vector<Crew::Hand>& hands, const SweepOptions& options);
+void work_for_first_rank(Network& network, const std::vector<SweepThreadPool::Worker>& workers,
+                         const SweepOptions& options);
 
 }  // namespace stigmo::detail

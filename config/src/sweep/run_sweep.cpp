@@ -12,22 +12,23 @@ namespace {
 
 /// Keeps the books for this process's engines and, where it is rank 0 of a job, for all others.
 SweepResult lead_sweep(Registry& registry, const Sweep& sweep, const SweepOptions& options,
-                       SweepLedger& ledger) {
-  std::atomic<int64> rows_so_far = ledger.result().rows;
+                       SweepProgress& progress) {
+  std::atomic<int64> rows_so_far = progress.result().rows;
   const auto deliver = [&](const std::vector<SweepRow>& rows) {
     std::string lines;
     for (const SweepRow& row : rows) lines += csv_line(sweep.cells(row));
-    ledger.record(lines);
-    rows_so_far = ledger.result().rows;
+    progress.record(lines);
+    rows_so_far = progress.result().rows;
     if (options.on_row) std::for_each(rows.begin(), rows.end(), std::cref(options.on_row));
     return !options.keep_going || options.keep_going(rows_so_far);
   };
-  std::vector<Crew::Hand> hands = hands_for_engines(registry, sweep, options);
+  std::vector<SweepThreadPool::Worker> workers = workers_for_engines(registry, sweep, options);
   if (registry.rank_count() > 1)
-    hands.emplace_back([&](Crew& crew) { serve_other_ranks(*network_of(registry), crew, rows_so_far); });
-  Crew::work(hands, {[&] { return ledger.take(); }, deliver});
-  ledger.flush();
-  return ledger.result();
+    workers.emplace_back(
+        [&](SweepThreadPool& pool) { serve_other_ranks(*network_of(registry), pool, rows_so_far); });
+  SweepThreadPool::work(workers, {[&] { return progress.take(); }, deliver});
+  progress.flush();
+  return progress.result();
 }
 
 }  // namespace
@@ -41,14 +42,15 @@ SweepResult run_sweep(Registry& registry, const Sweep& sweep, const SweepOptions
   if (registry.rank_count() > 1)
     check_same_on_all_ranks(*network, identity_of(sweep, options.series),
                             description_of(design_of(sweep).base));
-  std::optional<SweepLedger> ledger;
+  std::optional<SweepProgress> progress;
   on_all_ranks(network, [&] {
-    if (is_first_rank(network)) ledger.emplace(sweep, options);
+    if (is_first_rank(network)) progress.emplace(sweep, options);
   });
   SweepResult result;
   on_all_ranks(network, [&] {
-    if (!ledger) return work_for_first_rank(*network, hands_for_engines(registry, sweep, options), options);
-    result = lead_sweep(registry, sweep, options, *ledger);
+    if (!progress)
+      return work_for_first_rank(*network, workers_for_engines(registry, sweep, options), options);
+    result = lead_sweep(registry, sweep, options, *progress);
   });
   return all_gather_values(network, result)[0];
 }

@@ -8,18 +8,18 @@
 
 namespace stigmo::detail {
 
-void Crew::work(const std::vector<Hand>& hands, const SweepFeed& feed) {
-  Crew crew{feed};
-  crew.at_work_ = hands.size();
-  for (const Hand& hand : hands)
-    start_thread([&] { crew.threads_.emplace_back([&] { crew.employ(hand); }); });
-  crew.deliver_until_done();
+void SweepThreadPool::work(const std::vector<Worker>& workers, const SweepFeed& feed) {
+  SweepThreadPool pool{feed};
+  pool.at_work_ = workers.size();
+  for (const Worker& worker : workers)
+    start_thread([&] { pool.threads_.emplace_back([&] { pool.run_worker(worker); }); });
+  pool.deliver_until_done();
 }
 
-void Crew::employ(const Hand& hand) {
+void SweepThreadPool::run_worker(const Worker& worker) {
   std::exception_ptr failure;
   try {
-    hand(*this);
+    worker(*this);
   } catch (...) {
     failure = std::current_exception();
     end();
@@ -30,7 +30,7 @@ void Crew::employ(const Hand& hand) {
   changed_.notify_all();
 }
 
-void Crew::deliver_until_done() {
+void SweepThreadPool::deliver_until_done() {
   for (bool is_over = false; !is_over;) {
     std::unique_lock lock{mutex_};
     changed_.wait_for(lock, std::chrono::milliseconds{50}, [&] { return !rows_.empty() || at_work_ == 0; });
@@ -43,12 +43,12 @@ void Crew::deliver_until_done() {
   if (failure_) std::rethrow_exception(failure_);
 }
 
-std::optional<int64> Crew::take() {
+std::optional<int64> SweepThreadPool::take() {
   const std::lock_guard lock{take_mutex_};
   return is_ending_ ? std::nullopt : feed_.take();
 }
 
-void Crew::hand_in(std::vector<SweepRow> rows) {
+void SweepThreadPool::add_rows(std::vector<SweepRow> rows) {
   if (rows.empty()) return;
   std::unique_lock lock{mutex_};
   changed_.wait(lock, [&] { return rows_.size() < 256 || is_ending_; });
@@ -56,27 +56,27 @@ void Crew::hand_in(std::vector<SweepRow> rows) {
   changed_.notify_all();
 }
 
-void Crew::end() {
+void SweepThreadPool::end() {
   const std::lock_guard lock{mutex_};
   is_ending_ = true;
   changed_.notify_all();
 }
 
-std::vector<Crew::Hand> hands_for_engines(Registry& registry, const Sweep& sweep,
-                                          const SweepOptions& options) {
-  std::vector<Crew::Hand> hands(registry.engine_count());
-  for (std::size_t index = 0; index < hands.size(); ++index) {
-    hands[index] = [&, index](Crew& crew) {
-      Wave wave{registry, registry.engine(index), sweep, options.series ? options.out / "series" : "",
-                crew.is_ending()};
-      while (!crew.is_ending()) {
-        auto rows = wave.play_round([&] { return crew.take(); });
+std::vector<SweepThreadPool::Worker> workers_for_engines(Registry& registry, const Sweep& sweep,
+                                                         const SweepOptions& options) {
+  std::vector<SweepThreadPool::Worker> workers(registry.engine_count());
+  for (std::size_t index = 0; index < workers.size(); ++index) {
+    workers[index] = [&, index](SweepThreadPool& pool) {
+      SweepBatch batch{registry, registry.engine(index), sweep, options.series ? options.out / "series" : "",
+                       pool.is_ending()};
+      while (!pool.is_ending()) {
+        auto rows = batch.run_round([&] { return pool.take(); });
         if (!rows) return;
-        crew.hand_in(std::move(*rows));
+        pool.add_rows(std::move(*rows));
       }
     };
   }
-  return hands;
+  return workers;
 }
 
 }  // namespace stigmo::detail

@@ -17,28 +17,28 @@ struct SweepFeed {
 };
 
 /// Threads that pull runs from one feed, so that a slow one holds nobody up.
-class Crew {
+class SweepThreadPool {
  public:
   /// What one thread does. If it throws, the work ends with that error.
-  using Hand = std::function<void(Crew&)>;
+  using Worker = std::function<void(SweepThreadPool&)>;
 
   /// Returns once every hand has.
-  static void work(const std::vector<Hand>& hands, const SweepFeed& feed);
+  static void work(const std::vector<Worker>& workers, const SweepFeed& feed);
 
   // For hands.
 
   std::optional<int64> take();
   /// Waits while the caller is behind, so that rows cannot pile up.
-  void hand_in(std::vector<SweepRow> rows);
+  void add_rows(std::vector<SweepRow> rows);
   /// Hands then drop the runs that they have under way.
   const std::atomic<bool>& is_ending() const { return is_ending_; }
   void end();
 
  private:
-  explicit Crew(const SweepFeed& feed) : feed_{feed} {}
-  ~Crew() { end(); }
+  explicit SweepThreadPool(const SweepFeed& feed) : feed_{feed} {}
+  ~SweepThreadPool() { end(); }
 
-  void employ(const Hand& hand);
+  void run_worker(const Worker& worker);
   void deliver_until_done();
 
   const SweepFeed& feed_;
@@ -53,8 +53,8 @@ class Crew {
   std::vector<std::jthread> threads_;  ///< last, so that they are joined first
 };
 
-/// A hand for each engine, which plays a Wave on it. Of the options it heeds `out` and `series`.
-std::vector<Crew::Hand> hands_for_engines(Registry& registry, const Sweep& sweep,
-                                          const SweepOptions& options);
+/// A hand for each engine, which plays a SweepBatch on it. Of the options it heeds `out` and `series`.
+std::vector<SweepThreadPool::Worker> workers_for_engines(Registry& registry, const Sweep& sweep,
+                                                         const SweepOptions& options);
 
 }  // namespace stigmo::detail

@@ -11,33 +11,33 @@
 namespace stigmo::detail {
 namespace {
 
-constexpr int32 member_bits = 16;
+constexpr int32 engine_rank_bits = 16;
 
 // The last byte of a message between ranks.
 constexpr char marks_data = 'D';
 constexpr char marks_error = 'E';
 
-struct Enrollment {
+struct Registration {
   uint64 serial;
   uint64 engines;
 };
 
 }  // namespace
 
-Team::Team(const std::vector<Executor*>& engines, std::shared_ptr<Network> network)
+Communicator::Communicator(const std::vector<Executor*>& engines, std::shared_ptr<Network> network)
     : network_{std::move(network)} {
-  static std::atomic<uint64> teams{0};
-  const Enrollment own{++teams, engines.size()};
-  for (int32 rank = 0; const Enrollment enrollment : all_gather_values(network_.get(), own)) {
-    if (rank == 0) serial_ = enrollment.serial;
+  static std::atomic<uint64> communicators{0};
+  const Registration own{++communicators, engines.size()};
+  for (int32 rank = 0; const Registration registration : all_gather_values(network_.get(), own)) {
+    if (rank == 0) serial_ = registration.serial;
     if (network_ && rank == network_->in_job().rank) first_here_ = size();
-    ranks_.insert(ranks_.end(), enrollment.engines, rank++);
+    ranks_.insert(ranks_.end(), registration.engines, rank++);
   }
-  if (size() > 1 << member_bits)
-    throw InputError{fmt::format("an object can be split over at most {} engines", 1 << member_bits)};
+  if (size() > 1 << engine_rank_bits)
+    throw InputError{fmt::format("an object can be split over at most {} engines", 1 << engine_rank_bits)};
 
   for (Executor* owner : engines) {
-    seats_.push_back({owner->shared_from_this()});
+    rank_states_.push_back({owner->shared_from_this()});
     for (Executor* reader : engines) {
       can_read_.push_back(owner->info().kind == EngineKind::cpu ||
                           (reader != owner && reader->info().kind == EngineKind::cuda &&
@@ -46,43 +46,46 @@ Team::Team(const std::vector<Executor*>& engines, std::shared_ptr<Network> netwo
   }
 }
 
-bool Team::can_read(int32 reader, int32 owner) const {
-  return is_here(reader) && can_read_[(owner - first_here_) * seats_.size() + reader - first_here_];
+bool Communicator::can_read(int32 reader, int32 owner) const {
+  return is_here(reader) && can_read_[(owner - first_here_) * rank_states_.size() + reader - first_here_];
 }
 
-uint64 Team::channel(Line line) const {
-  return ((serial_ * Exchange::topic_count + line.topic) << member_bits | line.from) << member_bits | line.to;
+uint64 Communicator::network_channel(Channel channel) const {
+  return ((serial_ * Exchange::topic_count + channel.topic) << engine_rank_bits | channel.from)
+             << engine_rank_bits |
+         channel.to;
 }
 
-void Team::post(Line line, Message message) {
-  if (!is_here(line.to))
-    return network_->send(ranks_[line.to], channel(line), std::move(message.bytes) + marks_data);
+void Communicator::send_message(Channel channel, Message message) {
+  if (!is_here(channel.to))
+    return network_->send(ranks_[channel.to], network_channel(channel),
+                          std::move(message.bytes) + marks_data);
   {
     const std::lock_guard lock{mutex_};
-    mail_[line].push_back(std::move(message));
+    messages_[channel].push_back(std::move(message));
   }
   ++changes_;
   changed_.notify_all();
 }
 
-Message Team::take(Line line) {
-  const int32 from = line.from;
+Message Communicator::receive_message(Channel channel) {
+  const int32 from = channel.from;
   if (!is_here(from)) {
-    Bytes bytes = receive(*network_, ranks_[from], channel(line));
+    Bytes bytes = receive(*network_, ranks_[from], network_channel(channel));
     const char mark = bytes.back();
     bytes.pop_back();
-    if (mark == marks_error) throw_news(bytes, ranks_[from]);
+    if (mark == marks_error) throw_serialized_error(bytes, ranks_[from]);
     return {std::move(bytes)};
   }
 
   std::unique_lock lock{mutex_};
-  std::deque<Message>& queue = mail_[line];
+  std::deque<Message>& queue = messages_[channel];
   while (queue.empty()) {
     if (const auto error = errors_.find(from); error != errors_.end()) std::rethrow_exception(error->second);
     const auto has_changed = [this, seen = changes_.load()] { return changes_ != seen; };
     lock.unlock();
     // The member that is awaited may itself be waiting for what this process has yet to send.
-    finish_posting();
+    flush_messages();
     // Unlike spin_until this never yields, which on a busy machine costs a whole time slice for each message.
     for (const auto end = Clock::now() + std::chrono::microseconds{20};
          !has_changed() && Clock::now() < end;) {
@@ -95,14 +98,14 @@ Message Team::take(Line line) {
   return message;
 }
 
-void Team::finish_posting() const {
+void Communicator::flush_messages() const {
   if (network_) finish_sending(*network_);
 }
 
-void Team::quit(int32 member, const std::exception_ptr& error) noexcept try {
+void Communicator::quit(int32 engine_rank, const std::exception_ptr& error) noexcept try {
   {
     const std::lock_guard lock{mutex_};
-    if (!errors_.emplace(member, error).second) return;
+    if (!errors_.emplace(engine_rank, error).second) return;
   }
   ++changes_;
   changed_.notify_all();
@@ -110,52 +113,57 @@ void Team::quit(int32 member, const std::exception_ptr& error) noexcept try {
   try {
     std::rethrow_exception(error);
   } catch (const std::exception& cause) {
-    message = to_news(cause) + marks_error;
+    message = serialize_error(cause) + marks_error;
   }
   for (int32 other = 0; other < size(); ++other) {
     for (int32 topic = 0; !is_here(other) && topic < Exchange::topic_count; ++topic)
-      network_->send(ranks_[other], channel({member, other, topic}), message);
+      network_->send(ranks_[other], network_channel({engine_rank, other, topic}), message);
   }
 } catch (const std::exception& second) {
   log(LogLevel::warning, fmt::format("cannot tell the other ranks of a failure: {}", second.what()));
 }
 
-void Team::check(int32 member) {
+void Communicator::check(int32 engine_rank) {
   const std::lock_guard lock{mutex_};
-  if (const auto error = errors_.find(member); error != errors_.end()) std::rethrow_exception(error->second);
+  if (const auto error = errors_.find(engine_rank); error != errors_.end())
+    std::rethrow_exception(error->second);
 }
 
-std::vector<Member> Member::form_team(const std::vector<Executor*>& engines,
-                                      std::shared_ptr<Network> network) {
-  const auto team = std::make_shared<Team>(engines, std::move(network));
-  std::vector<Member> members(engines.size());
-  for (int32 index = team->first_here(); Member & member : members) {
-    member.team_ = team;
-    member.index_ = index++;
-    member.team_size_ = team->size();
+std::vector<EngineRank> EngineRank::make_communicator(const std::vector<Executor*>& engines,
+                                                      std::shared_ptr<Network> network) {
+  const auto communicator = std::make_shared<Communicator>(engines, std::move(network));
+  std::vector<EngineRank> engine_ranks(engines.size());
+  for (int32 index = communicator->first_here(); EngineRank & engine_rank : engine_ranks) {
+    engine_rank.communicator_ = communicator;
+    engine_rank.index_ = index++;
+    engine_rank.communicator_size_ = communicator->size();
   }
-  return members;
+  return engine_ranks;
 }
 
-std::size_t Member::index_here() const { return team_ ? index_ - team_->first_here() : 0; }
+std::size_t EngineRank::index_here() const {
+  return communicator_ ? index_ - communicator_->first_here() : 0;
+}
 
-Network* Member::network() const { return team_ ? team_->network() : nullptr; }
+Network* EngineRank::network() const { return communicator_ ? communicator_->network() : nullptr; }
 
-bool Member::leads() const { return is_alone() || team_->leads(index_); }
+bool EngineRank::leads() const { return is_alone() || communicator_->leads(index_); }
 
-std::vector<Bytes> Member::collect(const Bytes& own, Audience audience) const {
+std::vector<Bytes> EngineRank::collect(const Bytes& own, Recipients recipients) const {
   const auto hears = [&](int32 listener, int32 other) {
-    if (audience == Audience::first) return listener == 0;
-    return audience == Audience::all ||
-           (team_->leads(listener) && (audience == Audience::leaders || team_->is_here(other)));
+    if (recipients == Recipients::first) return listener == 0;
+    return recipients == Recipients::all ||
+           (communicator_->leads(listener) &&
+            (recipients == Recipients::leaders || communicator_->is_here(other)));
   };
-  for (int32 other = 0; other < team_size_; ++other) {
-    if (other != index_ && hears(other, other)) team_->post({index_, other}, {own});
+  for (int32 other = 0; other < communicator_size_; ++other) {
+    if (other != index_ && hears(other, other)) communicator_->send_message({index_, other}, {own});
   }
   if (!hears(index_, index_)) return {};
-  std::vector<Bytes> all(team_size_);
-  for (int32 other = 0; other < team_size_; ++other) {
-    if (hears(index_, other)) all[other] = other == index_ ? own : team_->take({other, index_}).bytes;
+  std::vector<Bytes> all(communicator_size_);
+  for (int32 other = 0; other < communicator_size_; ++other) {
+    if (hears(index_, other))
+      all[other] = other == index_ ? own : communicator_->receive_message({other, index_}).bytes;
   }
   return all;
 }

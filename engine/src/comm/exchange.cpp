@@ -1,19 +1,19 @@
 #include <algorithm>
 #include <stigmo/engine/detail/exchange.hpp>
 
-#include "executor/cuda_access.hpp"
 #include "comm/communicator.hpp"
+#include "executor/cuda_access.hpp"
 
 namespace stigmo::detail {
 
-void Exchange::arrange(Device& device, const Member& member, std::vector<Route> routes, int64 outbox_bytes,
-                       int64 inbox_bytes) {
-  if (!member_.is_alone()) {  // peers may still be reading the old boxes
-    device.synchronize(Lane::compute);
-    member.all_gather(0);
+void Exchange::arrange(Device& device, const EngineRank& engine_rank, std::vector<Route> routes,
+                       int64 outbox_bytes, int64 inbox_bytes) {
+  if (!engine_rank_.is_alone()) {  // peers may still be reading the old boxes
+    device.synchronize(Stream::compute);
+    engine_rank.all_gather(0);
   }
   boxes_ = {};
-  member_ = member;
+  engine_rank_ = engine_rank;
   routes_ = std::move(routes);
 
   to_stage_.clear();
@@ -21,9 +21,10 @@ void Exchange::arrange(Device& device, const Member& member, std::vector<Route> 
     outbox_bytes = max(outbox_bytes, sent.offset + sent.bytes);
     inbox_bytes = max(inbox_bytes, received.offset + received.bytes);
     const bool is_staged_already = !to_stage_.empty() && to_stage_.back() == sent;
-    if (!member.team().can_read(peer, member.index()) && !is_staged_already) to_stage_.push_back(sent);
+    if (!engine_rank.communicator().can_read(peer, engine_rank.index()) && !is_staged_already)
+      to_stage_.push_back(sent);
   }
-  Executor& executor = *member.team().seat(member.index()).executor;
+  Executor& executor = *engine_rank.communicator().rank_state(engine_rank.index()).executor;
   const std::string purpose = "an exchange between strips";
   for (Boxes& boxes : boxes_) {
     boxes.outbox = {executor, static_cast<uint64>(outbox_bytes), purpose};
@@ -33,15 +34,15 @@ void Exchange::arrange(Device& device, const Member& member, std::vector<Route> 
     device.clear(boxes.outbox.as<void>(), outbox_bytes);
     device.clear(boxes.inbox.as<void>(), inbox_bytes);
   }
-  device.synchronize(Lane::compute);  // the upload lane never waits for this engine's own compute lane
+  device.synchronize(Stream::compute);  // the upload lane never waits for this engine's own compute lane
 }
 
-void Exchange::arrange_with_all(Device& device, const Member& member, int64 bytes) {
+void Exchange::arrange_with_all(Device& device, const EngineRank& engine_rank, int64 bytes) {
   std::vector<Route> routes;
-  for (int32 peer = 0; peer < member.team_size(); ++peer) {
-    if (peer != member.index()) routes.push_back({peer, {0, bytes}, {peer * bytes, bytes}});
+  for (int32 peer = 0; peer < engine_rank.communicator_size(); ++peer) {
+    if (peer != engine_rank.index()) routes.push_back({peer, {0, bytes}, {peer * bytes, bytes}});
   }
-  arrange(device, member, std::move(routes), bytes, member.team_size() * bytes);
+  arrange(device, engine_rank, std::move(routes), bytes, engine_rank.communicator_size() * bytes);
 }
 
 std::byte* Exchange::begin_turn() {
@@ -51,32 +52,33 @@ std::byte* Exchange::begin_turn() {
 
 std::shared_ptr<Event> Exchange::stage(Device& device, const std::shared_ptr<Event>& ready) const {
   if (to_stage_.empty()) return nullptr;
-  device.wait(Lane::download, ready);
+  device.wait(Stream::download, ready);
   for (const auto [offset, bytes] : to_stage_) {
     device.copy({Space::host, boxes().staged.as<std::byte>() + offset}, {Space::device, outbox() + offset},
-                {bytes}, Lane::download);
+                {bytes}, Stream::download);
   }
-  return device.record(Lane::download);
+  return device.record(Stream::download);
 }
 
 void Exchange::send(Device& device) {
   if (routes_.empty()) return;
-  Team& team = member_.team();
-  const int32 self = member_.index();
-  const int64 number = ++team.seat(self).offers_made;
-  const auto ready = device.record(Lane::compute);
+  Communicator& communicator = engine_rank_.communicator();
+  const int32 self = engine_rank_.index();
+  const int64 number = ++communicator.rank_state(self).offers_made;
+  const auto ready = device.record(Stream::compute);
   const auto staged = stage(device, ready);
   CUctx_st* const context = device.cuda() ? device.cuda()->context() : nullptr;
   for (const auto& [peer, sent, received] : routes_) {
-    if (!team.is_here(peer)) {
+    if (!communicator.is_here(peer)) {
       unsent_ = staged;
-    } else if (team.can_read(peer, self)) {
-      team.post(
+    } else if (communicator.can_read(peer, self)) {
+      communicator.send_message(
           {self, peer, topic_},
           {{}, {context ? Space::device : Space::host, outbox() + sent.offset}, context, ready, number});
     } else {
-      team.post({self, peer, topic_},
-                {{}, {Space::host, boxes().staged.as<std::byte>() + sent.offset}, nullptr, staged, number});
+      communicator.send_message(
+          {self, peer, topic_},
+          {{}, {Space::host, boxes().staged.as<std::byte>() + sent.offset}, nullptr, staged, number});
     }
   }
   if (!staged) send_to_other_ranks();  // else the wait for it would keep other work from being launched
@@ -87,9 +89,9 @@ void Exchange::send_to_other_ranks() {
   await(*unsent_);
   unsent_.reset();
   for (const auto& [peer, sent, received] : routes_) {
-    if (member_.team().is_here(peer)) continue;
-    member_.team().post({member_.index(), peer, topic_},
-                        {Bytes(boxes().staged.as<char>() + sent.offset, sent.bytes)});
+    if (engine_rank_.communicator().is_here(peer)) continue;
+    engine_rank_.communicator().send_message({engine_rank_.index(), peer, topic_},
+                                             {Bytes(boxes().staged.as<char>() + sent.offset, sent.bytes)});
   }
 }
 
@@ -97,24 +99,25 @@ std::byte* Exchange::receive(Device& device) {
   Boxes& current = boxes_[turn_];
   if (routes_.empty()) return current.inbox.as<std::byte>();
   send_to_other_ranks();
-  Team& team = member_.team();
+  Communicator& communicator = engine_rank_.communicator();
   current.arrived.resize(routes_.size());
   for (auto arrived = current.arrived.begin(); const auto& [peer, sent, received] : routes_) {
-    Message message = team.take({peer, member_.index(), topic_});
-    if (!team.is_here(peer)) {
+    Message message = communicator.receive_message({peer, engine_rank_.index(), topic_});
+    if (!communicator.is_here(peer)) {
       *arrived = std::move(message.bytes);
       message.offered = {Space::host, (arrived++)->data()};
     }
-    if (int64& awaited = team.seat(member_.index()).offers_awaited[peer]; message.number > awaited) {
-      device.wait(Lane::upload, message.ready);
+    if (int64& awaited = communicator.rank_state(engine_rank_.index()).offers_awaited[peer];
+        message.number > awaited) {
+      device.wait(Stream::upload, message.ready);
       awaited = message.number;
     }
     const Region target{Space::device, current.inbox.as<std::byte>() + received.offset};
     message.context ? device.cuda()->copy_from_peer(target, message.offered, {received.bytes},
-                                                    message.context, Lane::upload)
-                    : device.copy(target, message.offered, {received.bytes}, Lane::upload);
+                                                    message.context, Stream::upload)
+                    : device.copy(target, message.offered, {received.bytes}, Stream::upload);
   }
-  device.wait(Lane::compute, device.record(Lane::upload));
+  device.wait(Stream::compute, device.record(Stream::upload));
   return current.inbox.as<std::byte>();
 }
 

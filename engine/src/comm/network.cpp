@@ -60,24 +60,24 @@ void on_all_ranks(Network* network, const std::function<void()>& work) {
   try {
     work();
   } catch (const std::exception& error) {
-    all_gather(*network, to_news(error));
+    all_gather(*network, serialize_error(error));
     throw;
   }
-  for (int32 rank = 0; const Bytes& news : all_gather(*network, {})) {
-    if (!news.empty()) throw_news(news, rank);
+  for (int32 rank = 0; const Bytes& serialized : all_gather(*network, {})) {
+    if (!serialized.empty()) throw_serialized_error(serialized, rank);
     ++rank;
   }
 }
 
-Bytes to_news(const std::exception& error) {
+Bytes serialize_error(const std::exception& error) {
   const auto kind =
       std::ranges::find_if(error_kinds, [&](const ErrorKind& known) { return known.fits(error); });
   return static_cast<char>(kind - error_kinds.begin()) + Bytes{error.what()};
 }
 
-void throw_news(const Bytes& news, int32 rank) {
-  const std::string message = "on rank " + std::to_string(rank) + ", " + news.substr(1);
-  const std::size_t kind = static_cast<unsigned char>(news[0]);
+void throw_serialized_error(const Bytes& serialized, int32 rank) {
+  const std::string message = "on rank " + std::to_string(rank) + ", " + serialized.substr(1);
+  const std::size_t kind = static_cast<unsigned char>(serialized[0]);
   std::rethrow_exception(kind < error_kinds.size() ? error_kinds[kind].make(message)
                                                    : kind_of<Error>.make(message));
 }

@@ -3,8 +3,8 @@
 
 #include <future>
 
-#include "memory/peer_copy.hpp"
 #include "comm/communicator.hpp"
+#include "memory/peer_copy.hpp"
 
 namespace stigmo::detail {
 namespace {
@@ -12,16 +12,16 @@ namespace {
 using Ending = std::shared_future<std::shared_ptr<Event>>;
 
 /// A member's share of the call. The others may be waiting for it, so it never ends without a word to them.
-class MemberTask final : public Task {
+class RankTask final : public Task {
  public:
-  MemberTask(MemberJob job, std::shared_ptr<Completion> outcome)
-      : member_{std::move(job.member)}, work_{std::move(job.work)} {
+  RankTask(RankJob job, std::shared_ptr<Completion> outcome)
+      : engine_rank_{std::move(job.engine_rank)}, work_{std::move(job.work)} {
     plan = std::move(job.plan);
     plan.keeps_place = true;
     completion = std::move(outcome);
   }
 
-  ~MemberTask() override {
+  ~RankTask() override {
     if (has_run_) return;
     try {
       for (const Use& use : plan.uses) use.resource->check();
@@ -32,7 +32,9 @@ class MemberTask final : public Task {
     }
   }
 
-  Executor& executor() const { return *member_.team().seat(member_.index()).executor; }
+  Executor& executor() const {
+    return *engine_rank_.communicator().rank_state(engine_rank_.index()).executor;
+  }
   Ending ending() { return end_.get_future().share(); }
 
   void end_with(std::vector<Ending> all) { endings_ = std::move(all); }
@@ -43,34 +45,34 @@ class MemberTask final : public Task {
       try {
         await(ending.get());
       } catch (...) {
-        if (member_.leads()) throw;
+        if (engine_rank_.leads()) throw;
       }
     }
   }
 
   void run(Device& device) override try {
     has_run_ = true;
-    member_.team().check(member_.index());
+    engine_rank_.communicator().check(engine_rank_.index());
     work_(device);
-    member_.team().finish_posting();
-    end_.set_value(device.record(Lane::compute));
+    engine_rank_.communicator().flush_messages();
+    end_.set_value(device.record(Stream::compute));
   } catch (const DeviceFault&) {
     give_up(std::make_exception_ptr(
         DeviceError{Failure{std::current_exception(), executor().info().name}.message()}));
     throw;
   } catch (...) {
     give_up(std::current_exception());
-    for (const Lane lane : {Lane::upload, Lane::download}) device.synchronize(lane);
-    if (member_.leads()) throw;  // once is enough to tell of it
+    for (const Stream stream : {Stream::upload, Stream::download}) device.synchronize(stream);
+    if (engine_rank_.leads()) throw;  // once is enough to tell of it
   }
 
  private:
   void give_up(const std::exception_ptr& error) {
-    member_.team().quit(member_.index(), error);
+    engine_rank_.communicator().quit(engine_rank_.index(), error);
     end_.set_exception(error);
   }
 
-  Member member_;
+  EngineRank engine_rank_;
   std::function<void(Device&)> work_;
   std::promise<std::shared_ptr<Event>> end_;
   std::vector<Ending> endings_;
@@ -79,16 +81,16 @@ class MemberTask final : public Task {
 
 }  // namespace
 
-void submit_together(std::vector<MemberJob> jobs, std::shared_ptr<Completion> outcome) {
-  std::vector<std::unique_ptr<MemberTask>> tasks;
+void submit_together(std::vector<RankJob> jobs, std::shared_ptr<Completion> outcome) {
+  std::vector<std::unique_ptr<RankTask>> tasks;
   std::vector<Ending> endings;
-  for (MemberJob& job : jobs) {
+  for (RankJob& job : jobs) {
     tasks.push_back(
-        std::make_unique<MemberTask>(std::move(job), std::exchange(outcome, std::make_shared<Completion>())));
+        std::make_unique<RankTask>(std::move(job), std::exchange(outcome, std::make_shared<Completion>())));
     endings.push_back(tasks.back()->ending());
   }
   const std::lock_guard lock{meeting_order()};
-  for (std::unique_ptr<MemberTask>& task : tasks) {
+  for (std::unique_ptr<RankTask>& task : tasks) {
     task->end_with(endings);
     Executor& executor = task->executor();
     executor.enqueue(std::move(task));

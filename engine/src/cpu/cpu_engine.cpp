@@ -12,7 +12,7 @@ namespace stigmo {
 namespace detail {
 namespace {
 
-constexpr int32 most_cpu_threads = 4096;
+constexpr int32 max_cpu_threads = 4096;
 
 /// Does everything before it returns, so it has no use for lanes and its events are null.
 class CpuDevice final : public Device {
@@ -43,7 +43,7 @@ class CpuDevice final : public Device {
     return true;
   }
 
-  void copy(Region to, Region from, Extent bytes, Lane /*lane*/) override {
+  void copy(Region to, Region from, Extent bytes, Stream /*lane*/) override {
     if (!to.is_packed(bytes) || !from.is_packed(bytes)) return copy_on_host(to, from, bytes);
     for_each_stretch(bytes.count(), [&](int64 first, int64 count) {
       copy_on_host(to.from({first}), from.from({first}), {count});
@@ -56,9 +56,9 @@ class CpuDevice final : public Device {
     });
   }
 
-  std::shared_ptr<Event> record(Lane /*lane*/) override { return nullptr; }
-  void wait(Lane /*lane*/, const std::shared_ptr<Event>& event) override { await(event); }
-  void synchronize(Lane /*lane*/) override {}
+  std::shared_ptr<Event> record(Stream /*lane*/) override { return nullptr; }
+  void wait(Stream /*lane*/, const std::shared_ptr<Event>& event) override { await(event); }
+  void synchronize(Stream /*lane*/) override {}
 
  private:
   HostMemory& memory(Space space) { return space == Space::device ? own_memory_ : host_buffers_; }
@@ -77,8 +77,8 @@ class CpuDevice final : public Device {
 };
 
 std::shared_ptr<Executor> start_cpu_executor(int32 threads, const EngineOptions& options) {
-  if (threads < 1 || threads > most_cpu_threads) {
-    throw InputError{fmt::format("a CPU engine takes 1 to {} threads, not {}", most_cpu_threads, threads)};
+  if (threads < 1 || threads > max_cpu_threads) {
+    throw InputError{fmt::format("a CPU engine takes 1 to {} threads, not {}", max_cpu_threads, threads)};
   }
   return Executor::start(
       "cpu", [threads] { return std::make_unique<CpuDevice>(threads); }, options.memory_limit,
@@ -108,10 +108,9 @@ int32 CpuEngine::default_threads() {
   if (!setting || *setting == 0) return detail::host_cores();
   int32 threads = 0;
   const char* end = setting + std::strlen(setting);
-  if (std::from_chars(setting, end, threads).ptr != end || threads < 1 ||
-      threads > detail::most_cpu_threads) {
+  if (std::from_chars(setting, end, threads).ptr != end || threads < 1 || threads > detail::max_cpu_threads) {
     throw InputError{fmt::format("STIGMO_CPU_THREADS is \"{}\", but should be a whole number from 1 to {}",
-                                 setting, detail::most_cpu_threads)};
+                                 setting, detail::max_cpu_threads)};
   }
   return threads;
 }

@@ -36,9 +36,9 @@ void WorkerPool::end_workers() {
   {
     const std::lock_guard lock{mutex_};
     is_ending_ = true;
-    ++news_;
+    ++generation_;
   }
-  has_news_.notify_all();
+  has_work_.notify_all();
   for (std::thread& worker : workers_) worker.join();
 }
 
@@ -50,9 +50,9 @@ void WorkerPool::for_each(int64 parts, const std::function<void(int64)>& body) {
     std::unique_lock lock{mutex_};
     loop_ = &loop;
     is_in_loop_ = true;
-    ++news_;
+    ++generation_;
     lock.unlock();
-    has_news_.notify_all();
+    has_work_.notify_all();
     loop.take_parts();
 
     const auto all_are_idle = [this] { return busy_workers_ == 0; };
@@ -68,12 +68,12 @@ void WorkerPool::for_each(int64 parts, const std::function<void(int64)>& body) {
 void WorkerPool::work() {
   become_engine_thread("stigmo worker");
   for (uint64 seen = 0;;) {
-    const auto has_news = [&] { return news_ != seen; };
-    spin_until(has_news);
+    const auto has_work = [&] { return generation_ != seen; };
+    spin_until(has_work);
     std::unique_lock lock{mutex_};
-    has_news_.wait(lock, has_news);
+    has_work_.wait(lock, has_work);
     if (is_ending_) return;
-    seen = news_;
+    seen = generation_;
     Loop* const loop = loop_;
     if (!loop) continue;
     ++busy_workers_;

@@ -32,9 +32,9 @@ class WorkerPool {
   void end_workers();
 
   std::mutex mutex_;
-  std::condition_variable has_news_;
+  std::condition_variable has_work_;
   std::condition_variable is_idle_;
-  std::atomic<uint64> news_{0};
+  std::atomic<uint64> generation_{0};
   Loop* loop_ = nullptr;  // null once the owner has run out of parts, so that a late worker stays out
   std::atomic<int32> busy_workers_{0};
   bool is_in_loop_ = false;

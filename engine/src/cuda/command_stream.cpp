@@ -12,7 +12,7 @@ namespace {
 /// Making a graph costs about as much as launching its commands three times.
 constexpr int32 sightings_for_a_graph = 3;
 constexpr int32 fewest_commands_in_a_graph = 4;
-constexpr std::size_t most_known_bytes = 8 << 20;
+constexpr std::size_t max_known_bytes = 8 << 20;
 
 template <class T>
 T read_unaligned(const void* bytes) {
@@ -58,7 +58,7 @@ int64 CommandStream::flush() {
   if (gathered_count_ == 0) return 0;
   const std::string sequence = std::exchange(gathered_, {});
   if (std::exchange(gathered_count_, 0) >= fewest_commands_in_a_graph) {
-    if (known_bytes_ > most_known_bytes) forget_graphs();
+    if (known_bytes_ > max_known_bytes) forget_graphs();
     Known& known = known_[sequence];
     if (known.sightings == 0) known_bytes_ += sequence.size();
     if (++known.sightings == sightings_for_a_graph) known.graph = make_graph(sequence);

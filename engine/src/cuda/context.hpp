@@ -33,12 +33,12 @@ class PrimaryContext {
 };
 
 /// A stream that does not order with the null stream.
-class Stream {
+class OwnedStream {
  public:
-  Stream() { driver().StreamCreate(&stream_, CU_STREAM_NON_BLOCKING); }
-  Stream(const Stream&) = delete;
-  Stream& operator=(const Stream&) = delete;
-  ~Stream() {
+  OwnedStream() { driver().StreamCreate(&stream_, CU_STREAM_NON_BLOCKING); }
+  OwnedStream(const OwnedStream&) = delete;
+  OwnedStream& operator=(const OwnedStream&) = delete;
+  ~OwnedStream() {
     driver().StreamSynchronize.or_log(stream_);
     driver().StreamDestroy.or_log(stream_);
   }

@@ -93,12 +93,12 @@ CudaDevice::CudaDevice(int32 ordinal, uint64 memory_limit)
                 {info_.processors,
                  device_attribute(device_, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)}},
       commands_{streams_[0].get()} {
-  static_assert(static_cast<int>(Lane::compute) == 0);
+  static_assert(static_cast<int>(Stream::compute) == 0);
 }
 
-CUstream CudaDevice::stream_of(Lane lane) {
+CUstream CudaDevice::stream_of(Stream role) {
   count_launches(commands_.flush());
-  return streams_[static_cast<int>(lane)].get();
+  return streams_[static_cast<int>(role)].get();
 }
 
 void CudaDevice::launch_any(const AnyProgram& program, const void* arguments, std::size_t bytes) {
@@ -119,17 +119,17 @@ uint64 CudaDevice::reserved_bytes() {
   return memory_.reserved_bytes();
 }
 
-void CudaDevice::copy(Region to, Region from, Extent bytes, Lane lane) {
+void CudaDevice::copy(Region to, Region from, Extent bytes, Stream role) {
   if (to.space == Space::device || from.space == Space::device) {
-    copy_on_stream(stream_of(lane), to, from, bytes);
+    copy_on_stream(stream_of(role), to, from, bytes);
   } else {
-    synchronize(lane);
+    synchronize(role);
     copy_on_host(to, from, bytes);
   }
 }
 
-void CudaDevice::copy_from_peer(Region to, Region from, Extent bytes, CUcontext peer, Lane lane) {
-  copy_on_stream(stream_of(lane), to, from, bytes,
+void CudaDevice::copy_from_peer(Region to, Region from, Extent bytes, CUcontext peer, Stream role) {
+  copy_on_stream(stream_of(role), to, from, bytes,
                  peer == context() ? PeerContexts{} : PeerContexts{context(), peer});
 }
 
@@ -140,24 +140,24 @@ void CudaDevice::clear(void* data, uint64 bytes) {
     const auto words = static_cast<int64>(bytes / sizeof(uint32));
     launch(clear_words_kernel, {words}, static_cast<uint32*>(data));
   } else {
-    driver().MemsetD8Async(device_address(data), 0, bytes, stream_of(Lane::compute));
+    driver().MemsetD8Async(device_address(data), 0, bytes, stream_of(Stream::compute));
   }
 }
 
-std::shared_ptr<Event> CudaDevice::record(Lane lane) {
-  CUstream ordered = stream_of(lane);
+std::shared_ptr<Event> CudaDevice::record(Stream role) {
+  CUstream ordered = stream_of(role);
   std::shared_ptr<Event> event;
   order_or_wait([&] { event = events_.record(ordered); }, [&] { driver().StreamSynchronize(ordered); });
   return event;
 }
 
-void CudaDevice::wait(Lane lane, const std::shared_ptr<Event>& event) {
-  CUstream ordered = stream_of(lane);
+void CudaDevice::wait(Stream role, const std::shared_ptr<Event>& event) {
+  CUstream ordered = stream_of(role);
   order_or_wait([&] { EventPool::make_wait(ordered, event); }, [&] { await(event); });
 }
 
-void CudaDevice::synchronize(Lane lane) {
-  CUstream ordered = stream_of(lane);
+void CudaDevice::synchronize(Stream role) {
+  CUstream ordered = stream_of(role);
   order_or_wait([&] { driver().StreamSynchronize(ordered); }, [&] { await(events_.record(ordered)); });
 }
 

@@ -28,17 +28,17 @@ class CudaDevice final : public Device, CudaAccess {
 
   void launch_any(const AnyProgram& program, const void* arguments, std::size_t bytes) override;
   void repeat(const std::function<void()>& issue) override;
-  void copy(Region to, Region from, Extent bytes, Lane lane) override;
+  void copy(Region to, Region from, Extent bytes, Stream role) override;
   void clear(void* data, uint64 bytes) override;
 
-  std::shared_ptr<Event> record(Lane lane) override;
-  void wait(Lane lane, const std::shared_ptr<Event>& event) override;
-  void synchronize(Lane lane) override;
+  std::shared_ptr<Event> record(Stream role) override;
+  void wait(Stream role, const std::shared_ptr<Event>& event) override;
+  void synchronize(Stream role) override;
 
  private:
-  CudaStream stream() override { return stream_of(Lane::compute); }
+  CudaStream stream() override { return stream_of(Stream::compute); }
   void synchronize_context() override { driver().CtxSynchronize(); }
-  void copy_from_peer(Region to, Region from, Extent bytes, CUcontext peer, Lane lane) override;
+  void copy_from_peer(Region to, Region from, Extent bytes, CUcontext peer, Stream role) override;
   CUmodule load_module(const std::string& image) override { return launcher_.load(image); }
   void unload_module(CUmodule module) override { launcher_.unload(module); }
   void launch_entry(CUmodule module, const std::string& entry, const ModuleLaunch& shape,
@@ -60,14 +60,14 @@ class CudaDevice final : public Device, CudaAccess {
   void note_trial_result(uint64 target, PeerCopies result) override;
 
   /// The lane's stream, with every launch so far on it.
-  CUstream stream_of(Lane lane);
+  CUstream stream_of(Stream role);
 
   uint64 serial_;
   CUdevice device_;
   DeviceInfo info_;
   PrimaryContext context_;
   EventPool events_;
-  std::array<Stream, lane_count> streams_;
+  std::array<OwnedStream, stream_count> streams_;
   MemoryPool memory_;
   Launcher launcher_;
   CommandStream commands_;

@@ -133,10 +133,10 @@ Command Launcher::prepare(const AnyProgram& program, const void* arguments) {
 }
 
 void Launcher::allow_shared_bytes(Function& function, uint32 bytes) {
-  if (bytes <= function.most_shared_bytes) return;
+  if (bytes <= function.max_shared_bytes) return;
   driver().FuncSetAttribute(function.handle, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
                             static_cast<int>(bytes));
-  function.most_shared_bytes = bytes;
+  function.max_shared_bytes = bytes;
 }
 
 CUmodule Launcher::load(const std::string& image) const {

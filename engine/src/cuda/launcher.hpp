@@ -34,7 +34,7 @@ class Launcher {
  private:
   struct Function {
     CUfunction handle = nullptr;
-    uint32 most_shared_bytes = 48 << 10;  ///< more must be asked for
+    uint32 max_shared_bytes = 48 << 10;  ///< more must be asked for
   };
 
   CUmodule load_code(const GpuCode& code) const;

@@ -5,7 +5,7 @@ namespace stigmo::detail {
 namespace {
 
 /// Recent blocks serve only requests of their own size, so they get a small share of the memory.
-uint64 most_recent_bytes(CUdevice device, uint64 limit) {
+uint64 max_recent_bytes(CUdevice device, uint64 limit) {
   std::size_t total = 0;
   driver().DeviceTotalMem(&total, device);
   return (limit == 0 ? total : min<uint64>(total, limit)) / 16;
@@ -14,7 +14,7 @@ uint64 most_recent_bytes(CUdevice device, uint64 limit) {
 }  // namespace
 
 MemoryPool::MemoryPool(CUdevice device, CUstream stream, uint64 limit)
-    : stream_{stream}, recent_{most_recent_bytes(device, limit)} {
+    : stream_{stream}, recent_{max_recent_bytes(device, limit)} {
   CUmemPoolProps properties{};
   properties.allocType = CU_MEM_ALLOCATION_TYPE_PINNED;
   properties.location = {CU_MEM_LOCATION_TYPE_DEVICE, device};

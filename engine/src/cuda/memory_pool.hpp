@@ -2,8 +2,8 @@
 
 #include <stigmo/engine/detail/device.hpp>
 
-#include "memory/block_cache.hpp"
 #include "cuda/driver.hpp"
+#include "memory/block_cache.hpp"
 
 namespace stigmo::detail {
 

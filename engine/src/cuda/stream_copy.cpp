@@ -3,7 +3,7 @@
 namespace stigmo::detail {
 namespace {
 
-constexpr int64 most_pitch = 0x7FFF'FFFF;
+constexpr int64 max_pitch = 0x7FFF'FFFF;
 
 void copy_stretch(CUstream stream, Region to, Region from, int64 bytes, PeerContexts peers) {
   const CUdeviceptr target = device_address(to.data);
@@ -52,7 +52,7 @@ void copy_on_stream(CUstream stream, Region to, Region from, Extent bytes, PeerC
   from = from.pitched(bytes);
   if (to.is_packed(bytes) && from.is_packed(bytes)) {
     copy_stretch(stream, to, from, bytes.count(), peers);
-  } else if (max(to.row_pitch, from.row_pitch) > most_pitch) {
+  } else if (max(to.row_pitch, from.row_pitch) > max_pitch) {
     for (int64 row = 0; row < bytes.height * bytes.depth; ++row) {
       const Index3 at{0, row % bytes.height, row / bytes.height};
       copy_stretch(stream, to.from(at), from.from(at), bytes.width, peers);

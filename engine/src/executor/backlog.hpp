@@ -22,7 +22,7 @@ class Backlog {
   void remove(uint64 tasks, uint64 bytes) {
     tasks_ -= tasks;
     if (bytes != 0) bytes_ -= bytes;
-    if (waiters_ != 0 && has_room_again()) wake();
+    if (waiters_ != 0 && has_capacity_again()) wake();
   }
 
   /// Removes tasks that the device began at `start` and has just finished. One thread at a time calls it.
@@ -42,14 +42,15 @@ class Backlog {
   }
 
   /// Once full it waits until half is gone, so that a producer is not woken for every task.
-  bool wait_for_room(std::chrono::nanoseconds limit) {
-    if (tasks_ < most_tasks && bytes_ < most_bytes) return true;
+  bool wait_for_capacity(std::chrono::nanoseconds limit) {
+    if (tasks_ < max_tasks && bytes_ < max_bytes) return true;
     const TaskSafeMutex::WaitForEngine waiting;
     std::unique_lock lock{mutex_};
     ++waiters_;
-    const bool has_room = room_.wait_for(lock, limit, [this] { return is_lifted_ || has_room_again(); });
+    const bool has_capacity =
+        capacity_.wait_for(lock, limit, [this] { return is_lifted_ || has_capacity_again(); });
     --waiters_;
-    return has_room;
+    return has_capacity;
   }
 
   /// Lets every waiter through from now on.
@@ -59,14 +60,14 @@ class Backlog {
   }
 
  private:
-  static constexpr uint64 most_tasks = 4096;
-  static constexpr uint64 most_bytes = uint64{256} << 20;
+  static constexpr uint64 max_tasks = 4096;
+  static constexpr uint64 max_bytes = uint64{256} << 20;
 
-  bool has_room_again() const { return tasks_ <= most_tasks / 2 && bytes_ <= most_bytes / 2; }
+  bool has_capacity_again() const { return tasks_ <= max_tasks / 2 && bytes_ <= max_bytes / 2; }
 
   void wake() {
     const std::lock_guard lock{mutex_};
-    room_.notify_all();
+    capacity_.notify_all();
   }
 
   std::atomic<uint64> tasks_{0};
@@ -78,7 +79,7 @@ class Backlog {
   std::atomic<int> waiters_{0};
   std::atomic<bool> is_lifted_{false};
   std::mutex mutex_;
-  std::condition_variable room_;
+  std::condition_variable capacity_;
 };
 
 }  // namespace stigmo::detail

@@ -18,7 +18,7 @@ class CudaAccess {
   virtual CudaStream stream() = 0;
   /// Waits for every stream of the context, other libraries' too.
   virtual void synchronize_context() = 0;
-  virtual void copy_from_peer(Region to, Region from, Extent bytes, CUctx_st* peer, Lane lane) = 0;
+  virtual void copy_from_peer(Region to, Region from, Extent bytes, CUctx_st* peer, Stream stream) = 0;
   /// Throws InputError if the driver refuses the image.
   virtual CUmod_st* load_module(const std::string& image) = 0;
   virtual void unload_module(CUmod_st* module) = 0;

@@ -40,7 +40,7 @@ void Engine::order_after(CudaStream stream) {
   std::shared_ptr<detail::Event> event;
   executor_->with_device([&](detail::Device& device) { event = device.cuda()->record_on(stream); });
   executor_->submit({.uses_anything = true},
-                    [event](detail::Device& device) { device.wait(detail::Lane::compute, event); });
+                    [event](detail::Device& device) { device.wait(detail::Stream::compute, event); });
 }
 
 void Engine::order_before(CudaStream stream) {
@@ -48,7 +48,7 @@ void Engine::order_before(CudaStream stream) {
   detail::refuse_on_executor_thread("order_before");
   // An event that is not yet recorded counts as reached, so it is handed over only afterwards.
   const auto event = executor_->ask(
-      {.uses_anything = true}, [](detail::Device& device) { return device.record(detail::Lane::compute); });
+      {.uses_anything = true}, [](detail::Device& device) { return device.record(detail::Stream::compute); });
   executor_->with_device([&](detail::Device& device) { device.cuda()->wait_on(stream, event); });
 }
 

@@ -15,7 +15,7 @@ StateError stopped_error(const DeviceInfo& info) {
 }
 
 void settle(Device& device) {
-  for (const Lane lane : {Lane::upload, Lane::download, Lane::compute}) device.synchronize(lane);
+  for (const Stream stream : {Stream::upload, Stream::download, Stream::compute}) device.synchronize(stream);
 }
 
 }  // namespace
@@ -76,7 +76,7 @@ void Executor::tear_down() {
     log(LogLevel::warning, "stopping with an error that nobody read: " + failure->message());
   }
   const std::unique_lock lock{state_->device_mutex};
-  state_->ledger.release_all(*state_->device);
+  state_->allocations.release_all(*state_->device);
   state_->device.reset();
   state_->has_stopped = true;
 }
@@ -97,9 +97,9 @@ void Executor::check() const {
   if (const auto fault = state_->health.fault()) fault->raise();
 }
 
-bool Executor::wait_for_room(std::chrono::nanoseconds limit) {
+bool Executor::wait_for_capacity(std::chrono::nanoseconds limit) {
   refuse_in_forked_child(state_->process);
-  return is_engine_thread() || state_->backlog.wait_for_room(limit);
+  return is_engine_thread() || state_->backlog.wait_for_capacity(limit);
 }
 
 void Executor::enqueue(std::unique_ptr<Task> task) {
@@ -155,7 +155,7 @@ void Executor::with_device(const std::function<void(Device&)>& use) {
 MemoryStats Executor::memory() {
   uint64 reserved = 0;
   with_device([&](Device& device) { reserved = device.reserved_bytes(); });
-  MemoryStats stats = state_->ledger.stats();
+  MemoryStats stats = state_->allocations.stats();
   stats.cached = reserved - std::min(reserved, stats.in_use);
   return stats;
 }
@@ -180,7 +180,7 @@ void Executor::raise_unread_failures() {
 Future<void> Executor::release_all() {
   return submit_at_once({}, [this](Device& device) {
     settle(device);
-    state_->ledger.release_all(device);
+    state_->allocations.release_all(device);
     device.trim();
   });
 }

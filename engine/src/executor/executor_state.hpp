@@ -8,21 +8,21 @@
 #include "executor/backlog.hpp"
 #include "executor/health.hpp"
 #include "executor/issuer.hpp"
-#include "memory/allocation_table.hpp"
 #include "executor/process.hpp"
 #include "executor/queue.hpp"
+#include "memory/allocation_table.hpp"
 
 namespace stigmo::detail {
 
 struct Executor::State {
-  explicit State(uint64 memory_limit) : ledger{memory_limit} {}
+  explicit State(uint64 memory_limit) : allocations{memory_limit} {}
 
   const int process = process_generation();
   DeviceInfo info;
   Queue queue;
   Backlog backlog;
   Health health;
-  Ledger ledger;
+  AllocationTable allocations;
 
   std::shared_mutex device_mutex;  ///< held by other threads while they use the device
   std::unique_ptr<Device> device;

@@ -12,7 +12,7 @@ class Health {
   void report(const std::shared_ptr<Failure>& failure) {
     const std::lock_guard lock{mutex_};
     std::erase_if(unread_, [&](const auto& known) { return known->was_raised() || known == failure; });
-    if (unread_.size() < most_unread) unread_.push_back(failure);
+    if (unread_.size() < max_unread) unread_.push_back(failure);
   }
 
   /// The first fault is the one that counts.
@@ -32,7 +32,7 @@ class Health {
   }
 
  private:
-  static constexpr std::size_t most_unread = 16;  // a loop that fails for ever must not eat the memory
+  static constexpr std::size_t max_unread = 16;  // a loop that fails for ever must not eat the memory
 
   std::mutex mutex_;
   std::vector<std::shared_ptr<Failure>> unread_;

@@ -6,9 +6,9 @@
 namespace stigmo::detail {
 namespace {
 
-constexpr std::size_t most_tasks_in_flight = 64;
+constexpr std::size_t max_tasks_in_submission = 64;
 
-std::size_t lane_index(Lane lane) { return static_cast<std::size_t>(lane); }
+std::size_t stream_index(Stream stream) { return static_cast<std::size_t>(stream); }
 
 std::string failure_context(const std::string& engine_name, const TaskPlan& plan) {
   if (plan.uses.empty()) return engine_name;
@@ -26,8 +26,8 @@ Issuer::Issuer(Device& device, Health& health, Backlog& backlog)
       watcher_{engine_name_, health, backlog} {}
 
 void Issuer::issue(std::unique_ptr<Task> task) {
-  const Lane lane = task->plan.lane;
-  if (lane != Lane::compute) close_flight();
+  const Stream stream = task->plan.stream;
+  if (stream != Stream::compute) close_submission();
   if (prepare(*task)) {
     try {
       const TraceRange range{task->plan.uses.empty() ? "task" : task->plan.uses[0].resource->name().c_str()};
@@ -37,7 +37,8 @@ void Issuer::issue(std::unique_ptr<Task> task) {
       fail(*task, std::current_exception());
     }
   }
-  if (board(std::move(task)) || flight_.tasks.size() >= most_tasks_in_flight) close_flight(lane);
+  if (add_to_submission(std::move(task)) || submission_.tasks.size() >= max_tasks_in_submission)
+    close_submission(stream);
 }
 
 void Issuer::join_batch(std::vector<std::unique_ptr<Task>> runs) {
@@ -47,7 +48,7 @@ void Issuer::join_batch(std::vector<std::unique_ptr<Task>> runs) {
     if (prepare(*task)) {
       ready.push_back(task.release()->as_small_run());  // owned again when it ends, as each one does
     } else {
-      board(std::move(task));
+      add_to_submission(std::move(task));
     }
   }
   const InsidePlannedTask inside{true};
@@ -62,14 +63,14 @@ void Issuer::finish_batch() {
     bool must_close = false;
     for (const auto& [run, error] : ended) {
       if (error) fail(*run, error);
-      must_close |= board(std::unique_ptr<Task>{run});
+      must_close |= add_to_submission(std::unique_ptr<Task>{run});
     }
-    if (must_close || flight_.tasks.size() >= most_tasks_in_flight) close_flight();
+    if (must_close || submission_.tasks.size() >= max_tasks_in_submission) close_submission();
   });
 }
 
 bool Issuer::prepare(Task& task) {
-  if (flight_.start == Clock::time_point{}) flight_.start = Clock::now();
+  if (submission_.start == Clock::time_point{}) submission_.start = Clock::now();
   task.failure = health_.fault();
   for (const Use& use : task.plan.uses) {
     if (!task.failure && !use.is_post_mortem) task.failure = use.resource->failure();
@@ -77,7 +78,7 @@ bool Issuer::prepare(Task& task) {
   if (task.failure) return false;
   try {
     for (const Use& use : task.plan.uses) use.resource->check_readable();
-    order_lanes(task.plan);
+    order_streams(task.plan);
   } catch (...) {
     fail(task, std::current_exception());
   }
@@ -96,64 +97,65 @@ void Issuer::fail(Task& task, const std::exception_ptr& error) {
   }
 }
 
-bool Issuer::board(std::unique_ptr<Task> task) {
+bool Issuer::add_to_submission(std::unique_ptr<Task> task) {
   const TaskPlan& plan = task->plan;
   if (task->failure) spread(task->failure, plan);
   // What moves between lanes gets an event right after each use, so that a copy waits for no later kernel.
   for (const Use& use : plan.uses) {
-    if (use.resource->changes_lanes_) moving_.push_back(use.resource);
+    if (use.resource->changes_streams_) moving_.push_back(use.resource);
   }
-  flight_.is_awaited |= task->completion.use_count() > 1;
-  const bool closes = flight_.is_awaited || task->failure || plan.staged_bytes != 0 ||
-                      plan.lane != Lane::compute || !moving_.empty();
-  flight_.tasks.push_back(std::move(task));
+  submission_.is_awaited |= task->completion.use_count() > 1;
+  const bool closes = submission_.is_awaited || task->failure || plan.staged_bytes != 0 ||
+                      plan.stream != Stream::compute || !moving_.empty();
+  submission_.tasks.push_back(std::move(task));
   return closes;
 }
 
-void Issuer::close_flight(Lane lane) {
-  if (flight_.tasks.empty()) return;
+void Issuer::close_submission(Stream stream) {
+  if (submission_.tasks.empty()) return;
   try {
-    flight_.end = device_.record(lane);
+    submission_.end = device_.record(stream);
   } catch (const DeviceError&) {
     health_.report_fault(std::make_shared<Failure>(std::current_exception(), engine_name_));
   }
-  for (const auto& resource : moving_) resource->last_use_ = flight_.end;
+  for (const auto& resource : moving_) resource->last_use_ = submission_.end;
   moving_.clear();
-  watcher_.watch(std::exchange(flight_, {}));
+  watcher_.watch(std::exchange(submission_, {}));
 }
 
-void Issuer::order_lanes(const TaskPlan& plan) {
+void Issuer::order_streams(const TaskPlan& plan) {
   // Each lane and each event is waited for once, and following a whole lane covers its events.
-  std::array<bool, lane_count> follows = lanes_to_follow_for_user(plan);
+  std::array<bool, stream_count> follows = streams_to_follow_for_user(plan);
   for (const Use& use : plan.uses) {
     const Resource& resource = *use.resource;
-    if (resource.lane_ != plan.lane && !resource.last_use_) follows[lane_index(resource.lane_)] = true;
+    if (resource.stream_ != plan.stream && !resource.last_use_)
+      follows[stream_index(resource.stream_)] = true;
   }
-  for (const Lane lane : {Lane::compute, Lane::upload, Lane::download}) {
-    if (follows[lane_index(lane)]) device_.wait(plan.lane, device_.record(lane));
+  for (const Stream stream : {Stream::compute, Stream::upload, Stream::download}) {
+    if (follows[stream_index(stream)]) device_.wait(plan.stream, device_.record(stream));
   }
 
   const Event* awaited = nullptr;
   for (const Use& use : plan.uses) {
     Resource& resource = *use.resource;
-    if (resource.lane_ == plan.lane) continue;
-    if (!follows[lane_index(resource.lane_)] && resource.last_use_.get() != awaited) {
-      device_.wait(plan.lane, resource.last_use_);
+    if (resource.stream_ == plan.stream) continue;
+    if (!follows[stream_index(resource.stream_)] && resource.last_use_.get() != awaited) {
+      device_.wait(plan.stream, resource.last_use_);
       awaited = resource.last_use_.get();
     }
-    resource.lane_ = plan.lane;
-    resource.changes_lanes_ = true;
+    resource.stream_ = plan.stream;
+    resource.changes_streams_ = true;
   }
 }
 
-std::array<bool, lane_count> Issuer::lanes_to_follow_for_user(const TaskPlan& plan) {
-  std::array<bool, lane_count> follows{};
+std::array<bool, stream_count> Issuer::streams_to_follow_for_user(const TaskPlan& plan) {
+  std::array<bool, stream_count> follows{};
   if (plan.uses_anything) {
     follows = std::exchange(is_ahead_of_user_, {});
     is_behind_user_.fill(true);
-  } else if (plan.lane != Lane::compute) {
-    follows[lane_index(Lane::compute)] = std::exchange(is_behind_user_[lane_index(plan.lane)], false);
-    is_ahead_of_user_[lane_index(plan.lane)] = true;
+  } else if (plan.stream != Stream::compute) {
+    follows[stream_index(Stream::compute)] = std::exchange(is_behind_user_[stream_index(plan.stream)], false);
+    is_ahead_of_user_[stream_index(plan.stream)] = true;
   }
   return follows;
 }

@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "runs/run_batch.hpp"
 #include "executor/watcher.hpp"
+#include "runs/run_batch.hpp"
 
 namespace stigmo::detail {
 
@@ -13,7 +13,7 @@ class Issuer {
  public:
   Issuer(Device& device, Health& health, Backlog& backlog);
   /// Returns when every task is complete.
-  ~Issuer() { close_flight(); }
+  ~Issuer() { close_submission(); }
 
   void issue(std::unique_ptr<Task> task);
   /// Adds small runs, sorted by kind, to the batch. Until that is finished, no other task may touch what they
@@ -23,29 +23,29 @@ class Issuer {
 
   /// Ends the open flight with an event. An event costs a third of a launch, so tasks whose
   /// futures nobody holds share one.
-  void close_flight(Lane lane = Lane::compute);
+  void close_submission(Stream stream = Stream::compute);
 
  private:
   /// Gets the device ready for the task, or gives the task its failure and returns false.
   bool prepare(Task& task);
   void fail(Task& task, const std::exception_ptr& error);
   /// Adds an issued task to the open flight. Returns whether that should end now.
-  bool board(std::unique_ptr<Task> task);
-  void order_lanes(const TaskPlan& plan);
+  bool add_to_submission(std::unique_ptr<Task> task);
+  void order_streams(const TaskPlan& plan);
   /// A user's task may touch anything, so copies on other lanes keep their order with it.
-  std::array<bool, lane_count> lanes_to_follow_for_user(const TaskPlan& plan);
+  std::array<bool, stream_count> streams_to_follow_for_user(const TaskPlan& plan);
   void spread(const std::shared_ptr<Failure>& failure, const TaskPlan& plan);
 
   Device& device_;
   std::string engine_name_;
   Health& health_;
   RunBatch batch_{device_};
-  Flight flight_;
+  Submission submission_;
   /// What the open flight uses, and has changed lanes before.
   std::vector<std::shared_ptr<Resource>> moving_;
   // By lane: whether it has work that the next user's task must wait for, and the other way round.
-  std::array<bool, lane_count> is_ahead_of_user_{};
-  std::array<bool, lane_count> is_behind_user_{};
+  std::array<bool, stream_count> is_ahead_of_user_{};
+  std::array<bool, stream_count> is_behind_user_{};
 
   Watcher watcher_;
 };

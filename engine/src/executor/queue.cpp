@@ -7,8 +7,8 @@
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/post.hpp>
 
-#include "runs/batcher.hpp"
 #include "executor/spin.hpp"
+#include "runs/batcher.hpp"
 
 namespace stigmo::detail {
 
@@ -130,7 +130,7 @@ void Queue::serve(Issuer& issuer) {
     spin_until([&] { return loop.is_scheduled.load(); });
     loop.context.run_one();
     batcher.flush();
-    issuer.close_flight();
+    issuer.close_submission();
   }
   loop.batcher = nullptr;
 }

@@ -35,7 +35,7 @@ class Recycler {
 
  private:
   static constexpr int bundle_size = 64;
-  static constexpr std::size_t most_bundles = 128;
+  static constexpr std::size_t max_bundles = 128;
 
   struct Bundle {
     T* blocks[bundle_size];
@@ -64,7 +64,7 @@ class Recycler {
     if (own.count == 0 && !depot.empty()) {
       own = depot.back();
       depot.pop_back();
-    } else if (own.count != 0 && depot.size() < most_bundles) {
+    } else if (own.count != 0 && depot.size() < max_bundles) {
       depot.push_back(own);
       own.count = 0;
     }

@@ -4,15 +4,15 @@
 
 namespace stigmo::detail {
 
-Block::Block(Executor& executor, uint64 bytes, const std::string& purpose, Space space)
+Allocation::Allocation(Executor& executor, uint64 bytes, const std::string& purpose, Space space)
     : data_{bytes == 0 ? nullptr : executor.allocate(bytes, purpose, space)} {}
 
 Resource::Resource(Executor& executor, std::string name)
     : executor_{executor.shared_from_this()},
       name_{std::move(name)},
-      epoch_{executor.state_->ledger.epoch()} {}
+      epoch_{executor.state_->allocations.epoch()} {}
 
-bool Resource::is_freed() const { return epoch_ != executor_->state_->ledger.epoch(); }
+bool Resource::is_freed() const { return epoch_ != executor_->state_->allocations.epoch(); }
 
 std::shared_ptr<Failure> Resource::failure() const { return failed_ ? failure_ : nullptr; }
 

@@ -28,12 +28,12 @@ Watcher::~Watcher() {
   thread_.join();
 }
 
-void Watcher::watch(Flight flight) {
-  if (!flight.end && unfinished_ == 0) return complete(flight);
+void Watcher::watch(Submission submission) {
+  if (!submission.end && unfinished_ == 0) return complete(submission);
   {
     const std::lock_guard lock{mutex_};
-    if (flight.is_awaited) ++awaited_;
-    flights_.push_back(std::move(flight));
+    if (submission.is_awaited) ++awaited_;
+    submissions_.push_back(std::move(submission));
   }
   ++unfinished_;
   changed_.notify_one();
@@ -44,39 +44,39 @@ void Watcher::run() {
   while (true) {
     spin_until([this] { return unfinished_ > 0; });
     std::unique_lock lock{mutex_};
-    changed_.wait(lock, [this] { return !flights_.empty() || is_ending_; });
-    if (flights_.empty()) return;
-    Flight flight = std::move(flights_.front());
-    flights_.pop_front();
+    changed_.wait(lock, [this] { return !submissions_.empty() || is_ending_; });
+    if (submissions_.empty()) return;
+    Submission submission = std::move(submissions_.front());
+    submissions_.pop_front();
     lock.unlock();
 
-    wait_for_end(flight);
-    complete(flight);
-    if (flight.is_awaited) --awaited_;
+    wait_for_end(submission);
+    complete(submission);
+    if (submission.is_awaited) --awaited_;
     --unfinished_;
   }
 }
 
-void Watcher::wait_for_end(const Flight& flight) try {
+void Watcher::wait_for_end(const Submission& submission) try {
   // Polling contends with launches for the driver's lock, so poll hard only for someone who is waiting.
-  while (flight.end && awaited_ == 0 && !flight.end->is_reached()) {
+  while (submission.end && awaited_ == 0 && !submission.end->is_reached()) {
     std::unique_lock lock{mutex_};
     changed_.wait_for(lock, 1ms, [this] { return awaited_ > 0; });
   }
-  await(flight.end);
-  for (const auto& task : flight.tasks) {
+  await(submission.end);
+  for (const auto& task : submission.tasks) {
     if (task->plan.confirm) task->plan.confirm();
   }
 } catch (const DeviceError&) {
   health_.report_fault(std::make_shared<Failure>(std::current_exception(), engine_name_));
 }
 
-void Watcher::complete(Flight& flight) {
+void Watcher::complete(Submission& submission) {
   const auto fault = health_.fault();
   uint64 staged_bytes = 0;
-  for (const auto& task : flight.tasks) staged_bytes += task->plan.staged_bytes;
-  backlog_.finish(flight.tasks.size(), staged_bytes, flight.start);
-  for (auto& task : flight.tasks) {
+  for (const auto& task : submission.tasks) staged_bytes += task->plan.staged_bytes;
+  backlog_.finish(submission.tasks.size(), staged_bytes, submission.start);
+  for (auto& task : submission.tasks) {
     const auto completion = std::move(task->completion);
     auto failure = task->failure ? task->failure : fault;
     try {

@@ -10,7 +10,7 @@
 namespace stigmo::detail {
 
 /// Issued tasks, and the event that the device reaches when it has finished them.
-struct Flight {
+struct Submission {
   std::vector<std::unique_ptr<Task>> tasks;
   std::shared_ptr<Event> end;
   Clock::time_point start;
@@ -26,12 +26,12 @@ class Watcher {
   /// Completes every task first.
   ~Watcher();
 
-  void watch(Flight flight);
+  void watch(Submission submission);
 
  private:
   void run();
-  void wait_for_end(const Flight& flight);
-  void complete(Flight& flight);
+  void wait_for_end(const Submission& submission);
+  void complete(Submission& submission);
 
   std::string engine_name_;
   Health& health_;
@@ -39,7 +39,7 @@ class Watcher {
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::deque<Flight> flights_;
+  std::deque<Submission> submissions_;
   std::atomic<int64> unfinished_{0};
   std::atomic<int64> awaited_{0};
   bool is_ending_ = false;

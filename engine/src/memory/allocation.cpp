@@ -12,13 +12,13 @@ namespace stigmo::detail {
 
 std::shared_ptr<void> Executor::adopt(void* data, uint64 reserved_bytes,
                                       std::function<void(Device&)> release) {
-  const uint64 entry = state_->ledger.add(reserved_bytes, std::move(release));
+  const uint64 entry = state_->allocations.add(reserved_bytes, std::move(release));
   return {data, [self = shared_from_this(), entry](void* /*data*/) {
             if (is_thread_of(*self) && InsidePlannedTask::is_so())
-              return self->state_->ledger.release(entry, *self->state_->device);
+              return self->state_->allocations.release(entry, *self->state_->device);
             self->dispose([&state = *self->state_, entry] {
               // Once the engine refuses disposals, its thread empties the whole ledger.
-              if (!state.queue.refuses_disposals()) state.ledger.release(entry, *state.device);
+              if (!state.queue.refuses_disposals()) state.allocations.release(entry, *state.device);
             });
           }};
 }
@@ -26,7 +26,7 @@ std::shared_ptr<void> Executor::adopt(void* data, uint64 reserved_bytes,
 std::shared_ptr<void> Executor::try_allocate(uint64 bytes, Space space) {
   check();
   const uint64 counted = space == Space::device ? bytes : 0;
-  if (!state_->ledger.reserve(counted)) return nullptr;
+  if (!state_->allocations.reserve(counted)) return nullptr;
   std::shared_ptr<void> block;
   try {
     with_device([&](Device& device) {
@@ -37,10 +37,10 @@ std::shared_ptr<void> Executor::try_allocate(uint64 bytes, Space space) {
       }
     });
   } catch (...) {
-    state_->ledger.unreserve(counted);
+    state_->allocations.unreserve(counted);
     Failure{std::current_exception(), info().name}.raise();
   }
-  if (!block) state_->ledger.unreserve(counted);
+  if (!block) state_->allocations.unreserve(counted);
   return block;
 }
 
@@ -54,7 +54,7 @@ void Executor::reclaim() try {
   return;  // a stopped or failed engine has nothing to give back; its own users hear why
 }
 
-void Executor::make_room(bool on_whole_device) {
+void Executor::reserve(bool on_whole_device) {
   if (is_thread_of(*this)) return with_device([](Device& device) { device.trim(); });
   if (is_engine_thread()) return;  // waiting for another engine could be waiting for this one
   for (const auto& executor : live_executors()) {
@@ -64,13 +64,13 @@ void Executor::make_room(bool on_whole_device) {
 }
 
 std::shared_ptr<void> Executor::allocate(uint64 bytes, const std::string& purpose, Space space) {
-  const uint64 limit = state_->ledger.limit();
+  const uint64 limit = state_->allocations.limit();
   const bool is_limited = limit != 0 && limit < info().memory_bytes;
   const uint64 capacity = is_limited ? limit : info().memory_bytes;
   const bool could_fit = bytes <= (space == Space::device ? capacity : host_memory_bytes());
   if (could_fit) {
     if (auto block = try_allocate(bytes, space)) return block;
-    make_room(!is_limited);
+    reserve(!is_limited);
     if (auto block = try_allocate(bytes, space)) return block;
   }
 
@@ -78,7 +78,7 @@ std::shared_ptr<void> Executor::allocate(uint64 bytes, const std::string& purpos
   const std::string need = fmt::format("out of memory: {} needs {}", purpose, describe_bytes(bytes));
   if (space == Space::host)
     throw OutOfMemory{fmt::format("{} of pinned host memory, but {}", need, describe_host_memory())};
-  const uint64 in_use = state_->ledger.stats().in_use;
+  const uint64 in_use = state_->allocations.stats().in_use;
   const bool is_past_limit = is_limited && bytes > limit - in_use;
   if (info().kind == EngineKind::cpu && !is_past_limit) {
     throw OutOfMemory{fmt::format("{}, but {}; engine {} uses {}", need, describe_host_memory(), info().name,

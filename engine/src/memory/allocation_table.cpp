@@ -5,26 +5,26 @@
 
 namespace stigmo::detail {
 
-bool Ledger::reserve(uint64 bytes) {
+bool AllocationTable::reserve(uint64 bytes) {
   const std::lock_guard lock{mutex_};
   if (limit_ != 0 && bytes > limit_ - stats_.in_use) return false;
   stats_.in_use += bytes;
   return true;
 }
 
-void Ledger::unreserve(uint64 bytes) {
+void AllocationTable::unreserve(uint64 bytes) {
   const std::lock_guard lock{mutex_};
   stats_.in_use -= bytes;
 }
 
-uint64 Ledger::add(uint64 reserved_bytes, Release release) {
+uint64 AllocationTable::add(uint64 reserved_bytes, Release release) {
   const std::lock_guard lock{mutex_};
   stats_.peak = std::max(stats_.peak, stats_.in_use);
   entries_.emplace(++next_entry_, Entry{reserved_bytes, std::move(release)});
   return next_entry_;
 }
 
-void Ledger::release(uint64 entry, Device& device) {
+void AllocationTable::release(uint64 entry, Device& device) {
   std::unique_lock lock{mutex_};
   const auto node = entries_.extract(entry);
   lock.unlock();
@@ -33,7 +33,7 @@ void Ledger::release(uint64 entry, Device& device) {
   unreserve(node.mapped().bytes);
 }
 
-void Ledger::release_all(Device& device) {
+void AllocationTable::release_all(Device& device) {
   std::unique_lock lock{mutex_};
   ++epoch_;
   const auto entries = std::exchange(entries_, {});
@@ -44,7 +44,7 @@ void Ledger::release_all(Device& device) {
   }
 }
 
-MemoryStats Ledger::stats() const {
+MemoryStats AllocationTable::stats() const {
   const std::lock_guard lock{mutex_};
   return stats_;
 }

@@ -11,11 +11,11 @@ namespace stigmo::detail {
 /// All that an engine has handed out and must take back, with the count of its bytes. Entries have numbers
 /// rather than addresses, so that a late free cannot hit memory that `free_all` has since given to another.
 /// Thread-safe.
-class Ledger {
+class AllocationTable {
  public:
   using Release = std::function<void(Device&)>;
 
-  explicit Ledger(uint64 limit) : limit_{limit} {}
+  explicit AllocationTable(uint64 limit) : limit_{limit} {}
 
   /// Counts the bytes as in use, unless that would pass the limit.
   bool reserve(uint64 bytes);

@@ -10,7 +10,7 @@ namespace stigmo::detail {
 class BlockCache {
  public:
   BlockCache() = default;
-  explicit BlockCache(uint64 most_bytes) : most_bytes_{most_bytes} {}
+  explicit BlockCache(uint64 max_bytes) : max_bytes_{max_bytes} {}
 
   /// The size to allocate for a request: one of sixteen classes for each power of two.
   static uint64 size_class(uint64 bytes) {
@@ -30,7 +30,7 @@ class BlockCache {
   /// False if the cache is too full for it.
   bool keep(void* data, uint64 bytes) {
     const std::lock_guard lock{mutex_};
-    if (bytes_ + bytes > most_bytes_) return false;
+    if (bytes_ + bytes > max_bytes_) return false;
     bytes_ += bytes;
     blocks_.emplace(bytes, data);
     return true;
@@ -46,7 +46,7 @@ class BlockCache {
   }
 
  private:
-  uint64 most_bytes_ = uint64{512} << 20;
+  uint64 max_bytes_ = uint64{512} << 20;
   std::mutex mutex_;
   std::unordered_multimap<uint64, void*> blocks_;
   uint64 bytes_ = 0;

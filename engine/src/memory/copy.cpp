@@ -11,10 +11,10 @@ namespace stigmo::detail {
 namespace {
 
 /// Two boxes in one storage.
-bool windows_overlap(const Window& a, const Window& b) {
+bool views_overlap(const RawView& a, const RawView& b) {
   const Extent bytes = a.bytes();
-  const auto row_start = [&](const Window& window, int64 row) {
-    return window.offset + row / bytes.height * window.slice_pitch + row % bytes.height * window.row_pitch;
+  const auto row_start = [&](const RawView& raw, int64 row) {
+    return raw.offset + row / bytes.height * raw.slice_pitch + row % bytes.height * raw.row_pitch;
   };
   // The rows of each lie in ascending order, so one merge finds any two that meet.
   const int64 rows = bytes.height * bytes.depth;
@@ -27,27 +27,27 @@ bool windows_overlap(const Window& a, const Window& b) {
 }
 
 Future<void> copy_within(const End& from, const End& to) {
-  if (from.storage == to.storage && windows_overlap(from.window, to.window)) {
+  if (from.storage == to.storage && views_overlap(from.raw, to.raw)) {
     throw InputError{fmt::format("the two ends of a copy overlap in {}", from.storage->name())};
   }
-  const Lane lane = from.storage->space == to.storage->space ? Lane::compute
-                    : to.storage->space == Space::device     ? Lane::upload
-                                                             : Lane::download;
+  const Stream stream = from.storage->space == to.storage->space ? Stream::compute
+                        : to.storage->space == Space::device     ? Stream::upload
+                                                                 : Stream::download;
   return to.executor().submit(
-      {.uses = {reads(from.storage), writes(to.storage)}, .lane = lane},
-      [=](Device& device) { device.copy(to.region(), from.region(), to.window.bytes(), lane); });
+      {.uses = {reads(from.storage), writes(to.storage)}, .stream = stream},
+      [=](Device& device) { device.copy(to.region(), from.region(), to.raw.bytes(), stream); });
 }
 
 }  // namespace
 
-Future<void> copy_window(const Window& from_window, const Window& to_window) {
-  const End from{from_window};
-  const End to{to_window};
-  if (from.window.extent != to.window.extent) {
+Future<void> copy_view(const RawView& from_view, const RawView& to_view) {
+  const End from{from_view};
+  const End to{to_view};
+  if (from.raw.extent != to.raw.extent) {
     throw InputError{fmt::format("cannot copy {} elements into {}: the lengths differ",
-                                 describe(from.window.extent), describe(to.window.extent))};
+                                 describe(from.raw.extent), describe(to.raw.extent))};
   }
-  if (from.window.extent.count() == 0) return to.executor().drain();
+  if (from.raw.extent.count() == 0) return to.executor().drain();
   if (&from.executor() == &to.executor()) return copy_within(from, to);
   if (from.is_on_gpu() && to.is_on_gpu() &&
       peer_copies(from.executor(), to.executor()) != PeerCopies::direct) {

@@ -75,8 +75,8 @@ Future<void> meet(const End& lender, const End& mover, bool mover_is_target, uin
     side.run([&] {
       const Region region = lend(device);
       CUctx_st* context = device.cuda() && region.space == Space::device ? device.cuda()->context() : nullptr;
-      side.send({region, context, device.record(Lane::compute)});
-      device.wait(Lane::compute, side.receive());
+      side.send({region, context, device.record(Stream::compute)});
+      device.wait(Stream::compute, side.receive());
     });
   };
   const auto ready = std::make_shared<std::shared_ptr<Event>>();
@@ -84,19 +84,19 @@ Future<void> meet(const End& lender, const End& mover, bool mover_is_target, uin
     side.run([&] {
       Offer lent = side.receive();
       if (!lent.context) lent.region.space = Space::host;
-      device.wait(Lane::compute, *ready = lent.ready);
+      device.wait(Stream::compute, *ready = lent.ready);
       try {
         move(device, lent);
       } catch (...) {
-        device.synchronize(Lane::compute);  // part of the copy may be under way
+        device.synchronize(Stream::compute);  // part of the copy may be under way
         throw;
       }
-      side.send(device.record(Lane::compute));
+      side.send(device.record(Stream::compute));
     });
   };
 
-  lender.executor().wait_for_room();
-  mover.executor().wait_for_room();
+  lender.executor().wait_for_capacity();
+  mover.executor().wait_for_capacity();
   const std::lock_guard lock{meeting_order()};
   auto lent = lender.executor().submit_at_once(
       {.uses = {{lender.storage, !mover_is_target}}, .staged_bytes = staged_bytes, .keeps_place = true},
@@ -116,36 +116,36 @@ std::mutex& meeting_order() {
 }
 
 Future<void> copy_directly(const End& from, const End& to) {
-  const Extent bytes = from.window.bytes();
+  const Extent bytes = from.raw.bytes();
   if (from.is_on_gpu() && !to.is_on_gpu()) {
     return meet(
         to, from, false, 0, [to](Device& /*device*/) { return to.region(); },
         [=](Device& device, const Offer& lent) {
-          device.copy(lent.region, from.region(), bytes, Lane::compute);
+          device.copy(lent.region, from.region(), bytes, Stream::compute);
         });
   }
   return meet(
       from, to, true, 0, [from](Device& /*device*/) { return from.region(); },
       [=](Device& device, const Offer& lent) {
         lent.context
-            ? device.cuda()->copy_from_peer(to.region(), lent.region, bytes, lent.context, Lane::compute)
-            : device.copy(to.region(), lent.region, bytes, Lane::compute);
+            ? device.cuda()->copy_from_peer(to.region(), lent.region, bytes, lent.context, Stream::compute)
+            : device.copy(to.region(), lent.region, bytes, Stream::compute);
       });
 }
 
 Future<void> copy_staged(const End& from, const End& to) {
-  const Extent all = from.window.bytes();
-  const Block block{from.executor(), static_cast<uint64>(min(all.count(), most_staged_bytes)),
-                    "staging a copy", Space::host};
+  const Extent all = from.raw.bytes();
+  const Allocation block{from.executor(), static_cast<uint64>(min(all.count(), max_staged_bytes)),
+                         "staging a copy", Space::host};
   Future<void> last;
-  for_each_piece(all, most_staged_bytes, [&](Index3 origin, Extent bytes) {
+  for_each_piece(all, max_staged_bytes, [&](Index3 origin, Extent bytes) {
     const auto stage = [=](Device& device) {
       const Region staging{Space::host, block.as<void>()};
-      device.copy(staging, from.region().from(origin), bytes, Lane::compute);
+      device.copy(staging, from.region().from(origin), bytes, Stream::compute);
       return staging;
     };
     last = meet(from, to, true, bytes.count(), stage, [=](Device& device, const Offer& lent) {
-      device.copy(to.region().from(origin), lent.region, bytes, Lane::compute);
+      device.copy(to.region().from(origin), lent.region, bytes, Stream::compute);
     });
   });
   return last;

@@ -7,16 +7,16 @@ namespace stigmo::detail {
 
 /// One end of a copy, locked.
 struct End {
-  explicit End(const Window& at) : window{at}, storage{at.lock()} {}
+  explicit End(const RawView& at) : raw{at}, storage{at.lock()} {}
 
   Executor& executor() const { return storage->executor(); }
   bool is_on_gpu() const {
     return storage->space == Space::device && executor().info().kind == EngineKind::cuda;
   }
   /// Inside a task of its engine.
-  Region region() const { return window.region_in(*storage); }
+  Region region() const { return raw.region_in(*storage); }
 
-  Window window;
+  RawView raw;
   std::shared_ptr<Storage> storage;
 };
 

@@ -10,9 +10,9 @@
 #include <stigmo/engine/detail/log.hpp>
 #include <stigmo/engine/view.hpp>
 
-#include "memory/peer_copy.hpp"
 #include "executor/cuda_access.hpp"
 #include "executor/process.hpp"
+#include "memory/peer_copy.hpp"
 
 namespace stigmo::detail {
 namespace {
@@ -28,11 +28,11 @@ bool pattern_arrives(Executor& from, Executor& to) {
   std::vector<int32> pattern(1024);
   std::iota(pattern.begin(), pattern.end(), 1);
   const Extent extent{static_cast<int64>(pattern.size())};
-  const OwnedWindow source = allocate_window(from, 1, extent, sizeof(int32), Space::device);
-  const OwnedWindow target = allocate_window(to, 1, extent, sizeof(int32), Space::device);
-  View<int32>{source.window}.upload(pattern).get();
-  copy_directly(End{source.window}, End{target.window}).get();
-  return View<int32>{target.window}.download().get() == pattern;
+  const OwnedRawView source = allocate_view(from, 1, extent, sizeof(int32), Space::device);
+  const OwnedRawView target = allocate_view(to, 1, extent, sizeof(int32), Space::device);
+  View<int32>{source.raw}.upload(pattern).get();
+  copy_directly(End{source.raw}, End{target.raw}).get();
+  return View<int32>{target.raw}.download().get() == pattern;
 }
 
 std::set<int32> gpus_in_use() {

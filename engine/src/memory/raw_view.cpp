@@ -23,7 +23,7 @@ void check_extent(Extent extent, int rank, int64 most, const char* what) {
   }
 }
 
-std::shared_ptr<Storage> Window::lock() const {
+std::shared_ptr<Storage> RawView::lock() const {
   auto locked = storage.lock();
   if (!locked || locked->is_disowned)
     throw StateError{"this view is empty, or the buffer or grid that it looked into is gone"};
@@ -31,7 +31,7 @@ std::shared_ptr<Storage> Window::lock() const {
   return locked;
 }
 
-std::shared_ptr<Storage> Window::lock_on(const Executor& executor) const {
+std::shared_ptr<Storage> RawView::lock_on(const Executor& executor) const {
   auto locked = lock();
   if (&locked->executor() != &executor) {
     throw InputError{fmt::format("{} lives on another engine ({}), not on this one ({}): copy it over first",
@@ -43,7 +43,7 @@ std::shared_ptr<Storage> Window::lock_on(const Executor& executor) const {
   return locked;
 }
 
-void* Window::pointer() const {
+void* RawView::pointer() const {
   const auto locked = lock();
   if (!locked->moves) return locked->data + offset;
   refuse_on_executor_thread("asking for a grid's pointer");
@@ -51,7 +51,7 @@ void* Window::pointer() const {
          offset;
 }
 
-Window Window::part(Index3 origin, Extent size) const {
+RawView RawView::part(Index3 origin, Extent size) const {
   const auto fits = [](int64 first, int64 count, int64 length) {
     return first >= 0 && count >= 0 && first <= length && count <= length - first;
   };
@@ -64,14 +64,14 @@ Window Window::part(Index3 origin, Extent size) const {
         is_flat ? std::to_string(origin.x) : fmt::format("({}, {}, {})", origin.x, origin.y, origin.z),
         describe(extent), locked->name())};
   }
-  Window result = *this;
+  RawView result = *this;
   result.extent = size;
   if (size.count() != 0)
     result.offset += origin.z * slice_pitch + origin.y * row_pitch + origin.x * element_bytes;
   return result;
 }
 
-Window Window::reinterpreted(int64 new_bytes, int64 alignment) const {
+RawView RawView::reinterpreted(int64 new_bytes, int64 alignment) const {
   const auto locked = lock();
   const int64 row_bytes = bytes().width;
   const int64 base = locked->moves ? 0 : reinterpret_cast<int64>(locked->data);
@@ -82,16 +82,16 @@ Window Window::reinterpreted(int64 new_bytes, int64 alignment) const {
         "rows of {} bytes, {} apart, from byte {} of {} cannot be read as elements of {} bytes aligned to {}",
         row_bytes, row_pitch, offset, locked->name(), new_bytes, alignment)};
   }
-  Window result = *this;
+  RawView result = *this;
   result.extent.width = row_bytes / new_bytes;
   result.element_bytes = new_bytes;
   return result;
 }
 
-void for_each_piece(Extent bytes, int64 most_bytes, const std::function<void(Index3, Extent)>& visit) {
+void for_each_piece(Extent bytes, int64 max_bytes, const std::function<void(Index3, Extent)>& visit) {
   if (bytes.count() == 0) return;
-  const Extent piece{min(bytes.width, most_bytes), min(bytes.height, max<int64>(most_bytes / bytes.width, 1)),
-                     min(bytes.depth, max<int64>(most_bytes / (bytes.width * bytes.height), 1))};
+  const Extent piece{min(bytes.width, max_bytes), min(bytes.height, max<int64>(max_bytes / bytes.width, 1)),
+                     min(bytes.depth, max<int64>(max_bytes / (bytes.width * bytes.height), 1))};
   for (int64 z = 0; z < bytes.depth; z += piece.depth) {
     for (int64 y = 0; y < bytes.height; y += piece.height) {
       for (int64 x = 0; x < bytes.width; x += piece.width) {

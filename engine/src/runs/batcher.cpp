@@ -7,9 +7,9 @@ namespace stigmo::detail {
 namespace {
 
 /// Half of the backlog's bound, so that callers go on queueing while these are issued.
-constexpr int64 most_held_tasks = 2048;
+constexpr int64 max_held_tasks = 2048;
 /// More of them make no launch larger, and would leave the device idle meanwhile.
-constexpr std::size_t most_turns = 16;
+constexpr std::size_t max_turns = 16;
 
 RunKind kind_of_run(const std::unique_ptr<Task>& task) { return task->as_small_run()->kind(); }
 
@@ -17,7 +17,7 @@ RunKind kind_of_run(const std::unique_ptr<Task>& task) { return task->as_small_r
 
 void Batcher::take(std::unique_ptr<Task> task) {
   const TaskPlan& plan = task->plan;
-  if (plan.uses.empty() || plan.uses_anything || plan.keeps_place || plan.lane != Lane::compute) flush();
+  if (plan.uses.empty() || plan.uses_anything || plan.keeps_place || plan.stream != Stream::compute) flush();
 
   uint64 turn = first_turn_;
   for (const auto& [resource, is_written, is_post_mortem] : plan.uses)
@@ -33,7 +33,7 @@ void Batcher::take(std::unique_ptr<Task> task) {
   Turn& held = turns_[turn - first_turn_];
   (is_small_run ? held.runs : held.others).push_back(std::move(task));
   if (is_small_run && turn == first_turn_) start_full_waves();
-  if (++held_ == most_held_tasks || turns_.size() > most_turns) flush();
+  if (++held_ == max_held_tasks || turns_.size() > max_turns) flush();
 }
 
 void Batcher::start_full_waves() {

@@ -17,9 +17,9 @@ void check_steps(int64 steps) {
 
 void RunTask::run(Device& device) {
   RunTask* const self = this;
-  Lockstep lockstep{device, false};
-  lockstep.join({&self, 1});
-  lockstep.finish([](std::span<const EndedRun> ended) {
+  RunLoop loop{device, false};
+  loop.join({&self, 1});
+  loop.finish([](std::span<const EndedRun> ended) {
     if (ended[0].error) std::rethrow_exception(ended[0].error);
   });
 }
@@ -34,28 +34,28 @@ Run submit_run(Executor& executor, std::vector<Use> uses, int64 steps, Advance a
   task->advance = std::move(advance);
   task->batching = batching;
   task->progress = outcome.get();
-  executor.wait_for_room();
+  executor.wait_for_capacity();
   executor.enqueue(std::move(task));
   return {Future<void>{outcome}, outcome};
 }
 
-Run submit_run(std::vector<MemberRun> runs, int64 steps) {
+Run submit_run(std::vector<RankRun> runs, int64 steps) {
   check_steps(steps);
-  runs[0].uses[0].resource->executor().wait_for_room();
+  runs[0].uses[0].resource->executor().wait_for_capacity();
   const auto outcome = std::make_shared<RunOutcome>();
-  std::vector<MemberJob> jobs;
-  for (MemberRun& run : runs) {
-    const auto work = [steps, member = run.member, advance = std::move(run.advance),
+  std::vector<RankJob> jobs;
+  for (RankRun& run : runs) {
+    const auto work = [steps, engine_rank = run.engine_rank, advance = std::move(run.advance),
                        shown = outcome.get()](Device& device) {
       RunProgress unseen;
       RunTask task;
       task.steps = steps;
       task.advance = advance;
-      task.member = member;
-      task.progress = member.leads() ? shown : &unseen;
+      task.engine_rank = engine_rank;
+      task.progress = engine_rank.leads() ? shown : &unseen;
       task.run(device);
     };
-    jobs.push_back({run.member, {std::move(run.uses)}, work});
+    jobs.push_back({run.engine_rank, {std::move(run.uses)}, work});
   }
   submit_together(std::move(jobs), outcome);
   return {Future<void>{outcome}, outcome};

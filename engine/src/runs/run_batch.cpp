@@ -19,14 +19,14 @@ void RunBatch::join(std::span<RunTask* const> runs) {
 }
 
 void RunBatch::finish(const OnEnded& on_ended) {
-  for (auto& [kind, lockstep] : std::exchange(together_, {})) lockstep.finish(on_ended);
+  for (auto& [kind, loop] : std::exchange(together_, {})) loop.finish(on_ended);
 
   const std::vector<RunTask*> alone = std::exchange(alone_, {});
   std::mutex mutex;
   const auto run_alone = [&](int64 i) {
-    Lockstep lockstep{device_, false};
-    lockstep.join({&alone[i], 1});
-    lockstep.finish([&](std::span<const EndedRun> ended) {
+    RunLoop loop{device_, false};
+    loop.join({&alone[i], 1});
+    loop.finish([&](std::span<const EndedRun> ended) {
       const std::lock_guard lock{mutex};
       on_ended(ended);
     });

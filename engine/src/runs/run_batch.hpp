@@ -19,7 +19,7 @@ class RunBatch {
 
  private:
   Device& device_;
-  std::map<RunKind, Lockstep> together_;
+  std::map<RunKind, RunLoop> together_;
   std::vector<RunTask*> alone_;
 };
 

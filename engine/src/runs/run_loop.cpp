@@ -27,12 +27,12 @@ void fail_all(std::span<Share> shares) {
 
 }  // namespace
 
-void Lockstep::join(std::span<RunTask* const> runs) {
+void RunLoop::join(std::span<RunTask* const> runs) {
   if (groups_.empty()) chunk_ = first_chunk(runs);
   issue_chunk(runs);
 }
 
-void Lockstep::finish(const OnEnded& on_ended) {
+void RunLoop::finish(const OnEnded& on_ended) {
   using namespace std::chrono_literals;
   while (true) {
     std::vector<RunTask*> going_on;
@@ -47,13 +47,13 @@ void Lockstep::finish(const OnEnded& on_ended) {
   }
 }
 
-int64 Lockstep::next_steps(const RunTask& run) const {
+int64 RunLoop::next_steps(const RunTask& run) const {
   const int64 left = run.progress->is_cancelled || is_exiting() ? 0 : run.steps - run.progress->steps_issued;
   const int64 wanted = left <= chunk_ + chunk_ / 4 ? left : chunk_;
-  return run.member.is_alone() ? wanted : std::ranges::min(run.member.all_gather(wanted));
+  return run.engine_rank.is_alone() ? wanted : std::ranges::min(run.engine_rank.all_gather(wanted));
 }
 
-void Lockstep::issue_chunk(std::span<RunTask* const> runs) {
+void RunLoop::issue_chunk(std::span<RunTask* const> runs) {
   // An idle device gets one wave at once, and works on that while the host prepares the others.
   const std::size_t wave = runs[0]->batching.wave;
   const std::size_t first = groups_.empty() && wave != 0 && runs.size() >= 2 * wave ? wave : 0;
@@ -62,7 +62,7 @@ void Lockstep::issue_chunk(std::span<RunTask* const> runs) {
   issue_group(runs.subspan(first));
 }
 
-void Lockstep::issue_group(std::span<RunTask* const> runs) {
+void RunLoop::issue_group(std::span<RunTask* const> runs) {
   Group& group = groups_.emplace_back(Group{{runs.begin(), runs.end()}, std::vector<Share>(runs.size())});
   // Those with no steps to take go last, and are left out.
   std::size_t count = 0;
@@ -75,7 +75,7 @@ void Lockstep::issue_group(std::span<RunTask* const> runs) {
   if (count == 0) return;
   try {
     if (is_together_) {
-      group.sequel = runs[0]->batching.advance_together(device_, {group.shares.data(), count});
+      group.continuation = runs[0]->batching.advance_together(device_, {group.shares.data(), count});
     } else {
       group.shares[0].taken = runs[0]->advance(device_, group.shares[0].steps);
     }
@@ -84,16 +84,16 @@ void Lockstep::issue_group(std::span<RunTask* const> runs) {
   }
 }
 
-void Lockstep::conclude(Group& group) try {
-  if (group.sequel) std::exchange(group.sequel, {})();
+void RunLoop::conclude(Group& group) try {
+  if (group.continuation) std::exchange(group.continuation, {})();
   bool has_more = false;
   for (std::size_t i = 0; i < group.runs.size(); ++i) has_more |= goes_on(*group.runs[i], group.shares[i]);
-  if (has_more) await(std::exchange(last_end_, device_.record(Lane::compute)));
+  if (has_more) await(std::exchange(last_end_, device_.record(Stream::compute)));
 } catch (...) {
   fail_all(group.shares);
 }
 
-std::vector<EndedRun> Lockstep::take_ended(const Group& group, std::vector<RunTask*>& going_on) const {
+std::vector<EndedRun> RunLoop::take_ended(const Group& group, std::vector<RunTask*>& going_on) const {
   std::vector<EndedRun> ended;
   for (std::size_t i = 0; i < group.runs.size(); ++i) {
     RunTask* const run = group.runs[i];

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "runs/run_task.hpp"
 #include "executor/spin.hpp"
+#include "runs/run_task.hpp"
 
 namespace stigmo::detail {
 
@@ -13,10 +13,10 @@ using OnEnded = std::function<void(std::span<const EndedRun>)>;
 
 /// Steps runs in lockstep, a chunk at a time. It keeps the device one chunk ahead of the host: never idle,
 /// and never far from a cancellation.
-class Lockstep {
+class RunLoop {
  public:
   /// Without `is_together` there is one run. With it, all have one `advance_together` and one key.
-  Lockstep(Device& device, bool is_together) : device_{device}, is_together_{is_together} {}
+  RunLoop(Device& device, bool is_together) : device_{device}, is_together_{is_together} {}
 
   /// Issues the first chunk of some more runs, and does not wait for it.
   void join(std::span<RunTask* const> runs);
@@ -28,7 +28,7 @@ class Lockstep {
   struct Group {
     std::vector<RunTask*> runs;
     std::vector<Share> shares;
-    Sequel sequel;
+    Continuation continuation;
   };
 
   int64 next_steps(const RunTask& run) const;

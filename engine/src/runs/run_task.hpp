@@ -20,7 +20,7 @@ struct RunTask final : Task {
   int64 steps = 0;
   Advance advance;
   Batching batching;
-  Member member;
+  EngineRank engine_rank;
   RunProgress* progress = nullptr;  ///< lives as long as the completion
 };
 

@@ -13,21 +13,21 @@ namespace stigmo::detail {
   }
 
 // Each member of a batch has an equal stretch of the blocks.
-#define STIGMO_DIFFUSION_KERNELS(neighbors)                                                                 \
-  STIGMO_SINGLE_STEP(diffuse_once, neighbors, false, PlainField)                                            \
-  STIGMO_SINGLE_STEP(diffuse_once_walled, neighbors, true, PlainField)                                      \
-  STIGMO_SINGLE_STEP(diffuse_tallies, neighbors, false, TalliedField)                                       \
-  STIGMO_SINGLE_STEP(diffuse_tallies_walled, neighbors, true, TalliedField)                                 \
-  STIGMO_ENTRY(most_walk_warps, 1) diffuse_walking_##neighbors(const DiffusionPass pass) {                  \
-    diffuse_by_walking<neighbors>(pass);                                                                    \
-  }                                                                                                         \
-  STIGMO_ENTRY(most_stacked_warps, resident_stacks) diffuse_stacked_##neighbors(const DiffusionPass pass) { \
-    diffuse_in_stack<neighbors>(pass, blockIdx.x);                                                          \
-  }                                                                                                         \
-  STIGMO_ENTRY(most_stacked_warps, resident_stacks)                                                         \
-  diffuse_batch_##neighbors(const __grid_constant__ DiffusionBatch batch) {                                 \
-    const uint32 blocks = gridDim.x / batch.count;                                                          \
-    diffuse_in_stack<neighbors>(batch.pass(blockIdx.x / blocks), blockIdx.x % blocks);                      \
+#define STIGMO_DIFFUSION_KERNELS(neighbors)                                                                \
+  STIGMO_SINGLE_STEP(diffuse_once, neighbors, false, PlainField)                                           \
+  STIGMO_SINGLE_STEP(diffuse_once_walled, neighbors, true, PlainField)                                     \
+  STIGMO_SINGLE_STEP(diffuse_tallies, neighbors, false, TalliedField)                                      \
+  STIGMO_SINGLE_STEP(diffuse_tallies_walled, neighbors, true, TalliedField)                                \
+  STIGMO_ENTRY(max_walk_warps, 1) diffuse_walking_##neighbors(const DiffusionPass pass) {                  \
+    diffuse_by_walking<neighbors>(pass);                                                                   \
+  }                                                                                                        \
+  STIGMO_ENTRY(max_stacked_warps, resident_stacks) diffuse_stacked_##neighbors(const DiffusionPass pass) { \
+    diffuse_in_stack<neighbors>(pass, blockIdx.x);                                                         \
+  }                                                                                                        \
+  STIGMO_ENTRY(max_stacked_warps, resident_stacks)                                                         \
+  diffuse_batch_##neighbors(const __grid_constant__ DiffusionBatch batch) {                                \
+    const uint32 blocks = gridDim.x / batch.count;                                                         \
+    diffuse_in_stack<neighbors>(batch.pass(blockIdx.x / blocks), blockIdx.x % blocks);                     \
   }
 
 STIGMO_DIFFUSION_KERNELS(4)

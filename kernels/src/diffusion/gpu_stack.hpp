@@ -46,7 +46,7 @@ class StackedRows {
   };
 
   /// Even and odd steps take turns, so one barrier a step is enough.
-  using SharedEnds = Ends[2][most_stacked_warps];
+  using SharedEnds = Ends[2][max_stacked_warps];
 
   template <bool obstructed>
   __forceinline__ void run(int32 steps, Rates rates, SharedEnds& all_ends) {

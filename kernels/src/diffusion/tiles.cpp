@@ -10,7 +10,7 @@ int64 bands_that_fill(const WalkTiling& tiling, int64 rows, int64 schedulers, in
   constexpr int32 thin_tile_cost = 2 * 3 * walk_steps;  // in ordinary rows, with its margins
   const int64 warps = schedulers * warps_each;
   const int64 thin_turns = 1 + rows * tiling.tiles_in_band() / warps / thin_tile_cost;
-  const int64 thin_warps = round_up(divide_up(tiling.thin_tiles(), thin_turns), most_walk_warps);
+  const int64 thin_warps = round_up(divide_up(tiling.thin_tiles(), thin_turns), max_walk_warps);
   return max<int64>(1, min(rows, (warps - tiling.gap() - thin_warps) / tiling.tiles_in_band()));
 }
 
@@ -50,7 +50,7 @@ GpuLaunch plan_walk(const char* entry, const DiffusionPass& pass, const GpuLimit
     return (divide_up(rows, bands) + int64{2} * walk_steps) * eighths;
   };
   const int64 bands = bands_that_fill(tiling, rows, schedulers, quickest(1, 16, time_with));
-  const int32 warps = has_half_blocks(bands) ? most_walk_warps / 2 : most_walk_warps;
+  const int32 warps = has_half_blocks(bands) ? max_walk_warps / 2 : max_walk_warps;
   const int64 tiles = bands * tiling.tiles_in_band() + tiling.gap() + tiling.thin_tiles();
   return {entry, static_cast<uint32>(divide_up(tiles, warps)), 32U * warps};
 }
@@ -62,7 +62,7 @@ GpuLaunch plan_stacks(const char* entry, const DiffusionPass& pass, int32 count,
     const int64 blocks_each = divide_up(blocks_with(warps), limits.multiprocessors);
     return divide_up(blocks_each * std::bit_ceil<uint32>(warps), schedulers_in_multiprocessor);
   };
-  const int32 warps = quickest(2 * pass.steps / stacked_rows + 1, most_stacked_warps, time_with);
+  const int32 warps = quickest(2 * pass.steps / stacked_rows + 1, max_stacked_warps, time_with);
   return {entry, static_cast<uint32>(blocks_with(warps)), 32U * warps};
 }
 

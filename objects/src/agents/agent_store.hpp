@@ -16,11 +16,11 @@ inline constexpr const char* remainder_names[remainder_columns] = {"x_remainder"
 inline constexpr float max_remainder = 0.125F;
 
 /// Memory that starts as zeros, once a task has called `clear`.
-class ZeroedBlock : public Block {
+class ZeroedAllocation : public Allocation {
  public:
-  ZeroedBlock() = default;
-  ZeroedBlock(Executor& executor, uint64 bytes, const std::string& purpose)
-      : Block{executor, bytes, purpose}, bytes_{bytes} {}
+  ZeroedAllocation() = default;
+  ZeroedAllocation(Executor& executor, uint64 bytes, const std::string& purpose)
+      : Allocation{executor, bytes, purpose}, bytes_{bytes} {}
 
   explicit operator bool() const { return bytes_ != 0; }
   void clear(Device& device) const {
@@ -36,10 +36,10 @@ class ZeroedBlock : public Block {
 class AgentStore {
  public:
   /// Allocates room for `room` agents of `rule` who live in these rows of a grid.
-  AgentStore(Executor& executor, std::string name, const Rule& rule, int64 room, const FieldShape& shape,
+  AgentStore(Executor& executor, std::string name, const Rule& rule, int64 capacity, const FieldShape& shape,
              Rows rows, bool has_fine_positions);
 
-  int64 room() const { return room_; }
+  int64 capacity() const { return capacity_; }
   /// The rule's state, and then any remainders.
   const std::vector<PlacedMember>& members() const { return members_; }
 
@@ -51,14 +51,14 @@ class AgentStore {
   /// A table of the agent with this ID, or an empty one.
   AgentTable find(Device& device, uint64 id) const;
   /// Of the stores of all the member's team.
-  PopulationSummary summarize(Device& device, const Member& member) const;
+  PopulationSummary summarize(Device& device, const EngineRank& engine_rank) const;
   // Its parts, for summaries of many stores at once.
   StateMasks state_masks() const;
-  int64 digest_threads() const { return divide_up(room_ + 1, 64); }
-  PopulationSummary summary_of(const Census& census, uint64 digest) const;
+  int64 digest_threads() const { return divide_up(capacity_ + 1, 64); }
+  PopulationSummary summary_of(const PopulationCounts& counts, uint64 digest) const;
 
   /// Before a round of `steps`: sorts the agents by place, if they have had time to stray.
-  void tidy(Device& device, int64 steps);
+  void sort_spatially(Device& device, int64 steps);
   /// Slots whose agents were so far within `core` at the last sort that they cannot leave it in this round,
   /// at `stride` rows a step.
   SortedSlots surely_within(Rows core, int32 stride) const;
@@ -68,17 +68,17 @@ class AgentStore {
   void admit_children(Device& device, Tick tick, int32 population) const;
 
   AgentColumns columns() const { return columns_in(columns_); }
-  Census* census() const { return &ledger_.as<Ledger>()->census; }
-  Nursery nursery() const;
+  PopulationCounts* counts() const { return &totals_.as<Totals>()->counts; }
+  BirthBuffer birth_buffer() const;
 
  private:
-  struct Ledger {
-    Census census;
+  struct Totals {
+    PopulationCounts counts;
     uint64 digest;
   };
 
-  AgentColumns columns_in(const Block& block) const;
-  std::vector<CounterValue> counters_of(const Census& census) const;
+  AgentColumns columns_in(const Allocation& block) const;
+  std::vector<CounterValue> counters_of(const PopulationCounts& counts) const;
   /// Host copies of the first `slots` of every column, in `words`.
   AgentColumns read_columns(Device& device, int64 slots, std::vector<uint32>& words) const;
   AgentTable table_of(const AgentColumns& host, const std::vector<uint32>& slots) const;
@@ -89,7 +89,7 @@ class AgentStore {
   std::vector<PlacedMember> members_;
   std::vector<std::string> counters_;
   std::vector<uint32> default_state_;
-  int64 room_;
+  int64 capacity_;
   int32 width_;
   int32 height_;
   Rows rows_;
@@ -98,13 +98,14 @@ class AgentStore {
   int64 unsorted_steps_ = 0;
   bool knows_sort_ = false;  ///< the bins tell where agents were at the last sort
 
-  Block ledger_;
-  Block columns_;
-  Block spare_columns_;  ///< children during a step, and the target of a sort between steps
-  ZeroedBlock bins_;     ///< none where sorting would not pay
-  Block births_;
-  Block slot_list_;      ///< the vacancies, and during a sort, which ends them, each agent's place in its bin
-  ZeroedBlock buckets_;  ///< the nursery's heads, then its counts
+  Allocation totals_;
+  Allocation columns_;
+  Allocation spare_columns_;  ///< children during a step, and the target of a sort between steps
+  ZeroedAllocation bins_;     ///< none where sorting would not pay
+  Allocation births_;
+  Allocation
+      slot_list_;  ///< the vacancies, and during a sort, which ends them, each agent's place in its bin
+  ZeroedAllocation buckets_;  ///< the nursery's heads, then its counts
 };
 
 }  // namespace stigmo::detail

@@ -24,8 +24,8 @@ AgentColumns AgentStore::read_columns(Device& device, int64 slots, std::vector<u
   host.stride = static_cast<uint32>(slots);
   if (slots > 0) {
     device.copy({Space::host, host.words}, {Space::device, columns().words, columns().bytes_in_column()},
-                {slots * 4, host.count}, Lane::compute);
-    device.synchronize(Lane::compute);
+                {slots * 4, host.count}, Stream::compute);
+    device.synchronize(Stream::compute);
   }
   return host;
 }
@@ -33,9 +33,9 @@ AgentColumns AgentStore::read_columns(Device& device, int64 slots, std::vector<u
 void AgentStore::write_columns(Device& device, const AgentColumns& host) const {
   if (host.stride > 0) {
     device.copy({Space::device, columns().words, columns().bytes_in_column()}, {Space::host, host.words},
-                {host.bytes_in_column(), host.count}, Lane::compute);
+                {host.bytes_in_column(), host.count}, Stream::compute);
   }
-  device.synchronize(Lane::compute);
+  device.synchronize(Stream::compute);
 }
 
 void AgentStore::fill_state(const AgentColumns& host, const std::vector<AgentColumn>& given) const {
@@ -69,27 +69,27 @@ void AgentStore::load(Device& device, const WorldSnapshot::Population& populatio
   }
   fill_state(host, agents.state);
 
-  Census fresh{.slots = count, .next_id = population.next_id};
+  PopulationCounts fresh{.slots = count, .next_id = population.next_id};
   for (std::size_t k = 0; k < population.counters.size(); ++k)
     fresh.counters[k] = population.counters[k].value;
-  device.write(census(), &fresh);
+  device.write(counts(), &fresh);
   write_columns(device, host);
 }
 
 void AgentStore::overwrite(Device& device, const std::vector<AgentColumn>& given) {
   if (given.empty()) return;
-  Census now{};
-  device.read(&now, census());
+  PopulationCounts now{};
+  device.read(&now, counts());
   std::vector<uint32> words;
   const AgentColumns host = read_columns(device, now.slots, words);
   fill_state(host, given);
   write_columns(device, host);
 }
 
-std::vector<CounterValue> AgentStore::counters_of(const Census& census) const {
+std::vector<CounterValue> AgentStore::counters_of(const PopulationCounts& counts) const {
   std::vector<CounterValue> values;
   values.reserve(counters_.size());
-  for (const std::string& counter : counters_) values.push_back({counter, census.counters[values.size()]});
+  for (const std::string& counter : counters_) values.push_back({counter, counts.counters[values.size()]});
   return values;
 }
 
@@ -110,8 +110,8 @@ AgentTable AgentStore::table_of(const AgentColumns& host, const std::vector<uint
 }
 
 AgentTable AgentStore::find(Device& device, uint64 id) const {
-  Census now{};
-  device.read(&now, census());
+  PopulationCounts now{};
+  device.read(&now, counts());
   std::vector<uint32> words;
   const AgentColumns host = read_columns(device, now.slots, words);
   for (uint32 slot = 0; slot < now.slots; ++slot) {
@@ -121,8 +121,8 @@ AgentTable AgentStore::find(Device& device, uint64 id) const {
 }
 
 WorldSnapshot::Population AgentStore::save(Device& device) const {
-  Census now{};
-  device.read(&now, census());
+  PopulationCounts now{};
+  device.read(&now, counts());
   std::vector<uint32> words;
   const AgentColumns host = read_columns(device, now.slots, words);
 

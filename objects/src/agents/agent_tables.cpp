@@ -37,15 +37,15 @@ void append_agents(AgentTable& agents, const AgentTable& more) {
     append(agents.state[column].values, more.state[column].values);
 }
 
-WorldSnapshot::Population gather_agents(const Member& member, WorldSnapshot::Population own,
-                                        Member::Audience audience) {
-  if (member.is_alone()) return own;
+WorldSnapshot::Population gather_agents(const EngineRank& engine_rank, WorldSnapshot::Population own,
+                                        EngineRank::Recipients recipients) {
+  if (engine_rank.is_alone()) return own;
   for (CounterValue& counter : own.counters) {
-    const std::vector<int64> shares = member.all_gather(counter.value);
+    const std::vector<int64> shares = engine_rank.all_gather(counter.value);
     counter.value = std::accumulate(shares.begin(), shares.end(), int64{0}, wrapping_sum);
   }
   AgentTable& agents = own.agents;
-  const auto join = [&](auto& values) { values = member.concatenate(std::move(values), audience); };
+  const auto join = [&](auto& values) { values = engine_rank.concatenate(std::move(values), recipients); };
   join(agents.ids);
   join(agents.x);
   join(agents.y);

@@ -18,7 +18,7 @@ void append_agents(AgentTable& agents, const AgentTable& more);
 
 /// Inside a task: gives the audience the strips' agents in order of ID, and the counters of the whole
 /// population.
-WorldSnapshot::Population gather_agents(const Member& member, WorldSnapshot::Population own,
-                                        Member::Audience audience = Member::Audience::leaders);
+WorldSnapshot::Population gather_agents(const EngineRank& engine_rank, WorldSnapshot::Population own,
+                                        EngineRank::Recipients recipients = EngineRank::Recipients::leaders);
 
 }  // namespace stigmo::detail

@@ -53,7 +53,7 @@ void warn_of_tiny_rates(Field& field, float diffusion, float evaporation) {
   constexpr float min_precise_rate = 0x1p-14F;
   const auto is_tiny = [](float rate) { return rate > 0 && rate < min_precise_rate; };
   if (!is_tiny(diffusion) && !is_tiny(evaporation)) return;
-  if (field.member.index() != 0 || field.has_warned_of_rates.exchange(true)) return;
+  if (field.engine_rank.index() != 0 || field.has_warned_of_rates.exchange(true)) return;
   warn(field.name(),
        fmt::format(
            "its {} is below {:.2g}, so rounding to float32 changes its effect by more than 0.1% or undoes "

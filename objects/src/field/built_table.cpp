@@ -14,7 +14,7 @@ uint64 bytes_of(const std::vector<T>& values) {
 }
 
 template <class T>
-void write_all(Device& device, const Block& block, const std::vector<T>& values) {
+void write_all(Device& device, const Allocation& block, const std::vector<T>& values) {
   device.write(block.as<T>(), values.data(), static_cast<int64>(values.size()));
 }
 
@@ -34,7 +34,7 @@ BuiltTable::BuiltTable(Executor& executor, const Topology& topology, Rows rows)
 
 void BuiltTable::fill(Device& device, const Topology& topology) const {
   const auto [walls, lattice] = walls_near(topology, rows_);
-  const Block bits{executor(), bytes_of(walls.words), name()};
+  const Allocation bits{executor(), bytes_of(walls.words), name()};
   write_all(device, starts_, topology.starts);
   write_all(device, targets_, topology.targets);
   write_all(device, weights_, topology.weights);
@@ -43,7 +43,7 @@ void BuiltTable::fill(Device& device, const Topology& topology) const {
     device.launch(find_passages_kernel, {lattice.pitch, rows_.count}, rows_, {lattice, bits.as<uint32>()},
                   passages_.as<uint8>());
   }
-  device.synchronize(Lane::compute);
+  device.synchronize(Stream::compute);
 }
 
 std::shared_ptr<BuiltTable> BuiltTable::for_rows(Executor& executor, Device& device,

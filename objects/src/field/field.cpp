@@ -55,13 +55,13 @@ FieldShape checked_shape(const GridOptions& options) {
   return {table.width, table.height, table.edges, table.neighbors == 8 ? options.neighbors : table.neighbors};
 }
 
-Field::Field(Executor& executor, std::string field_name, const GridOptions& options, Member place)
+Field::Field(Executor& executor, std::string field_name, const GridOptions& options, EngineRank place)
     : Storage{executor, std::move(field_name)},
       Part{std::move(place)},
       shape_{checked_shape(options)},
-      strips_{strips_of(shape_, member)},
-      own_rows_{strips_.own(member.index())},
-      held_rows_{strips_.around(member.index(), held_depth_)},
+      strips_{strips_of(shape_, engine_rank)},
+      own_rows_{strips_.own(engine_rank.index())},
+      held_rows_{strips_.around(engine_rank.index(), held_depth_)},
       diffusion_{options.diffusion},
       evaporation_{options.evaporation} {
   moves = true;
@@ -79,11 +79,11 @@ void Field::allocate_planes() {
 }
 
 std::shared_ptr<BuiltTable> Field::prepare(const NeighborTable& table) const {
-  return member.is_alone() ? BuiltTable::on(executor(), table) : nullptr;
+  return engine_rank.is_alone() ? BuiltTable::on(executor(), table) : nullptr;
 }
 
 void Field::reset(Device& device) {
-  if (!member.is_alone() && host_table_)
+  if (!engine_rank.is_alone() && host_table_)
     table_ = BuiltTable::for_rows(executor(), device, host_table_, held_rows_);
   if (table_) table_->check();
   device.clear(planes_.as<void>(), 2 * plane_bytes(pitch(), held_rows_));
@@ -102,11 +102,12 @@ void Field::advance(Device& device, int64 steps) {
       steps -= taken;
     }
   };
-  while (steps > 0) member.is_alone() ? device.repeat(std::ref(issue_round)) : issue_round();
+  while (steps > 0) engine_rank.is_alone() ? device.repeat(std::ref(issue_round)) : issue_round();
 }
 
 void Field::pass(Device& device, int32 steps, const StepExtras& extras) {
-  member.is_alone() ? diffuse_rows(device, own_rows_, steps, extras) : pass_on_strip(device, steps, extras);
+  engine_rank.is_alone() ? diffuse_rows(device, own_rows_, steps, extras)
+                         : pass_on_strip(device, steps, extras);
   swap_planes();
 }
 
@@ -145,8 +146,8 @@ std::vector<float> Field::read(Device& device, Rectangle area) const {
   const Rectangle own = own_part(area);
   auto cells = result_vector<float>(own.width * own.height);
   device.copy({Space::host, cells.data()}, region(own), {own.width * int64{sizeof(float)}, own.height},
-              Lane::compute);
-  device.synchronize(Lane::compute);
+              Stream::compute);
+  device.synchronize(Stream::compute);
   return cells;
 }
 
@@ -155,7 +156,7 @@ void Field::write(Device& device, Rectangle area, const float* cells) {
   const Rectangle own = own_part(area);
   if (own.height == 0) return;
   device.copy(region(own), {Space::host, cells + (own.y - area.y) * area.width},
-              {own.width * int64{sizeof(float)}, own.height}, Lane::compute);
+              {own.width * int64{sizeof(float)}, own.height}, Stream::compute);
 }
 
 void Field::clear_walls(Device& device, Rectangle area) {
@@ -167,7 +168,7 @@ void Field::clear_walls(Device& device, Rectangle area) {
 
 void Field::set_table(Device& device, const NeighborTable& table, std::shared_ptr<BuiltTable> built) {
   host_table_ = table;
-  if (!member.is_alone()) {
+  if (!engine_rank.is_alone()) {
     built = BuiltTable::for_rows(executor(), device, table, held_rows_);
     note_change();
   }
@@ -188,7 +189,7 @@ FieldSummary Field::summarize(Device& device, void* scratch) const {
   FieldTotals own{};
   device.read(&own, on_device);
   FieldTotals totals{};
-  for (const FieldTotals& part : member.all_gather(own)) totals.merge(part);
+  for (const FieldTotals& part : engine_rank.all_gather(own)) totals.merge(part);
   return summary_of(totals);
 }
 
@@ -221,7 +222,7 @@ FieldView Field::view() const {
 
 void Field::swap_planes() { data = reinterpret_cast<std::byte*>(std::exchange(spare_, values())); }
 
-Window window_on(const std::shared_ptr<Field>& field) {
+RawView raw_view_on(const std::shared_ptr<Field>& field) {
   const int64 row_pitch = field->pitch() * int64{sizeof(float)};
   const FieldShape& shape = field->shape();
   return {field, {shape.width, shape.height}, sizeof(float), 0, row_pitch, row_pitch * shape.height};

@@ -6,7 +6,7 @@ namespace stigmo::detail {
 namespace {
 
 /// A pass over more cells than this takes a GPU longer than its launch does.
-constexpr int64 most_batched_cells = 1 << 19;
+constexpr int64 max_batched_cells = 1 << 19;
 
 /// The most steps that a share has left, as far as one pass can take them.
 int32 steps_of_next_pass(std::span<const Share> shares) {
@@ -26,14 +26,14 @@ void pass_together(Device& device, std::span<Share> shares, int32 steps) {
     batch.members[batch.count++] = {view.values, field.spare(), view.lattice.passages, field.rates()};
     field.swap_planes();
     share.taken += steps;
-    if (batch.count < DiffusionBatch::most_members) continue;
+    if (batch.count < DiffusionBatch::max_members) continue;
     device.launch(diffuse_batch, batch);
     batch.count = 0;
   }
   if (batch.count != 0) device.launch(diffuse_batch, batch);
 }
 
-Sequel advance_fields_together(Device& device, std::span<Share> shares) {
+Continuation advance_fields_together(Device& device, std::span<Share> shares) {
   if (shares.size() == 1) {
     static_cast<Field*>(shares[0].object)->advance(device, shares[0].steps);
     shares[0].taken = shares[0].steps;
@@ -46,7 +46,7 @@ Sequel advance_fields_together(Device& device, std::span<Share> shares) {
 }  // namespace
 
 Batching Field::batching() {
-  if (shape_.cell_count() > most_batched_cells) return {};
+  if (shape_.cell_count() > max_batched_cells) return {};
   if (!shape_.is_square()) return {this};
   // Sides have at most 20 bits here, so the key tells all shapes apart.
   const uint64 size = static_cast<uint64>(shape_.width) << 20 | shape_.height;

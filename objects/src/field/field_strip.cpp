@@ -5,23 +5,23 @@
 
 namespace stigmo::detail {
 
-Strips strips_of(const FieldShape& shape, const Member& member) {
-  return {member.team_size(), shape.height, Lattice{.edges = shape.edges}.wraps_y()};
+Strips strips_of(const FieldShape& shape, const EngineRank& engine_rank) {
+  return {engine_rank.communicator_size(), shape.height, Lattice{.edges = shape.edges}.wraps_y()};
 }
 
 void Field::hold(Device& device, int32 depth) {
   if (depth <= held_depth_) return;
   held_depth_ = depth;
-  const Rows rows = strips_.around(member.index(), depth);
+  const Rows rows = strips_.around(engine_rank.index(), depth);
   note_change();
   if (rows == held_rows_) return;
   const Rectangle own = own_part(whole_area(shape_));
-  Block old_planes = planes_;
+  Allocation old_planes = planes_;
   const Region old = region(own);
   held_rows_ = rows;
   allocate_planes();
   reset(device);
-  device.copy(region(own), old, {own.width * int64{sizeof(float)}, own.height}, Lane::compute);
+  device.copy(region(own), old, {own.width * int64{sizeof(float)}, own.height}, Stream::compute);
   old_planes = {};
   device.trim();  // nothing is likely to want a block of their size again
 }
@@ -29,12 +29,12 @@ void Field::hold(Device& device, int32 depth) {
 void Field::set_halo_depth(Device& device, int32 depth) {
   if (depth == halo_.depth()) return;
   hold(device, depth);
-  halo_.arrange(device, member, strips_, pitch(), depth);
+  halo_.arrange(device, engine_rank, strips_, pitch(), depth);
   note_change(depth);
 }
 
 void Field::refresh(Device& device, int32 depth) {
-  if (member.is_alone() || depth <= fresh_depth_) return;
+  if (engine_rank.is_alone() || depth <= fresh_depth_) return;
   if (depth > halo_.depth()) set_halo_depth(device, max(depth, max_steps_in_pass));
   halo_.send(device, view().lattice, values());
   halo_.receive(device, view().lattice, values());
@@ -47,7 +47,7 @@ void Field::pass_on_strip(Device& device, int32 steps, const StepExtras& extras)
   refresh(device, steps);
   fresh_depth_ -= steps;
   if (fresh_depth_ >= steps)
-    return diffuse_rows(device, strips_.around(member.index(), fresh_depth_), steps, extras);
+    return diffuse_rows(device, strips_.around(engine_rank.index(), fresh_depth_), steps, extras);
 
   const Rows top{own_rows_.first, min(halo_.depth(), own_rows_.count)};
   const Rows interior{top.end(), max(own_rows_.count - 2 * halo_.depth(), 0)};

@@ -2,7 +2,8 @@
 
 namespace stigmo::detail {
 
-void Halo::arrange(Device& device, const Member& member, const Strips& strips, int64 pitch, int32 depth) {
+void Halo::arrange(Device& device, const EngineRank& engine_rank, const Strips& strips, int64 pitch,
+                   int32 depth) {
   const auto append = [pitch](std::vector<Rows>& box, Exchange::Stretch last, const std::vector<Rows>& more) {
     Exchange::Stretch next{last.offset + last.bytes};
     for (const Rows rows : more) next.bytes += rows.count * pitch * int64{sizeof(float)};
@@ -13,12 +14,12 @@ void Halo::arrange(Device& device, const Member& member, const Strips& strips, i
   sent_.clear();
   received_.clear();
   std::vector<Exchange::Route> routes;
-  for (const int32 peer : strips.neighbors(member.index(), depth)) {
+  for (const int32 peer : strips.neighbors(engine_rank.index(), depth)) {
     const Exchange::Route last = routes.empty() ? Exchange::Route{} : routes.back();
-    routes.push_back({peer, append(sent_, last.sent, strips.shared(member.index(), peer, depth)),
-                      append(received_, last.received, strips.shared(peer, member.index(), depth))});
+    routes.push_back({peer, append(sent_, last.sent, strips.shared(engine_rank.index(), peer, depth)),
+                      append(received_, last.received, strips.shared(peer, engine_rank.index(), depth))});
   }
-  exchange_.arrange(device, member, std::move(routes));
+  exchange_.arrange(device, engine_rank, std::move(routes));
 }
 
 void Halo::send(Device& device, const Lattice& lattice, const float* plane) {
@@ -26,7 +27,7 @@ void Halo::send(Device& device, const Lattice& lattice, const float* plane) {
   for (const Rows rows : sent_) {
     const int64 bytes = rows.count * lattice.pitch * int64{sizeof(float)};
     device.copy({Space::device, next}, {Space::device, plane + lattice.offset({0, rows.first})}, {bytes},
-                Lane::compute);
+                Stream::compute);
     next += bytes;
   }
   exchange_.send(device);
@@ -37,7 +38,7 @@ void Halo::receive(Device& device, const Lattice& lattice, float* plane) {
   for (const Rows rows : received_) {
     const int64 bytes = rows.count * lattice.pitch * int64{sizeof(float)};
     device.copy({Space::device, plane + lattice.offset({0, rows.first})}, {Space::device, next}, {bytes},
-                Lane::compute);
+                Stream::compute);
     next += bytes;
   }
 }

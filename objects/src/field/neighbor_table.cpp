@@ -15,10 +15,10 @@ namespace stigmo {
 namespace detail {
 
 void check_grid_size(int64 width, int64 height) {
-  if (width < 1 || height < 1 || width > most_side || height > most_side || width * height > most_cells) {
+  if (width < 1 || height < 1 || width > max_side || height > max_side || width * height > max_cells) {
     throw InputError{fmt::format(
         "a grid cannot be {} × {} cells: each side is from 1 to 2^30 ({}), and there are at most 2^38 cells",
-        width, height, most_side)};
+        width, height, max_side)};
   }
 }
 

@@ -4,8 +4,8 @@
 
 namespace stigmo::detail {
 
-Lodging::Lodging(Registry& registry, const FieldShape& shape, bool split, const Placement& wanted)
-    : members(1), placement{wanted} {
+Partition::Partition(Registry& registry, const FieldShape& shape, bool split, const Placement& wanted)
+    : engine_ranks(1), placement{wanted} {
   if (split && wanted) throw InputError{"a split object lies on every engine, so it cannot have a placement"};
   if (!split || (registry.engine_count() == 1 && registry.rank_count() == 1)) return;
   if (shape.neighbors == 0) {
@@ -17,7 +17,7 @@ Lodging::Lodging(Registry& registry, const FieldShape& shape, bool split, const 
   std::vector<Executor*> engines(registry.engine_count());
   for (std::size_t index = 0; index < engines.size(); ++index)
     engines[index] = &executor_of(registry.engine(index));
-  members = Member::form_team(engines, network_of(registry));
+  engine_ranks = EngineRank::make_communicator(engines, network_of(registry));
   placement = Placement::on(registry.engine(0));
 }
 

@@ -5,11 +5,11 @@
 namespace stigmo::detail {
 
 /// Where a new grid or world goes: on one engine, or split over all.
-struct Lodging {
+struct Partition {
   /// Calls on all ranks meet here if it is to be split.
-  Lodging(Registry& registry, const FieldShape& shape, bool split, const Placement& wanted);
+  Partition(Registry& registry, const FieldShape& shape, bool split, const Placement& wanted);
 
-  std::vector<Member> members;
+  std::vector<EngineRank> engine_ranks;
   Placement placement;  ///< of the first
 };
 
@@ -18,12 +18,13 @@ struct Lodging {
 template <class T, class Options>
 Handle<T> create_whole_or_split(Registry& registry, const char* kind, const Options& options,
                                 const FieldShape& shape) {
-  const Lodging lodging{registry, shape, options.split, options.placement};
-  return create_in<T>(registry, {kind, options.name, lodging.placement}, [&](const Slot& slot) {
-    auto leader = std::make_unique<T>(executor_of(slot.engine()), slot.name(), options, lodging.members[0]);
-    for (std::size_t index = 1; index < lodging.members.size(); ++index) {
+  const Partition partition{registry, shape, options.split, options.placement};
+  return create_in<T>(registry, {kind, options.name, partition.placement}, [&](const Slot& slot) {
+    auto leader =
+        std::make_unique<T>(executor_of(slot.engine()), slot.name(), options, partition.engine_ranks[0]);
+    for (std::size_t index = 1; index < partition.engine_ranks.size(); ++index) {
       leader->followers.push_back(std::make_shared<T>(executor_of(registry.engine(index)), slot.name(),
-                                                      options, lodging.members[index]));
+                                                      options, partition.engine_ranks[index]));
     }
     return leader.release();
   });

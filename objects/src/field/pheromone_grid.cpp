@@ -29,13 +29,13 @@ Future<void> change_field(const std::shared_ptr<Field>& field, Change change) {
 }
 
 void require_whole(const Field& field, const char* remedy) {
-  if (field.member.is_alone()) return;
+  if (field.engine_rank.is_alone()) return;
   throw InputError{fmt::format("{} is split over several engines, and a view is on one: {} instead",
                                field.name(), remedy)};
 }
 
-detail::Window window_on_area(const FieldPointer& field, Rectangle area) {
-  return detail::window_on(field).part({area.x, area.y}, {area.width, area.height});
+detail::RawView raw_view_on_area(const FieldPointer& field, Rectangle area) {
+  return detail::raw_view_on(field).part({area.x, area.y}, {area.width, area.height});
 }
 
 /// Each strip stages its own rows alone.
@@ -81,13 +81,13 @@ void PheromoneGrid::move_to(Engine& target) const {
   };
   detail::move_object(field_, target, make, [](const FieldPointer& old, const FieldPointer& made) {
     change_field(made, [](Device& device, Field& field) { field.reset(device); });
-    detail::copy_window(detail::window_on(old), detail::window_on(made)).get();
+    detail::copy_view(detail::raw_view_on(old), detail::raw_view_on(made)).get();
   });
 }
 
 int32 PheromoneGrid::width() const { return field_->shape().width; }
 int32 PheromoneGrid::height() const { return field_->shape().height; }
-bool PheromoneGrid::is_split() const { return !field_->member.is_alone(); }
+bool PheromoneGrid::is_split() const { return !field_->engine_rank.is_alone(); }
 
 Run PheromoneGrid::run(int64 steps) const {
   const auto advance = [](Field& strip) {
@@ -97,12 +97,12 @@ Run PheromoneGrid::run(int64 steps) const {
     };
   };
   const auto field = field_.lock();
-  if (field->member.is_alone())
+  if (field->engine_rank.is_alone())
     return detail::submit_run(field->executor(), {detail::writes(field)}, steps, advance(*field),
                               field->batching());
-  std::vector<detail::MemberRun> runs;
+  std::vector<detail::RankRun> runs;
   for (const FieldPointer& strip : parts_of(field))
-    runs.push_back({strip->member, {detail::writes(strip)}, advance(*strip)});
+    runs.push_back({strip->engine_rank, {detail::writes(strip)}, advance(*strip)});
   return detail::submit_run(std::move(runs), steps);
 }
 
@@ -141,8 +141,8 @@ Future<void> PheromoneGrid::upload(Items<float> values, Rectangle area) const {
   const auto field = field_.lock();
   detail::check_area(field->shape(), area);
   detail::check_values(values, area);
-  if (!field->member.is_alone()) return upload_to_strips(field, values, area);
-  detail::upload_window(window_on_area(field, area), values.data(), std::ssize(values));
+  if (!field->engine_rank.is_alone()) return upload_to_strips(field, values, area);
+  detail::upload_view(raw_view_on_area(field, area), values.data(), std::ssize(values));
   return change_field(field, [area](Device& device, Field& changed) { changed.clear_walls(device, area); });
 }
 
@@ -151,7 +151,7 @@ Future<void> PheromoneGrid::upload(const View<const float, 2>& values, Rectangle
   require_whole(*field, "upload from the host");
   detail::check_area(field->shape(), area);
   detail::check_values(engine(), values, area);
-  detail::copy_window(window_of(values), window_on_area(field, area));
+  detail::copy_view(raw_view_of(values), raw_view_on_area(field, area));
   return change_field(field, [area](Device& device, Field& changed) { changed.clear_walls(device, area); });
 }
 
@@ -165,15 +165,15 @@ Future<Raster<float>> PheromoneGrid::download(Rectangle area) const {
   return submit_on_parts(field, [area](const FieldPointer& strip) {
     return Job{{{detail::reads(strip)}}, [area, strip](Device& device) {
                  return Raster<float>{static_cast<int32>(area.width), static_cast<int32>(area.height),
-                                      strip->member.concatenate(strip->read(device, area))};
+                                      strip->engine_rank.concatenate(strip->read(device, area))};
                }};
   });
 }
 
 Future<FieldSummary> PheromoneGrid::summary() const {
   return submit_on_parts(field_.lock(), [](const FieldPointer& strip) {
-    const detail::Block totals{strip->executor(), sizeof(detail::FieldTotals),
-                               "the totals of " + strip->name()};
+    const detail::Allocation totals{strip->executor(), sizeof(detail::FieldTotals),
+                                    "the totals of " + strip->name()};
     return Job{{{detail::reads(strip)}},
                [=](Device& device) { return strip->summarize(device, totals.as<void>()); }};
   });
@@ -182,7 +182,7 @@ Future<FieldSummary> PheromoneGrid::summary() const {
 View<const float, 2> PheromoneGrid::view() const {
   const auto field = field_.lock();
   require_whole(*field, "download it");
-  return View<const float, 2>{detail::window_on(field)};
+  return View<const float, 2>{detail::raw_view_on(field)};
 }
 
 }  // namespace stigmo

@@ -12,10 +12,10 @@ namespace stigmo {
 namespace detail {
 namespace {
 
-constexpr int32 most_window_radius = 1024;
+constexpr int32 max_window_radius = 1024;
 
 /// Answers go through a block of this many, so that a map of a huge grid takes no second grid's memory.
-constexpr int64 most_answers_at_once = 4 << 20;
+constexpr int64 max_answers_at_once = 4 << 20;
 
 /// A kernel with the arguments that follow its questions and answers.
 template <class Answer, class... Extra>
@@ -32,7 +32,7 @@ struct Query {
     const int64 count = std::ssize(*cells);
     const uint64 bytes = cells->size() * sizeof(Cell);
     return submit_on_parts(field, [&](const std::shared_ptr<Field>& strip) {
-      const Block list{strip->executor(), bytes, "a query of " + strip->name()};
+      const Allocation list{strip->executor(), bytes, "a query of " + strip->name()};
       return Job{{{reads(strip)}, bytes},
                  [*this, strip, cells, list, count, room = room_for(*strip, count)](Device& device) {
                    device.write(list.as<Cell>(), cells->data(), count);
@@ -47,26 +47,25 @@ struct Query {
       const FieldShape shape = strip->shape();
       const int64 first = int64{shape.width} * strip->own_rows().first;
       const int64 count = int64{shape.width} * strip->own_rows().count;
-      const uint64 bytes = min(count, most_answers_at_once) * sizeof(Answer);
+      const uint64 bytes = min(count, max_answers_at_once) * sizeof(Answer);
       return Job{{{reads(strip)}, bytes}, [=, *this, room = room_for(*strip, count)](Device& device) {
                    return Raster<Answer>{
                        shape.width, shape.height,
-                       strip->member.concatenate(answer(device, *strip, nullptr, first, count, room))};
+                       strip->engine_rank.concatenate(answer(device, *strip, nullptr, first, count, room))};
                  }};
     });
   }
 
-  static Block room_for(const Field& strip, int64 count) {
-    return {strip.executor(), min(count, most_answers_at_once) * sizeof(Answer),
-            "a query of " + strip.name()};
+  static Allocation room_for(const Field& strip, int64 count) {
+    return {strip.executor(), min(count, max_answers_at_once) * sizeof(Answer), "a query of " + strip.name()};
   }
 
   std::vector<Answer> answer(Device& device, Field& strip, const Cell* cells, int64 first, int64 count,
-                             const Block& room) const {
+                             const Allocation& room) const {
     strip.refresh(device, reach);
     auto answers = result_vector<Answer>(count);
-    for (int64 done = 0; done < count; done += most_answers_at_once) {
-      const int64 part = min(count - done, most_answers_at_once);
+    for (int64 done = 0; done < count; done += max_answers_at_once) {
+      const int64 part = min(count - done, max_answers_at_once);
       const Questions questions{strip.view(), strip.own_rows(), cells, first + done};
       if (questions.rows.count == 0) break;
       std::apply(
@@ -80,12 +79,12 @@ struct Query {
   /// Every strip has answered for all `cells`, and rightly for its own.
   static std::vector<Answer> from_owners(const Field& strip, const std::vector<Cell>& cells,
                                          std::vector<Answer> answers) {
-    if (strip.member.is_alone()) return answers;
+    if (strip.engine_rank.is_alone()) return answers;
     std::vector<Answer> own;
     for (std::size_t i = 0; i < cells.size(); ++i) {
-      if (strip.strips().owner_of(cells[i].y) == strip.member.index()) own.push_back(answers[i]);
+      if (strip.strips().owner_of(cells[i].y) == strip.engine_rank.index()) own.push_back(answers[i]);
     }
-    const std::vector<std::vector<Answer>> lists = strip.member.gather(std::move(own));
+    const std::vector<std::vector<Answer>> lists = strip.engine_rank.gather(std::move(own));
     std::vector<std::size_t> taken(lists.size());
     for (std::size_t i = 0; !lists.empty() && i < cells.size(); ++i) {
       const int32 owner = strip.strips().owner_of(cells[i].y);
@@ -121,8 +120,8 @@ Query<Gradient> gradient_query(std::shared_ptr<Field> field) {
 Query<float, int32> window_query(std::shared_ptr<Field> field,
                                  const Kernel<decltype(ask_window_mean)>& kernel, int32 radius) {
   require_squares(*field, "a window");
-  if (radius < 0 || radius > most_window_radius) {
-    throw InputError{fmt::format("a window's radius is from 0 to {}, not {}", most_window_radius, radius)};
+  if (radius < 0 || radius > max_window_radius) {
+    throw InputError{fmt::format("a window's radius is from 0 to {}, not {}", max_window_radius, radius)};
   }
   return {std::move(field), kernel, radius, radius};
 }

@@ -34,7 +34,7 @@ std::vector<Entry> paired_entries(const FieldShape& shape, Items<Position> posit
 
 /// Those in the strip's own rows. A whole field takes them all away.
 std::vector<Entry> entries_for(const Field& strip, std::vector<Entry>& entries) {
-  if (strip.member.is_alone()) return std::move(entries);
+  if (strip.engine_rank.is_alone()) return std::move(entries);
   std::vector<Entry> own;
   std::copy_if(entries.begin(), entries.end(), std::back_inserter(own), [&](const Entry& entry) {
     return strip.own_rows().contain(entry.cell.y, strip.shape().height);
@@ -42,26 +42,26 @@ std::vector<Entry> entries_for(const Field& strip, std::vector<Entry>& entries) 
   return own;
 }
 
-/// Queues `finish(device, scatter, extent, heaps)`, once every entry's cell has a leader. With `has_heaps`
-/// there is one an entry, and one more.
+/// Queues `finish(device, scatter, extent, heaps)`, once every entry's cell has a leader. With
+/// `has_accumulators` there is one an entry, and one more.
 template <class Finish>
-Future<void> submit_scatter(const std::shared_ptr<Field>& field, std::vector<Entry> all, bool has_heaps,
-                            Finish finish) {
+Future<void> submit_scatter(const std::shared_ptr<Field>& field, std::vector<Entry> all,
+                            bool has_accumulators, Finish finish) {
   return submit_on_parts(field, [&](const std::shared_ptr<Field>& strip) {
     std::vector<Entry> entries = entries_for(*strip, all);
     const int64 count = std::ssize(entries);
-    const int64 heap_bytes = has_heaps ? (count + 1) * int64{sizeof(Heap)} : 0;
-    const auto bytes = static_cast<uint64>(heap_bytes + count * int64{sizeof(Entry)});
-    const Block block{strip->executor(), bytes, "writing at positions of " + strip->name()};
+    const int64 accumulator_bytes = has_accumulators ? (count + 1) * int64{sizeof(ScatterAccumulator)} : 0;
+    const auto bytes = static_cast<uint64>(accumulator_bytes + count * int64{sizeof(Entry)});
+    const Allocation block{strip->executor(), bytes, "writing at positions of " + strip->name()};
     return Job{{{writes(strip)}, bytes}, [=, entries = std::move(entries)](Device& device) {
                  strip->note_change();
                  if (count == 0) return;
-                 auto* on_device = reinterpret_cast<Entry*>(block.as<std::byte>() + heap_bytes);
+                 auto* on_device = reinterpret_cast<Entry*>(block.as<std::byte>() + accumulator_bytes);
                  device.write(on_device, entries.data(), count);
                  const Scatter scatter{strip->view().lattice, strip->values(),
                                        reinterpret_cast<uint32*>(strip->spare()), on_device};
                  device.launch(choose_any_leader_kernel, {count}, scatter);
-                 finish(device, scatter, Extent{count}, block.as<Heap>());
+                 finish(device, scatter, Extent{count}, block.as<ScatterAccumulator>());
                }};
   });
 }
@@ -74,12 +74,13 @@ Future<void> submit_deposit(const std::shared_ptr<Field>& field, std::vector<Ent
   for (const Entry& entry : entries) total += stigmo::abs(entry.value);
   const bool may_overflow = total > value_limit * 0x1p-26;
 
-  const auto add = [=](Device& device, const Scatter& scatter, Extent extent, Heap* heaps) {
-    int64* overflows = &heaps[extent.width].sum;
-    device.clear(heaps, (extent.width + 1) * sizeof(Heap));
-    device.launch(scale_heaps_kernel, extent, scatter, heaps);
-    device.launch(add_to_heaps_kernel, extent, scatter, heaps, guard_bits);
-    device.launch(deposit_heaps_kernel, extent, scatter, heaps, guard_bits, overflows);
+  const auto add = [=](Device& device, const Scatter& scatter, Extent extent,
+                       ScatterAccumulator* accumulators) {
+    int64* overflows = &accumulators[extent.width].sum;
+    device.clear(accumulators, (extent.width + 1) * sizeof(ScatterAccumulator));
+    device.launch(scale_accumulators_kernel, extent, scatter, accumulators);
+    device.launch(accumulate_deposits_kernel, extent, scatter, accumulators, guard_bits);
+    device.launch(flush_accumulators_kernel, extent, scatter, accumulators, guard_bits, overflows);
     int64 cells = 0;
     if (may_overflow) device.read(&cells, overflows);
     if (cells != 0)
@@ -93,12 +94,12 @@ Future<void> submit_deposit(const std::shared_ptr<Field>& field, std::vector<Ent
 
 Future<void> PheromoneGrid::set(Items<Position> positions, Items<float> values) const {
   const auto field = field_.lock();
-  return detail::submit_scatter(
-      field, detail::paired_entries(field->shape(), positions, values), false,
-      [](detail::Device& device, const detail::Scatter& scatter, Extent extent, detail::Heap* /*none*/) {
-        device.launch(detail::choose_last_leader_kernel, extent, scatter);
-        device.launch(detail::set_by_leaders_kernel, extent, scatter);
-      });
+  return detail::submit_scatter(field, detail::paired_entries(field->shape(), positions, values), false,
+                                [](detail::Device& device, const detail::Scatter& scatter, Extent extent,
+                                   detail::ScatterAccumulator* /*none*/) {
+                                  device.launch(detail::choose_last_leader_kernel, extent, scatter);
+                                  device.launch(detail::set_by_leaders_kernel, extent, scatter);
+                                });
 }
 
 Future<void> PheromoneGrid::deposit(Items<Position> positions, Items<float> amounts) const {

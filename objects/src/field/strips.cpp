@@ -7,9 +7,9 @@ Rows overlap(Rows a, Rows b) {
   return {first, max(min(a.end(), b.end()) - first, 0)};
 }
 
-Rows Strips::own(int32 member) const {
+Rows Strips::own(int32 engine_rank) const {
   const auto start = [&](int64 index) { return static_cast<int32>(index * height / count); };
-  return {start(member), start(member + 1) - start(member)};
+  return {start(engine_rank), start(engine_rank + 1) - start(engine_rank)};
 }
 
 Rows Strips::widened(Rows rows, int32 depth) const {
@@ -19,18 +19,19 @@ Rows Strips::widened(Rows rows, int32 depth) const {
   return {wide.first < 0 ? wide.first + height : wide.first, wide.count};
 }
 
-std::vector<Rows> Strips::shared(int32 owner, int32 member, int32 depth) const {
-  const Rows near = around(member, depth);
+std::vector<Rows> Strips::shared(int32 owner, int32 engine_rank, int32 depth) const {
+  const Rows near = around(engine_rank, depth);
   std::vector<Rows> stretches{overlap(own(owner), near),
                               overlap(own(owner), {near.first - height, near.count})};
   std::erase_if(stretches, [](Rows rows) { return rows.count == 0; });
   return stretches;
 }
 
-std::vector<int32> Strips::neighbors(int32 member, int32 depth) const {
+std::vector<int32> Strips::neighbors(int32 engine_rank, int32 depth) const {
   std::vector<int32> near;
   for (int32 other = 0; other < count; ++other) {
-    if (other != member && !(shared(other, member, depth).empty() && shared(member, other, depth).empty()))
+    if (other != engine_rank &&
+        !(shared(other, engine_rank, depth).empty() && shared(engine_rank, other, depth).empty()))
       near.push_back(other);
   }
   return near;

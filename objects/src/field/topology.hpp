@@ -5,8 +5,8 @@
 
 namespace stigmo::detail {
 
-inline constexpr int64 most_side = 1 << 30;
-inline constexpr int64 most_cells = int64{1} << 38;
+inline constexpr int64 max_side = 1 << 30;
+inline constexpr int64 max_cells = int64{1} << 38;
 
 /// Throws InputError unless a grid can have this size.
 void check_grid_size(int64 width, int64 height);
@@ -57,10 +57,10 @@ class BuiltTable final : public Resource {
 
   Rows rows_;
   float largest_degree_;
-  Block passages_;
-  Block starts_;
-  Block targets_;
-  Block weights_;
+  Allocation passages_;
+  Allocation starts_;
+  Allocation targets_;
+  Allocation weights_;
 };
 
 }  // namespace stigmo::detail

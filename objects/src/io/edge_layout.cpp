@@ -11,7 +11,7 @@ namespace stigmo::detail {
 namespace {
 
 constexpr char edge_separators[] = {';', '\t', ',', ' '};
-constexpr std::size_t most_title_lines = 20;
+constexpr std::size_t max_title_lines = 20;
 
 Cells split_id_line(std::string_view line) {
   const std::size_t comment = line.find('#', 1);
@@ -70,7 +70,7 @@ class EdgeLayoutFinder {
 
   /// Looks for a header that names the ends. What lies above it is a title, unless that could be a link.
   bool find_known_header() {
-    for (std::size_t index = 0; index < std::min(rest_.size(), most_title_lines); ++index) {
+    for (std::size_t index = 0; index < std::min(rest_.size(), max_title_lines); ++index) {
       for (const char separator : edge_separators) {
         Cells cells = split_name_line(rest_[index].text, separator);
         if (!find_end_columns(cells) || cells.front() == ",") continue;

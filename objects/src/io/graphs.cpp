@@ -12,7 +12,7 @@ namespace detail {
 namespace {
 
 /// Nodes without links take memory but no bytes of the file, so a damaged size could otherwise take it all.
-constexpr int64 most_unlinked_nodes = 1 << 20;
+constexpr int64 max_unlinked_nodes = 1 << 20;
 
 /// A square matrix links its rows, whose IDs count from 1. Any other links its rows to its columns.
 Graph read_matrix_graph(TextLines& lines, const GraphOptions& options) {
@@ -24,10 +24,10 @@ Graph read_matrix_graph(TextLines& lines, const GraphOptions& options) {
     lines.file().refuse("has no weights, since its matrix is a pattern");
   const bool is_square = matrix.rows == matrix.columns;
   const int64 node_count = is_square ? matrix.rows : matrix.rows + matrix.columns;
-  if (node_count > 2 * std::ssize(matrix.entries) + most_unlinked_nodes) {
+  if (node_count > 2 * std::ssize(matrix.entries) + max_unlinked_nodes) {
     lines.file().refuse(
         fmt::format("has {} nodes and only {} entries; the limit is {} nodes more than two for each entry",
-                    node_count, matrix.entries.size(), most_unlinked_nodes));
+                    node_count, matrix.entries.size(), max_unlinked_nodes));
   }
   GraphBuilder builder{lines};
   const auto node = [&](bool is_column, int64 index) {

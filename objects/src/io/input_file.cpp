@@ -47,8 +47,8 @@ InputFile::InputFile(std::filesystem::path path) : path_{std::move(path)}, file_
   opening_.resize(unpack(opening_.data(), opening_.size()));
   const auto size = static_cast<double>(file_size(path_, error));
   is_plain_ = !error && gzdirect(file_.get()) != 0;
-  most_bytes_ = error ? std::numeric_limits<double>::infinity()
-                      : size * (gzdirect(file_.get()) ? 1 : best_deflate_ratio);
+  max_bytes_ = error ? std::numeric_limits<double>::infinity()
+                     : size * (gzdirect(file_.get()) ? 1 : best_deflate_ratio);
 }
 
 std::size_t InputFile::read(void* bytes, std::size_t count) {

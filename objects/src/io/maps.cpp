@@ -56,7 +56,7 @@ Raster<T> gather_map(const std::filesystem::path& path, MapUse use, MapSize expe
 void MapRows::begin(std::int64_t width, std::int64_t height, double bytes_a_cell) {
   if (width < 1 || height < 1) file_.refuse(fmt::format("has no cells: its size is {} x {}", width, height));
   check_size(width, height);
-  if (static_cast<double>(width * height) * bytes_a_cell > file_.most_bytes()) {
+  if (static_cast<double>(width * height) * bytes_a_cell > file_.max_bytes()) {
     file_.refuse(
         fmt::format("is cut off: it is too short for the {} x {} cells of its header", width, height));
   }

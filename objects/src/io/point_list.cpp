@@ -8,8 +8,8 @@
 namespace stigmo::detail {
 namespace {
 
-constexpr std::size_t most_checked_numbers = 3 << 16;
-constexpr int32 most_point_columns = 10;
+constexpr std::size_t max_checked_numbers = 3 << 16;
+constexpr int32 max_point_columns = 10;
 
 template <class T>
 int64 count_distinct(std::vector<T> items) {
@@ -20,12 +20,12 @@ int64 count_distinct(std::vector<T> items) {
 }  // namespace
 
 void PointListCheck::add(double number) {
-  if (numbers_.size() < most_checked_numbers) numbers_.push_back(number);
+  if (numbers_.size() < max_checked_numbers) numbers_.push_back(number);
 }
 
 void PointListCheck::finish(const InputFile& file, MapSize table, MapSize expected) const {
   const int32 stride = table.height == 1 ? 3 : table.width;
-  if (stride < 3 || stride > most_point_columns || table.width % stride != 0) return;
+  if (stride < 3 || stride > max_point_columns || table.width % stride != 0) return;
   // Small maps of a few levels, such as walls, could match by chance.
   if (stride > 3 && table.height < 16) return;
   if ((expected.width != 0 || expected.height != 0) &&

@@ -42,7 +42,7 @@ class RowPacker {
 
 }  // namespace
 
-StoredMap::StoredMap(std::filesystem::path path, MapUse use, MapSize expected, int64 most_held_bytes)
+StoredMap::StoredMap(std::filesystem::path path, MapUse use, MapSize expected, int64 max_held_bytes)
     : path_{std::move(path)}, use_{use}, expected_{expected} {
   std::error_code ignored;
   const bool can_read_again = is_regular_file(path_, ignored);
@@ -52,7 +52,7 @@ StoredMap::StoredMap(std::filesystem::path path, MapUse use, MapSize expected, i
     const MapRow row = packer.pack(use, cells);
     row_checksums_.push_back(checksum_of_map_row(row));
     const int64 rows = max<int64>(stated.height, std::ssize(row_checksums_));
-    if (can_read_again && rows * std::ssize(row) * int64{sizeof(uint32)} > most_held_bytes) all.reset();
+    if (can_read_again && rows * std::ssize(row) * int64{sizeof(uint32)} > max_held_bytes) all.reset();
     if (all) all->insert(all->end(), row.begin(), row.end());
   });
   checksum_ = packer.sum.value();

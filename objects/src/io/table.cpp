@@ -70,14 +70,14 @@ class TableLayout {
 
   /// Takes both from the early line with the most numbers, since a title can hold some too.
   void find_separator_and_width() {
-    std::size_t most_numbers = 0;
+    std::size_t max_numbers = 0;
     for (int seen = 0; const Line& line : lines_.ahead()) {
       if (is_comment(line.text)) continue;
       const char found = find_separator(line.text);
       const Cells cells = split_cells(line.text, found);
       const std::size_t numbers = count_numbers(cells);
-      if (numbers == 0 || numbers < most_numbers) continue;
-      most_numbers = numbers;
+      if (numbers == 0 || numbers < max_numbers) continue;
+      max_numbers = numbers;
       separator = found;
       columns_ = cells.size();
       if (2 * numbers > cells.size() && ++seen == 2) break;

@@ -17,14 +17,14 @@ struct Depths {
 /// have crossed over to it, and takes others as ghosts. For tasks, of every strip alike.
 class Migration {
  public:
-  Migration(Executor& executor, Member member, const WorldPlan& plan)
-      : executor_{executor}, member_{std::move(member)}, plan_{plan} {}
+  Migration(Executor& executor, EngineRank engine_rank, const WorldPlan& plan)
+      : executor_{executor}, engine_rank_{std::move(engine_rank)}, plan_{plan} {}
 
   /// Sizes the letters for the agents as they stand.
   void arrange(Device& device, Depths depths);
   // In one step.
-  int64 most_arrivals(std::size_t population) const { return neighbors_ * letter_room_[population]; }
-  int64 most_ghosts(std::size_t population) const { return (neighbors_ + 1) * letter_room_[population]; }
+  int64 max_arrivals(std::size_t population) const { return neighbors_ * buffer_capacity_[population]; }
+  int64 max_ghosts(std::size_t population) const { return (neighbors_ + 1) * buffer_capacity_[population]; }
 
   /// Also tells all strips whether this one has room for its arrivals, and for each population's `births`.
   void send(Device& device, std::span<const int64> births);
@@ -33,20 +33,20 @@ class Migration {
 
  private:
   /// In words. One past the last population, it is the size of all.
-  int64 letter_start(std::size_t population) const;
-  Letter letter(std::size_t population, std::byte* box) const;
-  void post(Device& device, std::size_t population, const Letter& letter) const;
+  int64 buffer_start(std::size_t population) const;
+  MigrationBuffer buffer(std::size_t population, std::byte* box) const;
+  void pack(Device& device, std::size_t population, const MigrationBuffer& buffer) const;
 
   Executor& executor_;
-  Member member_;
+  EngineRank engine_rank_;
   const WorldPlan& plan_;
   Strips strips_{};
   Depths depths_{};
 
   int64 neighbors_ = 0;
-  std::vector<int64> letter_room_;  ///< by population, in agents; the same on every strip
-  Exchange letters_{1};  ///< each neighbor gets the same: the counts, then each population's columns
-  Exchange crowding_{2};
+  std::vector<int64> buffer_capacity_;  ///< by population, in agents; the same on every strip
+  Exchange buffers_{1};  ///< each neighbor gets the same: the counts, then each population's columns
+  Exchange full_flags_{2};
 };
 
 }  // namespace stigmo::detail

@@ -4,19 +4,19 @@
 
 namespace stigmo::detail {
 
-void StripSums::arrange(Device& device, Executor& executor, const Member& member) {
+void StripSums::arrange(Device& device, Executor& executor, const EngineRank& engine_rank) {
   if (sums_.as<void>()) return;
-  member_ = member;
+  engine_rank_ = engine_rank;
   sums_ = {executor, 2 * share_bytes, "the sums of a split world"};
-  shares_.arrange_with_all(device, member, share_bytes);
+  shares_.arrange_with_all(device, engine_rank, share_bytes);
 }
 
 void StripSums::add(Device& device, const void* share, int64 bytes) {
-  device.copy({Space::device, shares_.begin_turn()}, {Space::device, share}, {bytes}, Lane::compute);
+  device.copy({Space::device, shares_.begin_turn()}, {Space::device, share}, {bytes}, Stream::compute);
   shares_.send(device);
   const Shares shares{reinterpret_cast<const uint64*>(shares_.outbox()),
                       reinterpret_cast<const uint64*>(shares_.receive(device)), share_bytes / sizeof(uint64),
-                      member_.index(), member_.team_size()};
+                      engine_rank_.index(), engine_rank_.communicator_size()};
   device.launch(add_shares_kernel, {bytes / int64{sizeof(uint64)}}, shares, sums_.as<uint64>());
 }
 

@@ -14,7 +14,7 @@ class StripSums {
   };
 
   /// Does nothing the second time.
-  void arrange(Device& device, Executor& executor, const Member& member);
+  void arrange(Device& device, Executor& executor, const EngineRank& engine_rank);
 
   /// Word by word. The results last until the next call.
   template <class T>
@@ -29,9 +29,9 @@ class StripSums {
 
   void add(Device& device, const void* share, int64 bytes);
 
-  Member member_;
+  EngineRank engine_rank_;
   Exchange shares_;
-  Block sums_;
+  Allocation sums_;
 };
 
 }  // namespace stigmo::detail

@@ -28,73 +28,73 @@ Depths depths_for(const WorldPlan& plan) {
 
 }  // namespace
 
-const WorldPlan& Border::localize(Device& device, const std::shared_ptr<const WorldPlan>& whole) {
+const WorldPlan& Subdomain::localize(Device& device, const std::shared_ptr<const WorldPlan>& whole) {
   if (whole == whole_) return plan_;
   for (std::size_t index = 0; index < plan_.populations.size(); ++index)
     set_aside_[index] = plan_.populations[index].agents;
   whole_ = whole;
   plan_ = *whole;
-  strips_ = strips_of(plan_.shape, member_);
-  for (FieldPart& part : plan_.fields) part.field = part_for(part.field, member_);
+  strips_ = strips_of(plan_.shape, engine_rank_);
+  for (FieldPart& part : plan_.fields) part.field = part_for(part.field, engine_rank_);
   for (std::size_t index = 0; index < plan_.populations.size(); ++index) {
     if (const auto known = set_aside_.extract(index)) plan_.populations[index].agents = known.mapped();
   }
   depths_ = depths_for(plan_);
-  plan_.ruled_rows = strips_.around(member_.index(), 1);
-  lay_out(plan_, executor_, strips_.around(member_.index(), depths_.halo));
+  plan_.ruled_rows = strips_.around(engine_rank_.index(), 1);
+  lay_out(plan_, executor_, strips_.around(engine_rank_.index(), depths_.halo));
   upload_sources(device, plan_);
   deepen_fields(device);
-  is_grouped_ = false;
+  is_distributed_ = false;
   return plan_;
 }
 
 // Rules reach all fields by one offset, so all must hold the same rows.
-void Border::deepen_fields(Device& device) {
+void Subdomain::deepen_fields(Device& device) {
   int32 held_depth = depths_.halo;
   for (const FieldPart& part : plan_.fields) held_depth = max(held_depth, part.field->held_depth());
   for (const FieldPart& part : plan_.fields) {
     part.field->hold(device, held_depth);
     part.field->set_halo_depth(device, depths_.halo);
   }
-  const Rows held = strips_.around(member_.index(), held_depth);
+  const Rows held = strips_.around(engine_rank_.index(), held_depth);
   if (held == plan_.held_rows && (plan_.table || !plan_.options.table)) return;
   plan_.held_rows = held;
   plan_.table = BuiltTable::for_rows(executor_, device, plan_.options.table, held);
-  is_grouped_ = false;
+  is_distributed_ = false;
 }
 
-void Border::refresh_fields(Device& device) const {
+void Subdomain::refresh_fields(Device& device) const {
   for (const FieldPart& part : plan_.fields) part.field->refresh(device, depths_.halo);
 }
 
-void Border::note_changes() const {
+void Subdomain::note_changes() const {
   for (const FieldPart& part : plan_.fields) {
     if (!is_fixed(part)) part.field->note_change(1);
   }
 }
 
-Housing& Border::disturb_agents() {
-  is_grouped_ = false;
-  return housing_;
+StripStores& Subdomain::edit_agents() {
+  is_distributed_ = false;
+  return stores_;
 }
 
-void Border::regroup(Device& device) {
+void Subdomain::redistribute(Device& device) {
   deepen_fields(device);  // a query may have deepened one
-  if (is_grouped_) return;
-  sums_.arrange(device, executor_, member_);
+  if (is_distributed_) return;
+  sums_.arrange(device, executor_, engine_rank_);
   migration_.arrange(device, depths_);
   drop_scratch_space(plan_);
-  housing_.make_room(device, migration_);
-  for (const ZeroedBlock& block : provide_scratch_space(plan_, executor_)) block.clear(device);
+  stores_.reserve(device, migration_);
+  for (const ZeroedAllocation& block : provide_scratch_space(plan_, executor_)) block.clear(device);
   send_agents(device);
   migration_.receive(device, std::nullopt);
-  is_grouped_ = true;
+  is_distributed_ = true;
 }
 
-void Border::recover_from_halt(Device& device) {
+void Subdomain::recover_from_halt(Device& device) {
   for (const FieldPart& part : plan_.fields) part.field->note_change();
-  is_grouped_ = false;
-  regroup(device);
+  is_distributed_ = false;
+  redistribute(device);
 }
 
 }  // namespace stigmo::detail

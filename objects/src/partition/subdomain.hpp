@@ -13,22 +13,23 @@ namespace stigmo::detail {
 
 /// Whether no step changes the field, in a plan that has its scratch space.
 inline bool is_fixed(const FieldPart& part) {
-  return part.is_still() && !part.trays && !part.queues && part.sources.empty() && part.setter.empty();
+  return part.is_still() && !part.accumulators && !part.queues && part.sources.empty() && part.setter.empty();
 }
 
 /// For tasks. Every strip makes the same calls.
-class Border {
+class Subdomain {
  public:
-  Border(Executor& executor, Member member) : executor_{executor}, member_{std::move(member)} {}
+  Subdomain(Executor& executor, EngineRank engine_rank)
+      : executor_{executor}, engine_rank_{std::move(engine_rank)} {}
 
   /// The world's plan as this strip carries it out, with its own fields and agents.
   const WorldPlan& localize(Device& device, const std::shared_ptr<const WorldPlan>& whole);
   /// For a task that replaces agents, after which they must regroup.
-  Housing& disturb_agents();
-  bool has_lost_children(Device& device) { return housing_.has_lost_children(device); }
+  StripStores& edit_agents();
+  bool has_lost_children(Device& device) { return stores_.has_lost_children(device); }
 
   /// Unless the last step has seen to it: sizes all storage, and sends every agent where it belongs.
-  void regroup(Device& device);
+  void redistribute(Device& device);
   /// A halt leaves the last step's exchange undone.
   void recover_from_halt(Device& device);
 
@@ -37,9 +38,9 @@ class Border {
   /// Makes the fields' halos good for a step.
   void refresh_fields(Device& device) const;
   void admit_children(Device& device, Tick tick, std::size_t population) {
-    housing_.admit_children(device, tick, population, sums_);
+    stores_.admit_children(device, tick, population, sums_);
   }
-  void send_agents(Device& device) { migration_.send(device, housing_.birth_room()); }
+  void send_agents(Device& device) { migration_.send(device, stores_.birth_capacity()); }
   /// Before diffusion, for which what the step has changed is still right a row deep.
   void note_changes() const;
   /// Over all strips; see StripSums.
@@ -53,16 +54,16 @@ class Border {
   void deepen_fields(Device& device);
 
   Executor& executor_;
-  Member member_;
+  EngineRank engine_rank_;
   std::shared_ptr<const WorldPlan> whole_;
   WorldPlan plan_{};
   std::map<std::size_t, std::shared_ptr<AgentStore>> set_aside_;  ///< while a task follows an older plan
   Strips strips_{};
   Depths depths_{};
-  bool is_grouped_ = false;
+  bool is_distributed_ = false;
 
-  Migration migration_{executor_, member_, plan_};
-  Housing housing_{executor_, member_, plan_};
+  Migration migration_{executor_, engine_rank_, plan_};
+  StripStores stores_{executor_, engine_rank_, plan_};
   StripSums sums_;
 };
 

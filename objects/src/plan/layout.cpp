@@ -20,24 +20,25 @@ void upload_sources(Device& device, const WorldPlan& plan) {
 
 void drop_scratch_space(WorldPlan& plan) {
   plan.bids = {};
-  for (FieldPart& part : plan.fields) part.trays = part.queues = {};
+  for (FieldPart& part : plan.fields) part.accumulators = part.queues = {};
   for (RulePart& part : plan.populations) {
     part.pending = {};
     for (FieldBinding& binding : part.bindings) binding.takes = {};
   }
 }
 
-void provide_scratch(RulePart& part, WorldPlan& plan, Executor& executor, std::vector<ZeroedBlock>& fresh) {
+void provide_scratch(RulePart& part, WorldPlan& plan, Executor& executor,
+                     std::vector<ZeroedAllocation>& fresh) {
   const auto zeroed = [&](uint64 bytes, const std::string& purpose) {
     return fresh.emplace_back(executor, bytes, purpose);
   };
-  const auto room = static_cast<uint64>(std::max<int64>(part.agents->room(), 1));
+  const auto room = static_cast<uint64>(std::max<int64>(part.agents->capacity(), 1));
   const uint64 cells = row_pitch(plan.shape.width) * plan.held_rows.count;
   for (FieldBinding& binding : part.bindings) {
     FieldPart& field = plan.fields[binding.field];
     const std::string purpose = part.title() + " on field \"" + field.name + '"';
-    if (binding.member.type == MemberType::field && !field.trays)
-      field.trays = zeroed(field.tray_bytes(), purpose);
+    if (binding.member.type == MemberType::field && !field.accumulators)
+      field.accumulators = zeroed(field.accumulator_bytes(), purpose);
     if (binding.member.type != MemberType::stock) continue;
     if (!field.queues) field.queues = zeroed(cells * sizeof(uint64), purpose);
     if (!binding.takes) binding.takes = zeroed(room * sizeof(Take), purpose);
@@ -47,8 +48,8 @@ void provide_scratch(RulePart& part, WorldPlan& plan, Executor& executor, std::v
     part.pending = {executor, room * Pending::slot_bytes, part.title()};
 }
 
-std::vector<ZeroedBlock> provide_scratch_space(WorldPlan& plan, Executor& executor) {
-  std::vector<ZeroedBlock> fresh;
+std::vector<ZeroedAllocation> provide_scratch_space(WorldPlan& plan, Executor& executor) {
+  std::vector<ZeroedAllocation> fresh;
   for (std::vector<RulePart>* parts : {&plan.populations, &plan.ghosts}) {
     for (RulePart& part : *parts) provide_scratch(part, plan, executor, fresh);
   }

@@ -14,8 +14,9 @@ void upload_sources(Device& device, const WorldPlan& plan);
 
 void drop_scratch_space(WorldPlan& plan);
 /// Allocates what a population's steps need and the plan lacks, and adds what must be cleared to `fresh`.
-void provide_scratch(RulePart& part, WorldPlan& plan, Executor& executor, std::vector<ZeroedBlock>& fresh);
+void provide_scratch(RulePart& part, WorldPlan& plan, Executor& executor,
+                     std::vector<ZeroedAllocation>& fresh);
 /// The same for all populations and ghosts. Returns what must be cleared.
-std::vector<ZeroedBlock> provide_scratch_space(WorldPlan& plan, Executor& executor);
+std::vector<ZeroedAllocation> provide_scratch_space(WorldPlan& plan, Executor& executor);
 
 }  // namespace stigmo::detail

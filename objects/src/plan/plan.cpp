@@ -1,8 +1,8 @@
 #include "plan/plan.hpp"
 
 #include <algorithm>
-#include <stigmo/kernels/detail/stages/deposits.hpp>
 #include <stigmo/kernels/detail/field/field_kernels.hpp>
+#include <stigmo/kernels/detail/stages/deposits.hpp>
 
 #include "field/topology.hpp"
 #include "rules/rule_source.hpp"
@@ -14,16 +14,16 @@ int64 FieldPart::padded_cells() const {
 }
 
 // Two planes of tallies, the remainders, the marks, and two notes.
-uint64 FieldPart::tray_bytes() const {
+uint64 FieldPart::accumulator_bytes() const {
   return padded_cells() * (2 + sizeof(int64)) + padded_cells() / patch_cells + 2 * sizeof(DepositNote);
 }
 
-DepositTray FieldPart::tray(int64 step) const {
-  if (!trays) return {};
+DepositAccumulator FieldPart::accumulator(int64 step) const {
+  if (!accumulators) return {};
   const int64 cells = padded_cells();
-  auto* const remainders = reinterpret_cast<int64*>(trays.as<uint8>() + 2 * cells);
+  auto* const remainders = reinterpret_cast<int64*>(accumulators.as<uint8>() + 2 * cells);
   auto* const marks = reinterpret_cast<uint8*>(remainders + cells);
-  return {trays.as<uint32>() + step % 2 * cells / 4, remainders, marks,
+  return {accumulators.as<uint32>() + step % 2 * cells / 4, remainders, marks,
           reinterpret_cast<DepositNote*>(marks + cells / patch_cells) + step % 2};
 }
 

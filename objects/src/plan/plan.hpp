@@ -13,25 +13,25 @@ struct FieldPart {
   std::string name;
   std::shared_ptr<Field> field;
   std::vector<SourcePart> sources;
-  ZeroedBlock trays;   ///< none unless a rule deposits here
-  ZeroedBlock queues;  ///< none unless a rule takes from here
-  std::string setter;  ///< the cell rule that sets it, if any
+  ZeroedAllocation accumulators;  ///< none unless a rule deposits here
+  ZeroedAllocation queues;        ///< none unless a rule takes from here
+  std::string setter;             ///< the cell rule that sets it, if any
 
   /// For tasks: whether it neither diffuses nor evaporates, and how often a step swaps its planes.
   bool is_still() const { return field->rates().share == 0 && field->rates().evaporation == 0; }
   int32 swaps_in_step() const { return (setter.empty() ? 0 : 1) + (is_still() ? 0 : 1); }
   /// Cells in a tray.
   int64 padded_cells() const;
-  uint64 tray_bytes() const;
+  uint64 accumulator_bytes() const;
   /// Steps take turns with two sets of tallies, since diffusion reads one while it cannot clear it.
-  DepositTray tray(int64 step) const;
+  DepositAccumulator accumulator(int64 step) const;
 };
 
 /// A member of an Env that names a field.
 struct FieldBinding {
   PlacedMember member;
   std::size_t field;
-  ZeroedBlock takes;  ///< for a stock
+  ZeroedAllocation takes;  ///< for a stock
 };
 
 /// A population or a cell rule.
@@ -47,7 +47,7 @@ struct RulePart {
   int64 room = 0;         ///< the most agents that the whole world may have
   bool is_ghost = false;  ///< copies of other strips' agents, which act for their effect on this strip alone
   std::shared_ptr<AgentStore> agents;
-  Block pending;
+  Allocation pending;
 
   /// For messages: `population "ants"`.
   std::string title() const;
@@ -71,10 +71,10 @@ struct WorldPlan {
   std::vector<RulePart> populations;
   std::vector<RulePart> cell_rules;
   std::vector<StopPart> stops;
-  ZeroedBlock bids;  ///< none unless a population claims
+  ZeroedAllocation bids;  ///< none unless a population claims
 
   // The plan of a split world has no scratch space, table or agents. Each strip derives one that has; see
-  // Border.
+  // Subdomain.
   Rows held_rows;
   Rows ruled_rows;               ///< by cell rules
   std::vector<RulePart> ghosts;  ///< none, or one for each population

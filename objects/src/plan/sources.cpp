@@ -45,7 +45,7 @@ void SourcePart::upload(Device& device) const {
     for (int32 x = run.x; x < run.end; ++x) piece.push_back({x, run.y});
     if (piece.size() < 1 << 18 && written + std::ssize(piece) < count) return;
     device.write(cells.as<Cell>() + written, piece.data(), std::ssize(piece));
-    device.synchronize(Lane::compute);
+    device.synchronize(Stream::compute);
     written += std::ssize(piece);
     piece.clear();
   });

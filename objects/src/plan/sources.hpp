@@ -23,7 +23,7 @@ struct SourcePart {
 
   float value;
   bool holds;
-  Block cells;
+  Allocation cells;
   int64 count = 0;
 
  private:

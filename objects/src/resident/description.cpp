@@ -49,10 +49,10 @@ T& Descriptions::at(Place place) {
 void Descriptions::add(const Stepper& stepper, const WorldState& world, const WorldPlan& plan, int32 steps) {
   for (auto* list : {&fields_, &populations_, &cell_rules_}) list->clear();
   stages_.clear();
-  visits_.assign(1, 0);
-  visitors_.clear();
-  lodgers_.clear();
-  most_steps_ = max(most_steps_, steps);
+  segments_.assign(1, 0);
+  segment_rules_.clear();
+  shared_arrays_.clear();
+  max_steps_ = max(max_steps_, steps);
   useful_threads_ = max(useful_threads_, max(plan.padded_cells() / 8, plan.room()));
 
   const Lattice lattice = plan.lattice();
@@ -65,33 +65,34 @@ void Descriptions::add(const Stepper& stepper, const WorldState& world, const Wo
   for (const FieldPart& part : plan.fields) add_field(part, world.time().steps);
   for (const RulePart& part : plan.populations) {
     const auto launch = stepper.agent_launch(populations_.size());
-    populations_.push_back(add_rule(part, launch.scene, launch.env));
+    populations_.push_back(add_rule(part, launch.params, launch.env));
   }
   for (const RulePart& part : plan.cell_rules) {
     const auto launch = stepper.cell_launch(cell_rules_.size());
-    cell_rules_.push_back(add_rule(part, {launch.scene}, launch.env));
+    cell_rules_.push_back(add_rule(part, {launch.params}, launch.env));
   }
 
   add_stages(plan);
-  visits_.push_back(stages_.size());
+  segments_.push_back(stages_.size());
   stage_list_ = append_all(stages_);
-  for (Place& visit : visits_) visit = stage_list_.first + visit * sizeof(Stage);
-  const Place visits = append_all(visits_).first;
+  for (Place& segment : segments_) segment = stage_list_.first + segment * sizeof(Stage);
+  const Place segments = append_all(segments_).first;
 
   // The list of lodgers ends the description, and the block's own memory begins past the longest such list.
-  const uint64 most_lodgers = 2 + 5 * fields_.size() + 3 * populations_.size();
-  const Place scratch = bytes_.size() - starts_.back() +
-                        round_up(static_cast<int64>(most_lodgers * sizeof(Lodger)), record_alignment);
+  const uint64 max_shared_arrays = 2 + 5 * fields_.size() + 3 * populations_.size();
+  const Place scratch =
+      bytes_.size() - starts_.back() +
+      round_up(static_cast<int64>(max_shared_arrays * sizeof(SharedArray)), record_alignment);
   const bool sums =
       std::any_of(plan.stops.begin(), plan.stops.end(), [](const StopPart& stop) { return stop.field; });
   free_place_ = scratch + (sums ? sizeof(SumScratch) : 0);
   shared_bytes_ = max<uint32>(shared_bytes_, free_place_);
-  if (visitors_.size() == 1) lodge_arrays(plan);  // a visit is too short to pay for moving in
-  const PlacedList lodgers = append_all(lodgers_);
+  if (segment_rules_.size() == 1) assign_shared_memory(plan);  // a visit is too short to pay for moving in
+  const PlacedList shared_arrays = append_all(shared_arrays_);
 
   auto& head = at<ResidentWorld>(0);
-  head.lodgers = lodgers;
-  head.visits = visits;
+  head.shared_arrays = shared_arrays;
+  head.segments = segments;
   head.sum_scratch = scratch;
   starts_.push_back(bytes_.size());
 }
@@ -100,21 +101,21 @@ void Descriptions::add_field(const FieldPart& part, int64 step) {
   const Field& field = *part.field;
   const int32 sets = part.setter.empty() ? 0 : 1;
   fields_.push_back(append(ResidentField{{field.values(), field.spare()},
-                                         part.tray(step),
-                                         part.tray(step + 1).tallies,
+                                         part.accumulator(step),
+                                         part.accumulator(step + 1).tallies,
                                          field.rates(),
                                          field.shape().neighbors,
                                          sets,
                                          part.swaps_in_step()}));
 }
 
-Place Descriptions::add_rule(const RulePart& part, const AgentScene& scene, const StructImage& env) {
+Place Descriptions::add_rule(const RulePart& part, const AgentKernelParams& params, const StructImage& env) {
   const Place env_place = append(env.bytes, part.code->env_bytes);
   for (const FieldBinding& binding : part.bindings) {
     at<ConstFieldRef>(env_place + binding.member.offset).key_.index =
         static_cast<int32>(fields_[binding.field]);
   }
-  return append(ResidentRule{scene, env_place});
+  return append(ResidentRule{params, env_place});
 }
 
 /// Lists the stages that StepOrder names.
@@ -147,7 +148,7 @@ struct Descriptions::StageLister {
   void test_stop(const StopPart& stop) const {
     const Place record = all.append(ResidentStop{stop.at_most, stop.at_least, stop.counter});
     all.add_stage(stop.field ? Stage{Stage::stop_on_sum, all.fields_[*stop.field], record}
-                             : Stage{Stage::stop_on_census, all.populations_[stop.population], record});
+                             : Stage{Stage::stop_on_counts, all.populations_[stop.population], record});
   }
 };
 
@@ -160,44 +161,47 @@ void Descriptions::add_stages(const WorldPlan& plan) {
 }
 
 void Descriptions::add_stage(const Stage& stage, const RulePart* rule) {
-  if (rule && (visitors_.empty() || visitors_.back() != rule->code)) {
-    if (!visitors_.empty()) visits_.push_back(stages_.size());
-    visitors_.push_back(rule->code);
+  if (rule && (segment_rules_.empty() || segment_rules_.back() != rule->code)) {
+    if (!segment_rules_.empty()) segments_.push_back(stages_.size());
+    segment_rules_.push_back(rule->code);
   }
   stages_.push_back(stage);
 }
 
 /// In the order of what they gain. Once one does not fit, the rest of the memory does more good as a cache.
-void Descriptions::lodge_arrays(const WorldPlan& plan) {
+void Descriptions::assign_shared_memory(const WorldPlan& plan) {
   auto& head = at<ResidentWorld>(0);
   const uint64 cells = head.lattice.pitch * head.lattice.height;
-  lodge(head.clock, sizeof(WorldClock));
-  for (const Place rule : populations_) lodge(at<ResidentRule>(rule).scene.census, sizeof(Census));
+  cache_in_shared(head.clock, sizeof(WorldClock));
+  for (const Place rule : populations_)
+    cache_in_shared(at<ResidentRule>(rule).params.counts, sizeof(PopulationCounts));
   for (std::size_t i = 0; i < fields_.size(); ++i) {
-    DepositTray& tray = at<ResidentField>(fields_[i]).tray;
-    lodge(tray.note, sizeof(DepositNote));
-    lodge(tray.marks, plan.fields[i].padded_cells() / patch_cells);
-    lodge(tray.tallies, plan.fields[i].padded_cells());
+    DepositAccumulator& accumulator = at<ResidentField>(fields_[i]).accumulator;
+    cache_in_shared(accumulator.note, sizeof(DepositNote));
+    cache_in_shared(accumulator.marks, plan.fields[i].padded_cells() / patch_cells);
+    cache_in_shared(accumulator.tallies, plan.fields[i].padded_cells());
   }
   for (const Place place : fields_) {
     auto& field = at<ResidentField>(place);
     const uint64 planes = field.swaps == 0 ? 1 : 2;
     if (free_place_ + planes * cells * sizeof(float) > shared_limit_) return;
-    for (uint64 plane = 0; plane < planes; ++plane) lodge(field.planes[plane], cells * sizeof(float));
-    shorten(Stage::add_deposits, place, Stage::add_lodged_deposits);
+    for (uint64 plane = 0; plane < planes; ++plane)
+      cache_in_shared(field.planes[plane], cells * sizeof(float));
+    shorten(Stage::add_deposits, place, Stage::add_shared_deposits);
     if (field.neighbors == 8)
       shorten(Stage::diffuse_field, place,
-              is_free(head.lattice) ? Stage::diffuse_freely : Stage::diffuse_lodged);
+              is_free(head.lattice) ? Stage::diffuse_freely : Stage::diffuse_shared);
   }
   for (const Place place : populations_) {
-    AgentScene& scene = at<ResidentRule>(place).scene;
-    if (lodge(scene.agents.words, scene.agents.count * scene.agents.bytes_in_column()) && scene.is_snug())
-      shorten(Stage::act, place, Stage::act_snugly);
+    AgentKernelParams& params = at<ResidentRule>(place).params;
+    if (cache_in_shared(params.agents.words, params.agents.count * params.agents.bytes_in_column()) &&
+        params.is_fast_path())
+      shorten(Stage::act, place, Stage::act_on_fast_path);
   }
-  lodge(head.lattice.passages, cells);
+  cache_in_shared(head.lattice.passages, cells);
   for (const Place place : populations_) {
-    AgentScene& scene = at<ResidentRule>(place).scene;
-    lodge(scene.pending.claims, scene.most_slots * Pending::slot_bytes);
+    AgentKernelParams& params = at<ResidentRule>(place).params;
+    cache_in_shared(params.pending.claims, params.max_slots * Pending::slot_bytes);
   }
 }
 
@@ -208,14 +212,14 @@ void Descriptions::shorten(Stage::Kind kind, Place subject, Stage::Kind shorter)
 }
 
 template <class T>
-bool Descriptions::lodge(T*& pointer, uint64 bytes) {
+bool Descriptions::cache_in_shared(T*& pointer, uint64 bytes) {
   if (!pointer) return false;
   const uint64 place =
       std::exchange(free_place_, free_place_ + round_up(static_cast<int64>(bytes), record_alignment));
   if (free_place_ > shared_limit_) return false;
   const auto pointer_place = static_cast<Place>(reinterpret_cast<uint8*>(&pointer) - &at<uint8>(0));
-  lodgers_.push_back({const_cast<std::remove_const_t<T>*>(pointer), pointer_place, static_cast<Place>(place),
-                      static_cast<uint32>(bytes), !std::is_const_v<T>});
+  shared_arrays_.push_back({const_cast<std::remove_const_t<T>*>(pointer), pointer_place,
+                            static_cast<Place>(place), static_cast<uint32>(bytes), !std::is_const_v<T>});
   shared_bytes_ = max<uint32>(shared_bytes_, free_place_);
   return true;
 }

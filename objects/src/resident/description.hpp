@@ -21,11 +21,11 @@ class Descriptions {
   const std::vector<uint32>& starts() const { return starts_; }
   /// What the neediest block needs.
   uint32 shared_bytes() const { return shared_bytes_; }
-  int32 most_steps() const { return most_steps_; }
+  int32 max_steps() const { return max_steps_; }
   /// With more, some threads of even the largest world's block would be idle in every stage.
   int64 useful_threads() const { return useful_threads_; }
   /// Of the last world: the rule whose kernel makes each visit.
-  const std::vector<const RuleCode*>& visitors() const { return visitors_; }
+  const std::vector<const RuleCode*>& segment_rules() const { return segment_rules_; }
 
  private:
   Place append(const void* data, uint64 bytes);
@@ -38,21 +38,21 @@ class Descriptions {
   T& at(Place place);
 
   void add_field(const FieldPart& part, int64 step);
-  Place add_rule(const RulePart& part, const AgentScene& scene, const StructImage& env);
+  Place add_rule(const RulePart& part, const AgentKernelParams& params, const StructImage& env);
   struct StageLister;
   void add_stages(const WorldPlan& plan);
   void add_stage(const Stage& stage, const RulePart* rule = nullptr);
 
-  void lodge_arrays(const WorldPlan& plan);
+  void assign_shared_memory(const WorldPlan& plan);
   /// Gives a stage, if the world has it, the form that its lodged arrays allow.
   void shorten(Stage::Kind kind, Place subject, Stage::Kind shorter);
   /// Lodges the array behind a pointer of the description, if it and all before it fit.
   template <class T>
-  bool lodge(T*& pointer, uint64 bytes);
+  bool cache_in_shared(T*& pointer, uint64 bytes);
 
   uint32 shared_limit_;
   uint32 shared_bytes_ = 0;
-  int32 most_steps_ = 0;
+  int32 max_steps_ = 0;
   int64 useful_threads_ = 0;
   std::vector<uint8> bytes_;
   std::vector<uint32> starts_{0};
@@ -63,9 +63,9 @@ class Descriptions {
   std::vector<Place> cell_rules_;
   std::vector<Stage> stages_;
   PlacedList stage_list_{};
-  std::vector<uint32> visits_;
-  std::vector<const RuleCode*> visitors_;
-  std::vector<Lodger> lodgers_;
+  std::vector<uint32> segments_;
+  std::vector<const RuleCode*> segment_rules_;
+  std::vector<SharedArray> shared_arrays_;
   uint64 free_place_ = 0;
 };
 

@@ -16,7 +16,7 @@ uint32 threads_for(const Descriptions& worlds, const DeviceInfo& info) {
   const int64 blocks =
       min(blocks_that_fit(worlds.shared_bytes(), info), divide_up(worlds.count(), info.processors));
   return static_cast<uint32>(
-      min(most_resident_threads / blocks / 32 * 32, round_up(worlds.useful_threads() + 1, 32)));
+      min(max_resident_threads / blocks / 32 * 32, round_up(worlds.useful_threads() + 1, 32)));
 }
 
 }  // namespace
@@ -28,7 +28,7 @@ int64 worlds_in_wave(const WorldPlan& plan, const DeviceInfo& info) {
          blocks_that_fit(9 * plan.padded_cells() * std::ssize(plan.fields) + 32 * plan.room(), info);
 }
 
-BlockLaunch::BlockLaunch(Device& device, Executor& executor, Descriptions descriptions)
+ResidentBatch::ResidentBatch(Device& device, Executor& executor, Descriptions descriptions)
     : device_{device}, descriptions_{std::move(descriptions)} {
   const int64 worlds = descriptions_.count();
   const int64 bytes = std::ssize(descriptions_.bytes());
@@ -39,26 +39,26 @@ BlockLaunch::BlockLaunch(Device& device, Executor& executor, Descriptions descri
   device.write(memory_.as<uint8>(), descriptions_.bytes().data(), bytes);
   device.write(starts, descriptions_.starts().data(), worlds + 1);
 
-  const auto& visitors = descriptions_.visitors();
+  const auto& segment_rules = descriptions_.segment_rules();
   ResidentLaunch launch{.descriptions = memory_.as<uint8>(),
                         .starts = starts,
                         .outcomes = outcomes_,
-                        .visits = static_cast<int32>(visitors.size()),
+                        .segments = static_cast<int32>(segment_rules.size()),
                         .worlds = static_cast<uint32>(worlds),
                         .threads = threads_for(descriptions_, executor.info()),
                         .shared_bytes = descriptions_.shared_bytes()};
-  for (; launch.first_step < descriptions_.most_steps(); launch.first_step = launch.end_step) {
-    launch.end_step = launch.visits == 1 ? descriptions_.most_steps() : launch.first_step + 1;
-    for (launch.visit = 0; launch.visit < launch.visits; ++launch.visit)
-      device.launch(visitors[launch.visit]->resident, launch);
+  for (; launch.first_step < descriptions_.max_steps(); launch.first_step = launch.end_step) {
+    launch.end_step = launch.segments == 1 ? descriptions_.max_steps() : launch.first_step + 1;
+    for (launch.segment = 0; launch.segment < launch.segments; ++launch.segment)
+      device.launch(segment_rules[launch.segment]->resident, launch);
   }
-  end_ = device.record(Lane::compute);
+  end_ = device.record(Stream::compute);
 }
 
-std::vector<WorldClock> BlockLaunch::clocks() const {
+std::vector<WorldClock> ResidentBatch::clocks() const {
   std::vector<WorldClock> clocks(descriptions_.count());
-  device_.wait(Lane::download, end_);
-  device_.read(clocks.data(), outcomes_, std::ssize(clocks), Lane::download);
+  device_.wait(Stream::download, end_);
+  device_.read(clocks.data(), outcomes_, std::ssize(clocks), Stream::download);
   return clocks;
 }
 

@@ -8,10 +8,10 @@ namespace stigmo::detail {
 int64 worlds_in_wave(const WorldPlan& plan, const DeviceInfo& info);
 
 /// The blocks that take some steps of like worlds, one for each. It lives inside one task.
-class BlockLaunch {
+class ResidentBatch {
  public:
   /// Launches them. Throws OutOfMemory, and has then done nothing, if the descriptions find no room.
-  BlockLaunch(Device& device, Executor& executor, Descriptions descriptions);
+  ResidentBatch(Device& device, Executor& executor, Descriptions descriptions);
 
   /// Waits for these blocks, but not for later launches, and returns each world's clock.
   std::vector<WorldClock> clocks() const;
@@ -19,7 +19,7 @@ class BlockLaunch {
  private:
   Device& device_;
   Descriptions descriptions_;
-  Block memory_;
+  Allocation memory_;
   WorldClock* outcomes_;
   std::shared_ptr<Event> end_;
 };

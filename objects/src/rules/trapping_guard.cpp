@@ -24,27 +24,27 @@ struct GuardedRange {
 
 uint64 subject_at(const RulePiece& piece, int64 index) {
   if (piece.agents) return piece.agents->id(index);
-  const Lattice& lattice = piece.scene.lattice;
-  const int64 row = piece.scene.rows.at(static_cast<int32>(index / lattice.width), lattice.height);
+  const Lattice& lattice = piece.params.lattice;
+  const int64 row = piece.params.rows.at(static_cast<int32>(index / lattice.width), lattice.height);
   return row * lattice.width + index % lattice.width;
 }
 
 /// What a trap leaves in its step's entry of WorldClock::skips. It skips all launches but its own.
 uint32 skip_mark_of(const RulePiece& piece) {
-  const Scene& scene = piece.scene;
-  return 2 + 4 * (2 * scene.rule + scene.tick.is_muted) + static_cast<uint32>(piece.phase);
+  const KernelParams& params = piece.params;
+  return 2 + 4 * (2 * params.rule + params.tick.is_muted) + static_cast<uint32>(piece.phase);
 }
 
 bool is_skipped(const RulePiece& piece) {
   if (piece.phase == Phase::start) return false;
-  const Tick tick = piece.scene.tick;
+  const Tick tick = piece.params.tick;
   const uint32 mark = __atomic_load_n(&tick.clock->skips[tick.offset], __ATOMIC_RELAXED);
   return mark != 0 && mark != skip_mark_of(piece);
 }
 
 /// The outermost ghosts learn wrong outcomes of contests, so what goes wrong as they settle means nothing.
 bool may_trap_harmlessly(const RulePiece& piece) {
-  return piece.scene.tick.is_muted && piece.phase == Phase::settle;
+  return piece.params.tick.is_muted && piece.phase == Phase::settle;
 }
 
 }  // namespace
@@ -78,10 +78,10 @@ void TrappingGuard::run(const RulePiece& piece) {
 }
 
 void TrappingGuard::report(const RulePiece& piece, uint64 subject, const Trap& trap) {
-  const Fault fault{piece.scene.rule, subject,
-                    Fault::code_of(Misdeed::undefined_behavior, static_cast<uint32>(trap.what))};
+  const Fault fault{piece.params.rule, subject,
+                    Fault::code_of(Violation::undefined_behavior, static_cast<uint32>(trap.what))};
   // A ghost's trap is reported too. Its own strip reports the same fault, and this one must not go on.
-  const Tick tick{piece.scene.tick.clock, piece.scene.tick.offset, false};
+  const Tick tick{piece.params.tick.clock, piece.params.tick.offset, false};
   tick.report(fault);
   store_racing(tick.clock->is_cut_short, 1U);
   store_racing(tick.clock->skips[tick.offset], skip_mark_of(piece));
@@ -98,7 +98,7 @@ std::optional<Trap> TrappingGuard::trap_behind(Fault fault) const {
 
 void TrappingGuard::check_draw(uint64 number, const char* key) {
   const auto& range = *static_cast<GuardedRange*>(state_of_trapping_call());
-  const Tick tick = range.piece.scene.tick;
+  const Tick tick = range.piece.params.tick;
   if (!tick.is_muted && !range.guard.note_draw(tick.number(), number))
     raise_trap({Undefined::reused_key, key});
 }

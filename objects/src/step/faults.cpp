@@ -2,12 +2,14 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace stigmo::detail {
 namespace {
 
 const RulePart& rule_at_fault(Fault fault, const WorldPlan& plan) {
-  return fault.rule < most_populations ? plan.populations[fault.rule]
-                                       : plan.cell_rules[fault.rule - most_populations];
+  return fault.rule < max_populations ? plan.populations[fault.rule]
+                                      : plan.cell_rules[fault.rule - max_populations];
 }
 
 const char* describe_undefined(Undefined what) {
@@ -24,7 +26,7 @@ const char* describe_undefined(Undefined what) {
   return "";
 }
 
-std::string describe_misdeed(Fault fault, const WorldPlan& plan) {
+std::string describe_violation(Fault fault, const WorldPlan& plan) {
   const RulePart& part = rule_at_fault(fault, plan);
   const auto member = [&] {
     for (const PlacedMember& state : part.agents->members()) {
@@ -37,28 +39,29 @@ std::string describe_misdeed(Fault fault, const WorldPlan& plan) {
     return fmt::format("made a NaN or an infinity in a call of {}({}...)", call,
                        is_known ? part.bindings[fault.detail()].member.name + ", " : "");
   };
-  switch (fault.misdeed()) {
-    case Misdeed::undefined_behavior: return describe_undefined(static_cast<Undefined>(fault.detail()));
-    case Misdeed::state_not_finite: return "made a NaN or an infinity in its member " + member();
-    case Misdeed::child_not_finite: return "made a NaN or an infinity in its child's member " + member();
-    case Misdeed::move_not_finite: return "made a NaN or an infinity in a call of move or move_by";
-    case Misdeed::claim_not_finite: return "made a NaN or an infinity in a call of claim or claim_at";
-    case Misdeed::deposit_not_finite: return call_on_field("deposit");
-    case Misdeed::take_not_finite: return call_on_field("take");
-    case Misdeed::value_not_finite: return call_on_field("set");
-    case Misdeed::look_not_finite:
+  switch (fault.violation()) {
+    case Violation::undefined_behavior: return describe_undefined(static_cast<Undefined>(fault.detail()));
+    case Violation::state_not_finite: return "made a NaN or an infinity in its member " + member();
+    case Violation::child_not_finite: return "made a NaN or an infinity in its child's member " + member();
+    case Violation::move_not_finite: return "made a NaN or an infinity in a call of move or move_by";
+    case Violation::claim_not_finite: return "made a NaN or an infinity in a call of claim or claim_at";
+    case Violation::deposit_not_finite: return call_on_field("deposit");
+    case Violation::take_not_finite: return call_on_field("take");
+    case Violation::value_not_finite: return call_on_field("set");
+    case Violation::look_not_finite:
       return "made a NaN or an infinity in a call of sense, sense_at or is_open_at";
-    case Misdeed::past_reach:
+    case Violation::past_reach:
       return fmt::format("went past its reach of {}; declare a larger reach(...)", part.reach);
-    case Misdeed::deposit_overflow:
+    case Violation::deposit_overflow:
       return fmt::format("overflowed its deposits, which may come to {:g} a step in this world",
                          plan.deposit_limit());
-    case Misdeed::value_overflow: return fmt::format("set a value beyond ±{:g}", value_limit);
-    case Misdeed::no_room: return fmt::format("outgrew its room of {} agents; give it more room", part.room);
-    case Misdeed::undeclared_claim: return "claimed a cell, which needs a claims(...) that holds";
-    case Misdeed::undeclared_birth:
+    case Violation::value_overflow: return fmt::format("set a value beyond ±{:g}", value_limit);
+    case Violation::no_room:
+      return fmt::format("outgrew its room of {} agents; give it more room", part.room);
+    case Violation::undeclared_claim: return "claimed a cell, which needs a claims(...) that holds";
+    case Violation::undeclared_birth:
       return "gave birth, which needs births() and a child of the rule's own type";
-    case Misdeed::late_request:
+    case Violation::late_request:
       return "asked twice for a cell or of one stock, or asked outside its step function";
   }
   return {};
@@ -97,7 +100,7 @@ std::string details_here(Device& device, const WorldState& world, const WorldPla
   const Fault fault = Fault::unpacked(own.fault);
   const std::string trap = describe_trap(guard.trap_behind(fault));
   const RulePart& part = rule_at_fault(fault, plan);
-  if (!part.agents || fault.misdeed() == Misdeed::no_room) return trap;
+  if (!part.agents || fault.violation() == Violation::no_room) return trap;
   const AgentTable agent = part.agents->find(device, fault.subject);
   return agent.size() == 0 ? trap : trap + describe_agent(agent);
 }
@@ -109,15 +112,15 @@ std::string describe_fault(Device& device, const WorldState& world, const WorldP
   const Fault fault = Fault::unpacked(world.time().fault);
   const uint64 width = plan.shape.width;
   const std::string subject =
-      fault.misdeed() == Misdeed::no_room ? ""
-      : fault.rule < most_populations
+      fault.violation() == Violation::no_room ? ""
+      : fault.rule < max_populations
           ? fmt::format("agent {} of ", fault.subject)
           : fmt::format("cell ({}, {}) of ", fault.subject % width, fault.subject / width);
   const std::string own = details_here(device, world, plan, guard);
-  const auto all = world.member.gather(std::vector(own.begin(), own.end()), Member::Audience::all);
+  const auto all = world.engine_rank.gather(std::vector(own.begin(), own.end()), EngineRank::Recipients::all);
   const std::vector<char>& details = *std::ranges::max_element(all, {}, &std::vector<char>::size);
   return fmt::format("{}, {}{} {}{}", moment, subject, rule_at_fault(fault, plan).title(),
-                     describe_misdeed(fault, plan), std::string_view{details.data(), details.size()});
+                     describe_violation(fault, plan), std::string_view{details.data(), details.size()});
 }
 
 }  // namespace stigmo::detail

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <stigmo/kernels/detail/stages/deposits.hpp>
 #include <stigmo/kernels/detail/rules/movement.hpp>
+#include <stigmo/kernels/detail/stages/deposits.hpp>
 #include <stigmo/objects/detail/warnings.hpp>
 
 namespace stigmo::detail {
@@ -32,20 +32,20 @@ std::string describe_rounding(Rounded kind, const WorldPlan& plan) {
 
 }  // namespace
 
-void set_rounding_checks(AgentScene& scene, const WorldPlan& plan, const WorldClock& time) {
-  scene.has_fine_positions = plan.options.fine_positions;
+void set_rounding_checks(AgentKernelParams& params, const WorldPlan& plan, const WorldClock& time) {
+  params.has_fine_positions = plan.options.fine_positions;
   // What a move has to make up for, and what it leaves for the next, must not take it past the reach.
-  if (scene.has_fine_positions) scene.reach += 2 * max_remainder;
-  const bool checks_moves = !scene.has_fine_positions && time.rounded[rounded_moves] == 0;
-  scene.min_ignored_remark =
+  if (params.has_fine_positions) params.reach += 2 * max_remainder;
+  const bool checks_moves = !params.has_fine_positions && time.rounded[rounded_moves] == 0;
+  params.min_ignored_remark =
       checks_moves ? remark::of_move(min_spacings_in_move * position_spacing(plan)) : remark::shortest_move;
-  scene.min_unchecked_deposit = time.rounded[rounded_deposits] == 0 ? min_precise_deposit : 0x1p-149F;
+  params.min_unchecked_deposit = time.rounded[rounded_deposits] == 0 ? min_precise_deposit : 0x1p-149F;
 }
 
 void warn_of_rounding(const WorldState& world, const WorldPlan& plan, const WorldClock& before) {
   for (const Rounded kind : {rounded_moves, rounded_deposits}) {
     const uint32 population = world.time().rounded[kind];
-    if (population == 0 || before.rounded[kind] != 0 || world.member.index() != 0) continue;
+    if (population == 0 || before.rounded[kind] != 0 || world.engine_rank.index() != 0) continue;
     warn(world.name(), plan.populations[population - 1].title() + ' ' + describe_rounding(kind, plan));
   }
 }

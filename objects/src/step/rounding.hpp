@@ -7,7 +7,7 @@ namespace stigmo::detail {
 
 /// Fills in which moves and deposits the scene's agents check. What the world has warned of is not checked
 /// again.
-void set_rounding_checks(AgentScene& scene, const WorldPlan& plan, const WorldClock& time);
+void set_rounding_checks(AgentKernelParams& params, const WorldPlan& plan, const WorldClock& time);
 
 /// Warns of what the world's clock shows, and did not show `before`.
 void warn_of_rounding(const WorldState& world, const WorldPlan& plan, const WorldClock& before);

@@ -25,20 +25,21 @@ class StripBackup {
     for (const RulePart& part : plan.populations) {
       const AgentColumns columns = part.agents->columns();
       const int64 bytes = columns.count * columns.bytes_in_column();
-      populations_.push_back({columns, part.agents->room(), copy_of({Space::device, columns.words}, {bytes}),
-                              copy_of({Space::device, part.agents->census()}, {sizeof(Census)})});
+      populations_.push_back({columns, part.agents->capacity(),
+                              copy_of({Space::device, columns.words}, {bytes}),
+                              copy_of({Space::device, part.agents->counts()}, {sizeof(PopulationCounts)})});
     }
   }
 
   void restore() const {
     for (const auto& [field, area, bytes, values] : fields_) {
-      device_.copy(field->region(area), {Space::device, values.as<void>()}, bytes, Lane::compute);
+      device_.copy(field->region(area), {Space::device, values.as<void>()}, bytes, Stream::compute);
       field->note_change();
     }
     for (std::size_t index = 0; const SavedPopulation& saved : populations_) {
-      Crowd crowd{saved.layout, saved.census.as<Census>()};
-      crowd.agents.words = saved.words.as<uint32>();
-      strip_.border()->disturb_agents().rehouse(device_, index++, crowd, saved.room);
+      AgentView view{saved.layout, saved.counts.as<PopulationCounts>()};
+      view.agents.words = saved.words.as<uint32>();
+      strip_.subdomain()->edit_agents().reallocate(device_, index++, view, saved.capacity);
     }
     strip_.set_clock(device_, steps_, false);
   }
@@ -48,18 +49,18 @@ class StripBackup {
     Field* field;
     Rectangle area;
     Extent bytes;
-    Block values;
+    Allocation values;
   };
   struct SavedPopulation {
     AgentColumns layout;
-    int64 room;
-    Block words;
-    Block census;
+    int64 capacity;
+    Allocation words;
+    Allocation counts;
   };
 
-  Block copy_of(Region region, Extent bytes) const {
-    Block copy{strip_.executor(), static_cast<uint64>(bytes.count()), "a backup of " + strip_.name()};
-    device_.copy({Space::device, copy.as<void>()}, region, bytes, Lane::compute);
+  Allocation copy_of(Region region, Extent bytes) const {
+    Allocation copy{strip_.executor(), static_cast<uint64>(bytes.count()), "a backup of " + strip_.name()};
+    device_.copy({Space::device, copy.as<void>()}, region, bytes, Stream::compute);
     return copy;
   }
 
@@ -75,14 +76,14 @@ int64 advance_strip(Device& device, WorldState& strip, const WorldPlan& plan, in
   const auto gives_birth = [](const RulePart& part) { return part.code->gives_birth; };
   if (strip.time().halted != 0 || std::ranges::none_of(plan.populations, gives_birth)) return advance();
 
-  Border& border = *strip.border();
-  border.regroup(device);
+  Subdomain& subdomain = *strip.subdomain();
+  subdomain.redistribute(device);
   for (const StripBackup backup{device, strip, plan};; backup.restore()) {
     try {
       const int64 taken = advance();
-      if (!border.has_lost_children(device)) return taken;
+      if (!subdomain.has_lost_children(device)) return taken;
     } catch (const RuleError&) {
-      if (!border.has_lost_children(device)) throw;
+      if (!subdomain.has_lost_children(device)) throw;
     }
   }
 }
@@ -91,12 +92,12 @@ int64 advance_strip(Device& device, WorldState& strip, const WorldPlan& plan, in
 
 Run submit_split_run(const std::shared_ptr<WorldState>& world, const std::shared_ptr<const WorldPlan>& plan,
                      int64 steps) {
-  std::vector<MemberRun> runs;
+  std::vector<RankRun> runs;
   for (const std::shared_ptr<WorldState>& strip : parts_of(world)) {
-    runs.push_back(
-        {strip->member, uses_of(strip, *plan, true), [&state = *strip, plan](Device& device, int64 chunk) {
-           return advance_strip(device, state, state.localize(device, plan), chunk);
-         }});
+    runs.push_back({strip->engine_rank, uses_of(strip, *plan, true),
+                    [&state = *strip, plan](Device& device, int64 chunk) {
+                      return advance_strip(device, state, state.localize(device, plan), chunk);
+                    }});
   }
   return submit_run(std::move(runs), steps);
 }

@@ -10,19 +10,19 @@ struct StepOrder {
   /// Agents act, contests are settled, and children are admitted.
   template <class Stages>
   static void agents(const WorldPlan& plan, Stages& stages) {
-    const auto for_each_crowd = [&](const auto& visit) {
-      for (const auto* crowds : {&plan.populations, &plan.ghosts}) {
-        for (std::size_t population = 0; population < crowds->size(); ++population)
-          visit((*crowds)[population], population);
+    const auto for_each_population = [&](const auto& visit) {
+      for (const auto* parts : {&plan.populations, &plan.ghosts}) {
+        for (std::size_t population = 0; population < parts->size(); ++population)
+          visit((*parts)[population], population);
       }
     };
-    for_each_crowd([&](const RulePart& part, std::size_t population) { stages.act(part, population); });
-    for_each_crowd([&](const RulePart& part, std::size_t population) {
+    for_each_population([&](const RulePart& part, std::size_t population) { stages.act(part, population); });
+    for_each_population([&](const RulePart& part, std::size_t population) {
       for (const FieldBinding& binding : part.bindings) {
         if (binding.takes) stages.serve_takes(part, population, binding);
       }
     });
-    for_each_crowd([&](const RulePart& part, std::size_t population) {
+    for_each_population([&](const RulePart& part, std::size_t population) {
       if (part.settles()) stages.settle(part, population);
       if (part.code->gives_birth && !part.is_ghost) stages.admit_children(part, population);
     });
@@ -32,7 +32,7 @@ struct StepOrder {
   template <class Stages>
   static void cells(const WorldPlan& plan, Stages& stages) {
     for (std::size_t field = 0; field < plan.fields.size(); ++field) {
-      if (plan.fields[field].trays) stages.add_deposits(field);
+      if (plan.fields[field].accumulators) stages.add_deposits(field);
       for (const SourcePart& source : plan.fields[field].sources) stages.feed_source(field, source);
     }
     for (std::size_t rule = 0; rule < plan.cell_rules.size(); ++rule)

@@ -16,7 +16,7 @@ namespace {
 
 /// Diffusion can add the tallies as it reads the field, where no stage in between needs them added.
 bool diffusion_reads_tallies(const FieldPart& part, const WorldPlan& plan) {
-  return part.trays && part.sources.empty() && plan.cell_rules.empty() && !part.is_still();
+  return part.accumulators && part.sources.empty() && plan.cell_rules.empty() && !part.is_still();
 }
 
 TakeQueues queues_of(const FieldBinding& binding, const WorldPlan& plan) {
@@ -28,9 +28,9 @@ TakeQueues queues_of(const FieldBinding& binding, const WorldPlan& plan) {
 void Stepper::start(std::size_t population) {
   const AgentProgram& program = plan_.populations[population].code->start;
   if (!program.name) return;
-  if (world_.border()) world_.border()->refresh_fields(device_);
-  RuleLaunch<AgentScene> launch = agent_launch(population);
-  launch.scene.random_key = mix(launch.scene.random_key);  // not the first step's numbers
+  if (world_.subdomain()) world_.subdomain()->refresh_fields(device_);
+  RuleLaunch<AgentKernelParams> launch = agent_launch(population);
+  launch.params.random_key = mix(launch.params.random_key);  // not the first step's numbers
   device_.launch(program, launch);
   const WorldClock before = world_.time();
   world_.read_clock(device_);
@@ -48,13 +48,13 @@ int64 Stepper::advance(int64 steps) {
     return steps;
   }
 
-  Border* const border = world_.border();
-  if (border) border->regroup(device_);
+  Subdomain* const subdomain = world_.subdomain();
+  if (subdomain) subdomain->redistribute(device_);
   while (world_.time().steps < before + steps && world_.time().halted == 0) {
     take_steps(before + steps);
-    if (!border || world_.time().halted == 0) continue;
-    border->recover_from_halt(device_);
-    if (world_.time().halted == halted_for_room) world_.set_clock(device_, world_.time().steps, false);
+    if (!subdomain || world_.time().halted == 0) continue;
+    subdomain->recover_from_halt(device_);
+    if (world_.time().halted == halted_for_capacity) world_.set_clock(device_, world_.time().steps, false);
   }
   return world_.time().steps - before;
 }
@@ -74,28 +74,28 @@ void Stepper::take_steps(int64 end) {
 }
 
 void Stepper::issue_round(int32 steps) {
-  for (const RulePart& population : plan_.populations) population.agents->tidy(device_, steps);
+  for (const RulePart& population : plan_.populations) population.agents->sort_spatially(device_, steps);
   plan_.bids.clear(device_);
   const auto issue_steps = [&] {
     for (offset_ = 0; offset_ < steps; ++offset_, ++step_) issue_step();
     device_.launch(end_round_kernel, {1}, world_.clock(), steps);
   };
   // A strip's launches must not be held back while it waits for the others.
-  world_.border() ? issue_steps() : device_.repeat(issue_steps);
+  world_.subdomain() ? issue_steps() : device_.repeat(issue_steps);
 }
 
 void Stepper::issue_step() {
-  Border* const border = world_.border();
-  if (border) border->refresh_fields(device_);
+  Subdomain* const subdomain = world_.subdomain();
+  if (subdomain) subdomain->refresh_fields(device_);
   StepOrder::agents(plan_, *this);
-  if (border) border->send_agents(device_);
+  if (subdomain) subdomain->send_agents(device_);
   StepOrder::cells(plan_, *this);
   for (const FieldPart& part : plan_.fields) {
     if (!part.setter.empty()) part.field->swap_planes();
   }
-  if (border) border->note_changes();
+  if (subdomain) subdomain->note_changes();
   StepOrder::ending(plan_, *this);
-  if (border) border->receive_agents(device_, tick());
+  if (subdomain) subdomain->receive_agents(device_, tick());
 }
 
 void Stepper::act(const RulePart& part, std::size_t population) {
@@ -103,7 +103,7 @@ void Stepper::act(const RulePart& part, std::size_t population) {
 }
 
 void Stepper::serve_takes(const RulePart& part, std::size_t /*population*/, const FieldBinding& binding) {
-  device_.launch(serve_takes_kernel, {part.agents->room()}, tick(), queues_of(binding, plan_),
+  device_.launch(serve_takes_kernel, {part.agents->capacity()}, tick(), queues_of(binding, plan_),
                  plan_.fields[binding.field].field->values());
 }
 
@@ -112,14 +112,14 @@ void Stepper::settle(const RulePart& part, std::size_t population) {
 }
 
 void Stepper::admit_children(const RulePart& part, std::size_t population) {
-  world_.border() ? world_.border()->admit_children(device_, tick(), population)
-                  : part.agents->admit_children(device_, tick(), static_cast<int32>(population));
+  world_.subdomain() ? world_.subdomain()->admit_children(device_, tick(), population)
+                     : part.agents->admit_children(device_, tick(), static_cast<int32>(population));
 }
 
 void Stepper::add_deposits(std::size_t field) {
   const FieldPart& part = plan_.fields[field];
-  device_.launch(add_deposits_kernel, {part.padded_cells() / patch_cells}, tick(), part.tray(step_),
-                 part.tray(step_ + 1), part.field->values(), part.field->pitch(),
+  device_.launch(add_deposits_kernel, {part.padded_cells() / patch_cells}, tick(), part.accumulator(step_),
+                 part.accumulator(step_ + 1), part.field->values(), part.field->pitch(),
                  diffusion_reads_tallies(part, plan_));
 }
 
@@ -137,9 +137,9 @@ void Stepper::diffuse(std::size_t field) {
   const FieldPart& part = plan_.fields[field];
   StepExtras extras{.halted = &world_.clock()->skips[offset_]};
   if (diffusion_reads_tallies(part, plan_)) {
-    const DepositTray tray = part.tray(step_);
-    extras.tallies = tray.tallies;
-    extras.tally_unit = &tray.note->unit;
+    const DepositAccumulator accumulator = part.accumulator(step_);
+    extras.tallies = accumulator.tallies;
+    extras.tally_unit = &accumulator.note->unit;
   }
   part.field->pass(device_, 1, extras);
 }
@@ -151,32 +151,34 @@ void Stepper::test_stop(const StopPart& stop) {
     plan_.fields[*stop.field].field->total(device_, totals);
     quantity.sum = &totals->sum;
   } else {
-    quantity = {nullptr, plan_.populations[stop.population].agents->census(), stop.counter};
+    quantity = {nullptr, plan_.populations[stop.population].agents->counts(), stop.counter};
   }
-  if (Border* const border = world_.border()) {
-    if (quantity.sum) quantity.sum = border->sum(device_, quantity.sum);
-    if (quantity.census) quantity.census = border->sum(device_, quantity.census);
+  if (Subdomain* const subdomain = world_.subdomain()) {
+    if (quantity.sum) quantity.sum = subdomain->sum(device_, quantity.sum);
+    if (quantity.counts) quantity.counts = subdomain->sum(device_, quantity.counts);
   }
   device_.launch(test_stop_kernel, {1}, tick(), quantity, stop.at_most, stop.at_least);
 }
 
-template <class AnyScene>
-RuleLaunch<AnyScene> Stepper::launch_of(const RulePart& part, int32 rule) const {
-  RuleLaunch<AnyScene> launch{{}, part.env};
+template <class AnyParams>
+RuleLaunch<AnyParams> Stepper::launch_of(const RulePart& part, int32 rule) const {
+  RuleLaunch<AnyParams> launch{{}, part.env};
   const Lattice lattice = plan_.lattice();
   const auto across = WorldAxis::of(lattice.width, lattice.wraps_x());
   const auto down = WorldAxis::of(lattice.height, lattice.wraps_y());
-  static_cast<Scene&>(launch.scene) = {.tick = tick(),
-                                       .lattice = lattice,
-                                       .across = across,
-                                       .down = down,
-                                       .pitch = static_cast<uint32>(lattice.pitch),
-                                       .reach = part.reach,
-                                       .laps = max(across.laps(part.reach), down.laps(part.reach)),
-                                       .rule = rule,
-                                       .random_key = plan_.random_key(part.name),
-                                       .rows = plan_.ruled_rows, .per_width = 1 / across.length, .per_height = 1 / down.length,
-                                       .guard = device_.cuda() ? nullptr : &guard_};
+  static_cast<KernelParams&>(launch.params) = {.tick = tick(),
+                                               .lattice = lattice,
+                                               .across = across,
+                                               .down = down,
+                                               .pitch = static_cast<uint32>(lattice.pitch),
+                                               .reach = part.reach,
+                                               .laps = max(across.laps(part.reach), down.laps(part.reach)),
+                                               .rule = rule,
+                                               .random_key = plan_.random_key(part.name),
+                                               .rows = plan_.ruled_rows,
+                                               .per_width = 1 / across.length,
+                                               .per_height = 1 / down.length,
+                                               .guard = device_.cuda() ? nullptr : &guard_};
   for (uint32 place = 0; const FieldBinding& binding : part.bindings) {
     const FieldPart& bound = plan_.fields[binding.field];
     const ConstFieldRef field{{}, bound.field->values(), bound.field->shape().neighbors, place++};
@@ -184,7 +186,7 @@ RuleLaunch<AnyScene> Stepper::launch_of(const RulePart& part, int32 rule) const 
       std::memcpy(launch.env.bytes + binding.member.offset, &member, sizeof member);
     };
     switch (binding.member.type) {
-      case MemberType::field: fill_in(FieldRef{field, bound.tray(step_), bound.field->spare()}); break;
+      case MemberType::field: fill_in(FieldRef{field, bound.accumulator(step_), bound.field->spare()}); break;
       case MemberType::stock: fill_in(StockRef{field, queues_of(binding, plan_)}); break;
       default: fill_in(field);
     }
@@ -192,30 +194,31 @@ RuleLaunch<AnyScene> Stepper::launch_of(const RulePart& part, int32 rule) const 
   return launch;
 }
 
-RuleLaunch<AgentScene> Stepper::agent_launch(std::size_t population) const {
+RuleLaunch<AgentKernelParams> Stepper::agent_launch(std::size_t population) const {
   return agent_launch(plan_.populations[population], population);
 }
 
-RuleLaunch<AgentScene> Stepper::agent_launch(const RulePart& part, std::size_t population) const {
-  auto launch = launch_of<AgentScene>(part, static_cast<int32>(population));
-  AgentScene& scene = launch.scene;
-  scene.agents = part.agents->columns();
-  scene.census = part.agents->census();
-  scene.most_slots = static_cast<uint32>(part.agents->room());
-  scene.deposit_limit = plan_.deposit_limit();
-  set_rounding_checks(scene, plan_, world_.time());
-  scene.seed = plan_.options.seed;
-  scene.pending = {part.settles() ? part.pending.as<Pending::Claim>() : nullptr};
-  scene.bids = plan_.bids.as<uint64>();
-  scene.may_claim = part.claims;
-  scene.nursery = part.agents->nursery();
-  scene.tick.is_muted = part.is_ghost;
-  if (part.is_ghost) scene.nursery.room = 0;  // their children are born where they are real
+RuleLaunch<AgentKernelParams> Stepper::agent_launch(const RulePart& part, std::size_t population) const {
+  auto launch = launch_of<AgentKernelParams>(part, static_cast<int32>(population));
+  AgentKernelParams& params = launch.params;
+  params.agents = part.agents->columns();
+  params.counts = part.agents->counts();
+  params.max_slots = static_cast<uint32>(part.agents->capacity());
+  params.deposit_limit = plan_.deposit_limit();
+  set_rounding_checks(params, plan_, world_.time());
+  params.seed = plan_.options.seed;
+  params.pending = {part.settles() ? part.pending.as<Pending::Claim>() : nullptr};
+  params.bids = plan_.bids.as<uint64>();
+  params.may_claim = part.claims;
+  params.birth_buffer = part.agents->birth_buffer();
+  params.tick.is_muted = part.is_ghost;
+  if (part.is_ghost) params.birth_buffer.capacity = 0;  // their children are born where they are real
   return launch;
 }
 
-RuleLaunch<Scene> Stepper::cell_launch(std::size_t cell_rule) const {
-  return launch_of<Scene>(plan_.cell_rules[cell_rule], most_populations + static_cast<int32>(cell_rule));
+RuleLaunch<KernelParams> Stepper::cell_launch(std::size_t cell_rule) const {
+  return launch_of<KernelParams>(plan_.cell_rules[cell_rule],
+                                 max_populations + static_cast<int32>(cell_rule));
 }
 
 void Stepper::react_to_clock(const WorldClock& before, const char* moment) const {

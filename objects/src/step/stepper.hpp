@@ -17,8 +17,8 @@ class Stepper {
   int64 advance(int64 steps);
 
   // For those who take the steps another way.
-  RuleLaunch<AgentScene> agent_launch(std::size_t population) const;
-  RuleLaunch<Scene> cell_launch(std::size_t cell_rule) const;
+  RuleLaunch<AgentKernelParams> agent_launch(std::size_t population) const;
+  RuleLaunch<KernelParams> cell_launch(std::size_t cell_rule) const;
   /// Takes in a new reading of the world's clock, which showed `before`: warns of rounding, and throws any
   /// fault. `moment` words the fault's step, where that is not a number.
   void react_to_clock(const WorldClock& before, const char* moment = nullptr) const;
@@ -40,9 +40,9 @@ class Stepper {
   void diffuse(std::size_t field);
   void test_stop(const StopPart& stop);
 
-  template <class AnyScene>
-  RuleLaunch<AnyScene> launch_of(const RulePart& part, int32 rule) const;
-  RuleLaunch<AgentScene> agent_launch(const RulePart& part, std::size_t population) const;
+  template <class AnyParams>
+  RuleLaunch<AnyParams> launch_of(const RulePart& part, int32 rule) const;
+  RuleLaunch<AgentKernelParams> agent_launch(const RulePart& part, std::size_t population) const;
   Tick tick() const { return {world_.clock(), offset_}; }
 
   Device& device_;

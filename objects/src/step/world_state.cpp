@@ -15,8 +15,8 @@ uint64 next_world_serial() {
   return ++last;
 }
 
-std::unique_lock<TaskSafeMutex> lock_with_room(Executor& executor, TaskSafeMutex& mutex) {
-  executor.wait_for_room();  // not under the lock, which a task may need
+std::unique_lock<TaskSafeMutex> lock_with_capacity(Executor& executor, TaskSafeMutex& mutex) {
+  executor.wait_for_capacity();  // not under the lock, which a task may need
   return std::unique_lock{mutex};
 }
 
@@ -27,40 +27,40 @@ FieldShape checked_shape(const WorldOptions& options) {
       .width = options.width, .height = options.height, .edges = options.edges, .table = options.table});
 }
 
-WorldState::WorldState(Executor& executor, std::string name, const WorldOptions& options, Member place)
+WorldState::WorldState(Executor& executor, std::string name, const WorldOptions& options, EngineRank place)
     : Resource{executor, std::move(name)}, Part{std::move(place)}, serial_{next_world_serial()} {
   const FieldShape shape = checked_shape(options);
   clock_ = {executor, sizeof(WorldClock), this->name()};
   totals_ = {executor, sizeof(FieldTotals), this->name()};
   WorldPlan plan{
       .options = options, .shape = shape, .held_rows = {0, shape.height}, .ruled_rows = {0, shape.height}};
-  if (member.is_alone()) {
+  if (engine_rank.is_alone()) {
     plan.table = BuiltTable::on(executor, options.table);
   } else {
-    border_ = std::make_unique<Border>(executor, member);
+    subdomain_ = std::make_unique<Subdomain>(executor, engine_rank);
   }
   plan_ = std::make_shared<WorldPlan>(std::move(plan));
 }
 
 Rows WorldState::rows_here() const {
-  const Strips strips = strips_of(plan()->shape, member);
-  const int32 first = strips.own(member.index()).first;
-  return {first, strips.own(member.index() + static_cast<int32>(followers.size())).end() - first};
+  const Strips strips = strips_of(plan()->shape, engine_rank);
+  const int32 first = strips.own(engine_rank.index()).first;
+  return {first, strips.own(engine_rank.index() + static_cast<int32>(followers.size())).end() - first};
 }
 
 void WorldState::load_agents(Device& device, const WorldPlan& plan, std::size_t population,
                              const WorldSnapshot::Population& all) const {
-  border_ ? border_->disturb_agents().load(device, population, all)
-          : plan.populations[population].agents->load(device, all);
+  subdomain_ ? subdomain_->edit_agents().load(device, population, all)
+             : plan.populations[population].agents->load(device, all);
 }
 
 void WorldState::read_clock(Device& device) {
   device.read(&time_, clock());
-  if (member.is_alone()) return;
+  if (engine_rank.is_alone()) return;
   const auto order = [](const WorldClock& time) {
     return std::tuple{time.fault == 0, time.steps + time.faulty_offset, ~time.fault};
   };
-  const std::vector<WorldClock> all = member.all_gather(time_);
+  const std::vector<WorldClock> all = engine_rank.all_gather(time_);
   time_ = std::ranges::min(all, {}, order);
   for (const WorldClock& other : all) {
     for (int32 kind = 0; kind < rounded_kinds; ++kind)
@@ -81,14 +81,15 @@ void WorldState::set_clock(Device& device, int64 steps, bool stopped) {
 
 std::vector<Use> uses_of(const std::shared_ptr<WorldState>& world, const WorldPlan& plan, bool is_written) {
   std::vector<Use> uses{{world, is_written}};
-  for (const FieldPart& part : plan.fields) uses.push_back({part_for(part.field, world->member), is_written});
+  for (const FieldPart& part : plan.fields)
+    uses.push_back({part_for(part.field, world->engine_rank), is_written});
   if (plan.table) uses.push_back(reads(plan.table));
   return uses;
 }
 
 PlanEdit::PlanEdit(std::shared_ptr<WorldState> edited)
     : world{std::move(edited)},
-      lock_{lock_with_room(world->executor(), world->edit_mutex_)},
+      lock_{lock_with_capacity(world->executor(), world->edit_mutex_)},
       plan{*world->plan_} {
   world->check();
 }
@@ -112,7 +113,7 @@ void PlanEdit::commit(Work work) {
   auto next = std::make_shared<const WorldPlan>(std::move(plan));
   const auto prepare = [fresh = std::move(fresh_), work = std::move(work)](Device& device, WorldState& state,
                                                                            const WorldPlan& local) {
-    for (const ZeroedBlock& block : fresh) block.clear(device);
+    for (const ZeroedAllocation& block : fresh) block.clear(device);
     if (work) work(device, state, local);
   };
   const std::lock_guard lock{world->mutex_};

@@ -15,7 +15,7 @@ FieldShape checked_shape(const WorldOptions& options);
 /// Of a split world this is one strip, and the leading strip has the plan.
 class WorldState final : public Resource, public Part<WorldState> {
  public:
-  WorldState(Executor& executor, std::string name, const WorldOptions& options, Member place = {});
+  WorldState(Executor& executor, std::string name, const WorldOptions& options, EngineRank place = {});
 
   /// Tells this world's fields from any other's.
   uint64 serial() const { return serial_; }
@@ -29,10 +29,10 @@ class WorldState final : public Resource, public Part<WorldState> {
   // For tasks.
 
   /// Null for a whole world.
-  Border* border() const { return border_.get(); }
+  Subdomain* subdomain() const { return subdomain_.get(); }
   /// The plan as it is carried out here.
   const WorldPlan& localize(Device& device, const std::shared_ptr<const WorldPlan>& whole) const {
-    return border_ ? border_->localize(device, whole) : *whole;
+    return subdomain_ ? subdomain_->localize(device, whole) : *whole;
   }
   /// Replaces a population's agents, in a plan that `localize` gave.
   void load_agents(Device& device, const WorldPlan& plan, std::size_t population,
@@ -53,10 +53,10 @@ class WorldState final : public Resource, public Part<WorldState> {
   friend class PlanEdit;
 
   uint64 serial_;
-  Block clock_;
-  Block totals_;
+  Allocation clock_;
+  Allocation totals_;
   WorldClock time_{};
-  std::unique_ptr<Border> border_;
+  std::unique_ptr<Subdomain> subdomain_;
   TaskSafeMutex edit_mutex_;  ///< held for the whole of a PlanEdit
   mutable std::mutex mutex_;  ///< guards `plan_`, and is never held during a wait
   std::shared_ptr<const WorldPlan> plan_;
@@ -92,7 +92,7 @@ class PlanEdit {
   explicit PlanEdit(std::shared_ptr<WorldState> edited);
 
   /// Memory that is cleared before the committed work runs.
-  std::vector<ZeroedBlock>& fresh() { return fresh_; }
+  std::vector<ZeroedAllocation>& fresh() { return fresh_; }
   /// Throws InputError unless a new part may have this name.
   void check_new_name(const std::string& name) const;
 
@@ -104,7 +104,7 @@ class PlanEdit {
 
  private:
   std::unique_lock<TaskSafeMutex> lock_;
-  std::vector<ZeroedBlock> fresh_;
+  std::vector<ZeroedAllocation> fresh_;
 
  public:
   WorldPlan plan;

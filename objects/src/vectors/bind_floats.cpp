@@ -21,12 +21,12 @@ void refuse_non_finite(std::span<const float> values, std::string_view what) {
 BoundView bind_floats(Executor& executor, const Floats& floats, std::string_view what,
                       std::vector<Use>& uses) {
   if (const auto* view = std::get_if<View<const float>>(&source_of(floats)))
-    return {window_of(*view), executor, false, uses};
+    return {raw_view_of(*view), executor, false, uses};
   const auto values = std::get<std::span<const float>>(source_of(floats));
   refuse_non_finite(values, what);
-  const OwnedWindow copy = allocate_window(executor, 1, {floats.size()}, sizeof(float), Space::device);
-  upload_window(copy.window, values.data(), floats.size());
-  return {copy.window, executor, false, uses};
+  const OwnedRawView copy = allocate_view(executor, 1, {floats.size()}, sizeof(float), Space::device);
+  upload_view(copy.raw, values.data(), floats.size());
+  return {copy.raw, executor, false, uses};
 }
 
 }  // namespace stigmo::detail

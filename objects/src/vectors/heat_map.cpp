@@ -13,7 +13,7 @@ namespace detail {
 namespace {
 
 /// No position can then be counted more often than a count can hold.
-constexpr int64 most_center_values = (int64{1} << 31) - 1;
+constexpr int64 max_center_values = (int64{1} << 31) - 1;
 
 /// The largest float whose rounded root is at most `error`, so that no root need be taken.
 float largest_square_within(float error) {
@@ -41,7 +41,7 @@ struct HeatWork {
   HeatWork(Items<PatternTemplate> templates, int64 samples) {
     int64 values = 0;
     for (const PatternTemplate& pattern : templates) values += std::ssize(pattern.centers);
-    if (values > most_center_values) {
+    if (values > max_center_values) {
       throw InputError{fmt::format("the centers have {} values in all, and the limit is 2^31 − 1", values)};
     }
     centers.reserve(values);
@@ -87,7 +87,7 @@ class SentList {
 
  private:
   std::vector<T> items_;
-  Block block_;
+  Allocation block_;
 };
 
 }  // namespace
@@ -102,12 +102,12 @@ Future<std::vector<uint32>> heat_map(Engine& engine, const Floats& series, Items
   HeatWork flat{templates, samples};
   Executor& executor = executor_of(engine);
   TaskPlan plan{.staged_bytes = flat.centers.size() * sizeof(float)};
-  auto work = [samples, most_square = largest_square_within(error),
+  auto work = [samples, max_square = largest_square_within(error),
                series = bind_floats(executor, series, "the series", plan.uses),
                jobs = SentList{executor, std::move(flat.jobs)},
                offsets = SentList{executor, std::move(flat.offsets)},
                centers = SentList{executor, std::move(flat.centers)},
-               heat = Block{executor, samples * sizeof(uint32), "a heat map"}](Device& device) {
+               heat = Allocation{executor, samples * sizeof(uint32), "a heat map"}](Device& device) {
     auto counts = result_vector<uint32>(samples);
     if (jobs.size() == 0) return counts;
     device.clear(heat.as<void>(), samples * sizeof(uint32));
@@ -116,7 +116,7 @@ Future<std::vector<uint32>> heat_map(Engine& engine, const Floats& series, Items
                       centers.send(device),
                       static_cast<const float*>(series.data()),
                       samples,
-                      most_square};
+                      max_square};
     const int64 threads = divide_up(samples, heat_starts);
     const int64 jobs_at_once = max<int64>(1, (int64{1} << 32) / threads);
     for (int64 first = 0; first < jobs.size(); first += jobs_at_once) {

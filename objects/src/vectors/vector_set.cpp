@@ -25,7 +25,7 @@ class VectorQuery {
   int64 count() const { return vectors_.count; }
 
   template <class T>
-  Block scratch(int64 items) const {
+  Allocation scratch(int64 items) const {
     return {query_.storage->executor(), items * sizeof(T), "a query of a set of vectors"};
   }
 
@@ -106,7 +106,7 @@ class NearestSelection {
   int64 k_;
   int64 count_;
   int64 groups_;
-  Block keys_;
+  Allocation keys_;
 };
 
 VectorTable& table_in(const std::shared_ptr<VectorTable>& table) {
@@ -149,7 +149,7 @@ Future<std::vector<float>> VectorSet::distances(const Floats& query, Metric metr
 Future<void> VectorSet::distances(const Floats& query, const View<float>& into, Metric metric) const {
   detail::TaskPlan plan;
   const detail::VectorQuery bound{detail::table_in(table_), query, plan};
-  const detail::BoundView results{window_of(into), table_->executor(), true, plan.uses};
+  const detail::BoundView results{raw_view_of(into), table_->executor(), true, plan.uses};
   bound.check_result(into.extent(), {bound.count()}, 1);
   return table_->executor().submit(std::move(plan),
                                    [results, measure = bound.measurement(metric)](detail::Device& device) {

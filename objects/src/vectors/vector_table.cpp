@@ -5,14 +5,14 @@
 namespace stigmo::detail {
 namespace {
 
-constexpr int64 most_vectors = int64{1} << 31;
-constexpr int64 most_vector_values = int64{1} << 38;
+constexpr int64 max_vectors = int64{1} << 31;
+constexpr int64 max_vector_values = int64{1} << 38;
 
 }  // namespace
 
 VectorTable::VectorTable(Executor& executor, int64 length)
     : executor_{executor.shared_from_this()}, length_{length}, contents_{empty_contents()} {
-  if (length < 1 || length > most_vector_values) {
+  if (length < 1 || length > max_vector_values) {
     throw InputError{fmt::format("vectors cannot have the length {}: it is from 1 to 2^38", length)};
   }
 }
@@ -33,11 +33,11 @@ int64 VectorTable::add(const BoundView& vectors) {
         "{} moves in memory at every step, so a set cannot point to it: copy it into a Buffer first",
         vectors.storage->name())};
   }
-  const int64 count = vectors.window.extent.width / length_;
+  const int64 count = vectors.raw.extent.width / length_;
   const std::lock_guard lock{mutex_};
   contents_->check();
   const int64 first = contents_->size();
-  if (first + count > min(most_vectors, most_vector_values / length_)) {
+  if (first + count > min(max_vectors, max_vector_values / length_)) {
     throw InputError{fmt::format("{} cannot hold {}: the limits are 2^31 vectors and 2^38 values",
                                  contents_->name(), first + count)};
   }
@@ -71,17 +71,17 @@ void VectorTable::send_new_pointers() {
   const int64 size = contents.size();
   const bool grows = size > contents.capacity;
   const int64 capacity = grows ? max(size, 2 * contents.capacity) : contents.capacity;
-  const Block pointers =
-      grows ? Block{*executor_, capacity * sizeof(float*), contents.name()} : contents.pointers;
+  const Allocation pointers =
+      grows ? Allocation{*executor_, capacity * sizeof(float*), contents.name()} : contents.pointers;
   executor_->submit_at_once({{writes(contents_)}}, [=, old = contents.pointers, sent = contents.sent,
                                                     unsent = contents.unsent](Device& device) {
     if (grows && sent > 0) {
       device.copy({Space::device, pointers.as<void>()}, {Space::device, old.as<void>()},
-                  {sent * int64{sizeof(float*)}}, Lane::compute);
+                  {sent * int64{sizeof(float*)}}, Stream::compute);
     }
     device.copy({Space::device, pointers.as<std::byte>() + sent * sizeof(float*)},
                 {Space::host, static_cast<const void*>(unsent.data())},
-                {std::ssize(unsent) * int64{sizeof(float*)}}, Lane::compute);
+                {std::ssize(unsent) * int64{sizeof(float*)}}, Stream::compute);
   });
   contents.unsent = std::vector<const float*>{};
   contents.pointers = pointers;

@@ -10,7 +10,7 @@ class VectorTable {
  public:
   /// The vectors that had been added at some moment.
   struct Snapshot {
-    Block pointers;
+    Allocation pointers;
     int64 count;
   };
 
@@ -35,7 +35,7 @@ class VectorTable {
 
     std::vector<std::shared_ptr<Storage>> owners;
     std::vector<const float*> unsent;
-    Block pointers;
+    Allocation pointers;
     int64 capacity = 0;
     int64 sent = 0;
 

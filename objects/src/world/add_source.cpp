@@ -17,7 +17,7 @@ void add_source_to(const std::shared_ptr<WorldState>& world, const std::string& 
   SourcePart source{std::move(runs), value, holds};
   if (is_empty) return;
   FieldPart& part = edit.plan.fields[index];
-  if (world->member.is_alone()) source.allocate(*part.field, edit.plan.held_rows);
+  if (world->engine_rank.is_alone()) source.allocate(*part.field, edit.plan.held_rows);
   part.sources.push_back(source);
   edit.commit([source](Device& device, WorldState&, const WorldPlan&) { source.upload(device); });
 }
@@ -46,7 +46,7 @@ void World::add_source(const std::string& field, const Source& source) const {
     }
     runs.push_back({cell.y, cell.x, cell.x + 1});
   }
-  add_source_to(state_.lock(), field, std::move(runs), source.value, source.holds);
+  detail::add_source_to(state_.lock(), field, std::move(runs), source.value, source.holds);
 }
 
 }  // namespace stigmo

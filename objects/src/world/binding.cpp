@@ -131,7 +131,8 @@ void provide_for(RulePart& part, PlanEdit& edit) {
     std::memcpy(part.env.bytes + member.offset, &counter, sizeof counter);
   }
   if (!part.agents) return provide_for_cells(part, edit.plan);
-  if (edit.world->member.is_alone()) provide_scratch(part, edit.plan, edit.world->executor(), edit.fresh());
+  if (edit.world->engine_rank.is_alone())
+    provide_scratch(part, edit.plan, edit.world->executor(), edit.fresh());
 }
 
 }  // namespace stigmo::detail

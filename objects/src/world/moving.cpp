@@ -20,8 +20,8 @@ void copy_plan(const WorldPlan& old, const std::shared_ptr<WorldState>& world) {
     part.field->belongs_to_world = true;
   }
   for (RulePart& part : plan.populations) {
-    part.agents =
-        std::make_shared<AgentStore>(executor, part.name, part.rule, part.room, plan.shape, plan.held_rows, plan.options.fine_positions);
+    part.agents = std::make_shared<AgentStore>(executor, part.name, part.rule, part.room, plan.shape,
+                                               plan.held_rows, plan.options.fine_positions);
   }
   lay_out(plan, executor, plan.held_rows);
   edit.fresh() = provide_scratch_space(plan, executor);

@@ -7,8 +7,8 @@
 
 #include "agents/agent_tables.hpp"
 #include "field/topology.hpp"
-#include "world/spawning.hpp"
 #include "step/world_state.hpp"
+#include "world/spawning.hpp"
 
 namespace stigmo {
 namespace {
@@ -58,18 +58,19 @@ void check_snapshot(const WorldSnapshot& snapshot, Rows rows, const WorldPlan& p
 
 /// The audience gets `rows`, which are those of the strips that it hears from.
 Future<WorldSnapshot> snapshot_of(const std::shared_ptr<WorldState>& world, Rows rows,
-                                  Member::Audience audience) {
-  const bool is_own_audience = audience == Member::Audience::own_leader && world->followers.empty();
+                                  EngineRank::Recipients recipients) {
+  const bool is_own_recipient = recipients == EngineRank::Recipients::own_leader && world->followers.empty();
   return submit_on(
       world, world->plan(), false, [=](Device& device, const WorldState& strip, const WorldPlan& plan) {
         WorldSnapshot snapshot{strip.time().steps, strip.time().halted != 0};
         for (const FieldPart& part : plan.fields) {
           std::vector<float> own = part.field->read(device, {0, rows.first, plan.shape.width, rows.count});
-          if (!is_own_audience) own = strip.member.concatenate(std::move(own), audience);
+          if (!is_own_recipient) own = strip.engine_rank.concatenate(std::move(own), recipients);
           snapshot.fields.push_back({part.name, {plan.shape.width, rows.count, std::move(own)}});
         }
         for (const RulePart& part : plan.populations)
-          snapshot.populations.push_back(gather_agents(strip.member, part.agents->save(device), audience));
+          snapshot.populations.push_back(
+              gather_agents(strip.engine_rank, part.agents->save(device), recipients));
         return snapshot;
       });
 }
@@ -78,7 +79,7 @@ Future<WorldSnapshot> snapshot_of(const std::shared_ptr<WorldState>& world, Rows
 Future<void> restore_rows(const std::shared_ptr<WorldState>& world, bool is_share, WorldSnapshot snapshot) {
   const auto checked = world->plan();
   const Rows rows = is_share ? world->rows_here() : Rows{0, checked->shape.height};
-  Network* const network = world->member.network();
+  Network* const network = world->engine_rank.network();
   on_all_ranks(network, [&] { check_snapshot(snapshot, rows, *checked); });
   for (std::size_t index = 0; is_share && index < snapshot.populations.size(); ++index) {
     const std::vector<int64> counts =
@@ -92,7 +93,7 @@ Future<void> restore_rows(const std::shared_ptr<WorldState>& world, bool is_shar
                        const FieldPart& part = plan.fields[index];
                        part.field->write(device, {0, rows.first, plan.shape.width, rows.count},
                                          saved->fields[index].values.cells.data());
-                       part.trays.clear(device);  // one of them holds the last step's tallies
+                       part.accumulators.clear(device);  // one of them holds the last step's tallies
                      }
                      for (std::size_t index = 0; index < plan.populations.size(); ++index) {
                        strip.load_agents(device, plan, index, saved->populations[index]);
@@ -106,7 +107,7 @@ Future<void> restore_rows(const std::shared_ptr<WorldState>& world, bool is_shar
 }  // namespace
 
 Future<WorldSnapshot> World::snapshot() const {
-  return snapshot_of(state_.lock(), {0, height()}, Member::Audience::leaders);
+  return snapshot_of(state_.lock(), {0, height()}, EngineRank::Recipients::leaders);
 }
 
 Future<void> World::restore(WorldSnapshot snapshot) const {
@@ -116,12 +117,12 @@ Future<void> World::restore(WorldSnapshot snapshot) const {
 namespace detail {
 
 void copy_state(const std::shared_ptr<WorldState>& from, const std::shared_ptr<WorldState>& to) {
-  restore_rows(to, false, snapshot_of(from, from->rows_here(), Member::Audience::leaders).get()).get();
+  restore_rows(to, false, snapshot_of(from, from->rows_here(), EngineRank::Recipients::leaders).get()).get();
 }
 
 Future<WorldSnapshot> snapshot_here(const World& world) {
   state_of(world)->check();
-  return snapshot_of(state_of(world), rows_here(world), Member::Audience::own_leader);
+  return snapshot_of(state_of(world), rows_here(world), EngineRank::Recipients::own_leader);
 }
 
 Future<void> restore_here(const World& world, WorldSnapshot snapshot) {

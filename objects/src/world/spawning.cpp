@@ -7,14 +7,14 @@
 #include <numeric>
 #include <utility>
 
-#include "field/topology.hpp"
 #include "agents/open_cells.hpp"
+#include "field/topology.hpp"
 #include "world/positions.hpp"
 
 namespace stigmo::detail {
 namespace {
 
-constexpr int64 most_agents = (int64{1} << 31) - 1;
+constexpr int64 max_agents = (int64{1} << 31) - 1;
 
 Rectangle checked_region(const WorldPlan& plan, const RulePart& part, const std::optional<Rectangle>& given) {
   const Rectangle all{0, 0, plan.shape.width, plan.shape.height};
@@ -101,16 +101,16 @@ void check_ids(const RulePart& part, const std::vector<uint64>& given, uint64 ne
 
 int64 room_for(const RulePart& part, const SpawnOptions& options) {
   const int64 count = options.agents.x.empty() ? options.count : std::ssize(options.agents.x);
-  if (count < 0 || count > most_agents) {
+  if (count < 0 || count > max_agents) {
     throw InputError{
-        fmt::format("{}: the count must be from 0 to {}, not {}", part.title(), most_agents, count)};
+        fmt::format("{}: the count must be from 0 to {}, not {}", part.title(), max_agents, count)};
   }
-  if (options.room != 0 && (options.room < count || options.room > most_agents)) {
+  if (options.room != 0 && (options.room < count || options.room > max_agents)) {
     throw InputError{fmt::format("{}: the room must be from {} to {}, not {}", part.title(), count,
-                                 most_agents, options.room)};
+                                 max_agents, options.room)};
   }
   if (options.room != 0) return options.room;
-  return part.code->gives_birth ? std::min(4 * count + 1024, most_agents) : count;
+  return part.code->gives_birth ? std::min(4 * count + 1024, max_agents) : count;
 }
 
 std::vector<int64> claimed_cells(const std::shared_ptr<WorldState>& world,
@@ -125,7 +125,7 @@ std::vector<int64> claimed_cells(const std::shared_ptr<WorldState>& world,
         cells.push_back(static_cast<int64>(agents.y[i]) * local.shape.width +
                         static_cast<int64>(agents.x[i]));
     }
-    return strip.member.concatenate(std::move(cells));
+    return strip.engine_rank.concatenate(std::move(cells));
   };
   std::vector<int64> cells = submit_on(world, plan, false, list_cells).get();
   std::ranges::sort(cells);

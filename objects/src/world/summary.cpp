@@ -51,7 +51,7 @@ class JointSummary {
     const auto of_field = [&](const Field& /*field*/) { return summary_of(next_field++->totals); };
     const auto of_agents = [&](const AgentStore& store) {
       const ListedAgents& listed = *next_agents++;
-      return store.summary_of(listed.census, listed.digest);
+      return store.summary_of(listed.counts, listed.digest);
     };
     std::vector<WorldSummary> summaries;
     summaries.reserve(worlds_.size());
@@ -79,7 +79,7 @@ class JointSummary {
     int64 threads = 0;
     for (const auto& [world, plan] : worlds_) {
       for (const RulePart& part : plan->populations) {
-        list.push_back({part.agents->columns(), part.agents->census(), part.agents->state_masks()});
+        list.push_back({part.agents->columns(), part.agents->counts(), part.agents->state_masks()});
         threads = max(threads, part.agents->digest_threads());
       }
     }
@@ -91,8 +91,8 @@ class JointSummary {
   }
 
   std::vector<std::pair<const WorldState*, std::shared_ptr<const WorldPlan>>> worlds_;
-  Block fields_;
-  Block agents_;
+  Allocation fields_;
+  Allocation agents_;
 };
 
 }  // namespace
@@ -117,7 +117,7 @@ Future<WorldSummary> World::summary() const {
   const auto summarize = [](Device& device, const WorldState& world, const WorldPlan& plan) {
     return summary_from_parts(
         world, plan, [&](const Field& field) { return field.summarize(device, world.totals()); },
-        [&](const AgentStore& agents) { return agents.summarize(device, world.member); });
+        [&](const AgentStore& agents) { return agents.summarize(device, world.engine_rank); });
   };
   return submit_on(state_.lock(), state_->plan(), false, summarize);
 }

@@ -3,12 +3,12 @@
 
 #include <stigmo/objects/world.hpp>
 
-#include "world/binding.hpp"
 #include "field/arguments.hpp"
 #include "field/partition.hpp"
 #include "field/topology.hpp"
-#include "world/spawning.hpp"
 #include "step/stepper.hpp"
+#include "world/binding.hpp"
+#include "world/spawning.hpp"
 #include "world/world_run.hpp"
 
 namespace stigmo {
@@ -26,7 +26,7 @@ SetEnv by_type(const void* env) {
   return [env](RulePart& part, const PlanEdit& edit) { set_env(part, env, edit.world->serial()); };
 }
 
-void check_room_in_world(const std::vector<RulePart>& parts, int32 most, const char* what) {
+void check_part_limit(const std::vector<RulePart>& parts, int32 most, const char* what) {
   if (std::ssize(parts) == most) throw InputError{fmt::format("a world has at most {} {}", most, what)};
 }
 
@@ -38,12 +38,12 @@ std::size_t add_population(const std::shared_ptr<WorldState>& world, const std::
   const auto standing_plan = world->plan();
   PlanEdit edit{world};
   edit.check_new_name(name);
-  check_room_in_world(edit.plan.populations, most_populations, "populations");
+  check_part_limit(edit.plan.populations, max_populations, "populations");
   set_env(part, edit);
   part.room = room_for(part, options);
-  part.agents =
-      std::make_shared<AgentStore>(world->executor(), name, rule, world->member.is_alone() ? part.room : 0,
-                                   edit.plan.shape, edit.plan.held_rows, edit.plan.options.fine_positions);
+  part.agents = std::make_shared<AgentStore>(world->executor(), name, rule,
+                                             world->engine_rank.is_alone() ? part.room : 0, edit.plan.shape,
+                                             edit.plan.held_rows, edit.plan.options.fine_positions);
   provide_for(part, edit);
   const bool needs_free_cells = part.claims && options.agents.x.empty();
   auto first = std::make_shared<const WorldSnapshot::Population>(
@@ -57,8 +57,8 @@ std::size_t add_population(const std::shared_ptr<WorldState>& world, const std::
     Stepper{device, state, plan}.start(index);
     if (first->agents.state.empty()) return;
     plan.populations[index].agents->overwrite(
-        device, state.border() ? state.border()->disturb_agents().own_part(first->agents).state
-                               : first->agents.state);
+        device, state.subdomain() ? state.subdomain()->edit_agents().own_part(first->agents).state
+                                  : first->agents.state);
   });
   return index;
 }
@@ -69,7 +69,7 @@ void add_rule_of_cells(const std::shared_ptr<WorldState>& world, const std::stri
   RulePart part = unbound_rule(name, rule, *world);
   PlanEdit edit{world};
   edit.check_new_name(name);
-  check_room_in_world(edit.plan.cell_rules, most_cell_rules, "cell rules");
+  check_part_limit(edit.plan.cell_rules, max_cell_rules, "cell rules");
   set_env(part, edit);
   provide_for(part, edit);
   edit.plan.cell_rules.push_back(std::move(part));
@@ -81,7 +81,7 @@ void hold_walls_here(const WorldState& world) {
   const auto plan = world.plan();
   if (!plan->options.table) return;
   if (const auto& walls = topology_of(plan->options.table)->walls)
-    walls->hold(strips_of(plan->shape, world.member).widened(world.rows_here(), 256));
+    walls->hold(strips_of(plan->shape, world.engine_rank).widened(world.rows_here(), 256));
 }
 
 }  // namespace
@@ -96,7 +96,7 @@ World::World(Registry& registry, const WorldOptions& options)
 int32 World::width() const { return state_->plan()->shape.width; }
 int32 World::height() const { return state_->plan()->shape.height; }
 
-bool World::is_split() const { return !state_->member.is_alone(); }
+bool World::is_split() const { return !state_->engine_rank.is_alone(); }
 
 WorldField World::add_field(const std::string& name, const FieldOptions& options) const {
   {
@@ -107,7 +107,7 @@ WorldField World::add_field(const std::string& name, const FieldOptions& options
                            world.edges, options.neighbors, world.table};
     const auto strip_for = [&](const WorldState& strip) {
       auto field = std::make_shared<Field>(
-          strip.executor(), fmt::format("field \"{}\" of {}", name, state_.name()), grid, strip.member);
+          strip.executor(), fmt::format("field \"{}\" of {}", name, state_.name()), grid, strip.engine_rank);
       field->belongs_to_world = true;
       return field;
     };

@@ -14,13 +14,13 @@ namespace {
 // Work is counted in what a block spends on diffusing one cell in shared memory, about 0.1 ns on an H100.
 constexpr int64 work_of_agent = 16;
 constexpr int64 work_of_launch = 40'000;
-constexpr int64 most_work_of_small_world = 1 << 20;
+constexpr int64 max_work_of_small_world = 1 << 20;
 
 /// Within these a Divisor is exact, and a description fits the shared memory of any GPU.
-constexpr int64 most_resident_cells = 1 << 18;
+constexpr int64 max_resident_cells = 1 << 18;
 constexpr int32 longest_resident_side = 4096;
-constexpr std::size_t most_resident_rules = 8;
-constexpr std::size_t most_resident_parts = 64;
+constexpr std::size_t max_resident_rules = 8;
+constexpr std::size_t max_resident_parts = 64;
 
 /// What a queued run keeps of its world.
 struct WorldRun {
@@ -47,8 +47,9 @@ bool may_reside(const WorldPlan& plan) {
   std::size_t parts = plan.fields.size() + plan.stops.size();
   for (const FieldPart& part : plan.fields) parts += part.sources.size();
   // Fine positions are for large worlds, and allowing for them would slow every block down.
-  return is_allowed && !plan.options.fine_positions && rules >= 1 && rules <= most_resident_rules && parts <= most_resident_parts &&
-         plan.padded_cells() <= most_resident_cells && plan.shape.width <= longest_resident_side;
+  return is_allowed && !plan.options.fine_positions && rules >= 1 && rules <= max_resident_rules &&
+         parts <= max_resident_parts && plan.padded_cells() <= max_resident_cells &&
+         plan.shape.width <= longest_resident_side;
 }
 
 /// Equal for worlds whose steps make the same visits, and take about as long.
@@ -89,7 +90,7 @@ int64 take_outcome(Device& device, const WorldRun& run, const WorldClock& clock)
 }
 
 /// Null where plain launches are better, or the descriptions find no room.
-std::shared_ptr<BlockLaunch> launch_blocks(Device& device, std::span<const Share> shares) try {
+std::shared_ptr<ResidentBatch> launch_blocks(Device& device, std::span<const Share> shares) try {
   Executor& executor = run_of(shares[0]).world->executor();
   if (!is_worth_blocks(*run_of(shares[0]).plan, std::ssize(shares), executor.info())) return nullptr;
   Descriptions descriptions{executor.info().shared_bytes, std::ssize(shares)};
@@ -97,12 +98,12 @@ std::shared_ptr<BlockLaunch> launch_blocks(Device& device, std::span<const Share
     const WorldRun& run = run_of(share);
     descriptions.add(run.stepper(device), *run.world, *run.plan, static_cast<int32>(share.steps));
   }
-  return std::make_shared<BlockLaunch>(device, executor, std::move(descriptions));
+  return std::make_shared<ResidentBatch>(device, executor, std::move(descriptions));
 } catch (const OutOfMemory&) {
   return nullptr;
 }
 
-Sequel advance_worlds_together(Device& device, std::span<Share> shares) {
+Continuation advance_worlds_together(Device& device, std::span<Share> shares) {
   return [&device, shares, blocks = launch_blocks(device, shares)] {
     const std::vector<WorldClock> clocks = blocks ? blocks->clocks() : std::vector<WorldClock>{};
     for (std::size_t i = 0; i < shares.size(); ++i) {
@@ -120,12 +121,12 @@ Sequel advance_worlds_together(Device& device, std::span<Share> shares) {
 }  // namespace
 
 Run submit_world_run(const std::shared_ptr<WorldState>& world, int64 steps) {
-  if (!world->member.is_alone()) return submit_split_run(world, world->plan(), steps);
+  if (!world->engine_rank.is_alone()) return submit_split_run(world, world->plan(), steps);
   auto run = std::make_shared<WorldRun>(WorldRun{world.get(), world->plan()});
   const WorldPlan& plan = *run->plan;
   const int64 work = work_of_cells(plan) + plan.room() * work_of_agent;
   Batching batching;
-  if (work <= most_work_of_small_world) {
+  if (work <= max_work_of_small_world) {
     batching.object = run.get();
     batching.key = key_of(plan, work);
     if (may_reside(plan)) {

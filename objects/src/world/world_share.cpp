@@ -29,7 +29,7 @@ std::vector<float> read_with_walls(Device& device, const Field& field, const Wor
 
 }  // namespace
 
-Network* network_of(const World& world) { return state_of(world)->member.network(); }
+Network* network_of(const World& world) { return state_of(world)->engine_rank.network(); }
 
 WorldOptions options_of(const World& world) { return state_of(world)->plan()->options; }
 
@@ -49,9 +49,9 @@ void for_each_band(const World& world, const std::string& field,
   const std::size_t index = state->plan()->field_index(field);
   for (const Rectangle band : row_bands(world.width(), {0, world.height()})) {
     const auto gather = [=](Device& device, const WorldState& strip, const WorldPlan& plan) {
-      strip.member.all_gather(0);  // or bands would pile up while rank 0 writes
-      return strip.member.concatenate(read_with_walls(device, *plan.fields[index].field, plan, band),
-                                      Member::Audience::first);
+      strip.engine_rank.all_gather(0);  // or bands would pile up while rank 0 writes
+      return strip.engine_rank.concatenate(read_with_walls(device, *plan.fields[index].field, plan, band),
+                                           EngineRank::Recipients::first);
     };
     std::vector<float> cells = submit_on(state, state->plan(), false, gather).get();
     take(cells);
@@ -62,8 +62,8 @@ void for_each_batch_of_agents(const World& world, const std::string& population,
                               const std::function<void(const AgentTable&)>& take) {
   if (network_of(world) == nullptr) return take(world.population(population).download().get());
   const auto state = state_of(world);
-  const int64 shares = int64{state->member.team_size()} * network_of(world)->in_job().ranks;
-  const auto most_each =
+  const int64 shares = int64{state->engine_rank.communicator_size()} * network_of(world)->in_job().ranks;
+  const auto max_each =
       static_cast<std::size_t>(world.population(population).summary().get().count / shares + 256);
   constexpr uint64 no_more = -1;
   for (uint64 first = 0; first != no_more;) {
@@ -72,11 +72,13 @@ void for_each_batch_of_agents(const World& world, const std::string& population,
       WorldSnapshot::Population own =
           plan.populations[plan.population_index(population)].agents->save(device);
       const std::vector<uint64>& ids = own.agents.ids;
-      const std::size_t past = std::lower_bound(ids.begin(), ids.end(), first) - ids.begin() + most_each;
-      const uint64 end = std::ranges::min(strip.member.all_gather(past < ids.size() ? ids[past] : no_more));
+      const std::size_t past = std::lower_bound(ids.begin(), ids.end(), first) - ids.begin() + max_each;
+      const uint64 end =
+          std::ranges::min(strip.engine_rank.all_gather(past < ids.size() ? ids[past] : no_more));
       own.agents =
           agents_where(own.agents, [&](std::size_t row) { return ids[row] >= first && ids[row] < end; });
-      return std::pair{gather_agents(strip.member, std::move(own), Member::Audience::first).agents, end};
+      return std::pair{gather_agents(strip.engine_rank, std::move(own), EngineRank::Recipients::first).agents,
+                       end};
     };
     const auto [agents, end] = submit_on(state, state->plan(), false, batch_from).get();
     take(agents);

@@ -9,7 +9,7 @@ namespace detail {
 namespace {
 
 /// MPI counts in an int, so a long message goes in pieces.
-constexpr std::size_t most_piece_bytes = std::size_t{1} << 30;
+constexpr std::size_t max_piece_bytes = std::size_t{1} << 30;
 /// The tags of pieces. A message's last 8 bytes are its channel.
 enum PieceTag : int { last_piece, more_pieces };
 
@@ -59,7 +59,7 @@ class MpiNetwork final : public Network {
     const std::lock_guard lock{mutex_};
     Outgoing& outgoing = outgoing_.emplace_back(Outgoing{std::move(message)});
     for (std::string_view rest = outgoing.bytes; !rest.empty();) {
-      const std::string_view piece = rest.substr(0, most_piece_bytes);
+      const std::string_view piece = rest.substr(0, max_piece_bytes);
       rest.remove_prefix(piece.size());
       check_mpi(MPI_Isend(piece.data(), static_cast<int>(piece.size()), MPI_BYTE, rank,
                           rest.empty() ? last_piece : more_pieces, communicator_,

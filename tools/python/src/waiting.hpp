@@ -53,7 +53,7 @@ auto result_of(const Pending& pending) {
 /// Calls `submit`, which queues work on `engine`, once it would not block on a full queue.
 template <class Submit>
 auto queue_on(Engine& engine, const Submit& submit) {
-  wait_until([&](auto limit) { return executor_of(engine).wait_for_room(limit); });
+  wait_until([&](auto limit) { return executor_of(engine).wait_for_capacity(limit); });
   return without_gil(submit);
 }
 

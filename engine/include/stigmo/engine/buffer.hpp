@@ -30,19 +30,19 @@ class Buffer : public View<T, rank> {
   /// packed). It must stay valid until `keep_alive` is dropped, which happens after the last work on it.
   static Buffer borrow(Engine& engine, T* data, Extent extent, int64 row_stride = 0,
                        std::shared_ptr<void> keep_alive = {}) {
-    return Buffer{detail::borrow_window(executor_of(engine), const_cast<std::remove_const_t<T>*>(data), rank,
-                                        extent, row_stride, sizeof(T), alignof(T), std::move(keep_alive))};
+    return Buffer{detail::borrow_view(executor_of(engine), const_cast<std::remove_const_t<T>*>(data), rank,
+                                      extent, row_stride, sizeof(T), alignof(T), std::move(keep_alive))};
   }
 
   View<T, rank> view() const { return *this; }
 
  protected:
   Buffer(Engine& engine, Extent extent, detail::Space space)
-      : Buffer{detail::allocate_window(executor_of(engine), rank, extent, sizeof(T), space)} {}
+      : Buffer{detail::allocate_view(executor_of(engine), rank, extent, sizeof(T), space)} {}
 
  private:
-  explicit Buffer(detail::OwnedWindow owned)
-      : View<T, rank>{std::move(owned.window)}, owner_{std::move(owned.owner)} {}
+  explicit Buffer(detail::OwnedRawView owned)
+      : View<T, rank>{std::move(owned.raw)}, owner_{std::move(owned.owner)} {}
 
   std::shared_ptr<detail::Storage> owner_;
 };

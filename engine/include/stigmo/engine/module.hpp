@@ -38,7 +38,7 @@ class Module {
 
   template <class T, int rank>
   Passed pass(const View<T, rank>& view, std::vector<detail::Use>& uses) const {
-    return {detail::BoundView{window_of(view), module_->executor(), !std::is_const_v<T>, uses}, {}};
+    return {detail::BoundView{raw_view_of(view), module_->executor(), !std::is_const_v<T>, uses}, {}};
   }
   template <class T>
     requires std::is_trivially_copyable_v<T>

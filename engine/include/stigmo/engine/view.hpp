@@ -17,75 +17,75 @@ class View {
   using Value = std::remove_const_t<T>;
 
   View() = default;
-  explicit View(detail::Window window) : window_{std::move(window)} {}
+  explicit View(detail::RawView raw) : raw_{std::move(raw)} {}
   operator View<const T, rank>() const
     requires is_writable
   {
-    return View<const T, rank>{window_};
+    return View<const T, rank>{raw_};
   }
 
-  Extent extent() const { return window_.extent; }
+  Extent extent() const { return raw_.extent; }
   int64 size() const { return extent().count(); }
 
   View part(int64 offset, int64 count) const
     requires(rank == 1)
   {
-    return View{window_.part({offset}, {count})};
+    return View{raw_.part({offset}, {count})};
   }
   View part(Index3 origin, Extent extent) const
     requires(rank > 1)
   {
-    return View{window_.part(origin, extent)};
+    return View{raw_.part(origin, extent)};
   }
   View<T> row(int64 y, int64 z = 0) const
     requires(rank > 1)
   {
-    return View<T>{window_.part({0, y, z}, {extent().width})};
+    return View<T>{raw_.part({0, y, z}, {extent().width})};
   }
-  View<T> element(int64 x, int64 y = 0, int64 z = 0) const { return View<T>{window_.part({x, y, z}, {1})}; }
+  View<T> element(int64 x, int64 y = 0, int64 z = 0) const { return View<T>{raw_.part({x, y, z}, {1})}; }
 
   /// The same bytes as elements of another type. Each row must hold a whole, aligned number of them.
   template <class Other>
     requires(is_writable || std::is_const_v<Other>)
   View<Other, rank> as() const {
-    return View<Other, rank>{window_.reinterpreted(sizeof(Other), alignof(Other))};
+    return View<Other, rank>{raw_.reinterpreted(sizeof(Other), alignof(Other))};
   }
 
   Future<void> fill(const Value& value) const
     requires is_writable
   {
-    return detail::fill_window(window_, &value);
+    return detail::fill_view(raw_, &value);
   }
 
   /// `values` holds every element, row by row, and is free again on return.
   Future<void> upload(Items<Value> values) const
     requires is_writable
   {
-    return detail::upload_window(window_, values.data(), static_cast<int64>(values.size()));
+    return detail::upload_view(raw_, values.data(), static_cast<int64>(values.size()));
   }
 
   /// Every element, row by row. A copy into a HostBuffer is several times faster.
   Future<std::vector<Value>> download() const {
     static_assert(!std::is_same_v<Value, bool>, "std::vector<bool> holds no bools: use as<uint8>()");
-    const auto storage = window_.lock();
-    return storage->executor().submit({{detail::reads(storage)}}, [window = window_, storage](auto& device) {
-      auto values = detail::result_vector<Value>(window.extent.count());
-      detail::read_window(device, window, *storage, values.data());
+    const auto storage = raw_.lock();
+    return storage->executor().submit({{detail::reads(storage)}}, [raw = raw_, storage](auto& device) {
+      auto values = detail::result_vector<Value>(raw.extent.count());
+      detail::read_view(device, raw, *storage, values.data());
       return values;
     });
   }
 
   /// The address of the first element, for other CUDA code; order that code with Engine::order_before and
   /// order_after. A grid's is known only once its queued steps are issued, and holds until its next step.
-  T* pointer() const { return static_cast<T*>(window_.pointer()); }
+  T* pointer() const { return static_cast<T*>(raw_.pointer()); }
   /// Bytes from one row, or one slice, to the next.
-  int64 row_pitch() const { return window_.row_pitch; }
-  int64 slice_pitch() const { return window_.slice_pitch; }
+  int64 row_pitch() const { return raw_.row_pitch; }
+  int64 slice_pitch() const { return raw_.slice_pitch; }
 
  private:
-  friend const detail::Window& window_of(const View& view) { return view.window_; }
+  friend const detail::RawView& raw_view_of(const View& view) { return view.raw_; }
 
-  detail::Window window_;
+  detail::RawView raw_;
 };
 
 /// Queues a copy between views of one extent, on the same engine or on any two. It comes after the work
@@ -93,7 +93,7 @@ class View {
 template <class From, class To, int rank>
   requires std::is_same_v<std::remove_const_t<From>, To>
 Future<void> copy(const View<From, rank>& from, const View<To, rank>& to) {
-  return detail::copy_window(window_of(from), window_of(to));
+  return detail::copy_view(raw_view_of(from), raw_view_of(to));
 }
 
 }  // namespace stigmo

@@ -21,7 +21,7 @@ struct FieldKey {
 };
 
 /// Where one step's deposits on a field gather; see deposits.hpp.
-struct DepositTray {
+struct DepositAccumulator {
   uint32* tallies = nullptr;
   int64* remainders = nullptr;
   uint8* marks = nullptr;
@@ -47,7 +47,7 @@ struct ConstFieldRef {
 
 /// A field that an agent may deposit on, or a cell rule set.
 struct FieldRef : ConstFieldRef {
-  detail::DepositTray tray_{};
+  detail::DepositAccumulator accumulator_{};
   float* next_values_ = nullptr;
 };
 

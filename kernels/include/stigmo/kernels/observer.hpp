@@ -1,7 +1,7 @@
 #pragma once
 
-#include <stigmo/kernels/detail/rules/movement.hpp>
 #include <stigmo/kernels/detail/field/queries.hpp>
+#include <stigmo/kernels/detail/rules/movement.hpp>
 
 namespace stigmo {
 
@@ -23,8 +23,8 @@ class Observer {
   float x() const { return x_; }
   float y() const { return y_; }
   Cell cell() const { return {static_cast<int32>(x_), static_cast<int32>(y_)}; }
-  int32 width() const { return scene_.lattice.width; }
-  int32 height() const { return scene_.lattice.height; }
+  int32 width() const { return params_.lattice.width; }
+  int32 height() const { return params_.lattice.height; }
   /// The steps before this one.
   int64 tick() const { return tick_; }
 
@@ -43,7 +43,7 @@ class Observer {
     const detail::Spot spot = look(dx, dy);
 #if STIGMO_ON_GPU
     // In a launch, a load that always happens can take its constants from uniform registers.
-    if (!quarters_.is_block) {
+    if (!variant_.is_block) {
       const int64 offset = offset_of(spot.cell());
       const float value = field.values_[spot.exists ? offset : 0];
       return spot.exists ? value : 0;
@@ -95,9 +95,9 @@ class Observer {
 
  protected:
   /// An agent is in a slot of `columns`. A cell has none.
-  Observer(const detail::Scene& scene, int64 tick, float x, float y,
+  Observer(const detail::KernelParams& params, int64 tick, float x, float y,
            const detail::AgentColumns* columns = nullptr, uint32 slot = 0)
-      : scene_{scene}, tick_{tick}, columns_{columns}, slot_{slot}, x_{x}, y_{y} {}
+      : params_{params}, tick_{tick}, columns_{columns}, slot_{slot}, x_{x}, y_{y} {}
 
   /// An agent's ID or a cell's index. Most steps of most agents never ask, and then do not load it.
   uint64 subject() const {
@@ -107,55 +107,58 @@ class Observer {
   void note(uint32 remark) const { remark_ = min(remark_, remark); }
 
   /// Returns `is_right`, and remembers the misdeed if it is not.
-  bool require(bool is_right, detail::Misdeed misdeed, uint32 which = 0) const {
+  bool require(bool is_right, detail::Violation violation, uint32 which = 0) const {
     if (!is_right) [[unlikely]]
-      note(detail::Fault::code_of(misdeed, which));
+      note(detail::Fault::code_of(violation, which));
     return is_right;
   }
-  bool require_finite(float value, detail::Misdeed misdeed, uint32 which = 0) const {
-    return require(detail::is_finite(value), misdeed, which);
+  bool require_finite(float value, detail::Violation violation, uint32 which = 0) const {
+    return require(detail::is_finite(value), violation, which);
   }
 
   /// Makes `is_at_fault` true unless the value is finite, in one instruction.
   void expect_finite(float value) const { furthest_ = fma(value, 0, furthest_); }
 
   /// Whether it has a lower remark than this, or has looked too far.
-  bool has_worse_than(uint32 remark) const { return remark_ < remark || !(furthest_ <= scene_.reach); }
+  bool has_worse_than(uint32 remark) const { return remark_ < remark || !(furthest_ <= params_.reach); }
   bool is_at_fault() const { return has_worse_than(detail::Fault::code_limit); }
   void report_fault() const {
-    require_finite(furthest_, detail::Misdeed::look_not_finite);
-    require(furthest_ <= scene_.reach, detail::Misdeed::past_reach);
-    scene_.tick.report({scene_.rule, subject(), remark_});
+    require_finite(furthest_, detail::Violation::look_not_finite);
+    require(furthest_ <= params_.reach, detail::Violation::past_reach);
+    params_.tick.report({params_.rule, subject(), remark_});
   }
 
   /// What lies at an offset. Past the reach there is nothing, and the misdeed is reported at the end.
   detail::Spot look(float dx, float dy) const {
     const float far = detail::larger_size(moved_x_ + dx, moved_y_ + dy);
     furthest_ = detail::larger_size(furthest_, far);
-    const detail::Spot spot = detail::spot_at(scene_, x_ + dx, y_ + dy);
-    return {spot.x, spot.y, far <= scene_.reach && (quarters_.is_torus || spot.exists)};
+    const detail::Spot spot = detail::spot_at(params_, x_ + dx, y_ + dy);
+    return {spot.x, spot.y, far <= params_.reach && (variant_.is_torus || spot.exists)};
   }
 
-  bool is_open(const detail::Spot& spot) const { return spot.exists && !scene_.lattice.is_wall(spot.cell()); }
+  bool is_open(const detail::Spot& spot) const {
+    return spot.exists && !params_.lattice.is_wall(spot.cell());
+  }
 
   /// These are the lattice's, in the fewer instructions that a cell on a grid of at most 2^20 a side allows.
   uint32 row_in_memory(int32 y) const {
-    const auto below_first = static_cast<uint32>(y - scene_.lattice.first_row);
-    return quarters_.is_block ? y : min(below_first, below_first + height());
+    const auto below_first = static_cast<uint32>(y - params_.lattice.first_row);
+    return variant_.is_block ? y : min(below_first, below_first + height());
   }
   int64 offset_of(Cell cell) const {
     const uint32 row = row_in_memory(cell.y);
     const auto x = static_cast<uint32>(cell.x);
-    return static_cast<int64>(has_short_indices() ? row * scene_.pitch + x : uint64{row} * scene_.pitch + x);
+    return static_cast<int64>(has_short_indices() ? row * params_.pitch + x
+                                                  : uint64{row} * params_.pitch + x);
   }
   uint64 tally_word_of(Cell cell) const {
     const uint32 row = row_in_memory(cell.y);
-    return has_short_indices() ? detail::tally_word<uint32>(scene_.pitch, cell.x, row)
-                               : detail::tally_word(scene_.pitch, cell.x, row);
+    return has_short_indices() ? detail::tally_word<uint32>(params_.pitch, cell.x, row)
+                               : detail::tally_word(params_.pitch, cell.x, row);
   }
-  bool has_short_indices() const { return quarters_.is_block || quarters_.is_snug; }
+  bool has_short_indices() const { return variant_.is_block || variant_.is_fast_path; }
 
-  const detail::Scene& scene_;
+  const detail::KernelParams& params_;
   int64 tick_;
   const detail::AgentColumns* columns_;
   uint32 slot_;
@@ -163,20 +166,20 @@ class Observer {
   float y_;
   float moved_x_ = -0.0F;  // adding it changes nothing, as a compiler knows
   float moved_y_ = -0.0F;
-  detail::Quarters quarters_;
+  detail::KernelVariant variant_;
   mutable uint32 remark_ = detail::remark::none;
 
  private:
-  float way_x(float x) const { return detail::shorter_way(scene_.across, scene_.per_width, x_, x); }
-  float way_y(float y) const { return detail::shorter_way(scene_.down, scene_.per_height, y_, y); }
+  float way_x(float x) const { return detail::shorter_way(params_.across, params_.per_width, x_, x); }
+  float way_y(float y) const { return detail::shorter_way(params_.down, params_.per_height, y_, y); }
 
   bool reaches_around(int32 radius) const {
     const float furthest = max(abs(moved_x_), abs(moved_y_)) + static_cast<float>(radius);
-    return require(furthest <= scene_.reach, detail::Misdeed::past_reach) && radius >= 0;
+    return require(furthest <= params_.reach, detail::Violation::past_reach) && radius >= 0;
   }
 
   detail::FieldView view_of(const ConstFieldRef& field) const {
-    detail::FieldView view{field.values_, scene_.lattice, {}};
+    detail::FieldView view{field.values_, params_.lattice, {}};
     view.lattice.neighbors = field.neighbors_ == 4 ? 4 : 8;  // lets the code for other tables fall away
     return view;
   }
@@ -187,7 +190,7 @@ class Observer {
   }
 
   uint64 draw(RandomKey key, int32 index) const {
-    const uint64 stream = detail::derive(scene_.random_key, tick_) ^ key.hash;
+    const uint64 stream = detail::derive(params_.random_key, tick_) ^ key.hash;
     const uint64 number = detail::derive(stream + static_cast<uint64>(index) * 0xD1342543DE82EF95, subject());
 #ifdef STIGMO_CHECKED
     detail::check_hooks.on_draw(number, key.text);

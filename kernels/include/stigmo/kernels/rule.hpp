@@ -49,31 +49,31 @@ constexpr float max(A a, B b) {
   STIGMO_AGENT_KERNEL(Rule, start)                                                                   \
   STIGMO_AGENT_KERNEL(Rule, step)                                                                    \
   STIGMO_AGENT_KERNEL(Rule, settle)                                                                  \
-  STIGMO_RULE_KERNEL(Rule, snug, AgentScene,                                                         \
+  STIGMO_RULE_KERNEL(Rule, fast, AgentKernelParams,                                                  \
                      AgentRunner<Rule##Declaration, ::stigmo::detail::Phase::step>::run_block<true>) \
   STIGMO_RESIDENT_KERNEL(Rule, ResidentAgents)                                                       \
   STIGMO_RULE_CODE(Rule, agent_code, #Rule "_start", #Rule "_step", #Rule "_settle")
 
 /// Declares a cell rule, whose `step` takes a CellSelf. The clauses are `env` and `reach`.
-#define STIGMO_CELL_RULE(Rule, ...)                                               \
-  STIGMO_DECLARE(Rule, CellSelf, __VA_ARGS__);                                    \
-  STIGMO_RULE_KERNEL(Rule, step, Scene, CellRunner<Rule##Declaration>::run_block) \
-  STIGMO_RESIDENT_KERNEL(Rule, ResidentCells)                                     \
+#define STIGMO_CELL_RULE(Rule, ...)                                                      \
+  STIGMO_DECLARE(Rule, CellSelf, __VA_ARGS__);                                           \
+  STIGMO_RULE_KERNEL(Rule, step, KernelParams, CellRunner<Rule##Declaration>::run_block) \
+  STIGMO_RESIDENT_KERNEL(Rule, ResidentCells)                                            \
   STIGMO_RULE_CODE(Rule, cell_code, #Rule "_step")
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define STIGMO_AGENT_KERNEL(Rule, phase)      \
-  STIGMO_RULE_KERNEL(Rule, phase, AgentScene, \
+#define STIGMO_AGENT_KERNEL(Rule, phase)             \
+  STIGMO_RULE_KERNEL(Rule, phase, AgentKernelParams, \
                      AgentRunner<Rule##Declaration, ::stigmo::detail::Phase::phase>::run_block)
 
 #if STIGMO_ON_GPU
-#define STIGMO_RULE_KERNEL(Rule, phase, AnyScene, ...)                                                   \
-  extern "C" __global__ void __launch_bounds__(::stigmo::detail::rule_block_threads)                     \
-      Rule##_##phase(const ::stigmo::detail::RuleLaunch<::stigmo::detail::AnyScene, Rule::Env> launch) { \
-    ::stigmo::detail::__VA_ARGS__(launch);                                                               \
+#define STIGMO_RULE_KERNEL(Rule, phase, AnyParams, ...)                                                   \
+  extern "C" __global__ void __launch_bounds__(::stigmo::detail::rule_block_threads)                      \
+      Rule##_##phase(const ::stigmo::detail::RuleLaunch<::stigmo::detail::AnyParams, Rule::Env> launch) { \
+    ::stigmo::detail::__VA_ARGS__(launch);                                                                \
   }
 #define STIGMO_RESIDENT_KERNEL(Rule, Stages)                                                          \
-  extern "C" __global__ void __launch_bounds__(::stigmo::detail::most_resident_threads, 1)            \
+  extern "C" __global__ void __launch_bounds__(::stigmo::detail::max_resident_threads, 1)             \
       Rule##_resident(const ::stigmo::detail::ResidentLaunch launch) {                                \
     ::stigmo::detail::ResidentRunner<::stigmo::detail::Stages<Rule##Declaration>>::run_block(launch); \
   }
@@ -94,7 +94,7 @@ constexpr float max(A a, B b) {
 #define STIGMO_RULE_CODE(Rule, make, ...)                                                             \
   struct Rule##Entries {                                                                              \
     static constexpr const char* names[] = {__VA_ARGS__};                                             \
-    static constexpr const char* snug = #Rule "_snug";                                                \
+    static constexpr const char* fast = #Rule "_fast";                                                \
     static constexpr const char* resident = #Rule "_resident";                                        \
   };                                                                                                  \
   [[gnu::weak]] const ::stigmo::detail::RuleCode& stigmo_rule_code(const Rule*) {                     \

@@ -17,13 +17,13 @@ struct AgentTraits {
   bool may_claim;
   const char* child_type;  ///< a type_tag, or null if it gives no birth
   int32 counters;
-  int32 trays;
+  int32 accumulators;
   uint32 float_words;  ///< bit k: word k of the state is a float
 };
 
 /// Counts of the agents that one thread has run, which it adds to the census at its end.
-struct Counts {
-  int64 values[most_counters];
+struct ThreadCounters {
+  int64 values[max_counters];
 };
 
 /// A struct cut into words, as columns hold it.
@@ -66,10 +66,10 @@ class Self : public Observer {
     }
     const detail::Spot end = look(dx, dy);
     if (!end.exists) {
-      require_finite(detail::larger_size(dx, dy), detail::Misdeed::move_not_finite);
+      require_finite(detail::larger_size(dx, dy), detail::Violation::move_not_finite);
       return false;
     }
-    if (scene_.lattice.passages && !detail::is_path_open(scene_, x_, y_, dx, dy)) return false;
+    if (params_.lattice.passages && !detail::is_path_open(params_, x_, y_, dx, dy)) return false;
     note(detail::remark::of_move(detail::larger_size(dx, dy)));
     if (agents().has_fine_positions) {
       keep_remainders(dx, dy, end);
@@ -90,19 +90,20 @@ class Self : public Observer {
       // A small amount never becomes the usual one, so only unusual ones need a check.
       const bool is_small = abs(amount) < agents().min_unchecked_deposit;
       const bool is_sample = slot_ % 4096 == 0 && !is_small;
-      detail::gather_deposit(field.tray_, tally_word_of(cell()), cell().x, amount, is_sample, pooling(), [&] {
-        if (is_small && detail::is_spoiled_by_rounding(amount)) [[unlikely]]
-          note(detail::remark::spoiled_deposit);
-      });
-    } else if (require_finite(amount, detail::Misdeed::deposit_not_finite, field.place_)) {
-      require(false, detail::Misdeed::deposit_overflow);
+      detail::gather_deposit(field.accumulator_, tally_word_of(cell()), cell().x, amount, is_sample,
+                             pooling(), [&] {
+                               if (is_small && detail::is_spoiled_by_rounding(amount)) [[unlikely]]
+                                 note(detail::remark::spoiled_deposit);
+                             });
+    } else if (require_finite(amount, detail::Violation::deposit_not_finite, field.place_)) {
+      require(false, detail::Violation::deposit_overflow);
     }
   }
 
   void count(Counter counter, int64 by = 1) {
     // A loop, since an index would move the counts out of a GPU's registers.
-    for (int32 k = 0; k < detail::most_counters; ++k) {
-      if (k < traits_.counters) add_wrapping(counts_.values[k], by & -int64{k == counter.index_});
+    for (int32 k = 0; k < detail::max_counters; ++k) {
+      if (k < traits_.counters) add_wrapping(own_counters_.values[k], by & -int64{k == counter.index_});
     }
   }
 
@@ -112,22 +113,23 @@ class Self : public Observer {
   /// The child has the agent's present position and a new ID, and acts from the next step on.
   template <class Agent>
   void give_birth(const Agent& child) {
-    const detail::Nursery& nursery = agents().nursery;
-    if (!require(traits_.child_type == &detail::type_tag<Agent>, detail::Misdeed::undeclared_birth)) return;
+    const detail::BirthBuffer& birth_buffer = agents().birth_buffer;
+    if (!require(traits_.child_type == &detail::type_tag<Agent>, detail::Violation::undeclared_birth)) return;
     const detail::Words<Agent> state = words_of(child);
     for_each_float(state, [&](float value, uint32 word) {
-      require_finite(value, detail::Misdeed::child_not_finite, word);
+      require_finite(value, detail::Violation::child_not_finite, word);
     });
-    const uint64 number = atomic_add(agents().census->born, 1);
-    if (number >= nursery.room) return;  // reported once all are counted
+    const uint64 number = atomic_add(agents().counts->born, 1);
+    if (number >= birth_buffer.capacity) return;  // reported once all are counted
     const auto slot = static_cast<uint32>(number);
-    nursery.children.at(Columns::x, slot) = detail::bits_of(x_);
-    nursery.children.at(Columns::y, slot) = detail::bits_of(y_);
-    for (int32 k = 0; k < state.count; ++k) nursery.children.at(Columns::state + k, slot) = state.words[k];
+    birth_buffer.children.at(Columns::x, slot) = detail::bits_of(x_);
+    birth_buffer.children.at(Columns::y, slot) = detail::bits_of(y_);
+    for (int32 k = 0; k < state.count; ++k)
+      birth_buffer.children.at(Columns::state + k, slot) = state.words[k];
     STIGMO_ROLLED
-    for (int32 remainder = Columns::state + state.count; remainder < nursery.children.count; ++remainder)
-      nursery.children.at(remainder, slot) = columns_->at(remainder, slot_);
-    nursery.enroll(slot, first_cell_.y, priority(), births_++);
+    for (int32 remainder = Columns::state + state.count; remainder < birth_buffer.children.count; ++remainder)
+      birth_buffer.children.at(remainder, slot) = columns_->at(remainder, slot_);
+    birth_buffer.record(slot, first_cell_.y, priority(), births_++);
   }
 
   // Contests. An agent asks in `step`, at most once for a cell and once of each stock, and learns in
@@ -136,7 +138,7 @@ class Self : public Observer {
   /// Asks for up to `amount` from the agent's cell.
   void take(const StockRef& stock, float amount) {
     detail::Take& take = stock.queues_.takes[slot_];
-    if (!require_finite(amount, detail::Misdeed::take_not_finite, stock.place_) ||
+    if (!require_finite(amount, detail::Violation::take_not_finite, stock.place_) ||
         !may_ask(take.step != tick_ + 1))
       return;
     const bool can_get = amount > 0 && sense(stock) > 0;
@@ -158,18 +160,18 @@ class Self : public Observer {
     claim_at(dx, dy);
   }
   void claim_at(float dx, float dy) {
-    if (!require(traits_.may_claim && agents().may_claim, detail::Misdeed::undeclared_claim)) return;
+    if (!require(traits_.may_claim && agents().may_claim, detail::Violation::undeclared_claim)) return;
     if (!may_ask(!has_claimed_)) return;
     has_claimed_ = true;
     const detail::Spot spot = look(dx, dy);
     if (!is_open(spot)) {
-      require_finite(detail::larger_size(dx, dy), detail::Misdeed::claim_not_finite);
+      require_finite(detail::larger_size(dx, dy), detail::Violation::claim_not_finite);
       return;
     }
     const auto standing =
         spot.cell() == first_cell_ ? detail::Standing::occupant : detail::Standing::outsider;
     claimed_ = offset_of(spot.cell());
-    bid_ = detail::bid_of(scene_.tick, standing, priority());
+    bid_ = detail::bid_of(params_.tick, standing, priority());
     atomic_max(agents().bids[claimed_], bid_);
   }
   bool won_claim() const {
@@ -188,25 +190,29 @@ class Self : public Observer {
   static constexpr int32 max_untracked_moves = 2;
   static constexpr float max_drift = 0.25F;
 
-  Self(const detail::AgentScene& scene, detail::AgentTraits traits, int64 tick, uint32 slot, float x, float y,
-       detail::Counts& counts)
-      : Observer{scene, tick, x, y, &scene.agents, slot},
+  Self(const detail::AgentKernelParams& params, detail::AgentTraits traits, int64 tick, uint32 slot, float x,
+       float y, detail::ThreadCounters& own_counters)
+      : Observer{params, tick, x, y, &params.agents, slot},
         traits_{traits},
-        counts_{counts},
+        own_counters_{own_counters},
         first_cell_{cell()} {}
 
-  const detail::AgentScene& agents() const { return static_cast<const detail::AgentScene&>(scene_); }
-  uint64 priority() const { return detail::priority_of(agents().seed, tick_, scene_.rule, subject()); }
+  const detail::AgentKernelParams& agents() const {
+    return static_cast<const detail::AgentKernelParams&>(params_);
+  }
+  uint64 priority() const { return detail::priority_of(agents().seed, tick_, params_.rule, subject()); }
 
   detail::Pooling pooling() const {
     using enum detail::Pooling;
-    return quarters_.is_block ? none : quarters_.is_snug && traits_.trays == 1 ? by_word : by_address;
+    return variant_.is_block                                    ? none
+           : variant_.is_fast_path && traits_.accumulators == 1 ? by_word
+                                                                : by_address;
   }
 
   static void add_wrapping(int64& sum, int64 by) { sum = static_cast<int64>(static_cast<uint64>(sum) + by); }
 
   bool may_ask(bool is_first) const {
-    return require(traits_.phase == detail::Phase::step && is_first, detail::Misdeed::late_request);
+    return require(traits_.phase == detail::Phase::step && is_first, detail::Violation::late_request);
   }
 
   template <class Agent>
@@ -248,7 +254,7 @@ class Self : public Observer {
       dx += drift_x;
       dy += drift_y;
       const float far = detail::larger_size(moved_x_ + dx, moved_y_ + dy);
-      if (!require(far <= scene_.reach, detail::Misdeed::past_reach)) return false;
+      if (!require(far <= params_.reach, detail::Violation::past_reach)) return false;
     }
     drift_x_ = is_large ? 0 : drift_x;
     drift_y_ = is_large ? 0 : drift_y;
@@ -261,21 +267,21 @@ class Self : public Observer {
   void count_rounding() const {
     const auto kind =
         remark_ == detail::remark::spoiled_deposit ? detail::rounded_deposits : detail::rounded_moves;
-    if (scene_.tick.is_muted || (kind == detail::rounded_moves &&
-                                 !detail::is_too_short(detail::remark::length_of(remark_), max(x_, y_))))
+    if (params_.tick.is_muted || (kind == detail::rounded_moves &&
+                                  !detail::is_too_short(detail::remark::length_of(remark_), max(x_, y_))))
       return;
-    detail::Census& census = *agents().census;
-    const uint64 losses = atomic_add(census.rounded[kind], 1) + 1;
-    const uint64 steps = census.slots * static_cast<uint64>(tick_ + 1);
+    detail::PopulationCounts& counts = *agents().counts;
+    const uint64 losses = atomic_add(counts.rounded[kind], 1) + 1;
+    const uint64 steps = counts.slots * static_cast<uint64>(tick_ + 1);
     if (2 * losses >= steps || 100 * losses >= steps + 800)
-      detail::store_racing(scene_.tick.clock->rounded[kind], static_cast<uint32>(scene_.rule) + 1);
+      detail::store_racing(params_.tick.clock->rounded[kind], static_cast<uint32>(params_.rule) + 1);
   }
 
   /// Keeps outsiders from winning the cell in which the agent began.
   void stand_ground() const {
     if (bid_ != 0 && claimed_ == offset_of(first_cell_)) return;  // it has bid more already
     atomic_max(agents().bids[offset_of(first_cell_)],
-               detail::bid_of(scene_.tick, detail::Standing::bystander, 0));
+               detail::bid_of(params_.tick, detail::Standing::bystander, 0));
   }
 
   void pause() const {
@@ -283,7 +289,7 @@ class Self : public Observer {
     const bool has_progress = moved_x_ != 0 || moved_y_ != 0 || deposited_ != 0 || first_cell_.y != cell().y;
     pending.claims[slot_] = {has_progress ? ~claimed_ : claimed_, bid_};
     if (has_progress)
-      pending.progress(slot_, agents().most_slots) = {moved_x_, moved_y_, deposited_, first_cell_.y};
+      pending.progress(slot_, agents().max_slots) = {moved_x_, moved_y_, deposited_, first_cell_.y};
   }
   void resume() {
     const detail::Pending& pending = agents().pending;
@@ -292,7 +298,7 @@ class Self : public Observer {
     bid_ = claim.bid;
     births_ = 1U << 31;  // after those of `step`
     if (claim.cell >= 0) return;
-    const detail::Pending::Progress progress = pending.progress(slot_, agents().most_slots);
+    const detail::Pending::Progress progress = pending.progress(slot_, agents().max_slots);
     moved_x_ = progress.moved_x;
     moved_y_ = progress.moved_y;
     deposited_ = progress.deposited;
@@ -300,7 +306,7 @@ class Self : public Observer {
   }
 
   detail::AgentTraits traits_;
-  detail::Counts& counts_;
+  detail::ThreadCounters& own_counters_;
   Cell first_cell_;
   float deposited_ = -0.0F;
   int32 moves_ = 0;
@@ -320,8 +326,8 @@ class CellSelf : public Observer {
   void set(const FieldRef& field, float value) {
     if (abs(value) <= detail::value_limit) [[likely]] {
       field.next_values_[offset_of(cell())] = value;
-    } else if (require_finite(value, detail::Misdeed::value_not_finite, field.place_)) {
-      require(false, detail::Misdeed::value_overflow);
+    } else if (require_finite(value, detail::Violation::value_not_finite, field.place_)) {
+      require(false, detail::Violation::value_overflow);
     }
   }
 
@@ -329,8 +335,8 @@ class CellSelf : public Observer {
   template <class>
   friend struct detail::CellRunner;
 
-  CellSelf(const detail::Scene& scene, int64 tick, Cell cell)
-      : Observer{scene, tick, static_cast<float>(cell.x) + 0.5F, static_cast<float>(cell.y) + 0.5F} {}
+  CellSelf(const detail::KernelParams& params, int64 tick, Cell cell)
+      : Observer{params, tick, static_cast<float>(cell.x) + 0.5F, static_cast<float>(cell.y) + 0.5F} {}
 };
 
 }  // namespace stigmo

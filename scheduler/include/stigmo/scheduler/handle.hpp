@@ -78,7 +78,7 @@ template <class T, class Make, class Fill>
 void detail::move_object(const Handle<T>& handle, Engine& engine, const Make& make, const Fill& fill) {
   if (handle.part_) throw InputError{"a part of " + handle.name() + " moves only with the whole"};
   if constexpr (std::is_convertible_v<T*, Part<T>*>) {
-    if (!handle->member.is_alone())
+    if (!handle->engine_rank.is_alone())
       throw InputError{handle.name() + " is split over all engines, and cannot move to one"};
   }
   handle.slot().move_to(engine, [&](const std::shared_ptr<void>& old, const Slot::Own& own) {

@@ -24,10 +24,10 @@ class GrowingFile {
 
 /// Hands out each run that has no row, and keeps runs.csv if there is an `out`. `take` and the other members
 /// may be called from two threads at once.
-class SweepLedger {
+class SweepProgress {
  public:
   /// Throws InputError, as run_sweep does.
-  SweepLedger(Sweep sweep, const SweepOptions& options);
+  SweepProgress(Sweep sweep, const SweepOptions& options);
 
   std::optional<int64> take();
   /// Appends any number of whole lines, and flushes the file to the disk about once a second. If this throws,

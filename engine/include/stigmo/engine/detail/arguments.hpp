@@ -7,15 +7,15 @@ namespace stigmo::detail {
 /// A view among a launch's arguments, checked and locked.
 struct BoundView {
   /// Throws unless the view is alive and on `executor`'s device. Adds it to `uses`.
-  BoundView(const Window& bound, const Executor& executor, bool is_written, std::vector<Use>& uses)
-      : window{bound}, storage{bound.lock_on(executor)} {
+  BoundView(const RawView& bound, const Executor& executor, bool is_written, std::vector<Use>& uses)
+      : raw{bound}, storage{bound.lock_on(executor)} {
     uses.push_back({storage, is_written});
   }
 
   /// Inside the task.
-  void* data() const { return storage->data + window.offset; }
+  void* data() const { return storage->data + raw.offset; }
 
-  Window window;
+  RawView raw;
   std::shared_ptr<Storage> storage;
 };
 
@@ -36,11 +36,11 @@ struct Binding<Span<T, rank>> {
   using Given = View<T, rank>;
 
   Binding(const Given& given, const Executor& executor, std::vector<Use>& uses)
-      : view{window_of(given), executor, !std::is_const_v<T>, uses} {}
+      : view{raw_view_of(given), executor, !std::is_const_v<T>, uses} {}
   Span<T, rank> resolve() const {
     constexpr int64 size = sizeof(T);
-    return {static_cast<T*>(view.data()), view.window.extent, view.window.row_pitch / size,
-            view.window.slice_pitch / size};
+    return {static_cast<T*>(view.data()), view.raw.extent, view.raw.row_pitch / size,
+            view.raw.slice_pitch / size};
   }
 
   BoundView view;

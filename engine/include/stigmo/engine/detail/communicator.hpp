@@ -10,28 +10,28 @@
 
 namespace stigmo::detail {
 
-class Team;
+class Communicator;
 
 /// A part's place in its team.
-class Member {
+class EngineRank {
  public:
   /// Alone.
-  Member() = default;
+  EngineRank() = default;
   /// Makes a team of `engines` and of those that the other ranks give in the same call, if there is a
   /// network. Returns this process's members.
-  static std::vector<Member> form_team(const std::vector<Executor*>& engines,
-                                       std::shared_ptr<Network> network);
+  static std::vector<EngineRank> make_communicator(const std::vector<Executor*>& engines,
+                                                   std::shared_ptr<Network> network);
 
   int32 index() const { return index_; }
-  int32 team_size() const { return team_size_; }
-  bool is_alone() const { return team_size_ == 1; }
+  int32 communicator_size() const { return communicator_size_; }
+  bool is_alone() const { return communicator_size_ == 1; }
   /// The first member in each process leads there: the caller gets its results and its errors.
   bool leads() const;
   /// Among the members of this process.
   std::size_t index_here() const;
   /// Null unless the team spans several ranks.
   Network* network() const;
-  Team& team() const { return *team_; }
+  Communicator& communicator() const { return *communicator_; }
 
   // For tasks. Every member makes the same calls, which wait for the others and throw if one has failed.
 
@@ -40,22 +40,22 @@ class Member {
   std::vector<T> all_gather(const T& own) const {
     if (is_alone()) return {own};
     std::vector<T> all;
-    for (const Bytes& bytes : collect(value_to_bytes(own), Audience::all))
+    for (const Bytes& bytes : collect(value_to_bytes(own), Recipients::all))
       all.push_back(value_from_bytes<T>(bytes));
     return all;
   }
 
-  enum class Audience { all, leaders, own_leader, first };
+  enum class Recipients { all, leaders, own_leader, first };
 
   /// Gives the audience every member's list, by index, and the others no lists. For `own_leader` the lists of
   /// other processes are empty.
   template <class T>
-  std::vector<std::vector<T>> gather(std::vector<T> own, Audience audience = Audience::leaders) const {
+  std::vector<std::vector<T>> gather(std::vector<T> own, Recipients recipients = Recipients::leaders) const {
     std::vector<std::vector<T>> lists;
     if (is_alone()) {
       lists.push_back(std::move(own));
     } else {
-      for (const Bytes& bytes : collect(to_bytes<T>(own), audience))
+      for (const Bytes& bytes : collect(to_bytes<T>(own), recipients))
         append_from_bytes(lists.emplace_back(), bytes);
     }
     return lists;
@@ -63,10 +63,10 @@ class Member {
 
   /// The same, with the lists end to end.
   template <class T>
-  std::vector<T> concatenate(std::vector<T> own, Audience audience = Audience::leaders) const {
+  std::vector<T> concatenate(std::vector<T> own, Recipients recipients = Recipients::leaders) const {
     if (is_alone()) return own;
     const Bytes sent = to_bytes<T>(std::exchange(own, {}));
-    std::vector<Bytes> lists = collect(sent, audience);
+    std::vector<Bytes> lists = collect(sent, recipients);
     std::size_t bytes = 0;
     for (const Bytes& list : lists) bytes += list.size();
     own.reserve(bytes / sizeof(T));
@@ -75,24 +75,24 @@ class Member {
   }
 
  private:
-  std::vector<Bytes> collect(const Bytes& own, Audience audience) const;
+  std::vector<Bytes> collect(const Bytes& own, Recipients recipients) const;
 
-  std::shared_ptr<Team> team_;
+  std::shared_ptr<Communicator> communicator_;
   int32 index_ = 0;
-  int32 team_size_ = 1;
+  int32 communicator_size_ = 1;
 };
 
 /// The base of what can be split. A handle holds the leading part, and that holds the others of its process.
 template <class T>
 struct Part {
-  Member member;
+  EngineRank engine_rank;
   std::vector<std::shared_ptr<T>> followers;
 };
 
 /// The part of the leader's object that goes with `member`, which may be another object's in the same team.
 template <class T>
-const std::shared_ptr<T>& part_for(const std::shared_ptr<T>& leader, const Member& member) {
-  return member.leads() ? leader : leader->followers[member.index_here() - 1];
+const std::shared_ptr<T>& part_for(const std::shared_ptr<T>& leader, const EngineRank& engine_rank) {
+  return engine_rank.leads() ? leader : leader->followers[engine_rank.index_here() - 1];
 }
 
 /// All in this process.
@@ -112,27 +112,27 @@ struct Job {
 template <class Work>
 Job(TaskPlan, Work) -> Job<Work>;
 
-struct MemberJob {
-  Member member;
+struct RankJob {
+  EngineRank engine_rank;
   TaskPlan plan;
   std::function<void(Device&)> work;
 };
 
 /// Queues a job for each member of this process, the leader's first. `outcome` is done when all have
 /// finished, and has the error of any. A team that has had an error takes no more work.
-void submit_together(std::vector<MemberJob> jobs, std::shared_ptr<Completion> outcome);
+void submit_together(std::vector<RankJob> jobs, std::shared_ptr<Completion> outcome);
 
 /// Queues `job_for(part)` for each part of `object`, past the bound on the queue. The result is the leader's.
 template <class T, class JobFor>
 auto submit_on_parts_at_once(const std::shared_ptr<T>& object, const JobFor& job_for) {
   auto job = job_for(object);
-  if (object->member.is_alone())
+  if (object->engine_rank.is_alone())
     return object->executor().submit_at_once(std::move(job.plan), std::move(job.work));
 
   using Result = decltype(job.work(std::declval<Device&>()));
   const auto outcome = std::make_shared<Outcome<Result>>();
-  std::vector<MemberJob> jobs;
-  jobs.push_back({object->member, std::move(job.plan),
+  std::vector<RankJob> jobs;
+  jobs.push_back({object->engine_rank, std::move(job.plan),
                   [outcome = outcome.get(), work = std::move(job.work)](Device& device) {
                     if constexpr (std::is_void_v<Result>) {
                       work(device);
@@ -142,7 +142,7 @@ auto submit_on_parts_at_once(const std::shared_ptr<T>& object, const JobFor& job
                   }});
   for (const std::shared_ptr<T>& follower : object->followers) {
     auto next = job_for(follower);
-    jobs.push_back({follower->member, std::move(next.plan), std::move(next.work)});
+    jobs.push_back({follower->engine_rank, std::move(next.plan), std::move(next.work)});
   }
   submit_together(std::move(jobs), outcome);
   return Future<Result>{outcome};
@@ -150,7 +150,7 @@ auto submit_on_parts_at_once(const std::shared_ptr<T>& object, const JobFor& job
 
 template <class T, class JobFor>
 auto submit_on_parts(const std::shared_ptr<T>& object, const JobFor& job_for) {
-  object->executor().wait_for_room();  // no part can be far behind the leader
+  object->executor().wait_for_capacity();  // no part can be far behind the leader
   return submit_on_parts_at_once(object, job_for);
 }
 

@@ -17,8 +17,8 @@ namespace stigmo::detail {
 class CudaAccess;
 
 /// Copies to and from pinned memory have lanes of their own, so that they overlap with kernels.
-enum class Lane { compute, upload, download };
-inline constexpr int lane_count = 3;
+enum class Stream { compute, upload, download };
+inline constexpr int stream_count = 3;
 
 /// The engine's own memory, or the host's. For a CPU engine they are the same.
 enum class Space { device, host };
@@ -87,13 +87,13 @@ class Device {
 
   virtual void launch_any(const AnyProgram& program, const void* arguments, std::size_t bytes) = 0;
   /// `bytes.width` counts bytes. Host memory must stay valid until the copy has finished.
-  virtual void copy(Region to, Region from, Extent bytes, Lane lane) = 0;
+  virtual void copy(Region to, Region from, Extent bytes, Stream stream) = 0;
   virtual void clear(void* data, uint64 bytes) = 0;
 
-  virtual std::shared_ptr<Event> record(Lane lane) = 0;
+  virtual std::shared_ptr<Event> record(Stream stream) = 0;
   /// Holds `lane` back until `event`, which may be another device's.
-  virtual void wait(Lane lane, const std::shared_ptr<Event>& event) = 0;
-  virtual void synchronize(Lane lane) = 0;
+  virtual void wait(Stream stream, const std::shared_ptr<Event>& event) = 0;
+  virtual void synchronize(Stream stream) = 0;
 
   /// Calls `issue`, whose launches are likely to come again with the very same arguments. A GPU then replays
   /// them as one graph.
@@ -123,14 +123,14 @@ class Device {
   /// Copies host values to the device. They must outlive the task, as its captures do.
   template <class T>
   void write(T* to, const T* from, int64 count = 1) {
-    copy({Space::device, to}, {Space::host, from}, {count * int64{sizeof(T)}}, Lane::compute);
+    copy({Space::device, to}, {Space::host, from}, {count * int64{sizeof(T)}}, Stream::compute);
   }
 
   /// Copies values to the host, and returns when they are there.
   template <class T>
-  void read(T* to, const T* from, int64 count = 1, Lane lane = Lane::compute) {
-    copy({Space::host, to}, {Space::device, from}, {count * int64{sizeof(T)}}, lane);
-    synchronize(lane);
+  void read(T* to, const T* from, int64 count = 1, Stream stream = Stream::compute) {
+    copy({Space::host, to}, {Space::device, from}, {count * int64{sizeof(T)}}, stream);
+    synchronize(stream);
   }
 
  protected:

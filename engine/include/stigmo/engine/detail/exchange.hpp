@@ -37,11 +37,11 @@ class Exchange {
 
   /// Replaces the routes and the boxes, which start as zeros and have at least the given sizes. Waits for the
   /// device and for the team.
-  void arrange(Device& device, const Member& member, std::vector<Route> routes, int64 outbox_bytes = 0,
-               int64 inbox_bytes = 0);
+  void arrange(Device& device, const EngineRank& engine_rank, std::vector<Route> routes,
+               int64 outbox_bytes = 0, int64 inbox_bytes = 0);
 
   /// Routes by which each member sends so many bytes to all. The inbox has a place for each, by index.
-  void arrange_with_all(Device& device, const Member& member, int64 bytes);
+  void arrange_with_all(Device& device, const EngineRank& engine_rank, int64 bytes);
 
   /// Starts a turn. The outbox is for the compute lane to fill, and to read until the next turn.
   std::byte* begin_turn();
@@ -53,9 +53,9 @@ class Exchange {
 
  private:
   struct Boxes {
-    Block outbox;
-    Block staged;  ///< the outbox's copy on the host
-    Block inbox;
+    Allocation outbox;
+    Allocation staged;  ///< the outbox's copy on the host
+    Allocation inbox;
     std::vector<Bytes> arrived;  ///< from other ranks, kept until they are surely copied
   };
 
@@ -64,7 +64,7 @@ class Exchange {
   void send_to_other_ranks();
 
   int32 topic_;
-  Member member_;
+  EngineRank engine_rank_;
   std::vector<Route> routes_;
   std::vector<Stretch> to_stage_;
   std::array<Boxes, 2> boxes_;

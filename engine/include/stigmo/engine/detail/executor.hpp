@@ -29,12 +29,12 @@ class Executor : public std::enable_shared_from_this<Executor> {
   /// stopped or faulted, or if something in `plan.uses` is freed or has failed.
   template <class Work>
   auto submit(TaskPlan plan, Work work) {
-    wait_for_room();
+    wait_for_capacity();
     return submit_at_once(std::move(plan), std::move(work));
   }
 
   // The two halves of submit. The first returns false if the time ran out.
-  bool wait_for_room(std::chrono::nanoseconds limit = std::chrono::years{100});
+  bool wait_for_capacity(std::chrono::nanoseconds limit = std::chrono::years{100});
   void enqueue(std::unique_ptr<Task> task);
 
   /// As submit, past the bound on the queue.
@@ -102,7 +102,7 @@ class Executor : public std::enable_shared_from_this<Executor> {
   bool has_stopped() const;
 
  private:
-  friend class Block;
+  friend class Allocation;
   friend class Resource;
   struct State;
 
@@ -110,7 +110,7 @@ class Executor : public std::enable_shared_from_this<Executor> {
   std::shared_ptr<void> allocate(uint64 bytes, const std::string& purpose, Space space);
   std::shared_ptr<void> try_allocate(uint64 bytes, Space space);
   /// Frees what can be freed from this thread.
-  void make_room(bool on_whole_device);
+  void reserve(bool on_whole_device);
   void tear_down();
 
   std::unique_ptr<State> state_;

@@ -61,7 +61,7 @@ class Network {
 };
 
 /// Channels above these belong to teams.
-enum Channel : uint64 { job_channel, sweep_channel };
+enum NetworkChannel : uint64 { job_channel, sweep_channel };
 
 /// Null stands for a process that is alone.
 inline bool is_first_rank(const Network* network) {
@@ -69,8 +69,8 @@ inline bool is_first_rank(const Network* network) {
 }
 
 /// An error as a message, which is never empty. Another rank throws it with the same type of Stigmo's.
-Bytes to_news(const std::exception& error);
-[[noreturn]] void throw_news(const Bytes& news, int32 rank);
+Bytes serialize_error(const std::exception& error);
+[[noreturn]] void throw_serialized_error(const Bytes& serialized, int32 rank);
 
 // These wait.
 

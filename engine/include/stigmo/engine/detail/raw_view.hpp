@@ -6,7 +6,7 @@
 namespace stigmo::detail {
 
 /// A box of elements in a storage. The offset and the pitches are in bytes.
-struct Window {
+struct RawView {
   std::weak_ptr<Storage> storage;
   Extent extent;
   int64 element_bytes = 1;
@@ -27,34 +27,34 @@ struct Window {
   void* pointer() const;
 
   /// These throw InputError for a box that sticks out, or elements that do not fit.
-  Window part(Index3 origin, Extent size) const;
-  Window reinterpreted(int64 bytes, int64 alignment) const;
+  RawView part(Index3 origin, Extent size) const;
+  RawView reinterpreted(int64 bytes, int64 alignment) const;
 };
 
 /// A whole storage, and the reference that keeps it alive.
-struct OwnedWindow {
+struct OwnedRawView {
   std::shared_ptr<Storage> owner;
-  Window window;
+  RawView raw;
 };
 
 /// Zeroed memory for `extent` elements.
-OwnedWindow allocate_window(Executor& executor, int rank, Extent extent, int64 element_bytes, Space space);
+OwnedRawView allocate_view(Executor& executor, int rank, Extent extent, int64 element_bytes, Space space);
 /// The same over memory that someone else owns, with rows `row_stride` elements apart (0 if packed).
-OwnedWindow borrow_window(Executor& executor, void* data, int rank, Extent extent, int64 row_stride,
-                          int64 element_bytes, int64 alignment, std::shared_ptr<void> keep_alive);
+OwnedRawView borrow_view(Executor& executor, void* data, int rank, Extent extent, int64 row_stride,
+                         int64 element_bytes, int64 alignment, std::shared_ptr<void> keep_alive);
 
-Future<void> fill_window(const Window& window, const void* element);
+Future<void> fill_view(const RawView& raw, const void* element);
 /// Copies `count` packed elements, staging them first, so that `from` is free again on return.
-Future<void> upload_window(const Window& window, const void* from, int64 count);
+Future<void> upload_view(const RawView& raw, const void* from, int64 count);
 /// Inside a task: copies the window to packed host memory, and returns when it is there.
-void read_window(Device& device, const Window& window, const Storage& locked, void* to);
-Future<void> copy_window(const Window& from, const Window& to);
+void read_view(Device& device, const RawView& raw, const Storage& locked, void* to);
+Future<void> copy_view(const RawView& from, const RawView& to);
 
 /// Large transfers go in pieces of this size, so that staging them takes little memory.
-inline constexpr int64 most_staged_bytes = 16 << 20;
+inline constexpr int64 max_staged_bytes = 16 << 20;
 
-/// Cuts a box into boxes of at most `most_bytes`, in memory order, and calls `visit(origin, bytes)` for each.
-void for_each_piece(Extent bytes, int64 most_bytes, const std::function<void(Index3, Extent)>& visit);
+/// Cuts a box into boxes of at most `max_bytes`, in memory order, and calls `visit(origin, bytes)` for each.
+void for_each_piece(Extent bytes, int64 max_bytes, const std::function<void(Index3, Extent)>& visit);
 
 /// Throws InputError for a negative size, more dimensions than `rank`, or more than `most` elements.
 void check_extent(Extent extent, int rank, int64 most, const char* what);

@@ -13,11 +13,11 @@ class Executor;
 /// A task of that engine may make and drop blocks too, even while the engine stops. What it drops is freed at
 /// once, in the order of the compute lane, so no other lane may still be using it. That does not go for a
 /// user's task, after which others may follow with bare pointers.
-class Block {
+class Allocation {
  public:
-  Block() = default;
+  Allocation() = default;
   /// Uninitialized on the device, zeroed on the host. Throws OutOfMemory, which names `purpose`.
-  Block(Executor& executor, uint64 bytes, const std::string& purpose, Space space = Space::device);
+  Allocation(Executor& executor, uint64 bytes, const std::string& purpose, Space space = Space::device);
 
   template <class T>
   T* as() const {
@@ -58,9 +58,9 @@ class Resource {
   std::shared_ptr<Failure> failure_;  // written once, before failed_
 
   // Its last use. Only the executor thread looks.
-  Lane lane_ = Lane::compute;
+  Stream stream_ = Stream::compute;
   std::shared_ptr<Event> last_use_;
-  bool changes_lanes_ = false;
+  bool changes_streams_ = false;
   // The batcher's turns that follow the last held task to use it, and the last to write it.
   uint64 used_until_ = 0;
   uint64 written_until_ = 0;

@@ -19,14 +19,14 @@ struct Share {
 
 /// What is left to do of a chunk that has been issued, if anything: to wait for the device and fill in the
 /// shares.
-using Sequel = std::function<void()>;
+using Continuation = std::function<void()>;
 
 /// Marks a run as too small to fill a device. An engine gathers the queued small runs of different objects:
 /// a CPU gives each a thread, and a GPU hands those of one key and function to `advance_together`.
 struct Batching {
   void* object = nullptr;
   uint64 key = 0;
-  Sequel (*advance_together)(Device& device, std::span<Share> shares) = nullptr;
+  Continuation (*advance_together)(Device& device, std::span<Share> shares) = nullptr;
   /// So many such runs fill the device, and start without waiting for more. With 0 they always wait.
   int64 wave = 0;
 };
@@ -35,14 +35,14 @@ struct Batching {
 Run submit_run(Executor& executor, std::vector<Use> uses, int64 steps, Advance advance,
                Batching batching = {});
 
-struct MemberRun {
-  Member member;
+struct RankRun {
+  EngineRank engine_rank;
   std::vector<Use> uses;
   Advance advance;
 };
 
 /// The same for the members of a team in this process. All take the same chunks, so a run that is cancelled
 /// on any rank ends on each, at one step.
-Run submit_run(std::vector<MemberRun> runs, int64 steps);
+Run submit_run(std::vector<RankRun> runs, int64 steps);
 
 }  // namespace stigmo::detail

@@ -21,7 +21,7 @@ struct TaskPlan {
   /// Called when the device has finished the task, before its future is ready. A DeviceError that it throws
   /// is a fault of this engine. A stream may pass its wait for a device that has faulted, and read rubbish.
   std::function<void()> confirm;
-  Lane lane = Lane::compute;
+  Stream stream = Stream::compute;
   bool uses_anything = false;  ///< a user's code, which may touch memory that `uses` does not list
   bool keeps_place = false;    ///< it meets another engine, so batching must not move it past other tasks
 };

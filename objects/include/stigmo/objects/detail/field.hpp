@@ -1,7 +1,7 @@
 #pragma once
 
-#include <stigmo/engine/detail/submit_run.hpp>
 #include <stigmo/engine/detail/raw_view.hpp>
+#include <stigmo/engine/detail/submit_run.hpp>
 #include <stigmo/kernels/detail/diffusion/diffusion.hpp>
 #include <stigmo/kernels/detail/field/field_view.hpp>
 #include <stigmo/objects/detail/halo.hpp>
@@ -29,7 +29,7 @@ void check_rates(float diffusion, float evaporation);
 
 FieldSummary summary_of(FieldTotals totals);
 
-Strips strips_of(const FieldShape& shape, const Member& member);
+Strips strips_of(const FieldShape& shape, const EngineRank& engine_rank);
 
 /// What a world adds to one step of a field; see DiffusionPass. Tallies need square cells.
 struct StepExtras {
@@ -45,7 +45,7 @@ struct StepExtras {
 class Field final : public Storage, public Part<Field> {
  public:
   /// Allocates. The planes mean nothing until a task has called `reset`.
-  Field(Executor& executor, std::string name, const GridOptions& options, Member place = {});
+  Field(Executor& executor, std::string name, const GridOptions& options, EngineRank place = {});
 
   const Strips& strips() const { return strips_; }
   Rows own_rows() const { return own_rows_; }
@@ -118,7 +118,7 @@ class Field final : public Storage, public Part<Field> {
   Rows held_rows_;
   float diffusion_;
   float evaporation_;
-  Block planes_;
+  Allocation planes_;
   float* spare_ = nullptr;
   std::shared_ptr<BuiltTable> table_;
 
@@ -128,6 +128,6 @@ class Field final : public Storage, public Part<Field> {
 };
 
 /// All cells of a whole field, wherever they lie when the window is used.
-Window window_on(const std::shared_ptr<Field>& field);
+RawView raw_view_on(const std::shared_ptr<Field>& field);
 
 }  // namespace stigmo::detail

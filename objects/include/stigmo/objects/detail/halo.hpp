@@ -10,7 +10,7 @@ class Halo {
  public:
   /// In rows on either side; 0 until arranged.
   int32 depth() const { return depth_; }
-  void arrange(Device& device, const Member& member, const Strips& strips, int64 pitch, int32 depth);
+  void arrange(Device& device, const EngineRank& engine_rank, const Strips& strips, int64 pitch, int32 depth);
 
   /// Sends the rows of `plane` that others need, which are all within `depth` of the strip's ends.
   void send(Device& device, const Lattice& lattice, const float* plane);

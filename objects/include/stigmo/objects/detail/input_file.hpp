@@ -21,7 +21,7 @@ class InputFile {
   /// The first bytes of the file, a few hundred at most, whatever has been read.
   std::string_view opening() const { return opening_; }
   /// No more bytes than this can come, so a header that promises more is refused before any is read.
-  double most_bytes() const { return most_bytes_; }
+  double max_bytes() const { return max_bytes_; }
   /// Whether it is a regular file that is not gzipped, which can also be read at any offset.
   bool is_plain() const { return is_plain_; }
   const std::filesystem::path& path() const { return path_; }
@@ -35,7 +35,7 @@ class InputFile {
   std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
   std::string opening_;
   std::size_t opening_read_ = 0;
-  double most_bytes_ = 0;
+  double max_bytes_ = 0;
   bool is_plain_ = false;
 };
 

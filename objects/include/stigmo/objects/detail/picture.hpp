@@ -34,7 +34,7 @@ class Canvas {
   Picture render() const;
 
  private:
-  struct Block {
+  struct Allocation {
     double sum = 0;
     std::int32_t open = 0;
     std::int32_t walls = 0;
@@ -45,7 +45,7 @@ class Canvas {
   MapSize block_;  ///< cells to a pixel
   std::int32_t columns_;
   std::int32_t next_row_ = 0;
-  std::vector<Block> blocks_;
+  std::vector<Allocation> blocks_;
 };
 
 void write_picture(const std::filesystem::path& path, const Picture& picture);

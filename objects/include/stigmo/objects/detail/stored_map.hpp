@@ -29,8 +29,8 @@ struct MapBand {
 /// Members that read the file again throw InputError if the rows that they want have changed.
 class StoredMap {
  public:
-  /// Throws as read_map does. It holds a map of up to `most_held_bytes`, and any that comes from a pipe.
-  StoredMap(std::filesystem::path path, MapUse use, MapSize expected, int64 most_held_bytes = 4 << 20);
+  /// Throws as read_map does. It holds a map of up to `max_held_bytes`, and any that comes from a pipe.
+  StoredMap(std::filesystem::path path, MapUse use, MapSize expected, int64 max_held_bytes = 4 << 20);
   /// Holds them all.
   explicit StoredMap(const Walls& walls);
 

@@ -40,7 +40,7 @@ extern const Program<DiffusionPass> diffuse;
 /// One pass each over several small grids of one shape. They travel in the
 /// launch's arguments, which have room for 4 KiB.
 struct DiffusionBatch {
-  static constexpr int32 most_members = 120;
+  static constexpr int32 max_members = 120;
 
   struct Member {
     const float* source;
@@ -52,7 +52,7 @@ struct DiffusionBatch {
   Lattice lattice;
   int32 steps;
   int32 count;
-  Member members[most_members];
+  Member members[max_members];
 
   constexpr DiffusionPass pass(int32 index) const {
     const Member& member = members[index];

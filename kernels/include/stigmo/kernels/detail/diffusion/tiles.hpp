@@ -18,12 +18,12 @@ inline constexpr int32 resident_single_steps = 8;  ///< blocks that a multiproce
 
 /// A stack: a block holds a tile whole. There is room for two, so that one computes while the other loads.
 inline constexpr int32 stacked_rows = 12;  ///< of each warp
-inline constexpr int32 most_stacked_warps = 8;
+inline constexpr int32 max_stacked_warps = 8;
 inline constexpr int32 resident_stacks = 2;
 
 /// A walk: a warp goes down a tall tile. A full block has its multiprocessor to itself.
 inline constexpr int32 walk_steps = max_steps_in_pass;
-inline constexpr int32 most_walk_warps = 2 * schedulers_in_multiprocessor;
+inline constexpr int32 max_walk_warps = 2 * schedulers_in_multiprocessor;
 
 /// Lanes on either side of a warp that hold its margin.
 constexpr int32 margin_lanes(int32 steps) { return (steps + lane_cells - 1) / lane_cells; }
@@ -93,7 +93,7 @@ class WalkTiling {
   constexpr uint32 tiles_in_band() const { return strips_ + side_strips_ * (side_cuts - 1); }
   constexpr uint32 thin_tiles() const { return thin_tiles_; }
   /// At least so many empty tiles come before those at the edges.
-  constexpr uint32 gap() const { return pass_.lattice.edges == Edges::torus ? 0 : most_walk_warps - 1; }
+  constexpr uint32 gap() const { return pass_.lattice.edges == Edges::torus ? 0 : max_walk_warps - 1; }
 
   /// Tile `index`, with as many bands as fit in `tiles`. It may be empty.
   constexpr Tile tile(uint32 index, uint32 tiles) const {

@@ -13,7 +13,7 @@ struct Entry {
 };
 
 /// What falls on a leader's cell, in fixed point.
-struct Heap {
+struct ScatterAccumulator {
   int64 sum;
   uint32 exponent;  ///< the largest of the amounts', as float32 stores it
 };
@@ -46,27 +46,30 @@ STIGMO_KERNEL(set_by_leaders);
 
 inline uint32 exponent_of(float amount) { return max(bits_of(amount) >> 23 & 0xFF, 1U); }
 
-inline void scale_heaps(int64 i, const Scatter& scatter, Heap* heaps) {
-  atomic_max(heaps[scatter.mark(i)].exponent, exponent_of(scatter.entries[i].value));
+inline void scale_accumulators(int64 i, const Scatter& scatter, ScatterAccumulator* accumulators) {
+  atomic_max(accumulators[scatter.mark(i)].exponent, exponent_of(scatter.entries[i].value));
 }
-STIGMO_KERNEL(scale_heaps);
+STIGMO_KERNEL(scale_accumulators);
 
 /// A heap's unit lies `guard_bits` below the last bit of its largest amount.
-inline double heap_unit(const Heap& heap, int32 guard_bits) {
-  return static_cast<double>(float_of(heap.exponent << 23)) * float_of((127 - 23 - guard_bits) << 23);
+inline double accumulator_unit(const ScatterAccumulator& accumulator, int32 guard_bits) {
+  return static_cast<double>(float_of(accumulator.exponent << 23)) * float_of((127 - 23 - guard_bits) << 23);
 }
 
-inline void add_to_heaps(int64 i, const Scatter& scatter, Heap* heaps, int32 guard_bits) {
-  Heap& heap = heaps[scatter.mark(i)];
-  atomic_add(heap.sum, static_cast<int64>(scatter.entries[i].value / heap_unit(heap, guard_bits)));
+inline void accumulate_deposits(int64 i, const Scatter& scatter, ScatterAccumulator* accumulators,
+                                int32 guard_bits) {
+  ScatterAccumulator& accumulator = accumulators[scatter.mark(i)];
+  atomic_add(accumulator.sum,
+             static_cast<int64>(scatter.entries[i].value / accumulator_unit(accumulator, guard_bits)));
 }
-STIGMO_KERNEL(add_to_heaps);
+STIGMO_KERNEL(accumulate_deposits);
 
 /// `overflows` counts the cells that would pass the limit, and are left as they were.
-inline void deposit_heaps(int64 i, const Scatter& scatter, const Heap* heaps, int32 guard_bits,
-                          int64* overflows) {
+inline void flush_accumulators(int64 i, const Scatter& scatter, const ScatterAccumulator* accumulators,
+                               int32 guard_bits, int64* overflows) {
   if (!scatter.writes(i)) return;
-  const auto amount = static_cast<float>(static_cast<double>(heaps[i].sum) * heap_unit(heaps[i], guard_bits));
+  const auto amount = static_cast<float>(static_cast<double>(accumulators[i].sum) *
+                                         accumulator_unit(accumulators[i], guard_bits));
   const float value = scatter.value(i) + amount;
   if (abs(value) <= value_limit) {
     scatter.value(i) = value;
@@ -74,6 +77,6 @@ inline void deposit_heaps(int64 i, const Scatter& scatter, const Heap* heaps, in
     atomic_add(*overflows, 1);
   }
 }
-STIGMO_KERNEL(deposit_heaps);
+STIGMO_KERNEL(flush_accumulators);
 
 }  // namespace stigmo::detail

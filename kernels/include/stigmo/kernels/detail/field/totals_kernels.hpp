@@ -8,10 +8,10 @@
 
 namespace stigmo::detail {
 
-inline constexpr int32 team_size = STIGMO_ON_GPU ? 32 : 1;
+inline constexpr int32 communicator_size = STIGMO_ON_GPU ? 32 : 1;
 
 template <class T, class Merge>
-T merge_in_team(T value, [[maybe_unused]] const Merge& merge) {
+T merge_in_group(T value, [[maybe_unused]] const Merge& merge) {
 #if STIGMO_ON_GPU
   for (int32 distance = 16; distance > 0; distance /= 2)
     value = merge(value, __shfl_xor_sync(~0U, value, distance));
@@ -29,13 +29,14 @@ inline void total_field(int64 thread, const FieldView& field, Rows rows, FieldTo
   const float* const values = field.values + field.lattice.offset({0, rows.first});
   const int32 width = field.lattice.width;
   const int64 cells = int64{width} * rows.count;
-  const int64 stretch = divide_up(cells, totals_threads(cells)) * team_size;
-  const int64 start = thread / team_size * stretch;
+  const int64 stretch = divide_up(cells, totals_threads(cells)) * communicator_size;
+  const int64 start = thread / communicator_size * stretch;
   const int64 end = min(start + stretch, cells);
 
   FieldTotals part{};
-  int64 index = start + thread % team_size;
-  for (int64 x = index % width, y = index / width; index < end; index += team_size, x += team_size) {
+  int64 index = start + thread % communicator_size;
+  for (int64 x = index % width, y = index / width; index < end;
+       index += communicator_size, x += communicator_size) {
     if (x >= width) {
       y += x / width;
       x %= width;
@@ -44,15 +45,15 @@ inline void total_field(int64 thread, const FieldView& field, Rows rows, FieldTo
   }
 
   const auto plus = [](auto a, auto b) { return a + b; };
-  const bool leads = thread % team_size == 0 && start < end;
+  const bool leads = thread % communicator_size == 0 && start < end;
   part.sum.carry();
   for (int32 i = 0; i < ExactSum::digit_count; ++i) {
-    const int32 digit = merge_in_team(static_cast<int32>(part.sum.digits[i]), plus);
+    const int32 digit = merge_in_group(static_cast<int32>(part.sum.digits[i]), plus);
     if (leads && digit != 0) atomic_add(totals->sum.digits[i], digit);
   }
-  const uint64 digest = merge_in_team(part.digest, plus);
-  const uint32 max_key = merge_in_team(part.max_key, max<uint32>);
-  const uint32 inverted_min_key = merge_in_team(part.inverted_min_key, max<uint32>);
+  const uint64 digest = merge_in_group(part.digest, plus);
+  const uint32 max_key = merge_in_group(part.max_key, max<uint32>);
+  const uint32 inverted_min_key = merge_in_group(part.inverted_min_key, max<uint32>);
   if (!leads) return;
   atomic_add(totals->digest, digest);
   atomic_max(totals->max_key, max_key);

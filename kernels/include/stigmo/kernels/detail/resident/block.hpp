@@ -5,34 +5,34 @@
 
 namespace stigmo::detail {
 
-extern __shared__ uint4 residence[];
+extern __shared__ uint4 shared_memory[];
 
 template <class T>
 T& resident(Place place) {
-  return *reinterpret_cast<T*>(reinterpret_cast<uint8*>(residence) + place);
+  return *reinterpret_cast<T*>(reinterpret_cast<uint8*>(shared_memory) + place);
 }
 
 inline ResidentWorld& resident_world() { return resident<ResidentWorld>(0); }
 
 /// The same pointer, which the compiler now knows to lead into shared memory.
 template <class T>
-T* lodged(T* pointer) {
+T* in_shared(T* pointer) {
   return static_cast<T*>(__cvta_shared_to_generic(static_cast<uint32>(__cvta_generic_to_shared(pointer))));
 }
 
 /// The same for device memory, where an atomic then need not be waited for.
 template <class T>
-T* never_lodged(T* pointer) {
+T* in_global(T* pointer) {
   uint64 address;
   asm("cvta.to.global.u64 %0, %1;" : "=l"(address) : "l"(pointer));
   return static_cast<T*>(__cvta_global_to_generic(address));
 }
 
-inline DepositTray lodged(DepositTray tray) {
-  tray.tallies = lodged(tray.tallies);
-  tray.marks = lodged(tray.marks);
-  tray.note = lodged(tray.note);
-  return tray;
+inline DepositAccumulator in_shared(DepositAccumulator accumulator) {
+  accumulator.tallies = in_shared(accumulator.tallies);
+  accumulator.marks = in_shared(accumulator.marks);
+  accumulator.note = in_shared(accumulator.note);
+  return accumulator;
 }
 
 /// Rounds begin with the run, as they do when the host queues them.
@@ -51,26 +51,26 @@ void copy_words(void* to, const void* from, uint32 bytes) {
                [&](uint32 i) { static_cast<Word*>(to)[i] = static_cast<const Word*>(from)[i]; });
 }
 
-inline void move_lodgers(bool inward) {
-  const PlacedList lodgers = resident_world().lodgers;
+inline void copy_shared_arrays(bool inward) {
+  const PlacedList shared_arrays = resident_world().shared_arrays;
 #pragma unroll 1
-  for (uint32 index = 0; index < lodgers.count; ++index) {
-    const Lodger& lodger = (&resident<Lodger>(lodgers.first))[index];
-    if (!inward && !lodger.is_written) continue;
-    void* const lodging = &resident<uint8>(lodger.place);
-    void* const to = inward ? lodging : lodger.home;
-    const void* const from = inward ? lodger.home : lodging;
-    const bool is_aligned = (reinterpret_cast<uint64>(lodger.home) | lodger.bytes) % sizeof(uint4) == 0;
-    is_aligned ? copy_words<uint4>(to, from, lodger.bytes) : copy_words<uint32>(to, from, lodger.bytes);
-    if (inward && threadIdx.x == 0) resident<void*>(lodger.pointer) = lodging;
+  for (uint32 index = 0; index < shared_arrays.count; ++index) {
+    const SharedArray& array = (&resident<SharedArray>(shared_arrays.first))[index];
+    if (!inward && !array.is_written) continue;
+    void* const cached = &resident<uint8>(array.place);
+    void* const to = inward ? cached : array.global_copy;
+    const void* const from = inward ? array.global_copy : cached;
+    const bool is_aligned = (reinterpret_cast<uint64>(array.global_copy) | array.bytes) % sizeof(uint4) == 0;
+    is_aligned ? copy_words<uint4>(to, from, array.bytes) : copy_words<uint32>(to, from, array.bytes);
+    if (inward && threadIdx.x == 0) resident<void*>(array.pointer) = cached;
   }
 }
 
-inline void move_in(const ResidentLaunch& launch) {
+inline void load_world(const ResidentLaunch& launch) {
   const uint32 start = launch.starts[blockIdx.x];
-  copy_words<uint4>(residence, launch.descriptions + start, launch.starts[blockIdx.x + 1] - start);
+  copy_words<uint4>(shared_memory, launch.descriptions + start, launch.starts[blockIdx.x + 1] - start);
   __syncthreads();
-  move_lodgers(true);
+  copy_shared_arrays(true);
   ResidentWorld& world = resident_world();
   if (threadIdx.x == 0) {
     const uint32 bands = max(world.quads.quotient(blockDim.x), 1U);
@@ -79,8 +79,8 @@ inline void move_in(const ResidentLaunch& launch) {
   __syncthreads();
 }
 
-inline void move_out(const ResidentLaunch& launch) {
-  move_lodgers(false);
+inline void store_world(const ResidentLaunch& launch) {
+  copy_shared_arrays(false);
   copy_words<uint32>(launch.outcomes + blockIdx.x, resident_world().clock, sizeof(WorldClock));
 }
 

@@ -8,14 +8,14 @@
 // of stages that need the same kernel, and takes a launch a visit, which still serves all worlds.
 #pragma once
 
-#include <stigmo/kernels/detail/rules/agents.hpp>
 #include <stigmo/kernels/detail/diffusion/stencil.hpp>
 #include <stigmo/kernels/detail/field/exact_sum.hpp>
+#include <stigmo/kernels/detail/rules/agents.hpp>
 
 namespace stigmo::detail {
 
 /// With more, each has too few registers, and what every warp does to begin a stage weighs more.
-inline constexpr uint32 most_resident_threads = 512;
+inline constexpr uint32 max_resident_threads = 512;
 
 /// Bytes from the start of the description.
 using Place = uint32;
@@ -35,8 +35,8 @@ struct Divisor {
 };
 
 struct ResidentField {
-  float* planes[2];  ///< the current one first, as the run begins
-  DepositTray tray;  ///< one serves all steps, since a barrier lets it be emptied at once
+  float* planes[2];                ///< the current one first, as the run begins
+  DepositAccumulator accumulator;  ///< one serves all steps, since a barrier lets it be emptied at once
   uint32* idle_tallies;
   Rates rates;
   int32 neighbors;
@@ -47,9 +47,9 @@ struct ResidentField {
   float* plane(int32 step, int32 swapped = 0) const { return planes[(step * swaps + swapped) & 1]; }
 };
 
-/// A cell rule has only the Scene. In the Env, each field's key is the place of its ResidentField.
+/// A cell rule has only the KernelParams. In the Env, each field's key is the place of its ResidentField.
 struct ResidentRule {
-  AgentScene scene;
+  AgentKernelParams params;
   Place env;
 };
 
@@ -69,28 +69,28 @@ struct ResidentStop {
 /// Where a block adds a field up.
 struct SumScratch {
   ExactSum exact;
-  float warp_sums[most_resident_threads / 32];
-  float warp_magnitudes[most_resident_threads / 32];
+  float warp_sums[max_resident_threads / 32];
+  float warp_magnitudes[max_resident_threads / 32];
 };
 
 struct alignas(16) Stage {
   enum Kind : uint32 {
     // These need their rule's kernel.
     act,
-    act_snugly,   ///< see Quarters
-    serve_takes,  ///< from the StockRef in `detail`
+    act_on_fast_path,  ///< see KernelVariant
+    serve_takes,       ///< from the StockRef in `detail`
     settle,
     admit_children,
     // Any kernel has these.
     clear_bids,
     add_deposits,  ///< of a field
-    add_lodged_deposits,
+    add_shared_deposits,
     feed_source,  ///< of a field, from a ResidentSource
     diffuse_field,
-    diffuse_lodged,  ///< with 8 neighbors
+    diffuse_shared,  ///< with 8 neighbors
     diffuse_freely,  ///< the same, on a torus of whole quads without walls
     stop_on_sum,     ///< of a field, by a ResidentStop
-    stop_on_census,  ///< of a rule, by a ResidentStop
+    stop_on_counts,  ///< of a rule, by a ResidentStop
   };
 
   Kind kind;
@@ -101,8 +101,8 @@ struct alignas(16) Stage {
 };
 
 /// An array that spends a launch in shared memory.
-struct Lodger {
-  void* home;
+struct SharedArray {
+  void* global_copy;
   Place pointer;  ///< the description's only one to it
   Place place;
   uint32 bytes;  ///< a multiple of 4
@@ -115,8 +115,8 @@ struct ResidentWorld {
   Lattice lattice;  ///< its passages stand in for those of the scenes
   uint64* bids;
   int32 steps;
-  PlacedList lodgers;
-  Place visits;  ///< a list of the place of each one's first stage, and then the end of the stages
+  PlacedList shared_arrays;
+  Place segments;  ///< a list of the place of each one's first stage, and then the end of the stages
   Place sum_scratch;
   Divisor columns;
   Divisor quads;    ///< groups of four cells in a row
@@ -130,8 +130,8 @@ struct ResidentLaunch {
   WorldClock* outcomes;
   int32 first_step;
   int32 end_step;
-  int32 visit;
-  int32 visits;
+  int32 segment;
+  int32 segments;
   uint32 worlds;
   uint32 threads;
   uint32 shared_bytes;

@@ -2,15 +2,15 @@
 // it moves as one. For GPUs only.
 #pragma once
 
-#include <stigmo/kernels/detail/stages/deposits.hpp>
 #include <stigmo/kernels/detail/diffusion/row.hpp>
 #include <stigmo/kernels/detail/resident/block.hpp>
+#include <stigmo/kernels/detail/stages/deposits.hpp>
 
 namespace stigmo::detail {
 
 inline uint32 resident_quads() { return resident_world().quads.value * resident_world().lattice.height; }
 
-/// What empty_patch makes of four cells without remainders.
+/// What flush_patch makes of four cells without remainders.
 inline float4 with_tallies(float4 cells, uint32 tallies, float unit) {
   // A tally becomes the float 2^23 + tally by a move of its byte. Where it is 0, adding would turn a value of
   // −0 into 0, and subtracting does not.
@@ -23,11 +23,11 @@ inline float4 with_tallies(float4 cells, uint32 tallies, float unit) {
 
 /// Adds the step's deposits to a field, a thread a patch, and leaves its tray ready for the next step. A tray
 /// lodges before its field does.
-template <bool lodges>
-void empty_tray(const ResidentField& field, int32 step) {
-  const DepositTray tray = lodges ? lodged(field.tray) : field.tray;
-  const DepositNote note = *tray.note;
-  float* const values = lodges ? lodged(field.plane(step)) : field.plane(step);
+template <bool is_shared>
+void flush_accumulator(const ResidentField& field, int32 step) {
+  const DepositAccumulator accumulator = is_shared ? in_shared(field.accumulator) : field.accumulator;
+  const DepositNote note = *accumulator.note;
+  float* const values = is_shared ? in_shared(field.plane(step)) : field.plane(step);
   const Divisor quads = resident_world().quads;
   const uint32 patches = quads.value * ((resident_world().lattice.height + patch_side - 1U) / patch_side);
   // Launches that follow may begin with the other tray.
@@ -36,9 +36,10 @@ void empty_tray(const ResidentField& field, int32 step) {
   across_block(patches, [&](uint32 patch) {
     float4* const corner =
         reinterpret_cast<float4*>(values) + patch + quads.quotient(patch) * quads.value * (patch_side - 1);
-    if (tray.marks[patch] != 0) return empty_patch(tray, patch, &corner->x, lane_cells * quads.value);
-    const uint4 all = reinterpret_cast<uint4*>(tray.tallies)[patch];
-    reinterpret_cast<uint4*>(tray.tallies)[patch] = {};
+    if (accumulator.marks[patch] != 0)
+      return flush_patch(accumulator, patch, &corner->x, lane_cells * quads.value);
+    const uint4 all = reinterpret_cast<uint4*>(accumulator.tallies)[patch];
+    reinterpret_cast<uint4*>(accumulator.tallies)[patch] = {};
     const uint32 words[]{all.x, all.y, all.z, all.w};
     float4 cells[patch_side];  // all loaded before the first is waited for
 #pragma unroll
@@ -53,7 +54,7 @@ void empty_tray(const ResidentField& field, int32 step) {
   });
   if (note.sampled == bits_of(note.usual)) return;
   __syncthreads();
-  if (threadIdx.x == 0) *tray.note = note.next();
+  if (threadIdx.x == 0) *accumulator.note = note.next();
 }
 
 /// A thread walks down a band of rows with one quad, and loads the cell on either side itself. Unless
@@ -108,7 +109,7 @@ void diffuse_band(const Lattice& lattice, const float* source, float* target, Ra
   }
 }
 
-template <int32 neighbors, bool obstructed, bool lodges>
+template <int32 neighbors, bool obstructed, bool is_shared>
 void diffuse_in_block(const ResidentField& field, int32 step) {
   const ResidentWorld& world = resident_world();
   const Lattice lattice = world.lattice;
@@ -123,8 +124,8 @@ void diffuse_in_block(const ResidentField& field, int32 step) {
                      static_cast<int32>(band) * band_rows};
     if (first.y >= lattice.height) return;
     const int32 end_row = min(first.y + band_rows, lattice.height);
-    diffuse_band<neighbors, obstructed>(lattice, lodges ? lodged(source) : source,
-                                        lodges ? lodged(target) : target, field.rates, first, end_row);
+    diffuse_band<neighbors, obstructed>(lattice, is_shared ? in_shared(source) : source,
+                                        is_shared ? in_shared(target) : target, field.rates, first, end_row);
   }
 }
 

@@ -8,27 +8,29 @@
 
 namespace stigmo::detail {
 
-inline void serve_in_block(const AgentScene& scene, const StockRef& stock, int32 step) {
+inline void serve_in_block(const AgentKernelParams& params, const StockRef& stock, int32 step) {
   float* const values = resident<ResidentField>(stock.key_.index).plane(step);
-  across_block(scene.census->slots,
+  across_block(params.counts->slots,
                [&](uint32 slot) { serve_takes(slot, resident_tick(step), stock.queues_, values); });
 }
 
-inline void admit_in_block(const AgentScene& scene, Tick tick) {
-  const auto born = static_cast<uint32>(min<uint64>(scene.census->born, scene.nursery.room + uint64{1}));
+inline void admit_in_block(const AgentKernelParams& params, Tick tick) {
+  const auto born =
+      static_cast<uint32>(min<uint64>(params.counts->born, params.birth_buffer.capacity + uint64{1}));
   if (born == 0) return;
-  const Nursery& nursery = scene.nursery;
-  CountTree level = nursery.buckets;
+  const BirthBuffer& birth_buffer = params.birth_buffer;
+  CountTree level = birth_buffer.buckets;
   do {
     across_block(level.groups(), [&](uint32 group) { sum_counts(group, level); });
     __syncthreads();
     level = level.parent();
   } while (level.size > 1);
-  across_block(born, [&](uint32 child) { admit_children(child, tick, nursery, scene.agents, scene.census); });
+  across_block(
+      born, [&](uint32 child) { admit_children(child, tick, birth_buffer, params.agents, params.counts); });
   __syncthreads();
-  if (threadIdx.x == 0) count_children(0, tick, scene.rule, nursery, scene.census);
+  if (threadIdx.x == 0) count_children(0, tick, params.rule, birth_buffer, params.counts);
   // The heads lie before the counts, and the last level is the end of those.
-  across_block(level.entries + 1 - nursery.heads, [&](uint32 entry) { nursery.heads[entry] = 0; });
+  across_block(level.entries + 1 - birth_buffer.heads, [&](uint32 entry) { birth_buffer.heads[entry] = 0; });
 }
 
 inline void stop_in_block(const Stage& stage, int32 step) {
@@ -41,7 +43,7 @@ inline void stop_in_block(const Stage& stage, int32 step) {
     sum_exactly(values, scratch.exact);
     quantity.sum = &scratch.exact;
   } else {
-    quantity.census = resident<ResidentRule>(stage.subject).scene.census;
+    quantity.counts = resident<ResidentRule>(stage.subject).params.counts;
   }
   if (threadIdx.x == 0) test_stop(0, resident_tick(step), quantity, stop.at_most, stop.at_least);
 }
@@ -54,10 +56,10 @@ __noinline__ inline void run_common_stage(Place place, int32 step) {
   if (stage.kind == Stage::diffuse_field) {
     field.neighbors == 4 ? diffuse_in_block<4, true, false>(field, step)
                          : diffuse_in_block<8, true, false>(field, step);
-  } else if (stage.kind == Stage::diffuse_lodged) {
+  } else if (stage.kind == Stage::diffuse_shared) {
     diffuse_in_block<8, true, true>(field, step);
   } else if (stage.kind == Stage::add_deposits) {
-    empty_tray<false>(field, step);
+    flush_accumulator<false>(field, step);
   } else if (stage.kind == Stage::clear_bids) {
     if (step % steps_in_round == 0)
       across_block(resident_quads() * lane_cells, [&](uint32 cell) { world.bids[cell] = 0; });
@@ -73,23 +75,23 @@ __noinline__ inline void run_common_stage(Place place, int32 step) {
 }
 
 /// A rule's scene and Env as a launch would be given them, in a thread's registers.
-template <class Declared, class AnyScene>
+template <class Declared, class AnyParams>
 struct ResidentArguments {
-  AnyScene scene;
+  AnyParams params;
   typename Declared::EnvMembers env;
 
   ResidentArguments(const ResidentRule& rule, int32 step)
-      : scene{rule.scene}, env{resident<typename Declared::Env>(rule.env)} {
-    scene.tick = resident_tick(step);
-    scene.lattice.passages = resident_world().lattice.passages;
-    scene.lattice.first_row = scene.lattice.absent_rows = 0;  // as they are: a strip never resides
+      : params{rule.params}, env{resident<typename Declared::Env>(rule.env)} {
+    params.tick = resident_tick(step);
+    params.lattice.passages = resident_world().lattice.passages;
+    params.lattice.first_row = params.lattice.absent_rows = 0;  // as they are: a strip never resides
     for_each_member(env, [&]<class Member>(Member& member, int32 /*offset*/) {
       if constexpr (__is_base_of(ConstFieldRef, Member)) {
         const auto& field = resident<ResidentField>(member.key_.index);
         member.values_ = field.plane(step);
         if constexpr (is_same<Member, FieldRef>) {
-          member.tray_ = field.tray;
-          member.tray_.remainders = never_lodged(field.tray.remainders);
+          member.accumulator_ = field.accumulator;
+          member.accumulator_.remainders = in_global(field.accumulator.remainders);
           member.next_values_ = field.plane(step, 1);
         }
       }
@@ -97,13 +99,13 @@ struct ResidentArguments {
   }
 
   /// Changes nothing, but tells the compiler what holds for a snug rule.
-  void make_snug() {
-    scene.assume_snug();
-    scene.tick.clock = lodged(scene.tick.clock);
-    scene.agents.words = lodged(scene.agents.words);
+  void specialize_for_fast_path() {
+    params.assume_fast_path();
+    params.tick.clock = in_shared(params.tick.clock);
+    params.agents.words = in_shared(params.agents.words);
     for_each_member(env, [&]<class Member>(Member& member, int32 /*offset*/) {
-      if constexpr (__is_base_of(ConstFieldRef, Member)) member.values_ = lodged(member.values_);
-      if constexpr (is_same<Member, FieldRef>) member.tray_ = lodged(member.tray_);
+      if constexpr (__is_base_of(ConstFieldRef, Member)) member.values_ = in_shared(member.values_);
+      if constexpr (is_same<Member, FieldRef>) member.accumulator_ = in_shared(member.accumulator_);
     });
   }
 };
@@ -112,66 +114,66 @@ template <class Declared>
 struct ResidentAgents {
   static void run(const Stage& stage, int32 step) {
     const auto& rule = resident<ResidentRule>(stage.subject);
-    if (stage.kind == Stage::act_snugly) {
+    if (stage.kind == Stage::act_on_fast_path) {
       if constexpr (!takes) {
-        constexpr Quarters snug{.is_block = true, .is_snug = true};
-        constexpr Quarters snug_torus{.is_block = true, .is_snug = true, .is_torus = true};
-        rule.scene.lattice.edges == Edges::torus ? run_phase<Phase::step, snug_torus>(rule, step)
-                                                 : run_phase<Phase::step, snug>(rule, step);
+        constexpr KernelVariant fast{.is_block = true, .is_fast_path = true};
+        constexpr KernelVariant fast_torus{.is_block = true, .is_fast_path = true, .is_torus = true};
+        rule.params.lattice.edges == Edges::torus ? run_phase<Phase::step, fast_torus>(rule, step)
+                                                  : run_phase<Phase::step, fast>(rule, step);
       }
     } else if (stage.kind == Stage::act) {
       run_phase<Phase::step>(rule, step);
     } else if (stage.kind == Stage::settle) {
       if constexpr (AgentRunner<Declared, Phase::settle>::exists) run_phase<Phase::settle>(rule, step);
     } else if (stage.kind == Stage::serve_takes) {
-      if constexpr (takes) serve_in_block(rule.scene, resident<StockRef>(stage.detail), step);
+      if constexpr (takes) serve_in_block(rule.params, resident<StockRef>(stage.detail), step);
     } else if constexpr (Declared::stigmo_gives_birth) {
-      admit_in_block(rule.scene, resident_tick(step));
+      admit_in_block(rule.params, resident_tick(step));
     }
   }
 
  private:
   static constexpr bool takes = AgentRunner<Declared, Phase::step>::takes;
 
-  template <Phase phase, Quarters quarters = Quarters{.is_block = true}>
+  template <Phase phase, KernelVariant variant = KernelVariant{.is_block = true}>
   static void run_phase(const ResidentRule& rule, int32 step) {
     using Runner = AgentRunner<Declared, phase>;
-    const uint32 slots = rule.scene.census->slots;
+    const uint32 slots = rule.params.counts->slots;
     if (threadIdx.x / 32 * 32 >= slots) return;
-    ResidentArguments<Declared, AgentScene> arguments{rule, step};
-    arguments.scene.bids = never_lodged(arguments.scene.bids);
-    arguments.scene.has_fine_positions = false;  // as it is: such a world takes plain launches
-    if constexpr (quarters.is_snug) arguments.make_snug();
-    if constexpr (quarters.is_torus) {
-      arguments.scene.across.period = arguments.scene.across.length;
-      arguments.scene.down.period = arguments.scene.down.length;
+    ResidentArguments<Declared, AgentKernelParams> arguments{rule, step};
+    arguments.params.bids = in_global(arguments.params.bids);
+    arguments.params.has_fine_positions = false;  // as it is: such a world takes plain launches
+    if constexpr (variant.is_fast_path) arguments.specialize_for_fast_path();
+    if constexpr (variant.is_torus) {
+      arguments.params.across.period = arguments.params.across.length;
+      arguments.params.down.period = arguments.params.down.length;
     }
-    const AgentScene& scene = arguments.scene;
-    const int64 tick = scene.tick.number();
-    Counts counts{};
+    const AgentKernelParams& params = arguments.params;
+    const int64 tick = params.tick.number();
+    ThreadCounters own_counters{};
     const auto env = Runner::with_notes(arguments.env);
     typename Runner::Record next{};
-    if (threadIdx.x < slots) next = Runner::load(scene.agents, threadIdx.x);
+    if (threadIdx.x < slots) next = Runner::load(params.agents, threadIdx.x);
     across_block(slots, [&](uint32 slot) {
       const auto record = next;  // loaded while the last one ran
-      if (slot + blockDim.x < slots) next = Runner::load(scene.agents, slot + blockDim.x);
-      Runner::template run<quarters>(scene, env, tick, slot, record, counts);
+      if (slot + blockDim.x < slots) next = Runner::load(params.agents, slot + blockDim.x);
+      Runner::template run<variant>(params, env, tick, slot, record, own_counters);
     });
-    Runner::add_counts_of_warp(counts, scene.census->counters);
+    Runner::add_counts_of_warp(own_counters, params.counts->counters);
   }
 };
 
 template <class Declared>
 struct ResidentCells {
   static void run(const Stage& stage, int32 step) {
-    const ResidentArguments<Declared, Scene> arguments{resident<ResidentRule>(stage.subject), step};
-    const Scene& scene = arguments.scene;
-    const int64 tick = scene.tick.number();
+    const ResidentArguments<Declared, KernelParams> arguments{resident<ResidentRule>(stage.subject), step};
+    const KernelParams& params = arguments.params;
+    const int64 tick = params.tick.number();
     const Divisor columns = resident_world().columns;
-    across_block(scene.lattice.width * scene.lattice.height, [&](uint32 index) {
+    across_block(params.lattice.width * params.lattice.height, [&](uint32 index) {
       const uint32 y = columns.quotient(index);
       const Cell cell{static_cast<int32>(index - y * columns.value), static_cast<int32>(y)};
-      CellRunner<Declared>::run(scene, arguments.env, tick, cell);
+      CellRunner<Declared>::run(params, arguments.env, tick, cell);
     });
   }
 };
@@ -180,24 +182,24 @@ struct ResidentCells {
 template <class RuleStages>
 struct ResidentRunner {
   static void run_block(const ResidentLaunch& launch) {
-    move_in(launch);
+    load_world(launch);
     const ResidentWorld& world = resident_world();
-    const Place* const visit = &resident<Place>(world.visits) + launch.visit;
+    const Place* const segment = &resident<Place>(world.segments) + launch.segment;
 #pragma unroll 1
     for (int32 step = launch.first_step; step < min(launch.end_step, world.steps); ++step) {
       if (resident_tick(step).is_halted()) break;
 #pragma unroll 1
-      for (Place place = visit[0], end = visit[1]; place < end; place += sizeof(Stage)) {
+      for (Place place = segment[0], end = segment[1]; place < end; place += sizeof(Stage)) {
         run_stage(place, step);
         __syncthreads();
       }
       const int32 in_round = resident_tick(step).offset + 1;
-      if ((in_round == steps_in_round || step + 1 == world.steps) && launch.visit + 1 == launch.visits) {
+      if ((in_round == steps_in_round || step + 1 == world.steps) && launch.segment + 1 == launch.segments) {
         if (threadIdx.x == 0) end_round(0, world.clock, in_round);
         __syncthreads();
       }
     }
-    move_out(launch);
+    store_world(launch);
   }
 
  private:
@@ -207,8 +209,8 @@ struct ResidentRunner {
     const auto& field = resident<ResidentField>(stage.subject);
     if (stage.needs_rule()) {
       RuleStages::run(stage, step);
-    } else if (stage.kind == Stage::add_lodged_deposits) {
-      empty_tray<true>(field, step);
+    } else if (stage.kind == Stage::add_shared_deposits) {
+      flush_accumulator<true>(field, step);
     } else if (stage.kind == Stage::diffuse_freely) {
       diffuse_in_block<8, false, true>(field, step);
     } else {

@@ -1,15 +1,15 @@
 // How a population lies in memory. An agent's slot means nothing: any order gives the same results.
 #pragma once
 
+#include <stigmo/kernels/detail/field/lattice.hpp>
 #include <stigmo/kernels/detail/stages/contests.hpp>
 #include <stigmo/kernels/detail/stages/count_tree.hpp>
-#include <stigmo/kernels/detail/field/lattice.hpp>
 #include <stigmo/kernels/detail/stages/tallies.hpp>
 
 namespace stigmo::detail {
 
-inline constexpr int32 most_counters = 8;
-inline constexpr int32 most_state_words = 32;
+inline constexpr int32 max_counters = 8;
+inline constexpr int32 max_state_words = 32;
 /// With fine positions, two more columns hold what the float32 x and y lack of the true position.
 inline constexpr int32 remainder_columns = 2;
 
@@ -66,12 +66,12 @@ struct AgentColumns {
 };
 
 /// All of a population's state beside its columns.
-struct Census {
+struct PopulationCounts {
   uint32 slots;    ///< in use
   uint32 vacated;  ///< of those, left by the dead
   uint64 born;     ///< in this step, and not yet admitted
   uint64 next_id;
-  int64 counters[most_counters];
+  int64 counters[max_counters];
   uint64 rounded[rounded_kinds];  ///< acts that rounding has spoiled; it decides only whether a run warns
 
   constexpr int64 living() const { return slots - vacated; }
@@ -110,16 +110,16 @@ struct Birth {
 
 /// Where children wait for the end of the step. Priorities are spread evenly, so their leading bits cut each
 /// row into buckets of about one child, and a count of the buckets nearly sorts them.
-struct Nursery {
+struct BirthBuffer {
   AgentColumns children;
   Birth* births;
   uint32* vacancies;  ///< the vacated slots, which children fill first
   uint32* heads;      ///< by bucket: its last child, + 1
   CountTree buckets;
   uint32 buckets_in_row;
-  uint32 room;
+  uint32 capacity;
 
-  void enroll(uint32 child, int32 row, uint64 priority, uint32 order) const {
+  void record(uint32 child, int32 row, uint64 priority, uint32 order) const {
     const auto leading = static_cast<uint32>(priority >> (priority_bits - 32));
     const uint32 bucket = row * buckets_in_row + below(leading, buckets_in_row);
     atomic_add(buckets.entries[bucket], 1);
@@ -139,11 +139,11 @@ struct Nursery {
 };
 
 /// Where a rule runs. Its code is inlined, so this is a constant to the compiler.
-struct Quarters {
+struct KernelVariant {
   bool is_block =
       false;  ///< one that runs a whole world, as in residence.hpp; else a launch of the rule's own
-  /// AgentScene::is_snug holds, and in a block its arrays lodge. Code that knows this is shorter.
-  bool is_snug = false;
+  /// AgentKernelParams::is_fast_path holds, and in a block its arrays lodge. Code that knows this is shorter.
+  bool is_fast_path = false;
   bool is_torus = false;  ///< known to be one, so that nothing lies beyond an edge
 };
 
@@ -163,7 +163,7 @@ struct WorldAxis {
 };
 
 /// What any rule's launch needs.
-struct Scene {
+struct KernelParams {
   Tick tick;
   Lattice lattice;
   WorldAxis across;
@@ -174,15 +174,15 @@ struct Scene {
   int32 rule;         ///< as in a Fault
   uint64 random_key;  ///< from the seed and the population's or cell rule's name
   Rows rows;          ///< on which a cell rule runs
-  float per_width;  ///< 1 ÷ the width, since a division would cost every rule registers
+  float per_width;    ///< 1 ÷ the width, since a division would cost every rule registers
   float per_height;
-  RuleGuard* guard;   ///< null on a GPU
+  RuleGuard* guard;  ///< null on a GPU
 };
 
-struct AgentScene : Scene {
+struct AgentKernelParams : KernelParams {
   AgentColumns agents;
-  Census* census;
-  uint32 most_slots;  ///< the launch covers these, of which the census says how many are in use
+  PopulationCounts* counts;
+  uint32 max_slots;  ///< the launch covers these, of which the census says how many are in use
   float deposit_limit;
   float min_unchecked_deposit;  ///< a smaller one is checked for what rounding does to it
   uint32 min_ignored_remark;
@@ -191,16 +191,16 @@ struct AgentScene : Scene {
   uint64* bids;     ///< by cell; null if no agent of the world may claim
   bool may_claim;
   bool has_fine_positions;
-  Nursery nursery;  ///< zeroed if they may not give birth
+  BirthBuffer birth_buffer;  ///< zeroed if they may not give birth
 
   /// Whether the agents meet no walls and no contests, have no fine positions, and 32 bits can number the
   /// cells.
-  constexpr bool is_snug() const {
+  constexpr bool is_fast_path() const {
     return !lattice.passages && !pending.claims && !bids && !has_fine_positions && laps == 1 &&
            tallied_cells(lattice.pitch, lattice.held_rows().count) >> 32 == 0;
   }
   /// Changes nothing in such a scene, but tells the compiler.
-  constexpr void assume_snug() {
+  constexpr void assume_fast_path() {
     lattice.passages = nullptr;
     pending = {};
     may_claim = false;

@@ -87,9 +87,9 @@ constexpr bool is_well_listed() {
   using Types = typename Members::StigmoTypes;
   static_assert(Types::count > 0 || __is_empty(Struct),
                 "list every member of the rule in state(...), and of its Env in env(...)");
-  static_assert(Types::count <= most_members && sizeof(Struct) <= sizeof(StructImage),
+  static_assert(Types::count <= max_members && sizeof(Struct) <= sizeof(StructImage),
                 "an Env has at most 128 members and 1536 bytes");
-  static_assert(Types::template count_of<MemberType::counter> <= most_counters,
+  static_assert(Types::template count_of<MemberType::counter> <= max_counters,
                 "a rule has at most 8 counters");
   static_assert(__is_trivially_copyable(Struct), "a rule and its Env are plain structs");
   return true;

@@ -5,13 +5,13 @@
 
 namespace stigmo::detail {
 
-inline constexpr int32 most_populations = 16;
-inline constexpr int32 most_cell_rules = 64;
+inline constexpr int32 max_populations = 16;
+inline constexpr int32 max_cell_rules = 64;
 inline constexpr int32 id_bits = 48;
 
 /// The act itself is left undone, so the step goes on, alike on every engine. Of several misdeeds of one
 /// agent, the first in this list is reported. The comments say what a fault's `detail` is.
-enum class Misdeed : uint32 {
+enum class Violation : uint32 {
   undefined_behavior,  ///< an Undefined; only a CPU finds it
   state_not_finite,    ///< the word of the state
   child_not_finite,    ///< the word of the child's state
@@ -47,14 +47,14 @@ struct Fault {
   static constexpr uint32 max_detail = 31;
   static constexpr uint32 code_limit = 512;  ///< above every code
 
-  int32 rule;      ///< a population's index, or most_populations and a cell rule's
+  int32 rule;      ///< a population's index, or max_populations and a cell rule's
   uint64 subject;  ///< an agent's ID or a cell's index
   uint32 code;
 
-  static constexpr uint32 code_of(Misdeed misdeed, uint32 detail = 0) {
-    return static_cast<uint32>(misdeed) << 5 | min(detail, max_detail);
+  static constexpr uint32 code_of(Violation violation, uint32 detail = 0) {
+    return static_cast<uint32>(violation) << 5 | min(detail, max_detail);
   }
-  constexpr Misdeed misdeed() const { return static_cast<Misdeed>(code >> 5); }
+  constexpr Violation violation() const { return static_cast<Violation>(code >> 5); }
   constexpr uint32 detail() const { return code & max_detail; }
 
   /// Never 0, and larger for the fault that is reported.

@@ -29,17 +29,17 @@ inline float wrapped_once(WorldAxis axis, float at) {
 }
 
 /// The point must be within the scene's reach of the grid, or else the result means nothing.
-inline Spot spot_at(const Scene& scene, float x, float y) {
+inline Spot spot_at(const KernelParams& params, float x, float y) {
   // A CPU guesses this right, and need not wait for the answer.
-  if (!STIGMO_ON_GPU && lies_on(scene.across, x) && lies_on(scene.down, y)) [[likely]]
+  if (!STIGMO_ON_GPU && lies_on(params.across, x) && lies_on(params.down, y)) [[likely]]
     return {x, y, true};
   int32 lap = 0;
   STIGMO_ROLLED
   do {
-    x = wrapped_once(scene.across, x);
-    y = wrapped_once(scene.down, y);
-  } while (++lap < scene.laps);
-  return {x, y, lies_on(scene.across, x) && lies_on(scene.down, y)};
+    x = wrapped_once(params.across, x);
+    y = wrapped_once(params.down, y);
+  } while (++lap < params.laps);
+  return {x, y, lies_on(params.across, x) && lies_on(params.down, y)};
 }
 
 /// How many cells lie between two coordinates, the second of which may be beyond a joined end. It counts as
@@ -67,10 +67,10 @@ constexpr int32 neighbor_at(int32 dx, int32 dy) { return dy == 0 ? 2 - 2 * dx : 
 
 /// Whether no wall lies on the way from (x, y) by (dx, dy). A path exactly through a corner passes
 /// where diffusion does: unless both cells beside it are walls.
-inline bool is_path_open(const Scene& scene, float x, float y, float dx, float dy) {
-  const Lattice& lattice = scene.lattice;
+inline bool is_path_open(const KernelParams& params, float x, float y, float dx, float dy) {
+  const Lattice& lattice = params.lattice;
   Cell cell{static_cast<int32>(x), static_cast<int32>(y)};
-  Cell left{cells_between(scene.across, x, x + dx), cells_between(scene.down, y, y + dy)};
+  Cell left{cells_between(params.across, x, x + dx), cells_between(params.down, y, y + dy)};
   const Cell sign{left.x < 0 ? -1 : 1, left.y < 0 ? -1 : 1};
   // How far the path has run along each axis when it next crosses a line of the grid.
   float run_x = sign.x > 0 ? floor(x) + 1 - x : x - floor(x);
@@ -117,8 +117,7 @@ inline float shorter_way(WorldAxis axis, float per_length, float from, float to)
   const float way = to - from;
   if (abs(way) <= axis.length / 2) return way;
   const float other = way < 0 ? way + axis.period : way - axis.period;
-  return abs(other) <= axis.length / 2 ? other
-                                       : fma(-Nearest::to(way, per_length).value, axis.period, way);
+  return abs(other) <= axis.length / 2 ? other : fma(-Nearest::to(way, per_length).value, axis.period, way);
 }
 
 }  // namespace stigmo::detail

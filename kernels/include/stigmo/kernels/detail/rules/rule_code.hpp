@@ -1,13 +1,13 @@
 // A compiled rule with its types forgotten: all that a world knows of it.
 #pragma once
 
-#include <stigmo/kernels/detail/rules/agents.hpp>
 #include <stigmo/kernels/detail/program.hpp>
 #include <stigmo/kernels/detail/resident/description.hpp>
+#include <stigmo/kernels/detail/rules/agents.hpp>
 
 namespace stigmo::detail {
 
-inline constexpr int32 most_members = 128;
+inline constexpr int32 max_members = 128;
 
 /// Room for any rule's Env or state.
 struct alignas(8) StructImage {
@@ -24,18 +24,18 @@ struct StructLayout {
   const char* names;  ///< separated by commas
   int32 count;
   int32 bytes;  ///< 0 for an empty struct
-  Member members[most_members];
+  Member members[max_members];
   StructImage defaults;
 };
 
 /// A launch's arguments. The host passes an image of the Env, and the kernel takes it as its own type.
-template <class AnyScene, class Env = StructImage>
+template <class AnyParams, class Env = StructImage>
 struct RuleLaunch {
-  AnyScene scene;
+  AnyParams params;
   alignas(8) Env env;
 };
-using AgentProgram = Program<RuleLaunch<AgentScene>>;
-using CellProgram = Program<RuleLaunch<Scene>>;
+using AgentProgram = Program<RuleLaunch<AgentKernelParams>>;
+using CellProgram = Program<RuleLaunch<KernelParams>>;
 
 struct RuleCode {
   const char* name;

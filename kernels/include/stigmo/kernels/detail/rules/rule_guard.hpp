@@ -8,7 +8,7 @@ namespace stigmo::detail {
 
 /// Some agents or cells of one launch. An index is a slot, or counts cells along the scene's rows.
 struct RulePiece {
-  const Scene& scene;
+  const KernelParams& params;
   const AgentColumns* agents;  ///< null for a cell rule
   Phase phase;
   const void* launch;

@@ -10,16 +10,16 @@ namespace stigmo::detail {
 template <class Declared, class Entries, Phase phase>
 constexpr AgentProgram agent_program(const GpuCode& code) {
   using Runner = AgentRunner<Declared, phase>;
-  using Launch = RuleLaunch<AgentScene>;
+  using Launch = RuleLaunch<AgentKernelParams>;
   if constexpr (Runner::exists) {
     constexpr auto plan_gpu = [](const Launch& launch, const GpuLimits& /*limits*/) {
-      const auto blocks = static_cast<uint32>(divide_up(launch.scene.most_slots, rule_block_threads));
-      const bool is_snug = Runner::may_be_snug && launch.scene.is_snug();
-      return GpuLaunch{is_snug ? Entries::snug : Entries::names[static_cast<int32>(phase)], blocks,
+      const auto blocks = static_cast<uint32>(divide_up(launch.params.max_slots, rule_block_threads));
+      const bool is_fast_path = Runner::has_fast_path && launch.params.is_fast_path();
+      return GpuLaunch{is_fast_path ? Entries::fast : Entries::names[static_cast<int32>(phase)], blocks,
                        rule_block_threads};
     };
     constexpr auto plan_cpu = [](const Launch& launch, int32 threads) {
-      return min<int64>(divide_up(launch.scene.most_slots, 1024), 8 * threads);
+      return min<int64>(divide_up(launch.params.max_slots, 1024), 8 * threads);
     };
     return make_program<Launch, plan_gpu, plan_cpu, Runner::run_part>(
         Entries::names[static_cast<int32>(phase)], code);
@@ -57,15 +57,15 @@ constexpr RuleCode agent_code(const char* name, const GpuCode& code) {
 
 template <class Declared, class Entries>
 constexpr RuleCode cell_code(const char* name, const GpuCode& code) {
-  using Launch = RuleLaunch<Scene>;
+  using Launch = RuleLaunch<KernelParams>;
   constexpr auto plan_gpu = [](const Launch& launch, const GpuLimits& /*limits*/) {
-    const int64 cells = int64{launch.scene.lattice.width} * launch.scene.rows.count;
+    const int64 cells = int64{launch.params.lattice.width} * launch.params.rows.count;
     return GpuLaunch{Entries::names[0], static_cast<uint32>(divide_up(cells, rule_block_threads)),
                      rule_block_threads};
   };
   constexpr auto plan_cpu = [](const Launch& launch, int32 threads) {
-    const int32 rows = launch.scene.rows.count;
-    return min<int64>(divide_up(int64{launch.scene.lattice.width} * rows, 8192), min(rows, 8 * threads));
+    const int32 rows = launch.params.rows.count;
+    return min<int64>(divide_up(int64{launch.params.lattice.width} * rows, 8192), min(rows, 8 * threads));
   };
   RuleCode rule = described<Declared, Entries>(name, code);
   rule.cell_step =

@@ -23,14 +23,14 @@ struct AgentRunner {
   static constexpr int32 counters = EnvTypes::template count_of<MemberType::counter>;
   static constexpr bool takes = EnvTypes::template count_of<MemberType::stock> > 0;
   static constexpr bool contests = Declared::stigmo_may_claim || takes;
-  static constexpr bool may_be_snug = phase == Phase::step && !takes;
+  static constexpr bool has_fast_path = phase == Phase::step && !takes;
   static constexpr bool has_start = requires { &Rule::start; };
   static constexpr bool has_settle = requires { &Rule::settle; };
   static constexpr bool exists = phase == Phase::step || (phase == Phase::start ? has_start : has_settle);
 
   static_assert(contests == has_settle,
                 "a rule has a settle function if, and only if, it has a StockRef or claims()");
-  static_assert(Words<Rule>::count <= most_state_words, "an agent's state has at most 128 bytes");
+  static_assert(Words<Rule>::count <= max_state_words, "an agent's state has at most 128 bytes");
   static_assert(StateTypes::template count_of<MemberType::real, MemberType::integer, MemberType::flag> ==
                     StateTypes::count,
                 "fields and counters belong in the rule's Env");
@@ -54,41 +54,42 @@ struct AgentRunner {
     typename Declared::EnvMembers members{env};
     for_each_member(members, [&]<class Member>(Member& member, int32 /*offset*/) {
       if constexpr (is_same<Member, FieldRef> && phase != Phase::start)
-        member.tray_.usual = member.tray_.note->usual;
+        member.accumulator_.usual = member.accumulator_.note->usual;
     });
     return members;
   }
 
-  template <Quarters quarters = Quarters{}>
-  static void run(const AgentScene& scene, const Env& env, int64 tick, uint32 slot, const Record& old,
-                  Counts& counts) {
+  template <KernelVariant variant = KernelVariant{}>
+  static void run(const AgentKernelParams& params, const Env& env, int64 tick, uint32 slot, const Record& old,
+                  ThreadCounters& own_counters) {
     if (old.x == Columns::vacant) return;
     Rule agent;
     copy_bytes(agent, old.state, sizeof agent);
-    Self me{scene, traits(), tick, slot, float_of(old.x), float_of(old.y), counts};
-    me.quarters_ = quarters;
+    Self me{params, traits(), tick, slot, float_of(old.x), float_of(old.y), own_counters};
+    me.variant_ = variant;
     if constexpr (phase == Phase::start) {
       agent.start(static_cast<const Self&>(me), env);
     } else if constexpr (phase == Phase::step) {
       agent.step(me, env);
-      if (scene.bids) me.stand_ground();
-      if (contests && scene.pending.claims) me.pause();
+      if (params.bids) me.stand_ground();
+      if (contests && params.pending.claims) me.pause();
     } else {
       me.resume();
       agent.settle(me, env);
     }
     const Words<Rule> state = me.words_of(agent);
     if (me.is_dead_ && !me.is_at_fault()) {  // one that is at fault stays, so that the error can show it
-      vacate(scene, slot);
+      vacate(params, slot);
     } else {
       me.for_each_float(state, [&](float value, uint32 /*word*/) { me.expect_finite(value); });
-      store(scene.agents, slot, old, me, state);
+      store(params.agents, slot, old, me, state);
     }
-    if (!me.has_worse_than(scene.min_ignored_remark)) [[likely]]
+    if (!me.has_worse_than(params.min_ignored_remark)) [[likely]]
       return;
     if (!me.is_at_fault()) return me.count_rounding();
-    me.for_each_float(
-        state, [&](float value, uint32 word) { me.require_finite(value, Misdeed::state_not_finite, word); });
+    me.for_each_float(state, [&](float value, uint32 word) {
+      me.require_finite(value, Violation::state_not_finite, word);
+    });
     me.report_fault();
   }
 
@@ -96,28 +97,28 @@ struct AgentRunner {
   /// A thread an agent, which moves 8 bytes and its state in, and what it changes out. Sorting keeps a
   /// block's agents close on the grid, so that they share cache lines. Blocks go up the grid, against the way
   /// of the passes before and after them, so each kernel begins with what the last has left in the L2 cache.
-  template <bool is_snug = false>
-  static void run_block(const RuleLaunch<AgentScene, Env>& launch) {
-    if constexpr (exists && (may_be_snug || !is_snug)) {
-      AgentScene scene = launch.scene;
-      if (is_snug) scene.assume_snug();
+  template <bool is_fast_path = false>
+  static void run_block(const RuleLaunch<AgentKernelParams, Env>& launch) {
+    if constexpr (exists && (has_fast_path || !is_fast_path)) {
+      AgentKernelParams params = launch.params;
+      if (is_fast_path) params.assume_fast_path();
       const uint32 slot = (gridDim.x - 1 - blockIdx.x) * rule_block_threads + threadIdx.x;
-      const uint32 slots = scene.census->slots;
-      const int64 tick = scene.tick.number();
-      const bool is_halted = phase != Phase::start && scene.tick.is_halted();
-      const Record record = slot < scene.most_slots ? load(scene.agents, slot) : Record{};
+      const uint32 slots = params.counts->slots;
+      const int64 tick = params.tick.number();
+      const bool is_halted = phase != Phase::start && params.tick.is_halted();
+      const Record record = slot < params.max_slots ? load(params.agents, slot) : Record{};
       const Env env = with_notes(launch.env);
       __syncwarp();  // keeps all these loads under way at once, and not some behind a test of others
-      Counts counts{};
+      ThreadCounters own_counters{};
       if (slot < slots && !is_halted)
-        run<Quarters{.is_snug = is_snug}>(scene, env, tick, slot, record, counts);
-      if constexpr (counters > 0) add_counts_of_block(counts, *scene.census);
+        run<KernelVariant{.is_fast_path = is_fast_path}>(params, env, tick, slot, record, own_counters);
+      if constexpr (counters > 0) add_counts_of_block(own_counters, *params.counts);
     }
   }
 
-  static void add_counts_of_warp(const Counts& counts, int64* totals) {
+  static void add_counts_of_warp(const ThreadCounters& own_counters, int64* totals) {
     for (int32 k = 0; k < counters; ++k) {
-      auto sum = static_cast<long long>(counts.values[k]);
+      auto sum = static_cast<long long>(own_counters.values[k]);
       if (!__any_sync(~0U, sum != 0)) continue;
       for (int32 lanes = 16; lanes > 0; lanes /= 2) sum += __shfl_down_sync(~0U, sum, lanes);
       if (threadIdx.x % 32 == 0) atomic_add(totals[k], sum);
@@ -125,37 +126,37 @@ struct AgentRunner {
   }
 
   /// An atomic a warp, all to one address, would take longer than most rules.
-  static void add_counts_of_block(const Counts& counts, Census& census) {
-    __shared__ int64 totals[most_counters];
+  static void add_counts_of_block(const ThreadCounters& own_counters, PopulationCounts& counts) {
+    __shared__ int64 totals[max_counters];
     const uint32 k = threadIdx.x;
     if (k < counters) totals[k] = 0;
     __syncthreads();
-    add_counts_of_warp(counts, totals);
+    add_counts_of_warp(own_counters, totals);
     __syncthreads();
-    if (k < counters && totals[k] != 0) atomic_add(census.counters[k], totals[k]);
+    if (k < counters && totals[k] != 0) atomic_add(counts.counters[k], totals[k]);
   }
 #else
-  static void run_part(const RuleLaunch<AgentScene>& launch, int64 part, int64 parts) {
-    const AgentScene& scene = launch.scene;
-    const int64 slots = scene.census->slots;
-    scene.guard->run(
-        {scene, &scene.agents, phase, &launch, run_slots, slots * part / parts, slots * (part + 1) / parts});
+  static void run_part(const RuleLaunch<AgentKernelParams>& launch, int64 part, int64 parts) {
+    const AgentKernelParams& params = launch.params;
+    const int64 slots = params.counts->slots;
+    params.guard->run({params, &params.agents, phase, &launch, run_slots, slots * part / parts,
+                       slots * (part + 1) / parts});
   }
 
   static void run_slots(const void* arguments, int64 first, int64 end, volatile int64& progress) {
-    const auto& launch = *static_cast<const RuleLaunch<AgentScene>*>(arguments);
+    const auto& launch = *static_cast<const RuleLaunch<AgentKernelParams>*>(arguments);
     run_natively([&launch, first, end, &progress] {
-      const AgentScene scene = launch.scene;  // local copies, which no store can alias
+      const AgentKernelParams params = launch.params;  // local copies, which no store can alias
       Env given;
       copy_bytes(given, launch.env, sizeof given);
       const Env env = with_notes(given);
-      const int64 tick = scene.tick.number();
-      Counts counts{};
+      const int64 tick = params.tick.number();
+      ThreadCounters own_counters{};
       for (auto slot = static_cast<uint32>(first), last = static_cast<uint32>(end); slot < last; ++slot) {
         mark_progress(progress, slot);
-        run(scene, env, tick, slot, load(scene.agents, slot), counts);
+        run(params, env, tick, slot, load(params.agents, slot), own_counters);
       }
-      for (int32 k = 0; k < counters; ++k) atomic_add(scene.census->counters[k], counts.values[k]);
+      for (int32 k = 0; k < counters; ++k) atomic_add(params.counts->counters[k], own_counters.values[k]);
     });
   }
 #endif
@@ -180,7 +181,7 @@ struct AgentRunner {
   static void store(const Columns& agents, uint32 slot, const Record& old, const Self& me,
                     const Words<Rule>& state) {
     const auto update = [&](int32 column, uint32 before, uint32 after) {
-      if ((me.quarters_.is_block && me.quarters_.is_snug) || !is_always_true(before == after))
+      if ((me.variant_.is_block && me.variant_.is_fast_path) || !is_always_true(before == after))
         agents.at(column, slot) = after;
     };
     update(Columns::x, old.x, bits_of(me.x()));
@@ -198,10 +199,10 @@ struct AgentRunner {
 #endif
   }
 
-  static void vacate(const AgentScene& scene, uint32 slot) {
-    scene.agents.at(Columns::x, slot) = Columns::vacant;
-    const uint32 earlier = atomic_add(scene.census->vacated, 1);
-    if (Declared::stigmo_gives_birth) scene.nursery.vacancies[earlier] = slot;
+  static void vacate(const AgentKernelParams& params, uint32 slot) {
+    params.agents.at(Columns::x, slot) = Columns::vacant;
+    const uint32 earlier = atomic_add(params.counts->vacated, 1);
+    if (Declared::stigmo_gives_birth) params.birth_buffer.vacancies[earlier] = slot;
   }
 };
 
@@ -215,51 +216,51 @@ struct CellRunner {
           Declared::EnvMembers::StigmoTypes::template count_of<MemberType::stock, MemberType::counter> == 0,
       "a cell rule has no state, stocks, counters, claims or births");
 
-  static void run(const Scene& scene, const Env& env, int64 tick, Cell cell) {
-    CellSelf here{scene, tick, cell};
+  static void run(const KernelParams& params, const Env& env, int64 tick, Cell cell) {
+    CellSelf here{params, tick, cell};
     typename Declared::EnvMembers members{env};
     for_each_member(members, [&]<class Member>(Member& member, int32 /*offset*/) {
       if constexpr (is_same<Member, FieldRef>) member.next_values_[here.offset_of(cell)] = here.sense(member);
     });
-    if (!scene.lattice.is_wall(cell)) Rule{}.step(here, env);
+    if (!params.lattice.is_wall(cell)) Rule{}.step(here, env);
     if (here.is_at_fault()) [[unlikely]]
       here.report_fault();
   }
 
 #if STIGMO_ON_GPU
   /// A thread a cell, along the rows. A cell moves 4 bytes for each field read and 4 for each one set.
-  static void run_block(const RuleLaunch<Scene, Env>& launch) {
-    const Scene& scene = launch.scene;
+  static void run_block(const RuleLaunch<KernelParams, Env>& launch) {
+    const KernelParams& params = launch.params;
     int64 x = int64{blockIdx.x} * rule_block_threads + threadIdx.x;
-    const int64 y = split_index(x, scene.lattice.width);
-    if (y >= scene.rows.count || scene.tick.is_halted()) return;
-    run(scene, launch.env, scene.tick.number(),
-        {static_cast<int32>(x), scene.rows.at(static_cast<int32>(y), scene.lattice.height)});
+    const int64 y = split_index(x, params.lattice.width);
+    if (y >= params.rows.count || params.tick.is_halted()) return;
+    run(params, launch.env, params.tick.number(),
+        {static_cast<int32>(x), params.rows.at(static_cast<int32>(y), params.lattice.height)});
   }
 #else
-  static void run_part(const RuleLaunch<Scene>& launch, int64 part, int64 parts) {
-    const Scene& scene = launch.scene;
+  static void run_part(const RuleLaunch<KernelParams>& launch, int64 part, int64 parts) {
+    const KernelParams& params = launch.params;
     const auto first_cell = [&](int64 of_part) {
-      return scene.rows.count * of_part / parts * scene.lattice.width;
+      return params.rows.count * of_part / parts * params.lattice.width;
     };
-    scene.guard->run(
-        {scene, nullptr, Phase::step, &launch, run_cells, first_cell(part), first_cell(part + 1)});
+    params.guard->run(
+        {params, nullptr, Phase::step, &launch, run_cells, first_cell(part), first_cell(part + 1)});
   }
 
   static void run_cells(const void* arguments, int64 first, int64 end, volatile int64& progress) {
-    const auto& launch = *static_cast<const RuleLaunch<Scene>*>(arguments);
+    const auto& launch = *static_cast<const RuleLaunch<KernelParams>*>(arguments);
     run_natively([&launch, first, end, &progress] {
-      const Scene scene = launch.scene;
+      const KernelParams params = launch.params;
       Env env;
       copy_bytes(env, launch.env, sizeof env);
-      const int64 tick = scene.tick.number();
-      const int64 width = scene.lattice.width;
+      const int64 tick = params.tick.number();
+      const int64 width = params.lattice.width;
       for (int64 row = first / width; row * width < end; ++row) {
-        const int32 y = scene.rows.at(static_cast<int32>(row), scene.lattice.height);
+        const int32 y = params.rows.at(static_cast<int32>(row), params.lattice.height);
         const auto last = static_cast<int32>(min(end - row * width, width));
         for (auto x = static_cast<int32>(max<int64>(first - row * width, 0)); x < last; ++x) {
           mark_progress(progress, row * width + x);
-          run(scene, env, tick, {x, y});
+          run(params, env, tick, {x, y});
         }
       }
     });

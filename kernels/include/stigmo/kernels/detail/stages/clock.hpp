@@ -12,7 +12,7 @@ namespace stigmo::detail {
 inline constexpr int32 steps_in_round = 32;
 
 /// What `halted` is when a split world pauses to make room. A stop or a fault makes it 1.
-inline constexpr uint32 halted_for_room = 2;
+inline constexpr uint32 halted_for_capacity = 2;
 
 /// What rules do that rounding can spoil without any error, so that a run warns of it.
 enum Rounded : int32 { rounded_moves, rounded_deposits, rounded_kinds };

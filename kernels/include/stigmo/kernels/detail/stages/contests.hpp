@@ -1,8 +1,8 @@
 // Claims and takes, settled in an order that depends on the seed, the step and who asks, and on nothing else.
 #pragma once
 
-#include <stigmo/kernels/detail/stages/clock.hpp>
 #include <stigmo/kernels/detail/random.hpp>
+#include <stigmo/kernels/detail/stages/clock.hpp>
 #include <stigmo/kernels/field_ref.hpp>
 
 namespace stigmo::detail {

@@ -50,20 +50,21 @@ struct DepositNote {
 };
 
 /// `lane` is one of the word's four cells.
-inline void add_to_remainder(const DepositTray& tray, uint64 word, uint32 lane, uint64 units) {
-  store_racing(tray.marks[word / patch_side], uint8{1});
-  atomic_add(tray.remainders[4 * word + lane], static_cast<int64>(units));
+inline void add_to_remainder(const DepositAccumulator& accumulator, uint64 word, uint32 lane, uint64 units) {
+  store_racing(accumulator.marks[word / patch_side], uint8{1});
+  atomic_add(accumulator.remainders[4 * word + lane], static_cast<int64>(units));
 }
 
 /// After a tally has carried into its word: makes each cell's remainder up for what its tally lost or gained
 /// by that.
-inline void make_up_for_carry(const DepositTray& tray, uint64 word, uint32 before, uint32 added) {
-  const auto usual = static_cast<uint64>(to_units(tray.usual));
+inline void make_up_for_carry(const DepositAccumulator& accumulator, uint64 word, uint32 before,
+                              uint32 added) {
+  const auto usual = static_cast<uint64>(to_units(accumulator.usual));
   STIGMO_ROLLED
   for (uint32 lane = 0; lane < 4; ++lane) {
     const uint64 lost =
         uint64{tally_in(before, lane)} + tally_in(added, lane) - tally_in(before + added, lane);
-    if (lost != 0) add_to_remainder(tray, word, lane, lost * usual);
+    if (lost != 0) add_to_remainder(accumulator, word, lane, lost * usual);
   }
 }
 
@@ -77,42 +78,44 @@ enum class Pooling {
 
 /// A sample becomes the usual amount of the next step. `on_unusual()` is called for any other amount but 0.
 template <class OnUnusual>
-void gather_deposit(const DepositTray& tray, uint64 word, uint32 x, float amount, bool is_sample,
-                    Pooling pooling, const OnUnusual& on_unusual) {
+void gather_deposit(const DepositAccumulator& accumulator, uint64 word, uint32 x, float amount,
+                    bool is_sample, Pooling pooling, const OnUnusual& on_unusual) {
   if (is_sample) [[unlikely]]
-    store_racing(tray.note->sampled, bits_of(amount));
-  if (amount != tray.usual) {
+    store_racing(accumulator.note->sampled, bits_of(amount));
+  if (amount != accumulator.usual) {
     if (amount == 0) return;
-    add_to_remainder(tray, word, x % 4, to_units(amount));
+    add_to_remainder(accumulator, word, x % 4, to_units(amount));
     return on_unusual();
   }
   uint32 added = 1U << 8 * x % 32;
   if (pooling != Pooling::none) {
-    const Peers peers = pooling == Pooling::by_word ? Peers{static_cast<uint32>(word)}
-                                                    : Peers{reinterpret_cast<uint64>(tray.tallies + word)};
-    added = peers.count_in_bytes(x % 4);
-    if (peers.earlier() != 0) return;
+    const MatchingLanes matching = pooling == Pooling::by_word
+                                       ? MatchingLanes{static_cast<uint32>(word)}
+                                       : MatchingLanes{reinterpret_cast<uint64>(accumulator.tallies + word)};
+    added = matching.count_in_bytes(x % 4);
+    if (matching.earlier() != 0) return;
   }
-  const uint32 before = atomic_add(tray.tallies[word], added);
+  const uint32 before = atomic_add(accumulator.tallies[word], added);
   // No byte gains as much as 128, so only a carry makes its top bit fall.
   if ((before & ~(before + added) & 0x80808080) != 0) [[unlikely]]
-    make_up_for_carry(tray, word, before, added);
+    make_up_for_carry(accumulator, word, before, added);
 }
 
 /// Adds what has gathered under one patch to its cells, the first of which is `corner`, and empties it. Cells
 /// without deposits are not touched, so a patch may hang over the last row.
-inline void empty_patch(const DepositTray& tray, uint64 patch, float* corner, int64 pitch) {
-  const bool is_marked = tray.marks[patch] != 0;
-  if (is_marked) tray.marks[patch] = 0;
-  const auto usual = static_cast<uint64>(to_units(tray.note->usual));
+inline void flush_patch(const DepositAccumulator& accumulator, uint64 patch, float* corner, int64 pitch) {
+  const bool is_marked = accumulator.marks[patch] != 0;
+  if (is_marked) accumulator.marks[patch] = 0;
+  const auto usual = static_cast<uint64>(to_units(accumulator.note->usual));
   for (uint64 word = patch_side * patch; word < patch_side * (patch + 1); ++word, corner += pitch) {
-    const uint32 tallies = tray.tallies[word];
+    const uint32 tallies = accumulator.tallies[word];
     if (tallies == 0 && !is_marked) continue;
-    tray.tallies[word] = 0;
+    accumulator.tallies[word] = 0;
     int64 remainders[4] = {};  // all loaded before the first is waited for
-    for (uint32 lane = 0; lane < 4 && is_marked; ++lane) remainders[lane] = tray.remainders[4 * word + lane];
+    for (uint32 lane = 0; lane < 4 && is_marked; ++lane)
+      remainders[lane] = accumulator.remainders[4 * word + lane];
     for (uint32 lane = 0; lane < 4; ++lane) {
-      if (remainders[lane] != 0) tray.remainders[4 * word + lane] = 0;
+      if (remainders[lane] != 0) accumulator.remainders[4 * word + lane] = 0;
       const auto sum = static_cast<int64>(tally_in(tallies, lane) * usual + remainders[lane]);
       if (sum != 0) corner[lane] += from_units(sum);
     }

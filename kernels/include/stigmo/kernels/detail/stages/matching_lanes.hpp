@@ -7,10 +7,10 @@ namespace stigmo::detail {
 /// The threads that come here together with the same key, so that the first can make one atomic for them all:
 /// some lanes of a warp, or on a CPU the caller alone. No result may depend on who is among them.
 #if STIGMO_ON_GPU
-class Peers {
+class MatchingLanes {
  public:
   template <class Key>
-  explicit Peers(Key key) : active_{__activemask()}, lanes_{__match_any_sync(active_, key)} {}
+  explicit MatchingLanes(Key key) : active_{__activemask()}, lanes_{__match_any_sync(active_, key)} {}
 
   uint32 count() const { return __popc(lanes_); }
   /// A word whose every byte counts those who name it. All who came together must ask.
@@ -28,8 +28,8 @@ class Peers {
   uint32 lanes_;
 };
 #else
-struct Peers {
-  explicit Peers(uint64 /*key*/) {}
+struct MatchingLanes {
+  explicit MatchingLanes(uint64 /*key*/) {}
 
   uint32 count() const { return 1; }
   uint32 count_in_bytes(uint32 byte) const { return 1U << 8 * byte; }

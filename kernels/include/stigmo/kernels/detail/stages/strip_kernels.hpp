@@ -9,13 +9,13 @@ namespace stigmo::detail {
 // Agents.
 
 /// Copies of some of a population's agents.
-struct Letter {
+struct MigrationBuffer {
   uint32* count;  ///< of all who should be in it, which may be more than `agents.stride`
   AgentColumns agents;
   uint32* slots;  ///< where the sender keeps each; may be null
 
   /// The like letter that lies so many words further.
-  Letter shifted(int64 words) const {
+  MigrationBuffer shifted(int64 words) const {
     return {count + words,
             {agents.words + words, agents.stride, agents.count, agents.has_wide_ids},
             slots + words};
@@ -25,12 +25,12 @@ struct Letter {
 /// Columns are padded to a multiple of this.
 inline constexpr int64 slots_in_scan = 8;
 
-struct Crowd {
+struct AgentView {
   AgentColumns agents;
-  Census* census;
+  PopulationCounts* counts;
 
   void add(const AgentColumns& source, uint32 slot) const {
-    agents.copy(atomic_add(census->slots, 1), source, slot);
+    agents.copy(atomic_add(counts->slots, 1), source, slot);
   }
 };
 
@@ -43,8 +43,8 @@ struct SortedSlots {
 };
 
 /// Copies each agent of `slots_in_scan` slots to the letter, unless it is in the `core` rows.
-inline void post_group(int64 group, const Crowd& crowd, Rows core, const Letter& letter) {
-  const auto& [agents, census] = crowd;
+inline void pack_group(int64 group, const AgentView& view, Rows core, const MigrationBuffer& buffer) {
+  const auto& [agents, counts] = view;
   struct alignas(16) Heights {
     uint32 bits[slots_in_scan];
   };
@@ -55,57 +55,56 @@ inline void post_group(int64 group, const Crowd& crowd, Rows core, const Letter&
     const float y = float_of(heights.bits[k]);
     if (y < static_cast<float>(core.first) || y >= static_cast<float>(core.end())) outside |= 1U << k;
   }
-  for (uint32 slot = first; outside != 0 && slot < census->slots; ++slot, outside >>= 1) {
+  for (uint32 slot = first; outside != 0 && slot < counts->slots; ++slot, outside >>= 1) {
     if ((outside & 1) == 0 || agents.is_vacant(slot)) continue;
-    const uint32 place = atomic_add(*letter.count, 1);
-    if (place >= letter.agents.stride) continue;
-    letter.agents.copy(place, agents, slot);
-    if (letter.slots) letter.slots[place] = slot;
+    const uint32 place = atomic_add(*buffer.count, 1);
+    if (place >= buffer.agents.stride) continue;
+    buffer.agents.copy(place, agents, slot);
+    if (buffer.slots) buffer.slots[place] = slot;
   }
 }
 
 /// Thread i of `threads` posts every threads-th group, but for those `inland`, which are known to be in the
 /// core. Most agents that it looks at move 4 bytes.
-inline void post_agents(int64 thread, int64 threads, const Crowd& crowd, const SortedSlots& inland, Rows core,
-                        const Letter& letter) {
+inline void pack_migrants(int64 thread, int64 threads, const AgentView& view, const SortedSlots& interior,
+                          Rows core, const MigrationBuffer& buffer) {
   int64 gap = 0;
   int64 skipped = 0;
-  if (inland.rows != 0) {
-    gap = divide_up(inland.bins.before(inland.first_bin), slots_in_scan);
-    skipped = max<int64>(inland.bins.before(inland.end_bin) / slots_in_scan - gap, 0);
+  if (interior.rows != 0) {
+    gap = divide_up(interior.bins.before(interior.first_bin), slots_in_scan);
+    skipped = max<int64>(interior.bins.before(interior.end_bin) / slots_in_scan - gap, 0);
   }
-  const int64 groups = divide_up(crowd.census->slots, slots_in_scan) - skipped;
+  const int64 groups = divide_up(view.counts->slots, slots_in_scan) - skipped;
   for (int64 index = thread; index < groups; index += threads)
-    post_group(index < gap ? index : index + skipped, crowd, core, letter);
+    pack_group(index < gap ? index : index + skipped, view, core, buffer);
 }
-STIGMO_KERNEL(post_agents);
+STIGMO_KERNEL(pack_migrants);
 
 /// A strip is crowded unless each population's letter holds all, and it uses no more than its `slots`.
-inline void check_room(int64 /*once*/, const Letter& letter, const Census* census, int64 slots, bool is_first,
-                       uint32* is_crowded) {
-  if (is_first) *is_crowded = 0;
-  if (*letter.count > letter.agents.stride || census->slots > slots) *is_crowded = 1;
+inline void check_capacity(int64 /*once*/, const MigrationBuffer& buffer, const PopulationCounts* counts,
+                           int64 slots, bool is_first, uint32* is_full) {
+  if (is_first) *is_full = 0;
+  if (*buffer.count > buffer.agents.stride || counts->slots > slots) *is_full = 1;
 }
-STIGMO_KERNEL(check_room);
+STIGMO_KERNEL(check_capacity);
 
 /// If any strip is crowded, halts the clock after this step, so that the host can make room.
-inline void halt_if_crowded(int64 /*once*/, Tick tick, const uint32* own, const uint32* others,
-                            int32 strips) {
-  uint32 is_crowded = *own;
-  for (int32 strip = 0; strip < strips; ++strip) is_crowded |= others[strip];
-  if (is_crowded == 0 || tick.is_halted()) return;
+inline void halt_if_full(int64 /*once*/, Tick tick, const uint32* own, const uint32* others, int32 strips) {
+  uint32 is_full = *own;
+  for (int32 strip = 0; strip < strips; ++strip) is_full |= others[strip];
+  if (is_full == 0 || tick.is_halted()) return;
   if (tick.clock->fault == 0) tick.clock->steps = tick.number() + 1;
-  tick.clock->halt(halted_for_room);
+  tick.clock->halt(halted_for_capacity);
 }
-STIGMO_KERNEL(halt_if_crowded);
+STIGMO_KERNEL(halt_if_full);
 
-struct Delivery {
-  Letter sent;
-  Letter received;  ///< the first
-  int64 letter_words;
-  Crowd own;
+struct Unpacking {
+  MigrationBuffer sent;
+  MigrationBuffer received;  ///< the first
+  int64 buffer_words;
+  AgentView own;
   uint32* vacancies;  ///< null without births
-  Crowd ghosts;
+  AgentView ghosts;
   Rows own_rows;
   Rows ghost_rows;  ///< with the own rows among them
   int32 height;
@@ -114,24 +113,24 @@ struct Delivery {
 /// By place in a letter, and by letter, of which 0 is the one that this strip sent. An agent belongs to the
 /// strip in whose rows it stands, and is a ghost in those nearby. Nothing is delivered if `halted` says that
 /// the next step is skipped, so an agent at fault stays with the strip that reports it.
-inline void deliver_agents(Index2 at, const uint32* halted, const Delivery& delivery) {
+inline void unpack_migrants(Index2 at, const uint32* halted, const Unpacking& unpacking) {
   const bool was_own = at.y == 0;
-  const Letter letter =
-      was_own ? delivery.sent : delivery.received.shifted((at.y - 1) * delivery.letter_words);
-  if ((halted && *halted != 0) || at.x >= *letter.count) return;
+  const MigrationBuffer buffer =
+      was_own ? unpacking.sent : unpacking.received.shifted((at.y - 1) * unpacking.buffer_words);
+  if ((halted && *halted != 0) || at.x >= *buffer.count) return;
   const auto place = static_cast<uint32>(at.x);
-  const int32 row = letter.agents.cell(place).y;
-  if (delivery.own_rows.contain(row, delivery.height)) {
-    if (!was_own) delivery.own.add(letter.agents, place);
+  const int32 row = buffer.agents.cell(place).y;
+  if (unpacking.own_rows.contain(row, unpacking.height)) {
+    if (!was_own) unpacking.own.add(buffer.agents, place);
     return;
   }
-  if (delivery.ghost_rows.contain(row, delivery.height)) delivery.ghosts.add(letter.agents, place);
+  if (unpacking.ghost_rows.contain(row, unpacking.height)) unpacking.ghosts.add(buffer.agents, place);
   if (!was_own) return;
-  delivery.own.agents.at(AgentColumns::x, letter.slots[place]) = AgentColumns::vacant;
-  const uint32 earlier = atomic_add(delivery.own.census->vacated, 1);
-  if (delivery.vacancies) delivery.vacancies[earlier] = letter.slots[place];
+  unpacking.own.agents.at(AgentColumns::x, buffer.slots[place]) = AgentColumns::vacant;
+  const uint32 earlier = atomic_add(unpacking.own.counts->vacated, 1);
+  if (unpacking.vacancies) unpacking.vacancies[earlier] = buffer.slots[place];
 }
-STIGMO_KERNEL(deliver_agents);
+STIGMO_KERNEL(unpack_migrants);
 
 // Sums.
 
@@ -156,25 +155,25 @@ inline void add_shares(int64 word, const Shares& shares, uint64* sums) {
 STIGMO_KERNEL(add_shares);
 
 /// The censuses of one population when a step's children have been born.
-struct Censuses {
-  Census* all;            ///< summed over the strips
-  const Census* earlier;  ///< summed over the strips before this one
-  Census* own;
+struct StripCounts {
+  PopulationCounts* all;            ///< summed over the strips
+  const PopulationCounts* earlier;  ///< summed over the strips before this one
+  PopulationCounts* own;
 };
 
 /// Children are numbered by their parents' rows, so a strip's come after those of the strips before it.
 /// Leaves the ID that follows all of them in `all`. A brood that the population has `room` for, but that
-/// does not fit this strip's `slots`, is lost, and `lost_brood` keeps the size of the largest.
-inline void skip_earlier_children(int64 /*once*/, Tick tick, int32 population, const Censuses& censuses,
-                                  uint64 room, uint64 slots, uint32* lost_brood) {
-  const auto [all, earlier, own] = censuses;
+/// does not fit this strip's `slots`, is lost, and `lost_births` keeps the size of the largest.
+inline void skip_earlier_children(int64 /*once*/, Tick tick, int32 population, const StripCounts& counts,
+                                  uint64 room, uint64 slots, uint32* lost_births) {
+  const auto [all, earlier, own] = counts;
   all->next_id = own->next_id + all->born;
   if (tick.is_halted()) return;
   own->next_id += earlier->born;
   if (all->living() + all->born > room || all->next_id > uint64{1} << id_bits) {
-    tick.report({population, 0, Fault::code_of(Misdeed::no_room)});
+    tick.report({population, 0, Fault::code_of(Violation::no_room)});
   } else if (own->living() + own->born > slots) {
-    *lost_brood = max(*lost_brood, static_cast<uint32>(own->born));
+    *lost_births = max(*lost_births, static_cast<uint32>(own->born));
   } else {
     return;
   }

@@ -23,16 +23,16 @@ STIGMO_KERNEL(total_listed_fields);
 
 struct ListedAgents {
   AgentColumns columns;
-  const Census* source;
+  const PopulationCounts* source;
   StateMasks masks;
-  Census census;
+  PopulationCounts counts;
   uint64 digest;
 };
 
 inline void total_listed_agents(Index2 at, int64 threads, ListedAgents* list) {
   ListedAgents& agents = list[at.y];
   digest_agents(at.x, threads, agents.columns, agents.source, agents.masks, &agents.digest);
-  if (at.x == 0) agents.census = *agents.source;
+  if (at.x == 0) agents.counts = *agents.source;
 }
 STIGMO_KERNEL(total_listed_agents);
 

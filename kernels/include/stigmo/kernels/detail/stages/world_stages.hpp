@@ -2,9 +2,9 @@
 // index a thread, and a block that runs a whole world loops over them.
 #pragma once
 
+#include <stigmo/kernels/detail/field/exact_sum.hpp>
 #include <stigmo/kernels/detail/rules/agents.hpp>
 #include <stigmo/kernels/detail/stages/deposits.hpp>
-#include <stigmo/kernels/detail/field/exact_sum.hpp>
 #include <stigmo/kernels/kernel.hpp>
 
 namespace stigmo::detail {
@@ -29,17 +29,18 @@ struct alignas(16) PatchWords {
 
 /// By patch: adds this step's deposits to the field, and prepares the tray of the next step. If diffusion
 /// will read the tallies, patches without remainders are left to it, and move a byte a cell here.
-inline void add_deposits(int64 patch, Tick tick, const DepositTray& tray, const DepositTray& next,
-                         float* values, int64 pitch, bool diffusion_reads_tallies) {
-  const bool is_marked = tray.marks[patch] != 0;
+inline void add_deposits(int64 patch, Tick tick, const DepositAccumulator& accumulator,
+                         const DepositAccumulator& next, float* values, int64 pitch,
+                         bool diffusion_reads_tallies) {
+  const bool is_marked = accumulator.marks[patch] != 0;
   if (tick.is_halted()) return;
   reinterpret_cast<PatchWords*>(next.tallies)[patch] = {};
-  if (patch == 0) *next.note = tray.note->next();
+  if (patch == 0) *next.note = accumulator.note->next();
   if (!is_marked &&
-      (diffusion_reads_tallies || reinterpret_cast<const PatchWords*>(tray.tallies)[patch].is_empty()))
+      (diffusion_reads_tallies || reinterpret_cast<const PatchWords*>(accumulator.tallies)[patch].is_empty()))
     return;
   const int64 along = patch * patch_side;  // as if all rows of patches were one
-  empty_patch(tray, patch, values + along + along / pitch * pitch * (patch_side - 1), pitch);
+  flush_patch(accumulator, patch, values + along + along / pitch * pitch * (patch_side - 1), pitch);
 }
 
 inline void feed_source(int64 index, Tick tick, const Cell* cells, const Lattice& lattice, float value,
@@ -53,37 +54,38 @@ inline void feed_source(int64 index, Tick tick, const Cell* cells, const Lattice
 
 inline void sum_counts(int64 group, const CountTree& level) { level.sum_group(group); }
 
-inline bool has_room(const Census& census, const Nursery& nursery) {
-  return census.living() + census.born <= nursery.room;
+inline bool has_capacity(const PopulationCounts& counts, const BirthBuffer& birth_buffer) {
+  return counts.living() + counts.born <= birth_buffer.capacity;
 }
 
 /// By child: gives it a slot and an ID.
-inline void admit_children(int64 index, Tick tick, const Nursery& nursery, const AgentColumns& agents,
-                           const Census* census) {
-  if (index >= static_cast<int64>(census->born) || !has_room(*census, nursery) || tick.is_halted()) return;
+inline void admit_children(int64 index, Tick tick, const BirthBuffer& birth_buffer,
+                           const AgentColumns& agents, const PopulationCounts* counts) {
+  if (index >= static_cast<int64>(counts->born) || !has_capacity(*counts, birth_buffer) || tick.is_halted())
+    return;
   const auto child = static_cast<uint32>(index);
-  const uint32 vacated = census->vacated;
+  const uint32 vacated = counts->vacated;
   const uint32 slot =
-      child < vacated ? nursery.vacancies[vacated - 1 - child] : census->slots + child - vacated;
-  const uint64 id = census->next_id + nursery.rank_of(child);
-  nursery.children.at(AgentColumns::id_low, child) = static_cast<uint32>(id);
-  nursery.children.at(AgentColumns::id_high, child) = static_cast<uint32>(id >> 32);
-  agents.copy(slot, nursery.children, child);
+      child < vacated ? birth_buffer.vacancies[vacated - 1 - child] : counts->slots + child - vacated;
+  const uint64 id = counts->next_id + birth_buffer.rank_of(child);
+  birth_buffer.children.at(AgentColumns::id_low, child) = static_cast<uint32>(id);
+  birth_buffer.children.at(AgentColumns::id_high, child) = static_cast<uint32>(id >> 32);
+  agents.copy(slot, birth_buffer.children, child);
 }
 
-inline void count_children(int64 /*once*/, Tick tick, int32 population, const Nursery& nursery,
-                           Census* census) {
+inline void count_children(int64 /*once*/, Tick tick, int32 population, const BirthBuffer& birth_buffer,
+                           PopulationCounts* counts) {
   if (tick.is_halted()) return;
-  if (has_room(*census, nursery) && census->next_id + census->born <= uint64{1} << id_bits) {
-    const auto born = static_cast<uint32>(census->born);
-    const uint32 refilled = min(born, census->vacated);
-    census->vacated -= refilled;
-    census->slots += born - refilled;
-    census->next_id += born;
+  if (has_capacity(*counts, birth_buffer) && counts->next_id + counts->born <= uint64{1} << id_bits) {
+    const auto born = static_cast<uint32>(counts->born);
+    const uint32 refilled = min(born, counts->vacated);
+    counts->vacated -= refilled;
+    counts->slots += born - refilled;
+    counts->next_id += born;
   } else {
-    tick.report({population, 0, Fault::code_of(Misdeed::no_room)});
+    tick.report({population, 0, Fault::code_of(Violation::no_room)});
   }
-  census->born = 0;
+  counts->born = 0;
 }
 
 // Sorting by place, so that agents that run together touch the same cache lines.
@@ -109,25 +111,25 @@ struct Bins {
 };
 
 /// By slot: notes the agent's place within its bin.
-inline void count_bins(int64 slot, const AgentColumns& agents, const Census* census, const Bins& bins,
-                       uint32* places) {
-  if (slot >= census->slots || agents.is_vacant(slot)) return;
+inline void count_bins(int64 slot, const AgentColumns& agents, const PopulationCounts* counts,
+                       const Bins& bins, uint32* places) {
+  if (slot >= counts->slots || agents.is_vacant(slot)) return;
   const uint32 bin = bins.of(agents.cell(slot));
-  const Peers peers{bin};
-  const uint32 first = peers.earlier() == 0 ? atomic_add(bins.counts.entries[bin], peers.count()) : 0;
-  places[slot] = peers.from_first(first) + peers.earlier();
+  const MatchingLanes matching{bin};
+  const uint32 first = matching.earlier() == 0 ? atomic_add(bins.counts.entries[bin], matching.count()) : 0;
+  places[slot] = matching.from_first(first) + matching.earlier();
 }
 
 /// By slot: moves the agent, 12 bytes and its state each way, and leaves the dead behind.
-inline void move_to_bins(int64 slot, const AgentColumns& agents, const Census* census, const Bins& bins,
-                         const uint32* places, const AgentColumns& sorted) {
-  if (slot >= census->slots || agents.is_vacant(slot)) return;
+inline void move_to_bins(int64 slot, const AgentColumns& agents, const PopulationCounts* counts,
+                         const Bins& bins, const uint32* places, const AgentColumns& sorted) {
+  if (slot >= counts->slots || agents.is_vacant(slot)) return;
   sorted.copy(bins.counts.before(bins.of(agents.cell(slot))) + places[slot], agents, slot);
 }
 
-inline void forget_vacancies(int64 /*once*/, Census* census) {
-  census->slots -= census->vacated;
-  census->vacated = 0;
+inline void forget_vacancies(int64 /*once*/, PopulationCounts* counts) {
+  counts->slots -= counts->vacated;
+  counts->vacated = 0;
 }
 
 // The clock.
@@ -135,17 +137,17 @@ inline void forget_vacancies(int64 /*once*/, Census* census) {
 /// A field's sum if `sum` is given; otherwise a counter of the census, or with `counter` below 0 its count.
 struct Quantity {
   const ExactSum* sum;
-  const Census* census;
+  const PopulationCounts* counts;
   int32 counter;
 };
 
 inline void test_stop(int64 /*once*/, Tick tick, const Quantity& quantity, double at_most, double at_least) {
   if (tick.is_halted() || tick.clock->fault != 0) return;
-  const Census* census = quantity.census;
+  const PopulationCounts* counts = quantity.counts;
   const double value =
       quantity.sum
           ? quantity.sum->rounded()
-          : static_cast<double>(quantity.counter < 0 ? census->living() : census->counters[quantity.counter]);
+          : static_cast<double>(quantity.counter < 0 ? counts->living() : counts->counters[quantity.counter]);
   if (value > at_most && value < at_least) return;
   tick.clock->steps = tick.number() + 1;
   tick.clock->halt(1);
@@ -162,14 +164,14 @@ inline void set_clock(int64 /*once*/, WorldClock* clock, const WorldClock& time)
 
 /// The bits of each word of a rule's state that belong to a member, and not to padding.
 struct StateMasks {
-  uint32 words[most_state_words + remainder_columns];
+  uint32 words[max_state_words + remainder_columns];
 };
 
 /// Thread i of `threads` hashes every threads-th slot.
-inline void digest_agents(int64 thread, int64 threads, const AgentColumns& agents, const Census* census,
-                          const StateMasks& masks, uint64* digest) {
+inline void digest_agents(int64 thread, int64 threads, const AgentColumns& agents,
+                          const PopulationCounts* counts, const StateMasks& masks, uint64* digest) {
   uint64 sum = 0;
-  for (int64 slot = thread; slot < census->slots; slot += threads) {
+  for (int64 slot = thread; slot < counts->slots; slot += threads) {
     if (agents.is_vacant(slot)) continue;
     uint64 hash = derive(mix(agents.id(slot)),
                          uint64{agents.at(AgentColumns::y, slot)} << 32 | agents.at(AgentColumns::x, slot));

@@ -33,12 +33,12 @@ struct HeatInputs {
   const float* centers;
   const float* series;
   int64 samples;
-  float most_square;  ///< the largest sum of squares that is a match
+  float max_square;  ///< the largest sum of squares that is a match
 };
 
 /// Adds to `matches[i]` the centers that match at start i, whose k-th sample is `sample(k, i)`.
 template <class Sample>
-void count_matches(const float* centers, int32 count, int32 length, float most_square, const Sample& sample,
+void count_matches(const float* centers, int32 count, int32 length, float max_square, const Sample& sample,
                    float (&matches)[heat_starts]) {
   for (int32 c = 0; c < count; ++c, centers += length) {
     float sums[heat_starts]{};
@@ -50,25 +50,25 @@ void count_matches(const float* centers, int32 count, int32 length, float most_s
       }
     }
     STIGMO_VECTOR_LOOP
-    for (int32 i = 0; i < heat_starts; ++i) matches[i] += sums[i] <= most_square ? 1.0F : 0.0F;
+    for (int32 i = 0; i < heat_starts; ++i) matches[i] += sums[i] <= max_square ? 1.0F : 0.0F;
   }
 }
 
 /// The same, from registers if the template has at most `held` offsets.
 template <int32 held, class Sample>
-void count_matches_quickly(const float* centers, const HeatJob& job, float most_square, const Sample& sample,
+void count_matches_quickly(const float* centers, const HeatJob& job, float max_square, const Sample& sample,
                            float (&matches)[heat_starts]) {
   if constexpr (held == 0) {
-    count_matches(centers, job.centers, job.length, most_square, sample, matches);
+    count_matches(centers, job.centers, job.length, max_square, sample, matches);
   } else if (job.length != held) {
-    count_matches_quickly<held - 1>(centers, job, most_square, sample, matches);
+    count_matches_quickly<held - 1>(centers, job, max_square, sample, matches);
   } else {
     float samples[held][heat_starts];
     for (int32 k = 0; k < held; ++k) {
       for (int32 i = 0; i < heat_starts; ++i) samples[k][i] = sample(k, i);
     }
     count_matches(
-        centers, job.centers, held, most_square, [&](int32 k, int32 i) { return samples[k][i]; }, matches);
+        centers, job.centers, held, max_square, [&](int32 k, int32 i) { return samples[k][i]; }, matches);
   }
 }
 
@@ -84,7 +84,7 @@ inline void add_heat(Index2 at, const HeatInputs& inputs, uint32* counts) {
   const auto sample = [&](int32 k, int32 i) {
     return inputs.series[first + offsets[k] + min(i, starts - 1)];
   };
-  count_matches_quickly<8>(inputs.centers + job.first_value, job, inputs.most_square, sample, matches);
+  count_matches_quickly<8>(inputs.centers + job.first_value, job, inputs.max_square, sample, matches);
   STIGMO_VECTOR_LOOP
   for (int32 i = 0; i < heat_starts; ++i) {
     if (i >= starts || matches[i] == 0) continue;
