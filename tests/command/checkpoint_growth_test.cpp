@@ -102,7 +102,8 @@ TEST_F(GrowingCheckpoint, AChangedBitInAnAppendedStateIsRefused) {
   const World world = model.instantiate(registry);
   const std::size_t start = (before.size() + 31) / 32 * 32;
   for (std::size_t at = start; at < after.size(); ++at) {
-    if (at >= start + 16 && at < start + 24) continue;  // a longer header is one that was cut short
+    if (at >= start + 16 && at < start + 24)
+      continue;  // a larger header length reads as a file that was cut short
     std::string changed = after;
     changed[at] = static_cast<char>(changed[at] ^ 1 << at % 8);
     ASSERT_THAT([&] { load_checkpoint(world, scratch.write("other", changed)); },

@@ -1,4 +1,4 @@
-// The command as a user meets it: a process with arguments, streams, signals and an exit status.
+// Tests of the command as a process, with arguments, standard streams, signals and an exit status.
 #include <fcntl.h>
 #include <poll.h>
 #include <unistd.h>

@@ -9,7 +9,7 @@ using SplitGrid = SplitTest;
 using detail::random_values;
 using detail::random_walls;
 
-/// Calls `ask` on both, and expects one answer.
+/// Calls `ask` on both grids, and expects the same answer.
 template <class Ask>
 void expect_same_answer(const std::array<PheromoneGrid, 2>& grids, const Ask& ask) {
   EXPECT_TRUE(ask(grids[0]).get() == ask(grids[1]).get());

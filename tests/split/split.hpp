@@ -1,5 +1,5 @@
-// This suite splits things over whatever STIGMO_DEVICES names, and over all ranks if mpirun has started it,
-// and holds them to the bits of the same things whole on a CPU.
+// This suite splits objects over the engines that STIGMO_DEVICES names, and over all ranks if mpirun has
+// started it. It checks that they have the same bits as unsplit objects on a CPU.
 #pragma once
 
 #include <stigmo/objects/detail/reference.hpp>
@@ -26,7 +26,7 @@ class SplitTest : public testing::Test {
       GTEST_SKIP() << "needs several engines or ranks";
   }
 
-  /// The whole one, and the split one.
+  /// Makes an unsplit object and a split one, in that order.
   template <class Object, class Options>
   std::array<Object, 2> make_twins(Options options) {
     const Object whole{cpu, options};

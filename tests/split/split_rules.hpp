@@ -1,4 +1,4 @@
-// Rules that lean on the seams between strips.
+// Rules that stress the seams between strips.
 #pragma once
 
 #include <stigmo/kernels/rule.hpp>
@@ -41,7 +41,7 @@ struct Rover {
 STIGMO_AGENT(Rover, state(mood, wins), env(food, trail, range, fertility, meals), reach(range), claims(),
              births());
 
-/// Walks down until a wall or an edge stops it. Those from row `bad_row` on go too far in step 21.
+/// Walks down until a wall or an edge stops it. Agents from row `bad_row` on exceed their reach in step 21.
 struct Marcher {
   struct Env {
     stigmo::FieldRef trail;
@@ -66,7 +66,7 @@ struct Queen {
 
   struct Env {
     stigmo::FieldRef trail;
-    int brood = 0;
+    int litter_size = 0;
     stigmo::Counter steps;
   };
 
@@ -74,12 +74,13 @@ struct Queen {
     me.move_by(0, me.uniform("dy", -1, 1) * (me.sense(env.trail) > 1 ? 1 : 0.5F));
     me.deposit(env.trail, 0.25F);
     me.count(env.steps);
-    const int children = me.id() == 0 && me.tick() % 4 == 2 ? env.brood * static_cast<int>(me.tick()) : 0;
+    const int children =
+        me.id() == 0 && me.tick() % 4 == 2 ? env.litter_size * static_cast<int>(me.tick()) : 0;
     for (int child = 0; child < children; ++child) me.give_birth(Queen{child % 2});
     if (me.id() != 0 && ++age == 3) me.die();
   }
 };
-STIGMO_AGENT(Queen, state(age), env(trail, brood, steps), reach(1), births());
+STIGMO_AGENT(Queen, state(age), env(trail, litter_size, steps), reach(1), births());
 
 struct Spill {
   struct Env {

@@ -118,7 +118,7 @@ TEST_F(SplitWorld, StopConditionsSeeTheWholeWorld) {
   }
 }
 
-/// What follows the names of the world and its engine.
+/// The error's message, after the names of the world and its engine.
 std::string fault_of(const stigmo::Run& run) try {
   run.get();
   return "none";
@@ -176,8 +176,8 @@ TEST_F(SplitWorld, OneStepsBirthsMayFillTheRoomFromOneStrip) {
   const Twins worlds = make_twins<World>(WorldOptions{.width = 4, .height = 30});
   for (const World& world : worlds) {
     const WorldField trail = world.add_field("trail", {.diffusion = 0.5F});
-    world.spawn<seams::Queen>("swarm", {.count = 20, .room = 1201}, {.trail = trail, .brood = 600});
-    world.stop_when({{.quantity = "agents.swarm.count", .at_most = 1}});  // as it would without the brood
+    world.spawn<seams::Queen>("swarm", {.count = 20, .room = 1201}, {.trail = trail, .litter_size = 600});
+    world.stop_when({{.quantity = "agents.swarm.count", .at_most = 1}});  // met if the births were lost
     EXPECT_EQ(world.run(4).get(), 4);
     world.stop_when({});
   }
@@ -233,7 +233,7 @@ TEST_F(SplitWorld, EveryBundledModelHasOneDigest) {
             models);
 }
 
-// On simulated devices of the test's own choice.
+// Tests that set up their own simulated devices.
 
 using SplitSimulated = SimulatedTest;
 
@@ -281,7 +281,7 @@ TEST_F(SplitSimulated, DroppingAnyEventWaitOfAStepIsCaught) {
       world.step().get();
       const long long before = simulation.count("cuStreamWaitEvent");
       simulation.set("DROP_WAIT", dropped);
-      // The waits of the first step alone: in the last, the host may have seen the other strip finish.
+      // Drop only the first step's waits: by the last step, the host may have seen the other strip finish.
       survives([&] { world.run(3).get(); });
       if (dropped == 0) waits = (simulation.count("cuStreamWaitEvent") - before) / 3;
       registry.stop();

@@ -19,7 +19,7 @@ const std::string* first_answer = nullptr;
 void on_interrupt(int signal) {
   const int status = 128 + signal;
   if (!is_deferred) _exit(status);
-  // Wrappers such as `timeout` pass one interrupt on twice, which is not a user insisting.
+  // Wrappers such as `timeout` forward one interrupt twice, which must not count as a second Ctrl-C.
   const auto now = std::chrono::steady_clock::now();
   if (noted_status == 0) {
     noted_at = now;

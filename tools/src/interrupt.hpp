@@ -7,11 +7,12 @@ namespace stigmo::command {
 
 void handle_interrupts();
 
-/// From now on a signal is only noted, so that work can end in order. Another, a second later, still exits.
-/// The first is answered at once on stderr with `waiting`, unless that is empty. Call this only once.
+/// From now on a signal is only recorded, so that work can end cleanly. A second signal, at least a second
+/// later, still exits. The first signal prints `waiting` to stderr at once, unless that is empty. Call this
+/// only once.
 void defer_interrupts(const std::string& waiting);
 
-/// The exit status that the noted signal calls for, or 0 if there has been none.
+/// The exit status for the recorded signal, or 0 if there has been none.
 int interrupt_status();
 
 }  // namespace stigmo::command

@@ -8,7 +8,7 @@
 namespace stigmo::command {
 
 struct Launch {
-  const char* variable;  ///< the one that gives the number of ranks
+  const char* variable;  ///< the environment variable that gives the number of ranks
   int64 ranks;
   int64 rank;
   bool offers_mpi;  ///< false for srun without an MPI plugin
@@ -17,7 +17,7 @@ struct Launch {
 /// Nothing if no launcher has started this process.
 std::optional<Launch> find_launch();
 
-/// Throws InputError, which tells of the launch, of why its ranks cannot work together, and of what to do.
+/// Throws an InputError that describes the launch, why its ranks cannot work together, and what to do.
 [[noreturn]] void refuse_launch(const Launch& launch, const std::string& cause);
 
 /// Warns if this rank is bound to one core although its machine has more for it.

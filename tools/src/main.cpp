@@ -15,7 +15,7 @@ namespace {
 
 enum class Output { text, text_or_json };
 
-/// Keeps a pasted file, or the like, from being echoed whole by whatever refuses it later.
+/// Refuses very long arguments, such as a pasted file, so that no later error message echoes them whole.
 std::string check_length(const std::string& text) { return text.size() >= PATH_MAX ? "is too long" : ""; }
 
 std::string check_path(const std::string& text) { return text.empty() ? "is empty" : check_length(text); }

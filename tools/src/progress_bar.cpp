@@ -48,12 +48,12 @@ void ProgressBar::update(std::int64_t done) {
       fmt::format("{:3}%  {}/{}  {:.{}f} {}/s  {} left", static_cast<int>(100 * share), done, total_, rate,
                   rate < 100 ? 1 : 0, unit_, time_left(static_cast<double>(total_ - done) / rate));
   // A line that wraps cannot be redrawn.
-  const int room = terminal_columns() - 1;
-  const int width = std::clamp(room - 3 - std::max(static_cast<int>(figures.size()), 52), 0, 40);
+  const int columns = terminal_columns() - 1;
+  const int width = std::clamp(columns - 3 - std::max(static_cast<int>(figures.size()), 52), 0, 40);
   std::string bar(static_cast<std::size_t>(share * width), '#');
   bar.resize(width, '-');
   const std::string line = width > 0 ? fmt::format("[{}] {}", bar, figures) : figures;
-  std::fprintf(stderr, "\r%.*s\x1b[K", room, line.c_str());
+  std::fprintf(stderr, "\r%.*s\x1b[K", columns, line.c_str());
 }
 
 }  // namespace stigmo::command

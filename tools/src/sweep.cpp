@@ -40,7 +40,7 @@ int sweep(const CommonOptions& common, const ModelOptions& model, const Ensemble
   const SweepResult result =
       sweep_with_progress(registry, sweep, {model.out, options.resume, options.series}, first_failure);
 
-  if (registry.rank() != 0) return interrupt_status();  // rank 0 speaks for the job
+  if (registry.rank() != 0) return interrupt_status();  // rank 0 reports for the job
   fmt::print("{} of {} runs in {}\n", result.rows, sweep.size(),
              (std::filesystem::path{model.out} / "runs.csv").string());
   if (result.failed > 0) {

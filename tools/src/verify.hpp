@@ -19,7 +19,7 @@ struct Subject {
     return on_engine([&] { return Object{registry, options}; });
   }
 
-  /// Placement is round-robin, so calling `create` again and again soon gives one on the engine.
+  /// Placement is round-robin, so this calls `create` until an object lands on the engine.
   template <class Create>
   auto on_engine(const Create& create) const {
     while (true) {

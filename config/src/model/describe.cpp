@@ -85,7 +85,7 @@ void describe_world(const Key& table, ModelDescription& model) {
   if (const Key key = table["walls"]) model.walls = describe_map(key, model, MapUse::walls);
 }
 
-/// Waits for the fields, since one of their maps may be what gives the size.
+/// Runs after the fields are described, since a field's map may give the world its size.
 void complete_world(const Key& table, ModelDescription& model) {
   WorldOptions& world = model.world;
   for (const auto& [name, side] : {std::pair{"width", world.width}, {"height", world.height}}) {

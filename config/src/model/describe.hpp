@@ -1,4 +1,4 @@
-// From settings to a description, a table at a time.
+// Turns a model's settings into its description, one table at a time.
 #pragma once
 
 #include <map>
@@ -9,7 +9,7 @@
 
 namespace stigmo::detail {
 
-/// The files that a model names, each read once for all its variations. Safe from any thread.
+/// The files that a model names. Each is read once for all variations of the model. Thread-safe.
 class ModelFiles {
  public:
   explicit ModelFiles(const std::filesystem::path& model_file);
@@ -17,7 +17,7 @@ class ModelFiles {
   /// The file that `key` names, relative to the model file or, in an override, to the working folder.
   std::filesystem::path find(const Key& key) const;
 
-  /// The result of `make()`, which runs once for each `purpose`. Its errors are laid at `key`.
+  /// The cached result of `make()`, which runs once for each `purpose`. Its errors are reported at `key`.
   template <class Make, class T = std::invoke_result_t<Make>>
   std::shared_ptr<const T> once(const Key& key, const std::string& purpose, Make make) {
     const std::lock_guard lock{mutex_};
@@ -59,13 +59,13 @@ ModelSource read_model_source(const std::filesystem::path& file);
 
 ModelDescription describe_model(std::shared_ptr<const ModelSource> source);
 
-// These need the world's size.
+// These functions need the world's size to be known.
 
 Rectangle describe_rectangle(const Key& key, const WorldOptions& world);
 Paint describe_paint(const Key& table, const ModelDescription& model);
 ShapedSource describe_source(const Key& table, const ModelDescription& model);
 
-// These need the fields as well.
+// These functions need the fields as well.
 
 RuleDescription describe_population(const Key& table, const ModelDescription& model);
 RuleDescription describe_cell_rule(const Key& table, const ModelDescription& model);

@@ -24,7 +24,7 @@ void paint_band(const FieldDescription& field, uint64 seed, Rectangle band, std:
   }
 }
 
-/// Strips do not talk during an upload, so each rank may make its own.
+/// Strips do not communicate during an upload, so each rank may make different upload calls.
 void upload_rows_here(const World& world, const FieldDescription& field, uint64 seed) {
   const WorldField target = world.field(field.name);
   const std::vector<Rectangle> bands = row_bands(world.width(), rows_here(world));
@@ -44,7 +44,7 @@ void upload_rows_here(const World& world, const FieldDescription& field, uint64 
     }
     return;
   }
-  // A sweep makes many whole worlds of one model.
+  // Keep the map in memory, because a sweep makes many unsplit worlds of one model.
   if (!world.is_split()) field.initial_map->hold(rows_here(world));
   field.initial_map->for_each_row(rows_here(world), [&](int32 y, MapRow row) {
     append_from_bytes(values, {reinterpret_cast<const char*>(row.data()), row.size_bytes()});

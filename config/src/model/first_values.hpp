@@ -4,8 +4,8 @@
 
 namespace stigmo::detail {
 
-/// Gives a new field its initial value or map, and its paint. Each process works out its own rows, a band at
-/// a time. A cell's value depends on the seed, the field's name and the cell alone.
+/// Gives a new field its initial value or map, and its paint. Each process computes its own rows, a band at a
+/// time. A cell's value depends only on the seed, the field's name and the cell.
 void set_first_values(const World& world, const FieldDescription& field, uint64 seed);
 
 }  // namespace stigmo::detail

@@ -18,7 +18,7 @@ std::string hash_text(const std::vector<T>& items) {
   return hash_text(checksum({reinterpret_cast<const char*>(items.data()), items.size() * sizeof(T)}));
 }
 
-/// Of a list of all its cells.
+/// The checksum of a list of all the shape's cells.
 uint64 checksum_of_cells(const Shape& shape) {
   RunningChecksum sum;
   std::vector<Cell> row;
@@ -141,7 +141,7 @@ std::string first_difference(std::string_view there, std::string_view here) {
   for (const auto& [key, value] : ours) {
     const std::string_view other = theirs.emplace(key, "absent").first->second;
     if (other == value) continue;
-    // Two values say more than a missing one, which may only follow from another rule or field.
+    // Prefer a key that both listings have, since a missing key may only follow from a changed rule or field.
     const bool has_both = other != "absent" && value != "absent";
     if (has_both || found.empty()) found = fmt::format("{} is {} there and {} here", key, other, value);
     if (has_both) break;

@@ -5,13 +5,13 @@
 
 namespace stigmo::detail {
 
-/// A line "KEY = VALUE" for all that decides the state after a given step, with defaults filled in and a hash
-/// for each map, shape and rule header. So it leaves out `steps`, `room` and [output], and does not depend on
-/// how the file is written or where it lies. Stored listings are compared with this one: a new key may have a
-/// line only where it departs from its default.
+/// A listing with a line "KEY = VALUE" for everything that decides the state after a given step, with
+/// defaults filled in and a hash for each map, shape and rule header. It leaves out `steps`, `room` and
+/// [output], and does not depend on the file's formatting or location. Listings that earlier releases stored
+/// are compared with it, so a new key may have a line only where it differs from its default.
 std::string identity_of(const ModelDescription& model);
 
-/// For two such listings: "KEY is A there and B here", or nothing if they agree.
+/// Compares two listings. Returns "KEY is A there and B here", or an empty string if they agree.
 std::string first_difference(std::string_view there, std::string_view here);
 
 /// Throws InputError on all ranks unless each has the listing of rank 0, and a model with the same `steps`,

@@ -15,7 +15,7 @@ bool is_same_entry(const std::filesystem::path& one, const std::filesystem::path
   std::error_code ignored;
   if (one.filename() == other.filename() && equivalent(folder_of(one), folder_of(other), ignored))
     return true;
-  // Where a file system ignores case, names that differ may still be a file's only one.
+  // Where a file system ignores case, two different spellings may name the same entry.
   struct stat first{};
   struct stat second{};
   return lstat(one.c_str(), &first) == 0 && lstat(other.c_str(), &second) == 0 && first.st_nlink == 1 &&

@@ -7,7 +7,7 @@
 
 namespace stigmo::detail {
 
-/// `file` and, for as long as the last is a symbolic link, what that names.
+/// `file`, followed by each target in its chain of symbolic links.
 std::vector<std::filesystem::path> with_link_targets(std::filesystem::path file);
 
 class KeptFiles {
@@ -17,8 +17,8 @@ class KeptFiles {
   /// The model file, its maps, and its rules' headers with all that they include.
   void add_inputs_of(const ModelDescription& model);
 
-  /// Throws InputError if a file that is renamed to `output` would take the place of a kept file, or of a
-  /// link on the way to one. A further link to a kept file may be replaced, since that changes no kept file.
+  /// Throws InputError if renaming a file to `output` would replace a kept file, or a link on the way to a
+  /// kept file. Other links to a kept file may be replaced, since that changes no kept file.
   void refuse_to_replace(const std::filesystem::path& output) const;
 
   /// Each kept file and link, with its role.

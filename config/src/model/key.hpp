@@ -9,8 +9,8 @@
 
 namespace stigmo::detail {
 
-/// A place in the settings, whether or not anything is written there. Reading it as what it is not throws
-/// an InputError that gives the file, line and dotted path. It refers to the settings, which outlive it.
+/// A path into the settings, whether or not a value is there. Reading it as the wrong type throws an
+/// InputError that gives the file, line and dotted path. The settings must outlive the key.
 class Key {
  public:
   explicit Key(const Setting& root) : setting_{&root}, nearest_{&root} {}
@@ -23,22 +23,22 @@ class Key {
   const std::string& name() const { return setting_->name; }
   bool is_override() const { return nearest_->is_override; }
 
-  // Tables. One that is absent reads as empty.
+  // Tables. An absent table reads as empty.
 
   Key operator[](std::string_view name) const;
   std::vector<Key> members() const;
   /// Refuses any other key in this table.
   void allow(const Names& names) const;
-  /// The one of these keys that is there, or an absent key. Refuses two.
+  /// Whichever of these keys is present, or else an absent key. Refuses a table that has two of them.
   Key one_of(const Names& names) const;
 
-  // Values. One that is absent is refused as missing.
+  // Values. An absent value is refused as missing.
 
   std::int64_t integer(std::int64_t least,
                        std::int64_t most = std::numeric_limits<std::int64_t>::max()) const;
-  /// Finite.
+  /// A finite number.
   double number() const;
-  /// What a cell can hold.
+  /// A number that a cell can hold.
   float amount() const;
   float share() const;
   bool flag() const;
@@ -47,13 +47,13 @@ class Key {
   std::size_t keyword(const Names& words) const;
   /// A list of exactly `count` items, laid out as `form` shows.
   std::vector<Key> tuple(std::size_t count, std::string_view form) const;
-  /// A list's items. A lone value is a list of one, and an absent one of none.
+  /// A list's items. A lone value counts as a list of one item, and an absent key as an empty list.
   std::vector<Key> items() const;
 
   /// "model.toml: line 3: world.width"
   std::string place() const;
   [[noreturn]] void refuse(std::string_view cause) const;
-  /// Refuses, with what is written here and what would be right. A hint starts with "; ".
+  /// Throws an error that gives the written value and the `wanted` one. A hint starts with "; ".
   [[noreturn]] void expect(std::string_view wanted, std::string_view hint = {}) const;
 
  private:

@@ -47,7 +47,7 @@ Setting to_setting(const toml::node& node, std::string name, const std::string& 
   return setting;
 }
 
-/// What to write instead, for the slips that the parser's own words do not explain.
+/// What to write instead, for mistakes that the parser's own message does not explain.
 std::string_view syntax_hint(std::string_view line) {
   line = line.substr(0, line.find('#'));
   const auto holds = [&](std::string_view part) { return line.find(part) != line.npos; };
@@ -80,8 +80,7 @@ Setting parse_override(const std::string& text, const std::string& origin) {
   return {.origin = origin, .value = text, .is_override = true};
 }
 
-/// Finds or adds a child. A slip in the name of a field must not quietly add another, so `is_closed` forbids
-/// it.
+/// Finds or adds a child. `is_closed` forbids adding, so that a mistyped name does not silently add a field.
 Setting& enter(Setting& parent, const std::string& name, const std::string& origin, bool is_closed) {
   Names names;
   for (Setting& child : parent.children) {
@@ -106,7 +105,7 @@ std::string path_to(const Setting& parent, const std::string& name) {
   return "";
 }
 
-/// People who know a parameter by its own name leave the tables out.
+/// Refuses a key that is not a whole dotted path. Users often give a parameter's name without its tables.
 void require_whole_path(const Setting& root, const std::string& first, const std::string& origin) {
   if (std::ranges::find(top_keys(), first) != top_keys().end()) return;
   const std::string whole = path_to(root, first);

@@ -1,4 +1,4 @@
-// A model file as a tree of values, each of which knows where it was written.
+// A model file as a tree of values, each of which records where it was written.
 #pragma once
 
 #include <cstdint>
@@ -17,11 +17,11 @@ struct Setting {
   std::string name;    ///< in a list, the position from 0
   std::string origin;  ///< "model.toml: line 3", or the override
   std::variant<Table, List, bool, std::int64_t, double, std::string> value;
-  std::vector<Setting> children;  ///< a table's in order of name
+  std::vector<Setting> children;  ///< in a table, sorted by name
   bool is_override = false;
 };
 
-/// Those that stand above every table.
+/// The keys at the top level of a model file.
 const Names& top_keys();
 
 Setting read_settings(const std::filesystem::path& file);

@@ -16,7 +16,7 @@ struct Interval {
   int64 count;
 };
 
-/// The cells from `low` to `high` of an axis, cut off at its ends or carried round them.
+/// The cells from `low` to `high` of an axis, clipped at its ends or wrapped around them.
 std::vector<Interval> fit_to_axis(double low, double high, int64 length, bool wraps) {
   const auto size = static_cast<double>(length);
   low = std::ceil(wraps ? low : std::max(low, 0.0));
@@ -84,7 +84,7 @@ Rectangle describe_node(const Key& key, const Graph& graph) {
 
 bool holds_open_cell(Shape shape, const StoredMap* walls) {
   if (shape.empty() || walls == nullptr) return !shape.empty();
-  // Only a shape of one rectangle has any that is higher than a row.
+  // Either the shape is one rectangle, or each of its rectangles is one row high.
   std::ranges::sort(shape, {}, &Rectangle::y);
   const Rows rows{static_cast<int32>(shape.front().y),
                   static_cast<int32>(shape.back().y + shape.back().height - shape.front().y)};
@@ -100,7 +100,7 @@ bool holds_open_cell(Shape shape, const StoredMap* walls) {
   return is_found;
 }
 
-/// Reads the shape from a table that may hold `other_keys` too. With none, it is the whole world.
+/// Reads the shape from a table that may hold `other_keys` too. With no shape given, it is the whole world.
 Shape describe_shape(const Key& table, Names other_keys, const ModelDescription& model) {
   const Names kinds = model.graph ? Names{"nodes"} : Names{"disc", "rectangle", "cells"};
   other_keys.insert(other_keys.end(), kinds.begin(), kinds.end());
@@ -118,7 +118,7 @@ Shape describe_shape(const Key& table, Names other_keys, const ModelDescription&
     }
   }
   if (!holds_open_cell(shape, model.walls.get())) {
-    // A sweep describes its model again for every run.
+    // Warn only once, because a sweep describes its model again for every run.
     model.source->files->once(key, "warning " + key.place(), [&] {
       log(LogLevel::warning, key.place() + " holds no open cell; x is the column and y the row, from 0");
       return true;

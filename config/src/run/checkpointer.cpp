@@ -20,7 +20,7 @@ Checkpointer::Checkpointer(const ModelDescription& model, const World& world, co
     : saver_{world, options.checkpoint, {{model_note, identity_of(model)}}},
       every_{options.checkpoint_every},
       last_step_{model.steps} {
-  // Better now than hours on.
+  // Check the file now, so that the run does not fail hours later at its first save.
   try {
     on_all_ranks(network_of(world), [&] {
       if (!is_first_rank(network_of(world))) return;
@@ -37,7 +37,7 @@ Checkpointer::Checkpointer(const ModelDescription& model, const World& world, co
 void Checkpointer::add_statistics(std::string_view text) { saver_.extend_note(statistics_note, text); }
 
 void Checkpointer::save_if_due(int64 step, bool is_last) {
-  // Step 0 is in the model file, and is not worth the checkpoint that it would replace.
+  // The model file already gives step 0, which must not replace an existing checkpoint.
   if (step == saved_step_ || !(is_last || (every_ > 0 && step > 0 && step % every_ == 0))) return;
   saver_.save(is_last || step == last_step_);
   saved_step_ = step;
@@ -46,7 +46,7 @@ void Checkpointer::save_if_due(int64 step, bool is_last) {
 std::string resume_model(const ModelDescription& model, const World& world,
                          const std::filesystem::path& file) {
   CheckpointInfo loaded = load_checked(world, file, [&](const CheckpointInfo& info) {
-    // One from save_checkpoint names no model, and need only fit the world.
+    // A checkpoint from save_checkpoint names no model, and need only fit the world.
     if (const auto saved = info.notes.find(model_note); saved != info.notes.end()) {
       if (const std::string difference = first_difference(saved->second, identity_of(model));
           !difference.empty()) {

@@ -23,8 +23,8 @@ class Checkpointer {
   int64 saved_step_ = -1;
 };
 
-/// Loads a checkpoint into one of the model's worlds, and returns its statistics. Throws InputError if it is
-/// another model's, or past the model's steps.
+/// Loads a checkpoint into one of the model's worlds, and returns its statistics. Throws InputError if the
+/// checkpoint is of another model, or is past the model's steps.
 std::string resume_model(const ModelDescription& model, const World& world,
                          const std::filesystem::path& file);
 

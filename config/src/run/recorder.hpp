@@ -9,11 +9,11 @@
 
 namespace stigmo::detail {
 
-/// Writes a run's output into a folder. Fields pass through the host a band of rows at a time. Of
-/// several ranks the first one writes, and the others only send it their shares.
+/// Writes a run's output into a folder. Fields pass through the host a band of rows at a time. In a job of
+/// several ranks, rank 0 writes, and the others only send it their shares.
 class Recorder {
  public:
-  /// Throws InputError unless `out` can take the output, and keep the model's inputs and the checkpoints.
+  /// Throws InputError unless `out` can take the output without replacing the model's inputs or a checkpoint.
   Recorder(const ModelDescription& model, World world, const RunOptions& options);
 
   /// Appends to stats.csv.
@@ -22,7 +22,7 @@ class Recorder {
   }
   /// How many steps after `step` the next frame is due.
   int64 steps_to_next_frame(int64 step) const;
-  /// Adds the frames that are due at the world's present step; at the last, all of them.
+  /// Adds a frame to each animation if one is due at this step. The last step always gets a frame.
   void add_frames(int64 step, bool is_last);
   /// Publishes stats.csv and the animations.
   void commit_series();

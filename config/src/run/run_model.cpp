@@ -13,7 +13,7 @@
 namespace stigmo {
 namespace {
 
-/// Runs a world in stretches, and keeps the caller informed.
+/// Runs a world some steps at a time, and reports progress to `keep_going`.
 class ModelStepper {
  public:
   ModelStepper(const World& world, const RunOptions& options)
@@ -59,7 +59,7 @@ class ModelStepper {
 /// All that a run writes: statistics, frames, checkpoints and the last state.
 class RunOutput {
  public:
-  /// Resumes first, so that nothing is written beside a checkpoint that is refused.
+  /// Resumes first, so that nothing is written if the checkpoint is refused.
   RunOutput(const Model& model, const World& world, const RunOptions& options)
       : world_{world}, rows_{description_of(model).output.every} {
     const std::string earlier_rows =
@@ -92,7 +92,7 @@ class RunOutput {
   }
 
  private:
-  /// A checkpoint carries them, for a later run that has a folder.
+  /// Checkpoints store the statistics too, because the resumed run may have an output folder.
   bool has_statistics() const { return recorder_ || checkpointer_; }
   void add_statistics(const std::string& text) {
     if (recorder_) recorder_->add_statistics(text);
@@ -105,13 +105,13 @@ class RunOutput {
   std::optional<detail::Checkpointer> checkpointer_;
 };
 
-/// A run with checks also leaves the state that a fault has ended it in.
+/// After a fault in a run with checks, writes the world's state for debugging.
 void write_post_mortem(const Model& model, const World& world, RunOptions options) try {
   if (options.out.empty() || !detail::options_of(world).check || world.is_split()) return;
   options.out /= "post-mortem";
   detail::Recorder{description_of(model), world, options}.write_state();
 } catch (const Error& error) {
-  // The fault is the error to throw.
+  // Only warn, because the caller must throw the rule's fault.
   detail::log(detail::LogLevel::warning, std::string{"no post-mortem was written: "} + error.what());
 }
 
@@ -129,7 +129,7 @@ RunResult run_model(const Model& model, const World& world, const RunOptions& op
     } while (stepper.step() < model.steps() &&
              stepper.advance(std::min(model.steps() - stepper.step(), output.steps_to_next(stepper.step()))));
   } catch (const RuleError&) {
-    // The way to the fault is what the rule's author needs to see.
+    // The rule's author needs the statistics and frames that lead up to the fault.
     output.commit_series();
     write_post_mortem(model, world, options);
     throw;

@@ -5,7 +5,7 @@
 
 namespace stigmo::detail {
 
-/// Calls `visit(name, value)` with a float, a double or an int64 for each.
+/// Calls `visit(name, value)` for each statistic, with a float, a double or an int64.
 template <class Visit>
 void for_each_statistic(const WorldSummary& summary, Visit visit) {
   for (const WorldSummary::Field& field : summary.fields) {
@@ -27,16 +27,16 @@ class StatisticsRows {
  public:
   explicit StatisticsRows(int64 every) : every_{every} {}
 
-  /// From a step that has its row, if one is due.
+  /// The steps until the next row, given that any row for `step` has been added.
   int64 steps_to_next(int64 step) const { return every_ - step % every_; }
   bool is_due(int64 step, bool is_last) const {
     return step != last_step_ && (is_last || is_empty() || step % every_ == 0);
   }
   bool is_empty() const { return last_step_ < 0; }
 
-  /// The row, after the header if it is the first.
+  /// Returns the row's text. The first row is preceded by the header.
   std::string add(const WorldSummary& summary);
-  /// Goes on from an earlier run's text, and returns as much of it as an unbroken run would have.
+  /// Resumes from an earlier run's text, and returns the part that an uninterrupted run would have written.
   std::string continue_from(std::string_view text);
 
  private:

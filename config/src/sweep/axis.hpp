@@ -16,7 +16,7 @@ class Axis {
   int64 size() const { return size_; }
   std::string operator[](int64 index) const;
 
-  /// The indices that stand for all: every listed value, and of a range the first two and the last.
+  /// The indices that are checked up front: every listed value, and a range's first two values and its last.
   std::vector<int64> samples() const;
   /// The values as they were given.
   std::string text() const;

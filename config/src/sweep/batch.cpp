@@ -18,10 +18,10 @@ constexpr std::chrono::milliseconds longest_round{400};
 constexpr std::chrono::milliseconds shortest_round{25};
 /// A round then fits in an engine's queue, so that queueing it never waits for a run.
 constexpr int64 max_batch_size = 1000;
-/// Worlds that take this much for each processor keep an engine busy, however few they are.
+/// Worlds that take this much memory for each processor keep an engine busy, however few they are.
 constexpr double batch_bytes_a_processor = 4 << 20;
 
-/// Within a small factor, which is enough to tell how many worlds fill an engine.
+/// A world's memory to within a small factor, which is enough to tell how many worlds fill an engine.
 double rough_bytes(const ModelDescription& model) {
   double bytes = 8 * static_cast<double>(model.world.width * model.world.height) *
                  static_cast<double>(model.fields.size());
@@ -43,8 +43,8 @@ std::string describe_runs(std::vector<int64> runs) {
   return fmt::format("{} {} of the sweep", runs.size() == 1 ? "run" : "runs", fmt::join(ranges, ", "));
 }
 
-/// Notes a failure that is the run's own in its row. One of the device or the engine ends the sweep instead,
-/// since those runs would succeed when it is resumed.
+/// Records a failure of the run itself in its row. A failure of the device or the engine ends the sweep
+/// instead, since the affected runs would succeed when the sweep is resumed.
 template <class Work>
 void blame_on_run(SweepRow& row, Work work) {
   const auto note = [&](std::string_view message) {
@@ -84,8 +84,9 @@ std::optional<std::vector<SweepRow>> SweepBatch::run_round(const Take& take) {
   fill(take, ended);
   if (active_runs_.empty()) return ended.empty() ? std::nullopt : std::optional{std::move(ended)};
   const bool was_cut_off = step_runs();
-  const std::size_t played = active_runs_.size();
-  // Those that had a turn go last, so that a long run cannot starve the others where runs take turns.
+  const std::size_t stepped = active_runs_.size();
+  // Runs that have just stepped go to the back, so that a long run cannot starve others on an engine that
+  // runs them in turn.
   std::list<ActiveRun> served;
   for (auto next = active_runs_.begin(); next != active_runs_.end();) {
     const auto active = next++;
@@ -99,7 +100,7 @@ std::optional<std::vector<SweepRow>> SweepBatch::run_round(const Take& take) {
   }
   first_served_ = served.empty() ? active_runs_.end() : served.begin();
   active_runs_.splice(active_runs_.end(), served);
-  adapt(2 * active_runs_.size() <= played, was_cut_off);
+  adapt(2 * active_runs_.size() <= stepped, was_cut_off);
   return ended;
 }
 
@@ -150,8 +151,8 @@ bool SweepBatch::step_runs() {
 }
 
 void SweepBatch::queue_work() {
-  // An idle engine would start the first run alone. The wait has a limit because other threads may fill the
-  // queue.
+  // Hold the engine until all runs are queued, or it would start the first run alone. The wait has a limit
+  // because other threads may fill the queue.
   std::promise<void> all_queued;
   engine_.submit([queued = all_queued.get_future()] { queued.wait_for(longest_round / 8); });
   for (ActiveRun& active : active_runs_) {
@@ -208,9 +209,9 @@ bool SweepBatch::collect(ActiveRun& active) const {
   return has_ended;
 }
 
-/// Brief runs need a wide wave to hide each round's cost, and short rounds if a few long runs are among them,
-/// or the engine would idle beside those. Long runs get a narrow wave, so that rows come steadily, a kill
-/// loses little, and no engine holds runs that another could take.
+/// Short runs need a large batch to hide each round's cost. If a few long runs are among them, rounds must be
+/// short too, or the engine would be mostly idle. Long runs get a small batch, so that rows come steadily, a
+/// kill loses little, and no engine holds runs that another could take.
 void SweepBatch::adapt(bool have_most_ended, bool was_cut_off) {
   if (have_most_ended) {
     width_ = std::min({width_ * 2, 8 * processors_, max_batch_size});

@@ -8,9 +8,9 @@
 
 namespace stigmo::detail {
 
-/// The runs that one engine has under way. They advance in rounds: all their steps are queued back to back,
-/// so that the engine can launch them together, and all are summarized at once. A round is cut off after a
-/// fraction of a second, so a finished run never waits long for the others, and its place is soon filled.
+/// The runs in progress on one engine. They advance in rounds: all their steps are queued back to back, so
+/// that the engine can launch them together, and all are summarized at once. A round is cut off after a
+/// fraction of a second, so a finished run never waits long for the others, and a new run soon replaces it.
 class SweepBatch {
  public:
   using Take = std::function<std::optional<int64>()>;
@@ -19,8 +19,8 @@ class SweepBatch {
   SweepBatch(Registry& registry, Engine& engine, Sweep sweep, std::filesystem::path series_folder,
              const std::atomic<bool>& is_ending);
 
-  /// Takes as many runs as there is room for, and plays a round. Returns the rows of the runs that ended, or
-  /// nothing if there was no run to play.
+  /// Takes new runs until the batch is full, and runs one round. Returns the rows of the runs that ended, or
+  /// nothing if there was no run left.
   std::optional<std::vector<SweepRow>> run_round(const Take& take);
 
  private:
@@ -39,14 +39,14 @@ class SweepBatch {
 
   void fill(const Take& take, std::vector<SweepRow>& ended);
   bool admit(int64 run);
-  /// Plays the round, and returns whether it had to cut a run off. A crash or a DeviceError names the runs.
+  /// Steps every run, and returns whether any had to be cut off. A crash or a DeviceError names the runs.
   bool step_runs();
   void queue_work();
-  /// Whether it had to cut a run off.
+  /// Returns whether any run had to be cut off.
   bool wait_for_work() const;
-  /// Brings every member's row up to date.
+  /// Brings every active run's row up to date.
   void summarize();
-  /// Whether the run has ended.
+  /// Records the run's series, and returns whether the run has ended.
   bool collect(ActiveRun& active) const;
   void adapt(bool have_most_ended, bool was_cut_off);
 
@@ -56,12 +56,12 @@ class SweepBatch {
   std::filesystem::path series_folder_;
   const std::atomic<bool>& is_ending_;
   int64 processors_;
-  int64 width_;            ///< the most members, for now
-  Clock::duration round_;  ///< when a round is cut off, for now
+  int64 width_;            ///< the current limit on active runs
+  Clock::duration round_;  ///< the current time limit of a round
   std::list<ActiveRun> active_runs_;
-  std::list<ActiveRun>::iterator first_served_ = active_runs_.end();  ///< newcomers go before it
+  std::list<ActiveRun>::iterator first_served_ = active_runs_.end();  ///< new runs are inserted before it
   double bytes_ = 0;
-  std::optional<int64> waiting_;  ///< taken, but there was no memory for it beside the others
+  std::optional<int64> waiting_;  ///< a run that was taken, but for which there is no memory yet
 };
 
 }  // namespace stigmo::detail

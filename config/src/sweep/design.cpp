@@ -22,13 +22,13 @@ constexpr uint64 seed_mask = (uint64{1} << 48) - 1;
 
 constexpr int64 max_attempts = 256;
 
-/// Counts through `count` things from both ends inwards, since a value that depends on another, as a region
-/// does on the width, is likeliest to fit an extreme.
+/// Counts through `count` items from both ends inwards. A value that depends on another, as a region does on
+/// the width, is most likely to fit an extreme.
 int64 from_both_ends(int64 attempt, int64 count) {
   return attempt % 2 == 0 ? attempt / 2 : count - 1 - attempt / 2;
 }
 
-/// The model as it stands or, if it is not sound without the varied values, with those of some run.
+/// The model as given or, if it is invalid without the varied values, with the values of some run.
 Model base_model(const ModelSource& source, const std::vector<std::string>& settings, const SweepRuns& runs) {
   try {
     return model_from(source, settings);
@@ -44,13 +44,13 @@ Model base_model(const ModelSource& source, const std::vector<std::string>& sett
     } catch (const InputError& error) {
       refusals.emplace_back(error.what());
     }
-    // What both ends share is no fault of the values, and may be a header that is slow to refuse.
+    // An error that both ends give is not caused by the values, and may take a slow compilation each time.
     if (attempt == 1 && refusals[0] == refusals[1]) break;
   }
   throw InputError{refusals[0]};
 }
 
-/// Finds a run with this value whose model is sound.
+/// Finds a run that has this value and a valid model.
 std::pair<int64, Model> sound_run_with(const SweepDesign& design, std::size_t axis, int64 index) {
   const int64 stride = design.stride(axis);
   const int64 values = design.axes[axis].size();
@@ -70,8 +70,8 @@ std::pair<int64, Model> sound_run_with(const SweepDesign& design, std::size_t ax
                    (is_one_list ? "; several values are A,B,C or FIRST:LAST:STEP, without brackets" : "")};
 }
 
-/// Varied rules may differ in their counters, so the table has the statistics of them all. Returns how
-/// many this model has.
+/// Adds the names of the model's statistics to `names`, and returns how many the model has. Varied rules may
+/// differ in their counters, so the table has the union of their statistics.
 std::size_t add_statistics_of(const ModelDescription& model, std::vector<std::string>& names) {
   WorldSummary blank;
   for (const FieldDescription& field : model.fields) blank.fields.push_back({{}, field.name});
@@ -93,7 +93,7 @@ void name_columns(SweepDesign& design, const std::vector<std::string>& statistic
   for (const Axis& axis : design.axes) {
     if (axis.key() != "seed") columns.push_back(axis.key());
   }
-  // A varied key, such as agents.ants.count, keeps its name, and the result gives way.
+  // If a varied key such as agents.ants.count has the name of a result, the result's column is renamed.
   const auto add_result = [&](const std::string& name) {
     columns.push_back(std::find(columns.begin(), columns.end(), name) == columns.end() ? name
                                                                                        : "final." + name);
@@ -178,7 +178,7 @@ std::string csv_line(const std::vector<SweepCell>& cells) {
         },
         cell);
   }
-  // Resuming counts on one line a row, and a compiler's message has many.
+  // Resuming needs each row on one line, and a compiler's message has many.
   std::string text = line.finish();
   std::replace_if(text.begin(), text.end() - 1, [](char c) { return c == '\n' || c == '\r'; }, ' ');
   return text;

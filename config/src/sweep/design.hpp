@@ -4,8 +4,9 @@
 
 namespace stigmo::detail {
 
-/// Run n has combination n mod `combinations`, in which the last axis turns fastest. So a sweep that is cut
-/// short has tried every combination about as often, and more replicates leave the earlier runs as they are.
+/// Run n has combination n mod `combinations`, in which the last axis changes fastest. So a sweep that is cut
+/// short has tried every combination about equally often, and adding replicates does not change the earlier
+/// runs.
 struct SweepRuns {
   /// Throws InputError.
   SweepRuns(const std::vector<Variation>& variations, int64 replicates);
@@ -27,19 +28,19 @@ struct SweepRuns {
 
 struct SweepDesign : SweepRuns {
   Model base;
-  std::vector<int64> sample_runs;  ///< have sound models, and between them each axis's samples
+  std::vector<int64> sample_runs;  ///< runs with valid models that together cover each axis's samples
   std::vector<std::string> columns;
   std::map<std::string, std::size_t> statistic_columns;
-  bool statistics_differ = false;  ///< between runs, so that a row may have empty ones
+  bool statistics_differ = false;  ///< between runs, so that a row may have empty cells
 
-  /// The first of a row's results. The steps and the digest follow it, and the error comes last.
+  /// The index of a row's first result column. The steps and the digest follow it, and the error comes last.
   std::size_t status_column() const { return 2 + axes.size() - (seed_axis() ? 1 : 0); }
 };
 
-/// A line of runs.csv, with its end.
+/// A line of runs.csv, with its newline.
 std::string csv_line(const std::vector<SweepCell>& cells);
 
-/// All that a sweep's rows depend on but for the number of replicates, in the form of identity_of.
+/// Everything that a sweep's rows depend on except the number of replicates, listed as for a model.
 std::string identity_of(const Sweep& sweep, bool has_series);
 
 }  // namespace stigmo::detail

@@ -33,7 +33,7 @@ void read_journal(const DiskFile& journal, uint64 key,
   const int64 size = journal.size();
   std::string unread;
   for (int64 offset = 0; offset < size;) {
-    // Reading as much again as is left over keeps the time linear, however long a line is.
+    // Each read at least doubles the unread text, which keeps the time linear however long a line is.
     std::string more(std::min(std::max<int64>(1 << 16, std::ssize(unread)), size - offset), '\0');
     journal.read(offset, more);
     offset += std::ssize(more);

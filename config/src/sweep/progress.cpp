@@ -21,7 +21,7 @@ constexpr const char* description_name = "sweep.txt";
 constexpr const char* table_name = "runs.csv";
 constexpr const char* journal_name = "runs.csv.journal";
 
-/// Returns the file's text.
+/// Throws InputError unless the file describes the same sweep. Returns the file's text.
 std::string check_same_sweep(const std::filesystem::path& file, const std::string& identity) {
   const DiskFile stored{file, DiskFile::Mode::read};
   std::string text(stored.size(), '\0');
@@ -36,7 +36,7 @@ std::string check_same_sweep(const std::filesystem::path& file, const std::strin
 }
 
 void refuse_to_replace_inputs(const Sweep& sweep, const SweepOptions& options) {
-  // Only listed values name files, and each of those is in a sample.
+  // Only listed values can name files, and the sample runs cover every listed value.
   const SweepDesign& design = design_of(sweep);
   KeptFiles inputs;
   for (const int64 run : design.sample_runs)
@@ -49,7 +49,7 @@ void refuse_to_replace_inputs(const Sweep& sweep, const SweepOptions& options) {
     int64 run = -1;
     std::from_chars(name.data(), name.data() + name.size(), run);
     if (!options.series || run < 0 || run >= sweep.size()) continue;
-    KeptFiles namesake;  // alone, since a sweep may have thousands of numbered maps
+    KeptFiles namesake;  // checked on its own, since a sweep may have thousands of numbered maps
     namesake.add(file, role);
     namesake.refuse_to_replace(options.out / "series" / fmt::format("{}.csv", run));
   }
@@ -115,7 +115,7 @@ void SweepProgress::open(const SweepOptions& options) {
   const std::string description = is_new ? std::string{sweep_version_line} + identity
                                          : check_same_sweep(options.out / description_name, identity);
   journal_key_ = files.journal_key = checksum(description);
-  // An editor replaces runs.csv, lock and all, so the journal's lock counts too.
+  // An editor's save replaces runs.csv and so loses its lock. The journal is therefore locked too.
   files.journal = open_locked(options.out / journal_name);
   remove_abandoned_files(options.out);
   if (options.series) {

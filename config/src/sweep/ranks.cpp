@@ -83,7 +83,7 @@ void serve_other_ranks(Network& network, SweepThreadPool& pool, const std::atomi
     const int64 run = request.wish == SweepRequest::run ? pool.take().value_or(-1) : -1;
     network.send(rank, sweep_channel, value_to_bytes(SweepAnswer{run, rows_so_far, pool.is_ending()}));
     std::erase(present, rank);
-    if (request.wish != SweepRequest::leave) present.push_back(rank);  // last in line
+    if (request.wish != SweepRequest::leave) present.push_back(rank);  // served last, for fairness
   }
 }
 

@@ -32,7 +32,7 @@ void for_each_piece(const DiskFile& file, const std::function<void(std::span<con
   }
 }
 
-/// The file's length without the zeros that end it, as they may after a power cut, or in UTF-16.
+/// The file's length without trailing zero bytes, which a power cut or UTF-16 may leave.
 int64 length_before_zeros(const DiskFile& file) {
   for (int64 end = file.size(), first = 0; end > 0; end = first) {
     first = std::max<int64>(0, end - 4096);
@@ -49,7 +49,7 @@ uint64 checksum_of_row(const std::vector<std::string>& cells) {
 }
 
 /// Tells whether a table's sums were rounded. A spreadsheet keeps 15 digits at most, and most sums need more,
-/// unless they are as plain in binary as 60 and 4.5 are.
+/// unless they have few significant bits, as 60 and 4.5 do.
 class RoundingEvidence {
  public:
   void add(const SweepCell& sum) {
@@ -64,8 +64,8 @@ class RoundingEvidence {
 
   bool hints_at_rounding() const { return !has_long_sum_ && !suspects_.empty(); }
 
-  /// Whether the table shows rounding, and this sum is not so plain that it must have escaped it. One sum in
-  /// ten or so looks rounded by chance, so a table that shows no other change needs several.
+  /// Whether the table shows rounding, and this sum has enough significant bits to have been affected. About
+  /// one sum in ten looks rounded by chance, so a table that shows no other change needs several such sums.
   bool casts_doubt_on(const SweepCell& sum, bool was_saved_again) const {
     const double* const value = std::get_if<double>(&sum);
     return !has_long_sum_ && suspects_.size() >= (was_saved_again ? 1 : enough_suspects) &&
@@ -81,7 +81,7 @@ class RoundingEvidence {
   std::set<double> suspects_;
 };
 
-/// Reads runs.csv and the journal, and builds both anew beside them.
+/// Reads runs.csv and the journal, and writes their replacements.
 class RowRecovery {
  public:
   RowRecovery(const Sweep& sweep, SweepFiles& files)
@@ -162,7 +162,7 @@ class RowRecovery {
     }
   }
 
-  /// Nothing if the row shows that it was altered or cut short.
+  /// Returns nothing if the row shows that it was altered or cut short.
   std::optional<std::vector<SweepCell>> sound_cells(const SavedTable& table,
                                                     const SavedTable::Row& row) const {
     const std::size_t status = design_.status_column();
@@ -171,7 +171,7 @@ class RowRecovery {
     if (row.cells[status] == "failed" && !is_empty(error) && row.is_ended)
       return sweep_.cells({row.run, error});
 
-    // The run gives the seed and the varied values. A seed that has lost digits shows that results may have
+    // The run's number gives the seed and the varied values. If the seed has lost digits, results may have
     // too.
     std::vector<SweepCell> cells = sweep_.cells({row.run});
     const std::string& digest = row.cells[status + 2];

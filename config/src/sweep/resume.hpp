@@ -17,9 +17,9 @@ struct KeptRows {
   SweepResult result;
 };
 
-/// Readies both files for more rows. runs.csv says which runs are done, and the journal what their rows were,
-/// so runs.csv is written anew if another program has changed it. A row that the journal lacks is checked as
-/// far as it can be, and dropped if it was altered. Throws Error, and then keeps every row.
+/// Prepares both files for more rows. runs.csv says which runs are done, and the journal says what their rows
+/// were, so runs.csv is rewritten if another program has changed it. A row that the journal lacks is checked
+/// as far as possible, and dropped if it was altered. If this throws Error, every row is kept.
 KeptRows resume_rows(const Sweep& sweep, SweepFiles& files);
 
 }  // namespace stigmo::detail

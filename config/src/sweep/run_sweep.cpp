@@ -10,7 +10,7 @@ namespace stigmo {
 namespace detail {
 namespace {
 
-/// Keeps the books for this process's engines and, where it is rank 0 of a job, for all others.
+/// Dispatches runs and records rows for this process's engines and, on rank 0 of a job, for all other ranks.
 SweepResult lead_sweep(Registry& registry, const Sweep& sweep, const SweepOptions& options,
                        SweepProgress& progress) {
   std::atomic<int64> rows_so_far = progress.result().rows;

@@ -5,7 +5,7 @@
 
 namespace stigmo::detail {
 
-/// The header of a sweep's runs.csv, with its end.
+/// The header of a sweep's runs.csv, with its newline.
 std::string header_line(const Sweep& sweep);
 
 /// The cells of a line of CSV, without their quotes and the spaces around them. Nothing if a quote stays
@@ -20,7 +20,7 @@ class SavedTable {
   struct Row {
     int64 run = 0;
     std::vector<std::string> cells;  ///< in the order of the sweep's columns
-    bool is_ended = true;            ///< false for a last line without its end, which may be cut short
+    bool is_ended = true;            ///< false for a last line without a newline, which may be cut short
   };
 
   SavedTable(const Sweep& sweep, const std::filesystem::path& file, bool ends_in_line_end);
@@ -30,7 +30,7 @@ class SavedTable {
   const std::string& other_text() const { return other_text_; }
   /// A cell's finite number, with a decimal point or, where commas do not separate cells, a decimal comma.
   SweepCell number(std::string cell) const;
-  /// About the line of the last row.
+  /// Throws an Error that names the line of the last row read.
   [[noreturn]] void refuse(const std::string& cause) const;
 
  private:
@@ -51,7 +51,7 @@ class SavedTable {
   char separator_ = ',';
   std::string other_text_;
   std::vector<std::optional<std::size_t>>
-      columns_;  ///< by place in the file; none for one that is not the sweep's
+      columns_;  ///< by position in the file; empty for a column that is not the sweep's
 };
 
 }  // namespace stigmo::detail

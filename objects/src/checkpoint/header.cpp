@@ -11,7 +11,7 @@
 namespace stigmo::detail {
 namespace {
 
-/// The first byte is not ASCII and the last a line feed, so that a transfer as text shows.
+/// The first byte is not ASCII and the last is a line feed, so that a transfer in text mode is detected.
 constexpr std::array<char, 8> checkpoint_magic{'\x89', 'S', 'T', 'I', 'G', 'M', 'O', '\n'};
 
 struct Preamble {
@@ -85,7 +85,7 @@ struct HeaderDecoder {
   std::string_view rest;
 };
 
-/// The header's layout, for both directions.
+/// The header's layout, for both encoding and decoding.
 template <class Coder, class Header>
 void code_header(Coder& coder, Header& header) {
   coder.number(header.steps);
@@ -127,7 +127,7 @@ void lay_out_sections(const CheckpointHeader& header, CheckpointSegment& segment
   for (const auto& population : header.populations) add(4 + std::ssize(population.columns), population.count);
 }
 
-/// What the file is too short for reads as zeros.
+/// Bytes beyond the end of the file read as zeros.
 Preamble read_preamble(const DiskFile& file, int64 start, int64 size) {
   Preamble preamble{};
   const auto count = static_cast<std::size_t>(std::clamp<int64>(size - start, 0, preamble_bytes));
@@ -148,7 +148,7 @@ void check_kind_of_file(const DiskFile& file, const Preamble& preamble, int64 si
   }
 }
 
-/// Nothing if the file ends within the header.
+/// Returns nothing if the file ends within the header.
 std::optional<CheckpointSegment> read_segment(const DiskFile& file, const Preamble& preamble, int64 start,
                                               int64 size, CheckpointHeader& header) {
   const int64 available = size - start - preamble_bytes;
@@ -162,7 +162,7 @@ std::optional<CheckpointSegment> read_segment(const DiskFile& file, const Preamb
   return decode_header(std::move(opening), header, file.path(), start);
 }
 
-/// Moves `segment` and `header` on to the last whole segment.
+/// Advances `segment` and `header` to the last complete segment.
 void read_appended_segments(const DiskFile& file, int64 size, CheckpointSegment& segment,
                             CheckpointHeader& header) {
   while (true) {

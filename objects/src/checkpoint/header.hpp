@@ -1,4 +1,4 @@
-// A checkpoint's headers, and where they put the records. docs/checkpoints.md gives the format.
+// A checkpoint's headers, and the offsets of its records. docs/checkpoints.md gives the format.
 #pragma once
 
 #include <bit>
@@ -9,7 +9,7 @@ namespace stigmo::detail {
 
 static_assert(std::endian::native == std::endian::little, "checkpoints hold values as they lie in memory");
 
-/// A file of version 1 is one segment. One of version 2 may have more appended to it.
+/// A file of version 1 is one segment. A file of version 2 may have more segments appended to it.
 inline constexpr uint64 whole_version = 1;
 inline constexpr uint64 appendable_version = 2;
 /// A segment's first bytes, which are written last. Segments start at multiples of this, so that these bytes
@@ -59,11 +59,11 @@ struct CheckpointSegment {
 
 /// For a segment that is to follow the first `file_bytes` of a file.
 CheckpointSegment encode_header(const CheckpointHeader& header, uint64 version, int64 file_bytes = 0);
-/// Undoes encode_header, and checks nothing but the header's form.
+/// The inverse of encode_header. It checks only that the header is well formed.
 CheckpointSegment decode_header(std::string opening, CheckpointHeader& header,
                                 const std::filesystem::path& file, int64 start = 0);
-/// Returns the last whole segment, and gives `header` the notes of all. Throws InputError unless every header
-/// is sound and the file as long as they say.
+/// Returns the last complete segment, and gives `header` the notes of all segments. Throws InputError unless
+/// every header is valid and the file is as long as the headers say.
 CheckpointSegment read_header(const DiskFile& file, CheckpointHeader& header);
 
 /// Whether the file is a checkpoint of any version, however damaged after its first bytes, or is empty.

@@ -92,7 +92,7 @@ class CheckpointReader {
     return own;
   }
 
-  /// With storage for an even share.
+  /// An empty table, with capacity for an even share of the agents.
   AgentTable empty_table(const CheckpointHeader::Population& saved) const {
     const int64 share = saved.count / std::ssize(rows_);
     AgentTable agents;
@@ -105,9 +105,10 @@ class CheckpointReader {
   }
 
   struct SortedAgents {
-    /// By the rank whose rows they stand in. The first and last rank get those outside, and refuse them.
+    /// Indexed by the rank that owns the agent's row. The first and last rank get agents outside the world,
+    /// and refuse them.
     std::vector<Bytes> payloads;
-    /// By a hash, so that equal IDs meet on one rank wherever their agents stand.
+    /// Indexed by a hash of the ID, so that duplicate IDs reach the same rank wherever their agents are.
     std::vector<std::vector<uint64>> ids;
   };
 
@@ -132,7 +133,7 @@ class CheckpointReader {
   Network* network_;
   std::vector<Rows> rows_;        ///< by rank
   std::optional<DiskFile> file_;  ///< on rank 0
-  CheckpointSegment segment_;     ///< whose offsets hold on rank 0 alone
+  CheckpointSegment segment_;     ///< its offsets are valid only on rank 0
 };
 
 }  // namespace

@@ -1,4 +1,4 @@
-// A checkpoint's rows and agents. They pass through memory as payloads back to back, without their checksums.
+// A checkpoint's records: rows and agents. In memory their payloads lie back to back, without checksums.
 #pragma once
 
 #include "checkpoint/header.hpp"

@@ -13,8 +13,8 @@ namespace stigmo {
 namespace detail {
 namespace {
 
-/// The file that a checkpoint of this name replaces. A link stays a link, and nothing but a checkpoint or an
-/// empty file is replaced.
+/// Returns the file that a checkpoint of this name replaces, which for a symbolic link is its target. Throws
+/// if that file exists and is neither a checkpoint nor empty.
 std::filesystem::path replaceable(const std::filesystem::path& file) {
   std::error_code error;
   const std::filesystem::file_status found = status(file, error);
@@ -68,7 +68,7 @@ Bytes payloads_of(const WorldSnapshot& own, std::size_t section, int64 first, in
 
 }  // namespace
 
-/// Where one save goes, on rank 0: a new file, or the end of the last save's.
+/// The target of one save, on rank 0: a new file, or the end of the file that the last save wrote.
 class CheckpointSaver::Destination {
  public:
   Destination(CheckpointSaver& saver, CheckpointHeader header, bool is_last)
@@ -80,7 +80,7 @@ class CheckpointSaver::Destination {
 
     header.notes = std::exchange(saver.unsaved_notes_, {});
     segment_ = encode_header(header, appendable_version, saver.appendable_bytes_);
-    // The file is written anew once earlier states outweigh the notes, so appends have paid for that by then.
+    // Rewrite the file once earlier states are larger than the notes, which keeps the amortized cost linear.
     if (!is_last && segment_.end <= state_bytes + 2 * note_bytes && is_as_it_was_left(target)) return;
     appended_.reset();
     is_appendable_ = !is_last && note_bytes > state_bytes;
@@ -93,7 +93,7 @@ class CheckpointSaver::Destination {
     write_records(file(), segment_.sections[section], first, payloads);
   }
 
-  /// Makes the new state the checkpoint's, in one step that a kill cannot cut in two.
+  /// Commits the new state atomically, so that a kill leaves either the old state or the new.
   void finish(bool reads_back) {
     const int64 held_back = appended_ ? preamble_bytes : 0;
     const std::string_view opening = segment_.opening;

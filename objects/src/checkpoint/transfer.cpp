@@ -41,7 +41,7 @@ void gather_on_first_rank(Network* network, const std::function<Bytes()>& make,
     }
     for (int32 rank = 0; rank < network->in_job().ranks; ++rank) {
       if (rank > 0) message = receive(*network, rank, job_channel);
-      // A rank waits to be asked, or the messages of all would pile up here.
+      // Each rank sends only when asked, or all their messages would pile up on rank 0.
       if (rank + 1 < network->in_job().ranks) network->send(rank + 1, job_channel, {});
       error.attempt([&] { take(rank, message); });
     }

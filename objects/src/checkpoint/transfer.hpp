@@ -1,5 +1,6 @@
-// Messages between rank 0 and each rank, itself included. Rank 0 holds two at most. All ranks make the same
-// calls, and an error on any is thrown on all. A null network stands for a process that is alone.
+// Messages between rank 0 and each rank, itself included. Rank 0 holds at most two messages at a time. All
+// ranks make the same calls, and an error on any rank is thrown on all. A null network means a single
+// process.
 #pragma once
 
 #include <stigmo/engine/detail/network.hpp>

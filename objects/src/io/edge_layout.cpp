@@ -38,7 +38,7 @@ bool starts_with_numbers(const Line& line) {
 
 bool is_word(std::string_view cell) { return !cell.empty() && count_numbers({cell}) == 0; }
 
-/// In lower case, and without what stands between its words.
+/// A column's name in lower case, and without the separators between its words.
 std::string column_key(std::string_view name) {
   std::string key = lower_case(name);
   std::erase_if(key, [](char c) { return c == ' ' || c == '_' || c == '-' || c == '.'; });
@@ -62,13 +62,14 @@ class EdgeLayoutFinder {
  private:
   Cells names_in(const Line& line) const { return split_name_line(line.text, layout_.separator); }
 
-  /// pandas and R leave out the corner above an index where spaces separate the cells.
+  /// pandas and R leave out the header cell above an index column where spaces separate the cells.
   static bool lacks_corner(const Line& line, const Cells& header, const Cells& row) {
     return header.size() + 1 == row.size() && !header.front().empty() &&
            line.text.find_first_of(" \t\"") == 0 && (row.front() == "0" || row.front() == "1");
   }
 
-  /// Looks for a header that names the ends. What lies above it is a title, unless that could be a link.
+  /// Looks for a header that names the source and target columns. Lines above it are titles, unless they
+  /// could be links.
   bool find_known_header() {
     for (std::size_t index = 0; index < std::min(rest_.size(), max_title_lines); ++index) {
       for (const char separator : edge_separators) {
@@ -112,8 +113,8 @@ class EdgeLayoutFinder {
       layout_.from = 1, layout_.to = 2;
   }
 
-  /// A few words among IDs are titles or faults. So names must be on most lines, and more than a few unless
-  /// one recurs.
+  /// Whether the nodes are names. A few words among IDs are titles or mistakes, so most lines must have
+  /// names. There must also be more than a few such lines, unless a name recurs.
   bool looks_named() const {
     int64 wordy = 0;
     int64 named = 0;
@@ -169,7 +170,7 @@ class EdgeLayoutFinder {
     layout_.to = layout_.from + 1;
   }
 
-  /// Whether the ends are named alike and numbered, as "protein1" and "protein2" are, and no node is.
+  /// Whether the first two cells are numbered like "protein1" and "protein2", with a stem that no node has.
   bool has_numbered_ends(const Cells& cells) const {
     const std::string_view stem = cells[0].substr(0, cells[0].size() - 1);
     if (stem.empty() || cells[0].back() != '1' || cells[1] != std::string{stem} + '2') return false;

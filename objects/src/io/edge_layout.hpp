@@ -20,7 +20,7 @@ struct EdgeLayout {
   char separator = ' ';  ///< between names; each line of IDs may have its own
   int64 first_line = 0;  ///< of the links
   Names header;          ///< empty if there is none
-  std::size_t from = 0;  ///< the columns of a link's ends
+  std::size_t from = 0;  ///< the columns of a link's two nodes
   std::size_t to = 1;
   std::optional<std::size_t> weight;  ///< the column that holds the weights, if there are any
   bool weight_is_certain = false;     ///< the header or the options say that it holds them

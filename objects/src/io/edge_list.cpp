@@ -74,7 +74,7 @@ class EdgeListReader {
     return sample;
   }
 
-  /// A name such as #ants at the start of a line would make its link a comment.
+  /// Refuses a comment that could be a link whose first name starts with # or %, such as #ants.
   void check_comment(const Line& line) const {
     const std::string_view text = trim(line.text);
     if (!layout_.has_names || text.find_first_of(" \t#%", 1) == 1 || sample_.empty()) return;
@@ -172,7 +172,8 @@ class EdgeListReader {
     return attribute_weight(line);
   }
 
-  /// These count only on request, so that the results of models that have always ignored them stay the same.
+  /// Attributes give weights only on request, so that models which have always ignored them keep their
+  /// results.
   double attribute_weight(const Line& line) {
     if (line.text.find('{') == std::string::npos) return 1;
     const std::string* name = std::get_if<std::string>(&options_.weights);

@@ -1,4 +1,4 @@
-// What the readers of graphs deliver their links to.
+// Builds a Graph from the links that a reader finds.
 #pragma once
 
 #include <stigmo/objects/files.hpp>
@@ -42,7 +42,7 @@ class GraphBuilder {
     uint32 line;  ///< only for messages
   };
 
-  /// Returns the names in order, and gives the links their places in it.
+  /// Returns the sorted names, and renumbers the links' nodes to match.
   std::vector<std::string> sort_names();
   void drop_repeated_links();
 

@@ -11,7 +11,7 @@ namespace stigmo {
 namespace detail {
 namespace {
 
-/// Nodes without links take memory but no bytes of the file, so a damaged size could otherwise take it all.
+/// Unlinked nodes take memory but no bytes of the file, so a damaged size could otherwise exhaust memory.
 constexpr int64 max_unlinked_nodes = 1 << 20;
 
 /// A square matrix links its rows, whose IDs count from 1. Any other links its rows to its columns.

@@ -80,7 +80,8 @@ class GridHeader {
 /// number.
 template <class Use>
 void for_each_grid_cell(TextLines& lines, Line line, Use use) {
-  // Between spaces, as the formats have it, a comma is a decimal mark; a spreadsheet may have put others.
+  // These formats separate cells by spaces, so a comma is a decimal mark, unless a spreadsheet has changed
+  // the separator.
   const char separator = find_separator(line.text);
   NumberReader numbers{lines, separator};
   do {

@@ -1,4 +1,4 @@
-// A reader for each map format, and what they deliver their cells to.
+// A reader for each map format, and the class that receives their cells.
 #pragma once
 
 #include <stigmo/engine/detail/host.hpp>

@@ -42,9 +42,9 @@ Raster<T> gather_map(const std::filesystem::path& path, MapUse use, MapSize expe
   const std::string what = "the map " + path.string();
   const MapSize whole = scan_map(path, use, expected, [&](MapSize size, std::span<const float> row) {
     if (cells.size() + row.size() > cells.capacity()) {
-      const std::size_t room = size.height > 0 ? row.size() * size.height : 2 * cells.size() + row.size();
-      require_host_memory(static_cast<double>(room * sizeof(T)), what);
-      cells.reserve(room);
+      const std::size_t capacity = size.height > 0 ? row.size() * size.height : 2 * cells.size() + row.size();
+      require_host_memory(static_cast<double>(capacity * sizeof(T)), what);
+      cells.reserve(capacity);
     }
     cells.insert(cells.end(), row.begin(), row.end());
   });
@@ -83,7 +83,8 @@ void MapRows::add(double value, std::int64_t line) {
   row_.push_back(as_walls() ? static_cast<float>(value != 0) : static_cast<float>(value));
   if (std::ssize(row_) < size_.width) return;
   if (++rows_ > longest_map_side) check_size(size_.width, rows_);
-  // A table of another size is read to its end, for the message, but its rows would overrun the visitor.
+  // A table of the wrong size is read to its end, to report its size, but its rows would overrun the
+  // callback's buffer.
   const bool fits = (expected_.width == 0 || expected_.width == size_.width) &&
                     (expected_.height == 0 || rows_ <= expected_.height);
   if (fits) visit_(size_, row_);

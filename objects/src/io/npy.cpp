@@ -89,7 +89,7 @@ void scan_npy(InputFile& file, MapRows& rows) {
   const auto [height, width] = header.shape();
   rows.begin(width, height, static_cast<double>(type.bytes));
 
-  // In Fortran order the first row is complete only at the end of the file, so a block is all of it.
+  // In Fortran order the first row is complete only at the end of the file, so the array is read at once.
   const std::int64_t block_rows = header.fortran_order() ? height : 1;
   const bool swapped = header.big_endian();
   const std::size_t block_bytes = block_rows * width * type.bytes;

@@ -32,7 +32,7 @@ class ColorScale {
     low_ = *std::min_element(values.begin(), values.end());
     std::erase(values, static_cast<float>(low_));
     if (values.empty()) {
-      // A flat field is black only if it is empty.
+      // A uniform field is black only if it is 0.
       if (low_ == 0) return;
       range_ = 2 * std::abs(low_);
       low_ -= range_ / 2;
@@ -110,7 +110,7 @@ Canvas::Canvas(MapSize size, PictureStyle style) : size_{size}, style_{style} {
 
 void Canvas::add_rows(std::span<const float> values, std::span<const std::uint8_t> walls) {
   for (std::size_t i = 0; i < values.size(); ++next_row_) {
-    Allocation* block = &blocks_[static_cast<std::size_t>(next_row_ / block_.height) * columns_];
+    PixelSum* block = &blocks_[static_cast<std::size_t>(next_row_ / block_.height) * columns_];
     for (std::int32_t left = size_.width; left > 0; left -= block_.width, ++block) {
       for (const std::size_t end = i + std::min(left, block_.width); i < end; ++i) {
         if ((!walls.empty() && walls[i] != 0) || !std::isfinite(values[i])) {
@@ -125,15 +125,15 @@ void Canvas::add_rows(std::span<const float> values, std::span<const std::uint8_
 }
 
 Picture Canvas::render() const {
-  const auto is_wall = [](const Allocation& block) { return block.walls > block.open || block.open == 0; };
-  const auto mean = [](const Allocation& block) { return static_cast<float>(block.sum / block.open); };
+  const auto is_wall = [](const PixelSum& block) { return block.walls > block.open || block.open == 0; };
+  const auto mean = [](const PixelSum& block) { return static_cast<float>(block.sum / block.open); };
   std::vector<float> means;
-  for (const Allocation& block : blocks_) {
+  for (const PixelSum& block : blocks_) {
     if (!is_wall(block)) means.push_back(mean(block));
   }
   const ColorScale scale{std::move(means)};
   Picture small{columns_, blocks_to_cover(size_.height, block_.height)};
-  for (const Allocation& block : blocks_)
+  for (const PixelSum& block : blocks_)
     small.cells.push_back(is_wall(block) ? wall_color : scale.color(mean(block)));
   return enlarge(small, style_);
 }

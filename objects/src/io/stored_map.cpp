@@ -14,7 +14,7 @@ uint32 checksum_of_map_row(MapRow row) {
   return static_cast<uint32>(checksum({reinterpret_cast<const char*>(row.data()), row.size_bytes()}));
 }
 
-/// Turns rows of cells into words, and sums them up on the way.
+/// Packs rows of cells into words, and computes their checksum on the way.
 class RowPacker {
  public:
   /// The result lasts until the next call.

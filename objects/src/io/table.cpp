@@ -1,5 +1,5 @@
-// Tables of numbers as text. The work is to tell titles and labels from cells, without ever dropping a row
-// of cells that merely has a fault in it.
+// Tables of numbers as text. The difficulty is to tell titles and labels from cells, without ever dropping a
+// row of cells that merely has a mistake in it.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -68,7 +68,7 @@ class TableLayout {
     Cells cells;
   };
 
-  /// Takes both from the early line with the most numbers, since a title can hold some too.
+  /// Uses the early line with the most numbers, since a title can hold some numbers too.
   void find_separator_and_width() {
     std::size_t max_numbers = 0;
     for (int seen = 0; const Line& line : lines_.ahead()) {
@@ -89,7 +89,7 @@ class TableLayout {
     }
   }
 
-  /// A title or the names of columns. With the table's width it may hold no number at all.
+  /// Whether a line is a title or column names. If it is as wide as the table, it must hold no number.
   bool is_heading(const Cells& cells) const {
     const std::size_t numbers = count_numbers(cells);
     if (cells.size() != columns_) return 2 * numbers <= cells.size();
@@ -106,7 +106,8 @@ class TableLayout {
     return column;
   }
 
-  /// pandas' default: ",0,1,2" above rows that start with 0, 1, 2. Between spaces the corner is unseen.
+  /// pandas' default: ",0,1,2" above rows that start with 0, 1, 2. With spaces as separators, the empty first
+  /// cell is invisible.
   bool has_numbered_corner() const {
     const std::span<const std::string_view> cells = rows_.front().cells;
     if (rows_.size() < 2) return false;

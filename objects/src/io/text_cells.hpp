@@ -62,7 +62,7 @@ class NumberReader {
   const TextLines& lines_;
   bool has_semicolons_;
   bool has_bare_integers_ = false;
-  bool mark_is_decimal_ = false;  ///< some cell has it where no thousands separator could be
+  bool mark_is_decimal_ = false;  ///< some cell has the mark where no thousands separator could be
   Line first_marked_;             ///< the first cell with a comma or a point, and its line's number
   char mark_ = 0;
 };

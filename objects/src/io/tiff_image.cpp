@@ -145,13 +145,13 @@ void TiffImage::load_row(uint32 y) {
   row_ = y;
 }
 
-TiffImage::Allocation TiffImage::read_block(uint32 x, uint32 y, uint16_t plane) {
+TiffImage::DecodedBlock TiffImage::read_block(uint32 x, uint32 y, uint16_t plane) {
   const bool is_tiled = TIFFIsTiled(handle()) != 0;
   const uint32 index =
       is_tiled ? TIFFComputeTile(handle(), x, y, 0, plane) : TIFFComputeStrip(handle(), y, plane);
   if (may_be_sparse_ && TIFFGetStrileOffset(handle(), index) == 0) return {};
-  // Unlike a vector, calloc touches no page of a large block that a damaged file only claims to have.
-  Allocation block{static_cast<char*>(std::calloc(block_bytes_, 1))};
+  // Unlike a vector, calloc touches no pages, so a block size that a damaged file overstates costs no memory.
+  DecodedBlock block{static_cast<char*>(std::calloc(block_bytes_, 1))};
   if (!block) throw std::bad_alloc{};
   if ((is_tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(handle(), index, block.get(), block_bytes_) < 0)
     fail();
@@ -159,7 +159,7 @@ TiffImage::Allocation TiffImage::read_block(uint32 x, uint32 y, uint16_t plane) 
 }
 
 std::optional<double> TiffImage::sample(uint32 x, uint32 channel) const {
-  const Allocation& block = blocks_[x / block_width_ * planes_ + channel % planes_];
+  const DecodedBlock& block = blocks_[x / block_width_ * planes_ + channel % planes_];
   if (!block) return {};
   const char* const row = block.get() + row_ % block_height_ * row_bytes_;
   const int64 first_bit =

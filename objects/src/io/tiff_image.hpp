@@ -55,9 +55,9 @@ class TiffImage {
   std::optional<double> sample(uint32 x, uint32 channel) const;
 
  private:
-  using Allocation = std::unique_ptr<char, decltype([](char* bytes) { std::free(bytes); })>;
+  using DecodedBlock = std::unique_ptr<char, decltype([](char* bytes) { std::free(bytes); })>;
 
-  Allocation read_block(uint32 x, uint32 y, uint16_t plane);
+  DecodedBlock read_block(uint32 x, uint32 y, uint16_t plane);
   [[noreturn]] void fail() const;
 
   const InputFile& file_;
@@ -75,7 +75,7 @@ class TiffImage {
   int64 block_bytes_ = 0;
   int64 row_bytes_ = 0;
   uint32 row_ = 0;
-  std::vector<Allocation> blocks_;  ///< from left to right, with the planes of each together
+  std::vector<DecodedBlock> blocks_;  ///< from left to right, with the planes of each together
 };
 
 }  // namespace stigmo::detail

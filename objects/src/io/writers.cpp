@@ -15,7 +15,7 @@ constexpr std::string_view partial_prefix = ".stigmo-";
 constexpr std::string_view partial_suffix = ".partial";
 constexpr std::size_t output_buffer_bytes = 1 << 16;
 
-/// Null if a live process has the name.
+/// Creates and locks a partial file. Returns null if a live process is using the name.
 std::unique_ptr<DiskFile> claim_partial(const std::filesystem::path& name,
                                         const std::filesystem::path& target, bool even_without_locks) {
   const std::filesystem::path path = target.parent_path() / name;

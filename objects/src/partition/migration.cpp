@@ -11,7 +11,7 @@ void Migration::arrange(Device& device, Depths depths) {
   const ZeroedAllocation counted{executor_, sizeof counts, "counting the agents near a seam"};
   counted.clear(device);
   for (std::size_t index = 0; index < plan_.populations.size(); ++index) {
-    plan_.populations[index].agents->forget_sort();  // they may have had a longer stride since
+    plan_.populations[index].agents->forget_sort();  // the stride may have been longer since the last sort
     pack(device, index, {counted.as<uint32>() + index});
   }
   device.read(counts.data(), counted.as<uint32>(), max_populations);
@@ -49,7 +49,7 @@ void Migration::pack(Device& device, std::size_t population, const MigrationBuff
   const Rows own = strips_.own(engine_rank_.index());
   const Rows core{own.first + depths_.ghosts, own.count - 2 * depths_.ghosts};
   const SortedSlots interior = agents.surely_within(core, depths_.stride);
-  // As many as an even spread needs, and a quarter more.
+  // Launch as many threads as evenly spread agents would need, and a quarter more.
   const int64 threads =
       agents.capacity() / slots_in_scan * (own.count - interior.rows) / max(own.count, 1) * 5 / 4 + 32;
   device.launch(pack_migrants_kernel, {threads}, threads, {agents.columns(), agents.counts()}, interior, core,

@@ -6,33 +6,34 @@
 
 namespace stigmo::detail {
 
-/// In rows beyond either end of a strip.
+/// Distances from either end of a strip, in rows.
 struct Depths {
-  int32 stride;  ///< that an agent may cover in a step
+  int32 stride;  ///< the farthest that an agent can move in a step
   int32 ghosts;
   int32 halo;
 };
 
-/// After each step a strip sends its neighbors a letter with the agents near its ends. Each keeps those that
-/// have crossed over to it, and takes others as ghosts. For tasks, of every strip alike.
+/// Agent migration. After each step a strip packs the agents near its ends into a buffer, and sends the
+/// buffer to its neighbors. A receiver keeps the agents that have moved into its rows, and copies nearby ones
+/// as ghosts. Only tasks may call this class, and every strip makes the same calls.
 class Migration {
  public:
   Migration(Executor& executor, EngineRank engine_rank, const WorldPlan& plan)
       : executor_{executor}, engine_rank_{std::move(engine_rank)}, plan_{plan} {}
 
-  /// Sizes the letters for the agents as they stand.
+  /// Sizes the migration buffers for the agents' current positions.
   void arrange(Device& device, Depths depths);
-  // In one step.
+  // Upper bounds for one step.
   int64 max_arrivals(std::size_t population) const { return neighbors_ * buffer_capacity_[population]; }
   int64 max_ghosts(std::size_t population) const { return (neighbors_ + 1) * buffer_capacity_[population]; }
 
-  /// Also tells all strips whether this one has room for its arrivals, and for each population's `births`.
+  /// Also tells all strips whether this strip has capacity for its arrivals and each population's `births`.
   void send(Device& device, std::span<const int64> births);
-  /// If a strip lacks room, this halts the clock of every strip instead. Between steps there is no `tick`.
+  /// If any strip lacks capacity, this halts every strip's clock instead. Between steps there is no `tick`.
   void receive(Device& device, std::optional<Tick> tick);
 
  private:
-  /// In words. One past the last population, it is the size of all.
+  /// A population's offset in the buffer, in words. One past the last population gives the buffer's size.
   int64 buffer_start(std::size_t population) const;
   MigrationBuffer buffer(std::size_t population, std::byte* box) const;
   void pack(Device& device, std::size_t population, const MigrationBuffer& buffer) const;
@@ -45,7 +46,7 @@ class Migration {
 
   int64 neighbors_ = 0;
   std::vector<int64> buffer_capacity_;  ///< by population, in agents; the same on every strip
-  Exchange buffers_{1};  ///< each neighbor gets the same: the counts, then each population's columns
+  Exchange buffers_{1};  ///< every neighbor gets the same bytes: the counts, then each population's columns
   Exchange full_flags_{2};
 };
 

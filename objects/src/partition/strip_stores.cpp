@@ -7,7 +7,7 @@
 namespace stigmo::detail {
 namespace {
 
-/// What a population of this strip is, apart from its agents.
+/// A population's name, next ID and counters on this strip, with no agents.
 WorldSnapshot::Population without_agents(const RulePart& part, const PopulationCounts& counts) {
   WorldSnapshot::Population population{part.name, {}, counts.next_id};
   for (const std::string& name : part.rule.counters())
@@ -36,7 +36,7 @@ std::shared_ptr<AgentStore> StripStores::new_store(Device& device, std::size_t p
 
 void StripStores::load(Device& device, std::size_t population, const WorldSnapshot::Population& all) {
   WorldSnapshot::Population own{all.name, own_part(all.agents), all.next_id};
-  if (engine_rank_.index() == 0) own.counters = all.counters;  // the strips' are added up
+  if (engine_rank_.index() == 0) own.counters = all.counters;  // counters are summed over the strips
   std::shared_ptr<AgentStore>& agents = plan_.populations[population].agents;
   agents = nullptr;
   was_enlarged_[population] = false;
@@ -73,7 +73,7 @@ void StripStores::reserve(Device& device, const Migration& migration) {
     const bool gives_birth = part.code->gives_birth;
     birth_capacity_[index] = gives_birth ? min(max(living / 4, 2 * max_lost_births_[index]), part.room) : 0;
     if (counts.slots + birth_capacity_[index] + 2 * arrivals <= part.agents->capacity()) continue;
-    // Launches cover empty slots too, so agents get many only once they have shown that they crowd.
+    // Launches cover empty slots too, so a store gets many spare slots only if it has had to grow before.
     const bool has_grown = std::exchange(was_enlarged_[index], true);
     const int64 growth = living / (gives_birth ? 2 : has_grown ? 8 : 128) + 256;
     reallocate(device, index, {part.agents->columns(), part.agents->counts()},

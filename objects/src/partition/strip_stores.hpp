@@ -5,8 +5,8 @@
 
 namespace stigmo::detail {
 
-/// Gives a strip's agents, ghosts and children storage that follows their number. For tasks, of every strip
-/// alike.
+/// Resizes the storage of a strip's agents, ghosts and newborns as their numbers change. Only tasks may call
+/// this class, and every strip makes the same calls.
 class StripStores {
  public:
   StripStores(Executor& executor, EngineRank engine_rank, WorldPlan& plan)
@@ -14,20 +14,20 @@ class StripStores {
 
   /// The agents of `all` that stand in this strip.
   AgentTable own_part(const AgentTable& all) const;
-  /// Replaces the agents of a population by those.
+  /// Replaces the agents of a population with `own_part(all.agents)`.
   void load(Device& device, std::size_t population, const WorldSnapshot::Population& all);
-  /// Replaces them by copies of these, in storage with so many slots.
+  /// Replaces the agents of a population with a copy of `view`, in new storage of `capacity` slots.
   void reallocate(Device& device, std::size_t population, const AgentView& view, int64 capacity);
 
-  /// Makes new storage for ghosts, and enlarges what could not take a few steps' arrivals and births.
+  /// Allocates new storage for ghosts, and grows any store too small for a few steps' arrivals and births.
   void reserve(Device& device, const Migration& migration);
   /// By population: the slots that must be free for children before each step.
   std::span<const int64> birth_capacity() const { return birth_capacity_; }
 
-  /// AgentStore::admit_children, with the IDs and the room of the whole population.
+  /// As AgentStore::admit_children, but IDs and the limit `room` apply to the population over all strips.
   void admit_children(Device& device, Tick tick, std::size_t population, StripSums& sums) const;
-  /// Whether any strip has had more births in a step than its storage holds, since the last call. All steps
-  /// from that one on are wrong. The next `reserve` provides for such a brood.
+  /// Whether, since the last call, any strip has had more births in a step than its storage holds. If so,
+  /// that step and all later ones are wrong. The next `reserve` makes space for that many births.
   bool has_lost_children(Device& device);
 
  private:
@@ -41,7 +41,7 @@ class StripStores {
   // By population.
   std::array<int64, max_populations> birth_capacity_{};
   std::array<int64, max_populations> max_lost_births_{};
-  std::array<bool, max_populations> was_enlarged_{};  ///< since it was loaded
+  std::array<bool, max_populations> was_enlarged_{};  ///< since the population was loaded
   ZeroedAllocation lost_births_;
 };
 

@@ -4,19 +4,20 @@
 
 namespace stigmo::detail {
 
-/// Adds up a small struct of integers over all strips, on their devices. For tasks, of every strip alike.
+/// An all-reduce that sums a small struct of integers over all strips, on their devices. Only tasks may call
+/// this class, and every strip makes the same calls.
 class StripSums {
  public:
   template <class T>
   struct Sums {
     T* all;
-    const T* earlier;  ///< of the strips before this one
+    const T* earlier;  ///< the sum over the strips before this one
   };
 
-  /// Does nothing the second time.
+  /// Allocates the buffers. Later calls do nothing.
   void arrange(Device& device, Executor& executor, const EngineRank& engine_rank);
 
-  /// Word by word. The results last until the next call.
+  /// Sums each 64-bit word of `share`. The results are valid until the next call.
   template <class T>
   Sums<T> of(Device& device, const T* share) {
     static_assert(sizeof(T) % sizeof(uint64) == 0 && sizeof(T) <= share_bytes);

@@ -14,9 +14,10 @@ int32 longest_reach_of(const std::vector<RulePart>& parts) {
   return static_cast<int32>(longest);
 }
 
-// Backward from the strip's own rows at the end of a step. Diffusion reads a row more, and cell rules their
-// reach more. Agents who start within their reach of those rows may change them. Where there are contests,
-// what they get depends on all who start within two more reaches. And each of these looks a reach further.
+// Works backward from the strip's own rows at the end of a step. Diffusion reads one more row, and cell rules
+// read their reach beyond that. Agents that start within their reach of those rows may change them. With
+// contests, these agents' results depend on all agents that start within two more reaches. Every such agent
+// reads the fields one reach further.
 Depths depths_for(const WorldPlan& plan) {
   const int32 changed = 1 + longest_reach_of(plan.cell_rules);
   const int32 stride =
@@ -48,7 +49,7 @@ const WorldPlan& Subdomain::localize(Device& device, const std::shared_ptr<const
   return plan_;
 }
 
-// Rules reach all fields by one offset, so all must hold the same rows.
+// Rules index all fields with one offset, so all fields must hold the same rows.
 void Subdomain::deepen_fields(Device& device) {
   int32 held_depth = depths_.halo;
   for (const FieldPart& part : plan_.fields) held_depth = max(held_depth, part.field->held_depth());
@@ -79,13 +80,13 @@ StripStores& Subdomain::edit_agents() {
 }
 
 void Subdomain::redistribute(Device& device) {
-  deepen_fields(device);  // a query may have deepened one
+  deepen_fields(device);  // a query may have deepened a field's halo
   if (is_distributed_) return;
   sums_.arrange(device, executor_, engine_rank_);
   migration_.arrange(device, depths_);
   drop_scratch_space(plan_);
   stores_.reserve(device, migration_);
-  for (const ZeroedAllocation& block : provide_scratch_space(plan_, executor_)) block.clear(device);
+  for (const ZeroedAllocation& scratch : provide_scratch_space(plan_, executor_)) scratch.clear(device);
   send_agents(device);
   migration_.receive(device, std::nullopt);
   is_distributed_ = true;

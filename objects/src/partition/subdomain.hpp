@@ -1,8 +1,8 @@
-// How a strip of a split world keeps in step with the others, with one exchange a step.
+// How a strip of a split world stays consistent with the other strips, with one exchange a step.
 //
-// A strip does not ask its neighbors how their agents' deposits and contests turned out. It holds copies of
-// those agents, its ghosts, and enough rows around them to work that out itself. After each step the ghosts
-// are thrown away, and the owners send new ones, along with the agents that have crossed over.
+// A strip does not ask its neighbors for the results of their agents' deposits and contests. It holds copies
+// of those agents, its ghosts, and enough halo rows to compute the results itself. After each step the ghosts
+// are discarded, and their owners send new ones, along with the agents that have migrated.
 #pragma once
 
 #include <map>
@@ -11,39 +11,39 @@
 
 namespace stigmo::detail {
 
-/// Whether no step changes the field, in a plan that has its scratch space.
+/// Whether no step changes the field. The plan's scratch space must have been allocated.
 inline bool is_fixed(const FieldPart& part) {
   return part.is_still() && !part.accumulators && !part.queues && part.sources.empty() && part.setter.empty();
 }
 
-/// For tasks. Every strip makes the same calls.
+/// Only tasks may call this class, and every strip makes the same calls.
 class Subdomain {
  public:
   Subdomain(Executor& executor, EngineRank engine_rank)
       : executor_{executor}, engine_rank_{std::move(engine_rank)} {}
 
-  /// The world's plan as this strip carries it out, with its own fields and agents.
+  /// This strip's version of the world's plan, with the strip's own fields and agents.
   const WorldPlan& localize(Device& device, const std::shared_ptr<const WorldPlan>& whole);
-  /// For a task that replaces agents, after which they must regroup.
+  /// Access for a task that replaces agents. The next `redistribute` then does its full work.
   StripStores& edit_agents();
   bool has_lost_children(Device& device) { return stores_.has_lost_children(device); }
 
-  /// Unless the last step has seen to it: sizes all storage, and sends every agent where it belongs.
+  /// Sizes all storage and sends every agent to its strip, unless the last step has done so already.
   void redistribute(Device& device);
-  /// A halt leaves the last step's exchange undone.
+  /// Repeats the exchange of the last step, which a halt leaves unfinished.
   void recover_from_halt(Device& device);
 
   // The parts of a step, in their order.
 
-  /// Makes the fields' halos good for a step.
+  /// Brings the fields' halos up to date for a step.
   void refresh_fields(Device& device) const;
   void admit_children(Device& device, Tick tick, std::size_t population) {
     stores_.admit_children(device, tick, population, sums_);
   }
   void send_agents(Device& device) { migration_.send(device, stores_.birth_capacity()); }
-  /// Before diffusion, for which what the step has changed is still right a row deep.
+  /// Call this before diffusion. It records that the halos of changed fields are now valid for one row only.
   void note_changes() const;
-  /// Over all strips; see StripSums.
+  /// Sums `share` over all strips; see StripSums.
   template <class T>
   T* sum(Device& device, const T* share) {
     return sums_.of(device, share).all;
@@ -57,7 +57,8 @@ class Subdomain {
   EngineRank engine_rank_;
   std::shared_ptr<const WorldPlan> whole_;
   WorldPlan plan_{};
-  std::map<std::size_t, std::shared_ptr<AgentStore>> set_aside_;  ///< while a task follows an older plan
+  std::map<std::size_t, std::shared_ptr<AgentStore>>
+      set_aside_;  ///< stores by population, kept while a task uses an older plan that lacks them
   Strips strips_{};
   Depths depths_{};
   bool is_distributed_ = false;

@@ -89,7 +89,8 @@ std::string describe_agent(const AgentTable& agent) {
   return text;
 }
 
-/// What this strip can add to the message. Only the strip with the fault has stopped with its step.
+/// The details that this strip can add to the message. Only the strip with the fault has stopped at that
+/// step, so the others add nothing.
 std::string details_here(Device& device, const WorldState& world, const WorldPlan& plan,
                          const TrappingGuard& guard) {
   WorldClock own{};

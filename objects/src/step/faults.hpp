@@ -5,8 +5,8 @@
 
 namespace stigmo::detail {
 
-/// The fault that the world's clock has shown, in the words of a RuleError. `moment` leads them: "in step 7".
-/// It is for tasks, and every strip of a split world calls it and gets the same words.
+/// The message of the RuleError for the fault in the world's clock. It starts with `moment`, such as "in step
+/// 7". Only tasks may call this. Every strip of a split world calls it, and gets the same message.
 std::string describe_fault(Device& device, const WorldState& world, const WorldPlan& plan,
                            const TrappingGuard& guard, const std::string& moment);
 

@@ -34,7 +34,7 @@ std::string describe_rounding(Rounded kind, const WorldPlan& plan) {
 
 void set_rounding_checks(AgentKernelParams& params, const WorldPlan& plan, const WorldClock& time) {
   params.has_fine_positions = plan.options.fine_positions;
-  // What a move has to make up for, and what it leaves for the next, must not take it past the reach.
+  // The remainders that a move takes over and leaves behind must not make it exceed the reach.
   if (params.has_fine_positions) params.reach += 2 * max_remainder;
   const bool checks_moves = !params.has_fine_positions && time.rounded[rounded_moves] == 0;
   params.min_ignored_remark =

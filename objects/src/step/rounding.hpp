@@ -1,15 +1,14 @@
-// Where float32 is too coarse for what agents do: the checks that a launch makes, and the warnings.
+// Detects agents' moves and deposits that are too small for float32, and warns of them.
 #pragma once
 
 #include "step/world_state.hpp"
 
 namespace stigmo::detail {
 
-/// Fills in which moves and deposits the scene's agents check. What the world has warned of is not checked
-/// again.
+/// Sets which moves and deposits the agents' kernel checks. Each check is off once it has given a warning.
 void set_rounding_checks(AgentKernelParams& params, const WorldPlan& plan, const WorldClock& time);
 
-/// Warns of what the world's clock shows, and did not show `before`.
+/// Warns of each kind of rounding that the world's clock records now and did not record `before`.
 void warn_of_rounding(const WorldState& world, const WorldPlan& plan, const WorldClock& before);
 
 }  // namespace stigmo::detail

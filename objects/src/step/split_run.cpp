@@ -1,6 +1,6 @@
-// A rule may give birth any number of times, so one step may fill the population's whole room on any strip.
-// Strips do not keep that much. They keep a copy of their state from before each chunk of steps, and on the
-// rare occasion that children do not fit, they all go back to it and take the steps again with more room.
+// A rule may give birth any number of times, so one step may fill the population's whole `room` on any strip.
+// Strips do not allocate that much. Each backs up its state before a chunk of steps. In the rare case that
+// newborns do not fit, all strips restore their backups and repeat the steps with more capacity.
 #include "step/split_run.hpp"
 
 #include <algorithm>
@@ -11,7 +11,7 @@
 namespace stigmo::detail {
 namespace {
 
-/// All of a strip that steps change, on its device. It lives inside one task.
+/// A copy, on the device, of all of a strip's state that steps change. It lives inside one task.
 class StripBackup {
  public:
   StripBackup(Device& device, WorldState& strip, const WorldPlan& plan)

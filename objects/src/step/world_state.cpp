@@ -113,7 +113,7 @@ void PlanEdit::commit(Work work) {
   auto next = std::make_shared<const WorldPlan>(std::move(plan));
   const auto prepare = [fresh = std::move(fresh_), work = std::move(work)](Device& device, WorldState& state,
                                                                            const WorldPlan& local) {
-    for (const ZeroedAllocation& block : fresh) block.clear(device);
+    for (const ZeroedAllocation& allocation : fresh) allocation.clear(device);
     if (work) work(device, state, local);
   };
   const std::lock_guard lock{world->mutex_};

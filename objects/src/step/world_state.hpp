@@ -10,42 +10,42 @@ namespace stigmo::detail {
 FieldShape checked_shape(const WorldOptions& options);
 
 /// A world on its engine. Between steps its whole state is the clock, the current plane of each field, and
-/// each population's columns and census; all other memory of the plan is scratch space.
+/// each population's columns and counts; all other memory of the plan is scratch space.
 ///
-/// Of a split world this is one strip, and the leading strip has the plan.
+/// For a split world, a WorldState is one strip, and the process's leading strip holds the plan.
 class WorldState final : public Resource, public Part<WorldState> {
  public:
   WorldState(Executor& executor, std::string name, const WorldOptions& options, EngineRank place = {});
 
-  /// Tells this world's fields from any other's.
+  /// A number that tells this world's fields from those of any other world.
   uint64 serial() const { return serial_; }
-  /// For a world that replaces another, so that the fields that users hold stay its own.
+  /// Takes over the serial of the world that this one replaces, so that users' field handles stay valid.
   void succeed(const WorldState& old) { serial_ = old.serial_; }
   std::shared_ptr<const WorldPlan> plan() const;
 
   /// The rows of this process's strips.
   Rows rows_here() const;
 
-  // For tasks.
+  // Only tasks may call the member functions below.
 
-  /// Null for a whole world.
+  /// Null unless the world is split.
   Subdomain* subdomain() const { return subdomain_.get(); }
-  /// The plan as it is carried out here.
+  /// This strip's version of the plan, or `whole` itself if the world is not split.
   const WorldPlan& localize(Device& device, const std::shared_ptr<const WorldPlan>& whole) const {
     return subdomain_ ? subdomain_->localize(device, whole) : *whole;
   }
-  /// Replaces a population's agents, in a plan that `localize` gave.
+  /// Replaces a population's agents. `plan` must come from `localize`.
   void load_agents(Device& device, const WorldPlan& plan, std::size_t population,
                    const WorldSnapshot::Population& all) const;
 
   WorldClock* clock() const { return clock_.as<WorldClock>(); }
-  /// Room for a field's totals.
+  /// Device memory for one field's totals.
   void* totals() const { return totals_.as<void>(); }
-  /// What the clock showed when it was last read or set, which between tasks is what it shows.
+  /// The host's copy of the clock, from when it was last read or set. Between tasks it is up to date.
   const WorldClock& time() const { return time_; }
-  /// Strips all get the reading of the one whose fault comes first, if any has one.
+  /// Updates `time()`. If any strip has a fault, all get the clock of the strip with the earliest fault.
   void read_clock(Device& device);
-  /// For a reading that came with those of other worlds.
+  /// Updates `time()` from a clock that was read back in a batch with those of other worlds.
   void note_clock(const WorldClock& time) { time_ = time; }
   void set_clock(Device& device, int64 steps, bool stopped);
 
@@ -62,10 +62,10 @@ class WorldState final : public Resource, public Part<WorldState> {
   std::shared_ptr<const WorldPlan> plan_;
 };
 
-/// A task's uses: the world and all that is in it.
+/// The resources that a task on the world uses: the world, its fields and its neighbor table.
 std::vector<Use> uses_of(const std::shared_ptr<WorldState>& world, const WorldPlan& plan, bool is_written);
 
-/// What has `work(device, strip, its plan)` run on a strip, for submit_on_parts.
+/// Returns a function for submit_on_parts, which makes each strip's job: `work(device, strip, local plan)`.
 template <class Work>
 auto world_jobs(const std::shared_ptr<const WorldPlan>& plan, bool is_written, const Work& work) {
   return [&plan, is_written, &work](const std::shared_ptr<WorldState>& strip) {
@@ -75,18 +75,18 @@ auto world_jobs(const std::shared_ptr<const WorldPlan>& plan, bool is_written, c
   };
 }
 
-/// Queues `work(device, strip, its plan)` for each strip.
+/// Queues `work(device, strip, local plan)` for each strip.
 template <class Work>
 auto submit_on(const std::shared_ptr<WorldState>& world, const std::shared_ptr<const WorldPlan>& plan,
                bool is_written, const Work& work) {
   return submit_on_parts(world, world_jobs(plan, is_written, work));
 }
 
-/// Gives a whole world the state of one with a like plan, and waits for that.
+/// Copies the state of an unsplit world to another with an equivalent plan, and waits for the copy.
 void copy_state(const std::shared_ptr<WorldState>& from, const std::shared_ptr<WorldState>& to);
 
-/// A change to a world's plan, which takes effect whole at `commit` or else not at all. Other changes wait
-/// meanwhile, and all other calls on the world see the old plan.
+/// A change to a world's plan, which takes effect atomically at `commit` or else not at all. Meanwhile other
+/// edits wait, and all other calls on the world see the old plan.
 class PlanEdit {
  public:
   explicit PlanEdit(std::shared_ptr<WorldState> edited);
@@ -97,7 +97,7 @@ class PlanEdit {
   void check_new_name(const std::string& name) const;
 
   using Work = std::function<void(Device&, WorldState&, const WorldPlan&)>;
-  /// Queues `work`, which prepares what is new. Whatever is queued later follows the new plan.
+  /// Queues `work`, which initializes the new parts. Work that is queued later uses the new plan.
   void commit(Work work = {});
 
   const std::shared_ptr<WorldState> world;

@@ -24,7 +24,7 @@ void check_terrain(const RulePart& part, const FieldShape& shape) {
   }
 }
 
-/// Tables and statistics list a rule's state and counters beside what every population has.
+/// A rule's state and counters share tables with built-in columns such as "id", so their names must differ.
 void check_member_names(const Rule& rule, const WorldOptions& world) {
   const auto refuse = [&](const std::string& name) {
     throw InputError{fmt::format(

@@ -1,4 +1,4 @@
-// Fitting a rule into a world. All of this throws InputError.
+// Binding a rule to a world. All of these functions throw InputError.
 #pragma once
 
 #include "step/world_state.hpp"
@@ -13,7 +13,7 @@ void set_parameters(RulePart& part, const Parameters& parameters, const WorldPla
 /// Takes a whole Env of the rule's own type.
 void set_env(RulePart& part, const void* env, uint64 world_serial);
 
-/// Works out the rule's clauses, and adds to the plan what it needs in order to run.
+/// Evaluates the rule's reach and claims, and adds to the plan what the rule needs in order to run.
 void provide_for(RulePart& part, PlanEdit& edit);
 
 }  // namespace stigmo::detail

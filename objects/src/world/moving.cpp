@@ -1,4 +1,4 @@
-// Takes a world to another engine: its plan is laid out anew there, and its state follows as a snapshot.
+// Moves a world to another engine: the plan is laid out again there, and the state is copied as a snapshot.
 #include <stigmo/objects/world.hpp>
 #include <utility>
 
@@ -37,7 +37,7 @@ void copy_plan(const WorldPlan& old, const std::shared_ptr<WorldState>& world) {
 void World::move_to(Engine& target) const {
   using detail::WorldState;
   const auto make = [&](const WorldState& old) {
-    old.check();  // a world that has failed can be read, but a copy of it must not run on
+    old.check();  // a failed world can be read, but a copy of it must not keep running
     return new WorldState{executor_of(target), old.name(), old.plan()->options};
   };
   detail::move_object(state_, target, make,

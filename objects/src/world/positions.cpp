@@ -14,7 +14,7 @@ struct Coordinate {
   double remainder;
 };
 
-/// One that lies beyond a closed edge stays beyond it, and is refused when the agents are checked.
+/// A coordinate beyond a closed edge stays beyond it, and is refused when the agents are checked.
 Coordinate coordinate_of(double at, int32 length, bool wraps) {
   const std::optional<int32> cell = locate_on_axis(at, length, wraps);
   if (!cell) return {static_cast<float>(at < 0 ? std::min(at, -0x1p-149) : at), 0};
@@ -48,7 +48,7 @@ void set_positions(const World& world, Items<Position> positions, AgentTable& ag
     remainders[0].values.push_back(x.remainder);
     remainders[1].values.push_back(y.remainder);
   }
-  // They come first, so that remainders which the caller gives overwrite them.
+  // The remainder columns come first, so that any which the caller gives overwrite them.
   if (!remainders[0].values.empty())
     agents.state.insert(agents.state.begin(), std::begin(remainders), std::end(remainders));
 }

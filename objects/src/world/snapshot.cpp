@@ -1,4 +1,4 @@
-// Reading a world's state, and putting it back.
+// Snapshots: reading a world's state, and restoring it.
 #include <fmt/format.h>
 
 #include <numeric>
@@ -56,7 +56,7 @@ void check_snapshot(const WorldSnapshot& snapshot, Rows rows, const WorldPlan& p
   }
 }
 
-/// The audience gets `rows`, which are those of the strips that it hears from.
+/// Gathers a snapshot of `rows` on the recipients. `rows` must be the rows of the strips that send to them.
 Future<WorldSnapshot> snapshot_of(const std::shared_ptr<WorldState>& world, Rows rows,
                                   EngineRank::Recipients recipients) {
   const bool is_own_recipient = recipients == EngineRank::Recipients::own_leader && world->followers.empty();
@@ -75,7 +75,7 @@ Future<WorldSnapshot> snapshot_of(const std::shared_ptr<WorldState>& world, Rows
       });
 }
 
-/// The snapshot is of the whole world, or else it is this process's share.
+/// The snapshot holds this process's share if `is_share` is set, and otherwise the whole world.
 Future<void> restore_rows(const std::shared_ptr<WorldState>& world, bool is_share, WorldSnapshot snapshot) {
   const auto checked = world->plan();
   const Rows rows = is_share ? world->rows_here() : Rows{0, checked->shape.height};
@@ -93,12 +93,13 @@ Future<void> restore_rows(const std::shared_ptr<WorldState>& world, bool is_shar
                        const FieldPart& part = plan.fields[index];
                        part.field->write(device, {0, rows.first, plan.shape.width, rows.count},
                                          saved->fields[index].values.cells.data());
-                       part.accumulators.clear(device);  // one of them holds the last step's tallies
+                       part.accumulators.clear(device);  // they still hold the last step's tallies
                      }
                      for (std::size_t index = 0; index < plan.populations.size(); ++index) {
                        strip.load_agents(device, plan, index, saved->populations[index]);
                        for (const FieldBinding& binding : plan.populations[index].bindings)
-                         binding.takes.clear(device);  // their steps may come again
+                         binding.takes.clear(
+                             device);  // takes are stamped with their step, and those steps may now run again
                      }
                      strip.set_clock(device, saved->steps, saved->stopped);
                    });

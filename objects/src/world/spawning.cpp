@@ -28,8 +28,8 @@ Rectangle checked_region(const WorldPlan& plan, const RulePart& part, const std:
   return region;
 }
 
-/// A random order of 0, 1, ..., size − 1 that takes no memory: a bijection on the next power of two, applied
-/// again until it lands in range.
+/// Element `index` of a random permutation of 0, 1, ..., size − 1 that takes no memory. A Feistel network
+/// permutes a power-of-two range, and is applied again until the result is below `size`.
 int64 shuffled(int64 index, int64 size, uint64 key) {
   const int half = std::max((static_cast<int>(std::bit_width(static_cast<uint64>(size - 1))) + 1) / 2, 1);
   const uint64 mask = (uint64{1} << half) - 1;
@@ -43,14 +43,14 @@ int64 shuffled(int64 index, int64 size, uint64 key) {
   return index;
 }
 
-/// Whether the options say something of each agent, so that none can be left out.
+/// Whether the table has a value for each agent, in which case no agent can be left out.
 bool tells_agents_apart(const AgentTable& agents) {
   const auto is_for_all = [](const AgentColumn& column) { return column.values.size() == 1; };
   return !agents.ids.empty() || !agents.x.empty() || !agents.y.empty() ||
          !std::ranges::all_of(agents.state, is_for_all);
 }
 
-/// Leaves out those that fall outside `rows`.
+/// Places agents at random, and leaves out those that fall outside `rows`.
 void scatter(const WorldPlan& plan, const RulePart& part, const SpawnOptions& options, Rows rows,
              const std::vector<int64>& claimed, AgentTable& agents) {
   const bool has_ids = !agents.ids.empty();

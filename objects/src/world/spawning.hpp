@@ -1,4 +1,4 @@
-// Agents on their way into a world. All of this throws InputError.
+// Placing and checking new agents. All of these functions throw InputError.
 #pragma once
 
 #include <stigmo/objects/detail/stored_map.hpp>
@@ -7,23 +7,23 @@
 
 namespace stigmo::detail {
 
-/// The room that a population gets.
+/// The population's `room`: the given value, or else the default.
 int64 room_for(const RulePart& part, const SpawnOptions& options);
 
-/// The cells in which the agents of populations that claim stand, each once and in order of index. It waits
-/// for the world's queued work if there is such a population.
+/// The sorted, distinct indexes of the cells that agents of claiming populations occupy. If there is such a
+/// population, this waits for the world's queued work.
 std::vector<int64> claimed_cells(const std::shared_ptr<WorldState>& world,
                                  const std::shared_ptr<const WorldPlan>& plan);
 
-/// The positions and IDs that the options give or imply, and their state columns; checked.
-/// Agents outside `rows` may be left out. Those placed at random keep off the `claimed` cells.
+/// The checked positions, IDs and state columns that the options give or imply. Agents outside `rows` may be
+/// left out. Agents that are placed at random avoid the `claimed` cells.
 WorldSnapshot::Population first_agents(const WorldPlan& plan, const RulePart& part,
                                        const SpawnOptions& options, Rows rows,
                                        const std::vector<int64>& claimed);
 
-/// Checks that the population has room for so many.
+/// Checks that `count` is within the population's `room`.
 void check_count(const RulePart& part, int64 count);
-/// Checks that the population can be loaded. `walls` are those of all rows in which it has agents.
+/// Checks that the population can be loaded. `walls` must cover all rows in which it has agents.
 void check_agents(const WorldPlan& plan, const RulePart& part, const WorldSnapshot::Population& population,
                   const MapBand& walls);
 

@@ -27,7 +27,7 @@ WorldSummary summary_from_parts(const WorldState& world, const WorldPlan& plan, 
 /// The task that summarizes several worlds.
 class JointSummary {
  public:
-  /// Adds all that it reads to `task`.
+  /// Adds every resource that the summary reads to `task`.
   JointSummary(std::span<const World> worlds, TaskPlan& task) {
     uint64 fields = 0;
     uint64 populations = 0;
@@ -103,7 +103,7 @@ std::vector<WorldSummary> summarize_together(std::span<const World> worlds) try 
   JointSummary work{worlds, task};
   return executor_of(worlds[0].engine()).submit(std::move(task), std::move(work)).get();
 } catch (const OutOfMemory&) {
-  // The worlds fill the engine, but each has room for its own totals.
+  // The engine has no memory left for the lists, but each world has memory for its own totals.
   std::vector<WorldSummary> summaries;
   summaries.reserve(worlds.size());
   for (const World& world : worlds) summaries.push_back(world.summary().get());

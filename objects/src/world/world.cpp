@@ -76,7 +76,8 @@ void add_rule_of_cells(const std::shared_ptr<WorldState>& world, const std::stri
   edit.commit();
 }
 
-/// Those of this process's strips, and more than any likely halo, so that a large map is read only once.
+/// Keeps the walls of this process's strips in memory, with a margin beyond any likely halo, so that a large
+/// map is read only once.
 void hold_walls_here(const WorldState& world) {
   const auto plan = world.plan();
   if (!plan->options.table) return;

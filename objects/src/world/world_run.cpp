@@ -1,4 +1,4 @@
-// Decides how a world's steps are taken, and takes those of many small ones at once, a GPU block for each.
+// Chooses how a world's steps are launched. Small worlds can run in a resident batch, one GPU block a world.
 #include "world/world_run.hpp"
 
 #include <bit>
@@ -11,12 +11,12 @@
 namespace stigmo::detail {
 namespace {
 
-// Work is counted in what a block spends on diffusing one cell in shared memory, about 0.1 ns on an H100.
+// The unit of work is a block's time to diffuse one cell in shared memory, about 0.1 ns on an H100.
 constexpr int64 work_of_agent = 16;
 constexpr int64 work_of_launch = 40'000;
 constexpr int64 max_work_of_small_world = 1 << 20;
 
-/// Within these a Divisor is exact, and a description fits the shared memory of any GPU.
+/// Within these limits a Divisor is exact, and a world's description fits the shared memory of any GPU.
 constexpr int64 max_resident_cells = 1 << 18;
 constexpr int32 longest_resident_side = 4096;
 constexpr std::size_t max_resident_rules = 8;
@@ -52,7 +52,7 @@ bool may_reside(const WorldPlan& plan) {
          plan.shape.width <= longest_resident_side;
 }
 
-/// Equal for worlds whose steps make the same visits, and take about as long.
+/// The batching key. It is equal for worlds whose steps have the same launch segments and take about as long.
 uint64 key_of(const WorldPlan& plan, int64 work) {
   uint64 key = std::bit_width(static_cast<uint64>(work)) / 2;
   const bool has_one_rule = rules_of(plan) == 1;
@@ -65,7 +65,7 @@ uint64 key_of(const WorldPlan& plan, int64 work) {
   return key;
 }
 
-/// A block is slower than a whole GPU, so a few worlds that are not tiny are better off with plain launches.
+/// A block is slower than a whole GPU, so plain launches are faster for a few worlds that are not tiny.
 bool is_worth_blocks(const WorldPlan& plan, int64 worlds, const DeviceInfo& info) {
   const int64 plane_bytes = plan.padded_cells() * std::ssize(plan.fields) * int64{sizeof(float)};
   int64 work = work_of_cells(plan) * (plane_bytes * 2 > info.shared_bytes ? 5 : 1);
@@ -77,7 +77,7 @@ bool is_worth_blocks(const WorldPlan& plan, int64 worlds, const DeviceInfo& info
   return work <= worlds * launches * work_of_launch;
 }
 
-/// Brings the host's view of a world up to what its block has done, and returns the steps taken.
+/// Updates the host's state of a world with what its block has done, and returns the steps taken.
 int64 take_outcome(Device& device, const WorldRun& run, const WorldClock& clock) {
   const WorldClock before = run.world->time();
   const int64 taken = clock.steps_taken() - before.steps;
@@ -89,7 +89,7 @@ int64 take_outcome(Device& device, const WorldRun& run, const WorldClock& clock)
   return taken;
 }
 
-/// Null where plain launches are better, or the descriptions find no room.
+/// Returns null if plain launches are faster, or if there is no memory for the descriptions.
 std::shared_ptr<ResidentBatch> launch_blocks(Device& device, std::span<const Share> shares) try {
   Executor& executor = run_of(shares[0]).world->executor();
   if (!is_worth_blocks(*run_of(shares[0]).plan, std::ssize(shares), executor.info())) return nullptr;
@@ -131,7 +131,7 @@ Run submit_world_run(const std::shared_ptr<WorldState>& world, int64 steps) {
     batching.key = key_of(plan, work);
     if (may_reside(plan)) {
       batching.advance_together = advance_worlds_together;
-      // With several rules each group of worlds takes launches in every step, so there had better be one.
+      // With several rules, each batch needs launches in every step, so wait and form one large batch.
       if (rules_of(plan) == 1) batching.wave = worlds_in_wave(plan, world->executor().info());
     }
   }

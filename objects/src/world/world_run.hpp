@@ -6,7 +6,7 @@
 
 namespace stigmo::detail {
 
-/// Queues steps of a world as it is set up now. A small one may share its launches with others.
+/// Queues steps of a world with its current plan. A small world may be batched with others.
 Run submit_world_run(const std::shared_ptr<WorldState>& world, int64 steps);
 
 }  // namespace stigmo::detail

@@ -1,4 +1,4 @@
-// A world on its way to rank 0, a piece at a time.
+// Gathers a world on rank 0, a piece at a time.
 #include <algorithm>
 #include <limits>
 #include <stigmo/objects/detail/world_share.hpp>
@@ -49,7 +49,7 @@ void for_each_band(const World& world, const std::string& field,
   const std::size_t index = state->plan()->field_index(field);
   for (const Rectangle band : row_bands(world.width(), {0, world.height()})) {
     const auto gather = [=](Device& device, const WorldState& strip, const WorldPlan& plan) {
-      strip.engine_rank.all_gather(0);  // or bands would pile up while rank 0 writes
+      strip.engine_rank.all_gather(0);  // a barrier, or bands would pile up while rank 0 writes
       return strip.engine_rank.concatenate(read_with_walls(device, *plan.fields[index].field, plan, band),
                                            EngineRank::Recipients::first);
     };
@@ -67,7 +67,7 @@ void for_each_batch_of_agents(const World& world, const std::string& population,
       static_cast<std::size_t>(world.population(population).summary().get().count / shares + 256);
   constexpr uint64 no_more = -1;
   for (uint64 first = 0; first != no_more;) {
-    // The batch ends at the first ID that some strip has no room for.
+    // Each strip sends at most `max_each` agents, so the batch ends at the lowest ID that a strip leaves out.
     const auto batch_from = [=](Device& device, const WorldState& strip, const WorldPlan& plan) {
       WorldSnapshot::Population own =
           plan.populations[plan.population_index(population)].agents->save(device);

@@ -9,7 +9,7 @@ bool is_under_mpirun() {
   return std::getenv("OMPI_COMM_WORLD_SIZE") != nullptr || std::getenv("PMI_SIZE") != nullptr;
 }
 
-/// Ranks are numbered backward in it, as a program's own communicator may have them.
+/// This communicator numbers the ranks backward, as a program's own communicator may.
 MPI_Comm communicator = MPI_COMM_NULL;
 
 class MpiEnvironment : public testing::Environment {

@@ -1,4 +1,4 @@
-// Values on their way between Python and the library. All of this needs the GIL.
+// Conversions between Python's values and the library's. All of them need the GIL.
 #pragma once
 
 #include <nanobind/nanobind.h>
@@ -28,7 +28,8 @@ struct Annotation {
   char text[size]{};
 };
 
-/// Any object, under a type's name in the stubs. Whoever uses it checks it, and so can say what is wrong.
+/// Any Python object, shown under a type's name in the stubs. The code that uses the object checks its type,
+/// and so can give a precise error.
 template <Annotation annotation>
 class Typed : public nb::object {
  public:
@@ -44,7 +45,7 @@ using Settings = Typed<"collections.abc.Mapping[str, object]">;
 /// x, y, width and height.
 using Area = std::array<int64, 4>;
 
-/// A function of _support.py, and a class of results.py.
+/// These look up a function in _support.py, and a class in results.py.
 nb::object support(const char* name);
 nb::object result_type(const char* name);
 
@@ -60,7 +61,7 @@ Packed<T> packed(nb::handle values, const std::string& name, std::optional<std::
   return nb::cast<Packed<T>>(support("packed")(values, nb::detail::dtype_traits<T>::name.text, name, shape));
 }
 
-/// The elements, or groups of them as a struct.
+/// The array's elements, or consecutive groups of them as structs.
 template <class Item, class T>
 std::span<const Item> items_of(const Packed<T>& array) {
   return {reinterpret_cast<const Item*>(array.data()), array.nbytes() / sizeof(Item)};
@@ -100,7 +101,7 @@ NeighborTable table_of(const std::optional<ArrayLike>& walls, const std::optiona
                        Edges edges);
 inline Rectangle rectangle_of(const Area& area) { return {area[0], area[1], area[2], area[3]}; }
 
-/// The place of `given` among `names`.
+/// The index of `given` in `names`. Throws InputError if it is absent.
 std::size_t keyword(nb::handle given, const char* what, const std::vector<std::string>& names);
 Edges edges_of(const EdgesName& name);
 

@@ -34,14 +34,15 @@ struct Snapshot {
       : engine{std::move(exchange)}, cells{*engine, extent} {}
   Snapshot(const Snapshot&) = delete;
   Snapshot& operator=(const Snapshot&) = delete;
-  /// A consumer lets go as soon as it has queued its last kernel, on a stream that may be gone by now.
+  /// A consumer releases the tensor as soon as it has queued its last kernel, on a stream that may be gone by
+  /// now.
   ~Snapshot() { detail::outwait_foreign_work(*engine); }
 
   std::shared_ptr<Engine> engine;
   Buffer<float, 2> cells;
 };
 
-/// Waits until the engine's work is on the device, not until it has finished.
+/// Waits until the engine's work has been issued to the device, not until it has finished.
 void wait_until_issued(Engine& engine) {
   std::promise<void> issued;
   const auto signal = issued.get_future();
@@ -147,7 +148,7 @@ std::optional<Buffer<float, 2>> import_floats(Session& session, Engine& engine, 
   const int64 row_stride = extent.height > 1 ? tensor.stride(0) : extent.width;
   if ((extent.width > 1 && tensor.stride(rank - 1) != 1) || row_stride < extent.width) return std::nullopt;
 
-  // Nothing may interrupt the copy itself, since the array is let go on return.
+  // Nothing may interrupt the copy itself, since the array is released on return.
   return when_idle(engine, [&] {
     exchange->order_after(stream);
     const auto borrowed = Buffer<const float, 2>::borrow(*exchange, static_cast<const float*>(tensor.data()),

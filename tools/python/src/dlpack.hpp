@@ -12,7 +12,7 @@ using DlpackDevice = std::pair<int32, int32>;
 /// takes the consumer's stream to be one of that GPU.
 nb::object call_on_gpu(int32 ordinal, const nb::callable& function);
 
-/// The host for a split grid, which no one device holds.
+/// The grid's device. A split grid has no single device, and reports the host.
 DlpackDevice dlpack_device_of(const Grid& grid);
 
 /// The grid's __dlpack__, as the array API standard defines it.
@@ -20,8 +20,8 @@ Typed<"typing.Any"> export_field(const Grid& grid, std::optional<int64> stream,
                                  std::optional<std::pair<int32, int32>> max_version,
                                  std::optional<DlpackDevice> device, std::optional<bool> copy);
 
-/// A copy on `engine` of a GPU's float32 vector, or matrix with packed rows. Nothing for any other array,
-/// which must go through the host.
+/// Copies a GPU array to `engine`, if it is a float32 vector or a float32 matrix with packed rows. Returns
+/// nothing for any other array, which must go through the host.
 std::optional<Buffer<float, 2>> import_floats(Session& session, Engine& engine, nb::handle array);
 
 }  // namespace stigmo::python

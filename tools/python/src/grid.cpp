@@ -7,14 +7,14 @@ using GridType = nb::class_<Grid>;
 using Points = Items<Position>;
 using MaybePositions = std::optional<ArrayLike>;
 
-/// Rows of (x, y), for as long as this lives.
+/// Rows of (x, y). The span from `points()` is valid for as long as this object lives.
 struct Positions {
   explicit Positions(nb::handle given) : array{packed<double>(given, "positions", {{-1, 2}})} {}
   std::span<const Position> points() const { return items_of<Position>(array); }
   Packed<double> array;
 };
 
-/// Queues `write(points, values)`, where one value stands for all.
+/// Queues `write(points, values)`. A single value applies to all points.
 void write_at(const Grid& grid, Future<void> (PheromoneGrid::*write)(Points, Items<float>) const,
               const ArrayLike& where, const ArrayLike& values, const char* name) {
   const Positions positions{where};
@@ -35,7 +35,7 @@ Numpy<T> query(const Grid& grid, Future<std::vector<Item>> (PheromoneGrid::*at)(
   return numpy_of<T>(ask_of(grid.engine(), [&] { return (grid.*at)(positions.points(), extra...); }));
 }
 
-/// The same, or without positions at every cell.
+/// A query's answers at the given positions or, without positions, at every cell.
 template <auto at, auto everywhere, class... Extra>
 Numpy<float> query_or_map(const Grid& grid, const MaybePositions& where, Extra... extra) {
   if (where) return query<float>(grid, at, *where, extra...);

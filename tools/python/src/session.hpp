@@ -6,8 +6,8 @@
 
 namespace stigmo::python {
 
-/// Python's Registry. It knows its runs, and cancels them when it stops: nobody could see their results, and
-/// Ctrl-C could not leave a `with` block before their end. The GIL guards it.
+/// Python's Registry. It tracks its runs, and cancels them when it stops. Their results could no longer be
+/// read, and otherwise Ctrl-C could not leave a `with` block until they ended. The GIL guards this class.
 class Session {
  public:
   Session(const std::string& devices, const EngineOptions& options) : registry{devices, options} {}
@@ -59,7 +59,7 @@ struct Grid : Held<PheromoneGrid> {
 /// Waits for a run's steps. An interruption cancels it.
 int64 finish(const Run& run);
 
-/// Gives a grid or a world the members that both have.
+/// Binds the members that grids and worlds have in common.
 template <class Stepped>
 void bind_common(nb::class_<Stepped>& type) {
   type.def_prop_ro("id", [](const Stepped& self) { return self.id(); });

@@ -1,4 +1,4 @@
-// Calls into the library that let other Python threads run, and that Ctrl-C ends. Each starts with the GIL.
+// Calls into the library that let other Python threads run, and that Ctrl-C ends. Callers must hold the GIL.
 #pragma once
 
 #include "convert.hpp"
@@ -13,7 +13,7 @@ class ReleasedGil {
   ReleasedGil& operator=(const ReleasedGil&) = delete;
   ~ReleasedGil() { take_back(); }
 
-  /// Runs Python's signal handlers. False once one has raised an exception, which is left set.
+  /// Runs Python's signal handlers. Returns false once a handler has raised an exception, which is left set.
   bool may_go_on();
 
  private:

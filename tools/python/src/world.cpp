@@ -6,11 +6,11 @@ namespace stigmo::python {
 namespace {
 
 using HeldWorld = Held<World>;
-/// A rule, or as in a model file a bundled one's name or the path of a header.
+/// A rule or, as in a model file, a bundled rule's name or the path of a header.
 using RuleOrName = std::variant<Rule, std::string, Path>;
 using Columns = Typed<"dict[str, numpy.typing.NDArray[typing.Any]]">;
 
-/// A population does not know its engine, so it keeps its world at hand.
+/// A Population does not expose its engine, so this also holds its world.
 struct Agents : Population {
   HeldWorld world;
 };

@@ -21,7 +21,7 @@ from .errors import InputError
 DLPACK_CUDA = 2
 # The library's own limits, which must hold here before a value is turned into text.
 DEEPEST_NESTING = 16
-MOST_RUNS = 10**9
+MAX_RUNS = 10**9
 
 
 def gpu_of(values: Any) -> int | None:
@@ -150,8 +150,8 @@ def varied_values(key: str, values: Any) -> list[str]:
         raise InputError(
             f"the values of {shown(key)} must be a list, a range or an array, not {shown(values)}"
         )
-    if isinstance(values, range) and values[MOST_RUNS:]:
-        raise InputError(f"cannot vary {shown(key)}: a sweep has at most {MOST_RUNS} runs")
+    if isinstance(values, range) and values[MAX_RUNS:]:
+        raise InputError(f"cannot vary {shown(key)}: a sweep has at most {MAX_RUNS} runs")
     return [varied(value) for value in values]
 
 

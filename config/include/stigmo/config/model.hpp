@@ -36,7 +36,7 @@ class Model {
   /// naming the file and line or the setting. A model that names a rule's header runs native code.
   static Model load(const std::filesystem::path& file, const std::vector<std::string>& settings = {});
 
-  /// This model with further settings. It shares the maps and rules that either has read.
+  /// This model with further settings. The two models share the maps and rules that either has read.
   Model with_settings(const std::vector<std::string>& settings) const;
 
   int64 steps() const;
@@ -60,11 +60,11 @@ struct RunOptions {
   /// Called on the caller's thread, at least ten times a second while steps run, with the step reached.
   /// Returning false ends the run there, and its output is still written.
   std::function<bool(int64 step)> keep_going{};
-  /// The file for checkpoints, if any. One is written when the run ends, also if `keep_going` ends it.
+  /// The file for checkpoints, if any. It is written when the run ends, also if `keep_going` ends the run.
   std::filesystem::path checkpoint{};
-  /// With more than 0, one is also written at each multiple of this step.
+  /// If above 0, a checkpoint is also written at each multiple of this many steps.
   int64 checkpoint_every = 0;
-  /// A checkpoint to go on from. Its model may differ in `steps`, `room` and [output] alone.
+  /// A checkpoint to resume from. Its model may differ only in `steps`, `room` and [output].
   std::filesystem::path resume{};
 };
 
@@ -73,9 +73,9 @@ struct RunResult {
   double seconds = 0;  ///< spent on steps alone
 };
 
-/// Takes one of `model`'s worlds on to the model's `steps` or stop condition, and waits for it. An unusable
-/// folder or checkpoint is an InputError, thrown before the first step, and so is output that would replace
-/// one of the model's inputs or a checkpoint.
+/// Runs a world of `model` until the model's `steps` or stop condition, and waits for it. Throws InputError
+/// before the first step if the folder or a checkpoint is unusable, or if output would replace one of the
+/// model's inputs or a checkpoint.
 RunResult run_model(const Model& model, const World& world, const RunOptions& options = {});
 
 }  // namespace stigmo

@@ -12,7 +12,8 @@ struct SweepDesign;
 /// A key of the model and the values that it takes.
 struct Variation {
   std::string key;
-  /// Each is written as in a setting, or is a range of numbers with both ends: "FIRST:LAST:STEP".
+  /// Each value is written as in a setting, or is a range of numbers that includes both ends:
+  /// "FIRST:LAST:STEP".
   std::vector<std::string> values;
 
   /// Splits "KEY=A,B,C" at the commas outside quotes and brackets. Throws InputError.
@@ -37,14 +38,14 @@ class Sweep {
  public:
   /// Throws InputError for a key or a value that the model refuses whatever the other values are.
   Sweep(const Model& model, const std::vector<Variation>& variations, int64 replicates = 1);
-  /// The same for a model file and settings, as Model::load takes them. The file need not be a whole model
-  /// without the variations: it may leave out a key that they give.
+  /// As the constructor, for a model file and settings as Model::load takes them. The file may leave out a
+  /// key that the variations give.
   static Sweep load(const std::filesystem::path& file, const std::vector<Variation>& variations,
                     int64 replicates = 1, const std::vector<std::string>& settings = {});
 
   int64 size() const;
   uint64 seed(int64 run) const;
-  /// With the run's values and seed. Throws InputError if those values do not go together.
+  /// The model with the run's values and seed. Throws InputError if those values are incompatible.
   Model model(int64 run) const;
 
   /// The header of runs.csv, and a row of it. A varied value that is a plain number is an int64 or a double.
@@ -60,7 +61,7 @@ class Sweep {
 struct SweepOptions {
   /// The folder for runs.csv, made if need be. With none, nothing is written.
   std::filesystem::path out{};
-  /// Leaves out the runs that `out` has rows for. Without this, `out` must hold no sweep.
+  /// Skips the runs that already have rows in `out`. Without this, `out` must hold no sweep.
   bool resume = false;
   /// Also writes each run's statistics over time, to series/RUN.csv in `out`.
   bool series = false;
@@ -71,7 +72,7 @@ struct SweepOptions {
   std::function<bool(int64 rows)> keep_going{};
 };
 
-/// These include the rows of the sweep that was resumed.
+/// The counts include rows from before the sweep was resumed.
 struct SweepResult {
   int64 rows = 0;
   int64 failed = 0;
@@ -81,8 +82,8 @@ struct SweepResult {
 /// Throws InputError before the first run if `out` is unusable, holds another sweep or has an input where
 /// output would go, and Error if a device or the disk fails.
 ///
-/// All ranks of a job make this call, and get the same result or error. Rank 0 alone calls `on_row`, for the
-/// runs of all, and `keep_going` on any rank ends the sweep.
+/// All ranks of a job make this call, and get the same result or error. Only rank 0 calls `on_row`, for the
+/// runs of all ranks, and `keep_going` on any rank can end the sweep.
 SweepResult run_sweep(Registry& registry, const Sweep& sweep, const SweepOptions& options = {});
 
 }  // namespace stigmo

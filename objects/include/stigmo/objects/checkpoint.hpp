@@ -1,4 +1,4 @@
-// A world's state in a file, which docs/checkpoints.md describes.
+// Saving and loading a world's state. docs/checkpoints.md describes the file.
 #pragma once
 
 #include <filesystem>

@@ -1,4 +1,4 @@
-// Maps in, arrays and pictures out. docs/maps.md lists the formats and their limits.
+// Reading maps and graphs, and writing arrays and pictures. docs/maps.md lists the formats and their limits.
 #pragma once
 
 #include <filesystem>
@@ -10,8 +10,8 @@
 
 namespace stigmo {
 
-/// The size that a map must have; 0 leaves a side free. It also settles whether a table's first row or
-/// column holds labels, where the file alone does not.
+/// The size that a map must have; 0 leaves a side free. The size also decides whether a table's first row or
+/// column holds labels, where the file is ambiguous.
 struct MapSize {
   int32 width = 0;
   int32 height = 0;

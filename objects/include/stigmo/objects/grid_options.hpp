@@ -35,13 +35,13 @@ struct Rectangle {
   int64 height = 0;
 };
 
-/// Among equal neighbors the lowest k wins; with a seed, one chosen by the seed and by the position's place
-/// in the call.
+/// How ties between equal neighbors are broken. Without a seed, the lowest neighbor index k wins. With a
+/// seed, the winner depends on the seed and on the position's index in the call.
 struct Ties {
   std::optional<uint64> seed;
 };
 
-/// Of all cells, walls included.
+/// Statistics of all cells, walls included.
 struct FieldSummary {
   double sum = 0;  ///< exact, then rounded once
   float min = 0;

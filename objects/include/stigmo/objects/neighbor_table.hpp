@@ -14,7 +14,7 @@ struct Topology;
 NeighborTable table_of(std::shared_ptr<Topology> topology);
 }  // namespace detail
 
-/// Joins two nodes of a graph, both ways.
+/// Joins two nodes of a graph, in both directions.
 struct Link {
   int32 from = 0;
   int32 to = 0;
@@ -36,13 +36,15 @@ class NeighborTable {
   static NeighborTable hexagonal(int64 width, int64 height, Edges edges = Edges::torus);
   static NeighborTable walled_hexagonal(const Walls& walls, Edges edges = Edges::torus);
 
-  /// A graph, as a grid of one row with node i in cell (i, 0). A link counts once however often it is given,
-  /// one from a node to itself is ignored, and a node's neighbors are in ascending order.
+  /// A graph, as a grid of one row with node i in cell (i, 0). A repeated link counts once, a link from a
+  /// node to itself is ignored, and a node's neighbors are in ascending order.
   static NeighborTable graph(int64 node_count, Items<Link> links);
-  /// The same with a conductance for each link, which is finite and not negative. Only the ratios of the
-  /// weights matter, and without any they are all 1. A link that is given twice must have the same weight.
+  /// A graph with a conductance for each link, which is finite and not negative. Only the ratios of the
+  /// weights matter, and if `weights` is empty they are all 1. A link that is given twice must have the same
+  /// weight.
   static NeighborTable weighted_graph(int64 node_count, Items<Link> links, Items<float> weights);
-  /// A graph with exactly these neighbors, in this order. The total is kept only if they are mutual.
+  /// A graph with exactly these neighbors, in this order. Diffusion conserves the field's total only if the
+  /// neighbors are mutual.
   static NeighborTable adjacency(const std::vector<std::vector<int32>>& neighbors);
 
   /// Keeps this table in `registry`, built on the engines that use it, until `free_all`. Throws InputError if

@@ -26,16 +26,16 @@ class PheromoneGrid {
 
   uint64 id() const { return field_.id(); }
   Engine& engine() const { return field_.engine(); }
-  /// Waits for queued work, then takes the grid to another engine of its registry. Handles follow, and views
-  /// end.
+  /// Waits for queued work, then moves the grid to another engine of its registry. Handles stay valid, but
+  /// views do not.
   void move_to(Engine& target) const;
   int32 width() const;
   int32 height() const;
-  /// Whether it lies on several engines. Then `engine` is that of this process's first strip.
+  /// Whether the grid is split over engines. If so, `engine()` is that of this process's first strip.
   bool is_split() const;
 
   Run step() const { return run(1); }
-  /// Gives the bits of as many single steps, several times faster.
+  /// Gives the same bits as `steps` calls of `step`, several times faster.
   Run run(int64 steps) const;
 
   Future<void> set_rates(float diffusion, float evaporation) const;
@@ -47,11 +47,11 @@ class PheromoneGrid {
   Future<void> fill(float value) const;
   Future<void> upload(Items<float> values) const;
   Future<void> upload(Items<float> values, Rectangle area) const;
-  /// From a view on the grid's engine, whose extent is the area's. Waits until its values have been checked.
+  /// Uploads a view on the grid's engine, whose extent is the area's. Waits until the values are checked.
   Future<void> upload(const View<const float, 2>& values, Rectangle area) const;
   /// Where positions share a cell, the last one wins.
   Future<void> set(Items<Position> positions, Items<float> values) const;
-  /// What falls on one cell is summed in integers and then added, so the order of positions does not matter.
+  /// A cell's amounts are summed as integers and then added, so the order of positions does not matter.
   Future<void> deposit(Items<Position> positions, Items<float> amounts) const;
   Future<void> deposit(Items<Position> positions, float amount) const;
 
@@ -61,8 +61,8 @@ class PheromoneGrid {
   Future<Raster<float>> download(Rectangle area) const;
   Future<std::vector<float>> get(Items<Position> positions) const;
   Future<FieldSummary> summary() const;
-  /// The values as they stand whenever the view is used: for kernels, copies and other CUDA code. Throws
-  /// InputError for a split grid.
+  /// A view for kernels, copies and other CUDA code, which sees the values that are current whenever it is
+  /// used. Throws InputError for a split grid.
   View<const float, 2> view() const;
 
   // Queries, at positions or for every cell. A wall has no open neighbor.
@@ -73,18 +73,20 @@ class PheromoneGrid {
   Future<Raster<float>> uphill_map(Ties ties = {}) const;
   Future<Raster<float>> downhill_map(Ties ties = {}) const;
 
-  /// That neighbor itself, or the position's own cell if none is open. For graphs too.
+  /// The cell of that neighbor, or the position's own cell if no neighbor is open. These work on graphs too.
   Future<std::vector<Cell>> uphill_cell(Items<Position> positions, Ties ties = {}) const;
   Future<std::vector<Cell>> downhill_cell(Items<Position> positions, Ties ties = {}) const;
 
-  /// Sobel's, scaled so that a ramp of 1 a cell gives 1. A blocked neighbor counts as the cell. Square cells.
+  /// The Sobel gradient, scaled so that a ramp of 1 a cell gives 1. A blocked neighbor takes the value of the
+  /// center cell. Square cells only.
   Future<std::vector<Gradient>> gradient(Items<Position> positions) const;
   Future<Raster<Gradient>> gradient_map() const;
 
-  /// The mean of the open cells in a window of (2·radius + 1)² cells, or 0 if there are none. Square cells.
+  /// The mean of the open cells in a window of (2·radius + 1)² cells, or 0 if none is open. Square cells
+  /// only.
   Future<std::vector<float>> window_mean(Items<Position> positions, int32 radius) const;
   Future<Raster<float>> window_mean_map(int32 radius) const;
-  /// The same for a field of headings: their mean direction, or no_heading where they cancel.
+  /// As window_mean, for a field of headings: their mean direction, or no_heading where they cancel.
   Future<std::vector<float>> circular_mean(Items<Position> positions, int32 radius) const;
   Future<Raster<float>> circular_mean_map(int32 radius) const;
 

@@ -12,7 +12,7 @@ class WorldState;
 struct AgentColumn {
   std::string name;
   std::vector<double> values;
-  MemberType type = MemberType::real;  ///< set where Stigmo fills the table, and else not looked at
+  MemberType type = MemberType::real;  ///< set in tables that Stigmo returns, and ignored in input
   bool operator==(const AgentColumn&) const = default;
 };
 
@@ -30,14 +30,15 @@ struct AgentTable {
 };
 
 struct SpawnOptions {
-  /// How many to place at random on open cells. Agents that claim cells get one each.
+  /// How many agents to place at random on open cells. Agents that claim cells get a cell each.
   int64 count = 0;
-  /// Where; by default anywhere.
+  /// Where to place the agents; by default anywhere.
   std::optional<Rectangle> region{};
-  /// Positions in place of a count. IDs, which are otherwise 0, 1, 2..., and any state columns may be given
-  /// with either; a column of one value stands for all. These columns overwrite what the rule's `start` sets.
+  /// Explicit positions, in place of a count. With either, the table may give IDs, which are otherwise 0, 1,
+  /// 2..., and state columns. A column of one value applies to all agents. The columns overwrite what the
+  /// rule's `start` sets.
   AgentTable agents{};
-  /// The most that may be alive at once, for a rule with births; by default 4 × count + 1024.
+  /// The most agents that may be alive at once, for a rule with births; by default 4 × count + 1024.
   int64 room = 0;
 };
 

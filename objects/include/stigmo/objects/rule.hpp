@@ -17,7 +17,7 @@ class RuleSource;
 struct RuleMember {
   std::string name;
   MemberType type = MemberType::real;
-  double initial = 0;  ///< of a number or a flag: what it is unless it is given
+  double initial = 0;  ///< the default value of a number or a flag
 
   bool is_field() const {
     return type == MemberType::const_field || type == MemberType::field || type == MemberType::stock;
@@ -54,7 +54,7 @@ class Rule {
   /// runs native code. `name` is needed only where the header declares several rules. Throws InputError with
   /// the compiler's messages.
   static Rule from_file(const std::filesystem::path& header, const std::string& name = {});
-  /// The same for a header's text.
+  /// As from_file, for a header's text.
   static Rule from_text(const std::string& text, const std::string& name = {});
 
   std::string name() const;
@@ -71,7 +71,7 @@ class Rule {
   friend const detail::RuleCode& code_of(const Rule& rule) { return *rule.code_; }
   friend detail::RuleSource* source_of(const Rule& rule) { return rule.source_; }
 
-  // Both last as long as the process.
+  // Both objects last as long as the process.
   const detail::RuleCode* code_;
   detail::RuleSource* source_;
 };

@@ -14,8 +14,8 @@ struct Nearby {
   bool operator==(const Nearby&) const = default;
 };
 
-/// Vectors of one length that lie anywhere in an engine's memory, and a table there that points to them.
-/// Distances have the same bits on every engine.
+/// Vectors of one length that lie anywhere in an engine's memory, with a table of pointers to them on that
+/// engine. Distances have the same bits on every engine.
 ///
 /// Copies share one set, from any thread. Calls queue their work in order, and see each vector as the work
 /// queued before has left it. A wrong argument throws InputError at once and changes nothing.
@@ -37,7 +37,7 @@ class VectorSet {
   /// Forgets every vector.
   void clear() const;
 
-  /// From `query` to each vector, in the order of adding. No result may overlap an input.
+  /// The distance from `query` to each vector, in the order of adding. No result may overlap an input.
   Future<std::vector<float>> distances(const Floats& query, Metric metric = Metric::euclidean) const;
   Future<void> distances(const Floats& query, const View<float>& into,
                          Metric metric = Metric::euclidean) const;

@@ -5,7 +5,7 @@
 
 namespace stigmo {
 
-/// A grid that belongs to a world, and that can stand for itself in a rule's Env. Its walls are the world's.
+/// A grid that belongs to a world and shares its walls. It converts to the field references of a rule's Env.
 class WorldField : public PheromoneGrid {
  public:
   const std::string& name() const { return name_; }
@@ -23,7 +23,7 @@ class WorldField : public PheromoneGrid {
   detail::FieldKey key_;
 };
 
-/// Fields and populations that meet, on one engine, with the same bits on every engine.
+/// Fields and populations that interact and step together on one engine, with the same bits on every engine.
 ///
 /// This is a handle: copies share one world, from any thread. Calls queue their work in order and copy their
 /// arguments first. A wrong argument throws InputError at once and changes nothing. Names consist of letters,
@@ -39,12 +39,12 @@ class World {
 
   uint64 id() const { return state_.id(); }
   Engine& engine() const { return state_.engine(); }
-  /// Waits for queued work, then takes the world to another engine of its registry. Handles follow, and views
-  /// end.
+  /// Waits for queued work, then moves the world to another engine of its registry. Handles stay valid, but
+  /// views do not.
   void move_to(Engine& target) const;
   int32 width() const;
   int32 height() const;
-  /// Whether it lies on several engines. Then `engine` is that of this process's first strip.
+  /// Whether the world is split over engines. If so, `engine()` is that of this process's first strip.
   bool is_split() const;
 
   /// Starts at 0 everywhere.
@@ -71,12 +71,13 @@ class World {
   }
   void add_cell_rule(const std::string& name, const Rule& rule, const Parameters& parameters = {}) const;
 
-  /// After the first step that meets any of these, the world takes no more, in that run or a later one, until
-  /// this is called again.
+  /// After the first step that meets any of these conditions, the world takes no more steps, in that run or a
+  /// later one, until stop_when is called again.
   void stop_when(Items<StopCondition> conditions) const;
 
   Run step() const { return run(1); }
-  /// Its `get` returns the steps taken, or throws RuleError. How steps are cut into runs changes nothing.
+  /// The run's `get` returns the steps taken, or throws RuleError. Results do not depend on how the steps are
+  /// divided into runs.
   Run run(int64 steps) const;
 
   /// These throw InputError for an unknown name.
@@ -89,7 +90,7 @@ class World {
   Future<WorldSummary> summary() const;
 
   Future<WorldSnapshot> snapshot() const;
-  /// Takes over the state of a world that was set up like this one, on any engine. The agents may be in any
+  /// Loads a snapshot of a world that was set up like this one, on any engine. The agents may be in any
   /// order. Throws InputError if the snapshot does not fit.
   Future<void> restore(WorldSnapshot snapshot) const;
 

@@ -14,7 +14,7 @@ struct WorldOptions {
   std::string name{};     ///< for logs and errors
   Placement placement{};
   bool split = false;  ///< into strips of rows, over all engines of the registry; see docs/scaling.md
-  /// Agents keep what rounding takes from their moves, so that slow ones go at the right speed anywhere.
+  /// Agents carry the rounding error of each move into the next, so slow agents keep their speed anywhere.
   bool fine_positions = false;
   /// Rules from headers are checked for undefined behavior as they run, which is slow and needs CPU engines.
   bool check = false;
@@ -28,12 +28,12 @@ struct FieldOptions {
 
 /// Cells that get a value every step, after the deposits and before cell rules and diffusion.
 struct Source {
-  std::vector<Cell> cells;  ///< one that is given twice counts once; walls are left out
+  std::vector<Cell> cells;  ///< a repeated cell counts once; walls are left out
   float value = 0;
   bool holds = false;  ///< the cells are set to the value; otherwise it is added to them
 };
 
-/// Met when the quantity is at most the one bound, or at least the other.
+/// The condition is met when the quantity is `at_most` or less, or `at_least` or more.
 struct StopCondition {
   std::string quantity;  ///< "fields.NAME.sum", "agents.NAME.count" or "agents.NAME.COUNTER"
   double at_most = -std::numeric_limits<double>::infinity();
@@ -53,7 +53,7 @@ struct WorldSummary {
   std::vector<PopulationSummary> populations;
 };
 
-/// All that steps change, with nothing in it that depends on a device.
+/// All state that steps change, in a form that depends on no device.
 struct WorldSnapshot {
   struct Field {
     std::string name;

@@ -13,7 +13,7 @@ using Shape = std::vector<Rectangle>;
 
 struct Paint {
   Shape shape;
-  /// Each cell draws one of these or, if `is_range`, a value between the two.
+  /// Each cell gets one of these values at random or, if `is_range`, a random value between the two.
   std::vector<float> values;
   bool is_range = false;
 };

@@ -1,4 +1,4 @@
-// The books of a sweep, which one process keeps.
+// A sweep's progress and output files, which one process manages.
 #pragma once
 
 #include <chrono>
@@ -22,8 +22,8 @@ class GrowingFile {
   int64 flushed_bytes_ = 0;
 };
 
-/// Hands out each run that has no row, and keeps runs.csv if there is an `out`. `take` and the other members
-/// may be called from two threads at once.
+/// Dispatches each run that has no row yet, and writes runs.csv if there is an `out`. One thread may call
+/// `take` while another calls the other member functions.
 class SweepProgress {
  public:
   /// Throws InputError, as run_sweep does.
@@ -46,7 +46,7 @@ class SweepProgress {
   uint64 journal_key_ = 0;
   std::chrono::steady_clock::time_point flushed_at_ = std::chrono::steady_clock::now();
   SweepResult result_;
-  std::vector<bool> had_row_;  ///< by run, when the sweep was resumed
+  std::vector<bool> had_row_;  ///< by run: whether it had a row when the sweep was resumed
   int64 next_run_ = 0;
 };
 

@@ -1,5 +1,5 @@
-// Checkpoints as a model's run needs them. Of several ranks, rank 0 alone opens the file, because hosts that
-// share a network file system may each see other contents, and may overwrite each other's bytes.
+// Checkpoint I/O for a model's run. In a job of several ranks, only rank 0 opens the file, because hosts that
+// share a network file system may each see different contents, and may overwrite each other's bytes.
 #pragma once
 
 #include <stigmo/objects/checkpoint.hpp>
@@ -7,9 +7,9 @@
 
 namespace stigmo::detail {
 
-/// Saves one world to one file, any number of times, with notes that grow. Once the notes outweigh the state,
-/// most saves append to the file, so that a save costs on average no more than a few times what is new.
-/// All ranks make the same calls.
+/// Saves one world to one file, any number of times, with notes that grow. Once the notes are larger than the
+/// state, most saves append to the file, so that an average save writes no more than a few times the new
+/// data. All ranks make the same calls.
 class CheckpointSaver {
  public:
   CheckpointSaver(World world, std::filesystem::path file, CheckpointNotes notes);
@@ -17,7 +17,7 @@ class CheckpointSaver {
   /// Throws what `save` would if the file cannot be made, or must not be replaced.
   void check_file() const;
   void extend_note(const std::string& name, std::string_view text);
-  /// As save_checkpoint. The last save writes the file anew, with no earlier state in it.
+  /// As save_checkpoint. The last save rewrites the file, so that it holds no earlier state.
   void save(bool is_last);
 
  private:

@@ -10,14 +10,14 @@ namespace stigmo::detail {
 /// XXH3, of 64 bits.
 uint64 checksum(std::span<const char> bytes, uint64 seed = 0);
 
-/// XXH3 of bytes that come a piece at a time.
+/// Computes XXH3 incrementally.
 class RunningChecksum {
  public:
   RunningChecksum();
   ~RunningChecksum();
 
   void add(std::span<const std::byte> bytes);
-  /// What `checksum` gives for all the pieces in one.
+  /// The `checksum` of all bytes added so far.
   uint64 value() const;
   /// The hash of 128 bits, in hexadecimal.
   std::string wide_value() const;

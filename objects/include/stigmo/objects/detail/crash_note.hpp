@@ -5,8 +5,8 @@
 
 namespace stigmo::detail {
 
-/// Says what is under way, such as "runs 3 and 4 of the sweep". If a signal such as SIGSEGV ends a process in
-/// which a rule has run on the CPU, all notes that exist are printed first.
+/// Describes work in progress, such as "runs 3 and 4 of the sweep". If a signal such as SIGSEGV ends a
+/// process in which a rule has run on the CPU, all existing notes are printed first.
 class CrashNote {
  public:
   explicit CrashNote(std::string activity);

@@ -12,7 +12,7 @@ namespace stigmo::detail {
 class BuiltTable;
 struct FieldTotals;
 
-/// What is fixed about a field.
+/// The geometry of a field, which never changes.
 struct FieldShape {
   int32 width;
   int32 height;
@@ -38,13 +38,14 @@ struct StepExtras {
   const float* tally_unit = nullptr;
 };
 
-/// A grid's state on its engine: two planes of values, of which each pass reads one and writes the other.
-/// Storage::data is the current one. The members that take a Device, and those below them, are for tasks.
+/// A grid's state on its engine: two planes of values. Each pass reads one plane and writes the other, and
+/// Storage::data is the current plane. Member functions that take a Device, and those below them, are for
+/// tasks only.
 ///
-/// Of a split grid this is one strip. It owns some rows, and holds a halo of other strips' rows around them.
+/// A split grid has a Field for each strip, which owns some rows and holds a halo of other strips' rows.
 class Field final : public Storage, public Part<Field> {
  public:
-  /// Allocates. The planes mean nothing until a task has called `reset`.
+  /// Allocates the planes, which are uninitialized until a task has called `reset`.
   Field(Executor& executor, std::string name, const GridOptions& options, EngineRank place = {});
 
   const Strips& strips() const { return strips_; }
@@ -52,57 +53,57 @@ class Field final : public Storage, public Part<Field> {
   const FieldShape& shape() const { return shape_; }
   int64 pitch() const { return row_pitch(shape_.width); }
 
-  /// How a run of this field alone may share launches with others.
+  /// How a run of this field, outside any world, may be batched with the runs of other fields.
   Batching batching();
 
-  /// Builds a table, unless this is a strip, which does so later.
+  /// Builds the table on this field's engine. A strip builds nothing here, and builds its own rows later.
   std::shared_ptr<BuiltTable> prepare(const NeighborTable& table) const;
 
   void reset(Device& device);
   void advance(Device& device, int64 steps);
-  /// As many steps as steps_in_pass allows, and with extras only one.
+  /// Takes `steps` steps in one pass: no more than steps_in_pass allows, and only one if there are extras.
   void pass(Device& device, int32 steps, const StepExtras& extras = {});
   /// Zeroes the cells of `area` that are walls.
   void clear_walls(Device& device, Rectangle area);
-  /// `built` is what `prepare` gave for the table.
+  /// `built` is the result of `prepare(table)`.
   void set_table(Device& device, const NeighborTable& table, std::shared_ptr<BuiltTable> built);
-  /// Of its own rows. Leaves the result on the device.
+  /// Reduces the field's own rows, and leaves the result on the device.
   void total(Device& device, FieldTotals* totals) const;
-  /// `scratch` has room for a FieldTotals. Waits for the result.
+  /// `scratch` is device memory for one FieldTotals. Waits for the result.
   FieldSummary summarize(Device& device, void* scratch) const;
 
-  // Halos, of which a whole field knows nothing. Depths are in rows on either side.
+  // Halos, which only strips have. A depth is a number of rows on either side of the strip.
 
-  /// Makes room for a halo of at least this depth.
+  /// Reserves storage for a halo of at least this depth.
   void hold(Device& device, int32 depth);
-  /// How deep the halo is that an exchange brings.
+  /// Sets how many rows a halo exchange transfers.
   void set_halo_depth(Device& device, int32 depth);
-  /// Makes the halo right to at least this depth.
+  /// Brings the halo up to date to at least this depth.
   void refresh(Device& device, int32 depth);
-  /// After a write, which every strip must note: the halo is right to this depth at most.
+  /// Records a write, after which the halo is valid to `depth` at most. Every strip must make this call.
   void note_change(int32 depth = 0) { fresh_depth_ = min(fresh_depth_, depth); }
   int32 held_depth() const { return held_depth_; }
   Rows held_rows() const { return held_rows_; }
 
   void set_rates(float diffusion, float evaporation);
   Rates rates() const;
-  /// What would make its like, as it is now.
+  /// The options that would create a field like this one, with its current rates and table.
   GridOptions options() const;
   FieldView view() const;
-  /// Where an area of held rows lies, which must not wrap.
+  /// The memory of `area`, which must lie in the held rows and must not wrap.
   Region region(Rectangle area) const;
-  /// The part of `area` that is in its own rows.
+  /// The part of `area` that is in the field's own rows.
   Rectangle own_part(Rectangle area) const;
-  /// Of its own rows. Waits for the values.
+  /// Reads the part of `area` that is in the field's own rows, and waits for the values.
   std::vector<float> read(Device& device, Rectangle area) const;
-  /// `cells` are those of all `area`, of which it takes its own.
+  /// `cells` covers all of `area`. The field writes only the part that is in its own rows.
   void write(Device& device, Rectangle area, const float* cells);
   float* values() const { return reinterpret_cast<float*>(data); }
   /// The other plane. Between passes it is scratch space.
   float* spare() const { return spare_; }
   void swap_planes();
 
-  bool belongs_to_world = false;  ///< which then decides its walls
+  bool belongs_to_world = false;  ///< if so, the world decides the field's walls
   std::atomic<bool> has_warned_of_rates{false};
 
  private:
@@ -122,12 +123,12 @@ class Field final : public Storage, public Part<Field> {
   float* spare_ = nullptr;
   std::shared_ptr<BuiltTable> table_;
 
-  NeighborTable host_table_;  ///< to build `table_` from, for other rows or another engine
+  NeighborTable host_table_;  ///< kept to rebuild `table_` for other rows or another engine
   Halo halo_;
   int32 fresh_depth_ = 0;
 };
 
-/// All cells of a whole field, wherever they lie when the window is used.
+/// A view of all cells of an unsplit field. It refers to whichever plane is current when the view is used.
 RawView raw_view_on(const std::shared_ptr<Field>& field);
 
 }  // namespace stigmo::detail

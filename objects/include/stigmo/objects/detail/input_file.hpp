@@ -18,9 +18,9 @@ class InputFile {
 
   /// Fills `bytes` and returns their count, which is below `count` only at the end of the file.
   std::size_t read(void* bytes, std::size_t count);
-  /// The first bytes of the file, a few hundred at most, whatever has been read.
+  /// The first bytes of the file, a few hundred at most, regardless of how much has been read.
   std::string_view opening() const { return opening_; }
-  /// No more bytes than this can come, so a header that promises more is refused before any is read.
+  /// An upper bound on the unpacked size, so that a header which promises more can be refused at once.
   double max_bytes() const { return max_bytes_; }
   /// Whether it is a regular file that is not gzipped, which can also be read at any offset.
   bool is_plain() const { return is_plain_; }

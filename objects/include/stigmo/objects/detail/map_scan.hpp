@@ -10,10 +10,10 @@ inline constexpr std::int32_t longest_map_side = 1 << 24;
 
 enum class MapUse { values, walls };
 
-/// Takes a map's rows from the top. `size.height` is 0 when the format does not state it beforehand.
+/// Receives a map's rows from the top. `size.height` is 0 when the format does not state it beforehand.
 using RowVisitor = std::function<void(MapSize size, std::span<const float> row)>;
 
-/// Hands each row of a map to `visit` (for walls, as 0 and 1) and returns the size. It holds one row at a
+/// Passes each row of a map to `visit` (for walls, as 0 and 1) and returns the size. It holds one row at a
 /// time, except for the formats that docs/maps.md lists under Limits. Throws as read_map does, perhaps after
 /// some rows.
 MapSize scan_map(const std::filesystem::path& path, MapUse use, MapSize expected, const RowVisitor& visit);

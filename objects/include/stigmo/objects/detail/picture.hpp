@@ -16,7 +16,8 @@ using Color = std::array<std::uint8_t, 3>;
 inline constexpr std::uint8_t brightest_color = 254;
 inline constexpr std::uint8_t wall_color = 255;
 
-/// From near black through violet and orange to pale yellow, in even steps of lightness; then the walls'.
+/// The palette: from near black through violet and orange to pale yellow, in even steps of lightness. The
+/// last entry is the color of walls.
 const std::array<Color, 256>& picture_colors();
 
 struct PictureStyle {
@@ -24,7 +25,7 @@ struct PictureStyle {
   bool hexagonal = false;            ///< odd rows lie half a cell to the right
 };
 
-/// Takes a field's rows from the top, and holds no more than the picture.
+/// Renders a field from its rows, top first. Its memory grows with the picture's size, not the field's.
 class Canvas {
  public:
   explicit Canvas(MapSize size, PictureStyle style = {});
@@ -34,7 +35,7 @@ class Canvas {
   Picture render() const;
 
  private:
-  struct Allocation {
+  struct PixelSum {
     double sum = 0;
     std::int32_t open = 0;
     std::int32_t walls = 0;
@@ -42,10 +43,10 @@ class Canvas {
 
   MapSize size_;
   PictureStyle style_;
-  MapSize block_;  ///< cells to a pixel
+  MapSize block_;  ///< the cells that one pixel covers
   std::int32_t columns_;
   std::int32_t next_row_ = 0;
-  std::vector<Allocation> blocks_;
+  std::vector<PixelSum> blocks_;
 };
 
 void write_picture(const std::filesystem::path& path, const Picture& picture);

@@ -4,8 +4,8 @@
 
 namespace stigmo::detail {
 
-/// Gives the table the float32 positions that stand for these in the world. Each lies in the cell that a grid
-/// would take the position for. With fine positions, the table also gets what the float32 lacks.
+/// Converts `positions` to float32 and appends them to `agents`. Each result lies in the cell that a grid
+/// would find for the original. With fine positions, the table also gets the rounding remainders.
 void set_positions(const World& world, Items<Position> positions, AgentTable& agents);
 
 }  // namespace stigmo::detail

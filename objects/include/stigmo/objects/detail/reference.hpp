@@ -5,8 +5,8 @@
 
 namespace stigmo::detail {
 
-/// The step of a square grid, written as plainly as can be and sharing no code with the kernels. Tests,
-/// benchmarks and `stigmo verify` hold every engine to its bits.
+/// The step of a square grid, written as plainly as possible and sharing no code with the kernels. Tests,
+/// benchmarks and `stigmo verify` check that every engine matches it bit for bit.
 struct ReferenceGrid {
   Raster<float> values;
   float diffusion = 0;
@@ -17,9 +17,9 @@ struct ReferenceGrid {
 
   void run(int64 steps);
 
-  /// Where the cell at an offset lies, unless that is beyond a closed edge or a wall.
+  /// Wraps (x, y) into the grid. Returns false if the cell is a wall or lies beyond a closed edge.
   bool find_open(int32 x, int32 y, Cell& found) const;
-  /// The same for a neighbor, which two walls beside a diagonal also block.
+  /// As find_open, for a neighbor of `cell`. Two walls beside a diagonal also block the diagonal.
   bool find_neighbor(Cell cell, int32 dx, int32 dy, Cell& found) const;
 };
 
@@ -27,7 +27,7 @@ struct ReferenceGrid {
 Raster<float> random_values(int32 width, int32 height, uint64 seed);
 Walls random_walls(int32 width, int32 height, float share, uint64 seed);
 
-/// Whether they have the same bits, which tells 0 from −0.
+/// Compares bit patterns, so 0 differs from −0.
 bool same_bits(const std::vector<float>& a, const std::vector<float>& b);
 
 }  // namespace stigmo::detail

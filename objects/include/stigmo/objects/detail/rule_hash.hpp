@@ -4,7 +4,7 @@
 
 namespace stigmo::detail {
 
-/// Of the rule's header and the user's own that it includes, or 0 for a rule that is compiled in.
+/// A hash of the rule's header and the user's headers that it includes, or 0 for a rule that is compiled in.
 uint64 source_hash(const Rule& rule);
 
 }  // namespace stigmo::detail

@@ -6,7 +6,7 @@
 
 namespace stigmo::detail {
 
-/// A row of a map is words: the bits of a float for each cell or, for walls, one bit for each.
+/// A packed row of a map: the bits of a float for each cell or, for walls, one bit for each cell.
 using MapRow = std::span<const uint32>;
 
 inline bool is_wall_in(MapRow row, int64 x) { return (row[x / 32] >> x % 32 & 1) != 0; }
@@ -23,30 +23,31 @@ struct MapBand {
   bool is_wall(Cell cell) const { return !words.empty() && is_wall_in(row(cell.y), cell.x); }
 };
 
-/// A map that has been checked, of which memory need hold only some rows. The others stay in its file, so
-/// that no rank of a job holds a large map whole. Thread-safe.
+/// A map that has been checked, and that need not be entirely in memory. The other rows stay in the map's
+/// file, so that no rank of a job holds all of a large map. Thread-safe.
 ///
-/// Members that read the file again throw InputError if the rows that they want have changed.
+/// Member functions that read the file again throw InputError if the rows that they need have changed.
 class StoredMap {
  public:
-  /// Throws as read_map does. It holds a map of up to `max_held_bytes`, and any that comes from a pipe.
+  /// Throws as read_map does. The whole map stays in memory if it takes at most `max_held_bytes`, or if it
+  /// comes from a pipe.
   StoredMap(std::filesystem::path path, MapUse use, MapSize expected, int64 max_held_bytes = 4 << 20);
-  /// Holds them all.
+  /// Keeps the whole map in memory.
   explicit StoredMap(const Walls& walls);
 
   MapSize size() const { return size_; }
-  /// Both are of the cells of a Raster<float>, or of Walls of 0 and 1.
+  /// Both checksums cover the cells as laid out in a Raster<float>, or in Walls of 0 and 1.
   uint64 checksum() const { return checksum_; }
   const std::string& wide_checksum() const { return wide_checksum_; }
 
-  /// Keeps these rows in memory, in place of any others, unless it holds them already.
+  /// Keeps these rows in memory, in place of any others. Does nothing if they are in memory already.
   void hold(Rows rows) const;
   /// Calls `visit` for each of the rows, from the top of the map, for as long as that returns true.
   void for_each_row(Rows rows, const std::function<bool(int32 y, MapRow row)>& visit) const;
   MapBand copy(Rows rows) const;
 
  private:
-  /// Null unless it has all of `rows`.
+  /// The band that is in memory, or null unless it has all of `rows`.
   std::shared_ptr<const MapBand> held(Rows rows) const;
   void read_again(int32 end, const std::function<bool(int32 y, MapRow row)>& visit) const;
 

@@ -4,8 +4,8 @@
 
 namespace stigmo::detail {
 
-/// What `summary().get()` gives for each of some whole worlds on one engine, for the price of two launches
-/// and one wait. Throws if any of them has failed.
+/// Returns `summary().get()` for each of several unsplit worlds on one engine, with two launches and one wait
+/// in all. Throws if any of the worlds has failed.
 std::vector<WorldSummary> summarize_together(std::span<const World> worlds);
 
 }  // namespace stigmo::detail

@@ -8,8 +8,8 @@ namespace stigmo::detail {
 /// Logs "OBJECT: MESSAGE" as a warning.
 void warn(const std::string& object, const std::string& message);
 
-/// While one of these exists, each message is logged only for the first object. A sweep holds one, since all
-/// its worlds would give the same warnings.
+/// While a filter exists, each message is logged only for the first object that raises it. A sweep holds a
+/// filter, since all its worlds would give the same warnings.
 class RepeatedWarningFilter {
  public:
   RepeatedWarningFilter();

@@ -1,4 +1,4 @@
-// Users' words, and what to say when they are wrong: alike in the library, in model files and in Python.
+// Helpers for names that users type and for error messages, shared by the library, model files and Python.
 #pragma once
 
 #include <string>
@@ -28,14 +28,14 @@ Names names_of(const std::vector<Part>& parts) {
   return names;
 }
 
-/// The end of a message about an unknown word: the name that it is nearest to, or else all of them.
+/// The end of a message about an unknown word. It suggests the nearest name, or else lists all names.
 std::string suggest(std::string_view word, const Names& names);
 
-/// The place of `name` among `names`. Otherwise throws InputError: "<owner> has no <kind> ...".
+/// The index of `name` in `names`. If it is absent, throws InputError: "<owner> has no <kind> ...".
 std::size_t index_among(const Names& names, const std::string& name, const std::string& owner,
                         const char* kind);
 
-/// The end of a message about a number that is no share: what to write if it is a percentage or a rate.
+/// The end of a message about a share that is above 1: what to write if a percentage or a rate was meant.
 std::string percentage_hint(double value);
 
 /// In the order of Edges.

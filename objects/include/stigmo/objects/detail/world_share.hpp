@@ -1,5 +1,5 @@
-// For code that writes and reads a world on many ranks, none of which can hold all of it. Every rank makes
-// the same calls. For a world in one process, that process's share is the whole.
+// Reading and writing a world that is split over ranks, none of which can hold all of it. Every rank makes
+// the same calls. A process's share is the rows of its strips, which in a single process is the whole world.
 #pragma once
 
 #include <stigmo/kernels/detail/field/lattice.hpp>
@@ -9,19 +9,19 @@ namespace stigmo::detail {
 
 /// Null unless the world is split over ranks.
 Network* network_of(const World& world);
-/// Those of this process's strips.
+/// The rows of this process's strips.
 Rows rows_here(const World& world);
 
-/// What it was made with.
+/// The options with which the world was created.
 WorldOptions options_of(const World& world);
 
-/// As World::snapshot and restore, with only those rows of the fields, and the agents that stand in them.
-/// This one is for checkpoints, so it throws the error of a world that has failed.
+/// As World::snapshot, but only for `rows_here` and the agents in those rows. Checkpoints use it, so it
+/// throws the error of a world that has failed.
 Future<WorldSnapshot> snapshot_here(const World& world);
-/// If the snapshot of any rank does not fit, this throws on all.
+/// As World::restore, for such a snapshot. If any rank's snapshot does not fit, this throws on all ranks.
 Future<void> restore_here(const World& world, WorldSnapshot snapshot);
 
-/// Bands of whole rows, of about 1 MiB each, in which fields pass through the host.
+/// Cuts `rows` into bands of whole rows, of about 1 MiB each. Fields pass through the host a band at a time.
 std::vector<Rectangle> row_bands(int64 width, Rows rows);
 
 /// A Source whose cells are rectangles within the world, which may overlap.
@@ -32,9 +32,9 @@ struct ShapedSource {
 };
 void add_source(const World& world, const std::string& field, const ShapedSource& source);
 
-// On ranks other than 0, what these two give `take` is empty.
+// The next two functions gather data on rank 0. On other ranks they call `take` with empty data.
 
-/// Calls `take` with each band of a field, from the top. Walls are NaN in it.
+/// Calls `take` with each band of a field, from the top. Walls appear as NaN.
 void for_each_band(const World& world, const std::string& field,
                    const std::function<void(std::span<float>)>& take);
 /// Calls `take` with all of a population in order of ID, about one rank's share at a time, and at least once.

@@ -12,14 +12,14 @@
 
 namespace stigmo::detail {
 
-/// The one way in which a file is replaced: bytes collect in a hidden partial file beside `path`, which
-/// `commit` renames and the destructor otherwise removes. The partial file stays locked meanwhile, so one
-/// that is not locked was left by a process that was killed, and the next writer of `path` removes it.
+/// Replaces a file atomically. Bytes collect in a hidden partial file beside `path`, which `commit` renames
+/// and the destructor otherwise removes. The partial file stays locked meanwhile. An unlocked partial file
+/// was therefore left by a killed process, and the next writer of `path` removes it.
 ///
 /// Every failure is an Error that names `path` and the system's reason.
 class OutputFile {
  public:
-  /// With `several`, the last to commit wins. With `one`, the constructor throws while another is at work.
+  /// With `several`, the last writer to commit wins. With `one`, a second writer's constructor throws.
   enum class Writers { several, one };
 
   explicit OutputFile(std::filesystem::path path, Writers writers = Writers::several);
@@ -48,20 +48,20 @@ class OutputFile {
 /// Removes the partial files that killed processes left in a folder, whichever files they were to become.
 void remove_abandoned_files(const std::filesystem::path& folder);
 
-/// What a .npy file of float32 holds before its rows.
+/// The header of a .npy file of float32.
 std::string npy_header(MapSize size);
 
 /// Builds the lines of a CSV file.
 class CsvLine {
  public:
-  /// Stays text in a spreadsheet, whatever it starts with.
+  /// Adds a cell that a spreadsheet reads as text, even if it starts like a formula.
   CsvLine& text(std::string_view value);
   /// In the fewest digits that read back as the same value.
   CsvLine& number(double value);
   CsvLine& number(float value);
   CsvLine& number(std::int64_t value);
   CsvLine& number(std::uint64_t value);
-  /// Returns the line with its end, and starts another.
+  /// Returns the line with its newline, and starts another.
   std::string finish();
 
  private:
