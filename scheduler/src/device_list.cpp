@@ -47,8 +47,9 @@ int32 parse_device(const std::string& entry, std::string_view list) {
       entry)};
 }
 
-/// This rank's share of the GPUs that it sees. A launcher may show each rank all of its machine's, or only
-/// some. A rank that wants none, or finds none, still takes part, since the others wait to hear from it.
+/// This rank's share of the GPUs that it sees. A launcher may show each rank all of its machine's GPUs, or
+/// only some. A rank that wants none, or finds none, still takes part in the all-gather, since the others
+/// wait for it.
 std::vector<int32> share_of_gpus(bool wants_any, const EngineOptions& options, Network* network) {
   std::vector<std::string> own;
   std::exception_ptr failure;
@@ -85,7 +86,7 @@ std::vector<int32> parse_devices(std::string_view list, const EngineOptions& opt
       share_of_gpus(std::ranges::count(entries, every_gpu) != 0, options, network);
   std::vector<int32> devices;
   for (const int32 entry : entries) {
-    // Counting gives one message, rather than one an engine, where there is no driver.
+    // Where there is no driver, counting devices here gives one error rather than one for each engine.
     if (entry >= 0) CudaEngine::device_count(options);
     if (entry == every_gpu) {
       devices.insert(devices.end(), share.begin(), share.end());
@@ -98,7 +99,7 @@ std::vector<int32> parse_devices(std::string_view list, const EngineOptions& opt
   return devices;
 }
 
-/// Returns those that started, and adds the errors of the others to `failures`.
+/// Returns the engines that started, and adds the errors of the others to `failures`.
 std::vector<std::shared_ptr<Engine>> start_side_by_side(const std::vector<int32>& devices,
                                                         const EngineOptions& options, Network::Place on_host,
                                                         std::vector<std::shared_ptr<Failure>>& failures) {

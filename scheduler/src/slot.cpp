@@ -52,7 +52,8 @@ void Slot::empty() {
 
 bool Slot::is_held_by(std::thread::id thread) const {
   const auto found = references_.find(thread);
-  // Unlike reading the count alone, making a copy orders this thread after those that have let go.
+  // Unlike reading the count alone, copying the pointer synchronizes with threads that have dropped their
+  // copies.
   return found != references_.end() && std::shared_ptr{found->second}.use_count() > 2;
 }
 
@@ -66,7 +67,7 @@ std::shared_ptr<void> Slot::take_when_idle() {
       move_ = Move::copies;
       return object_;
     }
-    // The mover's own hold is unlikely to end, but another thread may be in a long call.
+    // The moving thread's own lock is unlikely to be released, but another thread may be in a long call.
     if (waited > (is_held_by(std::this_thread::get_id()) ? 200ms : 60s))
       throw StateError{fmt::format("{} cannot move while it is locked", name_)};
     ++drains_;

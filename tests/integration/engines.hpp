@@ -39,7 +39,7 @@ class EnginesTest : public testing::Test {
   }
 
   std::size_t engine_count() const { return registry->engine_count(); }
-  /// Counts round, so that a test for two engines also runs on one.
+  /// The index wraps around, so that a test for two engines also runs on one.
   Engine& engine(std::size_t index) const { return registry->engine(index % engine_count()); }
 
   Simulation simulation;

@@ -11,14 +11,14 @@ namespace {
 
 /// Start, allocate, upload, step, copy, read, free and stop. Futures are dropped wherever a user might drop
 /// them, so an error must find its way to the read. Returns whether all went well.
-bool live_a_life() {
+bool run_whole_lifecycle() {
   std::optional<Registry> registry;
   if (!survives([&] { registry.emplace("cuda"); })) return false;
   Engine &first = registry->engine(0), &second = registry->engine(1);
   const auto step_a_grid = [&] {
     EXPECT_EQ(stepped_pulse(*registry).download().get().cells, pulse_after_step());
   };
-  const auto cross_and_compute = [&] {
+  const auto copy_and_compute = [&] {
     const HostBuffer<int32> host{first, 8};
     const Buffer<int32> here{first, 8}, there{second, 8};
     std::ranges::copy(counting(8), host.span().begin());
@@ -36,7 +36,7 @@ bool live_a_life() {
     for (int repeat = 0; repeat < 3; ++repeat) grid.run(32);
     EXPECT_THAT(grid.download().get().cells, testing::ElementsAre(1));
   };
-  const bool outcomes[] = {survives(step_a_grid), survives(cross_and_compute), survives(replay_a_graph),
+  const bool outcomes[] = {survives(step_a_grid), survives(copy_and_compute), survives(replay_a_graph),
                            survives([&] { registry->free_all(); }), survives(step_a_grid)};
   registry->stop();
   return std::ranges::count(outcomes, false) == 0;
@@ -53,7 +53,7 @@ class FailingCallSimulated : public testing::TestWithParam<Injection> {};
 
 TEST_P(FailingCallSimulated, GivesAnErrorOrTheRightResultAndLeaksNothing) {
   STIGMO_NEEDS_SIMULATION();
-  int failed_lives = 0;
+  int failed_lifecycles = 0;
   for (long long n = 1; !HasFailure(); ++n) {
     SCOPED_TRACE("failing call " + std::to_string(n));
     const Simulation simulation;
@@ -62,13 +62,13 @@ TEST_P(FailingCallSimulated, GivesAnErrorOrTheRightResultAndLeaksNothing) {
     simulation.set("FAIL_FOR_GOOD", GetParam().for_good);
     simulation.set("FAIL_CODE", GetParam().code);
     simulation.set("FAIL_CALL", n);
-    const bool went_well = live_a_life();
-    failed_lives += !went_well;
+    const bool went_well = run_whole_lifecycle();
+    failed_lifecycles += !went_well;
     if (simulation.count() >= n) continue;
     EXPECT_TRUE(went_well);
     break;
   }
-  EXPECT_GT(failed_lives, 20);
+  EXPECT_GT(failed_lifecycles, 20);
 }
 
 constexpr int unknown_error = 999, out_of_memory = 2;
@@ -140,7 +140,7 @@ TEST_F(FaultSimulated, ADeviceThatIsFullLeavesItsEnginesUsable) {
   EXPECT_EQ(stepped_pulse(registry).download().get().cells, pulse_after_step());
 }
 
-/// The driver is opened once, so each of these needs a process of its own.
+/// The driver is opened once, so each of these tests needs a process of its own.
 class UnfitDriverSimulated : public SimulatedTest {
  protected:
   template <class... Parts>

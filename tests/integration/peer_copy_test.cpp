@@ -1,4 +1,4 @@
-// Copies between engines, and between the lanes of one.
+// Copies between engines, and between the streams of one engine.
 #include <stigmo/engine/launch.hpp>
 #include <thread>
 
@@ -71,7 +71,7 @@ class PeerCopySimulated : public SimulatedTest {
     std::vector<bool> needed;
     for (long long dropped = 1, waits = 1; dropped <= waits; ++dropped) {
       Registry registry{devices};
-      EXPECT_TRUE(scenario(registry, [] {}));  // the first copy also tries the route out
+      EXPECT_TRUE(scenario(registry, [] {}));  // the first copy also makes the trial copy
       registry.synchronize_all();
       EXPECT_EQ(simulation.take_violations(), "");
       const long long before = simulation.count("cuStreamWaitEvent");
@@ -85,41 +85,41 @@ class PeerCopySimulated : public SimulatedTest {
     return needed;
   }
 
-  static bool cross(Registry& registry, const std::function<void()>& when_queued = [] {}) {
+  static bool copy_first_to_second(Registry& registry, const std::function<void()>& when_queued = [] {}) {
     return copy_keeps_its_place(registry.engine(0), registry.engine(1), when_queued);
   }
 };
 
 TEST_F(PeerCopySimulated, UsesPeerCopiesWherePeerAccessWorks) {
   Registry registry{"cuda"};
-  EXPECT_TRUE(cross(registry));
+  EXPECT_TRUE(copy_first_to_second(registry));
   const long long before = simulation.count("cuMemcpyPeerAsync");
-  EXPECT_TRUE(cross(registry));
+  EXPECT_TRUE(copy_first_to_second(registry));
   EXPECT_EQ(simulation.count("cuMemcpyPeerAsync") - before, 1);
 }
 
 TEST_F(PeerCopySimulated, DataArrivesWithoutPeerAccess) {
   simulation.set("PEER_ACCESS", 0);
   Registry registry{"cuda"};
-  EXPECT_TRUE(cross(registry));
+  EXPECT_TRUE(copy_first_to_second(registry));
   EXPECT_EQ(simulation.count("cuMemcpyPeerAsync"), 0);
 }
 
 TEST_F(PeerCopySimulated, DataArrivesWherePeerCopiesWriteNothing) {
   simulation.set("PEER_COPIES_WRITE_NOTHING", 1);
   Registry registry{"cuda"};
-  EXPECT_TRUE(cross(registry));
+  EXPECT_TRUE(copy_first_to_second(registry));
   EXPECT_TRUE(copy_keeps_its_place(registry.engine(1), registry.engine(0)));
 }
 
 TEST_F(PeerCopySimulated, DroppingAnyEventWaitOfADirectCopyIsCaught) {
-  EXPECT_THAT(needed_waits("cuda:0,cuda:1", cross), testing::ElementsAre(true, true));
-  EXPECT_THAT(needed_waits("cuda:0,cuda:0", cross), testing::ElementsAre(true, true));
+  EXPECT_THAT(needed_waits("cuda:0,cuda:1", copy_first_to_second), testing::ElementsAre(true, true));
+  EXPECT_THAT(needed_waits("cuda:0,cuda:0", copy_first_to_second), testing::ElementsAre(true, true));
 }
 
 TEST_F(PeerCopySimulated, DroppingAnyEventWaitOfAStagedCopyIsCaught) {
   simulation.set("PEER_ACCESS", 0);
-  EXPECT_THAT(needed_waits("cuda:0,cuda:1", cross), testing::ElementsAre(true, true));
+  EXPECT_THAT(needed_waits("cuda:0,cuda:1", copy_first_to_second), testing::ElementsAre(true, true));
 }
 
 TEST_F(PeerCopySimulated, AKernelBetweenPinnedCopiesWaitsOnceForEachStream) {

@@ -10,7 +10,7 @@ namespace {
 using Contention = EnginesTest;
 
 TEST_F(Contention, OneCopyOfAFutureGetsItsValue) {
-  /// Taking it lasts until every other thread has been refused, or is taking it too.
+  /// A value whose move lasts until every other thread has been refused it, or is moving it too.
   struct Slow {
     explicit Slow(std::atomic<int>* counter) : arrivals{counter} {}
     Slow(Slow&& other) noexcept : arrivals{other.arrivals} {

@@ -84,7 +84,7 @@ Message Communicator::receive_message(Channel channel) {
     if (const auto error = errors_.find(from); error != errors_.end()) std::rethrow_exception(error->second);
     const auto has_changed = [this, seen = changes_.load()] { return changes_ != seen; };
     lock.unlock();
-    // The member that is awaited may itself be waiting for what this process has yet to send.
+    // The sender may itself be waiting for a message that this process has yet to send.
     flush_messages();
     // Unlike spin_until this never yields, which on a busy machine costs a whole time slice for each message.
     for (const auto end = Clock::now() + std::chrono::microseconds{20};
@@ -102,7 +102,7 @@ void Communicator::flush_messages() const {
   if (network_) finish_sending(*network_);
 }
 
-void Communicator::quit(int32 engine_rank, const std::exception_ptr& error) noexcept try {
+void Communicator::fail(int32 engine_rank, const std::exception_ptr& error) noexcept try {
   {
     const std::lock_guard lock{mutex_};
     if (!errors_.emplace(engine_rank, error).second) return;
@@ -150,19 +150,19 @@ Network* EngineRank::network() const { return communicator_ ? communicator_->net
 bool EngineRank::leads() const { return is_alone() || communicator_->leads(index_); }
 
 std::vector<Bytes> EngineRank::collect(const Bytes& own, Recipients recipients) const {
-  const auto hears = [&](int32 listener, int32 other) {
-    if (recipients == Recipients::first) return listener == 0;
+  const auto receives = [&](int32 receiver, int32 other) {
+    if (recipients == Recipients::first) return receiver == 0;
     return recipients == Recipients::all ||
-           (communicator_->leads(listener) &&
+           (communicator_->leads(receiver) &&
             (recipients == Recipients::leaders || communicator_->is_here(other)));
   };
   for (int32 other = 0; other < communicator_size_; ++other) {
-    if (other != index_ && hears(other, other)) communicator_->send_message({index_, other}, {own});
+    if (other != index_ && receives(other, other)) communicator_->send_message({index_, other}, {own});
   }
-  if (!hears(index_, index_)) return {};
+  if (!receives(index_, index_)) return {};
   std::vector<Bytes> all(communicator_size_);
   for (int32 other = 0; other < communicator_size_; ++other) {
-    if (hears(index_, other))
+    if (receives(index_, other))
       all[other] = other == index_ ? own : communicator_->receive_message({other, index_}).bytes;
   }
   return all;

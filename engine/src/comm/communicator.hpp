@@ -8,7 +8,7 @@ struct CUctx_st;
 
 namespace stigmo::detail {
 
-/// What one member tells another. Between processes only the bytes travel.
+/// A message from one engine rank to another. Between processes only `bytes` travels.
 struct Message {
   Bytes bytes;
 
@@ -16,10 +16,10 @@ struct Message {
   Region offered{};
   CUctx_st* context = nullptr;  ///< if that memory is a GPU's
   std::shared_ptr<Event> ready;
-  int64 number = 0;  ///< a later one's `ready` implies this one's
+  int64 number = 0;  ///< counts the sender's offers; a later offer's `ready` implies this one's
 };
 
-/// Messages on one line arrive in order.
+/// Messages on one channel arrive in order.
 struct Channel {
   int32 from;
   int32 to;
@@ -29,10 +29,10 @@ struct Channel {
   }
 };
 
-/// The members' post office in one process. Thread-safe.
+/// Carries messages to and from the engine ranks of this process. Thread-safe.
 class Communicator {
  public:
-  /// Members are numbered by rank, then by engine.
+  /// Engine ranks are numbered by rank, then by engine.
   Communicator(const std::vector<Executor*>& engines, std::shared_ptr<Network> network);
 
   int32 size() const { return static_cast<int32>(ranks_.size()); }
@@ -42,26 +42,27 @@ class Communicator {
   bool leads(int32 engine_rank) const {
     return engine_rank == 0 || ranks_[engine_rank - 1] != ranks_[engine_rank];
   }
-  /// Whether the engine of `reader` can copy straight from the memory of `owner`, which is here.
+  /// Whether the engine of `reader` can copy straight from the memory of `owner`, which must be in this
+  /// process.
   bool can_read(int32 reader, int32 owner) const;
 
-  /// What only a member's own executor thread touches.
+  /// State that only an engine rank's own executor thread touches.
   struct RankState {
     std::shared_ptr<Executor> executor;
     int64 offers_made = 0;
-    std::map<int32, int64> offers_awaited;  ///< by peer, the last that this member's upload lane follows
+    std::map<int32, int64> offers_awaited;  ///< by peer, the last offer that the upload stream waited for
   };
   RankState& rank_state(int32 engine_rank) { return rank_states_[engine_rank - first_here_]; }
 
   void send_message(Channel channel, Message message);
-  /// Waits for the next message. Once there can be none, it throws the error with which the sender quit.
+  /// Waits for the next message. If the sender has failed and no message is left, throws the sender's error.
   Message receive_message(Channel channel);
-  /// Returns when other processes need nothing more of this one to receive what was posted.
+  /// Returns once other processes can receive every message sent so far without further calls here.
   void flush_messages() const;
 
-  /// Ends a member's part for good, and with that, sooner or later, everyone's.
-  void quit(int32 engine_rank, const std::exception_ptr& error) noexcept;
-  /// Throws the error with which the member has quit, if it has.
+  /// Fails an engine rank for good. The others fail in turn when they wait for a message from a failed one.
+  void fail(int32 engine_rank, const std::exception_ptr& error) noexcept;
+  /// Throws the engine rank's error, if it has failed.
   void check(int32 engine_rank);
 
  private:
@@ -69,7 +70,7 @@ class Communicator {
 
   std::shared_ptr<Network> network_;
   uint64 serial_ = 0;         ///< the same on every rank
-  std::vector<int32> ranks_;  ///< by member
+  std::vector<int32> ranks_;  ///< the MPI rank of each engine rank
   int32 first_here_ = 0;
   std::vector<RankState> rank_states_;
   std::vector<bool> can_read_;

@@ -34,7 +34,7 @@ void Exchange::arrange(Device& device, const EngineRank& engine_rank, std::vecto
     device.clear(boxes.outbox.as<void>(), outbox_bytes);
     device.clear(boxes.inbox.as<void>(), inbox_bytes);
   }
-  device.synchronize(Stream::compute);  // the upload lane never waits for this engine's own compute lane
+  device.synchronize(Stream::compute);  // the upload stream never waits for this engine's compute stream
 }
 
 void Exchange::arrange_with_all(Device& device, const EngineRank& engine_rank, int64 bytes) {
@@ -81,7 +81,7 @@ void Exchange::send(Device& device) {
           {{}, {Space::host, boxes().staged.as<std::byte>() + sent.offset}, nullptr, staged, number});
     }
   }
-  if (!staged) send_to_other_ranks();  // else the wait for it would keep other work from being launched
+  if (!staged) send_to_other_ranks();  // waiting for the staging copy here would hold up launches
 }
 
 void Exchange::send_to_other_ranks() {

@@ -1,4 +1,4 @@
-// One call's tasks on the members of a team.
+// The tasks that one call on a split object queues on its engine ranks.
 #include <fmt/format.h>
 
 #include <future>
@@ -11,7 +11,8 @@ namespace {
 
 using Ending = std::shared_future<std::shared_ptr<Event>>;
 
-/// A member's share of the call. The others may be waiting for it, so it never ends without a word to them.
+/// One engine rank's task. Other engine ranks may be waiting for it, so it always reports its end or its
+/// error to them, even if it never runs.
 class RankTask final : public Task {
  public:
   RankTask(RankJob job, std::shared_ptr<Completion> outcome)
@@ -39,7 +40,8 @@ class RankTask final : public Task {
 
   void end_with(std::vector<Ending> all) { endings_ = std::move(all); }
 
-  /// The task is over only when all are: until then another device may be reading this one's memory.
+  /// The task is finished only when the call's other tasks in this process are. Until then, another device
+  /// may be reading this device's memory.
   void conclude() override {
     for (const Ending& ending : endings_) {
       try {
@@ -63,12 +65,12 @@ class RankTask final : public Task {
   } catch (...) {
     give_up(std::current_exception());
     for (const Stream stream : {Stream::upload, Stream::download}) device.synchronize(stream);
-    if (engine_rank_.leads()) throw;  // once is enough to tell of it
+    if (engine_rank_.leads()) throw;  // only the leader reports the error
   }
 
  private:
   void give_up(const std::exception_ptr& error) {
-    engine_rank_.communicator().quit(engine_rank_.index(), error);
+    engine_rank_.communicator().fail(engine_rank_.index(), error);
     end_.set_exception(error);
   }
 
@@ -89,7 +91,7 @@ void submit_together(std::vector<RankJob> jobs, std::shared_ptr<Completion> outc
         std::make_unique<RankTask>(std::move(job), std::exchange(outcome, std::make_shared<Completion>())));
     endings.push_back(tasks.back()->ending());
   }
-  const std::lock_guard lock{meeting_order()};
+  const std::lock_guard lock{rendezvous_order()};
   for (std::unique_ptr<RankTask>& task : tasks) {
     task->end_with(endings);
     Executor& executor = task->executor();

@@ -14,7 +14,7 @@ namespace {
 
 constexpr int32 max_cpu_threads = 4096;
 
-/// Does everything before it returns, so it has no use for lanes and its events are null.
+/// Finishes each operation before returning, so it ignores streams and its events are null.
 class CpuDevice final : public Device {
  public:
   explicit CpuDevice(int32 threads) : workers_{threads} {}
@@ -43,32 +43,32 @@ class CpuDevice final : public Device {
     return true;
   }
 
-  void copy(Region to, Region from, Extent bytes, Stream /*lane*/) override {
+  void copy(Region to, Region from, Extent bytes, Stream /*stream*/) override {
     if (!to.is_packed(bytes) || !from.is_packed(bytes)) return copy_on_host(to, from, bytes);
-    for_each_stretch(bytes.count(), [&](int64 first, int64 count) {
+    for_each_range(bytes.count(), [&](int64 first, int64 count) {
       copy_on_host(to.from({first}), from.from({first}), {count});
     });
   }
 
   void clear(void* data, uint64 bytes) override {
-    for_each_stretch(static_cast<int64>(bytes), [&](int64 first, int64 count) {
+    for_each_range(static_cast<int64>(bytes), [&](int64 first, int64 count) {
       std::memset(static_cast<char*>(data) + first, 0, count);
     });
   }
 
-  std::shared_ptr<Event> record(Stream /*lane*/) override { return nullptr; }
-  void wait(Stream /*lane*/, const std::shared_ptr<Event>& event) override { await(event); }
-  void synchronize(Stream /*lane*/) override {}
+  std::shared_ptr<Event> record(Stream /*stream*/) override { return nullptr; }
+  void wait(Stream /*stream*/, const std::shared_ptr<Event>& event) override { await(event); }
+  void synchronize(Stream /*stream*/) override {}
 
  private:
   HostMemory& memory(Space space) { return space == Space::device ? own_memory_ : host_buffers_; }
 
-  /// One stretch a thread, since memcpy and memset bypass the cache only for long ones.
+  /// Gives each thread one contiguous range, since memcpy and memset bypass the cache only for long ranges.
   template <class Body>
-  void for_each_stretch(int64 bytes, const Body& body) {
-    const int64 stretch = max<int64>(1 << 20, divide_up(bytes, workers_.threads()));
-    workers_.for_each(divide_up(bytes, stretch),
-                      [&](int64 part) { body(part * stretch, min(stretch, bytes - part * stretch)); });
+  void for_each_range(int64 bytes, const Body& body) {
+    const int64 range = max<int64>(1 << 20, divide_up(bytes, workers_.threads()));
+    workers_.for_each(divide_up(bytes, range),
+                      [&](int64 part) { body(part * range, min(range, bytes - part * range)); });
   }
 
   HostMemory own_memory_;

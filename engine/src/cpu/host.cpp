@@ -28,7 +28,7 @@ std::string proc_entry(const char* path, const std::string& key) {
   return {};
 }
 
-/// Of an entry that counts in kibibytes. 0 if it is missing.
+/// The bytes of an entry that is given in kibibytes, or 0 if the entry is missing.
 uint64 proc_bytes(const char* path, const std::string& key) {
   return std::strtoul(proc_entry(path, key).c_str(), nullptr, 10) * 1024;
 }
@@ -74,11 +74,12 @@ std::string why_no_thread_starts() {
   pthread_attr_init(&defaults);
   pthread_attr_getstacksize(&defaults, &stack_bytes);
   pthread_attr_destroy(&defaults);
-  // Other threads may have ended since, and given back their stacks and their heaps of 64 MiB.
+  // Other threads may have ended since the failure, and released their stacks and their 64 MiB malloc arenas.
   if (const MappingLimit& limit = tighter_mapping_limit(); limit.free_bytes() < stack_bytes + (256 << 20))
     return fmt::format("its stack needs {}, and {}", describe_bytes(stack_bytes), limit.describe());
-  if (const auto most = ControlGroups{}.exhausted_thread_limit())
-    return fmt::format("the control group of this container or job allows {} processes and threads", *most);
+  if (const auto max_threads = ControlGroups{}.exhausted_thread_limit())
+    return fmt::format("the control group of this container or job allows {} processes and threads",
+                       *max_threads);
   if (rlimit limit{}; getrlimit(RLIMIT_NPROC, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
     return fmt::format("ulimit -u allows this user {} processes and threads", limit.rlim_cur);
   return "the system allows no more threads";

@@ -10,7 +10,7 @@ namespace {
 
 constexpr uint64 huge_page_bytes = 2 << 20;
 
-/// By all CPU engines. Pages that are not yet touched still count as available to the kernel.
+/// The bytes reserved by all CPU engines. Linux still counts untouched pages as available.
 std::atomic<uint64> process_reserved_bytes{0};
 
 void* allocate_pages(uint64 bytes) {
@@ -25,7 +25,7 @@ void* allocate_pages(uint64 bytes) {
 }  // namespace
 
 void* HostMemory::allocate(uint64 bytes) {
-  const uint64 size = BlockCache::size_class(bytes);
+  const uint64 size = AllocationCache::size_class(bytes);
   if (void* cached = cache_.take(size)) return cached;
   void* data = (process_reserved_bytes += size) <= host_memory_bytes() ? allocate_pages(size) : nullptr;
   data ? reserved_ += size : process_reserved_bytes -= size;
@@ -33,7 +33,7 @@ void* HostMemory::allocate(uint64 bytes) {
 }
 
 void HostMemory::free(void* data, uint64 bytes) {
-  const uint64 size = BlockCache::size_class(bytes);
+  const uint64 size = AllocationCache::size_class(bytes);
   if (!cache_.keep(data, size)) give_back(data, size);
 }
 

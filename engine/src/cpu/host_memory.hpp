@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-#include "memory/block_cache.hpp"
+#include "memory/allocation_cache.hpp"
 
 namespace stigmo::detail {
 
@@ -12,7 +12,7 @@ class HostMemory {
  public:
   ~HostMemory() { trim(); }
 
-  /// Null if there is no room.
+  /// Null if out of memory.
   void* allocate(uint64 bytes);
   void free(void* data, uint64 bytes);
   void trim();
@@ -21,7 +21,7 @@ class HostMemory {
  private:
   void give_back(void* data, uint64 bytes);
 
-  BlockCache cache_;
+  AllocationCache cache_;
   std::atomic<uint64> reserved_{0};
 };
 

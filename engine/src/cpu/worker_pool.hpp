@@ -10,7 +10,7 @@
 
 namespace stigmo::detail {
 
-/// Threads that help their one owner through a loop.
+/// Threads that run a parallel loop together with the one thread that owns the pool.
 class WorkerPool {
  public:
   /// `threads` counts the owner.
@@ -18,7 +18,7 @@ class WorkerPool {
   ~WorkerPool();
 
   int32 threads() const { return static_cast<int32>(workers_.size()) + 1; }
-  /// Inside a part it is 1: a loop there runs on that part's thread alone.
+  /// The threads that a loop started now would use. A nested loop runs on its calling thread alone.
   int32 free_threads() const { return is_in_loop_ ? 1 : threads(); }
 
   /// Calls `body(part)` for each part in [0, parts), each thread taking the next one that is left. Throws the

@@ -46,7 +46,7 @@ int64 CommandStream::repeat(const std::function<void()>& issue) {
     issue();
   } catch (...) {
     is_gathering_ = was_gathering;
-    gathered_.clear();  // the task has failed, and so has all that these would write
+    gathered_.clear();  // the task has failed, and so has all that these commands would write
     gathered_count_ = 0;
     throw;
   }

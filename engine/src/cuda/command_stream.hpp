@@ -8,7 +8,7 @@
 
 namespace stigmo::detail {
 
-/// A kernel's launch. It has no padding, so equal ones have equal bytes.
+/// A kernel launch. The struct has no padding, so equal commands have equal bytes.
 struct Command {
   CUfunction function = nullptr;
   uint32 blocks = 0;
@@ -17,9 +17,10 @@ struct Command {
   uint32 argument_bytes = 0;
 };
 
-/// Puts commands on a stream: one by one, or as a graph where the very same sequence keeps coming, since a
-/// launch in a graph costs the host almost nothing and the device a third. A sequence is known by its bytes,
-/// arguments included, so a graph can never be stale. Members return how many launches they made.
+/// Puts commands on a stream, one by one or, when the same sequence keeps recurring, as a CUDA graph. A
+/// launch in a graph costs the host almost nothing, and the device a third of a plain launch. A sequence is
+/// identified by its bytes, arguments included, so a graph can never be stale. Member functions return how
+/// many launches they made.
 class CommandStream {
  public:
   explicit CommandStream(CUstream stream) : stream_{stream} {}

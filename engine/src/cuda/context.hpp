@@ -32,7 +32,7 @@ class PrimaryContext {
   CUcontext context_ = nullptr;
 };
 
-/// A stream that does not order with the null stream.
+/// A stream that does not synchronize with the null stream.
 class OwnedStream {
  public:
   OwnedStream() { driver().StreamCreate(&stream_, CU_STREAM_NON_BLOCKING); }

@@ -27,7 +27,7 @@ uint64 next_device_serial() {
   return ++last;
 }
 
-/// A small source, which stands for all that were compiled with the library.
+/// A small kernel's code, which stands for all the code that was compiled with the library.
 const GpuCode& built_in_code() { return *clear_words_kernel.program.gpu_code; }
 
 /// Throws DeviceError if the GPU is too old for this build.
@@ -52,8 +52,8 @@ DeviceInfo describe_device(int32 ordinal, CUdevice device) {
   return info;
 }
 
-/// Order is what keeps memory safe, so where a call that orders work fails, the host waits instead. A device
-/// that cannot even be waited for is lost.
+/// Memory safety depends on stream order, so if an ordering call fails, the host waits instead. If that wait
+/// also fails, the device has faulted.
 template <class Order, class WaitOnHost>
 void order_or_wait(const Order& order, const WaitOnHost& wait_on_host) try {
   order();

@@ -10,10 +10,10 @@
 
 namespace stigmo::detail {
 
-/// As nvidia-smi writes it.
+/// The GPU's UUID, as nvidia-smi writes it.
 std::string device_uuid(int32 ordinal);
 
-/// One GPU: its primary context, a stream a lane, and pools of memory, events and code.
+/// One GPU: its primary context, a CUDA stream for each role, and pools of memory, events and code.
 class CudaDevice final : public Device, CudaAccess {
  public:
   CudaDevice(int32 ordinal, uint64 memory_limit);
@@ -59,7 +59,7 @@ class CudaDevice final : public Device, CudaAccess {
   PeerCopies trial_result(uint64 target) override;
   void note_trial_result(uint64 target, PeerCopies result) override;
 
-  /// The lane's stream, with every launch so far on it.
+  /// The CUDA stream for `role`. Launches that are being gathered for a graph are issued first.
   CUstream stream_of(Stream role);
 
   uint64 serial_;

@@ -31,7 +31,7 @@ std::shared_ptr<detail::Executor> start_cuda_executor(int32 ordinal, const Engin
   return executor;
 }
 
-/// What `ask(count of devices)` says once the driver has started. Throws DeviceError if there is no device.
+/// Starts the driver and returns `ask(device count)`. Throws DeviceError if there is no device.
 template <class Answer>
 Answer ask_driver(const EngineOptions& options, Answer (*ask)(int32)) {
   // A wedged driver never returns from cuInit, so the call gets a thread that can be left behind.

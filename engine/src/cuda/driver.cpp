@@ -131,7 +131,8 @@ int initialize_driver() {
                   describe_cuda_version(driver().version))};
 }
 
-/// cuda.h says of each that the process must be relaunched. Older toolkits lack the names of some.
+/// These are the errors after which, by cuda.h, the process must be relaunched. They are given by number
+/// because older toolkits lack some of the names.
 bool is_sticky(CUresult result) {
   const int code = result;
   return code == 226 || code == 700 || code == 702 || code == 710 || (code >= 714 && code <= 719) ||

@@ -66,7 +66,8 @@
 
 namespace stigmo::detail {
 
-/// Throws DeviceFault for an error that sticks until the process ends, and DeviceError for any other.
+/// Throws DeviceFault for an error that sticks until the process ends, OutOfMemory for a lack of memory, and
+/// DeviceError for any other.
 [[noreturn]] void throw_driver_error(const char* call, CUresult result);
 void log_driver_error(const char* call, CUresult result) noexcept;
 std::string describe_driver_error(const char* call, CUresult result);

@@ -44,7 +44,8 @@ class EventPool::Recorded final : public Event {
     if (!pool_->is_closed) driver().StreamWaitEvent(stream, event_, CU_EVENT_WAIT_DEFAULT);
   }
 
-  /// An engine that cannot tell what its device has finished is lost, so a failed query gets a second try.
+  /// An engine cannot go on without knowing what its device has finished, so a failed query is retried once
+  /// before it counts as a fault.
   bool is_reached() const override try { return query(); } catch (const DeviceFault&) {
     throw;
   } catch (const Error&) {

@@ -24,7 +24,8 @@ LoadedImage load_image(const void* image) {
   return {result, module, log.data()};
 }
 
-/// The PTX for 0. A cubin runs on later devices of its own major version. Null if there is none that fits.
+/// The cubin for a compute capability, the PTX for capability 0, or null if no image fits. A cubin also runs
+/// on later devices of its own major version.
 const GpuImage* image_for(const GpuCode& code, int32 capability) {
   const GpuImage* found = nullptr;
   for (const GpuImage& image : std::span{code.images, static_cast<std::size_t>(code.image_count)}) {

@@ -19,7 +19,7 @@ class Launcher {
   Launcher& operator=(const Launcher&) = delete;
   ~Launcher();
 
-  /// Shapes the program's launch, loading its code on first use. With no blocks there is nothing to launch.
+  /// Plans the program's launch, loading its code on first use. A command with no blocks needs no launch.
   Command prepare(const AnyProgram& program, const void* arguments);
   /// Throws DeviceError if the code has no cubin for this GPU, and the driver cannot compile its PTX. It is
   /// safe from any thread that has the context current.
@@ -34,7 +34,7 @@ class Launcher {
  private:
   struct Function {
     CUfunction handle = nullptr;
-    uint32 max_shared_bytes = 48 << 10;  ///< more must be asked for
+    uint32 max_shared_bytes = 48 << 10;  ///< a kernel must opt in to more
   };
 
   CUmodule load_code(const GpuCode& code) const;

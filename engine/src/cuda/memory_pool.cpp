@@ -4,7 +4,8 @@
 namespace stigmo::detail {
 namespace {
 
-/// Recent blocks serve only requests of their own size, so they get a small share of the memory.
+/// A recently freed allocation serves only requests of its own size, so their cache gets a small share of the
+/// memory.
 uint64 max_recent_bytes(CUdevice device, uint64 limit) {
   std::size_t total = 0;
   driver().DeviceTotalMem(&total, device);
@@ -44,7 +45,7 @@ void* MemoryPool::allocate(uint64 bytes, Space space) {
                ? reinterpret_cast<void*>(address)
                : nullptr;
   }
-  const uint64 size = BlockCache::size_class(bytes);
+  const uint64 size = AllocationCache::size_class(bytes);
   void* data = pinned_.take(size);
   if (data || (size > 64 << 20 && size > host_available_bytes())) return data;
   return succeeds(driver().MemHostAlloc, &data, size, CU_MEMHOSTALLOC_PORTABLE) ? data : nullptr;
@@ -55,14 +56,14 @@ void MemoryPool::free(void* data, uint64 bytes, Space space) noexcept {
     if (recent_.keep(data, bytes)) return;
     return_recent();
     driver().MemFreeAsync.or_log(device_address(data), stream_);
-  } else if (!pinned_.keep(data, BlockCache::size_class(bytes))) {
+  } else if (!pinned_.keep(data, AllocationCache::size_class(bytes))) {
     driver().MemFreeHost.or_log(data);
   }
 }
 
 void MemoryPool::trim() {
   return_recent();
-  driver().StreamSynchronize(stream_);  // the pool holds on to blocks whose frees it has not seen finish
+  driver().StreamSynchronize(stream_);  // the pool keeps memory whose frees it has not seen finish
   trim_pinned();
   driver().MemPoolTrimTo(pool_, 0);
 }

@@ -3,7 +3,7 @@
 #include <stigmo/engine/detail/device.hpp>
 
 #include "cuda/driver.hpp"
-#include "memory/block_cache.hpp"
+#include "memory/allocation_cache.hpp"
 
 namespace stigmo::detail {
 
@@ -17,13 +17,13 @@ class MemoryPool {
   MemoryPool& operator=(const MemoryPool&) = delete;
   ~MemoryPool();
 
-  /// Null if there is no room.
+  /// Null if out of memory.
   void* allocate(uint64 bytes, Space space);
   void free(void* data, uint64 bytes, Space space) noexcept;
   void trim();
   uint64 reserved_bytes() const;
 
-  /// Peer access to a context does not reach into pools; this does.
+  /// Lets `peer` access the pool. Peer access to a context does not cover its pools.
   void open_to(CUdevice peer);
 
  private:
@@ -32,10 +32,11 @@ class MemoryPool {
 
   CUstream stream_;
   CUmemoryPool pool_ = nullptr;
-  BlockCache pinned_;
-  /// Device blocks on their way back to the pool, in the same order of the stream. Taking one saves two calls
-  /// to the driver, which are slow because they come from two threads and fight over its lock.
-  BlockCache recent_;
+  AllocationCache pinned_;
+  /// Freed device allocations that have not yet gone back to the pool. Reuse follows the same stream order as
+  /// the pool's. It saves two driver calls, which are slow because they come from two threads that contend
+  /// for the driver's lock.
+  AllocationCache recent_;
 };
 
 }  // namespace stigmo::detail

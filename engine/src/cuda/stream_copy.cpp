@@ -5,7 +5,7 @@ namespace {
 
 constexpr int64 max_pitch = 0x7FFF'FFFF;
 
-void copy_stretch(CUstream stream, Region to, Region from, int64 bytes, PeerContexts peers) {
+void copy_contiguous(CUstream stream, Region to, Region from, int64 bytes, PeerContexts peers) {
   const CUdeviceptr target = device_address(to.data);
   const CUdeviceptr source = device_address(from.data);
   if (peers.from) {
@@ -51,11 +51,11 @@ void copy_on_stream(CUstream stream, Region to, Region from, Extent bytes, PeerC
   to = to.pitched(bytes);
   from = from.pitched(bytes);
   if (to.is_packed(bytes) && from.is_packed(bytes)) {
-    copy_stretch(stream, to, from, bytes.count(), peers);
+    copy_contiguous(stream, to, from, bytes.count(), peers);
   } else if (max(to.row_pitch, from.row_pitch) > max_pitch) {
     for (int64 row = 0; row < bytes.height * bytes.depth; ++row) {
       const Index3 at{0, row % bytes.height, row / bytes.height};
-      copy_stretch(stream, to.from(at), from.from(at), bytes.width, peers);
+      copy_contiguous(stream, to.from(at), from.from(at), bytes.width, peers);
     }
   } else if (peers.from) {
     auto box = describe_box<CUDA_MEMCPY3D_PEER>(to, from, bytes);

@@ -41,14 +41,14 @@ class Backlog {
             .busy_seconds = std::chrono::duration<double>{Clock::duration{busy_ticks_}}.count()};
   }
 
-  /// Once full it waits until half is gone, so that a producer is not woken for every task.
+  /// If the backlog is full, waits until half of it is gone, so that a producer is not woken for every task.
   bool wait_for_capacity(std::chrono::nanoseconds limit) {
     if (tasks_ < max_tasks && bytes_ < max_bytes) return true;
     const TaskSafeMutex::WaitForEngine waiting;
     std::unique_lock lock{mutex_};
     ++waiters_;
     const bool has_capacity =
-        capacity_.wait_for(lock, limit, [this] { return is_lifted_ || has_capacity_again(); });
+        has_capacity_.wait_for(lock, limit, [this] { return is_lifted_ || has_capacity_again(); });
     --waiters_;
     return has_capacity;
   }
@@ -67,7 +67,7 @@ class Backlog {
 
   void wake() {
     const std::lock_guard lock{mutex_};
-    capacity_.notify_all();
+    has_capacity_.notify_all();
   }
 
   std::atomic<uint64> tasks_{0};
@@ -79,7 +79,7 @@ class Backlog {
   std::atomic<int> waiters_{0};
   std::atomic<bool> is_lifted_{false};
   std::mutex mutex_;
-  std::condition_variable capacity_;
+  std::condition_variable has_capacity_;
 };
 
 }  // namespace stigmo::detail

@@ -56,7 +56,7 @@ bool Failure::allows_reading() const try { std::rethrow_exception(error_); } cat
 }
 
 void Failure::raise() {
-  outwait_exit_from_task();
+  wait_if_task_is_exiting();
   raised_ = true;
   throw_alike(error_, message());
   std::rethrow_exception(error_);
@@ -64,7 +64,7 @@ void Failure::raise() {
 
 void Failure::raise_all(const std::vector<std::shared_ptr<Failure>>& failures) {
   if (failures.empty()) return;
-  outwait_exit_from_task();
+  wait_if_task_is_exiting();
   std::string message;
   for (const auto& failure : failures) {
     failure->raised_ = true;

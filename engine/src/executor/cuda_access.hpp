@@ -10,7 +10,7 @@ struct CUmod_st;
 
 namespace stigmo::detail {
 
-/// What a CUDA device can do beyond the Device seam, for code that also builds without a toolkit.
+/// What a CUDA device can do beyond the Device interface, for code that also builds without a toolkit.
 class CudaAccess {
  public:
   // For the executor thread.
@@ -40,9 +40,9 @@ class CudaAccess {
   /// Opens the memory pool to those of the GPUs that can reach it. Later calls do nothing, since a change
   /// could undo what a trial copy has shown. A GPU that is left out can still copy, perhaps more slowly.
   virtual void open_memory_once(const std::set<int32>& ordinals) = 0;
-  /// Tells this device, with its pool, from any other in the process. It counts from 1.
+  /// Identifies this Device object, and so its memory pool, within the process. Serials count from 1.
   virtual uint64 serial() const = 0;
-  /// For copies from this device to the one with that serial.
+  /// The result of the trial copy from this device to the device whose serial is `target`.
   virtual PeerCopies trial_result(uint64 target) = 0;
   virtual void note_trial_result(uint64 target, PeerCopies result) = 0;
 

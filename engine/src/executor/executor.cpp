@@ -10,7 +10,7 @@ namespace stigmo::detail {
 namespace {
 
 StateError stopped_error(const DeviceInfo& info) {
-  outwait_exit_from_task();
+  wait_if_task_is_exiting();
   return StateError{fmt::format("engine {} has been stopped", info.name)};
 }
 
@@ -23,7 +23,7 @@ void settle(Device& device) {
 Executor::Executor(uint64 memory_limit) : state_{std::make_unique<State>(memory_limit)} {}
 
 Executor::~Executor() {
-  // The thread holds a reference, so it is at its end, and this may be that very thread.
+  // The executor thread holds a reference, so that thread is ending by now, and may be the caller.
   if (state_->thread.joinable()) state_->thread.detach();
 }
 
@@ -131,7 +131,8 @@ std::shared_ptr<Resource> Executor::shared(const std::string& key,
     return resource && !resource->is_freed() && !resource->failure() ? resource : nullptr;
   };
   check();
-  // `make` may wait for this engine, so an executor thread must not wait for the lock: it makes its own.
+  // `make` may wait for this engine, so an executor thread must not wait for the lock. It makes an unshared
+  // resource instead.
   std::unique_lock lock{state_->shared_mutex, std::defer_lock};
   if (!is_engine_thread()) {
     lock.lock();

@@ -26,7 +26,7 @@ struct Executor::State {
 
   std::shared_mutex device_mutex;  ///< held by other threads while they use the device
   std::unique_ptr<Device> device;
-  std::optional<Issuer> issuer;  ///< the thread's own, for as long as it serves tasks
+  std::optional<Issuer> issuer;  ///< the executor thread's, for as long as it serves tasks
   std::atomic<bool> has_stopped{false};
 
   std::mutex shared_mutex;

@@ -3,10 +3,10 @@
 namespace stigmo::detail {
 namespace {
 
-/// Keeps the first error of each engine, and leaves that engine out of later rounds.
-class Rounds {
+/// Runs a call's phases on every engine. Keeps each engine's first error, and skips that engine from then on.
+class Phases {
  public:
-  explicit Rounds(const std::vector<Executor*>& executors)
+  explicit Phases(const std::vector<Executor*>& executors)
       : executors_{executors}, failures_(executors.size()) {}
 
   void run(Future<void> (Executor::*start)()) {
@@ -41,18 +41,19 @@ class Rounds {
 
 void synchronize_all(const std::vector<Executor*>& executors) {
   refuse_on_executor_thread("synchronizing");
-  Rounds rounds{executors};
-  rounds.run(&Executor::drain);
-  rounds.raise_failures();
+  Phases phases{executors};
+  phases.run(&Executor::drain);
+  phases.raise_failures();
 }
 
 void free_all(const std::vector<Executor*>& executors) {
   refuse_on_executor_thread("free_all");
-  Rounds rounds{executors};
-  // Objects that only tasks kept alive are destroyed between the two rounds, while their memory is theirs.
-  rounds.run(&Executor::drain);
-  rounds.run(&Executor::release_all);
-  rounds.raise_failures();
+  Phases phases{executors};
+  // Objects that only tasks kept alive are destroyed between the two phases, while they still own their
+  // memory.
+  phases.run(&Executor::drain);
+  phases.run(&Executor::release_all);
+  phases.raise_failures();
 }
 
 void stop_all(const std::vector<Executor*>& executors) noexcept {

@@ -6,7 +6,7 @@
 
 namespace stigmo::detail {
 
-/// An engine's errors: those that nobody has heard of yet, and the fault that ended its device. Thread-safe.
+/// An engine's errors: those not yet thrown to any caller, and the fault that ended its device. Thread-safe.
 class Health {
  public:
   void report(const std::shared_ptr<Failure>& failure) {
@@ -32,7 +32,7 @@ class Health {
   }
 
  private:
-  static constexpr std::size_t max_unread = 16;  // a loop that fails for ever must not eat the memory
+  static constexpr std::size_t max_unread = 16;  // bounds the memory of a loop that keeps failing
 
   std::mutex mutex_;
   std::vector<std::shared_ptr<Failure>> unread_;

@@ -46,7 +46,7 @@ void Issuer::join_batch(std::vector<std::unique_ptr<Task>> runs) {
   std::vector<RunTask*> ready;
   for (auto& task : runs) {
     if (prepare(*task)) {
-      ready.push_back(task.release()->as_small_run());  // owned again when it ends, as each one does
+      ready.push_back(task.release()->as_small_run());  // finish_batch owns it again when it ends
     } else {
       add_to_submission(std::move(task));
     }
@@ -99,14 +99,15 @@ void Issuer::fail(Task& task, const std::exception_ptr& error) {
 
 bool Issuer::add_to_submission(std::unique_ptr<Task> task) {
   const TaskPlan& plan = task->plan;
-  if (task->failure) spread(task->failure, plan);
-  // What moves between lanes gets an event right after each use, so that a copy waits for no later kernel.
+  if (task->failure) propagate_failure(task->failure, plan);
+  // A resource that is used on several streams gets an event right after each use, so that a copy of it does
+  // not wait for later kernels.
   for (const Use& use : plan.uses) {
-    if (use.resource->changes_streams_) moving_.push_back(use.resource);
+    if (use.resource->changes_streams_) multi_stream_resources_.push_back(use.resource);
   }
   submission_.is_awaited |= task->completion.use_count() > 1;
   const bool closes = submission_.is_awaited || task->failure || plan.staged_bytes != 0 ||
-                      plan.stream != Stream::compute || !moving_.empty();
+                      plan.stream != Stream::compute || !multi_stream_resources_.empty();
   submission_.tasks.push_back(std::move(task));
   return closes;
 }
@@ -118,13 +119,13 @@ void Issuer::close_submission(Stream stream) {
   } catch (const DeviceError&) {
     health_.report_fault(std::make_shared<Failure>(std::current_exception(), engine_name_));
   }
-  for (const auto& resource : moving_) resource->last_use_ = submission_.end;
-  moving_.clear();
+  for (const auto& resource : multi_stream_resources_) resource->last_use_ = submission_.end;
+  multi_stream_resources_.clear();
   watcher_.watch(std::exchange(submission_, {}));
 }
 
 void Issuer::order_streams(const TaskPlan& plan) {
-  // Each lane and each event is waited for once, and following a whole lane covers its events.
+  // Each stream and each event is waited for once. Waiting for a whole stream covers that stream's events.
   std::array<bool, stream_count> follows = streams_to_follow_for_user(plan);
   for (const Use& use : plan.uses) {
     const Resource& resource = *use.resource;
@@ -160,7 +161,7 @@ std::array<bool, stream_count> Issuer::streams_to_follow_for_user(const TaskPlan
   return follows;
 }
 
-void Issuer::spread(const std::shared_ptr<Failure>& failure, const TaskPlan& plan) {
+void Issuer::propagate_failure(const std::shared_ptr<Failure>& failure, const TaskPlan& plan) {
   health_.report(failure);
   for (const Use& use : plan.uses) {
     if (!use.is_written || use.resource->failed_) continue;

@@ -80,7 +80,7 @@ bool is_thread_of(const Executor& executor) { return executor_of_this_thread == 
 InsidePlannedTask::InsidePlannedTask(bool is_inside)
     : was_inside_{std::exchange(this_thread_is_in_planned_task, is_inside)} {}
 InsidePlannedTask::~InsidePlannedTask() { this_thread_is_in_planned_task = was_inside_; }
-bool InsidePlannedTask::is_so() { return this_thread_is_in_planned_task; }
+bool InsidePlannedTask::is_active() { return this_thread_is_in_planned_task; }
 
 void refuse_on_executor_thread(const char* call) {
   if (!is_engine_thread()) return;
@@ -114,7 +114,7 @@ void stop_engines_at_exit() {
   });
 }
 
-void outwait_exit_from_task() {
+void wait_if_task_is_exiting() {
   if (task_is_exiting && !is_engine_thread()) std::this_thread::sleep_for(2 * exit_patience);
 }
 

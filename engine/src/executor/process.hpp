@@ -18,7 +18,7 @@ void become_engine_thread(const char* name, const Executor* served = nullptr);
 /// Whether this is the thread that runs the tasks of `executor`.
 bool is_thread_of(const Executor& executor);
 
-/// Says, while it lives, whether this thread is inside a task whose plan lists all that it uses.
+/// Records, while it lives, whether this thread is inside a task whose plan lists all that the task uses.
 class InsidePlannedTask {
  public:
   explicit InsidePlannedTask(bool is_inside);
@@ -26,7 +26,7 @@ class InsidePlannedTask {
   InsidePlannedTask& operator=(const InsidePlannedTask&) = delete;
   ~InsidePlannedTask();
 
-  static bool is_so();
+  static bool is_active();
 
  private:
   bool was_inside_;
@@ -38,9 +38,9 @@ std::vector<std::shared_ptr<Executor>> live_executors();
 /// Has `exit` stop every live engine, before it tears down any library that is initialized by now.
 void stop_engines_at_exit();
 bool is_exiting();
-/// Once a task has called `exit`, gives the process time to end. The errors that the exit causes are not
-/// thrown before that, since one that nobody catches would abort the process and replace the task's exit
+/// If a task has called `exit`, sleeps to give the process time to end. Call this before throwing an error
+/// that the exit may have caused: uncaught, that error would abort the process and replace the task's exit
 /// status.
-void outwait_exit_from_task();
+void wait_if_task_is_exiting();
 
 }  // namespace stigmo::detail

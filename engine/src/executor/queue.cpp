@@ -12,8 +12,9 @@
 
 namespace stigmo::detail {
 
-/// Callers add to an inbox, which one handler empties whole. A handler for each task would have both threads
-/// take turns at the same lock and cache lines, which costs more than all the rest of a small task.
+/// Callers add to an inbox, which one Asio handler empties whole. With a handler for each task, the caller
+/// and the executor would contend for one lock and its cache lines, which costs more than all the rest of a
+/// small task.
 struct Queue::Loop {
   struct Item {
     std::unique_ptr<Task> task;
@@ -35,7 +36,7 @@ struct Queue::Loop {
     return is_scheduled;
   }
 
-  /// What a task is made of lies in another core's cache.
+  /// Prefetches the coming tasks, whose memory is in the submitting core's cache.
   void prefetch_after(std::size_t i) const {
     const auto task = [&](std::size_t ahead) {
       return i + ahead < taken.size() ? taken[i + ahead].task.get() : nullptr;
@@ -68,8 +69,9 @@ struct Queue::Loop {
           dispose(taken[i]);
         }
       }
-      // A caller that is looping over many objects has the next one's run ready within this time. The more it
-      // has queued, the likelier a gap is a mere hiccup, and the less the wait weighs against the work.
+      // A caller that loops over many objects queues the next object's run within this time. The more runs it
+      // has queued, the likelier a gap is only a brief stall, and the less the wait costs relative to the
+      // work.
       const int64 held = batcher ? batcher->held_tasks() : 0;
       if (held != 0) spin_until([] { return false; }, std::chrono::microseconds{8 * min<int64>(held, 8)});
       taken.clear();
@@ -86,7 +88,7 @@ struct Queue::Loop {
   std::atomic<bool> refuses_disposals{false};
   std::atomic<int64> disposals{0};
 
-  // The executor thread's own, on a cache line that posting does not touch.
+  // Only the executor thread uses these. They start a cache line that `post` does not touch.
   alignas(64) Batcher* batcher = nullptr;
   std::vector<Item> taken;
   bool has_tasks_to_come = true;

@@ -7,7 +7,8 @@ namespace stigmo::detail {
 
 class Issuer;
 
-/// The executor thread's inbox and main loop, on a Boost.Asio io_context. Posting is safe from any thread.
+/// The executor thread's inbox and main loop, on a Boost.Asio io_context. It holds tasks and disposals, which
+/// are deferred frees and destructors. `post` is safe from any thread.
 class Queue {
  public:
   Queue();

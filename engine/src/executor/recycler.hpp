@@ -7,8 +7,9 @@
 
 namespace stigmo::detail {
 
-/// An allocator for objects that one thread makes and another destroys, a million times a second. malloc
-/// would have the two meet at one lock for each; here they meet once for each bundle of blocks.
+/// An allocator for objects that one thread makes and another destroys, a million times a second. With malloc
+/// the two threads would contend for a lock on every object. Here each thread caches a bundle of free
+/// objects, and locks a shared depot once for each bundle.
 template <class T>
 class Recycler {
  public:
@@ -23,14 +24,14 @@ class Recycler {
   T* allocate(std::size_t /*one*/) {
     Bundle& own = own_bundle();
     if (own.count == 0 && !has_thread_ended) swap_with_depot(own);
-    return own.count == 0 ? std::allocator<T>{}.allocate(1) : own.blocks[--own.count];
+    return own.count == 0 ? std::allocator<T>{}.allocate(1) : own.objects[--own.count];
   }
 
-  void deallocate(T* block, std::size_t /*one*/) {
+  void deallocate(T* object, std::size_t /*one*/) {
     Bundle& own = own_bundle();
     if (own.count == bundle_size) swap_with_depot(own);
-    if (own.count == bundle_size || has_thread_ended) return std::allocator<T>{}.deallocate(block, 1);
-    own.blocks[own.count++] = block;
+    if (own.count == bundle_size || has_thread_ended) return std::allocator<T>{}.deallocate(object, 1);
+    own.objects[own.count++] = object;
   }
 
  private:
@@ -38,7 +39,7 @@ class Recycler {
   static constexpr std::size_t max_bundles = 128;
 
   struct Bundle {
-    T* blocks[bundle_size];
+    T* objects[bundle_size];
     int count;
   };
 
@@ -50,7 +51,7 @@ class Recycler {
                                                       has_thread_ended = true;
                                                       while (bundle.count > 0)
                                                         std::allocator<T>{}.deallocate(
-                                                            bundle.blocks[--bundle.count], 1);
+                                                            bundle.objects[--bundle.count], 1);
                                                     }};
     return bundle;
   }

@@ -20,7 +20,7 @@ bool spin_until(const Predicate& is_ready, Clock::duration limit = std::chrono::
   return true;
 }
 
-/// Polls until `is_ready` comes true, ever more rarely, so that a long wait takes no CPU to speak of.
+/// Polls until `is_ready` comes true, with backoff, so that a long wait uses almost no CPU time.
 template <class Predicate>
 void poll_until(const Predicate& is_ready) {
   using namespace std::chrono_literals;

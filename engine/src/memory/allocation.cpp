@@ -14,10 +14,10 @@ std::shared_ptr<void> Executor::adopt(void* data, uint64 reserved_bytes,
                                       std::function<void(Device&)> release) {
   const uint64 entry = state_->allocations.add(reserved_bytes, std::move(release));
   return {data, [self = shared_from_this(), entry](void* /*data*/) {
-            if (is_thread_of(*self) && InsidePlannedTask::is_so())
+            if (is_thread_of(*self) && InsidePlannedTask::is_active())
               return self->state_->allocations.release(entry, *self->state_->device);
             self->dispose([&state = *self->state_, entry] {
-              // Once the engine refuses disposals, its thread empties the whole ledger.
+              // Once the engine refuses disposals, its thread releases the whole allocation table.
               if (!state.queue.refuses_disposals()) state.allocations.release(entry, *state.device);
             });
           }};
@@ -27,36 +27,38 @@ std::shared_ptr<void> Executor::try_allocate(uint64 bytes, Space space) {
   check();
   const uint64 counted = space == Space::device ? bytes : 0;
   if (!state_->allocations.reserve(counted)) return nullptr;
-  std::shared_ptr<void> block;
+  std::shared_ptr<void> allocation;
   try {
     with_device([&](Device& device) {
       if (void* data = device.allocate(bytes, space)) {
-        // Here, because its owner may write to it at once, and once adopted free_all may take it.
+        // Zeroed before `adopt`, after which free_all may free it. The owner may write to it at once, so this
+        // cannot be queued.
         if (space == Space::host) std::memset(data, 0, bytes);
-        block = adopt(data, counted, [=](Device& owner) { owner.free(data, bytes, space); });
+        allocation = adopt(data, counted, [=](Device& owner) { owner.free(data, bytes, space); });
       }
     });
   } catch (...) {
     state_->allocations.unreserve(counted);
     Failure{std::current_exception(), info().name}.raise();
   }
-  if (!block) state_->allocations.unreserve(counted);
-  return block;
+  if (!allocation) state_->allocations.unreserve(counted);
+  return allocation;
 }
 
 void Executor::reclaim() try {
-  // A finished task may drop an object, whose destructor drops its blocks: three turns through the queue.
+  // A finished task may drop an object, whose destructor drops allocations. That takes three passes through
+  // the queue.
   int turns = 0;
   do drain().wait();
   while (state_->queue.has_disposals() && ++turns < 8);
   submit_at_once({}, [](Device& device) { device.trim(); }).get();
 } catch (const Error&) {
-  return;  // a stopped or failed engine has nothing to give back; its own users hear why
+  return;  // a stopped or failed engine has nothing to give back, and its own calls report why
 }
 
-void Executor::reserve(bool on_whole_device) {
+void Executor::reclaim_for_retry(bool on_whole_device) {
   if (is_thread_of(*this)) return with_device([](Device& device) { device.trim(); });
-  if (is_engine_thread()) return;  // waiting for another engine could be waiting for this one
+  if (is_engine_thread()) return;  // the other engine could be waiting for this one
   for (const auto& executor : live_executors()) {
     if (executor.get() == this || (on_whole_device && executor->info().name == info().name))
       executor->reclaim();
@@ -69,9 +71,9 @@ std::shared_ptr<void> Executor::allocate(uint64 bytes, const std::string& purpos
   const uint64 capacity = is_limited ? limit : info().memory_bytes;
   const bool could_fit = bytes <= (space == Space::device ? capacity : host_memory_bytes());
   if (could_fit) {
-    if (auto block = try_allocate(bytes, space)) return block;
-    reserve(!is_limited);
-    if (auto block = try_allocate(bytes, space)) return block;
+    if (auto allocation = try_allocate(bytes, space)) return allocation;
+    reclaim_for_retry(!is_limited);
+    if (auto allocation = try_allocate(bytes, space)) return allocation;
   }
 
   check();
@@ -84,7 +86,7 @@ std::shared_ptr<void> Executor::allocate(uint64 bytes, const std::string& purpos
     throw OutOfMemory{fmt::format("{}, but {}; engine {} uses {}", need, describe_host_memory(), info().name,
                                   describe_bytes(in_use))};
   }
-  // A GPU's memory takes as much of the process's address space.
+  // GPU memory also takes up the process's address space, byte for byte.
   const std::string address_limit = could_fit && !is_past_limit ? describe_address_limit() : "";
   throw OutOfMemory{fmt::format(
       "{}, but {} has {} of {}, of which this engine uses {}{}{}", need, info().name,

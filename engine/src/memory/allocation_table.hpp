@@ -8,8 +8,8 @@
 
 namespace stigmo::detail {
 
-/// All that an engine has handed out and must take back, with the count of its bytes. Entries have numbers
-/// rather than addresses, so that a late free cannot hit memory that `free_all` has since given to another.
+/// Every allocation and module that an engine must release, and their total bytes. Entries are identified by
+/// number rather than address, so that a late free cannot hit memory that was reused after `free_all`.
 /// Thread-safe.
 class AllocationTable {
  public:
@@ -24,7 +24,7 @@ class AllocationTable {
   uint64 add(uint64 reserved_bytes, Release release);
   /// Does nothing if the entry is gone.
   void release(uint64 entry, Device& device);
-  /// Begins a new epoch.
+  /// Releases every entry and begins a new epoch, which marks every older Resource as freed.
   void release_all(Device& device);
 
   uint64 epoch() const { return epoch_; }

@@ -15,7 +15,7 @@ constexpr int64 max_buffer_bytes = int64{1} << 48;
 
 struct BufferStorage final : Storage {
   using Storage::Storage;
-  Allocation block;
+  Allocation allocation;
   std::shared_ptr<void> lender;
 };
 
@@ -68,8 +68,8 @@ OwnedRawView allocate_view(Executor& executor, int rank, Extent extent, int64 el
   const auto storage = std::make_shared<BufferStorage>(
       executor,
       fmt::format("a {}buffer of {} elements", space == Space::host ? "host " : "", describe(extent, rank)));
-  storage->block = {executor, bytes, storage->name(), space};
-  storage->data = storage->block.as<std::byte>();
+  storage->allocation = {executor, bytes, storage->name(), space};
+  storage->data = storage->allocation.as<std::byte>();
   storage->space = space;
 
   if (space == Space::device) {

@@ -1,4 +1,4 @@
-// Chooses the way of a copy between two views.
+// Chooses how to copy between two views.
 #include <fmt/format.h>
 
 #include <stigmo/engine/detail/describe.hpp>
@@ -10,13 +10,13 @@
 namespace stigmo::detail {
 namespace {
 
-/// Two boxes in one storage.
+/// Both views must have the same storage and extent.
 bool views_overlap(const RawView& a, const RawView& b) {
   const Extent bytes = a.bytes();
   const auto row_start = [&](const RawView& raw, int64 row) {
     return raw.offset + row / bytes.height * raw.slice_pitch + row % bytes.height * raw.row_pitch;
   };
-  // The rows of each lie in ascending order, so one merge finds any two that meet.
+  // Each view's rows are in ascending order, so one merge pass finds any two rows that overlap.
   const int64 rows = bytes.height * bytes.depth;
   for (int64 i = 0, j = 0; i < rows && j < rows;) {
     const int64 distance = row_start(a, i) - row_start(b, j);

@@ -1,9 +1,9 @@
-// One engine, the mover, does the copy. The other, the lender, holds its memory still meanwhile:
+// One engine, the copier, does the copy. The other, the lender, leaves its memory untouched meanwhile:
 //
 //   lender:  record `ready` ──▶ offer              wait for `done`, then go on
-//   mover:                      wait for `ready`, copy, record `done` ──▲
+//   copier:                     wait for `ready`, copy, record `done` ──▲
 //
-// The two threads meet only to hand over the events, after recording them; the devices do the waiting.
+// The two threads rendezvous only to hand over the events, after recording them. The devices do the waiting.
 #include "memory/peer_copy.hpp"
 
 #include <fmt/format.h>
@@ -21,7 +21,8 @@ struct Offer {
   std::shared_ptr<Event> ready;
 };
 
-/// One engine's side of a meeting. A side whose task is skipped or refused breaks its promise.
+/// One engine's side of a rendezvous. If its task is skipped or refused, the other side gets a broken
+/// promise.
 template <class Sent, class Received>
 class Side {
  public:
@@ -43,7 +44,7 @@ class Side {
     throw StateError{fmt::format("a copy was cut off from {}", other_->name())};
   }
 
-  /// An error on either side belongs to the target; the source is none the worse.
+  /// An error on either side fails the copy's target. The source stays valid.
   template <class Body>
   void run(const Body& body) try {
     body();
@@ -60,16 +61,16 @@ class Side {
   bool has_sent_ = false;
 };
 
-/// `lend` gives the lender's region, and `move` is the mover's copy. Returns the target's future.
-template <class Lend, class Move>
-Future<void> meet(const End& lender, const End& mover, bool mover_is_target, uint64 staged_bytes, Lend lend,
-                  Move move) {
+/// `lend` returns the lender's region, and `do_copy` issues the copier's copy. Returns the target's future.
+template <class Lend, class Copy>
+Future<void> rendezvous(const End& lender, const End& copier, bool copier_is_target, uint64 staged_bytes,
+                        Lend lend, Copy do_copy) {
   using Done = std::shared_ptr<Event>;
   std::promise<Offer> offer;
   std::promise<Done> done;
   auto offered = offer.get_future();
-  Side<Offer, Done> lending{std::move(offer), done.get_future(), mover.storage, !mover_is_target};
-  Side<Done, Offer> moving{std::move(done), std::move(offered), lender.storage, mover_is_target};
+  Side<Offer, Done> lending{std::move(offer), done.get_future(), copier.storage, !copier_is_target};
+  Side<Done, Offer> copying{std::move(done), std::move(offered), lender.storage, copier_is_target};
 
   auto lender_work = [side = std::move(lending), lend](Device& device) mutable {
     side.run([&] {
@@ -80,13 +81,13 @@ Future<void> meet(const End& lender, const End& mover, bool mover_is_target, uin
     });
   };
   const auto ready = std::make_shared<std::shared_ptr<Event>>();
-  auto mover_work = [side = std::move(moving), move, ready](Device& device) mutable {
+  auto copier_work = [side = std::move(copying), do_copy, ready](Device& device) mutable {
     side.run([&] {
       Offer lent = side.receive();
       if (!lent.context) lent.region.space = Space::host;
       device.wait(Stream::compute, *ready = lent.ready);
       try {
-        move(device, lent);
+        do_copy(device, lent);
       } catch (...) {
         device.synchronize(Stream::compute);  // part of the copy may be under way
         throw;
@@ -96,21 +97,21 @@ Future<void> meet(const End& lender, const End& mover, bool mover_is_target, uin
   };
 
   lender.executor().wait_for_capacity();
-  mover.executor().wait_for_capacity();
-  const std::lock_guard lock{meeting_order()};
+  copier.executor().wait_for_capacity();
+  const std::lock_guard lock{rendezvous_order()};
   auto lent = lender.executor().submit_at_once(
-      {.uses = {{lender.storage, !mover_is_target}}, .staged_bytes = staged_bytes, .keeps_place = true},
+      {.uses = {{lender.storage, !copier_is_target}}, .staged_bytes = staged_bytes, .keeps_place = true},
       std::move(lender_work));
-  auto moved = mover.executor().submit_at_once({.uses = {{mover.storage, mover_is_target}},
-                                                .confirm = [ready] { await(*ready); },
-                                                .keeps_place = true},
-                                               std::move(mover_work));
-  return mover_is_target ? moved : lent;
+  auto copied = copier.executor().submit_at_once({.uses = {{copier.storage, copier_is_target}},
+                                                  .confirm = [ready] { await(*ready); },
+                                                  .keeps_place = true},
+                                                 std::move(copier_work));
+  return copier_is_target ? copied : lent;
 }
 
 }  // namespace
 
-std::mutex& meeting_order() {
+std::mutex& rendezvous_order() {
   static std::mutex mutex;
   return mutex;
 }
@@ -118,13 +119,13 @@ std::mutex& meeting_order() {
 Future<void> copy_directly(const End& from, const End& to) {
   const Extent bytes = from.raw.bytes();
   if (from.is_on_gpu() && !to.is_on_gpu()) {
-    return meet(
+    return rendezvous(
         to, from, false, 0, [to](Device& /*device*/) { return to.region(); },
         [=](Device& device, const Offer& lent) {
           device.copy(lent.region, from.region(), bytes, Stream::compute);
         });
   }
-  return meet(
+  return rendezvous(
       from, to, true, 0, [from](Device& /*device*/) { return from.region(); },
       [=](Device& device, const Offer& lent) {
         lent.context
@@ -135,16 +136,16 @@ Future<void> copy_directly(const End& from, const End& to) {
 
 Future<void> copy_staged(const End& from, const End& to) {
   const Extent all = from.raw.bytes();
-  const Allocation block{from.executor(), static_cast<uint64>(min(all.count(), max_staged_bytes)),
-                         "staging a copy", Space::host};
+  const Allocation allocation{from.executor(), static_cast<uint64>(min(all.count(), max_staged_bytes)),
+                              "staging a copy", Space::host};
   Future<void> last;
   for_each_piece(all, max_staged_bytes, [&](Index3 origin, Extent bytes) {
     const auto stage = [=](Device& device) {
-      const Region staging{Space::host, block.as<void>()};
+      const Region staging{Space::host, allocation.as<void>()};
       device.copy(staging, from.region().from(origin), bytes, Stream::compute);
       return staging;
     };
-    last = meet(from, to, true, bytes.count(), stage, [=](Device& device, const Offer& lent) {
+    last = rendezvous(from, to, true, bytes.count(), stage, [=](Device& device, const Offer& lent) {
       device.copy(to.region().from(origin), lent.region, bytes, Stream::compute);
     });
   });

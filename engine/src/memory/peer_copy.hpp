@@ -13,18 +13,18 @@ struct End {
   bool is_on_gpu() const {
     return storage->space == Space::device && executor().info().kind == EngineKind::cuda;
   }
-  /// Inside a task of its engine.
+  /// Call this inside a task of the storage's engine.
   Region region() const { return raw.region_in(*storage); }
 
   RawView raw;
   std::shared_ptr<Storage> storage;
 };
 
-/// Held while tasks that meet are queued. Every engine must see meetings in one order, or two of them could
-/// wait for each other.
-std::mutex& meeting_order();
+/// Held while queueing tasks that wait for each other across engines. Every engine must queue such tasks in
+/// the same order, or two engines could deadlock.
+std::mutex& rendezvous_order();
 
-/// One engine's copy of the other's memory. Between two GPUs it needs peer access that works.
+/// One engine copies straight to or from the other's memory. Between two GPUs this needs working peer access.
 Future<void> copy_directly(const End& from, const End& to);
 /// From one GPU to another, through pinned host memory.
 Future<void> copy_staged(const End& from, const End& to);

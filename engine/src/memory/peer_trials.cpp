@@ -1,6 +1,6 @@
-// Finds out whether direct copies between two GPUs work. On some hosts they report success and write nothing,
-// and on some drivers they start to do so when the target's pool is opened to a peer. So both pools get their
-// final access rights before the trial, and its result holds for those two pools alone.
+// Finds out whether direct copies between two GPUs work. On some hosts they report success and write nothing.
+// On some drivers that begins when the target's pool is opened to a peer. So both pools get their final
+// access rights before the trial, and the result holds for those two pools alone.
 #include <fmt/format.h>
 
 #include <cstdlib>

@@ -5,7 +5,7 @@
 
 namespace stigmo::detail {
 
-void check_extent(Extent extent, int rank, int64 most, const char* what) {
+void check_extent(Extent extent, int rank, int64 max_elements, const char* what) {
   if (min(extent.width, min(extent.height, extent.depth)) < 0) {
     throw InputError{fmt::format("{} cannot have the negative size {}", what, describe(extent))};
   }
@@ -16,9 +16,9 @@ void check_extent(Extent extent, int rank, int64 most, const char* what) {
   // Sides of 0 count as 1, so that no product of the others can overflow either.
   int64 count = 1;
   for (const int64 side : {extent.width, extent.height, extent.depth}) {
-    if (__builtin_mul_overflow(count, max<int64>(side, 1), &count) || count > most) {
-      throw InputError{
-          fmt::format("{} of {} is too large: the limit is {} elements", what, describe(extent), most)};
+    if (__builtin_mul_overflow(count, max<int64>(side, 1), &count) || count > max_elements) {
+      throw InputError{fmt::format("{} of {} is too large: the limit is {} elements", what, describe(extent),
+                                   max_elements)};
     }
   }
 }

@@ -8,7 +8,7 @@ namespace {
 
 /// Half of the backlog's bound, so that callers go on queueing while these are issued.
 constexpr int64 max_held_tasks = 2048;
-/// More of them make no launch larger, and would leave the device idle meanwhile.
+/// More turns would make no launch larger, and would leave the device idle meanwhile.
 constexpr std::size_t max_turns = 16;
 
 RunKind kind_of_run(const std::unique_ptr<Task>& task) { return task->as_small_run()->kind(); }

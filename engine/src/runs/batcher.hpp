@@ -6,13 +6,13 @@ namespace stigmo::detail {
 
 /// Holds small runs back for a moment, so that those of different objects reach the device together.
 ///
-/// Held tasks are sorted into turns: a task goes in the turn after the last one that writes what it reads or
-/// uses what it writes. That keeps each object's order, and lets worlds that share walls go together. A task
-/// that needs nothing held goes straight to the issuer, and one whose needs are unknown first flushes all
-/// turns.
+/// Held tasks are sorted into turns, which are levels of their dependency graph. A task goes in the turn
+/// after the last task that writes what it reads, or uses what it writes. That keeps each object's order, and
+/// lets worlds that share walls go in one batch. A task that depends on no held task goes straight to the
+/// issuer, unless it is a small run. A task whose dependencies are unknown first flushes all turns.
 ///
-/// Runs that fill the device need wait for no others, so the first turn's start while more are being queued:
-/// one wave, then two, then four.
+/// A wave is as many runs as fill the device. A full wave need not wait for more runs, so the first turn's
+/// runs start while others are being queued: one wave, then two, then four.
 class Batcher {
  public:
   explicit Batcher(Issuer& issuer) : issuer_{issuer} {}
@@ -33,7 +33,7 @@ class Batcher {
   std::vector<Turn> turns_;
   uint64 first_turn_ = 0;  ///< the number of turns_[0]; numbers are never reused
   int64 held_ = 0;
-  int64 started_ = 0;  ///< of those held, the runs that have joined the batch
+  int64 started_ = 0;  ///< the held runs that have already joined the batch
 };
 
 }  // namespace stigmo::detail

@@ -6,13 +6,13 @@
 
 namespace stigmo::detail {
 
-/// Small runs of which none writes what another uses. A GPU steps those of a kind together, and a CPU gives
-/// each a thread.
+/// Small runs, none of which writes what another uses. A GPU steps the runs of one kind together, and a CPU
+/// gives each run a thread.
 class RunBatch {
  public:
   explicit RunBatch(Device& device) : device_{device} {}
 
-  /// Those of a kind must be adjacent. A GPU starts on them at once.
+  /// Runs of one kind must be adjacent. A GPU starts on them at once.
   void join(std::span<RunTask* const> runs);
   /// Takes every run to its end, and leaves the batch empty. `on_ended` is called by one thread at a time.
   void finish(const OnEnded& on_ended);

@@ -8,7 +8,7 @@
 namespace stigmo::detail {
 namespace {
 
-/// The host spends about a microsecond on each run for each chunk, so large batches take longer ones.
+/// The host spends about a microsecond per run on each chunk, so large batches start with longer chunks.
 int64 first_chunk(std::span<RunTask* const> runs) {
   if (!runs[0]->as_small_run()) return 8;
   return runs.size() < 64 ? 64 : 256;
@@ -41,7 +41,8 @@ void RunLoop::finish(const OnEnded& on_ended) {
       if (const auto ended = take_ended(group, going_on); !ended.empty()) on_ended(ended);
     }
     if (going_on.empty()) return;
-    // Short chunks cut passes short, so they grow even where that makes them slow.
+    // Short chunks cut diffusion's multi-step passes short, so a chunk of under 32 steps gets a longer time
+    // limit.
     if (Clock::now() - chunk_start_ < (chunk_ < 32 ? 250ms : 4ms) && chunk_ < 1 << 20) chunk_ *= 2;
     issue_chunk(going_on);
   }
@@ -64,7 +65,7 @@ void RunLoop::issue_chunk(std::span<RunTask* const> runs) {
 
 void RunLoop::issue_group(std::span<RunTask* const> runs) {
   Group& group = groups_.emplace_back(Group{{runs.begin(), runs.end()}, std::vector<Share>(runs.size())});
-  // Those with no steps to take go last, and are left out.
+  // Runs with no steps to take are moved to the end, and are not issued.
   std::size_t count = 0;
   for (std::size_t i = 0; i < runs.size(); ++i) {
     group.shares[i] = {runs[i]->batching.object, next_steps(*runs[i])};

@@ -11,16 +11,16 @@ struct EndedRun {
 };
 using OnEnded = std::function<void(std::span<const EndedRun>)>;
 
-/// Steps runs in lockstep, a chunk at a time. It keeps the device one chunk ahead of the host: never idle,
-/// and never far from a cancellation.
+/// Steps runs together, a chunk of steps at a time. The host stays one chunk ahead of the device, so the
+/// device is never idle and a cancellation takes effect soon.
 class RunLoop {
  public:
-  /// Without `is_together` there is one run. With it, all have one `advance_together` and one key.
+  /// Without `is_together` there is one run. With it, all runs have the same `advance_together` and key.
   RunLoop(Device& device, bool is_together) : device_{device}, is_together_{is_together} {}
 
   /// Issues the first chunk of some more runs, and does not wait for it.
   void join(std::span<RunTask* const> runs);
-  /// Takes every run to its end, and reports each once, as soon as it is all issued.
+  /// Takes every run to its end, and reports each run once, as soon as its last step is issued.
   void finish(const OnEnded& on_ended);
 
  private:
@@ -35,7 +35,7 @@ class RunLoop {
   void issue_chunk(std::span<RunTask* const> runs);
   void issue_group(std::span<RunTask* const> runs);
   void conclude(Group& group);
-  /// Adds the others to `going_on`.
+  /// Returns the group's runs that have ended, and adds the others to `going_on`.
   std::vector<EndedRun> take_ended(const Group& group, std::vector<RunTask*>& going_on) const;
 
   Device& device_;

@@ -28,7 +28,7 @@ Network::Place place_in(MPI_Comm communicator) {
   return place;
 }
 
-// Requests end in later calls, where the checker does not look.
+// Requests complete in later calls, which clang-tidy's MPI checker cannot follow.
 // NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker)
 class MpiNetwork final : public Network {
  public:
@@ -42,8 +42,8 @@ class MpiNetwork final : public Network {
     check_mpi(MPI_Comm_free(&host));
   }
 
-  /// News of a failure may still be under way, in either direction. So its bytes stay, and so does the
-  /// communicator until MPI ends: a later one would take its place, and be confused by that news.
+  /// Error messages may still be in transit, in either direction. So outgoing buffers are kept, and the MPI
+  /// communicator is never freed: a later communicator would reuse its context and receive those messages.
   ~MpiNetwork() override {
     static std::mutex mutex;
     static std::list<Outgoing> abandoned;
@@ -90,7 +90,7 @@ class MpiNetwork final : public Network {
     std::vector<MPI_Request> requests;
   };
 
-  /// Takes in all that has come, whoever it is for, so that no sender waits on a thread that is busy.
+  /// Receives every message that has arrived, on any channel, so that no sender waits for a busy thread.
   void move_messages() {
     while (take_piece()) {
     }

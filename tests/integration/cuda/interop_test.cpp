@@ -32,7 +32,7 @@ constexpr char add_in_ptx[] = R"(
   ret;
 })";
 
-/// Plays another library: holds the last engine's context, and a stream of its own there.
+/// Stands in for another library: holds the last engine's context, and a stream of its own there.
 class Interop : public EnginesTest {
  protected:
   void SetUp() override {

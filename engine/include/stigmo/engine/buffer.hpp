@@ -58,8 +58,8 @@ class HostBuffer : public Buffer<T, rank> {
     requires(rank == 1)
       : HostBuffer{engine, Extent{static_cast<int64>(count)}} {}
 
-  /// The elements, row by row. Leave them alone while a copy that uses them is unfinished. The span ends
-  /// with the buffer, `free_all` or `stop`.
+  /// The elements, row by row. Do not touch them while a copy that uses them is unfinished. The span is valid
+  /// until the buffer is destroyed, or until `free_all` or `stop`.
   std::span<T> span() const { return {this->pointer(), static_cast<std::size_t>(this->size())}; }
 };
 

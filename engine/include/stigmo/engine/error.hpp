@@ -12,7 +12,8 @@ class Error : public std::runtime_error {
   explicit Error(const char* message) : Error{std::string{message}} {}
 
  private:
-  /// Only a name or a value that was echoed whole makes a message this long. Its ends name the cause.
+  /// Shortens a huge message, which can only come from quoting a huge name or value. The start and end that
+  /// are kept name the cause.
   static std::string bounded(const std::string& message) {
     if (message.size() <= 1 << 16) return message;
     const auto continues_character = [&](std::size_t at) { return (message[at] & 0xc0) == 0x80; };
@@ -49,9 +50,10 @@ class DeviceError : public Error {
   using Error::Error;
 };
 
-/// A rule went past its reach, made a NaN, overflowed a deposit, outgrew its room or, on a CPU, divided by 0.
-/// The message names the agent or cell and the step, and is the same on every engine. The world cannot be
-/// changed or run from then on, but once the error has been caught, a world that is not split can be read.
+/// A rule went past its reach, made a NaN, overflowed a deposit, exceeded a population's `room` or, on a CPU,
+/// divided by 0. The message names the agent or cell and the step, and is the same on every engine. The world
+/// cannot be changed or run from then on, but once the error has been caught, a world that is not split can
+/// be read.
 class RuleError : public Error {
  public:
   using Error::Error;

@@ -6,8 +6,8 @@
 
 namespace stigmo {
 
-/// A box of elements in a buffer or a grid. It owns nothing and is cheap to copy. Once what it looks into is
-/// gone, every use throws StateError; a range that sticks out throws InputError.
+/// A box of elements in a buffer or a grid. It owns nothing and is cheap to copy. Once the buffer or grid is
+/// gone, every use throws StateError. A range that is out of bounds throws InputError.
 template <class T, int rank = 1>
 class View {
   static_assert(std::is_trivially_copyable_v<T> && rank >= 1 && rank <= 3);
@@ -76,7 +76,8 @@ class View {
   }
 
   /// The address of the first element, for other CUDA code; order that code with Engine::order_before and
-  /// order_after. A grid's is known only once its queued steps are issued, and holds until its next step.
+  /// order_after. For a grid this waits until its queued steps are issued, and the address is valid until its
+  /// next step.
   T* pointer() const { return static_cast<T*>(raw_.pointer()); }
   /// Bytes from one row, or one slice, to the next.
   int64 row_pitch() const { return raw_.row_pitch; }

@@ -12,8 +12,8 @@ namespace detail {
 template <class T>
 struct Part;
 
-/// A handle on a part of another object, which shares that one's ID and lifetime. `select` gets the whole and
-/// returns a std::shared_ptr to the part.
+/// A handle on a part of another object, which shares the whole object's ID and lifetime. `select` gets the
+/// whole object and returns a std::shared_ptr to the part.
 template <class T, class Whole, class Select>
 Handle<T> part_of(const Handle<Whole>& whole, Select select);
 

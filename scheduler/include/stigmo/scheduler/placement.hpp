@@ -22,17 +22,19 @@ struct Newcomer {
 ///   stigmo::PheromoneGrid food{registry, {.width = 64, .height = 64, .placement = beside_trail}};
 class Placement {
  public:
-  /// Returns one of the registry's engines. It runs on the thread that makes the object, perhaps on several.
+  /// Returns one of the registry's engines. It runs on the thread that makes the object, so several threads
+  /// may call it at once.
   using Policy = std::function<Engine&(const Registry& registry, const Newcomer& newcomer)>;
 
-  /// In options: the registry's placement. For a registry: round-robin.
+  /// An empty placement. In an object's options it means the registry's placement, and for a registry it
+  /// means round-robin.
   Placement() = default;
   explicit Placement(Policy policy) : policy_{std::move(policy)} {}
 
   /// Engine (ID − 1) mod the number of engines.
   static Placement round_robin();
-  /// The engine with the least sum of two shares: of all engines' queued tasks, and of their memory in use,
-  /// each engine's weighed by how much it has. Among equals, round-robin.
+  /// The engine with the lowest load: its share of all queued tasks plus its share of all memory in use. Each
+  /// engine's memory in use counts as a fraction of its own total. Ties go round-robin.
   static Placement least_loaded();
   static Placement on(Engine& engine);
   /// Where `object` is now.

@@ -25,24 +25,24 @@ struct Ranks {
   std::shared_ptr<detail::Network> network;
 };
 
-/// Owns the engines and deals objects across them. Every member is safe from any thread; those that wait
-/// throw StateError on an executor thread.
+/// Owns the engines and places objects on them. Every member is safe from any thread; those that wait throw
+/// StateError on an executor thread.
 ///
 ///   stigmo::Registry registry;              // every GPU, or else the CPU
 ///   stigmo::Registry two{"cuda:0,cuda:1"};
 class Registry {
  public:
-  /// Starts the engines side by side. `devices` is "auto" or a comma list of "cpu", "cuda" (every GPU) and
+  /// Starts the engines in parallel. `devices` is "auto" or a comma list of "cpu", "cuda" (every GPU) and
   /// "cuda:N", in which an entry may repeat. Empty stands for STIGMO_DEVICES, or else "auto". Throws
   /// InputError for a wrong list, and DeviceError if a device that it names cannot be started.
   explicit Registry(std::string_view devices = {}, const EngineOptions& options = {});
-  /// On each of several ranks, which wait here for each other. Those on one machine share out its cores, and
-  /// the GPUs of "auto" and "cuda".
-  /// Split objects then span the engines of all ranks, and all must make the same calls on them in one order.
+  /// Every rank calls this, and waits for the others. Ranks on one machine divide its cores among them, and
+  /// also the GPUs of "auto" and "cuda". Split objects then span the engines of all ranks, and every rank
+  /// must make the same calls on them in the same order.
   explicit Registry(Ranks ranks, std::string_view devices = {}, const EngineOptions& options = {});
   Registry(const Registry&) = delete;
   Registry& operator=(const Registry&) = delete;
-  /// Stops.
+  /// Stops every engine.
   ~Registry();
 
   std::size_t engine_count() const { return executors_.size(); }
@@ -70,11 +70,11 @@ class Registry {
 
   std::size_t object_count() const;
 
-  // These start on every engine before they wait for any, and throw one error that tells of every failure.
+  // These start on every engine before they wait for any, and throw one error that lists every failure.
 
   /// Waits until every device has finished all that was queued before, and throws errors not yet reported.
   void synchronize_all();
-  /// Synchronizes, then frees every object, table and cached block. Old handles throw StateError.
+  /// Synchronizes, then frees every object and table, and all cached memory. Old handles throw StateError.
   void free_all();
   /// Refuses new work, finishes what is queued, frees everything and ends the threads. Idempotent. Errors
   /// not yet reported are logged.

@@ -1,7 +1,8 @@
-// An object that is split has a part on each of several engines, in one process or in many. The parts are a
-// team. A call on the object queues the same task for each, and inside those tasks they talk.
+// A split object has a part on each of several engines, in one process or in many. The engines form a
+// communicator, in which each has an engine rank. A call on the object queues the same task on every engine,
+// and those tasks exchange messages.
 //
-// A whole object is a team of one, for which all of this comes to nothing.
+// An object that is not split has a single engine rank, and sends no messages.
 #pragma once
 
 #include <stigmo/engine/detail/executor.hpp>
@@ -12,30 +13,32 @@ namespace stigmo::detail {
 
 class Communicator;
 
-/// A part's place in its team.
+/// One engine's place in a communicator. A plain "rank" is always an MPI process.
 class EngineRank {
  public:
-  /// Alone.
+  /// The only engine rank of an object that is not split.
   EngineRank() = default;
-  /// Makes a team of `engines` and of those that the other ranks give in the same call, if there is a
-  /// network. Returns this process's members.
+  /// Makes a communicator of `engines` and, if there is a network, of the engines that the other ranks pass
+  /// to the same call. Returns this process's engine ranks.
   static std::vector<EngineRank> make_communicator(const std::vector<Executor*>& engines,
                                                    std::shared_ptr<Network> network);
 
   int32 index() const { return index_; }
   int32 communicator_size() const { return communicator_size_; }
   bool is_alone() const { return communicator_size_ == 1; }
-  /// The first member in each process leads there: the caller gets its results and its errors.
+  /// The first engine rank in each process is that process's leader. The caller gets the leader's results and
+  /// errors.
   bool leads() const;
-  /// Among the members of this process.
+  /// The index among the engine ranks of this process.
   std::size_t index_here() const;
-  /// Null unless the team spans several ranks.
+  /// Null unless the communicator spans several ranks.
   Network* network() const;
   Communicator& communicator() const { return *communicator_; }
 
-  // For tasks. Every member makes the same calls, which wait for the others and throw if one has failed.
+  // Collective calls, for use inside tasks. Every engine rank must make the same calls. They wait for the
+  // other engine ranks, and throw if any has failed.
 
-  /// Every member's `own`, by index.
+  /// Returns every engine rank's `own`, by index.
   template <class T>
   std::vector<T> all_gather(const T& own) const {
     if (is_alone()) return {own};
@@ -47,8 +50,8 @@ class EngineRank {
 
   enum class Recipients { all, leaders, own_leader, first };
 
-  /// Gives the audience every member's list, by index, and the others no lists. For `own_leader` the lists of
-  /// other processes are empty.
+  /// Gives the recipients every engine rank's list, by index. Other engine ranks get an empty result. With
+  /// `own_leader`, the lists from other processes are empty.
   template <class T>
   std::vector<std::vector<T>> gather(std::vector<T> own, Recipients recipients = Recipients::leaders) const {
     std::vector<std::vector<T>> lists;
@@ -61,7 +64,7 @@ class EngineRank {
     return lists;
   }
 
-  /// The same, with the lists end to end.
+  /// As `gather`, with the lists joined end to end.
   template <class T>
   std::vector<T> concatenate(std::vector<T> own, Recipients recipients = Recipients::leaders) const {
     if (is_alone()) return own;
@@ -82,20 +85,22 @@ class EngineRank {
   int32 communicator_size_ = 1;
 };
 
-/// The base of what can be split. A handle holds the leading part, and that holds the others of its process.
+/// The base class of objects that can be split. A handle holds the leader's part, which holds the other parts
+/// in its process.
 template <class T>
 struct Part {
   EngineRank engine_rank;
   std::vector<std::shared_ptr<T>> followers;
 };
 
-/// The part of the leader's object that goes with `member`, which may be another object's in the same team.
+/// The part of `leader`'s object on `engine_rank`, which may come from another object in the same
+/// communicator.
 template <class T>
 const std::shared_ptr<T>& part_for(const std::shared_ptr<T>& leader, const EngineRank& engine_rank) {
   return engine_rank.leads() ? leader : leader->followers[engine_rank.index_here() - 1];
 }
 
-/// All in this process.
+/// The object's parts in this process.
 template <class T>
 std::vector<std::shared_ptr<T>> parts_of(const std::shared_ptr<T>& leader) {
   std::vector<std::shared_ptr<T>> parts{leader};
@@ -118,11 +123,12 @@ struct RankJob {
   std::function<void(Device&)> work;
 };
 
-/// Queues a job for each member of this process, the leader's first. `outcome` is done when all have
-/// finished, and has the error of any. A team that has had an error takes no more work.
+/// Queues a job for each engine rank of this process, the leader's first. `outcome` is done when all jobs
+/// have finished, and fails if any job does. After an error, the communicator runs no more work.
 void submit_together(std::vector<RankJob> jobs, std::shared_ptr<Completion> outcome);
 
-/// Queues `job_for(part)` for each part of `object`, past the bound on the queue. The result is the leader's.
+/// Queues `job_for(part)` for each part of `object`, even if the queues are full. Returns the leader's
+/// result.
 template <class T, class JobFor>
 auto submit_on_parts_at_once(const std::shared_ptr<T>& object, const JobFor& job_for) {
   auto job = job_for(object);

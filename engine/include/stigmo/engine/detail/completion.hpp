@@ -12,8 +12,8 @@
 
 namespace stigmo::detail {
 
-/// An error of queued work. Its future, the objects that it spoiled and the engine share one Failure, so
-/// that the engine knows whether anyone has heard of it.
+/// An error of queued work. The work's future, the objects that it would have written and the engine share
+/// one Failure, so that the engine knows whether the error has been thrown to any caller.
 class Failure {
  public:
   Failure(std::exception_ptr error, std::string context);
@@ -22,12 +22,13 @@ class Failure {
   [[noreturn]] void raise();
   std::string message() const;
   bool was_raised() const { return raised_; }
-  /// Whether what it has spoiled may be read for a post-mortem. A rule's fault leaves sound memory, but reads
-  /// must throw it until somebody has heard of it, or a run whose future was dropped would seem to have ended
-  /// well.
+  /// Whether the failed objects may be read for a post-mortem. A RuleError leaves their memory valid, but
+  /// reads must throw the error until it has been thrown once. Otherwise a run whose future was dropped would
+  /// seem to have succeeded.
   bool allows_reading() const;
 
-  /// Throws one stigmo::Error that tells of all, with the type of the first. Returns if there are none.
+  /// Throws one stigmo::Error with every failure's message and the first failure's type. Returns if there are
+  /// no failures.
   static void raise_all(const std::vector<std::shared_ptr<Failure>>& failures);
 
  private:
@@ -59,8 +60,7 @@ class Completion {
 template <class T>
 struct Outcome : Completion {
   std::optional<T> value;
-  std::atomic<bool> is_taken{
-      false};  ///< of several copies of a future, the one that sets this gets the value
+  std::atomic<bool> is_taken{false};  ///< set by the copy of the future that gets the value
 };
 template <>
 struct Outcome<void> : Completion {};

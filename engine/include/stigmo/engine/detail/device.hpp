@@ -1,5 +1,5 @@
-// The seam between the scheduler and hardware. A CUDA device queues what it is told and a CPU device does it
-// on the spot; either way, operations on one lane take effect in order.
+// The interface between the scheduler and hardware. A CUDA device queues each operation, and a CPU device
+// does it at once. On both, the operations of one stream take effect in order.
 #pragma once
 
 #include <atomic>
@@ -16,7 +16,8 @@ namespace stigmo::detail {
 
 class CudaAccess;
 
-/// Copies to and from pinned memory have lanes of their own, so that they overlap with kernels.
+/// A CUDA stream's role. Copies to and from pinned memory have their own streams, so that they overlap with
+/// kernels.
 enum class Stream { compute, upload, download };
 inline constexpr int stream_count = 3;
 
@@ -35,20 +36,20 @@ struct Region {
     const int64 row = row_pitch != 0 ? row_pitch : bytes.width;
     return {space, data, row, slice_pitch != 0 ? slice_pitch : row * bytes.height};
   }
-  /// Whether a copy of `bytes` touches one unbroken stretch of it.
+  /// Whether a copy of `bytes` touches one contiguous range of the region.
   bool is_packed(Extent bytes) const {
     const Region stated = pitched(bytes);
     return (bytes.height == 1 || stated.row_pitch == bytes.width) &&
            (bytes.depth == 1 || stated.slice_pitch == bytes.width * bytes.height);
   }
-  /// Of a pitched region: the part that starts at a byte, row and slice.
+  /// The part of the region that starts at a byte, row and slice. Both pitches must be stated.
   Region from(Index3 at) const {
     return {space, static_cast<const std::byte*>(data) + at.z * slice_pitch + at.y * row_pitch + at.x,
             row_pitch, slice_pitch};
   }
 };
 
-/// A point in a lane. Any thread may ask about it. A null event has been reached.
+/// A point in a stream. Any thread may query it. A null event counts as reached.
 class Event {
  public:
   virtual ~Event() = default;
@@ -56,7 +57,7 @@ class Event {
   virtual bool is_reached() const = 0;
 };
 
-/// Returns once `event` is reached, polling ever more rarely so that a long wait takes no CPU to speak of.
+/// Returns once `event` is reached. It polls with backoff, so that a long wait uses almost no CPU time.
 void await(const std::shared_ptr<Event>& event);
 
 /// Copies between two regions of host memory.
@@ -68,7 +69,7 @@ class DeviceFault : public DeviceError {
   using DeviceError::DeviceError;
 };
 
-/// Made, used and destroyed on its executor thread, but for the members that say otherwise.
+/// A device is made, used and destroyed on its executor thread, except for members that say otherwise.
 class Device {
  public:
   virtual ~Device() = default;
@@ -77,9 +78,10 @@ class Device {
   /// What only a GPU can do, or null.
   virtual CudaAccess* cuda() { return nullptr; }
 
-  /// From any thread. Aligned to 256 bytes; null if there is no room. Host memory is pinned.
+  /// Safe from any thread. Returns memory aligned to 256 bytes, or null if out of memory. Host memory is
+  /// pinned.
   virtual void* allocate(uint64 bytes, Space space) = 0;
-  /// From any thread: bytes in use and cached.
+  /// Safe from any thread. Counts the bytes in use and the bytes cached.
   virtual uint64 reserved_bytes() = 0;
   virtual void free(void* data, uint64 bytes, Space space) noexcept = 0;
   /// Gives cached memory back to the system.
@@ -91,7 +93,7 @@ class Device {
   virtual void clear(void* data, uint64 bytes) = 0;
 
   virtual std::shared_ptr<Event> record(Stream stream) = 0;
-  /// Holds `lane` back until `event`, which may be another device's.
+  /// Makes `stream` wait for `event`, which may be another device's.
   virtual void wait(Stream stream, const std::shared_ptr<Event>& event) = 0;
   virtual void synchronize(Stream stream) = 0;
 
@@ -99,11 +101,11 @@ class Device {
   /// them as one graph.
   virtual void repeat(const std::function<void()>& issue) { issue(); }
 
-  /// Calls `body(0)` to `body(count − 1)` on threads of their own and returns true, if that suits this device
-  /// better than taking them in turn. Each may use the device, and must not throw.
+  /// Calls `body(0)` to `body(count − 1)` in parallel and returns true, unless this device is faster making
+  /// the calls one after another. Each call may use the device, and must not throw.
   virtual bool run_side_by_side(int64 /*count*/, const std::function<void(int64)>& /*body*/) { return false; }
 
-  /// From any thread.
+  /// Safe from any thread.
   int64 launch_count() const { return launches_.load(std::memory_order_relaxed); }
 
   template <class Arguments>

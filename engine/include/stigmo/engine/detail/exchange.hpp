@@ -1,13 +1,14 @@
-// How the members of a team swap stretches of device memory again and again, beside their kernels:
+// A repeated exchange of device memory between the engine ranks of a communicator, overlapped with kernels:
 //
-//   sender's compute lane:    fill the outbox, record `ready`, go on with other work
-//   sender's download lane:   wait for `ready`, copy to the host     only for a peer that cannot read it
-//   (between ranks:           the network carries the host's copy)
-//   receiver's upload lane:   wait for that, copy to the inbox, record `done`
-//   receiver's compute lane:  wait for `done`, read the inbox
+//   sender's compute stream:    fill the outbox, record `ready`, go on with other work
+//   sender's download stream:   wait for `ready`, copy to the host     only for a peer that cannot read it
+//   (between ranks:             the network carries the host's copy)
+//   receiver's upload stream:   wait for that, copy to the inbox, record `done`
+//   receiver's compute stream:  wait for `done`, read the inbox
 //
-// Within a process, threads meet only to hand over events. Nobody says that a box is free again: there are
-// two of each, used in turn, and a peer's message of one turn proves that it is done with the turn before.
+// Within a process, threads synchronize only to hand over events. No message says that an outbox or inbox is
+// free again. There are two of each, used in alternate turns, and a peer's message in one turn proves that
+// the peer has finished the turn before.
 #pragma once
 
 #include <array>
@@ -15,7 +16,7 @@
 
 namespace stigmo::detail {
 
-/// For tasks. Every member makes the same calls.
+/// For use inside tasks. Every engine rank must make the same calls.
 class Exchange {
  public:
   struct Stretch {
@@ -24,29 +25,31 @@ class Exchange {
     bool operator==(const Stretch&) const = default;
   };
 
-  /// The peer has a route back, with the sizes swapped. Stretches of the outbox may serve several routes.
+  /// The peer has a matching route back, with the sizes swapped. Several routes may send the same outbox
+  /// bytes.
   struct Route {
     int32 peer;
     Stretch sent;      ///< of the outbox
     Stretch received;  ///< of the inbox
   };
 
-  /// Exchanges of one team whose turns overlap must differ in their topics, which are below `topic_count`.
+  /// Exchanges on one communicator whose turns overlap must have different topics, each below `topic_count`.
   explicit Exchange(int32 topic = 0) : topic_{topic} {}
   static constexpr int32 topic_count = 4;
 
-  /// Replaces the routes and the boxes, which start as zeros and have at least the given sizes. Waits for the
-  /// device and for the team.
+  /// Replaces the routes, outboxes and inboxes. The boxes start zeroed and have at least the given sizes.
+  /// Waits for the device and, unless this is the first call, for the other engine ranks.
   void arrange(Device& device, const EngineRank& engine_rank, std::vector<Route> routes,
                int64 outbox_bytes = 0, int64 inbox_bytes = 0);
 
-  /// Routes by which each member sends so many bytes to all. The inbox has a place for each, by index.
+  /// Arranges for each engine rank to send `bytes` to every other. The inbox has a slot for each, by index.
   void arrange_with_all(Device& device, const EngineRank& engine_rank, int64 bytes);
 
-  /// Starts a turn. The outbox is for the compute lane to fill, and to read until the next turn.
+  /// Starts a turn and returns its outbox, which the compute stream fills and may read until the next turn.
   std::byte* begin_turn();
   void send(Device& device);
-  /// Holds the compute lane back until the inbox is full. What was launched since `send` overlaps the copies.
+  /// Returns the inbox, and makes the compute stream wait until it is full. Kernels launched since `send`
+  /// overlap the copies.
   std::byte* receive(Device& device);
 
   std::byte* outbox() const { return boxes().outbox.as<std::byte>(); }
@@ -56,7 +59,7 @@ class Exchange {
     Allocation outbox;
     Allocation staged;  ///< the outbox's copy on the host
     Allocation inbox;
-    std::vector<Bytes> arrived;  ///< from other ranks, kept until they are surely copied
+    std::vector<Bytes> arrived;  ///< from other ranks, kept until the upload has surely finished
   };
 
   const Boxes& boxes() const { return boxes_[turn_]; }
@@ -69,7 +72,7 @@ class Exchange {
   std::vector<Stretch> to_stage_;
   std::array<Boxes, 2> boxes_;
   int32 turn_ = 0;
-  std::optional<std::shared_ptr<Event>> unsent_;  ///< when what other ranks still need will be on the host
+  std::optional<std::shared_ptr<Event>> unsent_;  ///< reached when other ranks' data is on the host
 };
 
 }  // namespace stigmo::detail

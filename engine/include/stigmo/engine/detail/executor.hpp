@@ -10,7 +10,7 @@ namespace stigmo::detail {
 /// it. Tasks run in the order of submission, except that batching may reorder some that share no resource.
 /// Every member is safe from any thread.
 ///
-/// Resources share ownership of their executor, so it may outlive its Engine, stopped.
+/// Resources share ownership of their executor, so a stopped executor may outlive its Engine.
 class Executor : public std::enable_shared_from_this<Executor> {
  public:
   using MakeDevice = std::function<std::unique_ptr<Device>()>;
@@ -21,12 +21,12 @@ class Executor : public std::enable_shared_from_this<Executor> {
   ~Executor();
 
   const DeviceInfo& info() const;
-  /// Throws if the engine has stopped or faulted, or belongs to the parent of this process. For its own tasks
-  /// it has not stopped until they have run.
+  /// Throws if the engine has stopped or faulted, or belongs to the parent of this process. The engine's own
+  /// tasks do not see it as stopped, so that tasks queued before a stop can finish.
   void check() const;
 
-  /// Queues `work(device)`, first waiting for room unless on an executor thread. Throws if the engine has
-  /// stopped or faulted, or if something in `plan.uses` is freed or has failed.
+  /// Queues `work(device)`. If the queue is full it waits first, except on an executor thread. Throws if the
+  /// engine has stopped or faulted, or if something in `plan.uses` is freed or has failed.
   template <class Work>
   auto submit(TaskPlan plan, Work work) {
     wait_for_capacity();
@@ -37,7 +37,7 @@ class Executor : public std::enable_shared_from_this<Executor> {
   bool wait_for_capacity(std::chrono::nanoseconds limit = std::chrono::years{100});
   void enqueue(std::unique_ptr<Task> task);
 
-  /// As submit, past the bound on the queue.
+  /// As submit, but does not wait even if the queue is full.
   template <class Work>
   auto submit_at_once(TaskPlan plan, Work work) {
     using Result = typename TaskOf<Work>::Result;
@@ -64,18 +64,21 @@ class Executor : public std::enable_shared_from_this<Executor> {
     return std::move(*answer->value);
   }
 
-  /// Runs `release` on the thread after all queued tasks, or here if the engine has stopped. Never blocks.
+  /// Runs `release` on the executor thread after all queued tasks, or on the calling thread if the engine has
+  /// stopped. Never blocks.
   void dispose(std::function<void()> release) noexcept;
 
-  /// The resource that this engine keeps under `key`, made by `make` unless one is alive and sound.
+  /// The resource that this engine keeps under `key`. Calls `make` if there is none, or if it is freed or has
+  /// failed.
   std::shared_ptr<Resource> shared(const std::string& key,
                                    const std::function<std::shared_ptr<Resource>()>& make);
 
-  /// Calls `use` on this thread while the device cannot go away, for its members that allow any thread.
+  /// Calls `use` on the calling thread, and keeps the device alive meanwhile. `use` may call only the
+  /// device's members that are safe from any thread.
   void with_device(const std::function<void(Device&)>& use);
 
-  /// Gives something of the device an owner. `release` runs on the thread once: after the last copy of the
-  /// result is dropped, or at `release_all` or the stop.
+  /// Gives an owner to device memory or a module. `release` runs once on the executor thread: after the last
+  /// copy of the result is dropped, or at `release_all`, or when the engine stops.
   std::shared_ptr<void> adopt(void* data, uint64 reserved_bytes, std::function<void(Device&)> release);
 
   MemoryStats memory();
@@ -83,17 +86,18 @@ class Executor : public std::enable_shared_from_this<Executor> {
   /// Waits for queued frees, then gives cached memory back.
   void reclaim();
 
-  // Halves of blocking calls, so that a registry can start all its engines on one before it waits for any.
+  // Blocking calls in two halves, so that a registry can start a call on every engine before it waits for
+  // any.
 
   /// Ready when the device has finished all that was queued before.
   Future<void> drain();
   /// Throws the errors that no future or object has reported.
   void raise_unread_failures();
-  /// Frees every block, and with that every resource, once the work before it has finished.
+  /// Frees every allocation, and with that every resource, once earlier work has finished.
   Future<void> release_all();
   /// Refuses new work. The thread finishes what is queued, releases everything and ends.
   void begin_stop() noexcept;
-  /// Waits for that, except on an executor thread.
+  /// Waits for the thread to end, except on an executor thread.
   void finish_stop() noexcept;
   /// For a task of this engine that has called `exit`, and so never returns to the queue. Drops the tasks
   /// behind it, whose futures never become ready, and releases everything.
@@ -109,8 +113,9 @@ class Executor : public std::enable_shared_from_this<Executor> {
   explicit Executor(uint64 memory_limit);
   std::shared_ptr<void> allocate(uint64 bytes, const std::string& purpose, Space space);
   std::shared_ptr<void> try_allocate(uint64 bytes, Space space);
-  /// Frees what can be freed from this thread.
-  void reserve(bool on_whole_device);
+  /// Waits for queued frees and trims caches, as far as the calling thread can without deadlock. With
+  /// `on_whole_device`, also does so for other engines on the same device.
+  void reclaim_for_retry(bool on_whole_device);
   void tear_down();
 
   std::unique_ptr<State> state_;

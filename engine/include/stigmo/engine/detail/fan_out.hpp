@@ -1,5 +1,5 @@
-// Calls that reach several engines. Each starts on all of them before it waits for any, goes on past those
-// that fail, and then throws one error that tells of every failure.
+// Calls on several engines. Each call starts on all engines before it waits for any, continues past engines
+// that fail, and then throws one error that lists every failure.
 #pragma once
 
 #include <stigmo/engine/detail/executor.hpp>

@@ -5,7 +5,7 @@
 
 namespace stigmo::detail {
 
-/// Of the GPUs that this process sees, by ordinal. Throws DeviceError if there are none.
+/// The UUIDs of the GPUs that this process sees, by ordinal. Throws DeviceError if there are none.
 std::vector<std::string> gpu_uuids(const EngineOptions& options);
 
 /// Throws DeviceError if the driver cannot load this build's kernels for the engine's GPU.
@@ -18,8 +18,8 @@ void with_current_gpu(int32 ordinal, const std::function<void()>& work);
 /// Whether one GPU engine copies straight from another's memory, or else why copies go through the host.
 enum class PeerCopies { direct, no_peer_access, failed_trial, switched_off, untried };
 
-/// The first call for a pair makes a trial copy, and waits for it. The pair stays untried on an engine's
-/// thread, and when memory is short.
+/// The first call for a pair of engines makes a trial copy, and waits for it. The result is `untried` if that
+/// call is on an engine's thread, or if memory is short.
 PeerCopies peer_copies(Executor& from, Executor& to);
 
 }  // namespace stigmo::detail

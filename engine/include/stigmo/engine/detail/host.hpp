@@ -9,11 +9,11 @@
 namespace stigmo::detail {
 
 int32 host_cores();
-/// The same, if the process were not bound to some of the cores, as launchers of MPI ranks often bind it.
+/// The cores that the process could use if it were not bound to some of them, as MPI launchers often do.
 int32 host_cores_if_unbound();
 std::string host_processor_name();
 uint64 host_memory_bytes();
-/// What could be had now without swapping.
+/// The bytes that could be allocated now without swapping.
 uint64 host_available_bytes();
 
 /// For a message: the limit that leaves this process the least memory, which may be the machine's own size.
@@ -39,11 +39,11 @@ auto start_thread(const Start& start) try {
 /// allocation, and kill the process once it is used.
 void require_host_memory(double bytes, const std::string& what);
 
-/// Has the kernel map memory that is about to be written whole.
+/// Asks Linux for huge pages behind a large range of memory that is about to be written whole.
 void prepare_pages(void* data, uint64 bytes);
 
-/// Room for results that an engine hands to the host. The faults of a large vector's new pages, taken one by
-/// one, would last far longer than the copy into it.
+/// A vector for results that an engine hands to the host. With ordinary pages, a large vector's page faults
+/// would take far longer than the copy into it.
 template <class T>
 std::vector<T> result_vector(int64 count) {
   std::vector<T> values;

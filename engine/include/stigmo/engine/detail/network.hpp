@@ -39,7 +39,7 @@ T value_from_bytes(std::string_view bytes) {
   return value;
 }
 
-/// Carries messages in host memory between the processes of a job, which are called ranks. Those from one
+/// Carries messages in host memory between the processes of a job, which are called ranks. Messages from one
 /// rank on one channel arrive in order. Every member is safe from any thread, and none waits.
 class Network {
  public:
@@ -51,28 +51,30 @@ class Network {
   virtual ~Network() = default;
 
   virtual Place in_job() const = 0;
-  /// Among the ranks that share this machine.
+  /// This rank's place among the ranks that share its machine.
   virtual Place on_host() const = 0;
 
   virtual void send(int32 rank, uint64 channel, Bytes message) = 0;
   virtual std::optional<Bytes> try_receive(int32 rank, uint64 channel) = 0;
-  /// Messages move only during calls, so a rank calls this until it is false before it turns to other things.
+  /// Messages make progress only during calls, so a rank polls this until it is false before doing other
+  /// work.
   virtual bool is_sending() = 0;
 };
 
-/// Channels above these belong to teams.
+/// Channels above these belong to communicators.
 enum NetworkChannel : uint64 { job_channel, sweep_channel };
 
-/// Null stands for a process that is alone.
+/// A null network stands for a job of one process.
 inline bool is_first_rank(const Network* network) {
   return network == nullptr || network->in_job().rank == 0;
 }
 
-/// An error as a message, which is never empty. Another rank throws it with the same type of Stigmo's.
+/// Turns an error into a message, which is never empty. Another rank rethrows it as the same stigmo::Error
+/// type.
 Bytes serialize_error(const std::exception& error);
 [[noreturn]] void throw_serialized_error(const Bytes& serialized, int32 rank);
 
-// These wait.
+// The functions below block.
 
 Bytes receive(Network& network, int32 rank, uint64 channel);
 /// The next message from the first of `ranks` that has one, with its sender.

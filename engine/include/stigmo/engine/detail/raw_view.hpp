@@ -1,4 +1,4 @@
-// Views with their element type forgotten, so that their logic is compiled once.
+// Views with their element type erased, so that their logic is compiled once.
 #pragma once
 
 #include <stigmo/engine/detail/executor.hpp>
@@ -20,13 +20,13 @@ struct RawView {
   std::shared_ptr<Storage> lock() const;
   /// As lock, and throws InputError unless kernels of `executor` can reach it.
   std::shared_ptr<Storage> lock_on(const Executor& executor) const;
-  /// Where it lies in its locked storage. Inside a task only, if that storage moves.
+  /// The view's region in its locked storage. If `Storage::moves` is set, call this only inside a task.
   Region region_in(const Storage& locked) const {
     return {locked.space, locked.data + offset, row_pitch, slice_pitch};
   }
   void* pointer() const;
 
-  /// These throw InputError for a box that sticks out, or elements that do not fit.
+  /// These throw InputError for a box that is out of bounds, or elements that do not fit.
   RawView part(Index3 origin, Extent size) const;
   RawView reinterpreted(int64 bytes, int64 alignment) const;
 };
@@ -39,14 +39,14 @@ struct OwnedRawView {
 
 /// Zeroed memory for `extent` elements.
 OwnedRawView allocate_view(Executor& executor, int rank, Extent extent, int64 element_bytes, Space space);
-/// The same over memory that someone else owns, with rows `row_stride` elements apart (0 if packed).
+/// A view of memory that other code owns, with rows `row_stride` elements apart (0 if packed).
 OwnedRawView borrow_view(Executor& executor, void* data, int rank, Extent extent, int64 row_stride,
                          int64 element_bytes, int64 alignment, std::shared_ptr<void> keep_alive);
 
 Future<void> fill_view(const RawView& raw, const void* element);
 /// Copies `count` packed elements, staging them first, so that `from` is free again on return.
 Future<void> upload_view(const RawView& raw, const void* from, int64 count);
-/// Inside a task: copies the window to packed host memory, and returns when it is there.
+/// Inside a task: copies the view to packed host memory, and returns when the copy has finished.
 void read_view(Device& device, const RawView& raw, const Storage& locked, void* to);
 Future<void> copy_view(const RawView& from, const RawView& to);
 
@@ -56,7 +56,7 @@ inline constexpr int64 max_staged_bytes = 16 << 20;
 /// Cuts a box into boxes of at most `max_bytes`, in memory order, and calls `visit(origin, bytes)` for each.
 void for_each_piece(Extent bytes, int64 max_bytes, const std::function<void(Index3, Extent)>& visit);
 
-/// Throws InputError for a negative size, more dimensions than `rank`, or more than `most` elements.
-void check_extent(Extent extent, int rank, int64 most, const char* what);
+/// Throws InputError for a negative size, more dimensions than `rank`, or more than `max_elements` elements.
+void check_extent(Extent extent, int rank, int64 max_elements, const char* what);
 
 }  // namespace stigmo::detail

@@ -7,12 +7,12 @@ namespace stigmo::detail {
 
 class Executor;
 
-/// Owns memory of an engine, and queues its free when destroyed, on any thread. `free_all` and `stop` take
-/// the memory away earlier, so use it only in tasks that name a Resource made before it.
+/// Owns memory of an engine, and queues its free when destroyed, on any thread. `free_all` and `stop` free
+/// the memory earlier, so use it only in tasks whose plan lists a Resource made before the allocation.
 ///
-/// A task of that engine may make and drop blocks too, even while the engine stops. What it drops is freed at
-/// once, in the order of the compute lane, so no other lane may still be using it. That does not go for a
-/// user's task, after which others may follow with bare pointers.
+/// A task of that engine may also make and drop allocations, even while the engine stops. An allocation that
+/// a task drops is freed at once, in the compute stream's order, so no other stream may still be using it. In
+/// a user's task the free is queued as usual, since later tasks may hold raw pointers to the memory.
 class Allocation {
  public:
   Allocation() = default;
@@ -28,7 +28,7 @@ class Allocation {
   std::shared_ptr<void> data_;
 };
 
-/// Something that tasks read and write: the unit of lifetime, of failure and of ordering between lanes.
+/// Something that tasks read and write: the unit of lifetime, of failure and of ordering between streams.
 class Resource {
  public:
   Resource(Executor& executor, std::string name);
@@ -42,9 +42,9 @@ class Resource {
   bool is_freed() const;
   /// The failure of the work that should have written it, or null.
   std::shared_ptr<Failure> failure() const;
-  /// Throws StateError if it is freed, and else its failure if it has one.
+  /// Throws StateError if the resource is freed, or else its failure if it has one.
   void check() const;
-  /// The same, but for a failure that allows reading. Returns whether it has such a failure.
+  /// As `check`, but a failure that allows reading is not thrown. Returns whether there is such a failure.
   bool check_readable() const;
 
  private:
@@ -57,18 +57,18 @@ class Resource {
   std::atomic<bool> failed_{false};
   std::shared_ptr<Failure> failure_;  // written once, before failed_
 
-  // Its last use. Only the executor thread looks.
+  // The resource's last use. Only the executor thread touches these.
   Stream stream_ = Stream::compute;
   std::shared_ptr<Event> last_use_;
   bool changes_streams_ = false;
-  // The batcher's turns that follow the last held task to use it, and the last to write it.
+  // The Batcher's turn after the last held task that uses the resource, and after the last that writes it.
   uint64 used_until_ = 0;
   uint64 written_until_ = 0;
 };
 
 StateError freed_error(const std::string& name);
 
-/// A resource that views can look into.
+/// A resource that views can refer to.
 class Storage : public Resource {
  public:
   using Resource::Resource;

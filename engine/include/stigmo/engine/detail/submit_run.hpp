@@ -1,4 +1,4 @@
-// How an object queues steps: alone, in a batch of small ones, or with the other parts of its team.
+// How an object queues steps: alone, in a batch of small runs, or with the other parts of a split object.
 #pragma once
 
 #include <stigmo/engine/detail/communicator.hpp>
@@ -17,17 +17,19 @@ struct Share {
   std::exception_ptr error;
 };
 
-/// What is left to do of a chunk that has been issued, if anything: to wait for the device and fill in the
-/// shares.
+/// The work that remains after a chunk is issued: waiting for the device and filling in the shares. It may be
+/// empty.
 using Continuation = std::function<void()>;
 
-/// Marks a run as too small to fill a device. An engine gathers the queued small runs of different objects:
-/// a CPU gives each a thread, and a GPU hands those of one key and function to `advance_together`.
+/// Marks a run as too small to fill a device. An engine gathers the queued small runs of different objects. A
+/// CPU gives each run a thread, and a GPU passes all runs with the same key and function to
+/// `advance_together`.
 struct Batching {
   void* object = nullptr;
   uint64 key = 0;
   Continuation (*advance_together)(Device& device, std::span<Share> shares) = nullptr;
-  /// So many such runs fill the device, and start without waiting for more. With 0 they always wait.
+  /// The number of such runs that fill the device, and so start without waiting for more. With 0, runs always
+  /// wait.
   int64 wave = 0;
 };
 
@@ -41,8 +43,8 @@ struct RankRun {
   Advance advance;
 };
 
-/// The same for the members of a team in this process. All take the same chunks, so a run that is cancelled
-/// on any rank ends on each, at one step.
+/// Queues a run on each of this process's engine ranks. All engine ranks take the same chunks, so a run that
+/// is cancelled on any rank ends at the same step on every rank.
 Run submit_run(std::vector<RankRun> runs, int64 steps);
 
 }  // namespace stigmo::detail

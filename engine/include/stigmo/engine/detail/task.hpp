@@ -19,11 +19,12 @@ struct TaskPlan {
   std::vector<Use> uses;
   uint64 staged_bytes = 0;  ///< memory that the task holds until it has finished
   /// Called when the device has finished the task, before its future is ready. A DeviceError that it throws
-  /// is a fault of this engine. A stream may pass its wait for a device that has faulted, and read rubbish.
+  /// is a fault of this engine. It is needed because a stream's wait for a faulted device may pass, and the
+  /// task then reads garbage.
   std::function<void()> confirm;
   Stream stream = Stream::compute;
   bool uses_anything = false;  ///< a user's code, which may touch memory that `uses` does not list
-  bool keeps_place = false;    ///< it meets another engine, so batching must not move it past other tasks
+  bool keeps_place = false;    ///< it waits for another engine, so batching must not reorder it
 };
 
 struct RunTask;
@@ -31,7 +32,7 @@ struct RunTask;
 struct Task {
   virtual ~Task() = default;
   virtual void run(Device& device) = 0;
-  /// Called when the device has finished a task that went well. What it throws fails the task after all.
+  /// Called when the device has finished a task without error. If this throws, the task fails after all.
   virtual void conclude() {}
   /// Null unless this is a run that may go in a batch.
   virtual RunTask* as_small_run() { return nullptr; }

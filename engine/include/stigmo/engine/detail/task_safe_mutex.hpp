@@ -13,7 +13,7 @@ class TaskSafeMutex {
   void lock();
   void unlock();
 
-  /// While this lives, tasks give up on the mutexes that the calling thread holds.
+  /// While this lives, a task that locks a mutex held by the calling thread throws instead of waiting.
   class WaitForEngine {
    public:
     WaitForEngine() { announce(true); }
@@ -30,7 +30,7 @@ class TaskSafeMutex {
   std::condition_variable changed_;
   bool is_locked_ = false;
   bool holder_waits_ = false;
-  TaskSafeMutex* locked_before_ = nullptr;  ///< by the same holder
+  TaskSafeMutex* locked_before_ = nullptr;  ///< the mutex that the holder locked before this one
 };
 
 }  // namespace stigmo::detail

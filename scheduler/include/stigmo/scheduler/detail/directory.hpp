@@ -21,7 +21,8 @@ class Directory {
   void forget(uint64 id) noexcept;
   std::size_t size() const;
 
-  /// Keeps `value` until the next `empty`, unless the name is taken. Returns what the name then stands for.
+  /// Keeps `value` until the next `empty`, unless the name is taken. Returns the value now stored under the
+  /// name.
   std::shared_ptr<void> add_named(const std::string& name, const std::shared_ptr<void>& value);
   /// Null if there is none.
   std::shared_ptr<void> find_named(const std::string& name) const;

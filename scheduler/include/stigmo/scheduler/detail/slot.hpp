@@ -21,13 +21,13 @@ class Slot {
   const std::string& name() const { return name_; }
   Engine& engine() const { return *engine_; }
 
-  /// Takes `object` over; `destroy` will get it on the engine's thread.
+  /// Takes ownership of `object`, which is later passed to `destroy` on the engine's thread.
   void fill(void* object, void (*destroy)(void*));
-  /// Waits out a move. Throws StateError once emptied.
+  /// Waits for any move to end. Throws StateError once the slot is emptied.
   std::shared_ptr<void> object() const;
   void empty();
 
-  /// Takes over a new object on the target of a move, as `fill` does.
+  /// Takes ownership of a new object on the target of a move, as `fill` does.
   using Own = std::function<std::shared_ptr<void>(void*)>;
   using Copy = std::function<std::shared_ptr<void>(const std::shared_ptr<void>& old, const Own& own)>;
   /// Puts what `copy` returns in the object's place. `copy` gets the object once no task or caller holds it.
@@ -36,7 +36,7 @@ class Slot {
 
  private:
   std::shared_ptr<void> own(void* object, Engine& engine) const;
-  /// Waits until nothing holds the object, and returns it. The move must have been claimed.
+  /// Waits until nothing holds the object, and returns it. The caller must have set `move_`.
   std::shared_ptr<void> take_when_idle();
   /// Whether that thread, or a task that it has queued, holds the object.
   bool is_held_by(std::thread::id thread) const;
