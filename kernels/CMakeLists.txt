@@ -19,10 +19,10 @@ target_link_libraries(stigmo-pack PRIVATE stigmo_pack)
 stigmo_add_layer(kernels)
 target_link_libraries(stigmo_kernels PRIVATE hwy::hwy)
 
-# Tuned kernels are .cu files beside their CPU halves. Plain ones are written once, in *_kernels.hpp.
+# A tuned kernel is a .cu file beside its CPU version. Plain kernels are written once, in *_kernels.hpp.
 file(GLOB_RECURSE packed CONFIGURE_DEPENDS src/*.cu include/*_kernels.hpp)
 stigmo_add_kernels(stigmo_kernels ${packed})
 
-# Highway compiles each of these several times over, by including it from itself.
+# Each of these files includes itself, so that Highway compiles it once for each SIMD target.
 file(GLOB_RECURSE simd_sources CONFIGURE_DEPENDS src/*_simd.cpp)
 set_source_files_properties(${simd_sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -13,7 +13,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The first source's name is however the caller spelt its path, so its canonical path stands for it.
+/// Callers may spell the first source's path in many ways, so the key uses its canonical path, not its name.
 std::string cache_key(std::string inputs, const std::vector<SourceFile>& sources) {
   for (const SourceFile& source : sources) {
     const bool is_spelt_by_caller = &source == sources.data() && !source.path.empty();
@@ -83,7 +83,7 @@ fs::path cached_library(const std::vector<SourceFile>& sources, const fs::path& 
   if (read_sealed(library)) return library;
 
   publish_as(library, [&](const fs::path& draft) {
-    // Linking is a command of its own, since with -fsanitize it would add the sanitizer's library.
+    // Linking is a separate command, since with -fsanitize the compiler would link the sanitizer's library.
     const std::string object = draft.string() + ".o";
     command.insert(command.begin(), compiler);
     command.insert(command.end(), {"-o", object});

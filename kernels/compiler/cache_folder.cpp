@@ -32,7 +32,7 @@ bool is_private(const fs::path& path) {
          (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
 }
 
-/// Whatever the umask is.
+/// Creates the folder and its missing parents with mode 0700, even under a permissive umask.
 void make_private_folders(const fs::path& folder) {
   std::error_code ignored;
   if (exists(folder, ignored)) return;
@@ -40,7 +40,7 @@ void make_private_folders(const fs::path& folder) {
   mkdir(folder.c_str(), 0700);
 }
 
-/// No compiler takes a day, so the process that was writing such a draft has been killed.
+/// Removes drafts older than a day. No compiler takes that long, so their writers have been killed.
 void remove_abandoned_drafts(const fs::path& folder) {
   const auto yesterday = fs::file_time_type::clock::now() - std::chrono::days{1};
   std::error_code ignored;
@@ -85,19 +85,19 @@ void publish_as(const fs::path& path, const std::function<void(const fs::path&)>
   make_private_folders(path.parent_path());
   remove_abandoned_drafts(path.parent_path());
   // The draft has a folder of its own, for the compiler's other files and to keep them from other users.
-  const fs::path workplace = path.string().append(draft_infix) + std::to_string(std::random_device{}());
-  make_private_folders(workplace);
+  const fs::path draft_folder = path.string().append(draft_infix) + std::to_string(std::random_device{}());
+  make_private_folders(draft_folder);
   std::error_code ignored;
   try {
-    const fs::path draft = workplace / path.filename();
+    const fs::path draft = draft_folder / path.filename();
     make(draft);
     fs::permissions(draft, fs::perms::group_all | fs::perms::others_all, fs::perm_options::remove);
     fs::rename(draft, path);
   } catch (...) {
-    fs::remove_all(workplace, ignored);
+    fs::remove_all(draft_folder, ignored);
     throw;
   }
-  fs::remove_all(workplace, ignored);
+  fs::remove_all(draft_folder, ignored);
 }
 
 std::string sealed(const std::string& bytes) { return bytes + content_hash(bytes); }

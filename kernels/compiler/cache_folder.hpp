@@ -1,4 +1,4 @@
-// The user's cache of compiled rules. What lies in it is run, so nobody else may be able to write there.
+// The user's cache of compiled rules. Its files are executed, so no other user may be able to write there.
 // Files appear by rename, so any number of processes can share it. Everything here throws std::runtime_error.
 #pragma once
 
@@ -15,14 +15,14 @@ std::filesystem::path cache_folder();
 /// 128 bits of xxHash, in hexadecimal.
 std::string content_hash(std::string_view bytes);
 
-/// Has `make` write a file under another name, and then gives it this one.
+/// Calls `make` to write a file under a temporary name, and then renames the file to `path`.
 void publish_as(const std::filesystem::path& path,
                 const std::function<void(const std::filesystem::path&)>& make);
 
-/// The bytes with their hash after them, by which read_sealed knows that the file is whole. The loader of
-/// shared libraries ignores what follows a library.
+/// Appends the hash of the bytes, by which read_sealed knows that the file is whole. The loader of shared
+/// libraries ignores trailing bytes.
 std::string sealed(const std::string& bytes);
-/// None if the file is missing, damaged or another user's.
+/// Returns nullopt if the file is missing, damaged, another user's, or writable by others.
 std::optional<std::string> read_sealed(const std::filesystem::path& path);
 
 }  // namespace stigmo::detail

@@ -38,7 +38,7 @@ std::vector<CompilerMessage> parse_messages(const std::string& output) {
   return messages;
 }
 
-/// For the slips that the compiler's own words do not explain.
+/// A hint for the common mistakes that the compiler's own message does not explain, or else "".
 std::string advice_on(const CompilerMessage& error) {
   const auto says = [&](std::string_view part) { return holds(error.text, part); };
   if (says("static assertion")) return "";
@@ -75,7 +75,7 @@ std::string demangled(const char* symbol) {
   return name ? name.get() : symbol;
 }
 
-/// The names of the objects in an ELF file's sections of changeable data.
+/// The names of the variables in an ELF file's writable data sections.
 std::vector<std::string> variables_in(const std::string& file) {
   const auto header = record_at<Elf64_Ehdr>(file, 0);
   const auto section = [&](std::size_t i) {
@@ -90,8 +90,9 @@ std::vector<std::string> variables_in(const std::string& file) {
     for (std::size_t at = 0; table.sh_type == SHT_SYMTAB && at < table.sh_size; at += sizeof(Elf64_Sym)) {
       const auto symbol = record_at<Elf64_Sym>(file, table.sh_offset + at);
       if (symbol.st_size == 0 || symbol.st_shndx >= header.e_shnum) continue;
-      const std::string_view home = text(header.e_shstrndx, section(symbol.st_shndx).sh_name);
-      if (home == ".data" || home == ".bss" || home == ".tdata" || home == ".tbss")
+      const std::string_view section_name = text(header.e_shstrndx, section(symbol.st_shndx).sh_name);
+      if (section_name == ".data" || section_name == ".bss" || section_name == ".tdata" ||
+          section_name == ".tbss")
         names.push_back(demangled(text(table.sh_link, symbol.st_name)));
     }
   }
@@ -109,7 +110,8 @@ std::string explain_errors(const std::string& output, const std::filesystem::pat
   int errors = 0;
   for (auto error = messages.begin(); error != messages.end() && errors < 3; ++error) {
     if (!error->is_error()) continue;
-    // An error in Stigmo's templates lies at the line that made them, and tends to cause those after it.
+    // An error in Stigmo's templates is shown at the line that instantiated them. Later errors tend to follow
+    // from it, so they are dropped.
     auto source = error;
     if (!is_authors(*error)) {
       if (errors > 0) break;

@@ -1,4 +1,4 @@
-// What is wrong with a header of rules, for an author who may know little C++.
+// Explains what is wrong with a header of rules, for an author who may know little C++.
 #pragma once
 
 #include "pack.hpp"

@@ -14,11 +14,12 @@ struct SourceFile {
   std::string text;
 };
 
-/// These throw std::runtime_error.
+/// Both throw std::runtime_error.
 std::string read_file(const std::filesystem::path& path);
 void write_file(const std::filesystem::path& path, const std::string& bytes);
 
-/// `source` first, then all that it includes, directly or not, from beside itself or from `folders`.
+/// `source` first, then every file that it includes, directly or not. An include is looked for beside the
+/// including file and then in `folders`.
 std::vector<SourceFile> collect_sources(const std::filesystem::path& source,
                                         const std::vector<std::filesystem::path>& folders);
 
@@ -32,13 +33,13 @@ struct CompiledImage {
 std::vector<CompiledImage> compile_for_gpus(const std::vector<SourceFile>& sources,
                                             const std::vector<int>& architectures);
 
-/// Its version and options: all beside the sources that decides what compile_for_gpus gives.
+/// NVRTC's version and options: everything but the sources that decides the output of compile_for_gpus.
 std::string describe_gpu_compiler();
 
 /// The text of a source that defines `std::vector<SourceFile> embedded_headers()`, with names under `folder`.
 std::string write_embedded(const std::vector<SourceFile>& sources, const std::filesystem::path& folder);
 
-/// The pack's text. That of a .cu file holds no host code.
+/// The source text of the pack. The pack of a .cu file holds no host code.
 std::string write_pack(const SourceFile& source, const std::vector<CompiledImage>& images);
 
 }  // namespace stigmo::detail

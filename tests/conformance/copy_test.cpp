@@ -102,7 +102,7 @@ TEST_F(Copies, OppositeWaysFromTwoThreadsDoNotWaitForEachOther) {
   shuttle(engine, *engines[1]);
 }
 
-TEST_F(Copies, AFailedSourceSpoilsItsTarget) {
+TEST_F(Copies, AFailedSourceFailsItsTarget) {
   const PheromoneGrid grid{registry, {1, 1}};
   const Buffer<float, 2> target{*engines[2], {1, 1}};
   Gate gate{engine};

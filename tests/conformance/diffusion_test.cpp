@@ -30,8 +30,8 @@ class Diffusion : public Conformance {
                        reference.walls.cells.empty() ? "no" : "with", steps);
   }
 
-  /// With every kind of edge. Neighbors and walls take turns, so that four sizes in a row cover all they can
-  /// be. A full pass is followed by one of any depth.
+  /// Tries each size with every kind of edge. Neighbors and walls alternate, so that four sizes in a row
+  /// cover all their combinations. A full pass is followed by a pass of any depth.
   void try_sizes(const std::vector<Cell>& sizes) {
     int turn = 0;
     for (const Cell size : sizes) {
@@ -51,7 +51,7 @@ TEST_F(Diffusion, EveryTinyGridEqualsThePlainRule) {
   try_sizes(sizes);
 }
 
-TEST_F(Diffusion, WidthsAroundTheEndOfAStripEqualThePlainRule) {
+TEST_F(Diffusion, WidthsAroundTheEndOfAColumnBandEqualThePlainRule) {
   try_sizes({{111, 9},
              {112, 5},
              {113, 20},
@@ -73,7 +73,7 @@ TEST_F(Diffusion, AVeryTallOrVeryWideGridEqualsThePlainRule) {
 }
 
 TEST_F(Diffusion, ATallGridHasNoSeamBetweenTheTilesAtItsEdgesAndTheRest) {
-  // A GPU with few multiprocessors walks down smaller grids.
+  // A GPU with few multiprocessors uses the walk kernel on smaller grids.
   const Cell size = is_on_gpu() && !is_simulated() ? Cell{339, 8400} : Cell{339, 260};
   for (const Edges edges : all_edges)
     expect_plain_bits(random_grid(size, edges, edges == Edges::wrap_x ? 4 : 8, false), 8);

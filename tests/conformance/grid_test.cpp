@@ -152,7 +152,7 @@ TEST_F(Grid, DepositsGiveTheSameBitsInAnyOrderAndKeepSmallAmounts) {
   }
 }
 
-TEST_F(Grid, ADepositThatOverflowsSpoilsTheGridAndNothingElse) {
+TEST_F(Grid, ADepositThatOverflowsFailsTheGridAndNothingElse) {
   const PheromoneGrid grid{registry, {.width = 2, .height = 1, .name = "trail"}};
   const PheromoneGrid other{registry, {.width = 2, .height = 1}};
   const auto deposited = grid.deposit({{0, 0}, {0, 0}}, 9e29F);

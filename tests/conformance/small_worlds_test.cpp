@@ -1,4 +1,4 @@
-// Small worlds that run together, held to plain runs: one at a time, on a CPU.
+// Small worlds that run together, compared with the same worlds run one at a time on a CPU.
 #include <gmock/gmock.h>
 
 #include <cmath>
@@ -12,10 +12,10 @@ namespace {
 
 using namespace stigmo;
 
-/// Makes the member of a sweep that has this number.
-using MakeMember = std::function<World(Registry&, int member)>;
+/// Makes the world with this index in a batch.
+using MakeWorld = std::function<World(Registry&, int world_index)>;
 
-/// The steps that a run took and the world's digest, or the words of its fault.
+/// The steps that a run took and the world's digest, or the message of its fault.
 std::string outcome_of(const World& world, const Run& run) try {
   const int64 steps = run.get();
   return std::to_string(steps) + " steps to " + std::to_string(world.summary().get().digest);
@@ -26,13 +26,13 @@ std::string outcome_of(const World& world, const Run& run) try {
 
 class SmallWorlds : public test::Conformance {
  protected:
-  std::vector<World> members(int count, const MakeMember& make) {
+  std::vector<World> make_worlds(int count, const MakeWorld& make) {
     std::vector<World> worlds;
-    for (int member = 0; member < count; ++member) worlds.push_back(make(single, member));
+    for (int world_index = 0; world_index < count; ++world_index) worlds.push_back(make(single, world_index));
     return worlds;
   }
 
-  /// All are queued before any begins. Each takes `spread` steps more than the one before.
+  /// Queues all the runs before any begins. Each takes `spread` steps more than the one before.
   std::vector<stigmo::Run> run_together(const std::vector<World>& worlds, int64 steps, int64 spread = 0) {
     test::Gate gate{single.engine()};
     std::vector<stigmo::Run> runs;
@@ -41,18 +41,19 @@ class SmallWorlds : public test::Conformance {
     return runs;
   }
 
-  std::string plain_outcome(const MakeMember& make, int member, int64 steps) {
-    const World world = make(cpu, member);
+  std::string plain_outcome(const MakeWorld& make, int world_index, int64 steps) {
+    const World world = make(cpu, world_index);
     return outcome_of(world, world.run(steps));
   }
 
-  std::vector<std::string> expect_plain_outcomes(int count, int64 steps, const MakeMember& make) {
-    const std::vector<World> worlds = members(count, make);
+  std::vector<std::string> expect_plain_outcomes(int count, int64 steps, const MakeWorld& make) {
+    const std::vector<World> worlds = make_worlds(count, make);
     const auto runs = run_together(worlds, steps, 1);
     std::vector<std::string> outcomes;
-    for (int member = 0; member < count; ++member) {
-      outcomes.push_back(outcome_of(worlds[member], runs[member]));
-      EXPECT_EQ(outcomes.back(), plain_outcome(make, member, steps + member)) << "member " << member;
+    for (int world_index = 0; world_index < count; ++world_index) {
+      outcomes.push_back(outcome_of(worlds[world_index], runs[world_index]));
+      EXPECT_EQ(outcomes.back(), plain_outcome(make, world_index, steps + world_index))
+          << "member " << world_index;
     }
     return outcomes;
   }
@@ -61,25 +62,28 @@ class SmallWorlds : public test::Conformance {
   Registry cpu{"cpu"};
 };
 
-/// Members differ in all that a sweep might vary. Member 0 is on a bare torus.
-World varied_mold(Registry& host, int member) {
-  const Edges edges = test::all_edges[member / 2 % 4];
-  WorldOptions options{.width = 16 + member % 5, .height = 13, .edges = edges, .seed = 100U + member};
-  if (member % 3 == 2)
+/// The worlds differ in all that a sweep might vary. World 0 is a torus without walls.
+World varied_mold(Registry& host, int world_index) {
+  const Edges edges = test::all_edges[world_index / 2 % 4];
+  WorldOptions options{
+      .width = 16 + world_index % 5, .height = 13, .edges = edges, .seed = 100U + world_index};
+  if (world_index % 3 == 2)
     options.table = NeighborTable::walled(
-        detail::random_walls(static_cast<int32>(options.width), 13, 0.1F, member), edges);
+        detail::random_walls(static_cast<int32>(options.width), 13, 0.1F, world_index), edges);
   const World world{host, options};
-  const auto share = static_cast<float>(member) / 12;
+  const auto share = static_cast<float>(world_index) / 12;
   const auto trail = world.add_field(
       "trail",
-      {.diffusion = 0.9F - share / 2, .evaporation = share / 4, .neighbors = member % 4 == 3 ? 4 : 8});
-  world.spawn<rules::Physarum>(
-      "mold", 40 + 3 * member,
-      {.trail = trail, .sensor_distance = 3 + 9 * share, .deposit = 5 + share, .exclusive = member % 5 == 4});
+      {.diffusion = 0.9F - share / 2, .evaporation = share / 4, .neighbors = world_index % 4 == 3 ? 4 : 8});
+  world.spawn<rules::Physarum>("mold", 40 + 3 * world_index,
+                               {.trail = trail,
+                                .sensor_distance = 3 + 9 * share,
+                                .deposit = 5 + share,
+                                .exclusive = world_index % 5 == 4});
   return world;
 }
 
-TEST_F(SmallWorlds, MembersKeepTheirOwnSeedsParametersRatesEdgesAndWalls) {
+TEST_F(SmallWorlds, WorldsKeepTheirOwnSeedsParametersRatesEdgesAndWalls) {
   expect_plain_outcomes(10, 30, varied_mold);
 }
 
@@ -87,7 +91,7 @@ TEST_F(SmallWorlds, AGpuTakesManyStepsOfManyInOneLaunchAlsoIfTheyShareWalls) {
   if (!is_on_gpu()) GTEST_SKIP() << "a CPU gives each world a thread";
   for (const int like : {0, 2}) {
     const std::vector<World> worlds =
-        members(6, [&](Registry& host, int /*member*/) { return varied_mold(host, like); });
+        make_worlds(6, [&](Registry& host, int /*world_index*/) { return varied_mold(host, like); });
     single.synchronize_all();
     const int64 before = single.engine().activity().launches;
     for (const auto& run : run_together(worlds, 8)) run.get();
@@ -96,21 +100,21 @@ TEST_F(SmallWorlds, AGpuTakesManyStepsOfManyInOneLaunchAlsoIfTheyShareWalls) {
 }
 
 TEST_F(SmallWorlds, WavesThatStartBeforeTheRestAreQueuedKeepEachWorldsOrder) {
-  const MakeMember make = [](Registry& host, int member) {
-    const World world{host, {.width = 4, .height = 4, .seed = member % 3U}};
+  const MakeWorld make = [](Registry& host, int world_index) {
+    const World world{host, {.width = 4, .height = 4, .seed = world_index % 3U}};
     world.spawn<rules::Physarum>("mold", 2, {.trail = world.add_field("trail"), .sensor_distance = 1});
     return world;
   };
-  // A multiprocessor takes eight. All the runs must fit an engine's backlog, and outlast their first chunk.
+  // A multiprocessor runs eight worlds. All runs must fit an engine's backlog, and outlast their first chunk.
   const int count = min(2 * 8 * single.engine().info().processors + 3, 3500);
   const int64 steps = count < 2 * 64 ? 82 : 330;
-  const std::vector<World> worlds = members(count, make);
+  const std::vector<World> worlds = make_worlds(count, make);
   single.synchronize_all();
   test::Gate gate{single.engine()};
-  for (int member = 0; member < count; ++member) {
-    const bool has_two_runs = member % 16 == 0;
-    worlds[member].run(has_two_runs ? steps - 1 : steps);
-    if (has_two_runs) worlds[member].run(1);
+  for (int world_index = 0; world_index < count; ++world_index) {
+    const bool has_two_runs = world_index % 16 == 0;
+    worlds[world_index].run(has_two_runs ? steps - 1 : steps);
+    if (has_two_runs) worlds[world_index].run(1);
   }
   gate.open();
 
@@ -118,17 +122,17 @@ TEST_F(SmallWorlds, WavesThatStartBeforeTheRestAreQueuedKeepEachWorldsOrder) {
     const World alone = make(cpu, first);
     alone.run(steps);
     const uint64 digest = alone.summary().get().digest;
-    for (int member = first; member < count; member += 3)
-      ASSERT_EQ(worlds[member].summary().get().digest, digest) << "member " << member;
+    for (int world_index = first; world_index < count; world_index += 3)
+      ASSERT_EQ(worlds[world_index].summary().get().digest, digest) << "member " << world_index;
   }
 }
 
 TEST_F(SmallWorlds, AntsEachStopWhenTheirOwnFoodIsGone) {
-  const auto outcomes = expect_plain_outcomes(4, 70, [](Registry& host, int member) {
-    const World world{host, {.width = 9, .height = 7, .edges = Edges::box, .seed = 1U + member}};
+  const auto outcomes = expect_plain_outcomes(4, 70, [](Registry& host, int world_index) {
+    const World world{host, {.width = 9, .height = 7, .edges = Edges::box, .seed = 1U + world_index}};
     const auto food = world.add_field("food");
     std::vector<float> piles(9 * 7);
-    piles[9 * 3 + 6] = piles[9 * 2 + 6] = member == 3 ? 1000 : 1 + static_cast<float>(member);
+    piles[9 * 3 + 6] = piles[9 * 2 + 6] = world_index == 3 ? 1000 : 1 + static_cast<float>(world_index);
     food.upload(piles);
     const auto trail = world.add_field("trail", {.diffusion = 0.5F, .evaporation = 0.1F});
     world.spawn<rules::Ant>("ants", {.count = 30, .region = Rectangle{2, 3, 1, 1}},
@@ -141,41 +145,42 @@ TEST_F(SmallWorlds, AntsEachStopWhenTheirOwnFoodIsGone) {
 }
 
 TEST_F(SmallWorlds, AStopOnASumSeesWhatFloat32WouldLose) {
-  const auto outcomes = expect_plain_outcomes(3, 9, [](Registry& host, int member) {
+  const auto outcomes = expect_plain_outcomes(3, 9, [](Registry& host, int world_index) {
     const World world{host, {.width = 7, .height = 5}};
     const auto heap = world.add_field("heap");
     std::vector<float> values(35);
     values[0] = 1e12F;
-    values[34] = member == 0 ? -1e12F : 0;
+    values[34] = world_index == 0 ? -1e12F : 0;
     heap.upload(values);
     world.spawn<probes::Depositor>("depositors", {.agents = {.x = {1}, .y = {0}, .state = {{"amount", {1}}}}},
                                    {.trail = heap});
     world.stop_when(
-        {{.quantity = "fields.heap.sum", .at_least = double{values[0]} + values[34] + 3 + member}});
+        {{.quantity = "fields.heap.sum", .at_least = double{values[0]} + values[34] + 3 + world_index}});
     return world;
   });
-  for (int member = 0; member < 3; ++member) EXPECT_EQ(std::stoi(outcomes[member]), 3 + member);
+  for (int world_index = 0; world_index < 3; ++world_index)
+    EXPECT_EQ(std::stoi(outcomes[world_index]), 3 + world_index);
 }
 
 TEST_F(SmallWorlds, CellRulesAndSourcesRunAsTheyDoAlone) {
-  expect_plain_outcomes(4, 5, [](Registry& host, int member) {
-    const World world{host, {.width = 10 + member, .height = 9, .edges = test::all_edges[member]}};
+  expect_plain_outcomes(4, 5, [](Registry& host, int world_index) {
+    const World world{host, {.width = 10 + world_index, .height = 9, .edges = test::all_edges[world_index]}};
     const auto u = world.add_field("u", {.diffusion = 0.64F, .neighbors = 4});
-    const auto v = world.add_field("v", {.diffusion = member == 1 ? 0 : 0.32F});
+    const auto v = world.add_field("v", {.diffusion = world_index == 1 ? 0 : 0.32F});
     u.fill(1);
-    world.add_source("v", {{{0, 0}, {4, 8}}, 0.25F, member % 2 == 0});
+    world.add_source("v", {{{0, 0}, {4, 8}}, 0.25F, world_index % 2 == 0});
     world.add_cell_rule<rules::GrayScott>(
-        "reaction", {.u = u, .v = v, .feed = 0.03F + 0.01F * static_cast<float>(member)});
+        "reaction", {.u = u, .v = v, .feed = 0.03F + 0.01F * static_cast<float>(world_index)});
     return world;
   });
 }
 
 TEST_F(SmallWorlds, WorldsOfSeveralRulesBreedAndDieOutAsTheyDoAlone) {
-  const auto outcomes = expect_plain_outcomes(3, 33, [](Registry& host, int member) {
-    const World world{host, {.width = 10, .height = 8, .seed = 7U + member}};
+  const auto outcomes = expect_plain_outcomes(3, 33, [](Registry& host, int world_index) {
+    const World world{host, {.width = 10, .height = 8, .seed = 7U + world_index}};
     const auto sugar = world.add_field("sugar");
     const auto capacity = world.add_field("capacity");
-    capacity.fill(2 * static_cast<float>(member));
+    capacity.fill(2 * static_cast<float>(world_index));
     world.add_cell_rule<rules::Regrowth>("regrowth", {.stock = sugar, .capacity = capacity, .rate = 0.7F});
     world.spawn<rules::Forager>(
         "foragers", {.count = 20, .room = 200},
@@ -187,11 +192,12 @@ TEST_F(SmallWorlds, WorldsOfSeveralRulesBreedAndDieOutAsTheyDoAlone) {
   EXPECT_EQ(std::stoi(outcomes[2]), 35);
 }
 
-TEST_F(SmallWorlds, AMemberThatOutgrowsItsRoomFailsAlone) {
-  const auto outcomes = expect_plain_outcomes(3, 4, [](Registry& host, int member) {
-    const World world{host, {.width = 8, .height = 8, .seed = 3U + member}};
-    world.spawn<probes::Breeder>("breeders", {.count = 9, .room = 300},
-                                 {.litter = member == 1 ? 2 : 1, .mortality = member == 1 ? 0 : 0.7F});
+TEST_F(SmallWorlds, AWorldThatOutgrowsItsRoomFailsAlone) {
+  const auto outcomes = expect_plain_outcomes(3, 4, [](Registry& host, int world_index) {
+    const World world{host, {.width = 8, .height = 8, .seed = 3U + world_index}};
+    world.spawn<probes::Breeder>(
+        "breeders", {.count = 9, .room = 300},
+        {.litter = world_index == 1 ? 2 : 1, .mortality = world_index == 1 ? 0 : 0.7F});
     return world;
   });
   EXPECT_THAT(outcomes, testing::ElementsAre(testing::StartsWith("4 steps"), testing::HasSubstr("outgrew"),
@@ -199,11 +205,11 @@ TEST_F(SmallWorlds, AMemberThatOutgrowsItsRoomFailsAlone) {
 }
 
 TEST_F(SmallWorlds, AViolationIsItsOwnWorldsErrorInTheSameWords) {
-  const auto outcomes = expect_plain_outcomes(7, 36, [](Registry& host, int member) {
+  const auto outcomes = expect_plain_outcomes(7, 36, [](Registry& host, int world_index) {
     const World world{host, {.width = 8, .height = 8}};
     const WorldField trail = world.add_field("trail");
     world.spawn<probes::Offender>("offenders", {.count = 12, .room = 24},
-                                  {trail, trail, member, member == 6 ? 12 : member});
+                                  {trail, trail, world_index, world_index == 6 ? 12 : world_index});
     return world;
   });
   EXPECT_THAT(outcomes[0], testing::StartsWith("in step 35, agent 0"));
@@ -211,21 +217,21 @@ TEST_F(SmallWorlds, AViolationIsItsOwnWorldsErrorInTheSameWords) {
 }
 
 TEST_F(SmallWorlds, WorldsThatOverflowSharedMemoryRunTogetherToo) {
-  expect_plain_outcomes(2, 2, [](Registry& host, int member) {
-    const World world{host, {.width = 1030, .height = 28, .seed = 1U + member}};
+  expect_plain_outcomes(2, 2, [](Registry& host, int world_index) {
+    const World world{host, {.width = 1030, .height = 28, .seed = 1U + world_index}};
     world.spawn<rules::Physarum>("mold", 100, {.trail = world.add_field("trail", {.diffusion = 0.5F})});
     return world;
   });
 }
 
 TEST_F(SmallWorlds, AWorldGoesBackAndForthBetweenABatchAndLaunchesOfItsOwn) {
-  // Alone, a world with so much room takes plain launches.
-  const MakeMember make = [](Registry& host, int member) {
-    const World world = varied_mold(host, member);
+  // Alone, a world with such a large `room` takes plain launches.
+  const MakeWorld make = [](Registry& host, int world_index) {
+    const World world = varied_mold(host, world_index);
     world.spawn<probes::Breeder>("idlers", {.count = 1, .room = 16'000}, {.litter = 0});
     return world;
   };
-  const std::vector<World> worlds = members(2, make);
+  const std::vector<World> worlds = make_worlds(2, make);
   for (int turn = 0; turn < 2; ++turn) {
     worlds[0].run(2).get();
     for (const auto& run : run_together(worlds, 3)) run.get();
@@ -242,18 +248,18 @@ TEST_F(SmallWorlds, ParametersThatChangeBetweenQueuedRunsTakeEffectInOrder) {
     world.field("trail").step();
     return world.run(3);
   };
-  const std::vector<World> worlds = members(2, varied_mold);
+  const std::vector<World> worlds = make_worlds(2, varied_mold);
   test::Gate gate{single.engine()};
   const stigmo::Run runs[] = {run_twice(worlds[0]), run_twice(worlds[1])};
   gate.open();
-  for (int member = 0; member < 2; ++member) {
-    const World plain = varied_mold(cpu, member);
-    EXPECT_EQ(outcome_of(worlds[member], runs[member]), outcome_of(plain, run_twice(plain)));
+  for (int world_index = 0; world_index < 2; ++world_index) {
+    const World plain = varied_mold(cpu, world_index);
+    EXPECT_EQ(outcome_of(worlds[world_index], runs[world_index]), outcome_of(plain, run_twice(plain)));
   }
 }
 
-TEST_F(SmallWorlds, ACancelledMemberEndsAtAKnownStepAndTheOthersGoOn) {
-  const std::vector<World> worlds = members(2, varied_mold);
+TEST_F(SmallWorlds, ACancelledWorldEndsAtAKnownStepAndTheOthersGoOn) {
+  const std::vector<World> worlds = make_worlds(2, varied_mold);
   test::Gate gate{single.engine()};
   const auto endless = worlds[0].run(1'000'000'000);
   const auto finite = worlds[1].run(100);

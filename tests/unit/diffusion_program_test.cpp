@@ -51,7 +51,7 @@ class RandomGrid {
     });
   }
 
-  /// What the program writes, given `pass` without its arrays.
+  /// What the program writes for `pass`, whose array pointers are filled in here.
   std::vector<float> step_by_program(DiffusionPass pass, int32 threads) const {
     const auto source = hwy::AllocateAligned<float>(values.size());
     const auto target = hwy::AllocateAligned<float>(values.size());
@@ -64,7 +64,7 @@ class RandomGrid {
     return {target.get(), target.get() + values.size()};
   }
 
-  /// How many cells of `written` are not this grid's within the pass's rows, and untouched outside them.
+  /// Counts wrong cells: `written` must equal this grid in the pass's rows, and be untouched elsewhere.
   int differences(const std::vector<float>& written, const DiffusionPass& pass) const {
     int count = 0;
     for_each_cell([&](Cell cell, int64 at) {
@@ -205,7 +205,7 @@ std::vector<Tile> tiles_on_gpu(const DiffusionPass& pass, const GpuLimits& limit
   return tiles;
 }
 
-TEST(DiffusionProgram, AGpusTilesCoverEachRowOfEachStripOnce) {
+TEST(DiffusionProgram, AGpusTilesCoverEachRowOfEachColumnBandOnce) {
   std::mt19937 random{5};
   for (int32 round = 0; round < 400; ++round) {
     const auto side = [&] { return static_cast<int32>(1 + random() % (1 << (4 + random() % 10))); };
@@ -213,13 +213,14 @@ TEST(DiffusionProgram, AGpusTilesCoverEachRowOfEachStripOnce) {
     const int32 steps = std::min(1 + round / 4 % 12, max_steps_in_pass);
     const DiffusionPass pass =
         pass_over_some_rows(lattice_of(width, side(), Edges{round % 4}), steps, random);
-    std::vector<std::vector<std::pair<int32, int32>>> strips(count_strips(pass.lattice, steps));
+    std::vector<std::vector<std::pair<int32, int32>>> column_bands(count_column_bands(pass.lattice, steps));
     for (const Tile tile : tiles_on_gpu(pass, {1 + round % 7 * 25, 0}))
-      strips.at(tile.first_column / strip_width(steps)).emplace_back(tile.first_row, tile.end_row);
-    for (auto& strip : strips) {
-      std::sort(strip.begin(), strip.end());
+      column_bands.at(tile.first_column / column_band_width(steps))
+          .emplace_back(tile.first_row, tile.end_row);
+    for (auto& column_band : column_bands) {
+      std::sort(column_band.begin(), column_band.end());
       int32 covered = pass.first_row;
-      for (const auto& [first, end] : strip) ASSERT_EQ(std::exchange(covered, end), first) << round;
+      for (const auto& [first, end] : column_band) ASSERT_EQ(std::exchange(covered, end), first) << round;
       ASSERT_EQ(covered, pass.end_row) << round;
     }
   }

@@ -50,7 +50,7 @@ TEST_F(RuleHeader, HasOneEntryHoweverItsPathIsSpeltAndADamagedOneIsRebuilt) {
                          [](const std::string& name) { return name.find(".so") != name.npos; });
     return names;
   };
-  // In another process, since this one must not have the library loaded when it is cut off.
+  // Compiles in another process, since this one must not have the library loaded when the file is truncated.
   EXPECT_EXIT((Rule::from_file(header), std::_Exit(0)), testing::ExitedWithCode(0), "");
   const std::string library = "cache/" + libraries().at(0);
   const std::string whole = scratch.read(library);

@@ -38,7 +38,7 @@ constexpr const char* sloppy_rules = R"(#include <stigmo/kernels/rule.hpp>
 
 class RuleTrap : public testing::Test {
  protected:
-  /// Its agents lie in memory in descending order of ID.
+  /// A world whose agents lie in memory in descending order of ID.
   static World sloppy_world(Registry& registry, int slip, WorldOptions options = {}) {
     options.width = options.height = 60;
     const World world{registry, options};
@@ -49,7 +49,7 @@ class RuleTrap : public testing::Test {
     return world;
   }
 
-  /// What follows the names of the world and its engine.
+  /// The run's error message, after the names of the world and its engine.
   static std::string error_of(const World& world) try {
     world.run(50).get();
     return "none";

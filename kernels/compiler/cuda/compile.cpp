@@ -23,7 +23,7 @@ constexpr const char* nvrtc_options[] = {
 #endif
 };
 
-/// NVRTC is opened on first use, so that only those who compile a kernel need it.
+/// NVRTC is opened on first use, so that only programs that compile a kernel need it.
 void* nvrtc_symbol(const char* name) {
   static void* const library = [] {
     for (const char* path : {STIGMO_NVRTC_LIBRARY, "libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so",

@@ -9,26 +9,26 @@ void diffuse_on_cpu(const DiffusionPass& pass, int64 part, int64 parts);
 
 inline constexpr int32 line_cells = 16;
 
-/// A bit for each line of a strip's row, with a line of margin on either side.
+/// A bit for each cache line in a row of a column band, with a line of margin on either side.
 using Lines = uint64;
-inline constexpr int32 cpu_strip_width = (64 - 2) * line_cells;
+inline constexpr int32 cpu_column_band_width = (64 - 2) * line_cells;
 
-/// Takes the pass for a rectangle at most a strip wide, which starts on a multiple of line_cells.
+/// Runs the pass on a rectangle that is at most one column band wide, and starts on a multiple of line_cells.
 void walk_tile_on_cpu(const DiffusionPass& pass, Cell first, Cell end);
 
 /// Rows that are stepped together share half of their loads.
 inline constexpr int32 group_rows = 4;
 
-/// A strip's row in the cache, with room for margins and whole vectors, and to move left by a line a step.
+/// A cached row has space for the margins and whole vectors, and to move left by one cache line each step.
 inline constexpr int32 cached_row_start = (2 + max_steps_in_pass) * line_cells;
-inline constexpr int32 cached_row_pitch = cached_row_start + cpu_strip_width + 2 * line_cells;
+inline constexpr int32 cached_row_pitch = cached_row_start + cpu_column_band_width + 2 * line_cells;
 
 /// Columns [first, end) of some rows, to be stepped once. Rows of values are 64-byte aligned. Whole
 /// vectors are written, and one cell more is read on either side.
 struct RowGroup {
   /// Pairs of rows, cached_row_pitch apart, from the one above the group to the one below it.
   const float* source[group_rows / 2 + 1];
-  float* target[group_rows / 2];  ///< pairs of rows; they may be the source's, a line to the left
+  float* target[group_rows / 2];  ///< pairs of rows; may be the source's, one cache line to the left
   int64 target_pitch;
   const uint8* passages[group_rows];  ///< with walls sealed
   Lines obstructed;                   ///< in other lines, passages are taken to be open
@@ -40,16 +40,16 @@ struct RowGroup {
 
 void step_row_group(const RowGroup& rows, int32 neighbors, Rates rates);
 
-/// Which lines of a row have a wall, and which have an open cell with a blocked passage.
+/// Which cache lines of a row have a wall, and which have a shore: an open cell with a blocked passage.
 struct Obstructions {
   Lines walls;
   Lines shores;
 };
 
-/// Blocks every passage of the walls in `count` lines, so that the ordinary rule keeps them at 0.
+/// Blocks every passage of the walls in `count` lines, so that the ordinary stencil keeps the walls at 0.
 Obstructions seal_walls(uint8* passages, int32 count);
 
-/// Says whether each value is either +0 or above `least`, which is positive.
+/// Copies the values, and returns whether every one is either +0 or above `least`, which is positive.
 bool copy_values(const float* source, int32 count, float* values, float least);
 
 /// Copies `count` cells of a row of the source from `first` on, with the pass's tallies added.

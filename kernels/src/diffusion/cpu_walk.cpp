@@ -1,7 +1,7 @@
-// The CPU's stencil for several steps a pass. A thread walks down a tile a few rows at a time. It keeps the
-// last rows of every step in its cache, so each group that it loads moves all the steps on and yields a
-// finished group. As on a GPU, a tile computes a margin that goes stale by a cell a step, and a pass moves
-// each cell in and out once.
+// The CPU's stencil for several steps per pass. A thread walks down a tile a few rows at a time. It keeps the
+// last rows of every step in its cache, so each group of rows that it loads advances all the steps and yields
+// a finished group. As on a GPU, a tile computes a margin that goes stale by one cell each step, and a pass
+// reads and writes each cell once.
 #include "diffusion/cpu.hpp"
 
 #include <algorithm>
@@ -12,7 +12,7 @@
 namespace stigmo::detail {
 namespace {
 
-/// The rows that a walk has under way. A step writes each row over the one above it and a line to the left,
+/// The rows that a walk is working on. A step writes each row over the one above it and a line to the left,
 /// where nothing will be read again. So all steps share a few rows, and most of them stay in the L1 cache.
 class TileCache {
  public:
@@ -29,7 +29,7 @@ class TileCache {
   static constexpr int32 passage_rows = std::bit_ceil<uint32>(max_steps_in_pass + group_rows + 1);
 
   alignas(64) float values_[value_rows][cached_row_pitch]{};
-  alignas(64) uint8 passages_[passage_rows][cpu_strip_width + 2 * line_cells]{};
+  alignas(64) uint8 passages_[passage_rows][cpu_column_band_width + 2 * line_cells]{};
   Obstructions obstructions_[passage_rows]{};
 };
 
@@ -89,7 +89,7 @@ class TileWalk {
     if (obstructed_) load_passages(row);
   }
 
-  /// Looking for faint values would cost as much as it saves.
+  /// In a single step, looking for values near the cutoff would cost as much as it saves.
   void load_for_one_step(int32 row) {
     for_each_run(row, [&](int32 column, Cell cell, int32 count) {
       float* const values = cache_.values(row, 0) + column;
@@ -105,7 +105,7 @@ class TileWalk {
       if (!copy_values(pass_.source + lattice_.offset(cell), count, values + column, least_lasting_))
         last_faint_row_ = row;
     });
-    // What another tile left here could fade into subnormal numbers, which some processors are slow at.
+    // Values that another tile left here could decay into subnormals, which are slow on some processors.
     std::fill_n(values + width_ + pass_.steps, line_cells, 0.0F);
   }
 
@@ -164,8 +164,8 @@ class TileWalk {
     margin > 0 ? step_row_group(group, lattice_.neighbors, pass_.rates) : finish(group, row);
   }
 
-  /// The n-th row that memory will be asked for, once the group at `loaded` is in the cache: those of the
-  /// next group, and then those that this one will finish.
+  /// The n-th row to prefetch once the group at `loaded` is in the cache: first the source rows of the next
+  /// group, and then the target rows that this group will finish.
   const float* upcoming_row(int32 loaded, int32 n) const {
     const int32 y = top_ + loaded + (n < group_rows ? group_rows + n : n - group_rows - pass_.steps);
     if (n >= 2 * group_rows || y < 0 || y >= lattice_.height) return cache_.values(0, 0);
@@ -196,7 +196,7 @@ class TileWalk {
   int32 rows_;
   bool obstructed_;
   float least_lasting_ = least_lasting_value(pass_);
-  int32 last_faint_row_ = -2 * max_steps_in_pass;  ///< with a value that is neither +0 nor above that
+  int32 last_faint_row_ = -2 * max_steps_in_pass;  ///< with a value neither +0 nor above least_lasting_
 };
 
 }  // namespace

@@ -39,15 +39,15 @@ GpuLaunch plan_batch_on_gpu(const DiffusionBatch& batch, const GpuLimits& limits
 
 int64 plan_batch_on_cpu(const DiffusionBatch& batch, int32 /*threads*/) { return batch.count; }
 
-void diffuse_member_on_cpu(const DiffusionBatch& batch, int64 member, int64 /*members*/) {
-  const DiffusionPass pass = batch.pass(static_cast<int32>(member));
+void diffuse_grid_on_cpu(const DiffusionBatch& batch, int64 grid, int64 /*grids*/) {
+  const DiffusionPass pass = batch.pass(static_cast<int32>(grid));
   const int64 parts = plan_diffusion_on_cpu(pass, 1);
   for (int64 part = 0; part < parts; ++part) diffuse_on_cpu(pass, part, parts);
 }
 
 }  // namespace
 
-// More steps a pass move fewer bytes, but widen the margins that are computed twice.
+// More steps per pass move fewer bytes, but widen the margins that are computed twice.
 int32 steps_in_pass(const Lattice& lattice, int64 remaining) {
   const bool is_all_margin = lattice.height < 4 && int64{lattice.width} * lattice.height > 1 << 20;
   return static_cast<int32>(min<int64>(remaining, is_all_margin ? 2 : max_steps_in_pass));
@@ -58,7 +58,7 @@ constinit const Program<DiffusionPass> diffuse =
                                                                                               diffusion_code);
 
 constinit const Program<DiffusionBatch> diffuse_batch =
-    make_program<DiffusionBatch, plan_batch_on_gpu, plan_batch_on_cpu, diffuse_member_on_cpu>("diffuse_batch",
-                                                                                              diffusion_code);
+    make_program<DiffusionBatch, plan_batch_on_gpu, plan_batch_on_cpu, diffuse_grid_on_cpu>("diffuse_batch",
+                                                                                            diffusion_code);
 
 }  // namespace stigmo::detail

@@ -12,7 +12,7 @@ namespace stigmo::detail {
     diffuse_once<neighbors, walls, Field>(pass);                                                        \
   }
 
-// Each member of a batch has an equal stretch of the blocks.
+// Each grid of a batch gets an equal range of the blocks.
 #define STIGMO_DIFFUSION_KERNELS(neighbors)                                                                \
   STIGMO_SINGLE_STEP(diffuse_once, neighbors, false, PlainField)                                           \
   STIGMO_SINGLE_STEP(diffuse_once_walled, neighbors, true, PlainField)                                     \

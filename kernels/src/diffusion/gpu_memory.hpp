@@ -5,8 +5,8 @@
 
 namespace stigmo::detail {
 
-/// Where a cell lies in a plane that holds all its rows. Going down a column, that is one multiplication of
-/// 32-bit numbers, which half of the widest row's bytes still is.
+/// The address of a cell in a plane that holds all its rows. Going down a column costs one 32-bit
+/// multiplication: it uses half of a row's bytes, which fits 32 bits even for the widest row.
 template <class T>
 T* address_in(T* plane, const Lattice& lattice, Cell cell) {
   T* top = plane + cell.x;
@@ -31,7 +31,7 @@ struct PlainField {
     quad = {cells.x, cells.y, cells.z, cells.w};
   }
 
-  /// Any cell, as the quad's i-th. They are asked for in order.
+  /// Loads any one cell as the quad's i-th. The cells of a quad must be fetched in order.
   void fetch(Cell cell, Quad& quad, int32 i) const {
     quad.cells[i] = __ldg(address_in(pass.source, pass.lattice, cell));
   }
@@ -83,11 +83,11 @@ struct RowBatch {
 };
 
 /// Loads a lane's cells row after row, across the edges that wrap. For cells beyond a closed edge it loads
-/// some others, which never count, since the passages to them are blocked.
+/// other cells, which never affect the result, since the passages to them are blocked.
 template <class Field, Obstacles obstacles>
 class RowReader {
  public:
-  /// It touches no row beyond the `rows` that begin at `first`, and gives the last of them again instead.
+  /// The reader touches only the `rows` rows that begin at `first`. Past them it repeats the last row.
   RowReader(const Field& field, Cell first, int32 rows)
       : lattice_(field.pass.lattice), field_(field), rows_left_(rows - 1) {
     Cell column{first.x, 0};
@@ -95,7 +95,7 @@ class RowReader {
     x_ = lattice_.fold(column) ? column.x : 0;
     lattice_.fold(row);
     y_ = row.y;
-    // The lanes must agree, or the second kind of load would wait for the first to arrive.
+    // All lanes must take one path, or the loads of the second path would wait for those of the first.
     aligned_ = __all_sync(whole_warp,
                           !lattice_.wraps_x() || (x_ % lane_cells == 0 && x_ + lane_cells <= lattice_.width));
   }
@@ -163,8 +163,8 @@ class RowWriter {
  public:
   RowWriter(const DiffusionPass& pass, Tile tile, int32 steps, int32 y)
       : pass_(pass), next_{lane_column(tile, steps), y}, first_row_(tile.first_row) {
-    const bool is_own =
-        static_cast<uint32>(next_.x - tile.first_column) < strip_width(steps) && next_.x < pass.lattice.width;
+    const bool is_own = static_cast<uint32>(next_.x - tile.first_column) < column_band_width(steps) &&
+                        next_.x < pass.lattice.width;
     rows_ = is_own ? tile.end_row - tile.first_row : 0;
   }
 

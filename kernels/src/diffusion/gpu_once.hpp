@@ -1,4 +1,4 @@
-// The GPU's stencil for a single step, where memory sets the pace. For GPUs only.
+// The GPU's stencil for a single step, which is bound by memory bandwidth. For GPUs only.
 //
 // A warp loads a few rows of 128 columns and the row on either side all at once, four cells to a lane, and
 // takes the cells beside those by shuffle. Tiles are short and numbered from the top, so the card sweeps
@@ -42,7 +42,7 @@ __forceinline__ void diffuse_once(const DiffusionPass& pass) {
   const Field field{pass};
   if constexpr (walls) {
     step_tile<neighbors, Obstacles::walls>(field, tile);
-  } else if (meets_closed_edge(pass.lattice, tile, 1)) {
+  } else if (touches_closed_edge(pass.lattice, tile, 1)) {
     step_tile<neighbors, Obstacles::edges>(field, tile);
   } else {
     step_tile<neighbors, Obstacles::none>(field, tile);

@@ -2,15 +2,15 @@
 //
 // A block loads a tile and its margin into registers, and steps it in place. Its warps are stacked, each with
 // a few rows of 128 columns, and pass their first and last rows through shared memory before every step. A
-// pass moves 8 bytes a cell, 9 with walls, as a walk does. Its tiles are small and many, so they fill the
-// card and only those near a wall pay for it; but a quarter of each is margin.
+// pass moves 8 bytes a cell, 9 with walls, as gpu_walk.hpp does. The tiles are small and many, so they fill
+// the GPU and only tiles near a wall pay for it; but a quarter of each is margin.
 #pragma once
 
 #include "diffusion/gpu_memory.hpp"
 
 namespace stigmo::detail {
 
-/// One warp's part of a stack. All warps call each member together.
+/// One warp's part of a stack. All warps call each member function together.
 template <int32 neighbors>
 class StackedRows {
  public:
@@ -45,14 +45,14 @@ class StackedRows {
     float4 last[32];
   };
 
-  /// Even and odd steps take turns, so one barrier a step is enough.
+  /// Even and odd steps use separate buffers, so one barrier per step is enough.
   using SharedEnds = Ends[2][max_stacked_warps];
 
   template <bool obstructed>
   __forceinline__ void run(int32 steps, Rates rates, SharedEnds& all_ends) {
     const int32 warp = warp_in_block();
     const uint32 lane = threadIdx.x % 32;
-    // The outer warps take their own rows for the missing ones, which is what makes the margin go stale.
+    // The outer warps use their own rows in place of the missing ones, which is why the margin goes stale.
     const int32 upper = max(warp - 1, 0);
     const int32 lower = min<int32>(warp + 1, blockDim.x / 32 - 1);
 #pragma unroll 1

@@ -4,8 +4,8 @@
 // last two rows of every step in registers, so each row that it loads moves all the steps on by one row and
 // yields a finished one. A pass thus moves 8 bytes a cell for all its steps.
 //
-// What limits the steps is a multiprocessor's cache of about 2,000 instructions. All the loops that run there
-// at one time must fit in it together, or they lose up to half of their speed.
+// The number of steps is limited by a multiprocessor's instruction cache, of about 2,000 instructions. All
+// the loops that run there at one time must fit in it together, or they lose up to half of their speed.
 #pragma once
 
 #include "diffusion/gpu_memory.hpp"
@@ -43,7 +43,7 @@ class StepPipeline {
 template <int32 neighbors, Obstacles obstacles>
 __forceinline__ void walk_tile(const PlainField& field, Tile tile) {
   // After three rows the registers of each step are back in their first roles, so nothing need be moved.
-  // But among obstacles, three rows would not fit in the cache.
+  // But among obstacles, the code for three rows would not fit in the instruction cache.
   constexpr bool obstructed = obstacles != Obstacles::none;
   constexpr int32 batch_rows = obstructed ? 2 : 3;
   const int32 height = tile.end_row - tile.first_row;
@@ -74,7 +74,7 @@ __forceinline__ void diffuse_by_walking(const DiffusionPass& pass) {
   const uint32 warps = blockDim.x / 32;
   const Tile tile = WalkTiling{pass}.tile(blockIdx.x * warps + warp_in_block(), gridDim.x * warps);
   if (tile.is_empty()) return;
-  if (meets_closed_edge(pass.lattice, tile, walk_steps)) {
+  if (touches_closed_edge(pass.lattice, tile, walk_steps)) {
     walk_tile<neighbors, Obstacles::edges>({pass}, tile);
   } else {
     walk_tile<neighbors, Obstacles::none>({pass}, tile);

@@ -29,7 +29,7 @@ Obstructions seal_walls(uint8* passages, int32 count) {
 
 bool copy_values(const float* source, int32 count, float* values, float least) {
   const hn::RebindToUnsigned<decltype(floats)> words;
-  // Less one, the bits of +0 come after those of all positive numbers.
+  // After subtracting 1, the bits of +0 order after those of all positive numbers.
   auto smallest = hn::Set(words, ~0U);
   auto largest = hn::Zero(words);
   int32 i = 0;

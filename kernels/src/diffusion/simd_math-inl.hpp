@@ -1,4 +1,4 @@
-// The cell rule's arithmetic on SIMD vectors. Highway compiles this once for each target.
+// The stencil's arithmetic on SIMD vectors. Highway compiles this once for each target.
 #if defined(STIGMO_SIMD_MATH_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef STIGMO_SIMD_MATH_INL
 #undef STIGMO_SIMD_MATH_INL
@@ -33,7 +33,7 @@ HWY_INLINE Floats fused(Floats a, Floats b, Floats c) {
 #endif
 }
 
-/// The `Math` of step_cell. Its callers are flattened, so that all of this dissolves.
+/// The `Math` of step_cell. Its callers are flattened, so all of this is inlined.
 struct Simd {
   /// step_cell is compiled for no particular target, and would pass a bare vector differently from the
   /// functions here if it were not inlined. A type with its own copy constructor always goes by address.

@@ -24,7 +24,7 @@ HWY_INLINE Triple load_triple(const float* cells) {
   return {{hn::LoadU(floats, cells - 1), hn::LoadU(floats, cells), hn::LoadU(floats, cells + 1)}};
 }
 
-/// For values that cannot reach the cutoff, which takes three of a cell's thirteen instructions.
+/// For values that cannot reach the cutoff. Applying it takes three of a cell's thirteen instructions.
 struct WithoutCutoff : Simd {
   static Value flush(const Value& v) { return v; }
 };
@@ -34,11 +34,11 @@ enum class Passages { all_open, sealed, as_stored };
 
 using Integers = hn::Vec<hn::RebindToSigned<decltype(floats)>>;
 
-/// `neighbor` where bit k of `open` is set, and otherwise `center`. Bit 7 is also in all the higher ones.
+/// `neighbor` where bit k of `open` is set, and otherwise `center`. `open` is sign-extended from bit 7.
 HWY_INLINE Floats select_by_bit(Integers open, int32 k, Floats neighbor, Floats center) {
   const hn::RebindToSigned<decltype(floats)> integers;
 #if HWY_TARGET == HWY_AVX2
-  // It has no test of a bit, but selects by the sign alone.
+  // AVX2 cannot test a bit, but can select by the sign.
   const Integers signs = k == 7 ? open : hn::ShiftLeftSame(open, 31 - k);
   return hn::BitCast(
       floats, hn::IfNegativeThenElse(signs, hn::BitCast(integers, neighbor), hn::BitCast(integers, center)));
@@ -103,7 +103,7 @@ HWY_INLINE void sweep_columns(const RowGroup& rows, int64 first, int64 end, Rate
   }
 }
 
-/// Open and obstructed stretches take turns.
+/// Alternates between open and obstructed ranges of columns.
 template <int32 neighbors, class Math>
 HWY_FLATTEN HWY_NOINLINE void sweep_group(const RowGroup& group, Rates rates) {
   const RowGroup rows = group;  // a copy that no store can alias
@@ -135,7 +135,7 @@ struct RowPair {
   float* target[2];
 };
 
-/// Streaming stores want a whole line at once.
+/// Steps a whole cache line of each row at once, which streaming stores need.
 template <int32 neighbors, Passages kind, bool streams>
 HWY_INLINE void step_lines(const RowPair& rows, int64 x, Rates rates) {
   Floats results[line_cells / lanes][2];
@@ -190,7 +190,8 @@ bool streaming_pays(const DiffusionPass& pass) {
   return true;
 }
 
-/// Passages are read at a quarter of the pace, so they would keep meeting the offsets of streaming stores.
+/// Grids with passages use no streaming stores. Passages advance at a quarter of the values' pace, so their
+/// loads would keep hitting the page offsets of those stores.
 template <int32 neighbors>
 void sweep_pairs(const DiffusionPass& pass, Cell first, Cell end) {
   const auto sweep = pass.lattice.passages  ? sweep_pair<neighbors, true, false>

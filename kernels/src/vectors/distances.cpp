@@ -17,7 +17,7 @@ int64 plan_distances_on_cpu(const DistancePass& pass, int32 threads) {
   return min(pass.count * pass.segments(), min<int64>(worthwhile, 8 * threads));
 }
 
-/// Prefetches as much of `upcoming`, which the processor cannot foresee.
+/// Also prefetches `length` values of `upcoming`, an address that the processor cannot predict.
 template <Metric metric>
 float sum_segment(const float* vector, const float* query, int64 length, const float* upcoming) {
   float sums[running_sums]{};

@@ -9,7 +9,7 @@ namespace stigmo::detail {
 
 /// Positions are counted in 32 bits on the device.
 void check_position_count(std::size_t count);
-/// The cell of a coordinate, wrapped if the ends join. None beyond a closed end, or if it is not finite.
+/// The cell of a coordinate, wrapped if the axis wraps. None beyond a closed edge, or if it is not finite.
 std::optional<int32> locate_on_axis(double at, int32 length, bool wraps);
 /// The cell of position number `index`.
 Cell locate(const FieldShape& shape, Position position, std::size_t index);
@@ -23,7 +23,7 @@ void warn_of_tiny_rates(Field& field, float diffusion, float evaporation);
 void check_area(const FieldShape& shape, Rectangle area);
 /// `values` must fill `area`.
 void check_values(Items<float> values, Rectangle area);
-/// The same for values on `engine`, for which it waits.
+/// The same check for values on `engine`. It waits for the engine.
 void check_values(Engine& engine, const View<const float, 2>& values, Rectangle area);
 
 inline Rectangle whole_area(const FieldShape& shape) { return {0, 0, shape.width, shape.height}; }

@@ -14,8 +14,8 @@ uint64 bytes_of(const std::vector<T>& values) {
 }
 
 template <class T>
-void write_all(Device& device, const Allocation& block, const std::vector<T>& values) {
-  device.write(block.as<T>(), values.data(), static_cast<int64>(values.size()));
+void write_all(Device& device, const Allocation& allocation, const std::vector<T>& values) {
+  device.write(allocation.as<T>(), values.data(), static_cast<int64>(values.size()));
 }
 
 }  // namespace

@@ -122,7 +122,7 @@ void Field::diffuse_rows(Device& device, Rows rows, int32 steps, const StepExtra
     return device.launch(diffuse_on_table_kernel, {shape_.width, rows.count}, rows, field, spare_, rates(),
                          extras.halted);
   }
-  // The kernel takes the held rows for a grid. Its top and bottom are the real ones, or else out of reach.
+  // The kernel treats the held rows as a whole grid, whose top and bottom are either real or out of reach.
   const Lattice held{shape_.width, held_rows_.count, pitch(),
                      shape_.edges, shape_.neighbors, field.lattice.passages};
   const int32 first = field.lattice.row_in_memory(rows.first);

@@ -8,14 +8,14 @@ namespace {
 /// A pass over more cells than this takes a GPU longer than its launch does.
 constexpr int64 max_batched_cells = 1 << 19;
 
-/// The most steps that a share has left, as far as one pass can take them.
+/// The most steps that any grid has left, up to the most that one pass can take.
 int32 steps_of_next_pass(std::span<const Share> shares) {
-  int64 most = 0;
-  for (const Share& share : shares) most = max(most, share.steps - share.taken);
-  return static_cast<int32>(min<int64>(most, max_steps_in_pass));
+  int64 max_left = 0;
+  for (const Share& share : shares) max_left = max(max_left, share.steps - share.taken);
+  return static_cast<int32>(min<int64>(max_left, max_steps_in_pass));
 }
 
-/// One pass of `steps` steps for each share that has so many left.
+/// One pass of `steps` steps for each grid that has at least that many left.
 void pass_together(Device& device, std::span<Share> shares, int32 steps) {
   DiffusionBatch batch{.steps = steps};
   for (Share& share : shares) {
@@ -23,10 +23,10 @@ void pass_together(Device& device, std::span<Share> shares, int32 steps) {
     auto& field = *static_cast<Field*>(share.object);
     const FieldView view = field.view();
     batch.lattice = view.lattice;
-    batch.members[batch.count++] = {view.values, field.spare(), view.lattice.passages, field.rates()};
+    batch.grids[batch.count++] = {view.values, field.spare(), view.lattice.passages, field.rates()};
     field.swap_planes();
     share.taken += steps;
-    if (batch.count < DiffusionBatch::max_members) continue;
+    if (batch.count < DiffusionBatch::max_grids) continue;
     device.launch(diffuse_batch, batch);
     batch.count = 0;
   }

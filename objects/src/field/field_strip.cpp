@@ -23,7 +23,7 @@ void Field::hold(Device& device, int32 depth) {
   reset(device);
   device.copy(region(own), old, {own.width * int64{sizeof(float)}, own.height}, Stream::compute);
   old_planes = {};
-  device.trim();  // nothing is likely to want a block of their size again
+  device.trim();  // an allocation of the old size is unlikely to be needed again
 }
 
 void Field::set_halo_depth(Device& device, int32 depth) {
@@ -41,8 +41,8 @@ void Field::refresh(Device& device, int32 depth) {
   fresh_depth_ = halo_.depth();
 }
 
-// A step uses up a row of the halo. While enough is left for another pass, the strip steps the rest of it
-// along. Then it does its ends first, and its interior while those travel.
+// Each step uses up one row of the halo. While enough rows are left for another pass, the strip steps them
+// along with its own. Otherwise it steps its top and bottom rows first, and its interior while they are sent.
 void Field::pass_on_strip(Device& device, int32 steps, const StepExtras& extras) {
   refresh(device, steps);
   fresh_depth_ -= steps;

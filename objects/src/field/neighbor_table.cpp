@@ -105,7 +105,7 @@ const Topology& required(const std::shared_ptr<Topology>& topology) {
   return *topology;
 }
 
-std::string shelf_name(const std::string& name) { return "neighbor table " + name; }
+std::string directory_name(const std::string& name) { return "neighbor table " + name; }
 
 }  // namespace
 
@@ -195,14 +195,14 @@ NeighborTable NeighborTable::adjacency(const std::vector<std::vector<int32>>& ne
 
 void NeighborTable::add_to(Registry& registry, const std::string& name) const {
   const std::string& key = detail::required(topology_).key;
-  const auto kept = directory_of(registry).add_named(detail::shelf_name(name), topology_);
+  const auto kept = directory_of(registry).add_named(detail::directory_name(name), topology_);
   if (static_cast<const detail::Topology*>(kept.get())->key != key) {
     throw InputError{fmt::format("the registry already has a different neighbor table named \"{}\"", name)};
   }
 }
 
 std::optional<NeighborTable> NeighborTable::find(const Registry& registry, const std::string& name) {
-  auto kept = directory_of(registry).find_named(detail::shelf_name(name));
+  auto kept = directory_of(registry).find_named(detail::directory_name(name));
   if (!kept) return std::nullopt;
   return NeighborTable{std::static_pointer_cast<detail::Topology>(std::move(kept))};
 }

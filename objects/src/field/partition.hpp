@@ -6,14 +6,15 @@ namespace stigmo::detail {
 
 /// Where a new grid or world goes: on one engine, or split over all.
 struct Partition {
-  /// Calls on all ranks meet here if it is to be split.
+  /// For a split object this is a collective call, which every rank must make.
   Partition(Registry& registry, const FieldShape& shape, bool split, const Placement& wanted);
 
   std::vector<EngineRank> engine_ranks;
-  Placement placement;  ///< of the first
+  Placement placement;  ///< of the first strip
 };
 
-/// Makes a `T(executor, name, options, member)` for each strip in this process. The handle is on the first.
+/// Makes a `T(executor, name, options, engine_rank)` for each strip in this process. Returns a handle to the
+/// first strip.
 /// The caller checks the shape first, so that a wrong call takes no ID and changes no placement.
 template <class T, class Options>
 Handle<T> create_whole_or_split(Registry& registry, const char* kind, const Options& options,

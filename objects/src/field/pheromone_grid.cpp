@@ -1,4 +1,4 @@
-// A grid's life, its steps, and its values as a whole. scatter.cpp and queries.cpp hold the rest.
+// A grid's construction, its steps, and its values as a whole. scatter.cpp and queries.cpp hold the rest.
 #include <fmt/format.h>
 
 #include <stigmo/kernels/detail/field/field_kernels.hpp>
@@ -19,7 +19,7 @@ namespace {
 using detail::Job;
 using FieldPointer = std::shared_ptr<Field>;
 
-/// Queues `change(device, strip)`.
+/// Queues `change(device, strip)` for each strip.
 template <class Change>
 Future<void> change_field(const std::shared_ptr<Field>& field, Change change) {
   return submit_on_parts(field, [&](const FieldPointer& strip) {
@@ -38,7 +38,7 @@ detail::RawView raw_view_on_area(const FieldPointer& field, Rectangle area) {
   return detail::raw_view_on(field).part({area.x, area.y}, {area.width, area.height});
 }
 
-/// Each strip stages its own rows alone.
+/// Each strip stages only its own rows.
 Future<void> upload_to_strips(const FieldPointer& field, Items<float> values, Rectangle area) {
   return submit_on_parts(field, [&](const FieldPointer& strip) {
     const Rectangle own = strip->own_part(area);

@@ -14,7 +14,7 @@ namespace {
 
 constexpr int32 max_window_radius = 1024;
 
-/// Answers go through a block of this many, so that a map of a huge grid takes no second grid's memory.
+/// Answers pass through a buffer of this many, so that a map of a huge grid does not double its memory.
 constexpr int64 max_answers_at_once = 4 << 20;
 
 /// A kernel with the arguments that follow its questions and answers.
@@ -34,10 +34,10 @@ struct Query {
     return submit_on_parts(field, [&](const std::shared_ptr<Field>& strip) {
       const Allocation list{strip->executor(), bytes, "a query of " + strip->name()};
       return Job{{{reads(strip)}, bytes},
-                 [*this, strip, cells, list, count, room = room_for(*strip, count)](Device& device) {
+                 [*this, strip, cells, list, count, buffer = answer_buffer(*strip, count)](Device& device) {
                    device.write(list.as<Cell>(), cells->data(), count);
                    return from_owners(*strip, *cells,
-                                      answer(device, *strip, list.as<Cell>(), 0, count, room));
+                                      answer(device, *strip, list.as<Cell>(), 0, count, buffer));
                  }};
     });
   }
@@ -48,20 +48,20 @@ struct Query {
       const int64 first = int64{shape.width} * strip->own_rows().first;
       const int64 count = int64{shape.width} * strip->own_rows().count;
       const uint64 bytes = min(count, max_answers_at_once) * sizeof(Answer);
-      return Job{{{reads(strip)}, bytes}, [=, *this, room = room_for(*strip, count)](Device& device) {
+      return Job{{{reads(strip)}, bytes}, [=, *this, buffer = answer_buffer(*strip, count)](Device& device) {
                    return Raster<Answer>{
                        shape.width, shape.height,
-                       strip->engine_rank.concatenate(answer(device, *strip, nullptr, first, count, room))};
+                       strip->engine_rank.concatenate(answer(device, *strip, nullptr, first, count, buffer))};
                  }};
     });
   }
 
-  static Allocation room_for(const Field& strip, int64 count) {
+  static Allocation answer_buffer(const Field& strip, int64 count) {
     return {strip.executor(), min(count, max_answers_at_once) * sizeof(Answer), "a query of " + strip.name()};
   }
 
   std::vector<Answer> answer(Device& device, Field& strip, const Cell* cells, int64 first, int64 count,
-                             const Allocation& room) const {
+                             const Allocation& buffer) const {
     strip.refresh(device, reach);
     auto answers = result_vector<Answer>(count);
     for (int64 done = 0; done < count; done += max_answers_at_once) {
@@ -69,14 +69,16 @@ struct Query {
       const Questions questions{strip.view(), strip.own_rows(), cells, first + done};
       if (questions.rows.count == 0) break;
       std::apply(
-          [&](const Extra&... rest) { device.launch(kernel, {part}, questions, room.as<Answer>(), rest...); },
+          [&](const Extra&... rest) {
+            device.launch(kernel, {part}, questions, buffer.as<Answer>(), rest...);
+          },
           extra);
-      device.read(answers.data() + done, room.as<Answer>(), part);
+      device.read(answers.data() + done, buffer.as<Answer>(), part);
     }
     return answers;
   }
 
-  /// Every strip has answered for all `cells`, and rightly for its own.
+  /// Merges the strips' answers. Every strip has answered for all `cells`, but correctly only for its own.
   static std::vector<Answer> from_owners(const Field& strip, const std::vector<Cell>& cells,
                                          std::vector<Answer> answers) {
     if (strip.engine_rank.is_alone()) return answers;

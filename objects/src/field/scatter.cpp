@@ -32,7 +32,7 @@ std::vector<Entry> paired_entries(const FieldShape& shape, Items<Position> posit
   return checked_entries(shape, positions, [&](std::size_t i) { return values[i]; });
 }
 
-/// Those in the strip's own rows. A whole field takes them all away.
+/// The entries in the strip's own rows. For a field that is not split, this moves them all out of `entries`.
 std::vector<Entry> entries_for(const Field& strip, std::vector<Entry>& entries) {
   if (strip.engine_rank.is_alone()) return std::move(entries);
   std::vector<Entry> own;
@@ -42,8 +42,8 @@ std::vector<Entry> entries_for(const Field& strip, std::vector<Entry>& entries) 
   return own;
 }
 
-/// Queues `finish(device, scatter, extent, heaps)`, once every entry's cell has a leader. With
-/// `has_accumulators` there is one an entry, and one more.
+/// Queues `finish(device, scatter, extent, accumulators)`, to run once every entry's cell has a leader. With
+/// `has_accumulators` there is an accumulator for each entry, and one more.
 template <class Finish>
 Future<void> submit_scatter(const std::shared_ptr<Field>& field, std::vector<Entry> all,
                             bool has_accumulators, Finish finish) {
@@ -52,24 +52,24 @@ Future<void> submit_scatter(const std::shared_ptr<Field>& field, std::vector<Ent
     const int64 count = std::ssize(entries);
     const int64 accumulator_bytes = has_accumulators ? (count + 1) * int64{sizeof(ScatterAccumulator)} : 0;
     const auto bytes = static_cast<uint64>(accumulator_bytes + count * int64{sizeof(Entry)});
-    const Allocation block{strip->executor(), bytes, "writing at positions of " + strip->name()};
+    const Allocation allocation{strip->executor(), bytes, "writing at positions of " + strip->name()};
     return Job{{{writes(strip)}, bytes}, [=, entries = std::move(entries)](Device& device) {
                  strip->note_change();
                  if (count == 0) return;
-                 auto* on_device = reinterpret_cast<Entry*>(block.as<std::byte>() + accumulator_bytes);
+                 auto* on_device = reinterpret_cast<Entry*>(allocation.as<std::byte>() + accumulator_bytes);
                  device.write(on_device, entries.data(), count);
                  const Scatter scatter{strip->view().lattice, strip->values(),
                                        reinterpret_cast<uint32*>(strip->spare()), on_device};
                  device.launch(choose_any_leader_kernel, {count}, scatter);
-                 finish(device, scatter, Extent{count}, block.as<ScatterAccumulator>());
+                 finish(device, scatter, Extent{count}, allocation.as<ScatterAccumulator>());
                }};
   });
 }
 
 Future<void> submit_deposit(const std::shared_ptr<Field>& field, std::vector<Entry> entries) {
-  // All the bits that 63 leave beside an amount's 24 and the carries of adding every entry to one cell.
+  // What is left of 63 bits after an amount's 24 and the carries of adding every entry to one cell.
   const auto guard_bits = static_cast<int32>(63 - 24 - std::bit_width(entries.size()));
-  // Less than this is lost in rounding beside the limit, so the common case need not wait for a verdict.
+  // At the limit, a smaller total is lost in rounding, so the common case need not wait for the check.
   double total = 0;
   for (const Entry& entry : entries) total += stigmo::abs(entry.value);
   const bool may_overflow = total > value_limit * 0x1p-26;

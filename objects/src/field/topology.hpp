@@ -13,7 +13,7 @@ void check_grid_size(int64 width, int64 height);
 
 class BuiltTable;
 
-/// What a NeighborTable says, on the host.
+/// The contents of a NeighborTable, on the host.
 struct Topology {
   Lattice lattice{};                       ///< with 8 neighbors for squares, whichever of them a grid uses
   float largest_degree = 0;                ///< with weights, a node's degree is the sum of its links' weights
@@ -27,7 +27,7 @@ struct Topology {
   std::vector<std::shared_ptr<BuiltTable>> built;  ///< kept for later grids while the NeighborTable lives
 };
 
-/// The walls in these rows. Without any, the band is empty.
+/// The walls in these rows. The result is empty if the table has no walls.
 MapBand walls_in(const NeighborTable& table, Rows rows);
 /// The walls that decide the passages of these rows, and the lattice for WallBits on them.
 std::pair<MapBand, Lattice> walls_near(const Topology& topology, Rows rows);
@@ -35,10 +35,10 @@ std::pair<MapBand, Lattice> walls_near(const Topology& topology, Rows rows);
 /// A neighbor table on one engine.
 class BuiltTable final : public Resource {
  public:
-  /// The engine's copy, built now unless it has an equal one. Null for no table.
+  /// The engine's copy of the table, built now unless the engine has an equal one. Null for no table.
   static std::shared_ptr<BuiltTable> on(Executor& executor, const NeighborTable& table);
 
-  /// The same of a strip's rows, inside a task.
+  /// Like `on`, but for a strip's rows only, and called inside a task.
   static std::shared_ptr<BuiltTable> for_rows(Executor& executor, Device& device, const NeighborTable& table,
                                               Rows rows);
 

@@ -12,7 +12,7 @@ namespace {
 
 constexpr int64 record_alignment = 16;
 
-bool is_free(const Lattice& lattice) {
+bool is_open_torus(const Lattice& lattice) {
   return lattice.edges == Edges::torus && !lattice.passages && lattice.width == lattice.pitch;
 }
 
@@ -78,7 +78,7 @@ void Descriptions::add(const Stepper& stepper, const WorldState& world, const Wo
   for (Place& segment : segments_) segment = stage_list_.first + segment * sizeof(Stage);
   const Place segments = append_all(segments_).first;
 
-  // The list of lodgers ends the description, and the block's own memory begins past the longest such list.
+  // The list of shared arrays ends the description. The block's own memory begins past its longest size.
   const uint64 max_shared_arrays = 2 + 5 * fields_.size() + 3 * populations_.size();
   const Place scratch =
       bytes_.size() - starts_.back() +
@@ -87,7 +87,8 @@ void Descriptions::add(const Stepper& stepper, const WorldState& world, const Wo
       std::any_of(plan.stops.begin(), plan.stops.end(), [](const StopPart& stop) { return stop.field; });
   free_place_ = scratch + (sums ? sizeof(SumScratch) : 0);
   shared_bytes_ = max<uint32>(shared_bytes_, free_place_);
-  if (segment_rules_.size() == 1) assign_shared_memory(plan);  // a visit is too short to pay for moving in
+  // With several segments a launch runs only part of a step, too little to pay for the copy to shared memory.
+  if (segment_rules_.size() == 1) assign_shared_memory(plan);
   const PlacedList shared_arrays = append_all(shared_arrays_);
 
   auto& head = at<ResidentWorld>(0);
@@ -168,7 +169,7 @@ void Descriptions::add_stage(const Stage& stage, const RulePart* rule) {
   stages_.push_back(stage);
 }
 
-/// In the order of what they gain. Once one does not fit, the rest of the memory does more good as a cache.
+/// Caches arrays in order of benefit. Once one does not fit, the remaining memory is more useful as L1 cache.
 void Descriptions::assign_shared_memory(const WorldPlan& plan) {
   auto& head = at<ResidentWorld>(0);
   const uint64 cells = head.lattice.pitch * head.lattice.height;
@@ -187,16 +188,16 @@ void Descriptions::assign_shared_memory(const WorldPlan& plan) {
     if (free_place_ + planes * cells * sizeof(float) > shared_limit_) return;
     for (uint64 plane = 0; plane < planes; ++plane)
       cache_in_shared(field.planes[plane], cells * sizeof(float));
-    shorten(Stage::add_deposits, place, Stage::add_shared_deposits);
+    specialize(Stage::add_deposits, place, Stage::add_shared_deposits);
     if (field.neighbors == 8)
-      shorten(Stage::diffuse_field, place,
-              is_free(head.lattice) ? Stage::diffuse_freely : Stage::diffuse_shared);
+      specialize(Stage::diffuse_field, place,
+                 is_open_torus(head.lattice) ? Stage::diffuse_freely : Stage::diffuse_shared);
   }
   for (const Place place : populations_) {
     AgentKernelParams& params = at<ResidentRule>(place).params;
     if (cache_in_shared(params.agents.words, params.agents.count * params.agents.bytes_in_column()) &&
         params.is_fast_path())
-      shorten(Stage::act, place, Stage::act_on_fast_path);
+      specialize(Stage::act, place, Stage::act_on_fast_path);
   }
   cache_in_shared(head.lattice.passages, cells);
   for (const Place place : populations_) {
@@ -205,9 +206,9 @@ void Descriptions::assign_shared_memory(const WorldPlan& plan) {
   }
 }
 
-void Descriptions::shorten(Stage::Kind kind, Place subject, Stage::Kind shorter) {
+void Descriptions::specialize(Stage::Kind kind, Place subject, Stage::Kind faster) {
   for (Stage& stage : std::span{&at<Stage>(stage_list_.first), stage_list_.count}) {
-    if (stage.kind == kind && stage.subject == subject) stage.kind = shorter;
+    if (stage.kind == kind && stage.subject == subject) stage.kind = faster;
   }
 }
 

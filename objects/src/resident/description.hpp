@@ -6,7 +6,8 @@
 
 namespace stigmo::detail {
 
-/// Writes the descriptions by which blocks run worlds, one after the other; see residence.hpp.
+/// Writes the descriptions by which GPU blocks run worlds, one after the other; see
+/// stigmo/kernels/detail/resident/description.hpp.
 class Descriptions {
  public:
   /// A block may have `shared_limit` bytes of shared memory.
@@ -17,14 +18,14 @@ class Descriptions {
 
   int64 count() const { return std::ssize(starts_) - 1; }
   const std::vector<uint8>& bytes() const { return bytes_; }
-  /// Of each description, and then their end.
+  /// The byte offset of each description, and then their end.
   const std::vector<uint32>& starts() const { return starts_; }
-  /// What the neediest block needs.
+  /// The most shared memory that any of the blocks needs.
   uint32 shared_bytes() const { return shared_bytes_; }
   int32 max_steps() const { return max_steps_; }
-  /// With more, some threads of even the largest world's block would be idle in every stage.
+  /// With more threads than this, some would be idle in every stage, even for the largest world.
   int64 useful_threads() const { return useful_threads_; }
-  /// Of the last world: the rule whose kernel makes each visit.
+  /// For each segment of the last world added, the rule whose kernel runs it.
   const std::vector<const RuleCode*>& segment_rules() const { return segment_rules_; }
 
  private:
@@ -44,9 +45,9 @@ class Descriptions {
   void add_stage(const Stage& stage, const RulePart* rule = nullptr);
 
   void assign_shared_memory(const WorldPlan& plan);
-  /// Gives a stage, if the world has it, the form that its lodged arrays allow.
-  void shorten(Stage::Kind kind, Place subject, Stage::Kind shorter);
-  /// Lodges the array behind a pointer of the description, if it and all before it fit.
+  /// Replaces a stage, if the world has it, with the faster kind that its arrays in shared memory allow.
+  void specialize(Stage::Kind kind, Place subject, Stage::Kind faster);
+  /// Caches the array behind a pointer of the description, if that array and all earlier ones fit.
   template <class T>
   bool cache_in_shared(T*& pointer, uint64 bytes);
 
@@ -57,7 +58,7 @@ class Descriptions {
   std::vector<uint8> bytes_;
   std::vector<uint32> starts_{0};
 
-  // Of the world that is being described.
+  // These belong to the world that is being described.
   std::vector<Place> fields_;
   std::vector<Place> populations_;
   std::vector<Place> cell_rules_;

@@ -4,16 +4,16 @@
 
 namespace stigmo::detail {
 
-/// About how many worlds like this one a device runs at once, a block for each. 0 on a CPU.
+/// About how many worlds like this one a device runs at once, with one block for each. 0 on a CPU.
 int64 worlds_in_wave(const WorldPlan& plan, const DeviceInfo& info);
 
-/// The blocks that take some steps of like worlds, one for each. It lives inside one task.
+/// The launches that step a batch of similar worlds, with one GPU block for each. It lives inside one task.
 class ResidentBatch {
  public:
-  /// Launches them. Throws OutOfMemory, and has then done nothing, if the descriptions find no room.
+  /// Queues the launches. Throws OutOfMemory, having done nothing, if the descriptions cannot be allocated.
   ResidentBatch(Device& device, Executor& executor, Descriptions descriptions);
 
-  /// Waits for these blocks, but not for later launches, and returns each world's clock.
+  /// Waits for these launches, but not for later ones, and returns each world's clock.
   std::vector<WorldClock> clocks() const;
 
  private:

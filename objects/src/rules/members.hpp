@@ -1,4 +1,4 @@
-// A rule's structs by name, for a host that does not know their types.
+// Access by name to the members of a rule's structs, for host code that does not know their types.
 #pragma once
 
 #include <stigmo/kernels/detail/rules/rule_code.hpp>

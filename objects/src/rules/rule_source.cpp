@@ -106,7 +106,7 @@ class RuleSource {
 
 namespace {
 
-/// The pipeline knows nothing of Stigmo's errors.
+/// Runs `work`, and turns the rule compiler's std::runtime_error into an InputError that names the rule.
 template <class Work>
 decltype(auto) blaming_rule(const std::string& name, const Work& work) {
   try {

@@ -4,8 +4,8 @@
 
 namespace stigmo::detail {
 
-/// The rule's code with images for a GPU of this compute capability, which a rule from a header gets here on
-/// first use. With 0 no GPU's are needed. Throws InputError.
+/// The rule's code with images for a GPU of this compute capability, or without if that is 0. A rule from a
+/// header is compiled for the GPU here, on first use. Throws InputError.
 const RuleCode& code_for(const Rule& rule, int32 compute_capability);
 
 /// The code of a rule from a header, compiled for a CPU with every check. Any other rule has only its usual

@@ -36,7 +36,7 @@ pthread_key_t trapping_thread_key;
 struct TrappingThread {
   TrappingThread() {
     pthread_setspecific(trapping_thread_key, this);
-    // An endless recursion leaves no room for the handler on the thread's own stack.
+    // Endless recursion leaves no space for the handler on the thread's own stack.
     stack_t stack{};
     sigaltstack(nullptr, &stack);
     if ((stack.ss_flags & SS_DISABLE) == 0) return;

@@ -13,16 +13,16 @@ struct Trap {
   Undefined what;
   const char* text = nullptr;  ///< the rule's source file, or the key that was used again; may be null
   uint32 line = 0;
-  int64 progress = 0;  ///< as the body had left it
+  int64 progress = 0;  ///< the body's progress when it trapped
 };
 
 /// Calls `body(state, progress)`, which is abandoned if it traps. So it must own nothing that needs a
 /// destructor.
 std::optional<Trap> call_trapping(void (*body)(void* state, volatile int64& progress), void* state);
 
-/// Within a body: its `state`.
+/// Returns the `state` of the body that this thread is running, or null outside a body.
 void* state_of_trapping_call();
-/// Within a body: abandons it.
+/// Abandons the body that this thread is running. Only a body may call it.
 [[noreturn]] void raise_trap(const Trap& trap);
 
 }  // namespace stigmo::detail

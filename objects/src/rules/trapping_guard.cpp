@@ -29,7 +29,8 @@ uint64 subject_at(const RulePiece& piece, int64 index) {
   return row * lattice.width + index % lattice.width;
 }
 
-/// What a trap leaves in its step's entry of WorldClock::skips. It skips all launches but its own.
+/// The value that a trap leaves in its step's entry of WorldClock::skips. It makes every launch of the step
+/// skip, except the one that trapped.
 uint32 skip_mark_of(const RulePiece& piece) {
   const KernelParams& params = piece.params;
   return 2 + 4 * (2 * params.rule + params.tick.is_muted) + static_cast<uint32>(piece.phase);
@@ -42,7 +43,7 @@ bool is_skipped(const RulePiece& piece) {
   return mark != 0 && mark != skip_mark_of(piece);
 }
 
-/// The outermost ghosts learn wrong outcomes of contests, so what goes wrong as they settle means nothing.
+/// The outermost ghosts may get wrong outcomes of contests, so a ghost's trap while settling means nothing.
 bool may_trap_harmlessly(const RulePiece& piece) {
   return piece.params.tick.is_muted && piece.phase == Phase::settle;
 }
@@ -64,7 +65,7 @@ void TrappingGuard::run(const RulePiece& piece) {
   }
   if (!trap) return;
 
-  // A trap takes microseconds, so from here on only those run that could be reported in its place.
+  // A trap takes microseconds, so from here on only lower subjects run, which would be reported instead.
   uint64 lowest = subject_at(piece, trap->progress);
   for (int64 index = trap->progress + 1; index < piece.end; ++index) {
     const uint64 subject = subject_at(piece, index);
@@ -80,7 +81,7 @@ void TrappingGuard::run(const RulePiece& piece) {
 void TrappingGuard::report(const RulePiece& piece, uint64 subject, const Trap& trap) {
   const Fault fault{piece.params.rule, subject,
                     Fault::code_of(Violation::undefined_behavior, static_cast<uint32>(trap.what))};
-  // A ghost's trap is reported too. Its own strip reports the same fault, and this one must not go on.
+  // A ghost's trap is reported too. The owning strip reports the same fault, and this strip must not go on.
   const Tick tick{piece.params.tick.clock, piece.params.tick.offset, false};
   tick.report(fault);
   store_racing(tick.clock->is_cut_short, 1U);

@@ -10,8 +10,8 @@ namespace stigmo::detail {
 
 /// Runs the rules of one world on a CPU, and turns their traps into faults.
 ///
-/// A trap may strike while a rule is linking a take or a child into a list. So the launch that traps is
-/// finished, in order to find the lowest subject that does, and the rest of the step is skipped.
+/// A trap may occur while a rule is linking a take or a child into a list. So the rest of the step is
+/// skipped, once the launch that trapped has run on to find the lowest agent ID or cell index that traps.
 class TrappingGuard final : public RuleGuard {
  public:
   void run(const RulePiece& piece) override;
@@ -32,7 +32,7 @@ class TrappingGuard final : public RuleGuard {
   uint64 first_fault_ = 0;  ///< packed
   Trap first_trap_{};
   int64 drawing_step_ = -1;
-  /// A random number is a hash of all that it is for, so equal numbers have the same subject, key and index.
+  /// A random number is a hash of all its inputs, so equal numbers have the same subject, key and index.
   std::unordered_set<uint64> drawn_;
 };
 

@@ -12,7 +12,7 @@ namespace stigmo {
 namespace detail {
 namespace {
 
-/// No position can then be counted more often than a count can hold.
+/// With at most this many values, no position's count can overflow.
 constexpr int64 max_center_values = (int64{1} << 31) - 1;
 
 /// The largest float whose rounded root is at most `error`, so that no root need be taken.
@@ -71,23 +71,24 @@ struct HeatWork {
   std::vector<float> centers;
 };
 
-/// A list on its way to an engine.
+/// A host list, with the device memory to which a task will upload it.
 template <class T>
 class SentList {
  public:
   SentList(Executor& executor, std::vector<T> items)
-      : items_{std::move(items)}, block_{executor, items_.size() * sizeof(T), "a heat map's templates"} {}
+      : items_{std::move(items)},
+        allocation_{executor, items_.size() * sizeof(T), "a heat map's templates"} {}
 
   int64 size() const { return std::ssize(items_); }
 
   const T* send(Device& device) const {
-    device.write(block_.as<T>(), items_.data(), size());
-    return block_.as<T>();
+    device.write(allocation_.as<T>(), items_.data(), size());
+    return allocation_.as<T>();
   }
 
  private:
   std::vector<T> items_;
-  Allocation block_;
+  Allocation allocation_;
 };
 
 }  // namespace

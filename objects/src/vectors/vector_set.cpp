@@ -14,7 +14,7 @@ namespace stigmo {
 namespace detail {
 namespace {
 
-/// A query and the vectors that it meets, to be captured by a task.
+/// A query vector and a snapshot of the set's vectors, to be captured by a task.
 class VectorQuery {
  public:
   VectorQuery(VectorTable& table, const Floats& query, TaskPlan& plan)
@@ -35,7 +35,7 @@ class VectorQuery {
                                  length_, describe(needed, rank), describe(given, rank))};
   }
 
-  /// Makes the function of a device and a `float*` that writes the distances there.
+  /// Returns a function of a device and a `float*`, which writes the distances to that address.
   auto measurement(Metric metric) const {
     if (metric != Metric::euclidean && metric != Metric::manhattan)
       throw InputError{"the metric is neither euclidean nor manhattan"};
@@ -64,8 +64,8 @@ class VectorQuery {
   BoundView query_;
 };
 
-/// Finds the k least of some distances, for k ≤ count, without downloading them. They are dealt into groups.
-/// The k-th least of the groups' minima bounds the answer, and only k groups hold anything within that bound.
+/// Finds the k least distances, for k ≤ count, without downloading them all. They are split into groups. The
+/// k-th least of the groups' minima bounds the answer, and only k groups hold anything within that bound.
 class NearestSelection {
  public:
   NearestSelection(const VectorQuery& query, int64 k)

@@ -20,16 +20,16 @@ class VectorTable {
   int64 length() const { return length_; }
   int64 size();
 
-  /// `vectors` is a whole number of them. Returns the first one's index.
+  /// `vectors` must hold a whole number of vectors. Returns the index of the first.
   int64 add(const BoundView& vectors);
   void clear();
 
-  /// Brings the engine's list up to date, and makes `plan` that of a task which reads the vectors.
+  /// Brings the engine's list up to date, and adds a read of the vectors to `plan`.
   Snapshot snapshot(TaskPlan& plan);
 
  private:
-  /// One resource stands for all the vectors, since naming each in every task would take longer than the
-  /// task.
+  /// One resource stands for all the vectors, since listing each vector in every task would take longer than
+  /// the task itself.
   struct Contents : Resource {
     using Resource::Resource;
 

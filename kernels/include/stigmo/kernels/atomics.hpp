@@ -34,7 +34,7 @@ struct AtomicOperand<uint64> {
   using Bits = unsigned long long;
 };
 
-/// For what several threads may write at once. One of them wins.
+/// A store to a location that several threads may write at once. One of the values wins.
 template <class T>
 void store_racing(T& target, T value) {
 #if STIGMO_ON_GPU

@@ -81,7 +81,7 @@ inline int64 split_index(int64& n, int64 divisor) {
   return quotient;
 }
 
-/// A thread an index, with consecutive threads along the width.
+/// One thread per index, with consecutive threads along the width.
 template <auto function, class Call>
 void run_kernel_thread(const Call& call) {
   int64 x = int64{blockIdx.x} * kernel_block_threads + threadIdx.x;

@@ -27,7 +27,7 @@ struct Nearest {
   uint32 low_bits;  ///< two's complement; the upper ten bits hold no meaning
 
   static Nearest to(float a, float b) {
-    constexpr float shift = 0x1.8p23F;  // leaves no room for a fraction
+    constexpr float shift = 0x1.8p23F;  // so large that the sum has no bits for a fraction
     const float shifted = fma(a, b, shift);
     return {shifted - shift, bits_of(shifted)};
   }
@@ -36,7 +36,7 @@ struct Nearest {
 inline bool has_lowest_bit(uint32 bits) {
 #if STIGMO_ON_GPU
   asm("and.b32 %0, %0, 1;"
-      : "+r"(bits));  // seen as such, it becomes a comparison with 1, an instruction more
+      : "+r"(bits));  // in C++, the test would become a comparison with 1, one instruction more
   return bits != 0;
 #else
   return (bits & 1) != 0;
@@ -47,7 +47,7 @@ inline float chosen(bool is_first, float first, float second) {
 #if STIGMO_ON_GPU
   return is_first ? first : second;
 #else
-  // In bits, since a CPU would branch, and guess wrong.
+  // Selects with bit operations, since a CPU would otherwise branch and mispredict.
   return float_of(bits_of(second) ^ ((bits_of(first) ^ bits_of(second)) & -uint32{is_first}));
 #endif
 }

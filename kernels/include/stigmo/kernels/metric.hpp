@@ -4,7 +4,7 @@
 
 namespace stigmo {
 
-/// The root of the summed squares of the differences, or the sum of their sizes.
+/// The root of the summed squares of the differences, or the sum of their absolute values.
 enum class Metric : int32 { euclidean, manhattan };
 
 }  // namespace stigmo

@@ -17,7 +17,7 @@ struct RandomKey {
 /// Nothing that a rule touches may lie further than its reach, along either axis, from where the step began.
 class Observer {
  public:
-  /// Take it by reference: what a copy did would be lost.
+  /// Take an Observer by reference, since whatever a copy did would be lost.
   Observer(const Observer&) = delete;
 
   float x() const { return x_; }
@@ -42,7 +42,7 @@ class Observer {
   float sense_at(const ConstFieldRef& field, float dx, float dy) const {
     const detail::Spot spot = look(dx, dy);
 #if STIGMO_ON_GPU
-    // In a launch, a load that always happens can take its constants from uniform registers.
+    // In a rule's own launch, an unconditional load can take its constants from uniform registers.
     if (!variant_.is_block) {
       const int64 offset = offset_of(spot.cell());
       const float value = field.values_[spot.exists ? offset : 0];
@@ -54,7 +54,7 @@ class Observer {
   /// False for a wall, and beyond a closed edge.
   bool is_open_at(float dx, float dy) const { return is_open(look(dx, dy)); }
 
-  // A grid's queries. They reach one cell, or the radius.
+  // The queries that a grid also has. They need a reach of one cell, or of the radius.
 
   /// The heading of the largest or smallest open neighbor, or no_heading. Among equals the lowest heading
   /// wins, or with a key a random one.
@@ -99,14 +99,14 @@ class Observer {
            const detail::AgentColumns* columns = nullptr, uint32 slot = 0)
       : params_{params}, tick_{tick}, columns_{columns}, slot_{slot}, x_{x}, y_{y} {}
 
-  /// An agent's ID or a cell's index. Most steps of most agents never ask, and then do not load it.
+  /// An agent's ID or a cell's index. The ID is loaded only here, since most steps never need it.
   uint64 subject() const {
     return columns_ ? columns_->id(slot_) : static_cast<uint64>(int64{cell().y} * width() + cell().x);
   }
 
   void note(uint32 remark) const { remark_ = min(remark_, remark); }
 
-  /// Returns `is_right`, and remembers the misdeed if it is not.
+  /// Returns `is_right`, and records the violation if it is false.
   bool require(bool is_right, detail::Violation violation, uint32 which = 0) const {
     if (!is_right) [[unlikely]]
       note(detail::Fault::code_of(violation, which));
@@ -119,7 +119,7 @@ class Observer {
   /// Makes `is_at_fault` true unless the value is finite, in one instruction.
   void expect_finite(float value) const { furthest_ = fma(value, 0, furthest_); }
 
-  /// Whether it has a lower remark than this, or has looked too far.
+  /// Whether the rule has recorded a worse (lower) remark than this one, or has looked past its reach.
   bool has_worse_than(uint32 remark) const { return remark_ < remark || !(furthest_ <= params_.reach); }
   bool is_at_fault() const { return has_worse_than(detail::Fault::code_limit); }
   void report_fault() const {
@@ -128,7 +128,7 @@ class Observer {
     params_.tick.report({params_.rule, subject(), remark_});
   }
 
-  /// What lies at an offset. Past the reach there is nothing, and the misdeed is reported at the end.
+  /// The point at an offset. Past the reach it does not exist, and the violation is reported at the end.
   detail::Spot look(float dx, float dy) const {
     const float far = detail::larger_size(moved_x_ + dx, moved_y_ + dy);
     furthest_ = detail::larger_size(furthest_, far);
@@ -140,7 +140,7 @@ class Observer {
     return spot.exists && !params_.lattice.is_wall(spot.cell());
   }
 
-  /// These are the lattice's, in the fewer instructions that a cell on a grid of at most 2^20 a side allows.
+  /// As in Lattice, but in fewer instructions, since a world with rules is at most 2^20 cells a side.
   uint32 row_in_memory(int32 y) const {
     const auto below_first = static_cast<uint32>(y - params_.lattice.first_row);
     return variant_.is_block ? y : min(below_first, below_first + height());
@@ -164,7 +164,7 @@ class Observer {
   uint32 slot_;
   float x_;
   float y_;
-  float moved_x_ = -0.0F;  // adding it changes nothing, as a compiler knows
+  float moved_x_ = -0.0F;  // adding −0 changes no value, so the compiler can drop the addition
   float moved_y_ = -0.0F;
   detail::KernelVariant variant_;
   mutable uint32 remark_ = detail::remark::none;
@@ -199,7 +199,7 @@ class Observer {
   }
   uint32 bits(RandomKey key, int32 index) const { return detail::upper_half(draw(key, index)); }
 
-  mutable float furthest_ = 0;  ///< that it has looked; NaN once it has made one
+  mutable float furthest_ = 0;  ///< the furthest that the rule has looked; NaN after a non-finite value
 };
 
 }  // namespace stigmo

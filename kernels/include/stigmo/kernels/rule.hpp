@@ -23,7 +23,7 @@
 
 namespace stigmo {
 
-/// A float beside a literal such as 0 or 0.5.
+/// min and max of a float and a literal of another type, such as 0 or 0.5.
 template <class A, class B>
   requires(detail::is_same<A, float> != detail::is_same<B, float>)
 constexpr float min(A a, B b) {

@@ -16,7 +16,7 @@ struct Extent {
   }
 };
 
-/// Places in two and three dimensions. A place in one is an int64.
+/// Indices in two and three dimensions. An index in one dimension is an int64.
 struct Index2 {
   int64 x = 0;
   int64 y = 0;

@@ -1,4 +1,4 @@
-// Zeroes memory within a CUDA graph, a word a thread.
+// Zeroes memory within a CUDA graph, with one thread per word.
 #pragma once
 
 #include <stigmo/kernels/kernel.hpp>

@@ -20,7 +20,7 @@ struct GpuCode {
   int32 image_count;
 };
 
-/// What a launch may be shaped by. No result may depend on it.
+/// The device limits that may shape a launch. No result may depend on them.
 struct GpuLimits {
   int32 multiprocessors;
   int32 shared_bytes;  ///< the most that one block can have
@@ -63,8 +63,8 @@ constexpr Program<Arguments> make_program(const char* name, const GpuCode& code)
            }}};
 }
 
-/// Calls `body` with everything that it calls inlined, so that the linker cannot swap in a copy of an
-/// inline function that was built with other floating-point flags.
+/// Calls `body` with everything that it calls inlined, so that the linker cannot swap in a copy of an inline
+/// function that was built with other floating-point flags.
 template <class Body>
 [[gnu::flatten]] void run_inlined(const Body& body) {
   body();

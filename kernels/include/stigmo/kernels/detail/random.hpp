@@ -1,4 +1,4 @@
-// Counter-based random numbers: each is a pure function of what it is for, so no order of drawing matters.
+// Counter-based random numbers: each is a pure function of its keys, so the order of drawing does not matter.
 // The construction is SplitMix64's (Steele, Lea and Flood, 2014), whose n-th output needs no earlier one.
 #pragma once
 
@@ -13,7 +13,7 @@ constexpr uint64 mix(uint64 x) {
   return x ^ x >> 31;
 }
 
-/// The n-th number of the stream `key`, which is fit to be the key of another. Distinct for distinct n.
+/// The n-th number of the sequence `key`. It can be the key of another sequence, and differs for each n.
 constexpr uint64 derive(uint64 key, uint64 n) { return mix(key + (n + 1) * 0x9E3779B97F4A7C15); }
 
 /// Put first whichever of `a` and `b` many draws share, so that its part is computed once.
@@ -55,7 +55,7 @@ constexpr uint32 pick_from(uint64 bits, uint32 n) {
   return upper_half(uint64{upper_half(bits)} * n + below(static_cast<uint32>(bits), n));
 }
 
-/// By the method of Box and Muller.
+/// A normal distribution, by the Box-Muller method.
 inline float normal_from(uint64 bits, float mean, float deviation) {
   float tail = 1 - unit_float(upper_half(bits));
   // The last of the 2^24 cases stands for all radii beyond 5.77, so it draws again to choose among those.

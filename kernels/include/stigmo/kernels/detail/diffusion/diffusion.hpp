@@ -1,4 +1,4 @@
-// Diffusion and evaporation on a square grid, one or several steps a pass over memory.
+// Diffusion and evaporation on a square grid. A pass over memory takes one or several steps.
 #pragma once
 
 #include <stigmo/kernels/detail/diffusion/stencil.hpp>
@@ -20,7 +20,7 @@ struct DiffusionPass {
   int32 steps;  ///< from 1 to max_steps_in_pass
   /// If given, the pass does nothing while this word is not 0.
   const uint32* halted = nullptr;
-  /// If given, which needs `steps` to be 1, each cell of `source` counts with_tally.
+  /// Optional, and only if `steps` is 1: deposits that are added to each cell of `source`, by with_tally.
   const uint32* tallies = nullptr;
   const float* tally_unit = nullptr;
 };
@@ -37,12 +37,12 @@ int32 steps_in_pass(const Lattice& lattice, int64 remaining);
 
 extern const Program<DiffusionPass> diffuse;
 
-/// One pass each over several small grids of one shape. They travel in the
-/// launch's arguments, which have room for 4 KiB.
+/// One pass over each of several small grids of one shape. The batch is passed as the launch's arguments,
+/// which are limited to 4 KiB.
 struct DiffusionBatch {
-  static constexpr int32 max_members = 120;
+  static constexpr int32 max_grids = 120;
 
-  struct Member {
+  struct Grid {
     const float* source;
     float* target;
     const uint8* passages;
@@ -52,12 +52,12 @@ struct DiffusionBatch {
   Lattice lattice;
   int32 steps;
   int32 count;
-  Member members[max_members];
+  Grid grids[max_grids];
 
   constexpr DiffusionPass pass(int32 index) const {
-    const Member& member = members[index];
-    DiffusionPass result{member.source, member.target, lattice, member.rates, 0, lattice.height, steps};
-    result.lattice.passages = member.passages;
+    const Grid& grid = grids[index];
+    DiffusionPass result{grid.source, grid.target, lattice, grid.rates, 0, lattice.height, steps};
+    result.lattice.passages = grid.passages;
     return result;
   }
 };

@@ -1,7 +1,7 @@
 // One step of a row that a warp holds in registers, four cells to a lane. For GPUs only.
 //
 // An open cell takes 12 instructions. Among obstacles it takes 22, of which 8 select its neighbors and 2 make
-// the predicates for that. Those 10 run on a pipe of half the rate, and fill it.
+// the predicates for that. Those 10 run on a half-rate pipe, and saturate it.
 #pragma once
 
 #include <stigmo/kernels/detail/diffusion/tiles.hpp>
@@ -17,18 +17,18 @@ struct LaneBytes {
   void fetch(const uint8* four) { bytes = __ldg(reinterpret_cast<const uint32*>(four)); }
   void append(const uint8* one) { bytes = bytes >> 8 | uint32{__ldg(one)} << 24; }
   uint32 operator[](int32 i) const { return bytes >> 8 * i & 0xFF; }
-  /// With each byte in the place of the next, and the last in front.
+  /// Moves each byte up by one place, and the last byte to the front.
   LaneBytes turned() const { return {__byte_perm(bytes, 0, 0x2103)}; }
 };
 
-/// A lane's four cells of one row, between one from each lane beside it.
+/// A lane's four cells of one row, with the adjacent cell of each neighboring lane at either end.
 struct LaneRow {
   float cells[lane_cells + 2];
 
   static LaneRow of(float4 quad) { return {0, quad.x, quad.y, quad.z, quad.w, 0}; }
   float4 quad() const { return {cells[1], cells[2], cells[3], cells[4]}; }
 
-  /// The outer lanes get nonsense, which is what makes the margin go stale.
+  /// The two outer lanes get wrong values, which is why the margin goes stale.
   void exchange_sides() {
     cells[0] = __shfl_up_sync(whole_warp, cells[lane_cells], 1);
     cells[lane_cells + 1] = __shfl_down_sync(whole_warp, cells[1], 1);
@@ -41,10 +41,10 @@ inline uint32 open_cells(LaneBytes passages) {
   return ((((other & 0x7F7F7F7FU) + 0x7F7F7F7FU) | other) >> 7 & 0x01010101U) * 0xFF;
 }
 
-/// Blocks every passage of a wall, so that the ordinary rule keeps it at 0.
+/// Blocks every passage of a wall, so that the ordinary stencil keeps the wall at 0.
 inline LaneBytes seal_walls(LaneBytes passages) { return {passages.bytes & open_cells(passages)}; }
 
-/// The passages that closed edges alone leave to the four cells from `first` on.
+/// The passages of the four cells from `first` on, considering closed edges but not walls.
 inline LaneBytes edge_passages_of_lane(const Lattice& lattice, Cell first) {
   uint32 closed = 0;
   if (!lattice.wraps_x()) {
@@ -66,8 +66,9 @@ inline float select_by_bit(uint32 bits, uint32 bit, float if_set, float if_clear
   return chosen;
 }
 
-/// Leaves the selecting pipe to the neighbors. Scaling puts the cutoff on the smallest normal number, and
-/// rounding toward zero keeps all that lies below it subnormal, which is flushed. Adding +0 drops the sign.
+/// Applies the cutoff without a select, since the neighbors saturate that pipe. Scaling maps the cutoff to
+/// the smallest normal number, and rounding toward zero keeps every smaller value subnormal, so the hardware
+/// flushes it. Adding +0 drops the sign.
 struct FlushByScaling : Scalar {
   static float flush(float v) {
     float scaled;
@@ -76,8 +77,8 @@ struct FlushByScaling : Scalar {
   }
 };
 
-/// The middle row one step later, without its sides. Only if `obstructed` does `passages` count, which has
-/// been turned `turns` times.
+/// The middle row one step later, without the two side cells. `passages` is used only if `obstructed`, and
+/// has been rotated by `turns` calls of LaneBytes::turned.
 ///
 /// One instruction makes predicates of up to seven low bits of a byte. A shift cuts a cell's eight into two
 /// such groups of four, since with all seven predicates taken, ptxas 13.0 can fail to allocate any other.

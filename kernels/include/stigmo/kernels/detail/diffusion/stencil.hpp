@@ -1,8 +1,8 @@
 // One step of one cell. Every kernel takes its arithmetic from here, which is why all give the same bits.
 //
 // Opposite neighbors are added in pairs, so a symmetric field stays exactly symmetric and a flat one flat.
-// Moving the cell by its difference from the neighbors keeps the total ten times better than a weighted
-// sum does. Without the cutoff a field would never reach zero, and agents would follow its ghost for ever.
+// Moving the cell by its difference from the neighbors conserves the total ten times better than a weighted
+// sum does. Without the cutoff a field would never reach zero, and agents would follow its residue forever.
 #pragma once
 
 #include <stigmo/kernels/portable.hpp>

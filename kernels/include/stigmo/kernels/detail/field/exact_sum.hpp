@@ -3,7 +3,7 @@
 
 #include <stigmo/kernels/atomics.hpp>
 
-// These loops are rarely run and in every rule's kernel, so unrolling them would only slow its compiler.
+// The loops here rarely run but are part of every rule's kernel, so unrolling would only slow compilation.
 #if STIGMO_ON_GPU
 #define STIGMO_ROLLED _Pragma("unroll 1")
 #else
@@ -17,7 +17,7 @@ struct ExactSum {
   static constexpr int32 digit_count = 20;
   int64 digits[digit_count];
 
-  /// For up to 2^22 values. Longer sums are merged from such parts.
+  /// Takes up to 2^22 values. A longer sum is merged from such partial sums.
   void add(float value) {
     const uint32 bits = bits_of(value);
     const uint32 exponent = bits >> 23 & 0xFF;

@@ -1,4 +1,4 @@
-// A field's plain kernels: a thread a cell, with consecutive threads along a row.
+// A field's plain kernels: one thread per cell, with consecutive threads along a row.
 #pragma once
 
 #include <stigmo/kernels/atomics.hpp>
@@ -41,7 +41,7 @@ inline void diffuse_on_table(Index2 at, Rows rows, const FieldView& field, float
 }
 STIGMO_KERNEL(diffuse_on_table);
 
-/// The same on a graph whose links have weights, which lie in the order of `field.links.targets`. A thread
+/// One step on a graph whose links have weights, which lie in the order of `field.links.targets`. A thread
 /// takes a node, and reads 12 bytes for each of its neighbors.
 inline void diffuse_on_weighted_graph(int64 node, const FieldView& field, const float* weights, float* target,
                                       Rates rates, const uint32* halted) {
@@ -54,8 +54,8 @@ inline void diffuse_on_weighted_graph(int64 node, const FieldView& field, const 
 }
 STIGMO_KERNEL(diffuse_on_weighted_graph);
 
-/// Walls as one bit a cell, for the rows that the lattice holds, each of which starts a word. Null bits mean
-/// that there are none.
+/// Walls as one bit per cell, for the rows that the lattice holds. Each row starts on a new word. `bits` is
+/// null if there are no walls.
 struct WallBits {
   Lattice lattice;
   const uint32* bits;
@@ -66,7 +66,7 @@ struct WallBits {
     return !bits || (bits[word] >> cell.x % 32 & 1) == 0;
   }
 
-  /// A diagonal between two walls is blocked, or scent would leak through a slanted wall.
+  /// A diagonal between two walls is blocked, or values would leak through a slanted wall.
   constexpr uint8 passages(Cell cell) const {
     if (!is_open(cell)) return wall_passages;
     uint32 open = 0;

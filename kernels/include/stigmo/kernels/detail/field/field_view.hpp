@@ -5,7 +5,7 @@
 
 namespace stigmo::detail {
 
-/// The largest size of a value. A window, or a hub of a graph, adds millions of them without overflowing.
+/// The largest magnitude of a value. A window query, or a hub of a graph, can add millions without overflow.
 inline constexpr float value_limit = 1e30F;
 
 /// Node i's neighbors are targets[starts[i]] up to targets[starts[i + 1]].
@@ -14,7 +14,7 @@ struct Links {
   const int32* targets;
 };
 
-/// Hexagon k lies at 60·k degrees, and odd rows lie half a cell to the right. The result is not folded.
+/// Neighbor k lies at 60·k degrees, and odd rows lie half a cell to the right. The result is not wrapped.
 constexpr Cell hexagon_neighbor(Cell cell, int32 k) {
   const int32 shift = cell.y & 1;
   const int32 dx = k == 0 ? 1 : k == 3 ? -1 : k == 1 || k == 5 ? shift : shift - 1;

@@ -23,7 +23,7 @@ struct Rows {
   int32 count;
 
   constexpr int32 end() const { return first + count; }
-  /// How many of them come before row `y`, if that is one of them; otherwise `count` or more.
+  /// The position of row `y` among these rows, or at least `count` if `y` is not one of them.
   constexpr int32 index_of(int32 y, int32 height) const {
     return y - first + (static_cast<uint32>(y) < static_cast<uint32>(first) ? height : 0);
   }
@@ -42,8 +42,8 @@ struct Lattice {
   Edges edges;
   int32 neighbors;        ///< 8 or 4
   const uint8* passages;  ///< laid out as the values, with all eight bits and the edges; null without walls
-  int32 first_row;        ///< in memory
-  int32 absent_rows;      ///< that memory does not hold
+  int32 first_row;        ///< the first row that memory holds
+  int32 absent_rows;      ///< how many of the grid's rows memory does not hold
 
   constexpr bool wraps_x() const { return edges == Edges::torus || edges == Edges::wrap_x; }
   constexpr bool wraps_y() const { return edges == Edges::torus || edges == Edges::wrap_y; }
@@ -53,7 +53,7 @@ struct Lattice {
   constexpr int64 offset(Cell cell) const { return row_in_memory(cell.y) * pitch + cell.x; }
   constexpr bool is_wall(Cell cell) const { return passages && passages[offset(cell)] == wall_passages; }
 
-  /// Brings any coordinates onto the grid. False when they lie beyond a closed edge.
+  /// Wraps any coordinates onto the grid. False when they lie beyond a closed edge.
   constexpr bool fold(Cell& cell) const {
     return fold_axis(cell.x, width, wraps_x()) && fold_axis(cell.y, height, wraps_y());
   }
@@ -65,7 +65,7 @@ struct Lattice {
     return {x < 0 ? width - 1 : x == width ? 0 : x, y < 0 ? height - 1 : y == height ? 0 : y};
   }
 
-  /// The passages that closed edges alone leave to a cell.
+  /// The passages of a cell, considering closed edges but not walls.
   constexpr uint32 edge_passages(Cell cell) const {
     uint32 closed = 0;
     if (!wraps_x()) closed |= (cell.x == 0 ? 0x38 : 0) | (cell.x == width - 1 ? 0x83 : 0);

@@ -1,4 +1,4 @@
-// Queries at a list of cells or at every cell, a thread an answer.
+// Queries at a list of cells or at every cell, with one thread per answer.
 #pragma once
 
 #include <stigmo/kernels/detail/field/queries.hpp>
@@ -7,11 +7,11 @@
 
 namespace stigmo::detail {
 
-/// Thread i answers question `first + i`: about that entry of `cells`, or without a list that cell of the
-/// field.
+/// Thread i answers for entry `first + i` of `cells`. If `cells` is null, that number is the index of a cell
+/// in the whole field.
 struct Questions {
   FieldView field;
-  Rows rows;  ///< that it can answer for; for a cell of another strip it takes the nearest of them
+  Rows rows;  ///< the strip's own rows; a listed cell of another strip is clamped into them
   const Cell* cells;
   int64 first;
 

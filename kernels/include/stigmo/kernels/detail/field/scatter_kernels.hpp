@@ -1,5 +1,5 @@
-// Writes at a list of cells, a thread an entry. Entries may share a cell, so they first choose one of their
-// number to lead it, by marks in the field's spare plane. Only the leader writes the cell.
+// Writes at a list of cells, with one thread per entry. Entries may share a cell, so they first elect a
+// leader by writing their indices to the field's spare plane. Only the leader writes the cell.
 #pragma once
 
 #include <stigmo/kernels/detail/field/field_view.hpp>
@@ -12,10 +12,10 @@ struct Entry {
   float value;
 };
 
-/// What falls on a leader's cell, in fixed point.
+/// The sum of the deposits on a leader's cell, in fixed point.
 struct ScatterAccumulator {
   int64 sum;
-  uint32 exponent;  ///< the largest of the amounts', as float32 stores it
+  uint32 exponent;  ///< the largest exponent among the amounts, biased as in float32
 };
 
 struct Scatter {
@@ -51,7 +51,7 @@ inline void scale_accumulators(int64 i, const Scatter& scatter, ScatterAccumulat
 }
 STIGMO_KERNEL(scale_accumulators);
 
-/// A heap's unit lies `guard_bits` below the last bit of its largest amount.
+/// An accumulator's unit lies `guard_bits` below the last bit of its largest amount.
 inline double accumulator_unit(const ScatterAccumulator& accumulator, int32 guard_bits) {
   return static_cast<double>(float_of(accumulator.exponent << 23)) * float_of((127 - 23 - guard_bits) << 23);
 }

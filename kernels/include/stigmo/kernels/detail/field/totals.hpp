@@ -9,8 +9,8 @@ namespace stigmo::detail {
 inline uint32 order_key(float value) { return bits_of(value) ^ (bits_of(value) >> 31 != 0 ? ~0U : 1U << 31); }
 inline float value_of_key(uint32 key) { return float_of(key ^ (key >> 31 != 0 ? 1U << 31 : ~0U)); }
 
-/// A field's totals, or a part's. Each is merged by an integer sum or maximum, so no order of merging changes
-/// them, and all zeros is the empty part.
+/// The totals of a field, or of a part of it. Each is merged by an integer sum or maximum, so the order of
+/// merging does not matter. All zeros is the value for no cells.
 struct FieldTotals {
   ExactSum sum;
   uint64 digest;

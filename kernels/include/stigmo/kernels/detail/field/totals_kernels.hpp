@@ -1,5 +1,5 @@
-// Sum, minimum, maximum and digest in one pass of 4 bytes a cell. A team takes a stretch of cells: a warp
-// with its lanes side by side, or one CPU thread. It merges its totals with one atomic a word.
+// Sum, minimum, maximum and digest in one pass of 4 bytes per cell. A group takes a range of cells: it is a
+// warp with its lanes side by side, or one CPU thread. A group merges its totals with one atomic per word.
 #pragma once
 
 #include <stigmo/kernels/detail/field/field_view.hpp>
@@ -8,7 +8,7 @@
 
 namespace stigmo::detail {
 
-inline constexpr int32 communicator_size = STIGMO_ON_GPU ? 32 : 1;
+inline constexpr int32 group_size = STIGMO_ON_GPU ? 32 : 1;
 
 template <class T, class Merge>
 T merge_in_group(T value, [[maybe_unused]] const Merge& merge) {
@@ -19,7 +19,7 @@ T merge_in_group(T value, [[maybe_unused]] const Merge& merge) {
   return value;
 }
 
-/// Enough to fill a GPU, in whole warps, with no more cells each than an ExactSum takes.
+/// Enough threads to fill a GPU, in whole warps. No thread gets more cells than an ExactSum can take.
 constexpr int64 totals_threads(int64 cells) {
   const int64 for_a_small_field = min<int64>(divide_up(cells, 32), 1024);
   return round_up(max(for_a_small_field, min(divide_up(cells, 256), max<int64>(1 << 16, cells >> 21))), 32);
@@ -29,14 +29,13 @@ inline void total_field(int64 thread, const FieldView& field, Rows rows, FieldTo
   const float* const values = field.values + field.lattice.offset({0, rows.first});
   const int32 width = field.lattice.width;
   const int64 cells = int64{width} * rows.count;
-  const int64 stretch = divide_up(cells, totals_threads(cells)) * communicator_size;
-  const int64 start = thread / communicator_size * stretch;
+  const int64 stretch = divide_up(cells, totals_threads(cells)) * group_size;
+  const int64 start = thread / group_size * stretch;
   const int64 end = min(start + stretch, cells);
 
   FieldTotals part{};
-  int64 index = start + thread % communicator_size;
-  for (int64 x = index % width, y = index / width; index < end;
-       index += communicator_size, x += communicator_size) {
+  int64 index = start + thread % group_size;
+  for (int64 x = index % width, y = index / width; index < end; index += group_size, x += group_size) {
     if (x >= width) {
       y += x / width;
       x %= width;
@@ -45,7 +44,7 @@ inline void total_field(int64 thread, const FieldView& field, Rows rows, FieldTo
   }
 
   const auto plus = [](auto a, auto b) { return a + b; };
-  const bool leads = thread % communicator_size == 0 && start < end;
+  const bool leads = thread % group_size == 0 && start < end;
   part.sum.carry();
   for (int32 i = 0; i < ExactSum::digit_count; ++i) {
     const int32 digit = merge_in_group(static_cast<int32>(part.sum.digits[i]), plus);

@@ -1,4 +1,4 @@
-// A block's way into the world that it runs; see residence.hpp. For GPUs only.
+// How a block loads, accesses and stores the small world that it runs; see description.hpp. For GPUs only.
 #pragma once
 
 #include <stigmo/kernels/detail/resident/description.hpp>
@@ -14,13 +14,13 @@ T& resident(Place place) {
 
 inline ResidentWorld& resident_world() { return resident<ResidentWorld>(0); }
 
-/// The same pointer, which the compiler now knows to lead into shared memory.
+/// Returns the same pointer, but tells the compiler that it points to shared memory.
 template <class T>
 T* in_shared(T* pointer) {
   return static_cast<T*>(__cvta_shared_to_generic(static_cast<uint32>(__cvta_generic_to_shared(pointer))));
 }
 
-/// The same for device memory, where an atomic then need not be waited for.
+/// Tells the compiler that a pointer is to global memory, so that an atomic on it need not be waited for.
 template <class T>
 T* in_global(T* pointer) {
   uint64 address;
@@ -35,7 +35,7 @@ inline DepositAccumulator in_shared(DepositAccumulator accumulator) {
   return accumulator;
 }
 
-/// Rounds begin with the run, as they do when the host queues them.
+/// Rounds (see clock.hpp) are counted from the start of the run, as they are when the host queues them.
 inline Tick resident_tick(int32 step) { return {resident_world().clock, step & (steps_in_round - 1)}; }
 
 /// Shares the indices below `count` among the block's threads.

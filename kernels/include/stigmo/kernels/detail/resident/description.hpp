@@ -1,11 +1,11 @@
 // How a small world is described to the one GPU block that runs it.
 //
-// The block copies the description to the start of its shared memory, moves the arrays that fit in behind it,
-// and then goes through the stages of a step again and again, with a barrier after each. All else stays where
-// it is, since a pointer may lead to either kind of memory.
+// The block copies the description to the start of its shared memory, and caches the arrays that fit after
+// it. It then loops over the stages of a step, with a barrier after each. The other arrays stay in global
+// memory, since a pointer may lead to either kind of memory.
 //
-// A rule's kernel holds no other rule. So a step with several rules is cut into visits, one for each stretch
-// of stages that need the same kernel, and takes a launch a visit, which still serves all worlds.
+// A rule's kernel holds no other rule. So a step with several rules is cut into segments: runs of stages that
+// need the same kernel. Each segment takes one launch, which still serves all the worlds.
 #pragma once
 
 #include <stigmo/kernels/detail/diffusion/stencil.hpp>
@@ -14,7 +14,7 @@
 
 namespace stigmo::detail {
 
-/// With more, each has too few registers, and what every warp does to begin a stage weighs more.
+/// With more threads, each has too few registers, and every warp's overhead to begin a stage weighs more.
 inline constexpr uint32 max_resident_threads = 512;
 
 /// Bytes from the start of the description.
@@ -25,7 +25,7 @@ struct PlacedList {
   uint32 count;
 };
 
-/// Divides by multiplying, where the product of the two numbers is below 2^31.
+/// Divides by multiplying. The product of the dividend and the divisor must be below 2^31.
 struct Divisor {
   uint32 value;
   uint32 reciprocal;
@@ -36,18 +36,18 @@ struct Divisor {
 
 struct ResidentField {
   float* planes[2];                ///< the current one first, as the run begins
-  DepositAccumulator accumulator;  ///< one serves all steps, since a barrier lets it be emptied at once
+  DepositAccumulator accumulator;  ///< one serves all steps, since a barrier lets it be flushed at once
   uint32* idle_tallies;
   Rates rates;
   int32 neighbors;
   int32 sets;   ///< 1 if a cell rule sets it
-  int32 swaps;  ///< of its planes in a step: one for that rule, and one for diffusion
+  int32 swaps;  ///< plane swaps per step: one for that cell rule, and one for diffusion
 
   /// The current plane after `swapped` swaps of a step, counted from the start of the run.
   float* plane(int32 step, int32 swapped = 0) const { return planes[(step * swaps + swapped) & 1]; }
 };
 
-/// A cell rule has only the KernelParams. In the Env, each field's key is the place of its ResidentField.
+/// A cell rule uses only the KernelParams. In the Env, each field's key is the Place of its ResidentField.
 struct ResidentRule {
   AgentKernelParams params;
   Place env;
@@ -66,7 +66,7 @@ struct ResidentStop {
   int32 counter;
 };
 
-/// Where a block adds a field up.
+/// Shared memory in which a block sums a field.
 struct SumScratch {
   ExactSum exact;
   float warp_sums[max_resident_threads / 32];
@@ -100,10 +100,10 @@ struct alignas(16) Stage {
   constexpr bool needs_rule() const { return kind <= admit_children; }
 };
 
-/// An array that spends a launch in shared memory.
+/// An array that is cached in shared memory for the length of a launch.
 struct SharedArray {
   void* global_copy;
-  Place pointer;  ///< the description's only one to it
+  Place pointer;  ///< where the description holds its only pointer to the array
   Place place;
   uint32 bytes;  ///< a multiple of 4
   bool is_written;
@@ -112,21 +112,22 @@ struct SharedArray {
 /// The head of a description.
 struct ResidentWorld {
   WorldClock* clock;
-  Lattice lattice;  ///< its passages stand in for those of the scenes
+  Lattice lattice;  ///< its passages replace those in the rules' KernelParams
   uint64* bids;
   int32 steps;
   PlacedList shared_arrays;
-  Place segments;  ///< a list of the place of each one's first stage, and then the end of the stages
+  Place segments;  ///< a list of the Place of each segment's first stage, and then the end of the stages
   Place sum_scratch;
   Divisor columns;
   Divisor quads;    ///< groups of four cells in a row
-  int32 band_rows;  ///< that a thread diffuses; the block fills it in
+  int32 band_rows;  ///< how many rows a thread diffuses; the block fills it in
 };
 
-/// A block a world. It makes one visit of each step from `first_step` up to `end_step` or its own last.
+/// One block per world. A block runs one segment of each step from `first_step` up to `end_step`, or up to
+/// its world's last step if that comes first.
 struct ResidentLaunch {
   const uint8* descriptions;
-  const uint32* starts;  ///< of each description, and then their end: multiples of 16
+  const uint32* starts;  ///< byte offsets of the descriptions, and then their end: multiples of 16
   WorldClock* outcomes;
   int32 first_step;
   int32 end_step;

@@ -1,5 +1,5 @@
 // What a block does to the fields of the world that it runs. A thread takes quads: four cells of a row, which
-// it moves as one. For GPUs only.
+// it loads and stores as one float4. For GPUs only.
 #pragma once
 
 #include <stigmo/kernels/detail/diffusion/row.hpp>
@@ -10,7 +10,7 @@ namespace stigmo::detail {
 
 inline uint32 resident_quads() { return resident_world().quads.value * resident_world().lattice.height; }
 
-/// What flush_patch makes of four cells without remainders.
+/// Gives the same result as flush_patch for four cells that have no remainders.
 inline float4 with_tallies(float4 cells, uint32 tallies, float unit) {
   // A tally becomes the float 2^23 + tally by a move of its byte. Where it is 0, adding would turn a value of
   // −0 into 0, and subtracting does not.
@@ -21,8 +21,8 @@ inline float4 with_tallies(float4 cells, uint32 tallies, float unit) {
   return {add(cells.x, 0), add(cells.y, 1), add(cells.z, 2), add(cells.w, 3)};
 }
 
-/// Adds the step's deposits to a field, a thread a patch, and leaves its tray ready for the next step. A tray
-/// lodges before its field does.
+/// Adds the step's deposits to a field, with one thread per patch, and clears the accumulator for the next
+/// step. If the field is in shared memory, so is its accumulator.
 template <bool is_shared>
 void flush_accumulator(const ResidentField& field, int32 step) {
   const DepositAccumulator accumulator = is_shared ? in_shared(field.accumulator) : field.accumulator;
@@ -30,7 +30,7 @@ void flush_accumulator(const ResidentField& field, int32 step) {
   float* const values = is_shared ? in_shared(field.plane(step)) : field.plane(step);
   const Divisor quads = resident_world().quads;
   const uint32 patches = quads.value * ((resident_world().lattice.height + patch_side - 1U) / patch_side);
-  // Launches that follow may begin with the other tray.
+  // Later launches may begin with the field's other accumulator, so this clears its tallies.
   if (step == 0)
     across_block(patches, [&](uint32 patch) { reinterpret_cast<uint4*>(field.idle_tallies)[patch] = {}; });
   across_block(patches, [&](uint32 patch) {
@@ -76,7 +76,7 @@ void diffuse_band(const Lattice& lattice, const float* source, float* target, Ra
     return row;
   };
 
-  // Rows beyond a closed edge are taken from the other side too, and never count.
+  // Rows beyond a closed edge are loaded from the other side too, but never affect the result.
   const uint32 end_of_plane = lattice.height * pitch;
   const uint32 end_of_band = end_row * pitch;
   uint32 start = first.y * pitch;
@@ -137,8 +137,9 @@ inline void add_in_warp(float& sum, float& magnitude) {
   }
 }
 
-/// False only where a sum in float32, with all that its rounding may have cost, clears both bounds. That
-/// spares most steps the exact sum, which takes ten times as long. All threads get one answer.
+/// Whether the stop condition may hold. False only if a float32 sum lies between both bounds even with its
+/// worst rounding error. That spares most steps the exact sum, which takes ten times as long. All threads get
+/// the same answer.
 inline bool may_meet(const ResidentStop& stop, const float* values, SumScratch& scratch) {
   const Divisor quads = resident_world().quads;
   const int32 width = resident_world().lattice.width;

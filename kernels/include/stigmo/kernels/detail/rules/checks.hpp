@@ -12,7 +12,7 @@ extern "C" [[gnu::visibility("default")]] void stigmo_set_check_hooks(const Chec
   check_hooks = *hooks;
 }
 
-/// What the compiler passes for every check begins with the place in the source.
+/// The data that the compiler passes for every check begins with the source location.
 [[noreturn]] inline void fail_check(Undefined what, const void* check) {
   struct Place {
     const char* file;

@@ -1,4 +1,4 @@
-// What STIGMO_AGENT and STIGMO_CELL_RULE make of their clauses: a struct that can walk a rule's members.
+// What STIGMO_AGENT and STIGMO_CELL_RULE make of their clauses: a struct that can enumerate a rule's members.
 #pragma once
 
 #include <stigmo/kernels/detail/rules/rule_code.hpp>
@@ -44,7 +44,7 @@ template <class... Member>
 MemberTypes<Member...> types_of(const Member&... member);
 
 /// The defaults, which a clause hides with a member of the same name. A clause derives from the rule's struct
-/// so that its words find that struct's members; the prefix keeps ours out of their way.
+/// so that its arguments can name that struct's members. The stigmo prefix avoids clashes with those names.
 template <class Rule>
 struct Declaration {
   using Type = Rule;
@@ -81,7 +81,7 @@ void for_each_member(Members& members, const Visit& visit) {
   });
 }
 
-/// Checks at compile time that `Members` lists what a world can hold of `Struct`.
+/// Checks at compile time that `Members` lists the members of `Struct`, within the limits of a world.
 template <class Struct, class Members>
 constexpr bool is_well_listed() {
   using Types = typename Members::StigmoTypes;
@@ -141,7 +141,7 @@ Value evaluate(const StructImage& env) {
 }  // namespace stigmo::detail
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
-// The binding has no other use than to fail unless the list is as long as the struct.
+// The structured binding exists only to fail to compile unless the list has as many names as the struct.
 #define STIGMO_LIST(Members, Base, ...)                                    \
   struct Members : Base {                                                  \
     using StigmoTypes = decltype(::stigmo::detail::types_of(__VA_ARGS__)); \

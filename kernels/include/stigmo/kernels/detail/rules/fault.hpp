@@ -9,15 +9,15 @@ inline constexpr int32 max_populations = 16;
 inline constexpr int32 max_cell_rules = 64;
 inline constexpr int32 id_bits = 48;
 
-/// The act itself is left undone, so the step goes on, alike on every engine. Of several misdeeds of one
-/// agent, the first in this list is reported. The comments say what a fault's `detail` is.
+/// The offending action is not carried out, so the step goes on in the same way on every engine. Of several
+/// violations by one agent, the first in this list is reported. The comments say what a fault's `detail` is.
 enum class Violation : uint32 {
   undefined_behavior,  ///< an Undefined; only a CPU finds it
   state_not_finite,    ///< the word of the state
   child_not_finite,    ///< the word of the child's state
   move_not_finite,
   claim_not_finite,
-  deposit_not_finite,  ///< the field's place among those of the Env, as in the next two
+  deposit_not_finite,  ///< the field's index among the Env's fields, as in the next two
   take_not_finite,
   value_not_finite,
   look_not_finite,
@@ -38,7 +38,7 @@ enum class Undefined : uint32 {
   bad_shift,
   bad_address,
   illegal_instruction,
-  reused_key,  ///< C++ defines this one, but it is nearly always a slip
+  reused_key,  ///< defined behavior in C++, but nearly always a mistake
 };
 
 /// Of the faults in one step, the lowest rule's is reported, and among those the lowest subject's.
@@ -47,7 +47,7 @@ struct Fault {
   static constexpr uint32 max_detail = 31;
   static constexpr uint32 code_limit = 512;  ///< above every code
 
-  int32 rule;      ///< a population's index, or max_populations and a cell rule's
+  int32 rule;      ///< a population's index, or max_populations plus a cell rule's index
   uint64 subject;  ///< an agent's ID or a cell's index
   uint32 code;
 
@@ -57,7 +57,7 @@ struct Fault {
   constexpr Violation violation() const { return static_cast<Violation>(code >> 5); }
   constexpr uint32 detail() const { return code & max_detail; }
 
-  /// Never 0, and larger for the fault that is reported.
+  /// Never 0. Of two faults, the one to report has the larger packed value.
   constexpr uint64 packed() const { return ~((static_cast<uint64>(rule) << id_bits | subject) << 9 | code); }
   static constexpr Fault unpacked(uint64 packed) {
     const uint64 bits = ~packed;
@@ -66,16 +66,16 @@ struct Fault {
   }
 };
 
-/// The worst thing that an agent or a cell has done so far. A lower remark is worse. All share one register,
-/// so a rule that does nothing wrong pays for one comparison at its end.
+/// A remark is the worst thing that an agent or a cell has done so far, and a lower one is worse. All kinds
+/// share one register, so a rule that does nothing wrong pays for only one comparison at its end.
 namespace remark {
 
-// Below these lie the codes of faults.
+// Lower values than these are fault codes.
 inline constexpr uint32 spoiled_deposit = Fault::code_limit;
 inline constexpr uint32 shortest_move = spoiled_deposit + 1;
 inline constexpr uint32 none = ~0U;
 
-/// A shorter move is worse, but one of length 0 is none.
+/// The remark for a move. A shorter move is worse, but a move of length 0 gives `none`.
 inline uint32 of_move(float length) { return max(bits_of(length) - 1, shortest_move); }
 inline float length_of(uint32 move) { return float_of(move + 1); }
 

@@ -1,5 +1,5 @@
-// What stands before a user's header when it is compiled at run time, into a library that lists its rules.
-// Their GPU code is compiled apart, once it is known which GPU will run it.
+// The prelude for a user's header that is compiled at run time. It makes the library list its rules. Their
+// GPU code is compiled separately, once it is known which GPU will run it.
 #pragma once
 
 #define STIGMO_IN_PACK

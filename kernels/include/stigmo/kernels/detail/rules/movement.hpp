@@ -5,7 +5,7 @@
 
 namespace stigmo::detail {
 
-/// A point brought onto the grid.
+/// A point wrapped onto the grid.
 struct Spot {
   float x;
   float y;
@@ -14,11 +14,11 @@ struct Spot {
   Cell cell() const { return {static_cast<int32>(x), static_cast<int32>(y)}; }
 };
 
-/// Whether 0 ≤ at < length. Negative floats have large bits, so one comparison does.
+/// Whether 0 ≤ at < length. The bits of a negative float are a large integer, so one comparison is enough.
 inline bool lies_on(WorldAxis axis, float at) { return bits_of(at) < bits_of(axis.length); }
 
-/// Brings a coordinate one lap nearer to the grid, unless it is on it. There is no branch, since on a small
-/// torus some thread of every warp crosses an edge.
+/// Moves a coordinate that is off the grid one period toward it. There is no branch, since on a small torus
+/// some thread of every warp crosses an edge.
 inline float wrapped_once(WorldAxis axis, float at) {
   const float raised = at < 0 ? at + axis.period : at;
   float wrapped = raised >= axis.length ? raised - axis.period : raised;
@@ -28,9 +28,9 @@ inline float wrapped_once(WorldAxis axis, float at) {
   return wrapped;
 }
 
-/// The point must be within the scene's reach of the grid, or else the result means nothing.
+/// The point must be within `params.reach` of the grid, or else the result means nothing.
 inline Spot spot_at(const KernelParams& params, float x, float y) {
-  // A CPU guesses this right, and need not wait for the answer.
+  // A CPU predicts this branch, so it need not wait for the comparison.
   if (!STIGMO_ON_GPU && lies_on(params.across, x) && lies_on(params.down, y)) [[likely]]
     return {x, y, true};
   int32 lap = 0;
@@ -42,8 +42,8 @@ inline Spot spot_at(const KernelParams& params, float x, float y) {
   return {x, y, lies_on(params.across, x) && lies_on(params.down, y)};
 }
 
-/// How many cells lie between two coordinates, the second of which may be beyond a joined end. It counts as
-/// in the cell where it lands, whatever the rounding.
+/// How many cells lie between two coordinates. `to` may be beyond an edge that wraps, and then counts as in
+/// the cell where wrapping puts it, whatever the rounding.
 inline int32 cells_between(WorldAxis axis, float from, float to) {
   int32 cells = -static_cast<int32>(from);
   for (; to < 0; to += axis.length) cells -= static_cast<int32>(axis.length);
@@ -106,13 +106,12 @@ inline float spacing_below(float at) { return at - float_of(max(bits_of(at), 1U)
 /// Rounding changes a position by up to half the spacing, which is 1% of a move of this many spacings.
 inline constexpr float min_spacings_in_move = 50;
 
-/// Whether rounding can change a move by more than 1% at such a coordinate. It leaves whole cells as they
-/// are.
+/// Whether rounding can change a move by more than 1% at coordinate `at`. Moves by whole cells are exact.
 inline bool is_too_short(float length, float at) {
   return length < min_spacings_in_move * spacing_below(at) && length != floor(length);
 }
 
-/// The shorter way from one coordinate to another, which may lie any number of laps beyond a joined end.
+/// The shorter signed distance between two coordinates. `to` may lie many periods beyond an edge that wraps.
 inline float shorter_way(WorldAxis axis, float per_length, float from, float to) {
   const float way = to - from;
   if (abs(way) <= axis.length / 2) return way;

@@ -1,4 +1,4 @@
-// A compiled rule with its types forgotten: all that a world knows of it.
+// A compiled rule with its types erased. It is all that a world knows of the rule.
 #pragma once
 
 #include <stigmo/kernels/detail/program.hpp>
@@ -9,7 +9,7 @@ namespace stigmo::detail {
 
 inline constexpr int32 max_members = 128;
 
-/// Room for any rule's Env or state.
+/// Storage large enough for any rule's Env or state.
 struct alignas(8) StructImage {
   uint8 bytes[1536];
 };
@@ -46,7 +46,7 @@ struct RuleCode {
   bool gives_birth;
   uint32 env_bytes;
 
-  // A program that the rule lacks has no name.
+  // A program that the rule lacks has a null name.
   AgentProgram start;
   AgentProgram step;
   AgentProgram settle;

@@ -6,7 +6,7 @@
 
 namespace stigmo::detail {
 
-/// Some agents or cells of one launch. An index is a slot, or counts cells along the scene's rows.
+/// Some agents or cells of one launch. An index is an agent's slot, or counts cells along `params.rows`.
 struct RulePiece {
   const KernelParams& params;
   const AgentColumns* agents;  ///< null for a cell rule
@@ -33,7 +33,7 @@ class RuleGuard {
   ~RuleGuard() = default;
 };
 
-/// What a rule that is loaded at run time calls when one of its checks fails, or could.
+/// What a rule that is loaded at run time calls when a check fails, and at each checked random draw.
 struct CheckHooks {
   /// Does not return.
   void (*on_undefined)(Undefined what, const char* file, uint32 line);

@@ -6,7 +6,7 @@
 
 namespace stigmo::detail {
 
-/// `Entries::names` are the kernels', by phase.
+/// `Entries::names` holds the kernels' names, indexed by phase.
 template <class Declared, class Entries, Phase phase>
 constexpr AgentProgram agent_program(const GpuCode& code) {
   using Runner = AgentRunner<Declared, phase>;

@@ -1,5 +1,5 @@
-// The kernels around a rule. `run` is one agent's or one cell's part, the same on every engine; it reaches
-// memory only through the scene and the Env, so those may point anywhere.
+// The kernels that call a rule. `run` handles one agent or one cell, and is the same on every engine. It
+// reaches memory only through the KernelParams and the Env, so they may point to any kind of memory.
 #pragma once
 
 #include <stigmo/kernels/detail/rules/declaration.hpp>
@@ -35,7 +35,7 @@ struct AgentRunner {
                     StateTypes::count,
                 "fields and counters belong in the rule's Env");
 
-  /// A slot's words, but for the ID.
+  /// All the words of an agent's slot except its ID.
   struct Record {
     uint32 x;
     uint32 y;
@@ -49,7 +49,8 @@ struct AgentRunner {
     return record;
   }
 
-  /// The Env as `run` needs it. At the start nothing is deposited, and a strip has no trays yet.
+  /// The Env with each field's usual deposit loaded, as `run` needs it. The start phase skips that, since it
+  /// deposits nothing and a strip has no accumulators yet.
   static typename Declared::EnvMembers with_notes(const Env& env) {
     typename Declared::EnvMembers members{env};
     for_each_member(members, [&]<class Member>(Member& member, int32 /*offset*/) {
@@ -78,7 +79,7 @@ struct AgentRunner {
       agent.settle(me, env);
     }
     const Words<Rule> state = me.words_of(agent);
-    if (me.is_dead_ && !me.is_at_fault()) {  // one that is at fault stays, so that the error can show it
+    if (me.is_dead_ && !me.is_at_fault()) {  // an agent at fault stays, so that the error can show it
       vacate(params, slot);
     } else {
       me.for_each_float(state, [&](float value, uint32 /*word*/) { me.expect_finite(value); });
@@ -94,9 +95,9 @@ struct AgentRunner {
   }
 
 #if STIGMO_ON_GPU
-  /// A thread an agent, which moves 8 bytes and its state in, and what it changes out. Sorting keeps a
-  /// block's agents close on the grid, so that they share cache lines. Blocks go up the grid, against the way
-  /// of the passes before and after them, so each kernel begins with what the last has left in the L2 cache.
+  /// One thread per agent, which reads 8 bytes and its state, and writes what it changes. Sorting keeps a
+  /// block's agents close on the grid, so that they share cache lines. Blocks go up the grid, while the
+  /// passes before and after go down, so each kernel begins with what the previous one left in the L2 cache.
   template <bool is_fast_path = false>
   static void run_block(const RuleLaunch<AgentKernelParams, Env>& launch) {
     if constexpr (exists && (has_fast_path || !is_fast_path)) {
@@ -108,7 +109,7 @@ struct AgentRunner {
       const bool is_halted = phase != Phase::start && params.tick.is_halted();
       const Record record = slot < params.max_slots ? load(params.agents, slot) : Record{};
       const Env env = with_notes(launch.env);
-      __syncwarp();  // keeps all these loads under way at once, and not some behind a test of others
+      __syncwarp();  // keeps all these loads in flight at once, instead of some behind a test of others
       ThreadCounters own_counters{};
       if (slot < slots && !is_halted)
         run<KernelVariant{.is_fast_path = is_fast_path}>(params, env, tick, slot, record, own_counters);
@@ -125,7 +126,7 @@ struct AgentRunner {
     }
   }
 
-  /// An atomic a warp, all to one address, would take longer than most rules.
+  /// Sums in shared memory first: one global atomic per warp, all to one address, is slower than most rules.
   static void add_counts_of_block(const ThreadCounters& own_counters, PopulationCounts& counts) {
     __shared__ int64 totals[max_counters];
     const uint32 k = threadIdx.x;
@@ -176,8 +177,8 @@ struct AgentRunner {
             float_words};
   }
 
-  /// A word that the rule never changes is seen to be equal at compile time, and is not written. In shared
-  /// memory, writing it costs less than comparing.
+  /// The compiler can see that a word is unchanged if the rule never assigns it, and then drops the store. In
+  /// shared memory, storing costs less than comparing.
   static void store(const Columns& agents, uint32 slot, const Record& old, const Self& me,
                     const Words<Rule>& state) {
     const auto update = [&](int32 column, uint32 before, uint32 after) {
@@ -228,7 +229,7 @@ struct CellRunner {
   }
 
 #if STIGMO_ON_GPU
-  /// A thread a cell, along the rows. A cell moves 4 bytes for each field read and 4 for each one set.
+  /// One thread per cell, along the rows. A cell moves 4 bytes for each field read and 4 for each field set.
   static void run_block(const RuleLaunch<KernelParams, Env>& launch) {
     const KernelParams& params = launch.params;
     int64 x = int64{blockIdx.x} * rule_block_threads + threadIdx.x;

@@ -11,22 +11,22 @@ namespace stigmo::detail {
 
 inline constexpr int32 steps_in_round = 32;
 
-/// What `halted` is when a split world pauses to make room. A stop or a fault makes it 1.
+/// The value of `halted` when a split world pauses to grow its storage. A stop or a fault makes it 1.
 inline constexpr uint32 halted_for_capacity = 2;
 
-/// What rules do that rounding can spoil without any error, so that a run warns of it.
+/// The actions that rounding can distort without causing an error, and of which a run therefore warns.
 enum Rounded : int32 { rounded_moves, rounded_deposits, rounded_kinds };
 
 struct WorldClock {
-  int64 steps;   ///< taken before this round; once stopped, in all
+  int64 steps;   ///< taken before this round, or in total once the world has stopped
   uint64 fault;  ///< packed, or 0
   uint32 halted;
   int32 faulty_offset;  ///< of the step that has the fault
   uint32 is_cut_short;  ///< undefined behavior has left that step unfinished
-  /// By kind: 0, or 1 more than the index of a population whose results rounding has spoiled.
+  /// For each kind in Rounded: 0, or 1 plus the index of a population whose results rounding has distorted.
   uint32 rounded[rounded_kinds];
-  /// By offset: not 0 if that step does nothing. Each step reads a word of its own, so a fault can end the
-  /// run after its step without racing with the rest of that step.
+  /// For each offset in the round: not 0 if that step does nothing. Each step reads a word of its own, so a
+  /// fault can end the run after its step without racing with the rest of that step.
   uint32 skips[steps_in_round + 1];
 
   /// Steps from `offset` on will do nothing.
@@ -48,7 +48,7 @@ struct WorldClock {
 struct Tick {
   WorldClock* clock;
   int32 offset;
-  bool is_muted;  ///< for ghosts, whose faults are their own strip's to report
+  bool is_muted;  ///< set for ghosts, since the strip that owns an agent reports its faults
 
   bool is_halted() const { return clock->skips[offset] != 0; }
   /// The steps before this one.

@@ -6,8 +6,8 @@
 //   tally × usual amount + remainder
 //
 // where the tally is one byte, and the 64-bit remainder is touched only by another amount or a tally's carry.
-// The usual amount is learned from the step before. It decides the speed, and never the sum.
-// Remainders lie in the order of the tallies, and a byte for each patch marks it as having some.
+// The usual amount is learned from the step before. It affects the speed, and never the sum. Remainders lie
+// in the order of the tallies, and a byte for each patch says whether it has remainders.
 #pragma once
 
 #include <stigmo/kernels/atomics.hpp>
@@ -42,8 +42,8 @@ inline bool is_spoiled_by_rounding(float amount) {
 }
 
 struct DepositNote {
-  float usual;     ///< as rules give it
-  float unit;      ///< the same in whole units, which is what a tally of 1 adds to a cell
+  float usual;     ///< the usual amount, as rules give it
+  float unit;      ///< that amount rounded to whole units, which is what a tally of 1 adds to a cell
   uint32 sampled;  ///< the bits of some amount of this step, which will be usual in the next
 
   DepositNote next() const { return {float_of(sampled), from_units(to_units(float_of(sampled))), sampled}; }
@@ -55,8 +55,8 @@ inline void add_to_remainder(const DepositAccumulator& accumulator, uint64 word,
   atomic_add(accumulator.remainders[4 * word + lane], static_cast<int64>(units));
 }
 
-/// After a tally has carried into its word: makes each cell's remainder up for what its tally lost or gained
-/// by that.
+/// After a tally has carried into the next byte of its word, corrects each cell's remainder for what its
+/// tally lost or gained.
 inline void make_up_for_carry(const DepositAccumulator& accumulator, uint64 word, uint32 before,
                               uint32 added) {
   const auto usual = static_cast<uint64>(to_units(accumulator.usual));
@@ -68,15 +68,16 @@ inline void make_up_for_carry(const DepositAccumulator& accumulator, uint64 word
   }
 }
 
-/// Agents that follow trails crowd into the same words, so those that run together find each other and add
-/// once.
+/// Agents that follow trails deposit on the same words, so the lanes of a warp that share a word combine
+/// their deposits into one atomic.
 enum class Pooling {
-  none,  ///< in shared memory, where finding each other would cost them more than it saves
+  none,  ///< in shared memory, where matching lanes would cost more than it saves
   by_address,
-  by_word,  ///< quicker, where there is one tray and 32 bits number its words
+  by_word,  ///< faster, if there is only one accumulator and its word indices fit 32 bits
 };
 
-/// A sample becomes the usual amount of the next step. `on_unusual()` is called for any other amount but 0.
+/// If `is_sample`, the amount may become the usual one of the next step. `on_unusual()` is called for any
+/// amount that is neither the usual one nor 0.
 template <class OnUnusual>
 void gather_deposit(const DepositAccumulator& accumulator, uint64 word, uint32 x, float amount,
                     bool is_sample, Pooling pooling, const OnUnusual& on_unusual) {
@@ -101,8 +102,8 @@ void gather_deposit(const DepositAccumulator& accumulator, uint64 word, uint32 x
     make_up_for_carry(accumulator, word, before, added);
 }
 
-/// Adds what has gathered under one patch to its cells, the first of which is `corner`, and empties it. Cells
-/// without deposits are not touched, so a patch may hang over the last row.
+/// Adds one patch's deposits to its cells, the first of which is `corner`, and clears them. Cells without
+/// deposits are not touched, so a patch may extend past the last row.
 inline void flush_patch(const DepositAccumulator& accumulator, uint64 patch, float* corner, int64 pitch) {
   const bool is_marked = accumulator.marks[patch] != 0;
   if (is_marked) accumulator.marks[patch] = 0;

@@ -4,8 +4,8 @@
 
 namespace stigmo::detail {
 
-/// The threads that come here together with the same key, so that the first can make one atomic for them all:
-/// some lanes of a warp, or on a CPU the caller alone. No result may depend on who is among them.
+/// The threads that reach this point together with the same key, so that the first can make one atomic for
+/// all. They are some lanes of a warp, or on a CPU the caller alone. No result may depend on the grouping.
 #if STIGMO_ON_GPU
 class MatchingLanes {
  public:
@@ -13,7 +13,7 @@ class MatchingLanes {
   explicit MatchingLanes(Key key) : active_{__activemask()}, lanes_{__match_any_sync(active_, key)} {}
 
   uint32 count() const { return __popc(lanes_); }
-  /// A word whose every byte counts those who name it. All who came together must ask.
+  /// A word in which byte i counts the matching lanes that pass i. Every active lane must call it.
   uint32 count_in_bytes(uint32 byte) const {
     const uint32 odd = __ballot_sync(active_, (byte & 1) != 0);
     const uint32 upper = __ballot_sync(active_, (byte & 2) != 0);

@@ -1,4 +1,4 @@
-// What the strips of a split world tell each other in a step. Each kernel has a thread an index.
+// The kernels for what the strips of a split world exchange in a step. Each has one thread per index.
 #pragma once
 
 #include <stigmo/kernels/detail/rules/agents.hpp>
@@ -10,11 +10,11 @@ namespace stigmo::detail {
 
 /// Copies of some of a population's agents.
 struct MigrationBuffer {
-  uint32* count;  ///< of all who should be in it, which may be more than `agents.stride`
+  uint32* count;  ///< of all agents that belong in the buffer, which may be more than `agents.stride`
   AgentColumns agents;
-  uint32* slots;  ///< where the sender keeps each; may be null
+  uint32* slots;  ///< each agent's slot in the sending strip; may be null
 
-  /// The like letter that lies so many words further.
+  /// The buffer with the same layout that lies `words` words further on.
   MigrationBuffer shifted(int64 words) const {
     return {count + words,
             {agents.words + words, agents.stride, agents.count, agents.has_wide_ids},
@@ -34,15 +34,15 @@ struct AgentView {
   }
 };
 
-/// The slots that a sort gave to the agents of some bins, or none.
+/// The slots that a spatial sort gave to the agents of a range of bins. There are none if `rows` is 0.
 struct SortedSlots {
   CountTree bins;
   uint32 first_bin;
   uint32 end_bin;
-  int32 rows;  ///< that those bins cover
+  int32 rows;  ///< how many rows those bins cover
 };
 
-/// Copies each agent of `slots_in_scan` slots to the letter, unless it is in the `core` rows.
+/// Copies the agents of `slots_in_scan` slots to the buffer, except for agents in the `core` rows.
 inline void pack_group(int64 group, const AgentView& view, Rows core, const MigrationBuffer& buffer) {
   const auto& [agents, counts] = view;
   struct alignas(16) Heights {
@@ -64,8 +64,8 @@ inline void pack_group(int64 group, const AgentView& view, Rows core, const Migr
   }
 }
 
-/// Thread i of `threads` posts every threads-th group, but for those `inland`, which are known to be in the
-/// core. Most agents that it looks at move 4 bytes.
+/// Thread i of `threads` packs every threads-th group of slots. It skips the `interior` slots, which are
+/// known to be in the core. For most agents it reads only 4 bytes.
 inline void pack_migrants(int64 thread, int64 threads, const AgentView& view, const SortedSlots& interior,
                           Rows core, const MigrationBuffer& buffer) {
   int64 gap = 0;
@@ -80,7 +80,7 @@ inline void pack_migrants(int64 thread, int64 threads, const AgentView& view, co
 }
 STIGMO_KERNEL(pack_migrants);
 
-/// A strip is crowded unless each population's letter holds all, and it uses no more than its `slots`.
+/// A strip is full if any population overflows its migration buffer, or uses more than its `slots`.
 inline void check_capacity(int64 /*once*/, const MigrationBuffer& buffer, const PopulationCounts* counts,
                            int64 slots, bool is_first, uint32* is_full) {
   if (is_first) *is_full = 0;
@@ -88,7 +88,7 @@ inline void check_capacity(int64 /*once*/, const MigrationBuffer& buffer, const 
 }
 STIGMO_KERNEL(check_capacity);
 
-/// If any strip is crowded, halts the clock after this step, so that the host can make room.
+/// If any strip is full, halts the clock after this step, so that the host can grow the storage.
 inline void halt_if_full(int64 /*once*/, Tick tick, const uint32* own, const uint32* others, int32 strips) {
   uint32 is_full = *own;
   for (int32 strip = 0; strip < strips; ++strip) is_full |= others[strip];
@@ -100,19 +100,19 @@ STIGMO_KERNEL(halt_if_full);
 
 struct Unpacking {
   MigrationBuffer sent;
-  MigrationBuffer received;  ///< the first
+  MigrationBuffer received;  ///< the first of several, which lie `buffer_words` apart
   int64 buffer_words;
   AgentView own;
   uint32* vacancies;  ///< null without births
   AgentView ghosts;
   Rows own_rows;
-  Rows ghost_rows;  ///< with the own rows among them
+  Rows ghost_rows;  ///< includes `own_rows`
   int32 height;
 };
 
-/// By place in a letter, and by letter, of which 0 is the one that this strip sent. An agent belongs to the
-/// strip in whose rows it stands, and is a ghost in those nearby. Nothing is delivered if `halted` says that
-/// the next step is skipped, so an agent at fault stays with the strip that reports it.
+/// Takes agent `at.x` of buffer `at.y`. Buffer 0 is the one that this strip sent. An agent belongs to the
+/// strip in whose rows it stands, and is a ghost in the strips nearby. Nothing is unpacked if `halted` says
+/// that the next step is skipped, so an agent at fault stays with the strip that reports it.
 inline void unpack_migrants(Index2 at, const uint32* halted, const Unpacking& unpacking) {
   const bool was_own = at.y == 0;
   const MigrationBuffer buffer =
@@ -134,7 +134,7 @@ STIGMO_KERNEL(unpack_migrants);
 
 // Sums.
 
-/// One share of `words` words from each strip. Strip `self` has its own apart from the others.
+/// One share of `words` words from each strip. The share of strip `self` is in `own`, not in `others`.
 struct Shares {
   const uint64* own;
   const uint64* others;
@@ -143,7 +143,8 @@ struct Shares {
   int32 strips;
 };
 
-/// By word: the sum of all strips' goes to `sums`, and that of the strips before this one a share further.
+/// One thread per word. Writes the sum over all strips to `sums[word]`, and the sum over the strips before
+/// this one to `sums[shares.words + word]`.
 inline void add_shares(int64 word, const Shares& shares, uint64* sums) {
   uint64 sum = 0;
   for (int32 strip = 0; strip < shares.strips; ++strip) {
@@ -154,16 +155,16 @@ inline void add_shares(int64 word, const Shares& shares, uint64* sums) {
 }
 STIGMO_KERNEL(add_shares);
 
-/// The censuses of one population when a step's children have been born.
+/// The counts of one population after a step's children have been born.
 struct StripCounts {
   PopulationCounts* all;            ///< summed over the strips
   const PopulationCounts* earlier;  ///< summed over the strips before this one
   PopulationCounts* own;
 };
 
-/// Children are numbered by their parents' rows, so a strip's come after those of the strips before it.
-/// Leaves the ID that follows all of them in `all`. A brood that the population has `room` for, but that
-/// does not fit this strip's `slots`, is lost, and `lost_births` keeps the size of the largest.
+/// Children are numbered by their parents' rows, so a strip's children come after those of earlier strips.
+/// Leaves the next free ID in `all`. Births that fit the population's `room` but not this strip's `slots` are
+/// dropped, and `lost_births` keeps the most that one step dropped.
 inline void skip_earlier_children(int64 /*once*/, Tick tick, int32 population, const StripCounts& counts,
                                   uint64 room, uint64 slots, uint32* lost_births) {
   const auto [all, earlier, own] = counts;

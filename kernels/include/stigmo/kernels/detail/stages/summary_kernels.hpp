@@ -12,7 +12,7 @@ struct ListedField {
   FieldTotals totals;
 };
 
-/// The launch's width is a whole number of warps, which is also what each field leaves out.
+/// The launch's width and each field's count of threads are both whole warps, so no warp is partly active.
 inline void total_listed_fields(Index2 at, ListedField* list) {
   const FieldView field = list[at.y].field;
   const Rows rows{0, field.lattice.height};

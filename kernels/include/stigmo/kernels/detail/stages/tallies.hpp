@@ -1,4 +1,4 @@
-// How a plane of tallies, a byte a cell, lies in memory; see deposits.hpp.
+// The memory layout of a plane of tallies, one byte per cell; see deposits.hpp.
 //
 // A word holds four cells of a row, and four words make a square patch. Patches follow each other along the
 // rows. Agents that are close then share cache lines whichever way their trail runs, and an L2 cache takes

@@ -6,7 +6,7 @@
 
 namespace stigmo::detail {
 
-/// A thread a vector.
+/// One thread per vector.
 inline void join_segments(int64 i, const float* sums, int64 segments, Metric metric, float* distances) {
   double sum = 0;
   for (int64 segment = 0; segment < segments; ++segment) sum += sums[i * segments + segment];
@@ -14,7 +14,7 @@ inline void join_segments(int64 i, const float* sums, int64 segments, Metric met
 }
 STIGMO_KERNEL(join_segments);
 
-/// A thread an element, which moves 8 bytes.
+/// One thread per element, which moves 8 bytes.
 inline void subtract_query(Index2 at, const float* const* vectors, const float* query,
                            Span<float, 2> differences) {
   differences[at] = canonical(vectors[at.y][at.x] - query[at.x]);
@@ -24,7 +24,7 @@ STIGMO_KERNEL(subtract_query);
 /// Orders vectors by distance, and then by index.
 inline uint64 rank_key(const float* distances, int64 i) { return uint64{bits_of(distances[i])} << 32 | i; }
 
-/// A thread a group of consecutive vectors.
+/// One thread per group of consecutive vectors.
 inline void least_key_of_group(int64 group, int64 groups, const float* distances, int64 count, uint64* keys) {
   uint64 least = ~0UL;
   const int64 end = count * (group + 1) / groups;
@@ -33,10 +33,10 @@ inline void least_key_of_group(int64 group, int64 groups, const float* distances
 }
 STIGMO_KERNEL(least_key_of_group);
 
-/// A thread a vector. The keys come in no particular order.
-inline void collect_keys(int64 i, const float* distances, uint64 most, uint64* collected, uint64* keys) {
+/// One thread per vector. The keys come in no particular order.
+inline void collect_keys(int64 i, const float* distances, uint64 max_key, uint64* collected, uint64* keys) {
   const uint64 key = rank_key(distances, i);
-  if (key <= most) keys[atomic_add(*collected, 1)] = key;
+  if (key <= max_key) keys[atomic_add(*collected, 1)] = key;
 }
 STIGMO_KERNEL(collect_keys);
 
