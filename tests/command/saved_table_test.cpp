@@ -179,6 +179,7 @@ TEST_F(SavedAgain, ATableThatIsNotThisSweepsIsRefusedAndKept) {
   const std::pair<std::string, const char*> cases[] = {
       {joined(narrowed), "lacks digest"},
       {joined(foreign), "line 2 of runs.csv is not a row"},
+      {joined(foreign) + std::string(3, '\0'), "line 2 of runs.csv is not a row"},
       {joined({table.begin() + 1, table.end()}), "does not have this sweep's header"}};
   for (const auto& refused : cases) {
     EXPECT_THAT([&] { resume(refused.first, true); }, test::IsRefusedWith(refused.second));

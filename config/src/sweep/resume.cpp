@@ -268,6 +268,14 @@ class RowRecovery {
 
 }  // namespace
 
-KeptRows resume_rows(const Sweep& sweep, SweepFiles& files) { return RowRecovery{sweep, files}.recover(); }
+KeptRows resume_rows(const Sweep& sweep, SweepFiles& files) {
+  const int64 size = files.table->size();
+  try {
+    return RowRecovery{sweep, files}.recover();
+  } catch (const Error&) {
+    if (files.table->size() < size) files.table->resize(size);  // puts back the zeros that ended the file
+    throw;
+  }
+}
 
 }  // namespace stigmo::detail
