@@ -4,7 +4,7 @@
 
 namespace stigmo::detail {
 
-void outwait_foreign_work(Engine& engine) noexcept try {
+void order_after_foreign_work(Engine& engine) noexcept try {
   executor_of(engine).submit_at_once({.uses_anything = true}, [](Device& device) {
     if (device.cuda()) device.cuda()->synchronize_context();
   });

@@ -14,14 +14,14 @@ int64 first_chunk(std::span<RunTask* const> runs) {
   return runs.size() < 64 ? 64 : 256;
 }
 
-bool goes_on(const RunTask& run, const Share& share) {
-  return !share.error && share.steps != 0 && share.taken == share.steps &&
-         run.progress->steps_issued + share.taken < run.steps;
+bool goes_on(const RunTask& run, const RunChunk& chunk) {
+  return !chunk.error && chunk.steps != 0 && chunk.taken == chunk.steps &&
+         run.progress->steps_issued + chunk.taken < run.steps;
 }
 
-void fail_all(std::span<Share> shares) {
-  for (Share& share : shares) {
-    if (share.steps != 0) share.error = std::current_exception();
+void fail_all(std::span<RunChunk> chunks) {
+  for (RunChunk& chunk : chunks) {
+    if (chunk.steps != 0) chunk.error = std::current_exception();
   }
 }
 
@@ -64,49 +64,49 @@ void RunLoop::issue_chunk(std::span<RunTask* const> runs) {
 }
 
 void RunLoop::issue_group(std::span<RunTask* const> runs) {
-  Group& group = groups_.emplace_back(Group{{runs.begin(), runs.end()}, std::vector<Share>(runs.size())});
+  Group& group = groups_.emplace_back(Group{{runs.begin(), runs.end()}, std::vector<RunChunk>(runs.size())});
   // Runs with no steps to take are moved to the end, and are not issued.
   std::size_t count = 0;
   for (std::size_t i = 0; i < runs.size(); ++i) {
-    group.shares[i] = {runs[i]->batching.object, next_steps(*runs[i])};
-    if (group.shares[i].steps == 0) continue;
-    std::swap(group.shares[i], group.shares[count]);
+    group.chunks[i] = {runs[i]->batching.object, next_steps(*runs[i])};
+    if (group.chunks[i].steps == 0) continue;
+    std::swap(group.chunks[i], group.chunks[count]);
     std::swap(group.runs[i], group.runs[count++]);
   }
   if (count == 0) return;
   try {
     if (is_together_) {
-      group.continuation = runs[0]->batching.advance_together(device_, {group.shares.data(), count});
+      group.continuation = runs[0]->batching.advance_together(device_, {group.chunks.data(), count});
     } else {
-      group.shares[0].taken = runs[0]->advance(device_, group.shares[0].steps);
+      group.chunks[0].taken = runs[0]->advance(device_, group.chunks[0].steps);
     }
   } catch (...) {
-    fail_all(group.shares);
+    fail_all(group.chunks);
   }
 }
 
 void RunLoop::conclude(Group& group) try {
   if (group.continuation) std::exchange(group.continuation, {})();
   bool has_more = false;
-  for (std::size_t i = 0; i < group.runs.size(); ++i) has_more |= goes_on(*group.runs[i], group.shares[i]);
+  for (std::size_t i = 0; i < group.runs.size(); ++i) has_more |= goes_on(*group.runs[i], group.chunks[i]);
   if (has_more) await(std::exchange(last_end_, device_.record(Stream::compute)));
 } catch (...) {
-  fail_all(group.shares);
+  fail_all(group.chunks);
 }
 
 std::vector<EndedRun> RunLoop::take_ended(const Group& group, std::vector<RunTask*>& going_on) const {
   std::vector<EndedRun> ended;
   for (std::size_t i = 0; i < group.runs.size(); ++i) {
     RunTask* const run = group.runs[i];
-    const Share& share = group.shares[i];
+    const RunChunk& chunk = group.chunks[i];
     const int64 before = run->progress->steps_issued;
-    if (goes_on(*run, share)) {
-      run->progress->steps_done = last_end_ ? before : before + share.taken;
+    if (goes_on(*run, chunk)) {
+      run->progress->steps_done = last_end_ ? before : before + chunk.taken;
       going_on.push_back(run);
     } else {
-      ended.push_back({run, share.error});
+      ended.push_back({run, chunk.error});
     }
-    run->progress->steps_issued.store(before + share.taken, std::memory_order_release);
+    run->progress->steps_issued.store(before + chunk.taken, std::memory_order_release);
   }
   return ended;
 }

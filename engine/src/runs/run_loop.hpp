@@ -27,7 +27,7 @@ class RunLoop {
   /// Runs whose present chunk was issued in one go.
   struct Group {
     std::vector<RunTask*> runs;
-    std::vector<Share> shares;
+    std::vector<RunChunk> chunks;
     Continuation continuation;
   };
 

@@ -5,6 +5,7 @@
 #include <stigmo/kernels/detail/stages/world_kernels.hpp>
 
 #include "agents/agent_tables.hpp"
+#include "agents/launch_threads.hpp"
 
 namespace stigmo::detail {
 namespace {
@@ -17,14 +18,8 @@ bool is_worth_sorting(int64 agents, int64 cells) {
 /// Columns start on a cache line.
 int64 column_stride(int64 capacity) { return round_up(std::max<int64>(capacity, 1), 32); }
 
-int64 buckets_in_row(int64 capacity, int32 height) { return capacity / height + 1; }
-
-void sum_levels(Device& device, CountTree level) {
-  do {
-    device.launch(sum_counts_kernel, {level.groups()}, level);
-    level = level.parent();
-  } while (level.size > 1);
-}
+/// The words of a CountTree, rounded up so that whatever follows it is aligned as a tree must be.
+int64 tree_words(int64 counts) { return round_up(CountTree::entries_for(counts), 4); }
 
 }  // namespace
 
@@ -60,27 +55,24 @@ AgentStore::AgentStore(Executor& executor, std::string name, const Rule& rule, i
     bins_ = {executor, CountTree::entries_for(Bins::over(width_, rows, nullptr).counts.size) * sizeof(uint32),
              purpose};
   if (gives_birth_) {
-    const int64 buckets = height_ * buckets_in_row(capacity, height_);
-    births_ = {executor, column_stride(capacity) * sizeof(Birth), purpose};
-    buckets_ = {executor, (round_up(buckets, 4) + CountTree::entries_for(buckets)) * sizeof(uint32), purpose};
+    const int64 stride = column_stride(capacity);
+    births_ = {executor, stride * sizeof(Birth), purpose};
+    birth_rows_ = {executor, tree_words(height_) * sizeof(uint32), purpose};
+    buckets_ = {executor, (stride + tree_words(stride)) * sizeof(uint32), purpose};
   }
 }
 
-AgentColumns AgentStore::columns_in(const Allocation& block) const {
+AgentColumns AgentStore::columns_in(const Allocation& memory) const {
   const auto count = static_cast<int32>(AgentColumns::state + default_state_.size());
-  return {block.as<uint32>(), static_cast<uint32>(column_stride(capacity_)), count, has_wide_ids_};
+  return {memory.as<uint32>(), static_cast<uint32>(column_stride(capacity_)), count, has_wide_ids_};
 }
 
 BirthBuffer AgentStore::birth_buffer() const {
   if (!gives_birth_) return {};
-  const int64 in_row = buckets_in_row(capacity_, height_);
-  auto* const heads = buckets_.as<uint32>();
-  return {columns_in(spare_columns_),
-          births_.as<Birth>(),
-          slot_list_.as<uint32>(),
-          heads,
-          {heads + round_up(height_ * in_row, 4), height_ * in_row},
-          static_cast<uint32>(in_row),
+  const int64 stride = column_stride(capacity_);
+  return {columns_in(spare_columns_),    births_.as<Birth>(),
+          slot_list_.as<uint32>(),       {birth_rows_.as<uint32>(), height_},
+          buckets_.as<uint32>(),         {buckets_.as<uint32>() + stride, stride},
           static_cast<uint32>(capacity_)};
 }
 
@@ -121,7 +113,9 @@ void AgentStore::sort_spatially(Device& device, int64 steps) {
     const Bins bins = Bins::over(width_, rows_, bins_.as<uint32>());
     bins_.clear(device);
     device.launch(count_bins_kernel, {capacity_}, columns(), counts(), bins, slot_list_.as<uint32>());
-    sum_levels(device, bins.counts);
+    bins.counts.for_each_level([&](const CountTree& level, int64 /*bins*/) {
+      device.launch(sum_counts_kernel, {level.groups()}, level);
+    });
     device.launch(move_to_bins_kernel, {capacity_}, columns(), counts(), bins, slot_list_.as<uint32>(),
                   columns_in(spare_columns_));
     device.launch(forget_vacancies_kernel, {1}, counts());
@@ -143,10 +137,18 @@ SortedSlots AgentStore::surely_within(Rows core, int32 stride) const {
 }
 
 void AgentStore::admit_children(Device& device, Tick tick, int32 population) const {
-  sum_levels(device, birth_buffer().buckets);
-  device.launch(admit_children_kernel, {capacity_}, tick, birth_buffer(), columns(), counts());
-  device.launch(count_children_kernel, {1}, tick, population, birth_buffer(), counts());
-  buckets_.clear(device);
+  const Births births{tick, birth_buffer(), columns(), counts()};
+  births.buffer.rows.for_each_level([&](const CountTree& level, int64 rows) {
+    const bool clears_buckets = rows == CountTree::group;
+    launch_over(device, sum_birth_rows_kernel, max(level.groups(), clears_buckets ? capacity_ : 0), births,
+                level);
+  });
+  launch_over(device, bucket_litters_kernel, capacity_, births);
+  births.buffer.buckets.for_each_level([&](const CountTree& level, int64 buckets) {
+    launch_over(device, sum_birth_buckets_kernel, level.groups(), births, level, buckets);
+  });
+  launch_over(device, admit_children_kernel, max<int64>(capacity_, height_), births);
+  device.launch(count_children_kernel, {1}, births, population);
 }
 
 }  // namespace stigmo::detail

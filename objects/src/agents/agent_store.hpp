@@ -31,11 +31,11 @@ class ZeroedAllocation : public Allocation {
   uint64 bytes_ = 0;
 };
 
-/// A population on its engine. Between steps its whole state is the current columns and the census.
-/// The members that take a Device, and those below them, are for tasks.
+/// A population on its engine. Between steps its whole state is its current columns and its counts.
+/// Only tasks may call the functions that take a Device, and the three that give device pointers.
 class AgentStore {
  public:
-  /// Allocates room for `room` agents of `rule` who live in these rows of a grid.
+  /// Allocates storage for `capacity` agents of `rule` that live in these rows of a grid.
   AgentStore(Executor& executor, std::string name, const Rule& rule, int64 capacity, const FieldShape& shape,
              Rows rows, bool has_fine_positions);
 
@@ -50,9 +50,9 @@ class AgentStore {
   WorldSnapshot::Population save(Device& device) const;
   /// A table of the agent with this ID, or an empty one.
   AgentTable find(Device& device, uint64 id) const;
-  /// Of the stores of all the member's team.
+  /// Summarizes the whole population, with the stores of all other strips.
   PopulationSummary summarize(Device& device, const EngineRank& engine_rank) const;
-  // Its parts, for summaries of many stores at once.
+  // The parts of `summarize`, for summarizing many stores in one launch.
   StateMasks state_masks() const;
   int64 digest_threads() const { return divide_up(capacity_ + 1, 64); }
   PopulationSummary summary_of(const PopulationCounts& counts, uint64 digest) const;
@@ -62,9 +62,9 @@ class AgentStore {
   /// Slots whose agents were so far within `core` at the last sort that they cannot leave it in this round,
   /// at `stride` rows a step.
   SortedSlots surely_within(Rows core, int32 stride) const;
-  /// Until the next sort there are no such slots.
+  /// Makes `surely_within` return no slots until the next sort.
   void forget_sort() { knows_sort_ = false; }
-  /// Ends a step of a rule with births.
+  /// Gives this step's children their IDs and slots.
   void admit_children(Device& device, Tick tick, int32 population) const;
 
   AgentColumns columns() const { return columns_in(columns_); }
@@ -77,7 +77,7 @@ class AgentStore {
     uint64 digest;
   };
 
-  AgentColumns columns_in(const Allocation& block) const;
+  AgentColumns columns_in(const Allocation& memory) const;
   std::vector<CounterValue> counters_of(const PopulationCounts& counts) const;
   /// Host copies of the first `slots` of every column, in `words`.
   AgentColumns read_columns(Device& device, int64 slots, std::vector<uint32>& words) const;
@@ -103,9 +103,10 @@ class AgentStore {
   Allocation spare_columns_;  ///< children during a step, and the target of a sort between steps
   ZeroedAllocation bins_;     ///< none where sorting would not pay
   Allocation births_;
-  Allocation
-      slot_list_;  ///< the vacancies, and during a sort, which ends them, each agent's place in its bin
-  ZeroedAllocation buckets_;  ///< the nursery's heads, then its counts
+  /// The vacant slots. A sort leaves none, so it uses this for each agent's place in its bin.
+  Allocation slot_list_;
+  ZeroedAllocation birth_rows_;
+  ZeroedAllocation buckets_;  ///< the heads of the birth buffer, then its counts
 };
 
 }  // namespace stigmo::detail

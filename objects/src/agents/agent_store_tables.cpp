@@ -54,6 +54,7 @@ void AgentStore::load(Device& device, const WorldSnapshot::Population& populatio
   has_wide_ids_ = gives_birth_ || population.next_id > uint64{1} << 32;
   unsorted_steps_ = steps_in_round;
   knows_sort_ = false;
+  birth_rows_.clear(device);
   buckets_.clear(device);
 
   std::vector<uint32> words(columns().count * agents.size());

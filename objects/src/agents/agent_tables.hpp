@@ -6,14 +6,14 @@
 
 namespace stigmo::detail {
 
-/// As counters add up.
+/// Adds as counters do, wrapping around on overflow.
 inline int64 wrapping_sum(int64 a, int64 b) { return static_cast<int64>(static_cast<uint64>(a) + b); }
 
 /// The given rows, in that order. A column of one value that stands for all stays so.
 AgentTable pick_agents(const AgentTable& all, const std::vector<std::size_t>& rows);
 AgentTable agents_where(const AgentTable& all, const std::function<bool(std::size_t row)>& is_wanted);
 
-/// Both have the same columns.
+/// Both tables must have the same columns.
 void append_agents(AgentTable& agents, const AgentTable& more);
 
 /// Inside a task: gives the audience the strips' agents in order of ID, and the counters of the whole

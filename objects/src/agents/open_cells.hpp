@@ -6,15 +6,15 @@
 
 namespace stigmo::detail {
 
-/// Numbers the open cells of a region, row by row. It counts those of all rows, but finds only those in some,
-/// for which it takes two bits a cell.
+/// Numbers the open cells of a region, row by row. It counts the open cells of all rows, but can find only
+/// those in the wanted rows, for which it stores two bits a cell.
 class OpenCells {
  public:
   /// Neither the region nor `wanted` wraps.
   OpenCells(const NeighborTable& table, Rectangle region, Rows wanted);
 
   int64 size() const { return size_; }
-  /// None if it is not in the wanted rows.
+  /// Returns nothing if the cell is not in the wanted rows.
   std::optional<Cell> find(int64 number) const;
 
  private:

@@ -9,23 +9,23 @@ namespace {
 constexpr int64 max_batched_cells = 1 << 19;
 
 /// The most steps that any grid has left, up to the most that one pass can take.
-int32 steps_of_next_pass(std::span<const Share> shares) {
+int32 steps_of_next_pass(std::span<const RunChunk> chunks) {
   int64 max_left = 0;
-  for (const Share& share : shares) max_left = max(max_left, share.steps - share.taken);
+  for (const RunChunk& chunk : chunks) max_left = max(max_left, chunk.steps - chunk.taken);
   return static_cast<int32>(min<int64>(max_left, max_steps_in_pass));
 }
 
 /// One pass of `steps` steps for each grid that has at least that many left.
-void pass_together(Device& device, std::span<Share> shares, int32 steps) {
+void pass_together(Device& device, std::span<RunChunk> chunks, int32 steps) {
   DiffusionBatch batch{.steps = steps};
-  for (Share& share : shares) {
-    if (share.steps - share.taken < steps) continue;
-    auto& field = *static_cast<Field*>(share.object);
+  for (RunChunk& chunk : chunks) {
+    if (chunk.steps - chunk.taken < steps) continue;
+    auto& field = *static_cast<Field*>(chunk.object);
     const FieldView view = field.view();
     batch.lattice = view.lattice;
     batch.grids[batch.count++] = {view.values, field.spare(), view.lattice.passages, field.rates()};
     field.swap_planes();
-    share.taken += steps;
+    chunk.taken += steps;
     if (batch.count < DiffusionBatch::max_grids) continue;
     device.launch(diffuse_batch, batch);
     batch.count = 0;
@@ -33,13 +33,13 @@ void pass_together(Device& device, std::span<Share> shares, int32 steps) {
   if (batch.count != 0) device.launch(diffuse_batch, batch);
 }
 
-Continuation advance_fields_together(Device& device, std::span<Share> shares) {
-  if (shares.size() == 1) {
-    static_cast<Field*>(shares[0].object)->advance(device, shares[0].steps);
-    shares[0].taken = shares[0].steps;
+Continuation advance_fields_together(Device& device, std::span<RunChunk> chunks) {
+  if (chunks.size() == 1) {
+    static_cast<Field*>(chunks[0].object)->advance(device, chunks[0].steps);
+    chunks[0].taken = chunks[0].steps;
     return {};
   }
-  while (const int32 steps = steps_of_next_pass(shares)) pass_together(device, shares, steps);
+  while (const int32 steps = steps_of_next_pass(chunks)) pass_together(device, chunks, steps);
   return {};
 }
 

@@ -4,8 +4,9 @@ namespace stigmo::detail {
 
 void Halo::arrange(Device& device, const EngineRank& engine_rank, const Strips& strips, int64 pitch,
                    int32 depth) {
-  const auto append = [pitch](std::vector<Rows>& box, Exchange::Stretch last, const std::vector<Rows>& more) {
-    Exchange::Stretch next{last.offset + last.bytes};
+  const auto append = [pitch](std::vector<Rows>& box, Exchange::ByteRange last,
+                              const std::vector<Rows>& more) {
+    Exchange::ByteRange next{last.offset + last.bytes};
     for (const Rows rows : more) next.bytes += rows.count * pitch * int64{sizeof(float)};
     box.insert(box.end(), more.begin(), more.end());
     return next;

@@ -1,5 +1,7 @@
 #include "plan/layout.hpp"
 
+#include <stigmo/kernels/detail/stages/take_stages.hpp>
+
 namespace stigmo::detail {
 
 void lay_out(WorldPlan& plan, Executor& executor, Rows fed_rows) {
@@ -20,7 +22,10 @@ void upload_sources(Device& device, const WorldPlan& plan) {
 
 void drop_scratch_space(WorldPlan& plan) {
   plan.bids = {};
-  for (FieldPart& part : plan.fields) part.accumulators = part.queues = {};
+  for (FieldPart& part : plan.fields) {
+    part.accumulators = part.queues = part.crowds = {};
+    part.takers = 0;
+  }
   for (RulePart& part : plan.populations) {
     part.pending = {};
     for (FieldBinding& binding : part.bindings) binding.takes = {};
@@ -32,7 +37,7 @@ void provide_scratch(RulePart& part, WorldPlan& plan, Executor& executor,
   const auto zeroed = [&](uint64 bytes, const std::string& purpose) {
     return fresh.emplace_back(executor, bytes, purpose);
   };
-  const auto room = static_cast<uint64>(std::max<int64>(part.agents->capacity(), 1));
+  const int64 capacity = std::max<int64>(part.agents->capacity(), 1);
   const uint64 cells = row_pitch(plan.shape.width) * plan.held_rows.count;
   for (FieldBinding& binding : part.bindings) {
     FieldPart& field = plan.fields[binding.field];
@@ -40,12 +45,16 @@ void provide_scratch(RulePart& part, WorldPlan& plan, Executor& executor,
     if (binding.member.type == MemberType::field && !field.accumulators)
       field.accumulators = zeroed(field.accumulator_bytes(), purpose);
     if (binding.member.type != MemberType::stock) continue;
-    if (!field.queues) field.queues = zeroed(cells * sizeof(uint64), purpose);
-    if (!binding.takes) binding.takes = zeroed(room * sizeof(Take), purpose);
+    if (!field.queues) field.queues = zeroed(field.queue_bytes(), purpose);
+    if (binding.takes) continue;
+    binding.takes = zeroed(capacity * sizeof(Take), purpose);
+    field.takers += capacity;
+    if (field.takers >= 4 * int64{Crowd::min_takes})
+      field.crowds = zeroed(CrowdTable::bytes_for(field.takers), purpose);
   }
   if (part.claims && !plan.bids) plan.bids = zeroed(cells * sizeof(uint64), "claims of " + part.title());
   if (part.settles() && !part.pending.as<void>())
-    part.pending = {executor, room * Pending::slot_bytes, part.title()};
+    part.pending = {executor, capacity * Pending::slot_bytes, part.title()};
 }
 
 std::vector<ZeroedAllocation> provide_scratch_space(WorldPlan& plan, Executor& executor) {

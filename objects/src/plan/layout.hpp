@@ -6,8 +6,9 @@
 
 namespace stigmo::detail {
 
-/// Fits a copy of a plan, whose fields have been replaced by those on `executor`, to that engine. Rules get
-/// its code, and sources get room for their cells in `fed_rows`. It has no scratch space then.
+/// Adapts a copy of a plan to the engine of `executor`, which already holds its fields. Rules get that
+/// engine's code, and sources get memory for their cells in `fed_rows`. The plan is left without scratch
+/// space.
 void lay_out(WorldPlan& plan, Executor& executor, Rows fed_rows);
 /// Inside a task, after lay_out.
 void upload_sources(Device& device, const WorldPlan& plan);

@@ -9,6 +9,16 @@
 
 namespace stigmo::detail {
 
+// A count and a head for each cell that the field holds, as later_takes expects them. The pitch is even.
+uint64 FieldPart::queue_bytes() const {
+  return field->pitch() * field->held_rows().count * (sizeof(uint32) + sizeof(uint64));
+}
+
+uint64* FieldPart::take_heads() const {
+  if (!queues) return nullptr;
+  return reinterpret_cast<uint64*>(queues.as<uint32>() + field->pitch() * field->held_rows().count);
+}
+
 int64 FieldPart::padded_cells() const {
   return round_up(tallied_cells(field->pitch(), field->held_rows().count), 256);
 }
@@ -62,14 +72,14 @@ bool WorldPlan::only_diffuses() const {
          std::none_of(fields.begin(), fields.end(), has_sources);
 }
 
-int64 WorldPlan::room() const {
+int64 WorldPlan::capacity() const {
   int64 room = 0;
   for (const RulePart& population : populations) room += population.room;
   return room;
 }
 
 float WorldPlan::deposit_limit() const {
-  return deposit_budget / static_cast<float>(std::max<int64>(room(), 1));
+  return deposit_budget / static_cast<float>(std::max<int64>(capacity(), 1));
 }
 
 uint64 WorldPlan::random_key(const std::string& name) const {

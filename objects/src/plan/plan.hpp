@@ -16,11 +16,16 @@ struct FieldPart {
   ZeroedAllocation accumulators;  ///< none unless a rule deposits here
   ZeroedAllocation queues;        ///< none unless a rule takes from here
   std::string setter;             ///< the cell rule that sets it, if any
+  int64 takers = 0;               ///< the capacity of all that take from here
+  ZeroedAllocation crowds;  ///< a CrowdTable; none where there are too few takers for a crowd to be slow
 
   /// For tasks: whether it neither diffuses nor evaporates, and how often a step swaps its planes.
   bool is_still() const { return field->rates().share == 0 && field->rates().evaporation == 0; }
   int32 swaps_in_step() const { return (setter.empty() ? 0 : 1) + (is_still() ? 0 : 1); }
-  /// Cells in a tray.
+  /// The lists of takes by cell, in `queues`.
+  uint64* take_heads() const;
+  uint64 queue_bytes() const;
+  /// The cells of an accumulator, which holds whole patches.
   int64 padded_cells() const;
   uint64 accumulator_bytes() const;
   /// Steps take turns with two sets of tallies, since diffusion reads one while it cannot clear it.
@@ -79,7 +84,7 @@ struct WorldPlan {
   Rows ruled_rows;               ///< by cell rules
   std::vector<RulePart> ghosts;  ///< none, or one for each population
 
-  /// Whether a step is nothing else, so that a pass may take several.
+  /// Whether a step does nothing but diffuse, so that a pass may take several steps.
   bool only_diffuses() const;
 
   /// A rule's code as this world runs it on that engine. Throws InputError.
@@ -88,11 +93,11 @@ struct WorldPlan {
   /// For rules, which have square cells.
   Lattice lattice() const;
   int64 padded_cells() const { return row_pitch(shape.width) * shape.height; }
-  /// Of all populations.
-  int64 room() const;
+  /// The most agents that all populations together may have.
+  int64 capacity() const;
   /// What one agent may deposit in a step.
   float deposit_limit() const;
-  /// From the seed and a population's or cell rule's name.
+  /// Derived from the seed and a population's or cell rule's name.
   uint64 random_key(const std::string& name) const;
 
   /// These throw InputError for an unknown name.

@@ -53,7 +53,7 @@ void Descriptions::add(const Stepper& stepper, const WorldState& world, const Wo
   segment_rules_.clear();
   shared_arrays_.clear();
   max_steps_ = max(max_steps_, steps);
-  useful_threads_ = max(useful_threads_, max(plan.padded_cells() / 8, plan.room()));
+  useful_threads_ = max(useful_threads_, max(plan.padded_cells() / 8, plan.capacity()));
 
   const Lattice lattice = plan.lattice();
   append(ResidentWorld{.clock = world.clock(),
@@ -130,6 +130,9 @@ struct Descriptions::StageLister {
     const Place rule = all.populations_[population];
     all.add_stage({Stage::serve_takes, rule, all.at<ResidentRule>(rule).env + binding.member.offset}, &part);
   }
+  // In a block, one thread serves each cell however many take from it.
+  void link_crowds(const RulePart& /*part*/, const FieldBinding& /*binding*/) const {}
+  void serve_crowds(const FieldPart& /*part*/) const {}
   void settle(const RulePart& part, std::size_t population) const {
     all.add_stage({Stage::settle, all.populations_[population]}, &part);
   }
@@ -191,7 +194,7 @@ void Descriptions::assign_shared_memory(const WorldPlan& plan) {
     specialize(Stage::add_deposits, place, Stage::add_shared_deposits);
     if (field.neighbors == 8)
       specialize(Stage::diffuse_field, place,
-                 is_open_torus(head.lattice) ? Stage::diffuse_freely : Stage::diffuse_shared);
+                 is_open_torus(head.lattice) ? Stage::diffuse_open_torus : Stage::diffuse_shared);
   }
   for (const Place place : populations_) {
     AgentKernelParams& params = at<ResidentRule>(place).params;

@@ -1,5 +1,6 @@
-// The stages that a plan's step consists of, in their order. A Stepper launches each, and Descriptions lists
-// them for a block. They come in three parts, between which strips talk to each other.
+// The stages of a world's step, in their order. A Stepper launches each stage, and Descriptions lists them
+// for a resident world. They come in three parts, because the strips of a split world exchange data between
+// the parts.
 #pragma once
 
 #include "plan/plan.hpp"
@@ -22,6 +23,14 @@ struct StepOrder {
         if (binding.takes) stages.serve_takes(part, population, binding);
       }
     });
+    for_each_population([&](const RulePart& part, std::size_t /*population*/) {
+      for (const FieldBinding& binding : part.bindings) {
+        if (binding.takes && plan.fields[binding.field].crowds) stages.link_crowds(part, binding);
+      }
+    });
+    for (const FieldPart& field : plan.fields) {
+      if (field.crowds) stages.serve_crowds(field);
+    }
     for_each_population([&](const RulePart& part, std::size_t population) {
       if (part.settles()) stages.settle(part, population);
       if (part.code->gives_birth && !part.is_ghost) stages.admit_children(part, population);

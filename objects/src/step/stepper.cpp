@@ -7,6 +7,7 @@
 #include <stigmo/kernels/detail/field/totals.hpp>
 #include <stigmo/kernels/detail/stages/world_kernels.hpp>
 
+#include "agents/launch_threads.hpp"
 #include "step/faults.hpp"
 #include "step/rounding.hpp"
 #include "step/stages.hpp"
@@ -20,8 +21,10 @@ bool diffusion_reads_tallies(const FieldPart& part, const WorldPlan& plan) {
 }
 
 TakeQueues queues_of(const FieldBinding& binding, const WorldPlan& plan) {
-  return {plan.fields[binding.field].queues.as<uint64>(), binding.takes.as<Take>()};
+  return {plan.fields[binding.field].take_heads(), binding.takes.as<Take>()};
 }
+
+CrowdTable crowds_of(const FieldPart& part) { return CrowdTable::in(part.crowds.as<void>(), part.takers); }
 
 }  // namespace
 
@@ -103,8 +106,19 @@ void Stepper::act(const RulePart& part, std::size_t population) {
 }
 
 void Stepper::serve_takes(const RulePart& part, std::size_t /*population*/, const FieldBinding& binding) {
-  device_.launch(serve_takes_kernel, {part.agents->capacity()}, tick(), queues_of(binding, plan_),
-                 plan_.fields[binding.field].field->values());
+  const FieldPart& stock = plan_.fields[binding.field];
+  launch_over(device_, serve_takes_kernel, part.agents->capacity(), tick(), part.agents->counts(),
+              queues_of(binding, plan_), crowds_of(stock), stock.field->values());
+}
+
+void Stepper::link_crowds(const RulePart& part, const FieldBinding& binding) {
+  launch_over(device_, link_crowds_kernel, part.agents->capacity(), tick(), part.agents->counts(),
+              queues_of(binding, plan_), crowds_of(plan_.fields[binding.field]));
+}
+
+void Stepper::serve_crowds(const FieldPart& part) {
+  launch_over(device_, serve_crowds_kernel, part.takers, crowds_of(part), part.take_heads(),
+              part.field->values());
 }
 
 void Stepper::settle(const RulePart& part, std::size_t population) {

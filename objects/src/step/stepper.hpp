@@ -16,7 +16,7 @@ class Stepper {
   /// Returns the steps taken, which are fewer once a stop condition is met.
   int64 advance(int64 steps);
 
-  // For those who take the steps another way.
+  // For resident and split worlds, which issue their steps themselves.
   RuleLaunch<AgentKernelParams> agent_launch(std::size_t population) const;
   RuleLaunch<KernelParams> cell_launch(std::size_t cell_rule) const;
   /// Takes in a new reading of the world's clock, which showed `before`: warns of rounding, and throws any
@@ -32,6 +32,8 @@ class Stepper {
   friend struct StepOrder;
   void act(const RulePart& part, std::size_t population);
   void serve_takes(const RulePart& part, std::size_t population, const FieldBinding& binding);
+  void link_crowds(const RulePart& part, const FieldBinding& binding);
+  void serve_crowds(const FieldPart& part);
   void settle(const RulePart& part, std::size_t population);
   void admit_children(const RulePart& part, std::size_t population);
   void add_deposits(std::size_t field);

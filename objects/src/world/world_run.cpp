@@ -30,7 +30,7 @@ struct WorldRun {
   Stepper stepper(Device& device) const { return {device, *world, *plan}; }
 };
 
-const WorldRun& run_of(const Share& share) { return *static_cast<const WorldRun*>(share.object); }
+const WorldRun& run_of(const RunChunk& chunk) { return *static_cast<const WorldRun*>(chunk.object); }
 
 int64 work_of_cells(const WorldPlan& plan) {
   return plan.padded_cells() * static_cast<int64>(plan.fields.size() + plan.cell_rules.size());
@@ -90,29 +90,29 @@ int64 take_outcome(Device& device, const WorldRun& run, const WorldClock& clock)
 }
 
 /// Returns null if plain launches are faster, or if there is no memory for the descriptions.
-std::shared_ptr<ResidentBatch> launch_blocks(Device& device, std::span<const Share> shares) try {
-  Executor& executor = run_of(shares[0]).world->executor();
-  if (!is_worth_blocks(*run_of(shares[0]).plan, std::ssize(shares), executor.info())) return nullptr;
-  Descriptions descriptions{executor.info().shared_bytes, std::ssize(shares)};
-  for (const Share& share : shares) {
-    const WorldRun& run = run_of(share);
-    descriptions.add(run.stepper(device), *run.world, *run.plan, static_cast<int32>(share.steps));
+std::shared_ptr<ResidentBatch> launch_blocks(Device& device, std::span<const RunChunk> chunks) try {
+  Executor& executor = run_of(chunks[0]).world->executor();
+  if (!is_worth_blocks(*run_of(chunks[0]).plan, std::ssize(chunks), executor.info())) return nullptr;
+  Descriptions descriptions{executor.info().shared_bytes, std::ssize(chunks)};
+  for (const RunChunk& chunk : chunks) {
+    const WorldRun& run = run_of(chunk);
+    descriptions.add(run.stepper(device), *run.world, *run.plan, static_cast<int32>(chunk.steps));
   }
   return std::make_shared<ResidentBatch>(device, executor, std::move(descriptions));
 } catch (const OutOfMemory&) {
   return nullptr;
 }
 
-Continuation advance_worlds_together(Device& device, std::span<Share> shares) {
-  return [&device, shares, blocks = launch_blocks(device, shares)] {
+Continuation advance_worlds_together(Device& device, std::span<RunChunk> chunks) {
+  return [&device, chunks, blocks = launch_blocks(device, chunks)] {
     const std::vector<WorldClock> clocks = blocks ? blocks->clocks() : std::vector<WorldClock>{};
-    for (std::size_t i = 0; i < shares.size(); ++i) {
-      const WorldRun& run = run_of(shares[i]);
+    for (std::size_t i = 0; i < chunks.size(); ++i) {
+      const WorldRun& run = run_of(chunks[i]);
       try {
-        shares[i].taken =
-            blocks ? take_outcome(device, run, clocks[i]) : run.stepper(device).advance(shares[i].steps);
+        chunks[i].taken =
+            blocks ? take_outcome(device, run, clocks[i]) : run.stepper(device).advance(chunks[i].steps);
       } catch (const RuleError&) {
-        shares[i].error = std::current_exception();
+        chunks[i].error = std::current_exception();
       }
     }
   };
@@ -124,7 +124,7 @@ Run submit_world_run(const std::shared_ptr<WorldState>& world, int64 steps) {
   if (!world->engine_rank.is_alone()) return submit_split_run(world, world->plan(), steps);
   auto run = std::make_shared<WorldRun>(WorldRun{world.get(), world->plan()});
   const WorldPlan& plan = *run->plan;
-  const int64 work = work_of_cells(plan) + plan.room() * work_of_agent;
+  const int64 work = work_of_cells(plan) + plan.capacity() * work_of_agent;
   Batching batching;
   if (work <= max_work_of_small_world) {
     batching.object = run.get();

@@ -36,7 +36,7 @@ struct Snapshot {
   Snapshot& operator=(const Snapshot&) = delete;
   /// A consumer releases the tensor as soon as it has queued its last kernel, on a stream that may be gone by
   /// now.
-  ~Snapshot() { detail::outwait_foreign_work(*engine); }
+  ~Snapshot() { detail::order_after_foreign_work(*engine); }
 
   std::shared_ptr<Engine> engine;
   Buffer<float, 2> cells;

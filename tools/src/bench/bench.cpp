@@ -19,7 +19,7 @@ int64 Bench::side(int64 gpu, int64 cpu, int64 small) const {
 Times Bench::race(const std::function<void()>& work, const std::function<void()>& baseline,
                   int rounds) const {
   const auto time = [&](const std::function<void()>& runner) {
-    // The other's threads spin for a while before they sleep.
+    // The threads of the previous work spin for a while before they sleep.
     if (!on_gpu() && !is_small) std::this_thread::sleep_for(std::chrono::milliseconds{20});
     return milliseconds_of(runner);
   };

@@ -9,6 +9,8 @@
   X("grids", grids_case)                   \
   X("physarum", physarum_case)             \
   X("physarum-small", small_physarum_case) \
+  X("foragers", foragers_case)             \
+  X("crowd", crowd_case)                   \
   X("sweep", sweep_case)                   \
   X("spread", spread_case)                 \
   X("distances", distances_case)           \

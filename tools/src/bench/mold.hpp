@@ -1,4 +1,4 @@
-// The world that the Physarum cases run, and its harder kinds.
+// The world that the Physarum cases run, and its harder variants.
 #pragma once
 
 #include <stigmo/objects/world.hpp>

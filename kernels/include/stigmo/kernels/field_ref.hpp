@@ -14,22 +14,22 @@ namespace detail {
 struct DepositNote;
 struct Take;
 
-/// Which field of which world is meant.
+/// Identifies a field of a world.
 struct FieldKey {
   uint64 world = 0;
   int32 index = -1;
 };
 
-/// Where one step's deposits on a field gather; see deposits.hpp.
+/// Collects one step's deposits on a field; see deposits.hpp.
 struct DepositAccumulator {
   uint32* tallies = nullptr;
   int64* remainders = nullptr;
   uint8* marks = nullptr;
   DepositNote* note = nullptr;
-  float usual = 0;  ///< the note's, which a thread copies before its first agent
+  float usual = 0;  ///< a copy of the note's usual amount, made before a thread's first agent
 };
 
-/// Where one step's takes from a field line up; see contests.hpp.
+/// One step's takes from a field, as a list for each cell; see contests.hpp.
 struct TakeQueues {
   uint64* heads = nullptr;  ///< by cell: the address of the last take to arrive
   Take* takes = nullptr;    ///< by slot of one population
@@ -42,7 +42,7 @@ struct ConstFieldRef {
   detail::FieldKey key_{};
   const float* values_ = nullptr;
   int32 neighbors_ = 8;
-  uint32 place_ = 0;  ///< among the fields of the Env, by which a fault names it
+  uint32 place_ = 0;  ///< its index among the Env's fields, by which a fault names it
 };
 
 /// A field that an agent may deposit on, or a cell rule set.

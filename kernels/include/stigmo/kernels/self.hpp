@@ -1,53 +1,10 @@
 #pragma once
 
+#include <stigmo/kernels/detail/rules/agent_traits.hpp>
 #include <stigmo/kernels/detail/stages/deposits.hpp>
 #include <stigmo/kernels/observer.hpp>
 
 namespace stigmo {
-namespace detail {
-
-/// Its address stands for the type.
-template <class T>
-inline constexpr char type_tag = 0;
-
-/// What is known when a rule is compiled. Self is no template, but it is inlined, so these are constants to
-/// the compiler and whatever they rule out costs nothing.
-struct AgentTraits {
-  Phase phase;
-  bool may_claim;
-  const char* child_type;  ///< a type_tag, or null if it gives no birth
-  int32 counters;
-  int32 accumulators;
-  uint32 float_words;  ///< bit k: word k of the state is a float
-};
-
-/// Counts of the agents that one thread has run, which it adds to the census at its end.
-struct ThreadCounters {
-  int64 values[max_counters];
-};
-
-/// A struct cut into words, as columns hold it.
-template <class T>
-struct Words {
-  static constexpr int32 count = __is_empty(T) ? 0 : (sizeof(T) + 3) / 4;
-  uint32 words[max(count, 1)];
-};
-
-template <class To, class From>
-void copy_bytes(To& to, const From& from, uint64 bytes) {
-#if STIGMO_ON_GPU
-  memcpy(&to, &from, bytes);
-#else
-  __builtin_memcpy(static_cast<void*>(&to), &from, bytes);
-#endif
-}
-
-template <class Declaration, Phase phase>
-struct AgentRunner;
-template <class Declaration>
-struct CellRunner;
-
-}  // namespace detail
 
 /// An agent, as its rule sees it.
 class Self : public Observer {
@@ -92,8 +49,8 @@ class Self : public Observer {
       const bool is_sample = slot_ % 4096 == 0 && !is_small;
       detail::gather_deposit(field.accumulator_, tally_word_of(cell()), cell().x, amount, is_sample,
                              pooling(), [&] {
-                               if (is_small && detail::is_spoiled_by_rounding(amount)) [[unlikely]]
-                                 note(detail::remark::spoiled_deposit);
+                               if (is_small && detail::is_imprecise_when_rounded(amount)) [[unlikely]]
+                                 note(detail::remark::imprecise_deposit);
                              });
     } else if (require_finite(amount, detail::Violation::deposit_not_finite, field.place_)) {
       require(false, detail::Violation::deposit_overflow);
@@ -129,11 +86,13 @@ class Self : public Observer {
     STIGMO_ROLLED
     for (int32 remainder = Columns::state + state.count; remainder < birth_buffer.children.count; ++remainder)
       birth_buffer.children.at(remainder, slot) = columns_->at(remainder, slot_);
-    birth_buffer.record(slot, first_cell_.y, priority(), births_++);
+    if (births_ == 0) first_child_ = slot;
+    birth_buffer.record(slot, first_child_, births_++, first_cell_.y,
+                        2 * priority() + (traits_.phase == detail::Phase::settle));
   }
 
-  // Contests. An agent asks in `step`, at most once for a cell and once of each stock, and learns in
-  // `settle`.
+  // Contests. An agent asks in `step`, at most once for a cell and once of each stock, and learns the outcome
+  // in `settle`.
 
   /// Asks for up to `amount` from the agent's cell.
   void take(const StockRef& stock, float amount) {
@@ -232,7 +191,8 @@ class Self : public Observer {
 
   // What rounding does to moves and deposits.
 
-  /// Before a move by (dx, dy) to `end`, which it changes to the distance that is really gone.
+  /// Stores what rounding loses of a move by (dx, dy) to `end`, and changes dx and dy to the distance that
+  /// the float32 position really moves.
   void keep_remainders(float& dx, float& dy, const detail::Spot& end) const {
     const float gone_x = detail::distance_gone(x_, dx, end.x);
     const float gone_y = detail::distance_gone(y_, dy, end.y);
@@ -242,8 +202,8 @@ class Self : public Observer {
     dy = gone_y;
   }
 
-  /// Before a move by (dx, dy) to `end`, to which it adds the drift once that is large. Returns false if the
-  /// move would then end past the reach.
+  /// The drift is how far rounding has carried the position from the sum of the moves. Once it is large, this
+  /// adds it to dx and dy. Returns false if the move to `end` would then go past the reach.
   bool track_drift(float& dx, float& dy, const detail::Spot& end) {
     const float gone_x = detail::distance_gone(x_, dx, end.x);
     const float gone_y = detail::distance_gone(y_, dy, end.y);
@@ -261,12 +221,12 @@ class Self : public Observer {
     return true;
   }
 
-  /// For an agent that is not at fault, but whose remark is not to be ignored. A random length or amount is
-  /// tiny now and then, which does no harm. So a run warns only once about one in a hundred of its agents'
-  /// steps has such a remark.
+  /// Counts a move or a deposit that was too small to survive rounding. A random length or amount is tiny now
+  /// and then, which does no harm. So a run warns only once this has happened in about one in a hundred of
+  /// its agents' steps.
   void count_rounding() const {
     const auto kind =
-        remark_ == detail::remark::spoiled_deposit ? detail::rounded_deposits : detail::rounded_moves;
+        remark_ == detail::remark::imprecise_deposit ? detail::rounded_deposits : detail::rounded_moves;
     if (params_.tick.is_muted || (kind == detail::rounded_moves &&
                                   !detail::is_too_short(detail::remark::length_of(remark_), max(x_, y_))))
       return;
@@ -284,6 +244,7 @@ class Self : public Observer {
                detail::bid_of(params_.tick, detail::Standing::bystander, 0));
   }
 
+  /// Saves what `settle` must know of `step`, and `resume` loads it.
   void pause() const {
     const detail::Pending& pending = agents().pending;
     const bool has_progress = moved_x_ != 0 || moved_y_ != 0 || deposited_ != 0 || first_cell_.y != cell().y;
@@ -296,7 +257,6 @@ class Self : public Observer {
     const detail::Pending::Claim claim = pending.claims[slot_];
     claimed_ = claim.cell < 0 ? ~claim.cell : claim.cell;
     bid_ = claim.bid;
-    births_ = 1U << 31;  // after those of `step`
     if (claim.cell >= 0) return;
     const detail::Pending::Progress progress = pending.progress(slot_, agents().max_slots);
     moved_x_ = progress.moved_x;
@@ -315,6 +275,7 @@ class Self : public Observer {
   int64 claimed_ = 0;
   uint64 bid_ = 0;
   uint32 births_ = 0;
+  uint32 first_child_ = 0;  ///< its place in the birth buffer
   bool has_claimed_ = false;
   bool is_dead_ = false;
 };

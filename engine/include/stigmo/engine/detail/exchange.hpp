@@ -19,18 +19,18 @@ namespace stigmo::detail {
 /// For use inside tasks. Every engine rank must make the same calls.
 class Exchange {
  public:
-  struct Stretch {
+  struct ByteRange {
     int64 offset = 0;
     int64 bytes = 0;
-    bool operator==(const Stretch&) const = default;
+    bool operator==(const ByteRange&) const = default;
   };
 
   /// The peer has a matching route back, with the sizes swapped. Several routes may send the same outbox
   /// bytes.
   struct Route {
     int32 peer;
-    Stretch sent;      ///< of the outbox
-    Stretch received;  ///< of the inbox
+    ByteRange sent;      ///< of the outbox
+    ByteRange received;  ///< of the inbox
   };
 
   /// Exchanges on one communicator whose turns overlap must have different topics, each below `topic_count`.
@@ -69,7 +69,7 @@ class Exchange {
   int32 topic_;
   EngineRank engine_rank_;
   std::vector<Route> routes_;
-  std::vector<Stretch> to_stage_;
+  std::vector<ByteRange> to_stage_;
   std::array<Boxes, 2> boxes_;
   int32 turn_ = 0;
   std::optional<std::shared_ptr<Event>> unsent_;  ///< reached when other ranks' data is on the host

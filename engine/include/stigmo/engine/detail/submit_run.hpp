@@ -9,15 +9,15 @@ namespace stigmo::detail {
 /// Issues the next `steps` steps and returns how many they were. Fewer than asked for ends the run.
 using Advance = std::function<int64(Device& device, int64 steps)>;
 
-/// One object's part in a chunk of a batch.
-struct Share {
+/// The next steps of one run of a batch.
+struct RunChunk {
   void* object;
   int64 steps;
   int64 taken = 0;  ///< fewer than `steps` ends that run
   std::exception_ptr error;
 };
 
-/// The work that remains after a chunk is issued: waiting for the device and filling in the shares. It may be
+/// The work that remains after a batch is issued: waiting for the device and filling in its chunks. It may be
 /// empty.
 using Continuation = std::function<void()>;
 
@@ -27,7 +27,7 @@ using Continuation = std::function<void()>;
 struct Batching {
   void* object = nullptr;
   uint64 key = 0;
-  Continuation (*advance_together)(Device& device, std::span<Share> shares) = nullptr;
+  Continuation (*advance_together)(Device& device, std::span<RunChunk> chunks) = nullptr;
   /// The number of such runs that fill the device, and so start without waiting for more. With 0, runs always
   /// wait.
   int64 wave = 0;

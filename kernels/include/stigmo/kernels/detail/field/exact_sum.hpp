@@ -3,13 +3,6 @@
 
 #include <stigmo/kernels/atomics.hpp>
 
-// The loops here rarely run but are part of every rule's kernel, so unrolling would only slow compilation.
-#if STIGMO_ON_GPU
-#define STIGMO_ROLLED _Pragma("unroll 1")
-#else
-#define STIGMO_ROLLED
-#endif
-
 namespace stigmo::detail {
 
 /// One long integer in units of 2^-149. Digit i weighs 2^(16·i) units; its spare bits hold the carries.

@@ -87,10 +87,10 @@ struct alignas(16) Stage {
     add_shared_deposits,
     feed_source,  ///< of a field, from a ResidentSource
     diffuse_field,
-    diffuse_shared,  ///< with 8 neighbors
-    diffuse_freely,  ///< the same, on a torus of whole quads without walls
-    stop_on_sum,     ///< of a field, by a ResidentStop
-    stop_on_counts,  ///< of a rule, by a ResidentStop
+    diffuse_shared,      ///< with 8 neighbors
+    diffuse_open_torus,  ///< the same, on a torus of whole quads without walls
+    stop_on_sum,         ///< of a field, by a ResidentStop
+    stop_on_counts,      ///< of a rule, by a ResidentStop
   };
 
   Kind kind;

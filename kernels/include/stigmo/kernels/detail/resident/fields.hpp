@@ -140,7 +140,7 @@ inline void add_in_warp(float& sum, float& magnitude) {
 /// Whether the stop condition may hold. False only if a float32 sum lies between both bounds even with its
 /// worst rounding error. That spares most steps the exact sum, which takes ten times as long. All threads get
 /// the same answer.
-inline bool may_meet(const ResidentStop& stop, const float* values, SumScratch& scratch) {
+inline bool may_stop(const ResidentStop& stop, const float* values, SumScratch& scratch) {
   const Divisor quads = resident_world().quads;
   const int32 width = resident_world().lattice.width;
   float sum = 0;

@@ -1,36 +1,36 @@
-// The kernel in which one block runs a whole world; see residence.hpp. Each stage calls, for every agent or
+// The kernel in which one block runs a whole world; see description.hpp. Each stage calls, for every agent or
 // cell, the function that a plain launch calls. For GPUs only.
 #pragma once
 
 #include <stigmo/kernels/detail/resident/fields.hpp>
 #include <stigmo/kernels/detail/rules/runners.hpp>
+#include <stigmo/kernels/detail/stages/birth_stages.hpp>
+#include <stigmo/kernels/detail/stages/take_stages.hpp>
 #include <stigmo/kernels/detail/stages/world_stages.hpp>
 
 namespace stigmo::detail {
 
 inline void serve_in_block(const AgentKernelParams& params, const StockRef& stock, int32 step) {
   float* const values = resident<ResidentField>(stock.key_.index).plane(step);
-  across_block(params.counts->slots,
-               [&](uint32 slot) { serve_takes(slot, resident_tick(step), stock.queues_, values); });
+  serve_takes(threadIdx.x, blockDim.x, resident_tick(step), params.counts, stock.queues_, {}, values);
 }
 
 inline void admit_in_block(const AgentKernelParams& params, Tick tick) {
-  const auto born =
-      static_cast<uint32>(min<uint64>(params.counts->born, params.birth_buffer.capacity + uint64{1}));
-  if (born == 0) return;
-  const BirthBuffer& birth_buffer = params.birth_buffer;
-  CountTree level = birth_buffer.buckets;
-  do {
-    across_block(level.groups(), [&](uint32 group) { sum_counts(group, level); });
+  if (params.counts->born == 0) return;
+  const Births births{tick, params.birth_buffer, params.agents, params.counts};
+  births.buffer.rows.for_each_level([&](const CountTree& level, int64 /*rows*/) {
+    sum_birth_rows(threadIdx.x, blockDim.x, births, level);
     __syncthreads();
-    level = level.parent();
-  } while (level.size > 1);
-  across_block(
-      born, [&](uint32 child) { admit_children(child, tick, birth_buffer, params.agents, params.counts); });
+  });
+  bucket_litters(threadIdx.x, blockDim.x, births);
   __syncthreads();
-  if (threadIdx.x == 0) count_children(0, tick, params.rule, birth_buffer, params.counts);
-  // The heads lie before the counts, and the last level is the end of those.
-  across_block(level.entries + 1 - birth_buffer.heads, [&](uint32 entry) { birth_buffer.heads[entry] = 0; });
+  births.buffer.buckets.for_each_level([&](const CountTree& level, int64 buckets) {
+    sum_birth_buckets(threadIdx.x, blockDim.x, births, level, buckets);
+    __syncthreads();
+  });
+  admit_children(threadIdx.x, blockDim.x, births);
+  __syncthreads();
+  if (threadIdx.x == 0) count_children(0, births, params.rule);
 }
 
 inline void stop_in_block(const Stage& stage, int32 step) {
@@ -39,7 +39,7 @@ inline void stop_in_block(const Stage& stage, int32 step) {
   if (stage.kind == Stage::stop_on_sum) {
     auto& scratch = resident<SumScratch>(resident_world().sum_scratch);
     const float* const values = resident<ResidentField>(stage.subject).plane(step + 1);
-    if (!may_meet(stop, values, scratch)) return;
+    if (!may_stop(stop, values, scratch)) return;
     sum_exactly(values, scratch.exact);
     quantity.sum = &scratch.exact;
   } else {
@@ -48,7 +48,8 @@ inline void stop_in_block(const Stage& stage, int32 step) {
   if (threadIdx.x == 0) test_stop(0, resident_tick(step), quantity, stop.at_most, stop.at_least);
 }
 
-/// The stages that no rule enters into. Out of line, they are compiled once for all the rules of a header.
+/// The stages that run no rule. They are not inlined, so they are compiled once for all the rules of a
+/// header.
 __noinline__ inline void run_common_stage(Place place, int32 step) {
   const ResidentWorld& world = resident_world();
   const auto& stage = resident<Stage>(place);
@@ -74,7 +75,7 @@ __noinline__ inline void run_common_stage(Place place, int32 step) {
   }
 }
 
-/// A rule's scene and Env as a launch would be given them, in a thread's registers.
+/// A rule's kernel parameters and Env as a launch would get them, in a thread's registers.
 template <class Declared, class AnyParams>
 struct ResidentArguments {
   AnyParams params;
@@ -84,7 +85,7 @@ struct ResidentArguments {
       : params{rule.params}, env{resident<typename Declared::Env>(rule.env)} {
     params.tick = resident_tick(step);
     params.lattice.passages = resident_world().lattice.passages;
-    params.lattice.first_row = params.lattice.absent_rows = 0;  // as they are: a strip never resides
+    params.lattice.first_row = params.lattice.absent_rows = 0;  // tells the compiler that it is no strip
     for_each_member(env, [&]<class Member>(Member& member, int32 /*offset*/) {
       if constexpr (__is_base_of(ConstFieldRef, Member)) {
         const auto& field = resident<ResidentField>(member.key_.index);
@@ -98,7 +99,7 @@ struct ResidentArguments {
     });
   }
 
-  /// Changes nothing, but tells the compiler what holds for a snug rule.
+  /// Changes nothing, but tells the compiler what holds on the fast path.
   void specialize_for_fast_path() {
     params.assume_fast_path();
     params.tick.clock = in_shared(params.tick.clock);
@@ -142,7 +143,7 @@ struct ResidentAgents {
     if (threadIdx.x / 32 * 32 >= slots) return;
     ResidentArguments<Declared, AgentKernelParams> arguments{rule, step};
     arguments.params.bids = in_global(arguments.params.bids);
-    arguments.params.has_fine_positions = false;  // as it is: such a world takes plain launches
+    arguments.params.has_fine_positions = false;  // tells the compiler that no resident world has them
     if constexpr (variant.is_fast_path) arguments.specialize_for_fast_path();
     if constexpr (variant.is_torus) {
       arguments.params.across.period = arguments.params.across.length;
@@ -178,7 +179,7 @@ struct ResidentCells {
   }
 };
 
-/// `RuleStages` is one of the two above. What lodges in shared memory moves once each way in a launch.
+/// `RuleStages` is one of the two above. A launch copies arrays into shared memory once, and back once.
 template <class RuleStages>
 struct ResidentRunner {
   static void run_block(const ResidentLaunch& launch) {
@@ -211,7 +212,7 @@ struct ResidentRunner {
       RuleStages::run(stage, step);
     } else if (stage.kind == Stage::add_shared_deposits) {
       flush_accumulator<true>(field, step);
-    } else if (stage.kind == Stage::diffuse_freely) {
+    } else if (stage.kind == Stage::diffuse_open_torus) {
       diffuse_in_block<8, false, true>(field, step);
     } else {
       run_common_stage(place, step);

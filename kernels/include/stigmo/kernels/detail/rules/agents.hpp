@@ -20,7 +20,7 @@ class RuleGuard;
 /// Columns of 32-bit words: the position, the ID, the rule's own struct cut into words, and any remainders.
 struct AgentColumns {
   enum Column : int32 { x, y, id_low, id_high, state };
-  /// In the x column. No position has these bits.
+  /// Marks a vacant slot in the x column. No position has these bits.
   static constexpr uint32 vacant = 0xFFFFFFFF;
 
   uint32* words;
@@ -72,7 +72,7 @@ struct PopulationCounts {
   uint64 born;     ///< in this step, and not yet admitted
   uint64 next_id;
   int64 counters[max_counters];
-  uint64 rounded[rounded_kinds];  ///< acts that rounding has spoiled; it decides only whether a run warns
+  uint64 rounded[rounded_kinds];  ///< imprecise moves and deposits, which only decide whether a run warns
 
   constexpr int64 living() const { return slots - vacated; }
 };
@@ -83,7 +83,7 @@ struct Pending {
     int64 cell;  ///< its offset, with all bits flipped if the slot has Progress
     uint64 bid;  ///< 0 without a claim
   };
-  /// Most rules move and deposit only once they know their luck, and then this is neither written nor read.
+  /// Most rules move and deposit only after contests are settled, and then this is neither written nor read.
   struct alignas(16) Progress {
     float moved_x;
     float moved_y;
@@ -92,59 +92,46 @@ struct Pending {
   };
   static constexpr uint64 slot_bytes = sizeof(Claim) + sizeof(Progress);
 
-  Claim* claims;  ///< followed by as many of the other
+  Claim* claims;  ///< followed in memory by a Progress for each slot
 
   Progress& progress(uint32 slot, uint32 slots) const {
     return reinterpret_cast<Progress*>(claims + slots)[slot];
   }
 };
 
-/// A child's place among one step's: by the row in which its parent began the step, then by the parent's
-/// priority, then in the parent's order. Children are numbered so, which no layout can change.
+/// A litter is the children that one call of a parent's `step` or `settle` gives birth to. The record of its
+/// first child stands for the whole litter.
 struct Birth {
-  uint64 priority;
-  uint32 order;
-  uint32 bucket;
-  uint32 next;  ///< in the bucket, + 1
+  uint64 key;     ///< twice the parent's priority, plus 1 in `settle`
+  uint32 bucket;  ///< until the rows are summed, the row in which the parent began the step
+  uint32 size;
+  uint32 order;  ///< in the litter, from 0. A later child has only this and `link`.
+  uint32 link;   ///< of a first child, the next litter in the bucket + 1; of a later one, its first child
 };
 
-/// Where children wait for the end of the step. Priorities are spread evenly, so their leading bits cut each
-/// row into buckets of about one child, and a count of the buckets nearly sorts them.
+/// Where children wait for the end of the step. birth_stages.hpp numbers and admits them.
 struct BirthBuffer {
   AgentColumns children;
   Birth* births;
   uint32* vacancies;  ///< the vacated slots, which children fill first
-  uint32* heads;      ///< by bucket: its last child, + 1
-  CountTree buckets;
-  uint32 buckets_in_row;
+  CountTree rows;     ///< children by their parent's row; zero between steps
+  uint32* heads;      ///< by bucket: its last litter + 1
+  CountTree buckets;  ///< children by bucket
   uint32 capacity;
 
-  void record(uint32 child, int32 row, uint64 priority, uint32 order) const {
-    const auto leading = static_cast<uint32>(priority >> (priority_bits - 32));
-    const uint32 bucket = row * buckets_in_row + below(leading, buckets_in_row);
-    atomic_add(buckets.entries[bucket], 1);
-    births[child] = {priority, order, bucket, atomic_exchange(heads[bucket], child + 1)};
-  }
-
-  /// Once the buckets are summed: how many children come before this one.
-  uint32 rank_of(uint32 child) const {
-    const Birth own = births[child];
-    uint32 rank = buckets.before(own.bucket);
-    for (uint32 link = heads[own.bucket]; link != 0; link = births[link - 1].next) {
-      const Birth& other = births[link - 1];
-      rank += other.priority < own.priority || (other.priority == own.priority && other.order < own.order);
-    }
-    return rank;
+  void record(uint32 child, uint32 first_child, uint32 order, int32 row, uint64 key) const {
+    atomic_add(rows.entries[row], 1);
+    births[child] = {key, static_cast<uint32>(row), 1, order, first_child};
+    if (order != 0) births[first_child].size = order + 1;
   }
 };
 
-/// Where a rule runs. Its code is inlined, so this is a constant to the compiler.
+/// Which form of a rule's kernel is running. The rule is inlined, so this is a constant to the compiler.
 struct KernelVariant {
-  bool is_block =
-      false;  ///< one that runs a whole world, as in residence.hpp; else a launch of the rule's own
-  /// AgentKernelParams::is_fast_path holds, and in a block its arrays lodge. Code that knows this is shorter.
+  bool is_block = false;  ///< one block runs a resident world; otherwise the launch runs only this rule
+  /// AgentKernelParams::is_fast_path holds, and a resident world's arrays are in shared memory.
   bool is_fast_path = false;
-  bool is_torus = false;  ///< known to be one, so that nothing lies beyond an edge
+  bool is_torus = false;  ///< so nothing lies beyond an edge
 };
 
 /// One of a lattice's two axes, as positions see it.
@@ -182,7 +169,7 @@ struct KernelParams {
 struct AgentKernelParams : KernelParams {
   AgentColumns agents;
   PopulationCounts* counts;
-  uint32 max_slots;  ///< the launch covers these, of which the census says how many are in use
+  uint32 max_slots;  ///< the capacity; `counts` says how many slots are in use
   float deposit_limit;
   float min_unchecked_deposit;  ///< a smaller one is checked for what rounding does to it
   uint32 min_ignored_remark;
@@ -199,7 +186,7 @@ struct AgentKernelParams : KernelParams {
     return !lattice.passages && !pending.claims && !bids && !has_fine_positions && laps == 1 &&
            tallied_cells(lattice.pitch, lattice.held_rows().count) >> 32 == 0;
   }
-  /// Changes nothing in such a scene, but tells the compiler.
+  /// Changes nothing where is_fast_path holds, but lets the compiler drop the code for all other cases.
   constexpr void assume_fast_path() {
     lattice.passages = nullptr;
     pending = {};

@@ -71,8 +71,8 @@ struct Fault {
 namespace remark {
 
 // Lower values than these are fault codes.
-inline constexpr uint32 spoiled_deposit = Fault::code_limit;
-inline constexpr uint32 shortest_move = spoiled_deposit + 1;
+inline constexpr uint32 imprecise_deposit = Fault::code_limit;
+inline constexpr uint32 shortest_move = imprecise_deposit + 1;
 inline constexpr uint32 none = ~0U;
 
 /// The remark for a move. A shorter move is worse, but a move of length 0 gives `none`.

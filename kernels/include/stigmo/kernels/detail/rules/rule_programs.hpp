@@ -12,8 +12,9 @@ constexpr AgentProgram agent_program(const GpuCode& code) {
   using Runner = AgentRunner<Declared, phase>;
   using Launch = RuleLaunch<AgentKernelParams>;
   if constexpr (Runner::exists) {
-    constexpr auto plan_gpu = [](const Launch& launch, const GpuLimits& /*limits*/) {
-      const auto blocks = static_cast<uint32>(divide_up(launch.params.max_slots, rule_block_threads));
+    constexpr auto plan_gpu = [](const Launch& launch, const GpuLimits& limits) {
+      auto blocks = static_cast<uint32>(divide_up(launch.params.max_slots, rule_block_threads));
+      if (Declared::stigmo_gives_birth) blocks = min<uint32>(blocks, 32 * limits.multiprocessors);
       const bool is_fast_path = Runner::has_fast_path && launch.params.is_fast_path();
       return GpuLaunch{is_fast_path ? Entries::fast : Entries::names[static_cast<int32>(phase)], blocks,
                        rule_block_threads};

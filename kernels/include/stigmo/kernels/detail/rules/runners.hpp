@@ -103,16 +103,27 @@ struct AgentRunner {
     if constexpr (exists && (has_fast_path || !is_fast_path)) {
       AgentKernelParams params = launch.params;
       if (is_fast_path) params.assume_fast_path();
-      const uint32 slot = (gridDim.x - 1 - blockIdx.x) * rule_block_threads + threadIdx.x;
+      constexpr KernelVariant variant{.is_fast_path = is_fast_path};
       const uint32 slots = params.counts->slots;
       const int64 tick = params.tick.number();
       const bool is_halted = phase != Phase::start && params.tick.is_halted();
-      const Record record = slot < params.max_slots ? load(params.agents, slot) : Record{};
-      const Env env = with_notes(launch.env);
-      __syncwarp();  // keeps all these loads in flight at once, instead of some behind a test of others
       ThreadCounters own_counters{};
-      if (slot < slots && !is_halted)
-        run<KernelVariant{.is_fast_path = is_fast_path}>(params, env, tick, slot, record, own_counters);
+      if constexpr (Declared::stigmo_gives_birth) {
+        // Most of the capacity may be unused, so a limited number of blocks loop over the slots in use.
+        const Env env = with_notes(launch.env);
+        const uint32 blocks = is_halted ? 0 : (slots + rule_block_threads - 1) / rule_block_threads;
+        STIGMO_ROLLED
+        for (uint32 block = blockIdx.x; block < blocks; block += gridDim.x) {
+          const uint32 slot = (blocks - 1 - block) * rule_block_threads + threadIdx.x;
+          if (slot < slots) run<variant>(params, env, tick, slot, load(params.agents, slot), own_counters);
+        }
+      } else {
+        const uint32 slot = (gridDim.x - 1 - blockIdx.x) * rule_block_threads + threadIdx.x;
+        const Record record = slot < params.max_slots ? load(params.agents, slot) : Record{};
+        const Env env = with_notes(launch.env);
+        __syncwarp();  // keeps all these loads in flight at once, instead of some behind a test of others
+        if (slot < slots && !is_halted) run<variant>(params, env, tick, slot, record, own_counters);
+      }
       if constexpr (counters > 0) add_counts_of_block(own_counters, *params.counts);
     }
   }

@@ -20,7 +20,12 @@ constexpr uint64 priority_of(uint64 seed, int64 step, int32 population, uint64 i
   return x ^ x >> 27;
 }
 
-/// A cell goes to its largest bid. One who stands in it outbids all outsiders, whether it wants it or not.
+constexpr uint32 leading_bits(uint64 priority) {
+  return static_cast<uint32>(priority >> (priority_bits - 32));
+}
+
+/// A cell goes to its largest bid. An agent that stands in the cell outbids all others, even if it claims
+/// nothing.
 enum class Standing : uint64 { outsider = 1, bystander, occupant };
 
 /// A later step's bids are the larger, so bids are cleared only once a round.
@@ -33,13 +38,27 @@ struct Take {
   int64 step;  ///< from 1; in any other step the rest means nothing
   uint64 priority;
   Take* next;
-  int64 opened;  ///< for the first to reach a cell, that cell's offset + 1, until it is served; else 0
-  float amount;  ///< asked for, then granted
+  int64 cell;     ///< its offset in the field
+  float amount;   ///< asked for, then granted
+  bool is_first;  ///< to reach the cell, which has not been served yet
 };
 
+/// How many takes have reached a cell after the first. These counts lie before the heads, in reverse order,
+/// so that a StockRef needs no further pointer.
+inline uint32& later_takes(const TakeQueues& queues, int64 cell) {
+  return reinterpret_cast<uint32*>(queues.heads)[-1 - cell];
+}
+
+/// Puts a take at the front of a list.
+inline void push(uint64& head, Take& take) {
+  take.next = reinterpret_cast<Take*>(atomic_exchange(head, reinterpret_cast<uint64>(&take)));
+}
+
 inline void line_up(const TakeQueues& queues, Take& take, int64 cell) {
-  take.next = reinterpret_cast<Take*>(atomic_exchange(queues.heads[cell], reinterpret_cast<uint64>(&take)));
-  take.opened = take.next == nullptr ? cell + 1 : 0;
+  push(queues.heads[cell], take);
+  take.cell = cell;
+  take.is_first = take.next == nullptr;
+  if (take.next != nullptr) atomic_add(later_takes(queues, cell), 1);
 }
 
 /// Ends a list after `length` takes, and returns the rest.
@@ -85,12 +104,41 @@ inline float left_after(float held, float grant) {
   return held - left < grant ? float_of(bits_of(left) - 1) : left;
 }
 
-/// Grants what one cell holds to those in line for it.
-inline void serve(uint64& head, float& held) {
-  for (Take* take = sorted_by_priority(reinterpret_cast<Take*>(head)); take != nullptr; take = take->next) {
-    take->amount = min(take->amount, held);
-    held = left_after(held, take->amount);
+/// Moves the take with the highest priority to the front of a list.
+inline Take* with_highest_first(Take* list) {
+  Take* before_highest = nullptr;
+  uint64 highest = list->priority;
+  for (Take* take = list; take->next != nullptr; take = take->next) {
+    if (take->next->priority < highest) continue;
+    before_highest = take;
+    highest = take->next->priority;
   }
+  if (before_highest == nullptr) return list;
+  Take* const first = before_highest->next;
+  before_highest->next = first->next;
+  first->next = list;
+  return first;
+}
+
+inline void grant_nothing(Take* list) {
+  for (; list != nullptr; list = list->next) list->amount = 0;
+}
+
+/// Grants what a cell holds to a list of takes, in order of priority, and empties the list.
+inline void serve(uint64& head, float& held) {
+  // Most lists are short or empty their cell early, so picking the first few is quicker than sorting all.
+  constexpr int32 picked = 8;
+  auto* list = reinterpret_cast<Take*>(head);
+  float left = held;
+  for (int32 served = 0; list != nullptr && left > 0; ++served, list = list->next) {
+    if (served < picked) list = with_highest_first(list);
+    if (served == picked) list = sorted_by_priority(list);
+    const float grant = min(list->amount, left);
+    list->amount = grant;
+    left = left_after(left, grant);
+  }
+  grant_nothing(list);
+  held = left;
   head = 0;
 }
 

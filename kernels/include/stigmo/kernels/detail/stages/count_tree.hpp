@@ -21,6 +21,19 @@ struct CountTree {
     return groups * group + (groups == 1 ? 1 : entries_for(groups));
   }
 
+  /// Calls `visit(level, counts)` for each level that must be summed, from this one up. A group of that level
+  /// stands for so many of this level's counts.
+  template <class Visit>
+  void for_each_level(const Visit& visit) const {
+    CountTree level = *this;
+    int64 counts = 1;
+    STIGMO_ROLLED
+    do {
+      visit(level, counts *= group);
+      level = level.parent();
+    } while (level.size > 1);
+  }
+
   /// Turns one group's counts into prefixes within the group, and hands its total up.
   void sum_group(int64 index) const {
     struct alignas(16) Group {

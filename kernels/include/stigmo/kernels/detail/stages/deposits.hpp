@@ -37,7 +37,7 @@ inline float from_units(int64 units) { return static_cast<float>(units) / units_
 /// From this size on, rounding to whole units changes an amount by less than 0.1%.
 inline constexpr float min_precise_deposit = 512 / units_in_one;
 
-inline bool is_spoiled_by_rounding(float amount) {
+inline bool is_imprecise_when_rounded(float amount) {
   return 1000 * abs(amount - from_units(to_units(amount))) > abs(amount);
 }
 

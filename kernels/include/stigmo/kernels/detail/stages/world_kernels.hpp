@@ -1,14 +1,22 @@
-// These stand apart from their functions, which every rule includes and which cost nothing until called.
+// The kernels of the stages. They are declared apart from their functions because every rule includes those
+// functions, and would otherwise compile all these kernels too.
 #pragma once
 
+#include <stigmo/kernels/detail/stages/birth_stages.hpp>
+#include <stigmo/kernels/detail/stages/take_stages.hpp>
 #include <stigmo/kernels/detail/stages/world_stages.hpp>
 
 namespace stigmo::detail {
 
 STIGMO_KERNEL(serve_takes);
+STIGMO_KERNEL(link_crowds);
+STIGMO_KERNEL(serve_crowds);
 STIGMO_KERNEL(add_deposits);
 STIGMO_KERNEL(feed_source);
 STIGMO_KERNEL(sum_counts);
+STIGMO_KERNEL(sum_birth_rows);
+STIGMO_KERNEL(bucket_litters);
+STIGMO_KERNEL(sum_birth_buckets);
 STIGMO_KERNEL(admit_children);
 STIGMO_KERNEL(count_children);
 STIGMO_KERNEL(count_bins);

@@ -1,5 +1,6 @@
-// The parts of a world's step that no rule enters into, each a function of an index. A launch gives every
-// index a thread, and a block that runs a whole world loops over them.
+// The stages of a world's step that run no rule, other than those of takes and births. Each is a function of
+// an index. A launch gives every index a thread, and a block that runs a resident world loops over the
+// indices.
 #pragma once
 
 #include <stigmo/kernels/detail/field/exact_sum.hpp>
@@ -9,16 +10,6 @@
 
 namespace stigmo::detail {
 
-// Contests.
-
-/// By slot: the first to reach a cell serves all who are in line for it.
-inline void serve_takes(int64 slot, Tick tick, const TakeQueues& queues, float* values) {
-  const int64 opened = queues.takes[slot].opened;
-  if (opened == 0 || tick.is_halted()) return;
-  queues.takes[slot].opened = 0;
-  serve(queues.heads[opened - 1], values[opened - 1]);
-}
-
 // Deposits and sources.
 
 struct alignas(16) PatchWords {
@@ -27,8 +18,8 @@ struct alignas(16) PatchWords {
   bool is_empty() const { return (words[0] | words[1] | words[2] | words[3]) == 0; }
 };
 
-/// By patch: adds this step's deposits to the field, and prepares the tray of the next step. If diffusion
-/// will read the tallies, patches without remainders are left to it, and move a byte a cell here.
+/// By patch: adds this step's deposits to the field, and prepares the accumulator of the next step. If
+/// diffusion will read the tallies, patches without remainders are left to it, and move a byte a cell here.
 inline void add_deposits(int64 patch, Tick tick, const DepositAccumulator& accumulator,
                          const DepositAccumulator& next, float* values, int64 pitch,
                          bool diffusion_reads_tallies) {
@@ -48,44 +39,6 @@ inline void feed_source(int64 index, Tick tick, const Cell* cells, const Lattice
   if (tick.is_halted() || !lattice.holds(cells[index].y) || lattice.is_wall(cells[index])) return;
   float& fed = values[lattice.offset(cells[index])];
   fed = holds ? value : fed + value;
-}
-
-// Births.
-
-inline void sum_counts(int64 group, const CountTree& level) { level.sum_group(group); }
-
-inline bool has_capacity(const PopulationCounts& counts, const BirthBuffer& birth_buffer) {
-  return counts.living() + counts.born <= birth_buffer.capacity;
-}
-
-/// By child: gives it a slot and an ID.
-inline void admit_children(int64 index, Tick tick, const BirthBuffer& birth_buffer,
-                           const AgentColumns& agents, const PopulationCounts* counts) {
-  if (index >= static_cast<int64>(counts->born) || !has_capacity(*counts, birth_buffer) || tick.is_halted())
-    return;
-  const auto child = static_cast<uint32>(index);
-  const uint32 vacated = counts->vacated;
-  const uint32 slot =
-      child < vacated ? birth_buffer.vacancies[vacated - 1 - child] : counts->slots + child - vacated;
-  const uint64 id = counts->next_id + birth_buffer.rank_of(child);
-  birth_buffer.children.at(AgentColumns::id_low, child) = static_cast<uint32>(id);
-  birth_buffer.children.at(AgentColumns::id_high, child) = static_cast<uint32>(id >> 32);
-  agents.copy(slot, birth_buffer.children, child);
-}
-
-inline void count_children(int64 /*once*/, Tick tick, int32 population, const BirthBuffer& birth_buffer,
-                           PopulationCounts* counts) {
-  if (tick.is_halted()) return;
-  if (has_capacity(*counts, birth_buffer) && counts->next_id + counts->born <= uint64{1} << id_bits) {
-    const auto born = static_cast<uint32>(counts->born);
-    const uint32 refilled = min(born, counts->vacated);
-    counts->vacated -= refilled;
-    counts->slots += born - refilled;
-    counts->next_id += born;
-  } else {
-    tick.report({population, 0, Fault::code_of(Violation::no_room)});
-  }
-  counts->born = 0;
 }
 
 // Sorting by place, so that agents that run together touch the same cache lines.
@@ -109,6 +62,8 @@ struct Bins {
     return first_of_band(y / band_rows) + (cell.x >> 4) * 4 + (y >> 4 & 3);
   }
 };
+
+inline void sum_counts(int64 group, const CountTree& level) { level.sum_group(group); }
 
 /// By slot: notes the agent's place within its bin.
 inline void count_bins(int64 slot, const AgentColumns& agents, const PopulationCounts* counts,
@@ -134,7 +89,7 @@ inline void forget_vacancies(int64 /*once*/, PopulationCounts* counts) {
 
 // The clock.
 
-/// A field's sum if `sum` is given; otherwise a counter of the census, or with `counter` below 0 its count.
+/// A field's sum if `sum` is given; otherwise a population's counter, or with `counter` below 0 its size.
 struct Quantity {
   const ExactSum* sum;
   const PopulationCounts* counts;
