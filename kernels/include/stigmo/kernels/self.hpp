@@ -98,19 +98,18 @@ class Self : public Observer {
   void take(const StockRef& stock, float amount) {
     detail::Take& take = stock.queues_.takes[slot_];
     if (!require_finite(amount, detail::Violation::take_not_finite, stock.place_) ||
-        !may_ask(take.step != tick_ + 1))
+        !may_ask(!take.is_from(tick_)))
       return;
-    const bool can_get = amount > 0 && sense(stock) > 0;
-    take.step = tick_ + 1;
-    take.amount = can_get ? amount : 0;
-    if (!can_get) return;
-    take.priority = priority();
-    detail::line_up(stock.queues_, take, offset_of(cell()));
+    if (amount > 0 && sense(stock) > 0) {
+      detail::line_up(stock.queues_, take, tick_, priority(), offset_of(cell()), amount);
+    } else {
+      take = {detail::Take::stamp_of(tick_, false)};
+    }
   }
   float taken(const StockRef& stock) const {
     if (traits_.phase != detail::Phase::settle) return 0;
     const detail::Take& take = stock.queues_.takes[slot_];
-    return take.step == tick_ + 1 ? take.amount : 0;
+    return take.is_from(tick_) ? take.amount : 0;
   }
 
   /// Asks for a cell. One agent gets it, if that agent stood in it when the step began or none did.

@@ -33,14 +33,21 @@ constexpr uint64 bid_of(Tick tick, Standing standing, uint64 priority) {
   return (static_cast<uint64>(tick.offset) << 2 | static_cast<uint64>(standing)) << priority_bits | priority;
 }
 
-/// One agent's request to one field. Those for the same cell are linked.
-struct Take {
-  int64 step;  ///< from 1; in any other step the rest means nothing
-  uint64 priority;
+/// One agent's request to one field. Those for the same cell are linked. It fills one 32-byte sector of a
+/// GPU's cache.
+struct alignas(16) Take {
+  int64 stamp;  ///< in any step but that of its stamp, the rest means nothing
   Take* next;
-  int64 cell;     ///< its offset in the field
-  float amount;   ///< asked for, then granted
-  bool is_first;  ///< to reach the cell, which has not been served yet
+  uint64 priority : priority_bits;
+  uint64 cell_high : 64 - priority_bits;
+  uint32 cell_low;
+  float amount;  ///< asked for, then granted
+
+  /// `is_first` marks the take that reached its cell first. No stamp is 0, which new memory holds.
+  static constexpr int64 stamp_of(int64 step, bool is_first) { return 2 * (step + 1) + is_first; }
+  bool is_from(int64 step) const { return (stamp | 1) == stamp_of(step, true); }
+  /// The cell's offset in the field.
+  int64 cell() const { return static_cast<int64>(cell_high) << 32 | cell_low; }
 };
 
 /// How many takes have reached a cell after the first. These counts lie before the heads, in reverse order,
@@ -49,16 +56,22 @@ inline uint32& later_takes(const TakeQueues& queues, int64 cell) {
   return reinterpret_cast<uint32*>(queues.heads)[-1 - cell];
 }
 
-/// Puts a take at the front of a list.
-inline void push(uint64& head, Take& take) {
-  take.next = reinterpret_cast<Take*>(atomic_exchange(head, reinterpret_cast<uint64>(&take)));
+/// Makes a take the head of a list, and returns the head that must come next.
+inline Take* replace_head(uint64& head, Take& take) {
+  return reinterpret_cast<Take*>(atomic_exchange(head, reinterpret_cast<uint64>(&take)));
 }
 
-inline void line_up(const TakeQueues& queues, Take& take, int64 cell) {
-  push(queues.heads[cell], take);
-  take.cell = cell;
-  take.is_first = take.next == nullptr;
-  if (take.next != nullptr) atomic_add(later_takes(queues, cell), 1);
+/// Fills in a take and adds it to its cell's list.
+inline void line_up(const TakeQueues& queues, Take& take, int64 step, uint64 priority, int64 cell,
+                    float amount) {
+  Take* const next = replace_head(queues.heads[cell], take);
+  take = {Take::stamp_of(step, next == nullptr),
+          next,
+          priority,
+          static_cast<uint64>(cell >> 32),
+          static_cast<uint32>(cell),
+          amount};
+  if (next != nullptr) atomic_add(later_takes(queues, cell), 1);
 }
 
 /// Ends a list after `length` takes, and returns the rest.

@@ -66,16 +66,16 @@ inline void serve_takes(int64 thread, int64 threads, Tick tick, const Population
   if (tick.is_halted()) return;
   Thread{thread, threads}.for_each(counts->slots, [&](int64 slot) {
     Take& take = queues.takes[slot];
-    if (!take.is_first) return;
-    take.is_first = false;
-    uint64& head = queues.heads[take.cell];
+    if (take.stamp != Take::stamp_of(tick.number(), true)) return;
+    const int64 cell = take.cell();
+    uint64& head = queues.heads[cell];
     if (head != reinterpret_cast<uint64>(&take)) {
-      uint32& later = later_takes(queues, take.cell);
-      const uint32 takes = later + 1;
-      later = 0;
-      if (table.try_to_add(take.cell, takes, head)) return;
+      // A load and then a store would be three times slower on a GPU, where a store that follows a cache miss
+      // holds up all other accesses.
+      const uint32 takes = atomic_exchange(later_takes(queues, cell), 0U) + 1;
+      if (table.try_to_add(cell, takes, head)) return;
     }
-    serve(head, values[take.cell]);
+    serve(head, values[cell]);
   });
 }
 
@@ -87,9 +87,10 @@ inline void link_crowds(int64 thread, int64 threads, Tick tick, const Population
   if (found == 0) return;
   Thread{thread, threads}.for_each(counts->slots, [&](int64 slot) {
     Take& take = queues.takes[slot];
-    if (take.step != tick.number() + 1 || take.amount == 0 || queues.heads[take.cell] % 2 == 0) return;
-    const Crowd& crowd = table.crowds[queues.heads[take.cell] / 2];
-    push(table.lists[crowd.first_list + below(~leading_bits(take.priority), crowd.lists)], take);
+    if (!take.is_from(tick.number()) || take.amount == 0 || queues.heads[take.cell()] % 2 == 0) return;
+    const Crowd& crowd = table.crowds[queues.heads[take.cell()] / 2];
+    take.next =
+        replace_head(table.lists[crowd.first_list + below(~leading_bits(take.priority), crowd.lists)], take);
   });
 }
 
