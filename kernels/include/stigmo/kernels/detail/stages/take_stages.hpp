@@ -152,11 +152,8 @@ inline void serve_crowds(int64 thread, int64 threads, const CrowdTable& table, u
     const Crowd crowd = table.crowds[number];
     float held = values[crowd.cell];
     for (uint32 first = 0; first < crowd.lists; first += ThreadGroup::size) {
-      uint64 list = 0;
-      if (const uint32 own = first + ThreadGroup::lane(); own < crowd.lists) {
-        list = table.lists[crowd.first_list + own];
-        table.lists[crowd.first_list + own] = 0;
-      }
+      const uint32 own = first + ThreadGroup::lane();
+      const uint64 list = own < crowd.lists ? atomic_exchange(table.lists[crowd.first_list + own], 0) : 0;
       held = serve_lists(list, held);
     }
     if (ThreadGroup::lane() != 0) return;
