@@ -98,8 +98,10 @@ fs::path cached_library(const std::vector<SourceFile>& sources, const fs::path& 
   return library;
 }
 
-std::vector<CompiledImage> cached_images(const std::vector<SourceFile>& sources, int architecture) {
-  const std::string key = cache_key(describe_gpu_compiler() + std::to_string(architecture), sources);
+std::vector<CompiledImage> cached_images(const std::vector<SourceFile>& sources, int architecture,
+                                         const std::string& prelude) {
+  const std::string key =
+      cache_key(describe_gpu_compiler() + std::to_string(architecture) + prelude, sources);
   const fs::path path = cache_folder() / (key + ".gpu");
   // Each image is "architecture size:bytes".
   std::vector<CompiledImage> images;
@@ -112,7 +114,7 @@ std::vector<CompiledImage> cached_images(const std::vector<SourceFile>& sources,
   }
   if (!images.empty()) return images;
 
-  images = compile_for_gpus(sources, {architecture});
+  images = compile_for_gpus(sources, {architecture}, prelude);
   std::string bytes;
   for (const CompiledImage& made : images) {
     bytes += std::to_string(made.architecture) + ' ' + std::to_string(made.bytes.size()) + ':' + made.bytes;

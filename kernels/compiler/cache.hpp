@@ -22,6 +22,7 @@ std::filesystem::path cached_library(const std::vector<SourceFile>& sources,
                                      const std::filesystem::path& folder, Checks checks);
 
 /// Like compile_for_gpus, but cached.
-std::vector<CompiledImage> cached_images(const std::vector<SourceFile>& sources, int architecture);
+std::vector<CompiledImage> cached_images(const std::vector<SourceFile>& sources, int architecture,
+                                         const std::string& prelude);
 
 }  // namespace stigmo::detail

@@ -29,9 +29,11 @@ struct CompiledImage {
 };
 
 /// A cubin for each of `architectures` that the toolkit knows, then PTX for the oldest one that it knows.
-/// Nothing in a build without CUDA. Throws std::runtime_error with the compiler's messages.
+/// Nothing in a build without CUDA. Throws std::runtime_error with the compiler's messages. A `prelude` names
+/// one of the other sources, which is included before the first.
 std::vector<CompiledImage> compile_for_gpus(const std::vector<SourceFile>& sources,
-                                            const std::vector<int>& architectures);
+                                            const std::vector<int>& architectures,
+                                            const std::string& prelude = {});
 
 /// NVRTC's version and options: everything but the sources that decides the output of compile_for_gpus.
 std::string describe_gpu_compiler();

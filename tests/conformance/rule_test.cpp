@@ -348,4 +348,16 @@ TEST_F(RuleTest, ARuleFromAHeaderRunsAsOneThatWasCompiledIn) {
   EXPECT_EQ(digest(loaded), digest(Rule::of<rules::Physarum>()));
 }
 
+TEST_F(RuleTest, ARuleThatIncludesNothingRunsOnEveryEngine) {
+  const World world{registry, {.width = 2, .height = 2}};
+  world.add_field("field");
+  world.add_cell_rule("seven", Rule::from_text(R"(struct Seven {
+  struct Env { stigmo::FieldRef field; };
+  void step(stigmo::CellSelf& here, const Env& env) const { here.set(env.field, 7); }
+};
+STIGMO_CELL_RULE(Seven, env(field));)"));
+  world.step();
+  EXPECT_EQ(world.summary().get().fields[0].sum, 4 * 7);
+}
+
 }  // namespace

@@ -61,7 +61,8 @@ std::string fetch(nvrtcProgram program, Size get_size, Get get) {
   return bytes;
 }
 
-std::string compile(const std::vector<SourceFile>& sources, const std::string& target) {
+std::string compile(const std::vector<SourceFile>& sources, const std::string& target,
+                    const std::string& prelude) {
   std::vector<const char*> names;
   std::vector<const char*> texts;
   for (std::size_t i = 1; i < sources.size(); ++i) {
@@ -78,6 +79,8 @@ std::string compile(const std::vector<SourceFile>& sources, const std::string& t
   const std::string architecture = "-arch=" + target;
   std::vector<const char*> options{std::begin(nvrtc_options), std::end(nvrtc_options)};
   options.push_back(architecture.c_str());
+  const std::string pre_include = "--pre-include=" + prelude;
+  if (!prelude.empty()) options.push_back(pre_include.c_str());
   if (NVRTC(CompileProgram)(program, static_cast<int>(options.size()), options.data()) != NVRTC_SUCCESS) {
     throw std::runtime_error{fetch(program, NVRTC(GetProgramLogSize), NVRTC(GetProgramLog))};
   }
@@ -97,14 +100,15 @@ std::string describe_gpu_compiler() {
 }
 
 std::vector<CompiledImage> compile_for_gpus(const std::vector<SourceFile>& sources,
-                                            const std::vector<int>& architectures) {
+                                            const std::vector<int>& architectures,
+                                            const std::string& prelude) {
   const std::vector<int> known = known_architectures();
   std::vector<CompiledImage> images;
   for (const int architecture : known) {
     if (std::find(architectures.begin(), architectures.end(), architecture) == architectures.end()) continue;
-    images.push_back({architecture, compile(sources, "sm_" + std::to_string(architecture))});
+    images.push_back({architecture, compile(sources, "sm_" + std::to_string(architecture), prelude)});
   }
-  images.push_back({0, compile(sources, "compute_" + std::to_string(known.at(0)))});
+  images.push_back({0, compile(sources, "compute_" + std::to_string(known.at(0)), prelude)});
   return images;
 }
 

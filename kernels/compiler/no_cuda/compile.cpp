@@ -3,7 +3,8 @@
 namespace stigmo::detail {
 
 std::vector<CompiledImage> compile_for_gpus(const std::vector<SourceFile>& /*sources*/,
-                                            const std::vector<int>& /*architectures*/) {
+                                            const std::vector<int>& /*architectures*/,
+                                            const std::string& /*prelude*/) {
   return {};
 }
 

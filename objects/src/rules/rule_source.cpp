@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <mutex>
 #include <stigmo/engine/error.hpp>
 #include <stigmo/objects/detail/checksum.hpp>
@@ -53,7 +54,7 @@ class RuleSource {
     const std::lock_guard lock{mutex_};
     Build& build = builds_[architecture];
     if (build.compiled.empty()) {
-      build.compiled = cached_images(sources_, architecture);
+      build.compiled = cached_images(sources_for_gpu(), architecture, "stigmo/kernels/rule.hpp");
       for (const CompiledImage& image : build.compiled)
         build.images.push_back({image.architecture, image.bytes.data()});
       build.code = {name().c_str(), build.images.data(), static_cast<int32>(build.images.size())};
@@ -77,6 +78,15 @@ class RuleSource {
   }
 
  private:
+  /// A header need not include rule.hpp for the CPU's compiler, so it need not for the GPU's either.
+  std::vector<SourceFile> sources_for_gpu() const {
+    std::vector<SourceFile> all = sources_;
+    for (SourceFile& header : embedded_headers()) {
+      if (std::ranges::count(sources_, header.name, &SourceFile::name) == 0) all.push_back(std::move(header));
+    }
+    return all;
+  }
+
   /// `folder` holds Stigmo's own headers.
   static RuleSource& load(const std::vector<SourceFile>& sources, const std::filesystem::path& folder,
                           Checks checks) {
