@@ -117,40 +117,43 @@ inline float left_after(float held, float grant) {
   return held - left < grant ? float_of(bits_of(left) - 1) : left;
 }
 
-/// Moves the take with the highest priority to the front of a list.
-inline Take* with_highest_first(Take* list) {
-  Take* before_highest = nullptr;
-  uint64 highest = list->priority;
-  for (Take* take = list; take->next != nullptr; take = take->next) {
-    if (take->next->priority < highest) continue;
-    before_highest = take;
-    highest = take->next->priority;
+/// Gives a take what it asks for, or else all that is `left`.
+inline void grant(Take& take, float& left) {
+  const float granted = min(take.amount, left);
+  if (granted != take.amount) take.amount = granted;
+  left = left_after(left, granted);
+}
+
+/// The take of a list with the highest priority below `limit`, or null.
+inline Take* highest_below(Take* list, uint64 limit) {
+  Take* highest = nullptr;
+  for (uint64 at_least = 0; list != nullptr; list = list->next) {
+    if (list->priority < at_least || list->priority >= limit) continue;
+    highest = list;
+    at_least = list->priority;
   }
-  if (before_highest == nullptr) return list;
-  Take* const first = before_highest->next;
-  before_highest->next = first->next;
-  first->next = list;
-  return first;
+  return highest;
 }
 
-inline void grant_nothing(Take* list) {
-  for (; list != nullptr; list = list->next) list->amount = 0;
-}
-
-/// Grants what a cell holds to a list of takes, in order of priority, and empties the list.
+/// Grants what a cell holds to a list of takes, in order of priority, and empties the list. Most lists are
+/// short or use up their cell early, so the first few takes are picked one by one, which writes no links.
 inline void serve(uint64& head, float& held) {
-  // Most lists are short or empty their cell early, so picking the first few is quicker than sorting all.
-  constexpr int32 picked = 8;
+  constexpr int32 max_picked = 8;
   auto* list = reinterpret_cast<Take*>(head);
   float left = held;
-  for (int32 served = 0; list != nullptr && left > 0; ++served, list = list->next) {
-    if (served < picked) list = with_highest_first(list);
-    if (served == picked) list = sorted_by_priority(list);
-    const float grant = min(list->amount, left);
-    list->amount = grant;
-    left = left_after(left, grant);
+  uint64 last_served = ~uint64{0};
+  for (int32 picked = 0; left > 0; ++picked) {
+    Take* const next = highest_below(list, last_served);
+    if (next == nullptr || picked == max_picked) {
+      list = next == nullptr ? nullptr : sorted_by_priority(list);
+      break;
+    }
+    grant(*next, left);
+    last_served = next->priority;
   }
-  grant_nothing(list);
+  for (; list != nullptr; list = list->next) {
+    if (list->priority < last_served) grant(*list, left);
+  }
   held = left;
   head = 0;
 }

@@ -141,7 +141,7 @@ inline float serve_lists(uint64 list, float held) {
         ThreadGroup::broadcast(bits_of(left) | (fits ? 0 : has_more),
                                is_first_misfit || (fits && ThreadGroup::lane() == ThreadGroup::size - 1));
   }
-  grant_nothing(reinterpret_cast<Take*>(list));
+  for (auto* take = reinterpret_cast<Take*>(list); take != nullptr; take = take->next) take->amount = 0;
   return held;
 }
 
