@@ -199,7 +199,8 @@ def test_a_float64_position_spawns_in_the_cell_where_it_deposits(registry):
     given = [190.999999, 199.999999, -1e-9, 400.25]
     agents = world.spawn("mold", "physarum", positions=[[x, 1.5] for x in given]).download()
     assert agents["x"].astype(int).tolist() == [190, 199, 199, 0]
-    assert agents["x"].astype(float) + agents["x_remainder"] == pytest.approx(numpy.mod(given, 200), abs=1e-10)
+    fine_x = agents["x"].astype(float) + agents["x_remainder"]
+    assert fine_x == pytest.approx(numpy.mod(given, 200), abs=1e-10)
 
 
 def test_a_division_by_zero_is_an_error_after_which_the_world_can_be_read():
