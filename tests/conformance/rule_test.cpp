@@ -272,8 +272,8 @@ World world_of_offenders(Registry& registry, int offence, int first = 7) {
 TEST_F(RuleTest, AViolationIsOneErrorThatNamesTheStepTheFirstAgentAndTheMemberOrCall) {
   const char* const violations[] = {
       "went past its reach of 3",
-      "made a NaN or an infinity in its member \"level\"; the agent is at (1.5, 2) with age = 35, level = "
-      "nan",
+      ("made a NaN or an infinity in its member \"level\"; the agent is at (1.5, 2) with age = 35, level = "
+       "nan"),
       "made a NaN or an infinity in a call of move",
       "overflowed its deposits",
       "claimed a cell",

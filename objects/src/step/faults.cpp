@@ -99,11 +99,12 @@ std::string details_here(Device& device, const WorldState& world, const WorldPla
   if (own.fault != first.fault || own.steps + own.faulty_offset != first.steps + first.faulty_offset)
     return "";
   const Fault fault = Fault::unpacked(own.fault);
-  const std::string trap = describe_trap(guard.trap_behind(fault));
+  std::string details = describe_trap(guard.trap_behind(fault));
   const RulePart& part = rule_at_fault(fault, plan);
-  if (!part.agents || fault.violation() == Violation::no_room) return trap;
+  if (!part.agents || fault.violation() == Violation::no_room) return details;
   const AgentTable agent = part.agents->find(device, fault.subject);
-  return agent.size() == 0 ? trap : trap + describe_agent(agent);
+  if (agent.size() != 0) details += describe_agent(agent);
+  return details;
 }
 
 }  // namespace
