@@ -10,7 +10,7 @@
 #include <stigmo/engine/buffer.hpp>
 #include <stigmo/objects/pheromone_grid.hpp>
 
-#include "support/simulation.hpp"
+#include "support/registry_fixture.hpp"
 
 namespace stigmo::test {
 
@@ -27,23 +27,11 @@ bool survives(const Part& part) try {
   return false;
 }
 
-class EnginesTest : public testing::Test {
+class EnginesTest : public RegistryFixture {
  protected:
-  void SetUp() override {
-    try {
-      registry.emplace();
-    } catch (const DeviceError& error) {
-      if (Simulation::available() || !std::string_view{error.what()}.starts_with("no CUDA device")) throw;
-      GTEST_SKIP() << error.what();
-    }
-  }
-
   std::size_t engine_count() const { return registry->engine_count(); }
   /// The index wraps around, so that a test for two engines also runs on one.
   Engine& engine(std::size_t index) const { return registry->engine(index % engine_count()); }
-
-  Simulation simulation;
-  std::optional<Registry> registry;
 };
 
 class SimulatedTest : public testing::Test {

@@ -5,7 +5,7 @@
 #include <stigmo/stigmo.hpp>
 
 #include "release/random_model.hpp"
-#include "support/simulation.hpp"
+#include "support/registry_fixture.hpp"
 
 namespace stigmo::test {
 namespace {
@@ -40,17 +40,8 @@ std::unique_ptr<Registry> cpu_with_threads(const char* threads) {
 }
 
 /// The layouts are those of the engines that STIGMO_DEVICES names.
-class RandomModels : public testing::Test {
+class RandomModels : public RegistryFixture {
  protected:
-  void SetUp() override {
-    try {
-      registry.emplace();
-    } catch (const DeviceError& error) {
-      if (Simulation::available() || !std::string_view{error.what()}.starts_with("no CUDA device")) throw;
-      GTEST_SKIP() << error.what();
-    }
-  }
-
   /// `run(model)` takes a world of the model to its end in some way, and returns it.
   void expect_the_same_digests(const std::function<World(const Model&)>& run) const {
     const std::map<uint64, std::string> pinned = pinned_digests();
@@ -70,8 +61,6 @@ class RandomModels : public testing::Test {
     return world;
   }
 
-  Simulation simulation;
-  std::optional<Registry> registry;
   std::unique_ptr<Registry> one_thread = cpu_with_threads("1");
   Scratch folder;
 };

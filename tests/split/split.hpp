@@ -13,15 +13,11 @@ namespace stigmo::test {
 /// Defined in mpi/ or no_mpi/.
 Ranks ranks_of_test();
 
-class SplitTest : public testing::Test {
+class SplitTest : public RegistryFixture {
  protected:
   void SetUp() override {
-    try {
-      registry.emplace(ranks_of_test());
-    } catch (const DeviceError& error) {
-      if (Simulation::available() || !std::string_view{error.what()}.starts_with("no CUDA device")) throw;
-      GTEST_SKIP() << error.what();
-    }
+    start_registry(ranks_of_test());
+    if (IsSkipped()) return;
     if (registry->engine_count() * registry->rank_count() == 1)
       GTEST_SKIP() << "needs several engines or ranks";
   }
@@ -34,8 +30,6 @@ class SplitTest : public testing::Test {
     return {whole, Object{*registry, options}};
   }
 
-  Simulation simulation;
-  std::optional<Registry> registry;
   Registry cpu{"cpu"};
 };
 
