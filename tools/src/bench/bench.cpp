@@ -6,6 +6,16 @@
 
 namespace stigmo::bench {
 
+bool Bench::agrees_with_cpu(int64 steps, const std::function<World(Registry&)>& make) const {
+  const auto early_digest = [&](Registry& engines) {
+    const World world = make(engines);
+    world.run(steps);
+    return world.summary().get().digest;
+  };
+  Registry cpu{"cpu"};
+  return early_digest(single) == early_digest(cpu);
+}
+
 double milliseconds_of(const std::function<void()>& work) {
   const auto start = std::chrono::steady_clock::now();
   work();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <stigmo/objects/world.hpp>
 #include <stigmo/scheduler/registry.hpp>
 #include <string>
 #include <vector>
@@ -47,6 +48,9 @@ struct Bench {
   /// Runs both in turn, once to warm up and then `rounds` times, and gives the fastest time of each. Either
   /// must return only when its work has finished.
   Times race(const std::function<void()>& work, const std::function<void()>& baseline, int rounds = 5) const;
+
+  /// Whether a new world's first steps give the digest that they give on a CPU.
+  bool agrees_with_cpu(int64 steps, const std::function<World(Registry&)>& make) const;
 };
 
 /// The name of a CPU baseline that OpenMP shares among the cores, if this build has it.

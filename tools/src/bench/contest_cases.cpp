@@ -9,19 +9,6 @@
 namespace stigmo::bench {
 namespace {
 
-using MakeWorld = std::function<World(Registry&)>;
-
-/// Whether the first steps give the digest that they give on a CPU.
-bool agrees_with_cpu(const Bench& bench, const MakeWorld& make) {
-  const auto early_digest = [&](Registry& registry) {
-    const World world = make(registry);
-    world.run(4);
-    return world.summary().get().digest;
-  };
-  Registry cpu{"cpu"};
-  return early_digest(bench.single) == early_digest(cpu);
-}
-
 /// Foragers on sugar that grows back to a random capacity from 0 to 4. It starts with one forager for every
 /// six cells.
 World foragers_world(Registry& registry, int64 side, int64 room) {
@@ -69,7 +56,7 @@ Rows foragers_case(const Bench& bench) {
   };
   const Times times{step_milliseconds(side * side), step_milliseconds(4 * side * side)};
   const bool checked =
-      agrees_with_cpu(bench, [&](Registry& on) { return foragers_world(on, side, side * side); });
+      bench.agrees_with_cpu(4, [&](Registry& on) { return foragers_world(on, side, side * side); });
   return {
       {fmt::format("{0}x{0}, {1} agents at the end", side, alive), "four times the room", times, checked}};
 }
@@ -87,7 +74,7 @@ Rows crowd_case(const Bench& bench) {
     const Times times =
         bench.race([&] { crowded.run(2 * pairs).get(); }, [&] { spread.run(2 * pairs).get(); });
     rows.push_back({fmt::format("{} ants, {} food, two steps", ants, name), "the same, spread out",
-                    times.per(pairs), agrees_with_cpu(bench, make)});
+                    times.per(pairs), bench.agrees_with_cpu(4, make)});
   }
   return rows;
 }

@@ -142,13 +142,7 @@ Row race_physarum(const Bench& bench, const Mold& mold) {
 
 /// Timed once, and checked by the digest of its first steps on a CPU.
 Row time_harder_kind(const Bench& bench, const Mold& mold, const Row& first) {
-  const auto early_digest = [&](Registry& registry) {
-    const World world = mold.make(registry, mold_seed);
-    world.run(3);
-    return world.summary().get().digest;
-  };
-  Registry cpu{"cpu"};
-  const bool checked = early_digest(bench.single) == early_digest(cpu);
+  const bool checked = bench.agrees_with_cpu(3, [&](Registry& on) { return mold.make(on, mold_seed); });
   const World world = mold.make(bench.single, mold_seed);
   const double ms = MoldSteps{bench}.milliseconds([&](int64 n) { world.run(n).get(); });
   return {mold.describe(), "the first row", {ms, first.times.ms}, checked};
