@@ -22,8 +22,7 @@ Checkpointer::Checkpointer(const ModelDescription& model, const World& world, co
       last_step_{model.steps} {
   // Check the file now, so that the run does not fail hours later at its first save.
   try {
-    on_all_ranks(network_of(world), [&] {
-      if (!is_first_rank(network_of(world))) return;
+    on_first_rank(network_of(world), [&] {
       KeptFiles inputs;
       inputs.add_inputs_of(model);
       inputs.refuse_to_replace(with_link_targets(options.checkpoint).back());

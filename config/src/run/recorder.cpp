@@ -27,9 +27,7 @@ std::vector<std::string> output_names(const ModelDescription& model) {
 
 Recorder::Recorder(const ModelDescription& model, World world, const RunOptions& options)
     : model_{model}, world_{std::move(world)}, folder_{options.out} {
-  on_all_ranks(network_of(world_), [&] {
-    if (is_first_rank(network_of(world_))) open_series(options);
-  });
+  on_first_rank(network_of(world_), [&] { open_series(options); });
 }
 
 void Recorder::open_series(const RunOptions& options) {

@@ -43,9 +43,7 @@ SweepResult run_sweep(Registry& registry, const Sweep& sweep, const SweepOptions
     check_same_on_all_ranks(*network, identity_of(sweep, options.series),
                             description_of(design_of(sweep).base));
   std::optional<SweepProgress> progress;
-  on_all_ranks(network, [&] {
-    if (is_first_rank(network)) progress.emplace(sweep, options);
-  });
+  on_first_rank(network, [&] { progress.emplace(sweep, options); });
   SweepResult result;
   on_all_ranks(network, [&] {
     if (!progress)

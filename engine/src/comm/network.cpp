@@ -82,4 +82,10 @@ void throw_serialized_error(const Bytes& serialized, int32 rank) {
                                                    : kind_of<Error>.make(message));
 }
 
+void on_first_rank(Network* network, const std::function<void()>& work) {
+  on_all_ranks(network, [&] {
+    if (is_first_rank(network)) work();
+  });
+}
+
 }  // namespace stigmo::detail

@@ -71,10 +71,4 @@ void scatter_from_first_rank(Network* network, const std::function<Bytes(int32 r
   on_all_ranks(network, [&] { take(own); });
 }
 
-void on_first_rank(Network* network, const std::function<void()>& work) {
-  on_all_ranks(network, [&] {
-    if (is_first_rank(network)) work();
-  });
-}
-
 }  // namespace stigmo::detail

@@ -15,7 +15,4 @@ void gather_on_first_rank(Network* network, const std::function<Bytes()>& make,
 void scatter_from_first_rank(Network* network, const std::function<Bytes(int32 rank)>& make,
                              const std::function<void(const Bytes&)>& take);
 
-/// Rank 0 calls `work`, and the others wait for it.
-void on_first_rank(Network* network, const std::function<void()>& work);
-
 }  // namespace stigmo::detail

@@ -37,7 +37,7 @@ void wrap_positions(const WorldPlan& plan, AgentTable& agents) {
 
 void set_positions(const World& world, Items<Position> positions, AgentTable& agents) {
   const auto plan = state_of(world)->plan();
-  const Lattice lattice{.width = plan->shape.width, .height = plan->shape.height, .edges = plan->shape.edges};
+  const Lattice lattice = plan->lattice();
   AgentColumn remainders[] = {{remainder_names[0]}, {remainder_names[1]}};
   for (const Position position : positions) {
     const Coordinate x = coordinate_of(position.x, lattice.width, lattice.wraps_x());

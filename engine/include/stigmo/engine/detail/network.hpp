@@ -92,5 +92,7 @@ std::vector<T> all_gather_values(Network* network, const T& own) {
 }
 /// Calls `work`, and waits for the other ranks to do so. If it throws on any, this throws on all.
 void on_all_ranks(Network* network, const std::function<void()>& work);
+/// Rank 0 calls `work`, and the others wait for it. If it throws, this throws on all.
+void on_first_rank(Network* network, const std::function<void()>& work);
 
 }  // namespace stigmo::detail
