@@ -2,7 +2,7 @@ cmake_policy(VERSION 3.23)
 
 # What host code needs to compute as every other engine does, whatever the processor is and whatever flags the
 # enclosing project has set.
-set(STIGMO_EXACT_FLAGS -fno-fast-math -ffp-contract=off -fno-math-errno -fsigned-char -fno-lto CACHE INTERNAL "")
+set(STIGMO_EXACT_FLAGS -fno-fast-math -ffp-contract=off -fno-math-errno -fno-trapping-math -fsigned-char -fno-lto CACHE INTERNAL "")
 
 # stigmo_add_kernels(<target> <file>...)
 #

@@ -37,6 +37,7 @@ std::vector<std::string> compiler_options(Checks checks) {
   // A GPU has no standard headers, so the host is given none either.
   std::vector<std::string> options{"-std=c++20",
                                    "-O2",
+                                   "-ftree-vectorize",
                                    "-fPIC",
                                    "-fvisibility=hidden",
                                    "-nostdinc",

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <map>
 #include <random>
+#include <stigmo/objects/detail/step_paths.hpp>
 
 #include "conformance/world_rules.hpp"
 #include "support/conformance.hpp"
@@ -36,13 +37,11 @@ TEST_F(CrowdTest, ACrowdIsServedAsIfOneByOneInTheSeededOrder) {
   }
   world.spawn<probes::Rival>("a", {.agents = populations[0]}, {.food = food});
   world.spawn<probes::Rival>("b", {.agents = populations[1]}, {.food = food});
+  detail::paths_of(world).may_reside = false;  // or one thread would serve every cell
 
   for (int64 step = 0; step < 2; ++step) {
     food.upload(stocks).get();
-    const int64 launches = engine.activity().launches;
     world.step().get();
-    // A resident world would serve every cell with one thread.
-    ASSERT_GT(engine.activity().launches - launches, 8);
 
     std::map<uint64, std::tuple<int, double, double>, std::greater<>> takes;
     for (int32 index = 0; index < 2; ++index) {

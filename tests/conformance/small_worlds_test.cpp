@@ -3,7 +3,7 @@
 
 #include <cmath>
 #include <stigmo/config/rules/all.hpp>
-#include <stigmo/objects/world.hpp>
+#include <stigmo/objects/detail/step_paths.hpp>
 
 #include "conformance/world_rules.hpp"
 #include "support/conformance.hpp"
@@ -54,6 +54,7 @@ class SmallWorlds : public test::Conformance {
       outcomes.push_back(outcome_of(worlds[world_index], runs[world_index]));
       EXPECT_EQ(outcomes.back(), plain_outcome(make, world_index, steps + world_index))
           << "member " << world_index;
+      EXPECT_EQ(detail::paths_of(worlds[world_index]).resident > 0, is_on_gpu()) << "member " << world_index;
     }
     return outcomes;
   }

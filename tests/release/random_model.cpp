@@ -23,7 +23,7 @@ class ModelWriter {
     write_world();
     field_count_ = between(1, 3);
     for (int field = 0; field < field_count_; ++field) write_field(field);
-    const int populations = !has_square_cells_ ? 0 : is_large() ? 2 : one_of({0, 1, 1, 1, 2, 2, 3});
+    const int populations = !has_square_cells_ || is_for_fusion() ? 0 : is_large() ? 2 : one_of({0, 1, 1, 1, 2, 2, 3});
     for (int population = 0; population < populations; ++population) write_population(population);
     if (has_square_cells_ && one_in(2)) write_cell_rules();
     for (int stops = is_large() ? 0 : one_of({0, 0, 1, 2}); stops > 0; --stops) write_stop();
@@ -32,6 +32,8 @@ class ModelWriter {
 
  private:
   bool is_pinned() const { return seed_ <= last_pinned_seed; }
+  /// Without agents a pass takes several steps, and such a world is wide enough for several tiles.
+  bool is_for_fusion() const { return !is_pinned() && seed_ % 3 == 0 && !is_large(); }
 
   // The standard fixes the generator's numbers, but not those of its distributions.
   int between(int least, int most) { return least + static_cast<int>(bits_() % (most - least + 1)); }
@@ -82,7 +84,7 @@ class ModelWriter {
     is_graph_ = seed_ % 24 == 5;
     has_square_cells_ = seed_ % 12 != 5 && seed_ % 24 != 7;
     if (is_graph_) return write_graph();
-    width_ = is_large() ? between(256, 290) : between(8, 40);
+    width_ = is_large() ? between(256, 290) : between(8, is_for_fusion() ? 160 : 40);
     height_ = is_large() ? between(256, 290) : between(8, 40);
     if (!has_square_cells_) {
       height_ += height_ % 2;
@@ -191,7 +193,7 @@ class ModelWriter {
       text_ += "\n[fields.v]\ndiffusion = 0.4\npaint = [{ uniform = [0, 0.3] }]\n";
       text_ += "\n[cells.reaction]\nrule = 'gray_scott'\n";
     }
-    for (int field = 0; field < std::min(field_count_, 2); ++field) {
+    for (int field = 0; field < std::min(field_count_, is_for_fusion() ? 1 : 2); ++field) {
       begin(fmt::format("[cells.c{}]", field));
       if (one_in(2)) {
         set_text("rule", "regrowth");

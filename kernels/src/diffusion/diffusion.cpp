@@ -27,8 +27,12 @@ Entries single_step_entries(const DiffusionPass& pass) {
 
 GpuLaunch plan_diffusion_on_gpu(const DiffusionPass& pass, const GpuLimits& limits) {
   if (pass.steps == 1) return plan_single_step(single_step_entries(pass).of(pass.lattice), pass);
-  if (is_for_walking(pass, limits))
-    return plan_walk(Entries{"diffuse_walking_4", "diffuse_walking_8"}.of(pass.lattice), pass, limits);
+  if (is_for_walking(pass, limits)) {
+    const Entries walk = pass.lattice.passages
+                             ? Entries{"diffuse_walking_walled_4", "diffuse_walking_walled_8"}
+                             : Entries{"diffuse_walking_4", "diffuse_walking_8"};
+    return plan_walk(walk.of(pass.lattice), pass, limits);
+  }
   return plan_stacks(Entries{"diffuse_stacked_4", "diffuse_stacked_8"}.of(pass.lattice), pass, 1, limits);
 }
 

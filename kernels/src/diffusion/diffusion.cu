@@ -19,7 +19,10 @@ namespace stigmo::detail {
   STIGMO_SINGLE_STEP(diffuse_tallies, neighbors, false, TalliedField)                                      \
   STIGMO_SINGLE_STEP(diffuse_tallies_walled, neighbors, true, TalliedField)                                \
   STIGMO_ENTRY(max_walk_warps, 1) diffuse_walking_##neighbors(const DiffusionPass pass) {                  \
-    diffuse_by_walking<neighbors>(pass);                                                                   \
+    diffuse_by_walking<neighbors, false>(pass);                                                            \
+  }                                                                                                        \
+  STIGMO_ENTRY(max_walk_warps, 1) diffuse_walking_walled_##neighbors(const DiffusionPass pass) {           \
+    diffuse_by_walking<neighbors, true>(pass);                                                             \
   }                                                                                                        \
   STIGMO_ENTRY(max_stacked_warps, resident_stacks) diffuse_stacked_##neighbors(const DiffusionPass pass) { \
     diffuse_in_stack<neighbors>(pass, blockIdx.x);                                                         \

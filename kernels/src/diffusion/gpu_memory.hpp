@@ -150,9 +150,6 @@ class RowReader {
   bool aligned_;
 };
 
-/// The shuffle tells the compiler that all lanes agree.
-inline int32 warp_in_block() { return __shfl_sync(whole_warp, static_cast<int32>(threadIdx.x / 32), 0); }
-
 /// The column of this lane's first cell. Lanes of the margin may lie beyond an edge.
 inline int32 lane_column(Tile tile, int32 steps) {
   return tile.first_column + (static_cast<int32>(threadIdx.x % 32) - margin_lanes(steps)) * lane_cells;

@@ -1,4 +1,4 @@
-// The GPU's stencil for long runs of large grids without walls. For GPUs only.
+// The GPU's stencil for long runs of large grids with no walls, or with walls everywhere. For GPUs only.
 //
 // A warp walks down 128 columns, four to a lane, and takes the cells to either side by shuffle. It keeps the
 // last two rows of every step in registers, so each row that it loads moves all the steps on by one row and
@@ -60,21 +60,26 @@ __forceinline__ void walk_tile(const PlainField& field, Tile tile) {
     reader.read(next);
     LaneRow rows[batch_rows];
 #pragma unroll
-    for (int32 i = 0; i < batch_rows; ++i)
-      rows[i] = pipeline.advance(field.row(batch.cells[i]), batch.passages[i], field.pass.rates);
+    for (int32 i = 0; i < batch_rows; ++i) {
+      const LaneBytes passages =
+          obstacles == Obstacles::walls ? seal_walls(batch.passages[i]) : batch.passages[i];
+      rows[i] = pipeline.advance(field.row(batch.cells[i]), passages, field.pass.rates);
+    }
 #pragma unroll
     for (const LaneRow& row : rows) writer.write(row);
   }
 }
 
-/// The body of a kernel that plan_walk has planned.
-template <int32 neighbors>
+/// The body of a kernel that plan_walk has planned. `walls` says whether the lattice has passages.
+template <int32 neighbors, bool walls>
 __forceinline__ void diffuse_by_walking(const DiffusionPass& pass) {
   if (pass.halted && __ldg(pass.halted)) return;
   const uint32 warps = blockDim.x / 32;
   const Tile tile = WalkTiling{pass}.tile(blockIdx.x * warps + warp_in_block(), gridDim.x * warps);
   if (tile.is_empty()) return;
-  if (touches_closed_edge(pass.lattice, tile, walk_steps)) {
+  if constexpr (walls) {
+    walk_tile<neighbors, Obstacles::walls>({pass}, tile);
+  } else if (touches_closed_edge(pass.lattice, tile, walk_steps)) {
     walk_tile<neighbors, Obstacles::edges>({pass}, tile);
   } else {
     walk_tile<neighbors, Obstacles::none>({pass}, tile);

@@ -25,10 +25,12 @@ int32 quickest(int32 first, int32 last, const Time& time) {
 }  // namespace
 
 bool is_for_walking(const DiffusionPass& pass, const GpuLimits& limits) {
-  if (pass.steps != walk_steps || pass.lattice.passages) return false;
+  if (pass.steps != walk_steps || (pass.lattice.passages && !pass.has_walls_everywhere)) return false;
   // Each warp of a walk computes a margin of rows, so it needs many rows to amortize that cost.
   const int64 rows = int64{count_column_bands(pass.lattice, walk_steps)} * (pass.end_row - pass.first_row);
-  return rows / limits.multiprocessors >= (pass.lattice.edges == Edges::torus ? 130 : 250);
+  return rows / limits.multiprocessors >= (pass.lattice.passages                ? 1000
+                                           : pass.lattice.edges == Edges::torus ? 130
+                                                                                : 250);
 }
 
 GpuLaunch plan_single_step(const char* entry, const DiffusionPass& pass) {

@@ -108,8 +108,9 @@ PopulationSummary AgentStore::summary_of(const PopulationCounts& counts, uint64 
   return summary;
 }
 
-void AgentStore::sort_spatially(Device& device, int64 steps) {
-  if (bins_ && unsorted_steps_ + steps > steps_in_round) {
+bool AgentStore::sort_spatially(Device& device, int64 steps) {
+  const bool is_due = bins_ && unsorted_steps_ + steps > steps_in_round;
+  if (is_due) {
     const Bins bins = Bins::over(width_, rows_, bins_.as<uint32>());
     bins_.clear(device);
     device.launch(count_bins_kernel, {capacity_}, columns(), counts(), bins, slot_list_.as<uint32>());
@@ -124,6 +125,7 @@ void AgentStore::sort_spatially(Device& device, int64 steps) {
     knows_sort_ = !gives_birth_;  // children fill vacancies anywhere
   }
   unsorted_steps_ += steps;
+  return is_due;
 }
 
 SortedSlots AgentStore::surely_within(Rows core, int32 stride) const {

@@ -57,8 +57,9 @@ class AgentStore {
   int64 digest_threads() const { return divide_up(capacity_ + 1, 64); }
   PopulationSummary summary_of(const PopulationCounts& counts, uint64 digest) const;
 
-  /// Before a round of `steps`: sorts the agents by place, if they have had time to stray.
-  void sort_spatially(Device& device, int64 steps);
+  /// Before a round of `steps`: sorts the agents by place, if they have had time to stray. Returns whether it
+  /// did.
+  bool sort_spatially(Device& device, int64 steps);
   /// Slots whose agents were so far within `core` at the last sort that they cannot leave it in this round,
   /// at `stride` rows a step.
   SortedSlots surely_within(Rows core, int32 stride) const;

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <stigmo/engine/detail/log.hpp>
 #include <stigmo/kernels/detail/field/field_kernels.hpp>
 
@@ -18,6 +19,20 @@ void write_all(Device& device, const Allocation& allocation, const std::vector<T
   device.write(allocation.as<T>(), values.data(), static_cast<int64>(values.size()));
 }
 
+/// The share of squares of 96 cells a side that have both walls and open cells.
+double share_with_shores(const MapBand& walls) {
+  constexpr int64 side = 96;
+  const int64 across = divide_up(walls.row_words, side / 32);
+  std::vector<uint8> kinds(across * divide_up(walls.rows.count, side));
+  for (int64 y = 0; y < walls.rows.count; ++y) {
+    for (int64 x = 0; x < walls.row_words; ++x) {
+      const uint32 word = walls.words[y * walls.row_words + x];
+      kinds[y / side * across + x / (side / 32)] |= (word != 0 ? 1 : 0) | (word != ~0U ? 2 : 0);
+    }
+  }
+  return static_cast<double>(std::ranges::count(kinds, 3)) / static_cast<double>(kinds.size());
+}
+
 }  // namespace
 
 BuiltTable::BuiltTable(Executor& executor, const Topology& topology, Rows rows)
@@ -32,8 +47,9 @@ BuiltTable::BuiltTable(Executor& executor, const Topology& topology, Rows rows)
       targets_{executor, bytes_of(topology.targets), name()},
       weights_{executor, bytes_of(topology.weights), name()} {}
 
-void BuiltTable::fill(Device& device, const Topology& topology) const {
+void BuiltTable::fill(Device& device, const Topology& topology) {
   const auto [walls, lattice] = walls_near(topology, rows_);
+  has_walls_everywhere_ = !walls.words.empty() && share_with_shores(walls) > 0.8;
   const Allocation bits{executor(), bytes_of(walls.words), name()};
   write_all(device, starts_, topology.starts);
   write_all(device, targets_, topology.targets);

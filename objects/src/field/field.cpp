@@ -128,7 +128,7 @@ void Field::diffuse_rows(Device& device, Rows rows, int32 steps, const StepExtra
   const int32 first = field.lattice.row_in_memory(rows.first);
   const int32 end = min(first + rows.count, held.height);
   device.launch(diffuse, {field.values, spare_, held, rates(), first, end, steps, extras.halted,
-                          extras.tallies, extras.tally_unit});
+                          extras.tallies, extras.tally_unit, table_ && table_->has_walls_everywhere()});
   diffuse_rows(device, {0, rows.count - (end - first)}, steps, extras);
 }
 

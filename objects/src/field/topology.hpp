@@ -46,6 +46,8 @@ class BuiltTable final : public Resource {
 
   float largest_degree() const { return largest_degree_; }
   const uint8* passages() const { return passages_.as<uint8>(); }
+  /// For tasks; see DiffusionPass.
+  bool has_walls_everywhere() const { return has_walls_everywhere_; }
   Links links() const { return {starts_.as<int64>(), targets_.as<int32>()}; }
   /// Null unless the links have weights.
   const float* weights() const { return weights_.as<float>(); }
@@ -53,10 +55,11 @@ class BuiltTable final : public Resource {
  private:
   static std::shared_ptr<BuiltTable> build(Executor& executor, const std::shared_ptr<Topology>& topology);
   /// Waits for the device.
-  void fill(Device& device, const Topology& topology) const;
+  void fill(Device& device, const Topology& topology);
 
   Rows rows_;
   float largest_degree_;
+  bool has_walls_everywhere_ = false;
   Allocation passages_;
   Allocation starts_;
   Allocation targets_;

@@ -3,7 +3,6 @@
 namespace stigmo::detail {
 
 void Migration::arrange(Device& device, Depths depths) {
-  strips_ = strips_of(plan_.shape, engine_rank_);
   depths_ = depths;
   if (!full_flags_.outbox()) full_flags_.arrange_with_all(device, engine_rank_, sizeof(uint32));
 
@@ -23,7 +22,7 @@ void Migration::arrange(Device& device, Depths depths) {
 
   const int64 bytes = buffer_start(buffer_capacity_.size()) * int64{sizeof(uint32)};
   std::vector<Exchange::Route> routes;
-  for (const int32 peer : strips_.neighbors(engine_rank_.index(), depths.halo))
+  for (const int32 peer : plan_.domain.strips.neighbors(engine_rank_.index(), depths.halo))
     routes.push_back({peer, {0, bytes}, {std::ssize(routes) * bytes, bytes}});
   neighbors_ = std::ssize(routes);
   buffers_.arrange(device, engine_rank_, std::move(routes), bytes, bytes);
@@ -46,7 +45,7 @@ MigrationBuffer Migration::buffer(std::size_t population, std::byte* box) const 
 
 void Migration::pack(Device& device, std::size_t population, const MigrationBuffer& buffer) const {
   const AgentStore& agents = *plan_.populations[population].agents;
-  const Rows own = strips_.own(engine_rank_.index());
+  const Rows own = plan_.domain.own_rows();
   const Rows core{own.first + depths_.ghosts, own.count - 2 * depths_.ghosts};
   const SortedSlots interior = agents.surely_within(core, depths_.stride);
   // Launch as many threads as evenly spread agents would need, and a quarter more.
@@ -78,13 +77,13 @@ void Migration::receive(Device& device, std::optional<Tick> tick) {
   const auto* const full_flags = reinterpret_cast<const uint32*>(full_flags_.receive(device));
   if (tick) {
     device.launch(halt_if_full_kernel, {1}, *tick, reinterpret_cast<const uint32*>(full_flags_.outbox()),
-                  full_flags, strips_.count);
+                  full_flags, plan_.domain.strips.count);
   }
 
   std::byte* const inbox = buffers_.receive(device);
   for (std::size_t index = 0; index < plan_.populations.size(); ++index) {
     const AgentStore& own = *plan_.populations[index].agents;
-    const AgentStore& ghosts = *plan_.ghosts[index].agents;
+    const AgentStore& ghosts = *plan_.populations[index].ghosts;
     device.clear(ghosts.counts(), sizeof(PopulationCounts));
     const Unpacking unpacking{buffer(index, buffers_.outbox()),
                               buffer(index, inbox),
@@ -92,9 +91,9 @@ void Migration::receive(Device& device, std::optional<Tick> tick) {
                               {own.columns(), own.counts()},
                               own.birth_buffer().vacancies,
                               {ghosts.columns(), ghosts.counts()},
-                              strips_.own(engine_rank_.index()),
-                              strips_.around(engine_rank_.index(), depths_.ghosts),
-                              strips_.height};
+                              plan_.domain.own_rows(),
+                              plan_.domain.around(depths_.ghosts),
+                              plan_.domain.strips.height};
     device.launch(unpack_migrants_kernel, {buffer_capacity_[index], neighbors_ + 1},
                   tick ? &tick->clock->skips[tick->offset + 1] : nullptr, unpacking);
   }

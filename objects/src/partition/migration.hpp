@@ -11,6 +11,8 @@ struct Depths {
   int32 stride;  ///< the farthest that an agent can move in a step
   int32 ghosts;
   int32 halo;
+
+  bool operator==(const Depths&) const = default;
 };
 
 /// Agent migration. After each step a strip packs the agents near its ends into a buffer, and sends the
@@ -41,7 +43,6 @@ class Migration {
   Executor& executor_;
   EngineRank engine_rank_;
   const WorldPlan& plan_;
-  Strips strips_{};
   Depths depths_{};
 
   int64 neighbors_ = 0;

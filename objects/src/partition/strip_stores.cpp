@@ -18,18 +18,18 @@ WorldSnapshot::Population without_agents(const RulePart& part, const PopulationC
 }  // namespace
 
 AgentTable StripStores::own_part(const AgentTable& all) const {
-  const Rows own = strips_of(plan_.shape, engine_rank_).own(engine_rank_.index());
-  return agents_where(
-      all, [&](std::size_t i) { return own.contain(static_cast<int32>(all.y[i]), plan_.shape.height); });
+  const Rows own = plan_.domain.own_rows();
+  return agents_where(all, [&](std::size_t i) {
+    return own.contain(static_cast<int32>(all.y[i]), plan_.domain.shape.height);
+  });
 }
 
 std::shared_ptr<AgentStore> StripStores::new_store(Device& device, std::size_t population,
                                                    const WorldSnapshot::Population& agents,
                                                    int64 capacity) const {
   const RulePart& part = plan_.populations[population];
-  auto store = std::make_shared<AgentStore>(executor_, part.name, part.rule, capacity, plan_.shape,
-                                            strips_of(plan_.shape, engine_rank_).own(engine_rank_.index()),
-                                            plan_.options.fine_positions);
+  auto store = std::make_shared<AgentStore>(executor_, part.name, part.rule, capacity, plan_.domain.shape,
+                                            plan_.domain.own_rows(), plan_.options.fine_positions);
   store->load(device, agents);
   return store;
 }
@@ -59,14 +59,11 @@ void StripStores::reserve(Device& device, const Migration& migration) {
     lost_births_ = {executor_, max_populations * sizeof(uint32), "the births of a split world"};
     lost_births_.clear(device);
   }
-  plan_.ghosts = plan_.populations;
   for (std::size_t index = 0; index < plan_.populations.size(); ++index) {
-    const RulePart& part = plan_.populations[index];
+    RulePart& part = plan_.populations[index];
     PopulationCounts counts{};
     device.read(&counts, part.agents->counts());
-    plan_.ghosts[index].agents =
-        new_store(device, index, without_agents(part, counts), migration.max_ghosts(index));
-    plan_.ghosts[index].is_ghost = true;
+    part.ghosts = new_store(device, index, without_agents(part, counts), migration.max_ghosts(index));
 
     const int64 living = counts.living();
     const int64 arrivals = migration.max_arrivals(index);

@@ -4,7 +4,7 @@
 
 namespace stigmo::detail {
 
-/// An all-reduce that sums a small struct of integers over all strips, on their devices. Only tasks may call
+/// An all-reduce that sums a struct of integers over all strips, on their devices. Only tasks may call
 /// this class, and every strip makes the same calls.
 class StripSums {
  public:
@@ -14,23 +14,22 @@ class StripSums {
     const T* earlier;  ///< the sum over the strips before this one
   };
 
-  /// Allocates the buffers. Later calls do nothing.
-  void arrange(Device& device, Executor& executor, const EngineRank& engine_rank);
+  /// Allocates buffers for structs of up to `bytes`, unless they are that large already.
+  void arrange(Device& device, Executor& executor, const EngineRank& engine_rank, int64 bytes);
 
   /// Sums each 64-bit word of `share`. The results are valid until the next call.
   template <class T>
   Sums<T> of(Device& device, const T* share) {
-    static_assert(sizeof(T) % sizeof(uint64) == 0 && sizeof(T) <= share_bytes);
+    static_assert(sizeof(T) % sizeof(uint64) == 0);
     add(device, share, sizeof(T));
-    return {sums_.as<T>(), reinterpret_cast<const T*>(sums_.as<std::byte>() + share_bytes)};
+    return {sums_.as<T>(), reinterpret_cast<const T*>(sums_.as<std::byte>() + share_bytes_)};
   }
 
  private:
-  static constexpr int64 share_bytes = 256;
-
   void add(Device& device, const void* share, int64 bytes);
 
   EngineRank engine_rank_;
+  int64 share_bytes_ = 0;
   Exchange shares_;
   Allocation sums_;
 };

@@ -11,23 +11,20 @@
 
 namespace stigmo::detail {
 
-/// Whether no step changes the field. The plan's scratch space must have been allocated.
-inline bool is_fixed(const FieldPart& part) {
-  return part.is_still() && !part.accumulators && !part.queues && part.sources.empty() && part.setter.empty();
-}
-
 /// Only tasks may call this class, and every strip makes the same calls.
 class Subdomain {
  public:
-  Subdomain(Executor& executor, EngineRank engine_rank)
-      : executor_{executor}, engine_rank_{std::move(engine_rank)} {}
+  Subdomain(Executor& executor, EngineRank engine_rank, const Domain& domain)
+      : executor_{executor}, engine_rank_{std::move(engine_rank)}, plan_{.domain = domain} {}
 
   /// This strip's version of the world's plan, with the strip's own fields and agents.
-  const WorldPlan& localize(Device& device, const std::shared_ptr<const WorldPlan>& whole);
+  const WorldPlan& localize(const std::shared_ptr<const WorldPlan>& whole);
   /// Access for a task that replaces agents. The next `redistribute` then does its full work.
   StripStores& edit_agents();
   bool has_lost_children(Device& device) { return stores_.has_lost_children(device); }
 
+  /// Gives the fields halos, and the agents ghosts, of these depths.
+  void deepen(Device& device, Depths depths);
   /// Sizes all storage and sends every agent to its strip, unless the last step has done so already.
   void redistribute(Device& device);
   /// Repeats the exchange of the last step, which a halt leaves unfinished.
@@ -41,25 +38,21 @@ class Subdomain {
     stores_.admit_children(device, tick, population, sums_);
   }
   void send_agents(Device& device) { migration_.send(device, stores_.birth_capacity()); }
-  /// Call this before diffusion. It records that the halos of changed fields are now valid for one row only.
-  void note_changes() const;
   /// Sums `share` over all strips; see StripSums.
   template <class T>
   T* sum(Device& device, const T* share) {
+    sums_.arrange(device, executor_, engine_rank_, sizeof(T));
     return sums_.of(device, share).all;
   }
   void receive_agents(Device& device, Tick tick) { migration_.receive(device, tick); }
 
  private:
-  void deepen_fields(Device& device);
-
   Executor& executor_;
   EngineRank engine_rank_;
   std::shared_ptr<const WorldPlan> whole_;
-  WorldPlan plan_{};
+  WorldPlan plan_;
   std::map<std::size_t, std::shared_ptr<AgentStore>>
       set_aside_;  ///< stores by population, kept while a task uses an older plan that lacks them
-  Strips strips_{};
   Depths depths_{};
   bool is_distributed_ = false;
 

@@ -9,32 +9,10 @@
 
 namespace stigmo::detail {
 
-// A count and a head for each cell that the field holds, as later_takes expects them. The pitch is even.
-uint64 FieldPart::queue_bytes() const {
-  return field->pitch() * field->held_rows().count * (sizeof(uint32) + sizeof(uint64));
-}
-
-uint64* FieldPart::take_heads() const {
-  if (!queues) return nullptr;
-  return reinterpret_cast<uint64*>(queues.as<uint32>() + field->pitch() * field->held_rows().count);
-}
-
-int64 FieldPart::padded_cells() const {
-  return round_up(tallied_cells(field->pitch(), field->held_rows().count), 256);
-}
-
-// Two planes of tallies, the remainders, the marks, and two notes.
-uint64 FieldPart::accumulator_bytes() const {
-  return padded_cells() * (2 + sizeof(int64)) + padded_cells() / patch_cells + 2 * sizeof(DepositNote);
-}
-
-DepositAccumulator FieldPart::accumulator(int64 step) const {
-  if (!accumulators) return {};
-  const int64 cells = padded_cells();
-  auto* const remainders = reinterpret_cast<int64*>(accumulators.as<uint8>() + 2 * cells);
-  auto* const marks = reinterpret_cast<uint8*>(remainders + cells);
-  return {accumulators.as<uint32>() + step % 2 * cells / 4, remainders, marks,
-          reinterpret_cast<DepositNote*>(marks + cells / patch_cells) + step % 2};
+Lattice Domain::lattice() const {
+  const uint8* const passages = table ? table->passages() : nullptr;
+  return {shape.width, shape.height, pitch(),         shape.edges,
+          8,           passages,     held_rows.first, shape.height - held_rows.count};
 }
 
 std::string RulePart::title() const {
@@ -55,21 +33,10 @@ const RuleCode& WorldPlan::code_on(const Executor& executor, const Rule& rule) c
   return checked_code_for(rule);
 }
 
-Lattice WorldPlan::lattice() const {
-  return {shape.width,
-          shape.height,
-          row_pitch(shape.width),
-          shape.edges,
-          8,
-          table ? table->passages() : nullptr,
-          held_rows.first,
-          shape.height - held_rows.count};
-}
-
-bool WorldPlan::only_diffuses() const {
-  const auto has_sources = [](const FieldPart& part) { return !part.sources.empty(); };
-  return populations.empty() && cell_rules.empty() && stops.empty() &&
-         std::none_of(fields.begin(), fields.end(), has_sources);
+void WorldPlan::choose_code(const Executor& executor) {
+  for (std::vector<RulePart>* parts : {&populations, &cell_rules}) {
+    for (RulePart& part : *parts) part.code = &code_on(executor, part.rule);
+  }
 }
 
 int64 WorldPlan::capacity() const {

@@ -1,42 +1,29 @@
-// What a world consists of. A plan never changes: each call that sets something up makes a new one, and a
-// task keeps the plan that stood when it was queued.
+// What a world consists of. A plan that a task can see never changes: a call that sets something up makes a
+// new one, and a task keeps the plan that stood when it was queued.
 #pragma once
 
-#include <stigmo/objects/detail/field.hpp>
+#include <map>
 
 #include "agents/agent_store.hpp"
+#include "plan/arrays.hpp"
+#include "plan/domain.hpp"
 #include "plan/sources.hpp"
 
 namespace stigmo::detail {
+
+struct StepProgram;
 
 struct FieldPart {
   std::string name;
   std::shared_ptr<Field> field;
   std::vector<SourcePart> sources;
-  ZeroedAllocation accumulators;  ///< none unless a rule deposits here
-  ZeroedAllocation queues;        ///< none unless a rule takes from here
-  std::string setter;             ///< the cell rule that sets it, if any
-  int64 takers = 0;               ///< the capacity of all that take from here
-  ZeroedAllocation crowds;  ///< a CrowdTable; none where there are too few takers for a crowd to be slow
-
-  /// For tasks: whether it neither diffuses nor evaporates, and how often a step swaps its planes.
-  bool is_still() const { return field->rates().share == 0 && field->rates().evaporation == 0; }
-  int32 swaps_in_step() const { return (setter.empty() ? 0 : 1) + (is_still() ? 0 : 1); }
-  /// The lists of takes by cell, in `queues`.
-  uint64* take_heads() const;
-  uint64 queue_bytes() const;
-  /// The cells of an accumulator, which holds whole patches.
-  int64 padded_cells() const;
-  uint64 accumulator_bytes() const;
-  /// Steps take turns with two sets of tallies, since diffusion reads one while it cannot clear it.
-  DepositAccumulator accumulator(int64 step) const;
+  std::string setter;  ///< the cell rule that sets it, if any
 };
 
 /// A member of an Env that names a field.
 struct FieldBinding {
   PlacedMember member;
   std::size_t field;
-  ZeroedAllocation takes;  ///< for a stock
 };
 
 /// A population or a cell rule.
@@ -49,14 +36,19 @@ struct RulePart {
   float reach = 0;
   bool claims = false;
 
-  int64 room = 0;         ///< the most agents that the whole world may have
-  bool is_ghost = false;  ///< copies of other strips' agents, which act for their effect on this strip alone
+  int64 room = 0;  ///< the most agents that the whole world may have
   std::shared_ptr<AgentStore> agents;
-  Allocation pending;
+  /// On a strip: copies of other strips' agents, which act for their effect on this strip alone.
+  std::shared_ptr<AgentStore> ghosts;
 
   /// For messages: `population "ants"`.
   std::string title() const;
   bool settles() const;
+  /// The farthest, in rows, that an agent can move or look in a step. A position may round up.
+  int32 stride() const { return static_cast<int32>(reach) + 1; }
+  /// In an array by slot, the ghosts follow the agents.
+  int64 first_ghost_slot() const { return Pending::padded(agents->capacity()); }
+  int64 all_slots() const { return first_ghost_slot() + (ghosts ? Pending::padded(ghosts->capacity()) : 0); }
 };
 
 struct StopPart {
@@ -67,32 +59,33 @@ struct StopPart {
   double at_least;
 };
 
+/// The plan of a split world has no arrays, table or agents. Each strip derives one that has; see Subdomain.
 struct WorldPlan {
   WorldOptions options;
-  FieldShape shape;
-  std::shared_ptr<BuiltTable> table;
+  Domain domain;
 
   std::vector<FieldPart> fields;
   std::vector<RulePart> populations;
   std::vector<RulePart> cell_rules;
   std::vector<StopPart> stops;
-  ZeroedAllocation bids;  ///< none unless a population claims
 
-  // The plan of a split world has no scratch space, table or agents. Each strip derives one that has; see
-  // Subdomain.
-  Rows held_rows;
-  Rows ruled_rows;               ///< by cell rules
-  std::vector<RulePart> ghosts;  ///< none, or one for each population
+  /// Null from the addition of a field or a source until the next edit or run.
+  std::shared_ptr<const StepProgram> program;
+  std::map<Array, ArrayMemory> arrays;  ///< all but the state
 
-  /// Whether a step does nothing but diffuse, so that a pass may take several steps.
-  bool only_diffuses() const;
+  /// Null if the plan has no such array.
+  template <class T>
+  T* data(Array array) const {
+    const auto found = arrays.find(array);
+    return found == arrays.end() ? nullptr : found->second.allocation.as<T>();
+  }
+  uint64 bytes(Array array) const { return arrays.at(array).bytes; }
 
   /// A rule's code as this world runs it on that engine. Throws InputError.
   const RuleCode& code_on(const Executor& executor, const Rule& rule) const;
+  /// Gives all rules of a copied plan their code for another engine.
+  void choose_code(const Executor& executor);
 
-  /// For rules, which have square cells.
-  Lattice lattice() const;
-  int64 padded_cells() const { return row_pitch(shape.width) * shape.height; }
   /// The most agents that all populations together may have.
   int64 capacity() const;
   /// What one agent may deposit in a step.

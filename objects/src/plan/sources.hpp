@@ -1,6 +1,8 @@
 #pragma once
 
-#include <stigmo/objects/detail/field.hpp>
+#include <stigmo/kernels/detail/stages/sources.hpp>
+
+#include "plan/arrays.hpp"
 
 namespace stigmo::detail {
 
@@ -11,28 +13,25 @@ struct CellRun {
   int32 end;
 };
 
-/// A source of a field. The host has its cells as runs, and an engine has those in some rows as a list.
+/// A source of a field.
 struct SourcePart {
-  /// `runs` may overlap. Throws InputError for a value that is too large.
-  SourcePart(std::vector<CellRun> runs, float source_value, bool holds_value);
-
-  /// Replaces the list by room for one of the cells in these rows of `field`, on its engine.
-  void allocate(const Field& field, Rows rows);
-  /// Inside a task: fills the list, and waits for that.
-  void upload(Device& device) const;
+  /// `cells` may overlap. Throws InputError for a value that is too large.
+  SourcePart(std::vector<CellRun> cells, float source_value, bool holds_value);
 
   float value;
   bool holds;
-  Allocation cells;
-  int64 count = 0;
-
- private:
-  template <class Visit>
-  void for_each_listed_run(const Visit& visit) const;
-
-  std::shared_ptr<const std::vector<CellRun>> runs_;
-  Rows rows_{};
-  int32 height_ = 0;
+  std::shared_ptr<const std::vector<CellRun>> runs;  ///< in order, and apart from each other
 };
+
+namespace arrays {
+
+/// What all of a field's sources do in the rows that the engine holds, as FedCells.
+extern const ArrayKind sources;
+/// The indices of the tiles of `source_tiling` whose margins hold any of those cells, as uint32s.
+extern const ArrayKind source_tiles;
+
+}  // namespace arrays
+
+SourceTable source_table(const WorldPlan& plan, std::size_t field);
 
 }  // namespace stigmo::detail

@@ -3,18 +3,13 @@
 #include <algorithm>
 #include <cstring>
 #include <stigmo/kernels/detail/stages/deposits.hpp>
-#include <utility>
-
-#include "step/stages.hpp"
 
 namespace stigmo::detail {
 namespace {
 
 constexpr int64 record_alignment = 16;
 
-bool is_open_torus(const Lattice& lattice) {
-  return lattice.edges == Edges::torus && !lattice.passages && lattice.width == lattice.pitch;
-}
+uint64 aligned(uint64 bytes) { return round_up(static_cast<int64>(bytes), record_alignment); }
 
 }  // namespace
 
@@ -26,14 +21,9 @@ Descriptions::Descriptions(int64 shared_limit, int64 worlds)
 
 Place Descriptions::append(const void* data, uint64 bytes) {
   const std::size_t start = bytes_.size();
-  bytes_.resize(start + round_up(static_cast<int64>(bytes), record_alignment));
+  bytes_.resize(start + aligned(bytes));
   if (bytes != 0) std::memcpy(bytes_.data() + start, data, bytes);
   return static_cast<Place>(start - starts_.back());
-}
-
-template <class T>
-Place Descriptions::append(const T& record) {
-  return append(&record, sizeof record);
 }
 
 template <class T>
@@ -41,73 +31,79 @@ PlacedList Descriptions::append_all(const std::vector<T>& records) {
   return {append(records.data(), records.size() * sizeof(T)), static_cast<uint32>(records.size())};
 }
 
-template <class T>
-T& Descriptions::at(Place place) {
-  return *reinterpret_cast<T*>(bytes_.data() + starts_.back() + place);
-}
+void Descriptions::add_world(const Step& step) {
+  const WorldPlan& plan = *(plan_ = &step.plan);
+  [](auto&... list) { (list.clear(), ...); }(fields_, populations_, cell_rules_, stages_, segments_,
+                                             segment_rules_, candidates_, preferences_, shared_arrays_);
+  sum_scratch_ = 0;
+  max_steps_ = max(max_steps_, step.count);
+  useful_threads_ = max(useful_threads_, max(plan.domain.held_cells() / 8, plan.capacity()));
 
-void Descriptions::add(const Stepper& stepper, const WorldState& world, const WorldPlan& plan, int32 steps) {
-  for (auto* list : {&fields_, &populations_, &cell_rules_}) list->clear();
-  stages_.clear();
-  segments_.assign(1, 0);
-  segment_rules_.clear();
-  shared_arrays_.clear();
-  max_steps_ = max(max_steps_, steps);
-  useful_threads_ = max(useful_threads_, max(plan.padded_cells() / 8, plan.capacity()));
-
-  const Lattice lattice = plan.lattice();
-  append(ResidentWorld{.clock = world.clock(),
+  const Lattice lattice = plan.domain.lattice();
+  append(ResidentWorld{.clock = step.world.clock(),
                        .lattice = lattice,
-                       .bids = plan.bids.as<uint64>(),
-                       .steps = steps,
+                       .bids = plan.data<uint64>(arrays::bids()),
+                       .occupied = plan.data<uint8>(arrays::occupied()),
+                       .steps = step.count,
                        .columns = Divisor::of(lattice.width),
                        .quads = Divisor::of(lattice.pitch / 4)});
-  for (const FieldPart& part : plan.fields) add_field(part, world.time().steps);
-  for (const RulePart& part : plan.populations) {
-    const auto launch = stepper.agent_launch(populations_.size());
-    populations_.push_back(add_rule(part, launch.params, launch.env));
+  offer(at<ResidentWorld>(0).clock, sizeof(WorldClock), Benefit::small);
+  offer(at<ResidentWorld>(0).lattice.passages, plan.domain.held_cells(), Benefit::walls);
+  offer(at<ResidentWorld>(0).occupied, accumulated_cells(plan.domain), Benefit::contests);
+  add_fields(step);
+  for (std::size_t index = 0; index < plan.populations.size(); ++index) {
+    const auto launch = agent_launch(step, {plan, index});
+    populations_.push_back(add_rule(plan.populations[index], launch.params, launch.env));
+    AgentKernelParams& params = at<ResidentRule>(populations_.back()).params;
+    offer(params.counts, sizeof(PopulationCounts), Benefit::small);
+    offer(params.agents.words, params.agents.count * params.agents.bytes_in_column(), Benefit::agents,
+          arrays::agents(index));
+    if (params.pending.claims)
+      offer(params.pending.claims, plan.bytes(arrays::pending(index)), Benefit::contests);
   }
-  for (const RulePart& part : plan.cell_rules) {
-    const auto launch = stepper.cell_launch(cell_rules_.size());
-    cell_rules_.push_back(add_rule(part, {launch.params}, launch.env));
+  for (std::size_t index = 0; index < plan.cell_rules.size(); ++index) {
+    const auto launch = cell_launch(step, index);
+    cell_rules_.push_back(add_rule(plan.cell_rules[index], {launch.params}, launch.env));
   }
+  add_stages();
 
-  add_stages(plan);
-  segments_.push_back(stages_.size());
-  stage_list_ = append_all(stages_);
-  for (Place& segment : segments_) segment = stage_list_.first + segment * sizeof(Stage);
-  const Place segments = append_all(segments_).first;
-
-  // The list of shared arrays ends the description. The block's own memory begins past its longest size.
-  const uint64 max_shared_arrays = 2 + 5 * fields_.size() + 3 * populations_.size();
-  const Place scratch =
-      bytes_.size() - starts_.back() +
-      round_up(static_cast<int64>(max_shared_arrays * sizeof(SharedArray)), record_alignment);
-  const bool sums =
-      std::any_of(plan.stops.begin(), plan.stops.end(), [](const StopPart& stop) { return stop.field; });
-  free_place_ = scratch + (sums ? sizeof(SumScratch) : 0);
-  shared_bytes_ = max<uint32>(shared_bytes_, free_place_);
   // With several segments a launch runs only part of a step, too little to pay for the copy to shared memory.
-  if (segment_rules_.size() == 1) assign_shared_memory(plan);
+  if (segment_rules_.size() > 1) candidates_.clear();
+  // Three lists end the description, and the cached arrays follow it.
+  assign_shared_memory(bytes_.size() - starts_.back() + aligned(stages_.size() * sizeof(BlockStage)) +
+                       aligned(segments_.size() * sizeof(Place)) +
+                       aligned(candidates_.size() * sizeof(SharedArray)));
+  const Place first_stage = append_all(stages_).first;
+  for (Place& segment : segments_) segment = first_stage + segment * sizeof(BlockStage);
+  const Place segments = append_all(segments_).first;
   const PlacedList shared_arrays = append_all(shared_arrays_);
-
-  auto& head = at<ResidentWorld>(0);
-  head.shared_arrays = shared_arrays;
-  head.segments = segments;
-  head.sum_scratch = scratch;
+  at<ResidentWorld>(0).segments = segments;
+  at<ResidentWorld>(0).shared_arrays = shared_arrays;
   starts_.push_back(bytes_.size());
 }
 
-void Descriptions::add_field(const FieldPart& part, int64 step) {
-  const Field& field = *part.field;
-  const int32 sets = part.setter.empty() ? 0 : 1;
-  fields_.push_back(append(ResidentField{{field.values(), field.spare()},
-                                         part.accumulator(step),
-                                         part.accumulator(step + 1).tallies,
-                                         field.rates(),
-                                         field.shape().neighbors,
-                                         sets,
-                                         part.swaps_in_step()}));
+void Descriptions::add_fields(const Step& step) {
+  for (std::size_t index = 0; index < plan_->fields.size(); ++index) {
+    const Field& field = step.field(index);
+    fields_.push_back(append(ResidentField{{field.values(), field.spare()},
+                                           accumulator_of(*plan_, index, step.number),
+                                           accumulator_of(*plan_, index, step.number + 1).tallies,
+                                           field.rates(),
+                                           field.shape().neighbors}));
+  }
+  plan_->program->for_each_access(*plan_, [&](const Access& access) {
+    if (access.mode == Access::swaps) ++at<ResidentField>(fields_[access.array.owner]).swaps;
+    if (access.array.kind == &arrays::next_values) at<ResidentField>(fields_[access.array.owner]).sets = 1;
+  });
+  const int64 tallies = accumulated_cells(plan_->domain);
+  for (std::size_t index = 0; index < fields_.size(); ++index) {
+    auto& field = at<ResidentField>(fields_[index]);
+    offer(field.accumulator.note, sizeof(DepositNote), Benefit::small);
+    offer(field.accumulator.marks, tallies / patch_cells, Benefit::small);
+    offer(field.accumulator.tallies, tallies, Benefit::small);
+    for (float*& plane : std::span{field.planes}.first(field.swaps == 0 ? 1 : 2))
+      offer(plane, plan_->domain.held_cells() * sizeof(float), Benefit::plane, arrays::values(index));
+  }
 }
 
 Place Descriptions::add_rule(const RulePart& part, const AgentKernelParams& params, const StructImage& env) {
@@ -119,113 +115,50 @@ Place Descriptions::add_rule(const RulePart& part, const AgentKernelParams& para
   return append(ResidentRule{params, env_place});
 }
 
-/// Lists the stages that StepOrder names.
-struct Descriptions::StageLister {
-  Descriptions& all;
-
-  void act(const RulePart& part, std::size_t population) const {
-    all.add_stage({Stage::act, all.populations_[population]}, &part);
+void Descriptions::add_stages() {
+  segments_.push_back(0);
+  for (const auto& stage : plan_->program->stages) {
+    if (stage->is_idle(*plan_)) continue;
+    const auto& form = dynamic_cast<const BlockForm&>(*stage);
+    const RuleCode* const kernel = form.kernel(*plan_);
+    if (kernel && (segment_rules_.empty() || segment_rules_.back() != kernel)) {
+      if (!segment_rules_.empty()) segments_.push_back(stages_.size());
+      segment_rules_.push_back(kernel);
+    }
+    form.describe(*this);
   }
-  void serve_takes(const RulePart& part, std::size_t population, const FieldBinding& binding) const {
-    const Place rule = all.populations_[population];
-    all.add_stage({Stage::serve_takes, rule, all.at<ResidentRule>(rule).env + binding.member.offset}, &part);
-  }
-  // In a block, one thread serves each cell however many take from it.
-  void link_crowds(const RulePart& /*part*/, const FieldBinding& /*binding*/) const {}
-  void serve_crowds(const FieldPart& /*part*/) const {}
-  void settle(const RulePart& part, std::size_t population) const {
-    all.add_stage({Stage::settle, all.populations_[population]}, &part);
-  }
-  void admit_children(const RulePart& part, std::size_t population) const {
-    all.add_stage({Stage::admit_children, all.populations_[population]}, &part);
-  }
-  void add_deposits(std::size_t field) const { all.add_stage({Stage::add_deposits, all.fields_[field]}); }
-  void feed_source(std::size_t field, const SourcePart& source) const {
-    const ResidentSource record{source.cells.as<Cell>(), static_cast<uint32>(source.count), source.value,
-                                source.holds};
-    all.add_stage({Stage::feed_source, all.fields_[field], all.append(record)});
-  }
-  void rule_cells(const RulePart& part, std::size_t rule) const {
-    all.add_stage({Stage::act, all.cell_rules_[rule]}, &part);
-  }
-  void diffuse(std::size_t field) const { all.add_stage({Stage::diffuse_field, all.fields_[field]}); }
-  void test_stop(const StopPart& stop) const {
-    const Place record = all.append(ResidentStop{stop.at_most, stop.at_least, stop.counter});
-    all.add_stage(stop.field ? Stage{Stage::stop_on_sum, all.fields_[*stop.field], record}
-                             : Stage{Stage::stop_on_counts, all.populations_[stop.population], record});
-  }
-};
-
-void Descriptions::add_stages(const WorldPlan& plan) {
-  if (plan.bids) add_stage({Stage::clear_bids});
-  const StageLister lister{*this};
-  StepOrder::agents(plan, lister);
-  StepOrder::cells(plan, lister);
-  StepOrder::ending(plan, lister);
-}
-
-void Descriptions::add_stage(const Stage& stage, const RulePart* rule) {
-  if (rule && (segment_rules_.empty() || segment_rules_.back() != rule->code)) {
-    if (!segment_rules_.empty()) segments_.push_back(stages_.size());
-    segment_rules_.push_back(rule->code);
-  }
-  stages_.push_back(stage);
-}
-
-/// Caches arrays in order of benefit. Once one does not fit, the remaining memory is more useful as L1 cache.
-void Descriptions::assign_shared_memory(const WorldPlan& plan) {
-  auto& head = at<ResidentWorld>(0);
-  const uint64 cells = head.lattice.pitch * head.lattice.height;
-  cache_in_shared(head.clock, sizeof(WorldClock));
-  for (const Place rule : populations_)
-    cache_in_shared(at<ResidentRule>(rule).params.counts, sizeof(PopulationCounts));
-  for (std::size_t i = 0; i < fields_.size(); ++i) {
-    DepositAccumulator& accumulator = at<ResidentField>(fields_[i]).accumulator;
-    cache_in_shared(accumulator.note, sizeof(DepositNote));
-    cache_in_shared(accumulator.marks, plan.fields[i].padded_cells() / patch_cells);
-    cache_in_shared(accumulator.tallies, plan.fields[i].padded_cells());
-  }
-  for (const Place place : fields_) {
-    auto& field = at<ResidentField>(place);
-    const uint64 planes = field.swaps == 0 ? 1 : 2;
-    if (free_place_ + planes * cells * sizeof(float) > shared_limit_) return;
-    for (uint64 plane = 0; plane < planes; ++plane)
-      cache_in_shared(field.planes[plane], cells * sizeof(float));
-    specialize(Stage::add_deposits, place, Stage::add_shared_deposits);
-    if (field.neighbors == 8)
-      specialize(Stage::diffuse_field, place,
-                 is_open_torus(head.lattice) ? Stage::diffuse_open_torus : Stage::diffuse_shared);
-  }
-  for (const Place place : populations_) {
-    AgentKernelParams& params = at<ResidentRule>(place).params;
-    if (cache_in_shared(params.agents.words, params.agents.count * params.agents.bytes_in_column()) &&
-        params.is_fast_path())
-      specialize(Stage::act, place, Stage::act_on_fast_path);
-  }
-  cache_in_shared(head.lattice.passages, cells);
-  for (const Place place : populations_) {
-    AgentKernelParams& params = at<ResidentRule>(place).params;
-    cache_in_shared(params.pending.claims, params.max_slots * Pending::slot_bytes);
-  }
-}
-
-void Descriptions::specialize(Stage::Kind kind, Place subject, Stage::Kind faster) {
-  for (Stage& stage : std::span{&at<Stage>(stage_list_.first), stage_list_.count}) {
-    if (stage.kind == kind && stage.subject == subject) stage.kind = faster;
-  }
+  segments_.push_back(stages_.size());
 }
 
 template <class T>
-bool Descriptions::cache_in_shared(T*& pointer, uint64 bytes) {
-  if (!pointer) return false;
-  const uint64 place =
-      std::exchange(free_place_, free_place_ + round_up(static_cast<int64>(bytes), record_alignment));
-  if (free_place_ > shared_limit_) return false;
-  const auto pointer_place = static_cast<Place>(reinterpret_cast<uint8*>(&pointer) - &at<uint8>(0));
-  shared_arrays_.push_back({const_cast<std::remove_const_t<T>*>(pointer), pointer_place,
-                            static_cast<Place>(place), static_cast<uint32>(bytes), !std::is_const_v<T>});
-  shared_bytes_ = max<uint32>(shared_bytes_, free_place_);
-  return true;
+void Descriptions::offer(T*& pointer, uint64 bytes, Benefit benefit, Array array) {
+  if (!pointer) return;
+  const auto place = static_cast<Place>(reinterpret_cast<uint8*>(&pointer) - &at<uint8>(0));
+  const SharedArray shared{const_cast<std::remove_const_t<T>*>(pointer), place, 0, static_cast<uint32>(bytes),
+                           !std::is_const_v<T>};
+  candidates_.insert(std::ranges::upper_bound(candidates_, benefit, {}, &Candidate::benefit),
+                     {benefit, array, shared});
+}
+
+// Once an array does not fit, the remaining memory is more useful as L1 cache. So whatever is cached has all
+// arrays of more benefit cached too, which the faster kinds of stage rely on.
+void Descriptions::assign_shared_memory(uint64 free_place) {
+  for (auto candidate = candidates_.begin(); candidate != candidates_.end();) {
+    // The two planes of a field are cached together or not at all.
+    const auto end = std::find_if(candidate + 1, candidates_.end(), [&](const Candidate& next) {
+      return !next.array.kind || next.array != candidate->array;
+    });
+    if (free_place + (end - candidate) * aligned(candidate->shared.bytes) > shared_limit_) break;
+    for (const Preference& preference : preferences_) {
+      if (preference.array == candidate->array) stages_[preference.stage].kind = preference.faster;
+    }
+    for (; candidate != end; ++candidate) {
+      shared_arrays_.push_back(candidate->shared);
+      shared_arrays_.back().place = static_cast<Place>(free_place);
+      free_place += aligned(candidate->shared.bytes);
+    }
+  }
+  shared_bytes_ = max<uint32>(shared_bytes_, free_place);
 }
 
 }  // namespace stigmo::detail

@@ -2,7 +2,7 @@
 
 #include <stigmo/kernels/detail/resident/description.hpp>
 
-#include "step/stepper.hpp"
+#include "step/rule_launch.hpp"
 
 namespace stigmo::detail {
 
@@ -13,8 +13,8 @@ class Descriptions {
   /// A block may have `shared_limit` bytes of shared memory.
   Descriptions(int64 shared_limit, int64 worlds);
 
-  /// Describes the next `steps` steps of a world as it stands. Only tasks may call it.
-  void add(const Stepper& stepper, const WorldState& world, const WorldPlan& plan, int32 steps);
+  /// Describes the next `step.count` steps of a world, all of whose stages must have a BlockForm.
+  void add_world(const Step& step);
 
   int64 count() const { return std::ssize(starts_) - 1; }
   const std::vector<uint8>& bytes() const { return bytes_; }
@@ -28,28 +28,56 @@ class Descriptions {
   /// For each segment of the last world added, the rule whose kernel runs it.
   const std::vector<const RuleCode*>& segment_rules() const { return segment_rules_; }
 
- private:
-  Place append(const void* data, uint64 bytes);
+  // For BlockForm::describe.
+
+  const WorldPlan& plan() const { return *plan_; }
+  Place field(std::size_t index) const { return fields_[index]; }
+  Place population(std::size_t index) const { return populations_[index]; }
+  Place cell_rule(std::size_t index) const { return cell_rules_[index]; }
   template <class T>
-  Place append(const T& record);
-  template <class T>
-  PlacedList append_all(const std::vector<T>& records);
+  Place append(const T& record) {
+    return append(&record, sizeof record);
+  }
   /// Valid until more is appended.
   template <class T>
-  T& at(Place place);
+  T& at(Place place) {
+    return *reinterpret_cast<T*>(bytes_.data() + starts_.back() + place);
+  }
+  /// One SumScratch serves all stages.
+  Place sum_scratch() { return sum_scratch_ != 0 ? sum_scratch_ : sum_scratch_ = append(SumScratch{}); }
+  void add(const BlockStage& stage) { stages_.push_back(stage); }
+  /// Makes the last stage added a faster kind, if the array gets a place in shared memory.
+  void prefer(BlockStage::Kind faster, Array array) {
+    preferences_.push_back({stages_.size() - 1, faster, array});
+  }
 
-  void add_field(const FieldPart& part, int64 step);
-  Place add_rule(const RulePart& part, const AgentKernelParams& params, const StructImage& env);
-  struct StageLister;
-  void add_stages(const WorldPlan& plan);
-  void add_stage(const Stage& stage, const RulePart* rule = nullptr);
+ private:
+  /// Arrays get shared memory in this order, which is that of their benefit.
+  enum class Benefit { small, plane, agents, walls, contests };
 
-  void assign_shared_memory(const WorldPlan& plan);
-  /// Replaces a stage, if the world has it, with the faster kind that its arrays in shared memory allow.
-  void specialize(Stage::Kind kind, Place subject, Stage::Kind faster);
-  /// Caches the array behind a pointer of the description, if that array and all earlier ones fit.
+  struct Candidate {
+    Benefit benefit;
+    Array array;  ///< has no kind unless a stage may prefer it
+    SharedArray shared;
+  };
+  struct Preference {
+    std::size_t stage;
+    BlockStage::Kind faster;
+    Array array;
+  };
+
+  Place append(const void* data, uint64 bytes);
   template <class T>
-  bool cache_in_shared(T*& pointer, uint64 bytes);
+  PlacedList append_all(const std::vector<T>& records);
+
+  void add_fields(const Step& step);
+  Place add_rule(const RulePart& part, const AgentKernelParams& params, const StructImage& env);
+  void add_stages();
+  /// Makes the array behind a pointer of the description a candidate for shared memory.
+  template <class T>
+  void offer(T*& pointer, uint64 bytes, Benefit benefit, Array array = {});
+  /// Lays the candidates out from `free_place` on.
+  void assign_shared_memory(uint64 free_place);
 
   uint32 shared_limit_;
   uint32 shared_bytes_ = 0;
@@ -59,15 +87,17 @@ class Descriptions {
   std::vector<uint32> starts_{0};
 
   // These belong to the world that is being described.
+  const WorldPlan* plan_ = nullptr;
+  Place sum_scratch_ = 0;
   std::vector<Place> fields_;
   std::vector<Place> populations_;
   std::vector<Place> cell_rules_;
-  std::vector<Stage> stages_;
-  PlacedList stage_list_{};
+  std::vector<BlockStage> stages_;
   std::vector<uint32> segments_;
   std::vector<const RuleCode*> segment_rules_;
+  std::vector<Candidate> candidates_;
+  std::vector<Preference> preferences_;
   std::vector<SharedArray> shared_arrays_;
-  uint64 free_place_ = 0;
 };
 
 }  // namespace stigmo::detail

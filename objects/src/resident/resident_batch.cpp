@@ -25,7 +25,7 @@ int64 worlds_in_wave(const WorldPlan& plan, const DeviceInfo& info) {
   if (info.shared_bytes == 0) return 0;
   // Two planes and the tallies, and an agent of a few members.
   return info.processors *
-         blocks_that_fit(9 * plan.padded_cells() * std::ssize(plan.fields) + 32 * plan.capacity(), info);
+         blocks_that_fit(9 * plan.domain.held_cells() * std::ssize(plan.fields) + 32 * plan.capacity(), info);
 }
 
 ResidentBatch::ResidentBatch(Device& device, Executor& executor, Descriptions descriptions)

@@ -61,9 +61,7 @@ class RuleSource {
     }
     const auto [entry, is_new] = build.rules.try_emplace(&rule, rule);
     RuleCode& copy = entry->second;
-    if (is_new)
-      copy.start.gpu_code = copy.step.gpu_code = copy.settle.gpu_code = copy.cell_step.gpu_code =
-          copy.resident.gpu_code = &build.code;
+    if (is_new) copy.for_each_program([&](AnyProgram& program) { program.gpu_code = &build.code; });
     return copy;
   }
 
@@ -156,8 +154,9 @@ Rule Rule::from_file(const std::filesystem::path& header, const std::string& nam
 }
 
 Rule Rule::from_text(const std::string& text, const std::string& name) {
-  const auto folder =
-      detail::blaming_rule("text", [&] { return detail::cache_files({{"rule.hpp", {}, text}}); });
+  const auto folder = detail::blaming_rule("text", [&] {
+    return detail::cache_files({{"rule.hpp", {}, text}});
+  });
   return from_file(folder / "rule.hpp", name);
 }
 

@@ -15,6 +15,9 @@ namespace stigmo::detail {
 class TrappingGuard final : public RuleGuard {
  public:
   void run(const RulePiece& piece) override;
+  bool survives(void (*body)(void* state, volatile int64& progress), void* state) override {
+    return !call_trapping(body, state);
+  }
 
   /// Between launches: the trap behind the fault, if this guard has seen it.
   std::optional<Trap> trap_behind(Fault fault) const;

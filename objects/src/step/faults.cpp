@@ -96,8 +96,7 @@ std::string details_here(Device& device, const WorldState& world, const WorldPla
   WorldClock own{};
   device.read(&own, world.clock());
   const WorldClock& first = world.time();
-  if (own.fault != first.fault || own.steps + own.faulty_offset != first.steps + first.faulty_offset)
-    return "";
+  if (own.fault != first.fault || own.steps + own.last_offset != first.steps + first.last_offset) return "";
   const Fault fault = Fault::unpacked(own.fault);
   std::string details = describe_trap(guard.trap_behind(fault));
   const RulePart& part = rule_at_fault(fault, plan);
@@ -112,7 +111,7 @@ std::string details_here(Device& device, const WorldState& world, const WorldPla
 std::string describe_fault(Device& device, const WorldState& world, const WorldPlan& plan,
                            const TrappingGuard& guard, const std::string& moment) {
   const Fault fault = Fault::unpacked(world.time().fault);
-  const uint64 width = plan.shape.width;
+  const uint64 width = plan.domain.shape.width;
   const std::string subject =
       fault.violation() == Violation::no_room ? ""
       : fault.rule < max_populations

@@ -11,7 +11,7 @@ namespace {
 
 /// The distance between neighboring float32 positions at the world's far edge.
 float position_spacing(const WorldPlan& plan) {
-  return spacing_below(static_cast<float>(max(plan.shape.width, plan.shape.height)));
+  return spacing_below(static_cast<float>(max(plan.domain.shape.width, plan.domain.shape.height)));
 }
 
 std::string describe_rounding(Rounded kind, const WorldPlan& plan) {

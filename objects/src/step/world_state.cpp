@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <stigmo/kernels/detail/field/totals.hpp>
+#include <stigmo/kernels/detail/fused/report.hpp>
 #include <stigmo/kernels/detail/stages/world_kernels.hpp>
 #include <tuple>
 
@@ -15,11 +16,6 @@ uint64 next_world_serial() {
   return ++last;
 }
 
-std::unique_lock<TaskSafeMutex> lock_with_capacity(Executor& executor, TaskSafeMutex& mutex) {
-  executor.wait_for_capacity();  // not under the lock, which a task may need
-  return std::unique_lock{mutex};
-}
-
 }  // namespace
 
 FieldShape checked_shape(const WorldOptions& options) {
@@ -28,22 +24,23 @@ FieldShape checked_shape(const WorldOptions& options) {
 }
 
 WorldState::WorldState(Executor& executor, std::string name, const WorldOptions& options, EngineRank place)
-    : Resource{executor, std::move(name)}, Part{std::move(place)}, serial_{next_world_serial()} {
-  const FieldShape shape = checked_shape(options);
-  clock_ = {executor, sizeof(WorldClock), this->name()};
-  totals_ = {executor, sizeof(FieldTotals), this->name()};
-  WorldPlan plan{
-      .options = options, .shape = shape, .held_rows = {0, shape.height}, .ruled_rows = {0, shape.height}};
+    : Resource{executor, std::move(name)},
+      Part{std::move(place)},
+      serial_{next_world_serial()},
+      shape_{checked_shape(options)},
+      clock_{executor, sizeof(WorldClock), this->name()},
+      totals_{executor, sizeof(FieldTotals) + sizeof(PassReport), this->name()} {
+  Domain domain{shape_, strips_of(shape_, engine_rank), engine_rank.index(), {0, shape_.height}};
   if (engine_rank.is_alone()) {
-    plan.table = BuiltTable::on(executor, options.table);
+    domain.table = BuiltTable::on(executor, options.table);
   } else {
-    subdomain_ = std::make_unique<Subdomain>(executor, engine_rank);
+    subdomain_ = std::make_unique<Subdomain>(executor, engine_rank, domain);
   }
-  plan_ = std::make_shared<WorldPlan>(std::move(plan));
+  plan_ = std::make_shared<WorldPlan>(WorldPlan{options, std::move(domain)});
 }
 
 Rows WorldState::rows_here() const {
-  const Strips strips = strips_of(plan()->shape, engine_rank);
+  const Strips strips = strips_of(shape_, engine_rank);
   const int32 first = strips.own(engine_rank.index()).first;
   return {first, strips.own(engine_rank.index() + static_cast<int32>(followers.size())).end() - first};
 }
@@ -58,7 +55,7 @@ void WorldState::read_clock(Device& device) {
   device.read(&time_, clock());
   if (engine_rank.is_alone()) return;
   const auto order = [](const WorldClock& time) {
-    return std::tuple{time.fault == 0, time.steps + time.faulty_offset, ~time.fault};
+    return std::tuple{time.fault == 0, time.steps + time.last_offset, ~time.fault};
   };
   const std::vector<WorldClock> all = engine_rank.all_gather(time_);
   time_ = std::ranges::min(all, {}, order);
@@ -70,7 +67,23 @@ void WorldState::read_clock(Device& device) {
 
 std::shared_ptr<const WorldPlan> WorldState::plan() const {
   const std::lock_guard lock{mutex_};
+  is_plan_shared_ = true;
   return plan_;
+}
+
+std::shared_ptr<Field> WorldState::field(std::size_t index) const {
+  const std::lock_guard lock{mutex_};
+  return plan_->fields[index].field;
+}
+
+std::size_t WorldState::field_index(const std::string& name) const {
+  const std::lock_guard lock{mutex_};
+  const auto found = field_indices_.find(name);
+  return found == field_indices_.end() ? plan_->field_index(name) : found->second;
+}
+
+PassReport* WorldState::pass_report() const {
+  return reinterpret_cast<PassReport*>(totals_.as<FieldTotals>() + 1);
 }
 
 void WorldState::set_clock(Device& device, int64 steps, bool stopped) {
@@ -79,46 +92,19 @@ void WorldState::set_clock(Device& device, int64 steps, bool stopped) {
   device.launch(set_clock_kernel, {1}, clock(), time_);
 }
 
+void WorldState::resume_clock(Device& device) {
+  time_ = {.steps = time_.steps + time_.last_offset,
+           .fault = time_.fault,
+           .rounded = {time_.rounded[rounded_moves], time_.rounded[rounded_deposits]}};
+  device.launch(set_clock_kernel, {1}, clock(), time_);
+}
+
 std::vector<Use> uses_of(const std::shared_ptr<WorldState>& world, const WorldPlan& plan, bool is_written) {
   std::vector<Use> uses{{world, is_written}};
   for (const FieldPart& part : plan.fields)
     uses.push_back({part_for(part.field, world->engine_rank), is_written});
-  if (plan.table) uses.push_back(reads(plan.table));
+  if (plan.domain.table) uses.push_back(reads(plan.domain.table));
   return uses;
-}
-
-PlanEdit::PlanEdit(std::shared_ptr<WorldState> edited)
-    : world{std::move(edited)},
-      lock_{lock_with_capacity(world->executor(), world->edit_mutex_)},
-      plan{*world->plan_} {
-  world->check();
-}
-
-void PlanEdit::check_new_name(const std::string& name) const {
-  const auto is_plain = [](unsigned char c) {
-    return c >= 0x80 || std::isalnum(c) != 0 || c == '_' || c == '-';
-  };
-  if (name.empty() || !std::all_of(name.begin(), name.end(), is_plain)) {
-    throw InputError{'"' + name + "\" cannot name a part of a world: use letters, digits, '_' and '-'"};
-  }
-  const auto is_among = [&](const auto& parts) {
-    return std::any_of(parts.begin(), parts.end(), [&](const auto& part) { return part.name == name; });
-  };
-  if (is_among(plan.fields) || is_among(plan.populations) || is_among(plan.cell_rules)) {
-    throw InputError{"the world has a field, population or cell rule named \"" + name + "\" already"};
-  }
-}
-
-void PlanEdit::commit(Work work) {
-  auto next = std::make_shared<const WorldPlan>(std::move(plan));
-  const auto prepare = [fresh = std::move(fresh_), work = std::move(work)](Device& device, WorldState& state,
-                                                                           const WorldPlan& local) {
-    for (const ZeroedAllocation& allocation : fresh) allocation.clear(device);
-    if (work) work(device, state, local);
-  };
-  const std::lock_guard lock{world->mutex_};
-  submit_on_parts_at_once(world, world_jobs(next, true, prepare));
-  world->plan_ = std::move(next);
 }
 
 }  // namespace stigmo::detail

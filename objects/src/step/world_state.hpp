@@ -2,10 +2,14 @@
 
 #include <mutex>
 #include <stigmo/engine/detail/task_safe_mutex.hpp>
+#include <stigmo/objects/detail/step_paths.hpp>
+#include <unordered_map>
 
 #include "partition/subdomain.hpp"
 
 namespace stigmo::detail {
+
+struct PassReport;
 
 FieldShape checked_shape(const WorldOptions& options);
 
@@ -22,6 +26,11 @@ class WorldState final : public Resource, public Part<WorldState> {
   /// Takes over the serial of the world that this one replaces, so that users' field handles stay valid.
   void succeed(const WorldState& old) { serial_ = old.serial_; }
   std::shared_ptr<const WorldPlan> plan() const;
+  // Unlike `plan`, these do not make the next addition of a field or a source copy the plan.
+  const FieldShape& shape() const { return shape_; }
+  std::shared_ptr<Field> field(std::size_t index) const;
+  /// Throws InputError for an unknown name.
+  std::size_t field_index(const std::string& name) const;
 
   /// The rows of this process's strips.
   Rows rows_here() const;
@@ -31,8 +40,8 @@ class WorldState final : public Resource, public Part<WorldState> {
   /// Null unless the world is split.
   Subdomain* subdomain() const { return subdomain_.get(); }
   /// This strip's version of the plan, or `whole` itself if the world is not split.
-  const WorldPlan& localize(Device& device, const std::shared_ptr<const WorldPlan>& whole) const {
-    return subdomain_ ? subdomain_->localize(device, whole) : *whole;
+  const WorldPlan& localize(const std::shared_ptr<const WorldPlan>& whole) const {
+    return subdomain_ ? subdomain_->localize(whole) : *whole;
   }
   /// Replaces a population's agents. `plan` must come from `localize`.
   void load_agents(Device& device, const WorldPlan& plan, std::size_t population,
@@ -41,6 +50,7 @@ class WorldState final : public Resource, public Part<WorldState> {
   WorldClock* clock() const { return clock_.as<WorldClock>(); }
   /// Device memory for one field's totals.
   void* totals() const { return totals_.as<void>(); }
+  PassReport* pass_report() const;
   /// The host's copy of the clock, from when it was last read or set. Between tasks it is up to date.
   const WorldClock& time() const { return time_; }
   /// Updates `time()`. If any strip has a fault, all get the clock of the strip with the earliest fault.
@@ -48,18 +58,25 @@ class WorldState final : public Resource, public Part<WorldState> {
   /// Updates `time()` from a clock that was read back in a batch with those of other worlds.
   void note_clock(const WorldClock& time) { time_ = time; }
   void set_clock(Device& device, int64 steps, bool stopped);
+  /// Sets a clock that has halted for a replay to the step that must be taken again. It keeps any fault.
+  void resume_clock(Device& device);
+
+  StepPaths paths;
 
  private:
-  friend class PlanEdit;
+  friend class PlanLock;
 
   uint64 serial_;
+  FieldShape shape_;
   Allocation clock_;
-  Allocation totals_;
+  Allocation totals_;  ///< and then the report of fused passes
   WorldClock time_{};
   std::unique_ptr<Subdomain> subdomain_;
-  TaskSafeMutex edit_mutex_;  ///< held for the whole of a PlanEdit
-  mutable std::mutex mutex_;  ///< guards `plan_`, and is never held during a wait
-  std::shared_ptr<const WorldPlan> plan_;
+  TaskSafeMutex edit_mutex_;  ///< held by a PlanLock
+  mutable std::mutex mutex_;  ///< guards the members below, and is never held during a wait
+  std::shared_ptr<WorldPlan> plan_;
+  mutable bool is_plan_shared_ = false;  ///< `plan` has handed it out, so it must not change
+  std::unordered_map<std::string, std::size_t> field_indices_;
 };
 
 /// The resources that a task on the world uses: the world, its fields and its neighbor table.
@@ -70,7 +87,7 @@ template <class Work>
 auto world_jobs(const std::shared_ptr<const WorldPlan>& plan, bool is_written, const Work& work) {
   return [&plan, is_written, &work](const std::shared_ptr<WorldState>& strip) {
     return Job{{uses_of(strip, *plan, is_written)}, [&state = *strip, plan, work](Device& device) {
-                 return work(device, state, state.localize(device, plan));
+                 return work(device, state, state.localize(plan));
                }};
   };
 }
@@ -84,30 +101,5 @@ auto submit_on(const std::shared_ptr<WorldState>& world, const std::shared_ptr<c
 
 /// Copies the state of an unsplit world to another with an equivalent plan, and waits for the copy.
 void copy_state(const std::shared_ptr<WorldState>& from, const std::shared_ptr<WorldState>& to);
-
-/// A change to a world's plan, which takes effect atomically at `commit` or else not at all. Meanwhile other
-/// edits wait, and all other calls on the world see the old plan.
-class PlanEdit {
- public:
-  explicit PlanEdit(std::shared_ptr<WorldState> edited);
-
-  /// Memory that is cleared before the committed work runs.
-  std::vector<ZeroedAllocation>& fresh() { return fresh_; }
-  /// Throws InputError unless a new part may have this name.
-  void check_new_name(const std::string& name) const;
-
-  using Work = std::function<void(Device&, WorldState&, const WorldPlan&)>;
-  /// Queues `work`, which initializes the new parts. Work that is queued later uses the new plan.
-  void commit(Work work = {});
-
-  const std::shared_ptr<WorldState> world;
-
- private:
-  std::unique_lock<TaskSafeMutex> lock_;
-  std::vector<ZeroedAllocation> fresh_;
-
- public:
-  WorldPlan plan;
-};
 
 }  // namespace stigmo::detail

@@ -3,7 +3,7 @@
 
 #include <stigmo/objects/detail/world_share.hpp>
 
-#include "step/world_state.hpp"
+#include "world/plan_edit.hpp"
 
 namespace stigmo {
 namespace detail {
@@ -11,15 +11,11 @@ namespace {
 
 void add_source_to(const std::shared_ptr<WorldState>& world, const std::string& field,
                    std::vector<CellRun> runs, float value, bool holds) {
-  PlanEdit edit{world};
-  const std::size_t index = edit.plan.field_index(field);
+  const PlanLock lock{world};
+  const std::size_t index = world->field_index(field);
   const bool is_empty = runs.empty();
   SourcePart source{std::move(runs), value, holds};
-  if (is_empty) return;
-  FieldPart& part = edit.plan.fields[index];
-  if (world->engine_rank.is_alone()) source.allocate(*part.field, edit.plan.held_rows);
-  part.sources.push_back(source);
-  edit.commit([source](Device& device, WorldState&, const WorldPlan&) { source.upload(device); });
+  if (!is_empty) lock.add_source(index, std::move(source));
 }
 
 }  // namespace
@@ -37,7 +33,7 @@ void add_source(const World& world, const std::string& field, const ShapedSource
 }  // namespace detail
 
 void World::add_source(const std::string& field, const Source& source) const {
-  const detail::FieldShape shape = state_->plan()->shape;
+  const detail::FieldShape shape = state_->shape();
   std::vector<detail::CellRun> runs;
   for (const Cell cell : source.cells) {
     if (cell.x < 0 || cell.x >= shape.width || cell.y < 0 || cell.y >= shape.height) {

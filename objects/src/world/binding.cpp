@@ -6,8 +6,6 @@
 #include <cmath>
 #include <cstring>
 
-#include "plan/layout.hpp"
-
 namespace stigmo::detail {
 namespace {
 
@@ -39,7 +37,7 @@ void check_member_names(const Rule& rule, const WorldOptions& world) {
   }
 }
 
-void provide_for_cells(const RulePart& part, WorldPlan& plan) {
+void note_set_fields(const RulePart& part, WorldPlan& plan) {
   for (const FieldBinding& binding : part.bindings) {
     if (binding.member.type != MemberType::field) continue;
     FieldPart& field = plan.fields[binding.field];
@@ -114,8 +112,8 @@ void set_env(RulePart& part, const void* env, uint64 world_serial) {
   }
 }
 
-void provide_for(RulePart& part, PlanEdit& edit) {
-  check_terrain(part, edit.plan.shape);
+void finish_binding(RulePart& part, WorldPlan& plan) {
+  check_terrain(part, plan.domain.shape);
   const double reach = part.code->reach(part.env);
   if (!(reach >= 0 && reach <= longest_reach)) {
     throw InputError{
@@ -130,9 +128,7 @@ void provide_for(RulePart& part, PlanEdit& edit) {
     const Counter counter{counters++};
     std::memcpy(part.env.bytes + member.offset, &counter, sizeof counter);
   }
-  if (!part.agents) return provide_for_cells(part, edit.plan);
-  if (edit.world->engine_rank.is_alone())
-    provide_scratch(part, edit.plan, edit.world->executor(), edit.fresh());
+  if (!part.agents) note_set_fields(part, plan);
 }
 
 }  // namespace stigmo::detail

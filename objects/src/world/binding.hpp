@@ -1,7 +1,7 @@
 // Binding a rule to a world. All of these functions throw InputError.
 #pragma once
 
-#include "step/world_state.hpp"
+#include "world/plan_edit.hpp"
 
 namespace stigmo::detail {
 
@@ -13,7 +13,7 @@ void set_parameters(RulePart& part, const Parameters& parameters, const WorldPla
 /// Takes a whole Env of the rule's own type.
 void set_env(RulePart& part, const void* env, uint64 world_serial);
 
-/// Evaluates the rule's reach and claims, and adds to the plan what the rule needs in order to run.
-void provide_for(RulePart& part, PlanEdit& edit);
+/// Evaluates the rule's reach and claims, and notes in the plan which fields a cell rule sets.
+void finish_binding(RulePart& part, WorldPlan& plan);
 
 }  // namespace stigmo::detail

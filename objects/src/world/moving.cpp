@@ -2,8 +2,7 @@
 #include <stigmo/objects/world.hpp>
 #include <utility>
 
-#include "plan/layout.hpp"
-#include "step/world_state.hpp"
+#include "world/plan_edit.hpp"
 
 namespace stigmo {
 namespace detail {
@@ -12,23 +11,22 @@ namespace {
 /// Gives a new world the parts of an old one, with no state yet.
 void copy_plan(const WorldPlan& old, const std::shared_ptr<WorldState>& world) {
   Executor& executor = world->executor();
-  PlanEdit edit{world};
-  WorldPlan& plan = edit.plan;
-  plan.table = std::exchange(plan, old).table;
-  for (FieldPart& part : plan.fields) {
+  for (FieldPart part : old.fields) {
     part.field = std::make_shared<Field>(executor, part.field->name(), part.field->options());
     part.field->belongs_to_world = true;
+    PlanLock{world}.add_field(std::move(part));
   }
+  PlanEdit edit{world};
+  WorldPlan& plan = edit.plan;
+  plan.populations = old.populations;
+  plan.cell_rules = old.cell_rules;
+  plan.stops = old.stops;
+  plan.choose_code(executor);
   for (RulePart& part : plan.populations) {
-    part.agents = std::make_shared<AgentStore>(executor, part.name, part.rule, part.room, plan.shape,
-                                               plan.held_rows, plan.options.fine_positions);
+    part.agents = std::make_shared<AgentStore>(executor, part.name, part.rule, part.room, plan.domain.shape,
+                                               plan.domain.held_rows, plan.options.fine_positions);
   }
-  lay_out(plan, executor, plan.held_rows);
-  edit.fresh() = provide_scratch_space(plan, executor);
-  edit.commit([](Device& device, WorldState& /*state*/, const WorldPlan& copy) {
-    for (const FieldPart& part : copy.fields) part.field->reset(device);
-    upload_sources(device, copy);
-  });
+  edit.commit();
 }
 
 }  // namespace

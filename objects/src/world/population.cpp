@@ -38,7 +38,7 @@ void Population::set(const Parameters& parameters) const {
   detail::PlanEdit edit{world_.lock()};
   detail::RulePart& part = edit.plan.populations[index_];
   detail::set_parameters(part, parameters, edit.plan);
-  detail::provide_for(part, edit);
+  detail::finish_binding(part, edit.plan);
   edit.commit();
 }
 

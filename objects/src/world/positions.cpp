@@ -30,14 +30,14 @@ float coordinate_in(int32 cell, double fraction) {
 }
 
 void wrap_positions(const WorldPlan& plan, AgentTable& agents) {
-  const Lattice lattice = plan.lattice();
+  const Lattice lattice = plan.domain.lattice();
   for (float& x : agents.x) x = coordinate_of(x, lattice.width, lattice.wraps_x()).value;
   for (float& y : agents.y) y = coordinate_of(y, lattice.height, lattice.wraps_y()).value;
 }
 
 void set_positions(const World& world, Items<Position> positions, AgentTable& agents) {
   const auto plan = state_of(world)->plan();
-  const Lattice lattice = plan->lattice();
+  const Lattice lattice = plan->domain.lattice();
   AgentColumn remainders[] = {{remainder_names[0]}, {remainder_names[1]}};
   for (const Position position : positions) {
     const Coordinate x = coordinate_of(position.x, lattice.width, lattice.wraps_x());

@@ -24,7 +24,7 @@ void check_same_names(const Names& saved, const Names& own, const std::string& w
 void check_saved_field(const WorldSnapshot::Field& field, Rows rows, const WorldPlan& plan,
                        const MapBand& walls) {
   const Raster<float>& values = field.values;
-  const FieldShape& shape = plan.shape;
+  const FieldShape& shape = plan.domain.shape;
   if (values.width != shape.width || values.height != rows.count ||
       std::ssize(values.cells) != int64{shape.width} * rows.count) {
     throw InputError{fmt::format("the snapshot's field \"{}\" does not have {} × {} cells", field.name,
@@ -64,9 +64,10 @@ Future<WorldSnapshot> snapshot_of(const std::shared_ptr<WorldState>& world, Rows
       world, world->plan(), false, [=](Device& device, const WorldState& strip, const WorldPlan& plan) {
         WorldSnapshot snapshot{strip.time().steps, strip.time().halted != 0};
         for (const FieldPart& part : plan.fields) {
-          std::vector<float> own = part.field->read(device, {0, rows.first, plan.shape.width, rows.count});
+          std::vector<float> own =
+              part.field->read(device, {0, rows.first, plan.domain.shape.width, rows.count});
           if (!is_own_recipient) own = strip.engine_rank.concatenate(std::move(own), recipients);
-          snapshot.fields.push_back({part.name, {plan.shape.width, rows.count, std::move(own)}});
+          snapshot.fields.push_back({part.name, {plan.domain.shape.width, rows.count, std::move(own)}});
         }
         for (const RulePart& part : plan.populations)
           snapshot.populations.push_back(
@@ -78,7 +79,7 @@ Future<WorldSnapshot> snapshot_of(const std::shared_ptr<WorldState>& world, Rows
 /// The snapshot holds this process's share if `is_share` is set, and otherwise the whole world.
 Future<void> restore_rows(const std::shared_ptr<WorldState>& world, bool is_share, WorldSnapshot snapshot) {
   const auto checked = world->plan();
-  const Rows rows = is_share ? world->rows_here() : Rows{0, checked->shape.height};
+  const Rows rows = is_share ? world->rows_here() : Rows{0, checked->domain.shape.height};
   Network* const network = world->engine_rank.network();
   on_all_ranks(network, [&] { check_snapshot(snapshot, rows, *checked); });
   for (std::size_t index = 0; is_share && index < snapshot.populations.size(); ++index) {
@@ -87,22 +88,17 @@ Future<void> restore_rows(const std::shared_ptr<WorldState>& world, bool is_shar
     check_count(checked->populations[index], std::reduce(counts.begin(), counts.end()));
   }
   const auto saved = std::make_shared<const WorldSnapshot>(std::move(snapshot));
-  return submit_on(world, checked, true,
-                   [rows, saved](Device& device, WorldState& strip, const WorldPlan& plan) {
-                     for (std::size_t index = 0; index < plan.fields.size(); ++index) {
-                       const FieldPart& part = plan.fields[index];
-                       part.field->write(device, {0, rows.first, plan.shape.width, rows.count},
-                                         saved->fields[index].values.cells.data());
-                       part.accumulators.clear(device);  // they still hold the last step's tallies
-                     }
-                     for (std::size_t index = 0; index < plan.populations.size(); ++index) {
-                       strip.load_agents(device, plan, index, saved->populations[index]);
-                       for (const FieldBinding& binding : plan.populations[index].bindings)
-                         binding.takes.clear(
-                             device);  // takes are stamped with their step, and those steps may now run again
-                     }
-                     strip.set_clock(device, saved->steps, saved->stopped);
-                   });
+  return submit_on(
+      world, checked, true, [rows, saved](Device& device, WorldState& strip, const WorldPlan& plan) {
+        for (std::size_t index = 0; index < plan.fields.size(); ++index) {
+          plan.fields[index].field->write(device, {0, rows.first, strip.shape().width, rows.count},
+                                          saved->fields[index].values.cells.data());
+        }
+        for (std::size_t index = 0; index < plan.populations.size(); ++index)
+          strip.load_agents(device, plan, index, saved->populations[index]);
+        refill_scratch(device, plan);
+        strip.set_clock(device, saved->steps, saved->stopped);
+      });
 }
 
 }  // namespace

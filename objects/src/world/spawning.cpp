@@ -17,7 +17,7 @@ namespace {
 constexpr int64 max_agents = (int64{1} << 31) - 1;
 
 Rectangle checked_region(const WorldPlan& plan, const RulePart& part, const std::optional<Rectangle>& given) {
-  const Rectangle all{0, 0, plan.shape.width, plan.shape.height};
+  const Rectangle all{0, 0, plan.domain.shape.width, plan.domain.shape.height};
   const Rectangle region = given.value_or(all);
   if (region.x < 0 || region.y < 0 || region.width < 1 || region.height < 1 ||
       region.width > all.width - region.x || region.height > all.height - region.y) {
@@ -56,8 +56,9 @@ void scatter(const WorldPlan& plan, const RulePart& part, const SpawnOptions& op
   const bool has_ids = !agents.ids.empty();
   const Rectangle region = checked_region(plan, part, options.region);
   // An agent whose cell is claimed may end up in any row.
-  const OpenCells cells{plan.options.table, region, claimed.empty() ? rows : Rows{0, plan.shape.height}};
-  const int64 width = plan.shape.width;
+  const OpenCells cells{plan.options.table, region,
+                        claimed.empty() ? rows : Rows{0, plan.domain.shape.height}};
+  const int64 width = plan.domain.shape.width;
   const int64 taken = std::ranges::count_if(claimed, [&](int64 index) {
     const int64 x = index % width - region.x;
     const int64 y = index / width - region.y;
@@ -78,7 +79,7 @@ void scatter(const WorldPlan& plan, const RulePart& part, const SpawnOptions& op
                                                       : static_cast<int64>(mix(bits) % cells.size()));
     while (cell && std::ranges::binary_search(claimed, cell->y * width + cell->x))
       cell = cells.find(shuffled(spare++, cells.size(), ~key));
-    if (!cell || !rows.contain(cell->y, plan.shape.height)) continue;
+    if (!cell || !rows.contain(cell->y, plan.domain.shape.height)) continue;
     if (!has_ids) agents.ids.push_back(index);
     agents.x.push_back(coordinate_in(cell->x, unit_float(static_cast<uint32>(bits))));
     agents.y.push_back(coordinate_in(cell->y, unit_float(upper_half(bits))));
@@ -122,7 +123,7 @@ std::vector<int64> claimed_cells(const std::shared_ptr<WorldState>& world,
       if (!part.claims) continue;
       const AgentTable agents = part.agents->save(device).agents;
       for (std::size_t i = 0; i < agents.size(); ++i)
-        cells.push_back(static_cast<int64>(agents.y[i]) * local.shape.width +
+        cells.push_back(static_cast<int64>(agents.y[i]) * local.domain.shape.width +
                         static_cast<int64>(agents.x[i]));
     }
     return strip.engine_rank.concatenate(std::move(cells));
@@ -139,7 +140,7 @@ WorldSnapshot::Population first_agents(const WorldPlan& plan, const RulePart& pa
   WorldSnapshot::Population population{part.name, options.agents};
   AgentTable& agents = population.agents;
   wrap_positions(plan, agents);
-  if (tells_agents_apart(agents)) rows = {0, plan.shape.height};
+  if (tells_agents_apart(agents)) rows = {0, plan.domain.shape.height};
   if (agents.x.empty() && agents.y.empty()) {
     scatter(plan, part, options, rows, claimed, agents);
   } else if (options.region || (options.count != 0 && options.count != std::ssize(agents.x))) {
@@ -178,7 +179,7 @@ void check_agents(const WorldPlan& plan, const RulePart& part, const WorldSnapsh
   for (std::size_t i = 0; i < agents.size(); ++i) {
     const double x = agents.x[i];
     const double y = agents.y[i];
-    const bool is_inside = x >= 0 && x < plan.shape.width && y >= 0 && y < plan.shape.height;
+    const bool is_inside = x >= 0 && x < plan.domain.shape.width && y >= 0 && y < plan.domain.shape.height;
     if (is_inside && !walls.is_wall({static_cast<int32>(x), static_cast<int32>(y)})) continue;
     throw InputError{fmt::format("{}: agent {} at ({}, {}) is {}", title, agents.ids[i], agents.x[i],
                                  agents.y[i], is_inside ? "in a wall" : "outside the world")};

@@ -2,7 +2,7 @@
 
 #include <stigmo/objects/world.hpp>
 
-#include "step/world_state.hpp"
+#include "world/plan_edit.hpp"
 
 namespace stigmo {
 namespace {

@@ -66,7 +66,7 @@ class JointSummary {
     int64 threads = 0;
     for (const auto& [world, plan] : worlds_) {
       for (const FieldPart& part : plan->fields) list.push_back({part.field->view()});
-      threads = max(threads, totals_threads(plan->shape.cell_count()));
+      threads = max(threads, totals_threads(plan->domain.shape.cell_count()));
     }
     device.write(fields_.as<ListedField>(), list.data(), std::ssize(list));
     device.launch(total_listed_fields_kernel, {threads, std::ssize(list)}, fields_.as<ListedField>());

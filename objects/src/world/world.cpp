@@ -6,7 +6,7 @@
 #include "field/arguments.hpp"
 #include "field/partition.hpp"
 #include "field/topology.hpp"
-#include "step/stepper.hpp"
+#include "program/launch_runner.hpp"
 #include "world/binding.hpp"
 #include "world/spawning.hpp"
 #include "world/world_run.hpp"
@@ -41,10 +41,10 @@ std::size_t add_population(const std::shared_ptr<WorldState>& world, const std::
   check_part_limit(edit.plan.populations, max_populations, "populations");
   set_env(part, edit);
   part.room = room_for(part, options);
-  part.agents = std::make_shared<AgentStore>(world->executor(), name, rule,
-                                             world->engine_rank.is_alone() ? part.room : 0, edit.plan.shape,
-                                             edit.plan.held_rows, edit.plan.options.fine_positions);
-  provide_for(part, edit);
+  part.agents = std::make_shared<AgentStore>(
+      world->executor(), name, rule, world->engine_rank.is_alone() ? part.room : 0, edit.plan.domain.shape,
+      edit.plan.domain.held_rows, edit.plan.options.fine_positions);
+  finish_binding(part, edit.plan);
   const bool needs_free_cells = part.claims && options.agents.x.empty();
   auto first = std::make_shared<const WorldSnapshot::Population>(
       first_agents(edit.plan, part, options, rows_here,
@@ -54,7 +54,7 @@ std::size_t add_population(const std::shared_ptr<WorldState>& world, const std::
   edit.plan.populations.push_back(std::move(part));
   edit.commit([index, first](Device& device, WorldState& state, const WorldPlan& plan) {
     state.load_agents(device, plan, index, *first);
-    Stepper{device, state, plan}.start(index);
+    LaunchRunner{device, state, plan}.start(index);
     if (first->agents.state.empty()) return;
     plan.populations[index].agents->overwrite(
         device, state.subdomain() ? state.subdomain()->edit_agents().own_part(first->agents).state
@@ -71,7 +71,7 @@ void add_rule_of_cells(const std::shared_ptr<WorldState>& world, const std::stri
   edit.check_new_name(name);
   check_part_limit(edit.plan.cell_rules, max_cell_rules, "cell rules");
   set_env(part, edit);
-  provide_for(part, edit);
+  finish_binding(part, edit.plan);
   edit.plan.cell_rules.push_back(std::move(part));
   edit.commit();
 }
@@ -82,10 +82,12 @@ void hold_walls_here(const WorldState& world) {
   const auto plan = world.plan();
   if (!plan->options.table) return;
   if (const auto& walls = topology_of(plan->options.table)->walls)
-    walls->hold(strips_of(plan->shape, world.engine_rank).widened(world.rows_here(), 256));
+    walls->hold(strips_of(plan->domain.shape, world.engine_rank).widened(world.rows_here(), 256));
 }
 
 }  // namespace
+
+StepPaths& detail::paths_of(const World& world) { return state_of(world)->paths; }
 
 World::World(Registry& registry, const WorldOptions& options)
     : state_{create_whole_or_split<WorldState>(registry, "world", options, checked_shape(options))} {
@@ -94,31 +96,27 @@ World::World(Registry& registry, const WorldOptions& options)
       [](Device& device, WorldState& state, const WorldPlan&) { state.set_clock(device, 0, false); });
 }
 
-int32 World::width() const { return state_->plan()->shape.width; }
-int32 World::height() const { return state_->plan()->shape.height; }
+int32 World::width() const { return state_->shape().width; }
+int32 World::height() const { return state_->shape().height; }
 
 bool World::is_split() const { return !state_->engine_rank.is_alone(); }
 
 WorldField World::add_field(const std::string& name, const FieldOptions& options) const {
-  {
-    PlanEdit edit{state_.lock()};
-    edit.check_new_name(name);
-    const WorldOptions& world = edit.plan.options;
-    const GridOptions grid{world.width, world.height,      options.diffusion, options.evaporation,
-                           world.edges, options.neighbors, world.table};
-    const auto strip_for = [&](const WorldState& strip) {
-      auto field = std::make_shared<Field>(
-          strip.executor(), fmt::format("field \"{}\" of {}", name, state_.name()), grid, strip.engine_rank);
-      field->belongs_to_world = true;
-      return field;
-    };
-    const auto field = strip_for(*edit.world);
-    for (const auto& follower : edit.world->followers) field->followers.push_back(strip_for(*follower));
-    warn_of_tiny_rates(*field, options.diffusion, options.evaporation);
-    edit.plan.fields.push_back({name, field});
-    edit.commit(
-        [](Device& device, WorldState&, const WorldPlan& plan) { plan.fields.back().field->reset(device); });
-  }
+  const PlanLock lock{state_.lock()};
+  lock.check_new_name(name);
+  const WorldOptions& world = lock.current().options;
+  const GridOptions grid{world.width, world.height,      options.diffusion, options.evaporation,
+                         world.edges, options.neighbors, world.table};
+  const auto strip_for = [&](const WorldState& strip) {
+    auto made = std::make_shared<Field>(
+        strip.executor(), fmt::format("field \"{}\" of {}", name, state_.name()), grid, strip.engine_rank);
+    made->belongs_to_world = true;
+    return made;
+  };
+  const auto leader = strip_for(*lock.world);
+  for (const auto& follower : lock.world->followers) leader->followers.push_back(strip_for(*follower));
+  warn_of_tiny_rates(*leader, options.diffusion, options.evaporation);
+  lock.add_field({name, leader});
   return field(name);
 }
 
@@ -143,8 +141,8 @@ void World::add_typed_cell_rule(const std::string& name, const Rule& rule, const
 Run World::run(int64 steps) const { return submit_world_run(state_.lock(), steps); }
 
 WorldField World::field(const std::string& name) const {
-  const std::size_t index = state_->plan()->field_index(name);
-  const auto select = [index](const WorldState& world) { return world.plan()->fields[index].field; };
+  const std::size_t index = state_->field_index(name);
+  const auto select = [index](const WorldState& world) { return world.field(index); };
   return {part_of<Field>(state_, select), name, {state_->serial(), static_cast<int32>(index)}};
 }
 

@@ -5,8 +5,9 @@
 #include <cstdlib>
 #include <string_view>
 
+#include "program/launch_runner.hpp"
 #include "resident/resident_batch.hpp"
-#include "step/split_run.hpp"
+#include "world/plan_edit.hpp"
 
 namespace stigmo::detail {
 namespace {
@@ -20,72 +21,60 @@ constexpr int64 max_work_of_small_world = 1 << 20;
 constexpr int64 max_resident_cells = 1 << 18;
 constexpr int32 longest_resident_side = 4096;
 constexpr std::size_t max_resident_rules = 8;
-constexpr std::size_t max_resident_parts = 64;
+constexpr std::size_t max_resident_parts = 192;  ///< fields and stages
 
 /// What a queued run keeps of its world.
 struct WorldRun {
   WorldState* world;
   std::shared_ptr<const WorldPlan> plan;
 
-  Stepper stepper(Device& device) const { return {device, *world, *plan}; }
+  LaunchRunner runner(Device& device) const { return {device, *world, *plan}; }
 };
 
 const WorldRun& run_of(const RunChunk& chunk) { return *static_cast<const WorldRun*>(chunk.object); }
 
 int64 work_of_cells(const WorldPlan& plan) {
-  return plan.padded_cells() * static_cast<int64>(plan.fields.size() + plan.cell_rules.size());
+  return plan.domain.held_cells() * static_cast<int64>(plan.fields.size() + plan.cell_rules.size());
 }
 
-std::size_t rules_of(const WorldPlan& plan) { return plan.populations.size() + plan.cell_rules.size(); }
-
-bool may_reside(const WorldPlan& plan) {
+/// The rule whose kernel runs each segment of a resident step. None if the world cannot be resident.
+std::vector<const RuleCode*> resident_segments(const WorldPlan& plan) {
   static const bool is_allowed = [] {
     const char* const setting = std::getenv("STIGMO_RESIDENT");
     return !setting || std::string_view{setting} != "0";
   }();
-  const std::size_t rules = rules_of(plan);
-  std::size_t parts = plan.fields.size() + plan.stops.size();
-  for (const FieldPart& part : plan.fields) parts += part.sources.size();
   // Fine positions are for large worlds, and allowing for them would slow every block down.
-  return is_allowed && !plan.options.fine_positions && rules >= 1 && rules <= max_resident_rules &&
-         parts <= max_resident_parts && plan.padded_cells() <= max_resident_cells &&
-         plan.shape.width <= longest_resident_side;
-}
-
-/// The batching key. It is equal for worlds whose steps have the same launch segments and take about as long.
-uint64 key_of(const WorldPlan& plan, int64 work) {
-  uint64 key = std::bit_width(static_cast<uint64>(work)) / 2;
-  const bool has_one_rule = rules_of(plan) == 1;
-  for (const auto* parts : {&plan.populations, &plan.cell_rules}) {
-    for (const RulePart& part : *parts) {
-      key = derive(mix(key), reinterpret_cast<std::uintptr_t>(part.code));
-      if (!has_one_rule && part.settles()) key = ~key;
-    }
+  if (!is_allowed || plan.options.fine_positions ||
+      plan.populations.size() + plan.cell_rules.size() > max_resident_rules ||
+      plan.fields.size() + plan.program->stages.size() > max_resident_parts ||
+      plan.domain.held_cells() > max_resident_cells || plan.domain.shape.width > longest_resident_side)
+    return {};
+  std::vector<const RuleCode*> segments;
+  for (const auto& stage : plan.program->stages) {
+    const auto* const form = dynamic_cast<const BlockForm*>(stage.get());
+    if (!form) return {};
+    const RuleCode* const kernel = form->kernel(plan);
+    if (kernel && (segments.empty() || segments.back() != kernel)) segments.push_back(kernel);
   }
-  return key;
+  return segments;
 }
 
 /// A block is slower than a whole GPU, so plain launches are faster for a few worlds that are not tiny.
 bool is_worth_blocks(const WorldPlan& plan, int64 worlds, const DeviceInfo& info) {
-  const int64 plane_bytes = plan.padded_cells() * std::ssize(plan.fields) * int64{sizeof(float)};
+  const int64 plane_bytes = plan.domain.held_cells() * std::ssize(plan.fields) * int64{sizeof(float)};
   int64 work = work_of_cells(plan) * (plane_bytes * 2 > info.shared_bytes ? 5 : 1);
-  int64 launches = std::ssize(plan.fields) + std::ssize(plan.cell_rules) + std::ssize(plan.stops);
-  for (const RulePart& part : plan.populations) {
-    work += part.room * work_of_agent * (part.claims ? 5 : 1);
-    launches += part.settles() ? 4 : 2;
-  }
-  return work <= worlds * launches * work_of_launch;
+  for (const RulePart& part : plan.populations) work += part.room * work_of_agent * (part.claims ? 5 : 1);
+  return work <= worlds * std::ssize(plan.program->stages) * work_of_launch;
 }
 
 /// Updates the host's state of a world with what its block has done, and returns the steps taken.
 int64 take_outcome(Device& device, const WorldRun& run, const WorldClock& clock) {
   const WorldClock before = run.world->time();
   const int64 taken = clock.steps_taken() - before.steps;
-  for (const FieldPart& part : run.plan->fields) {
-    if (taken * part.swaps_in_step() % 2 != 0) part.field->swap_planes();
-  }
+  run.plan->program->swap_planes(*run.plan, taken);
+  run.world->paths.resident += taken;
   run.world->note_clock(clock);
-  run.stepper(device).react_to_clock(before);
+  run.runner(device).react_to_clock(before);
   return taken;
 }
 
@@ -96,7 +85,7 @@ std::shared_ptr<ResidentBatch> launch_blocks(Device& device, std::span<const Run
   Descriptions descriptions{executor.info().shared_bytes, std::ssize(chunks)};
   for (const RunChunk& chunk : chunks) {
     const WorldRun& run = run_of(chunk);
-    descriptions.add(run.stepper(device), *run.world, *run.plan, static_cast<int32>(chunk.steps));
+    descriptions.add_world(run.runner(device).next_step(static_cast<int32>(chunk.steps)));
   }
   return std::make_shared<ResidentBatch>(device, executor, std::move(descriptions));
 } catch (const OutOfMemory&) {
@@ -110,7 +99,7 @@ Continuation advance_worlds_together(Device& device, std::span<RunChunk> chunks)
       const WorldRun& run = run_of(chunks[i]);
       try {
         chunks[i].taken =
-            blocks ? take_outcome(device, run, clocks[i]) : run.stepper(device).advance(chunks[i].steps);
+            blocks ? take_outcome(device, run, clocks[i]) : run.runner(device).advance(chunks[i].steps);
       } catch (const RuleError&) {
         chunks[i].error = std::current_exception();
       }
@@ -118,25 +107,40 @@ Continuation advance_worlds_together(Device& device, std::span<RunChunk> chunks)
   };
 }
 
+/// Worlds are batched if their steps have the same segments and take about as long.
+Batching batching_of(WorldRun& run) {
+  const WorldPlan& plan = *run.plan;
+  const int64 work = work_of_cells(plan) + plan.capacity() * work_of_agent;
+  if (work > max_work_of_small_world) return {};
+  Batching batching{&run, std::bit_width(static_cast<uint64>(work)) / 2U};
+  const std::vector<const RuleCode*> segments = resident_segments(plan);
+  for (const RuleCode* kernel : segments)
+    batching.key = derive(mix(batching.key), reinterpret_cast<std::uintptr_t>(kernel));
+  if (segments.empty() || !run.world->paths.may_reside) return batching;
+  batching.advance_together = advance_worlds_together;
+  // With several segments, each batch needs launches in every step, so wait and form one large batch.
+  if (segments.size() == 1) batching.wave = worlds_in_wave(plan, run.world->executor().info());
+  return batching;
+}
+
 }  // namespace
 
 Run submit_world_run(const std::shared_ptr<WorldState>& world, int64 steps) {
-  if (!world->engine_rank.is_alone()) return submit_split_run(world, world->plan(), steps);
-  auto run = std::make_shared<WorldRun>(WorldRun{world.get(), world->plan()});
-  const WorldPlan& plan = *run->plan;
-  const int64 work = work_of_cells(plan) + plan.capacity() * work_of_agent;
-  Batching batching;
-  if (work <= max_work_of_small_world) {
-    batching.object = run.get();
-    batching.key = key_of(plan, work);
-    if (may_reside(plan)) {
-      batching.advance_together = advance_worlds_together;
-      // With several rules, each batch needs launches in every step, so wait and form one large batch.
-      if (rules_of(plan) == 1) batching.wave = worlds_in_wave(plan, world->executor().info());
-    }
+  std::shared_ptr<const WorldPlan> plan = world->plan();
+  if (!plan->program) plan = PlanEdit{world}.commit();
+  if (world->engine_rank.is_alone()) {
+    const auto run = std::make_shared<WorldRun>(WorldRun{world.get(), plan});
+    const auto advance = [run](Device& device, int64 chunk) { return run->runner(device).advance(chunk); };
+    return submit_run(world->executor(), uses_of(world, *plan, true), steps, advance, batching_of(*run));
   }
-  const auto advance = [run](Device& device, int64 chunk) { return run->stepper(device).advance(chunk); };
-  return submit_run(world->executor(), uses_of(world, plan, true), steps, advance, batching);
+  std::vector<RankRun> runs;
+  for (const std::shared_ptr<WorldState>& strip : parts_of(world)) {
+    runs.push_back({strip->engine_rank, uses_of(strip, *plan, true),
+                    [&state = *strip, plan](Device& device, int64 chunk) {
+                      return LaunchRunner{device, state, state.localize(plan)}.advance(chunk);
+                    }});
+  }
+  return submit_run(std::move(runs), steps);
 }
 
 }  // namespace stigmo::detail

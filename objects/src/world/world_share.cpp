@@ -46,7 +46,7 @@ std::vector<Rectangle> row_bands(int64 width, Rows rows) {
 void for_each_band(const World& world, const std::string& field,
                    const std::function<void(std::span<float>)>& take) {
   const auto state = state_of(world);
-  const std::size_t index = state->plan()->field_index(field);
+  const std::size_t index = state->field_index(field);
   for (const Rectangle band : row_bands(world.width(), {0, world.height()})) {
     const auto gather = [=](Device& device, const WorldState& strip, const WorldPlan& plan) {
       strip.engine_rank.all_gather(0);  // a barrier, or bands would pile up while rank 0 writes

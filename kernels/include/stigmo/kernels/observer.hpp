@@ -23,8 +23,12 @@ class Observer {
   float x() const { return x_; }
   float y() const { return y_; }
   Cell cell() const { return {static_cast<int32>(x_), static_cast<int32>(y_)}; }
-  int32 width() const { return params_.lattice.width; }
-  int32 height() const { return params_.lattice.height; }
+  int32 width() const {
+    return variant_.is_tile ? static_cast<int32>(params_.across.length) : params_.lattice.width;
+  }
+  int32 height() const {
+    return variant_.is_tile ? static_cast<int32>(params_.down.length) : params_.lattice.height;
+  }
   /// The steps before this one.
   int64 tick() const { return tick_; }
 
@@ -34,12 +38,13 @@ class Observer {
 
   // Sensing. A wall, and all beyond a closed edge, holds 0.
 
-  float sense(const ConstFieldRef& field) const { return field.values_[offset_of(cell())]; }
+  float sense(const ConstFieldRef& field) const { return field.values_[offset_of(place())]; }
   float sense(const ConstFieldRef& field, float heading, float distance) const {
     const auto [dx, dy] = detail::vector_toward(heading, distance);
     return sense_at(field, dx, dy);
   }
   float sense_at(const ConstFieldRef& field, float dx, float dy) const {
+    if (variant_.is_tile) return field.values_[offset_of(look_in_tile(dx, dy))];
     const detail::Spot spot = look(dx, dy);
 #if STIGMO_ON_GPU
     // In a rule's own launch, an unconditional load can take its constants from uniform registers.
@@ -52,7 +57,9 @@ class Observer {
     return spot.exists ? field.values_[offset_of(spot.cell())] : 0;
   }
   /// False for a wall, and beyond a closed edge.
-  bool is_open_at(float dx, float dy) const { return is_open(look(dx, dy)); }
+  bool is_open_at(float dx, float dy) const {
+    return variant_.is_tile ? !params_.lattice.is_wall(look_in_tile(dx, dy)) : is_open(look(dx, dy));
+  }
 
   // The queries that a grid also has. They need a reach of one cell, or of the radius.
 
@@ -66,13 +73,13 @@ class Observer {
   }
 
   Gradient gradient(const ConstFieldRef& field) const {
-    return reaches_around(1) ? detail::sobel(view_of(field), cell()) : Gradient{};
+    return reaches_around(1) ? detail::sobel(view_of(field), place()) : Gradient{};
   }
   float window_mean(const ConstFieldRef& field, int32 radius) const {
-    return reaches_around(radius) ? detail::window_mean(view_of(field), cell(), radius) : 0;
+    return reaches_around(radius) ? detail::window_mean(view_of(field), place(), radius) : 0;
   }
   float circular_mean(const ConstFieldRef& field, int32 radius) const {
-    return reaches_around(radius) ? detail::circular_mean(view_of(field), cell(), radius) : 0;
+    return reaches_around(radius) ? detail::circular_mean(view_of(field), place(), radius) : 0;
   }
 
   // Random numbers. Each is a function of the seed, the population, the agent, the step, the key and the
@@ -103,6 +110,9 @@ class Observer {
   uint64 subject() const {
     return columns_ ? columns_->id(slot_) : static_cast<uint64>(int64{cell().y} * width() + cell().x);
   }
+
+  /// The own cell in `params_.lattice`.
+  Cell place() const { return variant_.is_tile ? place_ : cell(); }
 
   void note(uint32 remark) const { remark_ = min(remark_, remark); }
 
@@ -146,6 +156,7 @@ class Observer {
     return variant_.is_block ? y : min(below_first, below_first + height());
   }
   int64 offset_of(Cell cell) const {
+    if (variant_.is_tile) return cell.y * static_cast<int32>(params_.pitch) + cell.x;
     const uint32 row = row_in_memory(cell.y);
     const auto x = static_cast<uint32>(cell.x);
     return static_cast<int64>(has_short_indices() ? row * params_.pitch + x
@@ -167,11 +178,21 @@ class Observer {
   float moved_x_ = -0.0F;  // adding −0 changes no value, so the compiler can drop the addition
   float moved_y_ = -0.0F;
   detail::KernelVariant variant_;
+  Cell place_{};  ///< in a tile
   mutable uint32 remark_ = detail::remark::none;
 
  private:
   float way_x(float x) const { return detail::shorter_way(params_.across, params_.per_width, x_, x); }
   float way_y(float y) const { return detail::shorter_way(params_.down, params_.per_height, y_, y); }
+
+  /// The place in the tile at an offset. The tile has walls beyond closed edges. Past the reach the pass is
+  /// discarded, so any place will do.
+  Cell look_in_tile(float dx, float dy) const {
+    if (!require(abs(dx) <= params_.reach && abs(dy) <= params_.reach, detail::Violation::past_reach))
+      return place_;
+    return {place_.x + detail::cells_from_center(params_.across, x_, dx),
+            place_.y + detail::cells_from_center(params_.down, y_, dy)};
+  }
 
   bool reaches_around(int32 radius) const {
     const float furthest = max(abs(moved_x_), abs(moved_y_)) + static_cast<float>(radius);
@@ -186,7 +207,7 @@ class Observer {
 
   float steepest(const ConstFieldRef& field, float sign, uint32 ties) const {
     const detail::FieldView view = view_of(field);
-    return reaches_around(1) ? detail::steepest(view, cell(), sign, ties).heading(view.lattice) : no_heading;
+    return reaches_around(1) ? detail::steepest(view, place(), sign, ties).heading(view.lattice) : no_heading;
   }
 
   uint64 draw(RandomKey key, int32 index) const {

@@ -8,6 +8,12 @@
 #else
 #define STIGMO_ON_GPU 0
 #define STIGMO_ROLLED
+/// Before a loop whose iterations do not write what others read, so that it can be vectorized.
+#ifdef __clang__
+#define STIGMO_INDEPENDENT
+#else
+#define STIGMO_INDEPENDENT _Pragma("GCC ivdep")
+#endif
 #endif
 
 namespace stigmo {

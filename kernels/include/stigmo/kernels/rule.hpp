@@ -16,6 +16,7 @@
 
 #include <stigmo/kernels/portable.hpp>
 #if STIGMO_ON_GPU
+#include <stigmo/kernels/detail/fused/gpu_tile.hpp>
 #include <stigmo/kernels/detail/resident/runner.hpp>
 #else
 #include <stigmo/kernels/detail/rules/rule_programs.hpp>
@@ -25,13 +26,11 @@ namespace stigmo {
 
 /// min and max of a float and a literal of another type, such as 0 or 0.5.
 template <class A, class B>
-  requires(detail::is_same<A, float> != detail::is_same<B, float>)
-constexpr float min(A a, B b) {
+requires(detail::is_same<A, float> != detail::is_same<B, float>) constexpr float min(A a, B b) {
   return min(static_cast<float>(a), static_cast<float>(b));
 }
 template <class A, class B>
-  requires(detail::is_same<A, float> != detail::is_same<B, float>)
-constexpr float max(A a, B b) {
+requires(detail::is_same<A, float> != detail::is_same<B, float>) constexpr float max(A a, B b) {
   return max(static_cast<float>(a), static_cast<float>(b));
 }
 
@@ -58,8 +57,9 @@ constexpr float max(A a, B b) {
 #define STIGMO_CELL_RULE(Rule, ...)                                                      \
   STIGMO_DECLARE(Rule, CellSelf, __VA_ARGS__);                                           \
   STIGMO_RULE_KERNEL(Rule, step, KernelParams, CellRunner<Rule##Declaration>::run_block) \
+  STIGMO_FUSED_KERNEL(Rule)                                                              \
   STIGMO_RESIDENT_KERNEL(Rule, ResidentCells)                                            \
-  STIGMO_RULE_CODE(Rule, cell_code, #Rule "_step")
+  STIGMO_RULE_CODE(Rule, cell_code, #Rule "_step", #Rule "_fused")
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define STIGMO_AGENT_KERNEL(Rule, phase)             \
@@ -77,8 +77,15 @@ constexpr float max(A a, B b) {
       Rule##_resident(const ::stigmo::detail::ResidentLaunch launch) {                                \
     ::stigmo::detail::ResidentRunner<::stigmo::detail::Stages<Rule##Declaration>>::run_block(launch); \
   }
+#define STIGMO_FUSED_KERNEL(Rule)                                                                    \
+  extern "C" __global__ void __launch_bounds__(::stigmo::detail::max_tile_threads, 2) Rule##_fused(  \
+      const __grid_constant__ ::stigmo::detail::RuleLaunch<::stigmo::detail::FusedParams, Rule::Env> \
+          launch) {                                                                                  \
+    ::stigmo::detail::run_fused_pass<Rule##Declaration>(launch);                                     \
+  }
 #else
 #define STIGMO_RULE_KERNEL(...)
+#define STIGMO_FUSED_KERNEL(...)
 #define STIGMO_RESIDENT_KERNEL(...)
 #endif
 

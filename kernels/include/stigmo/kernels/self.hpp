@@ -118,7 +118,7 @@ class Self : public Observer {
     claim_at(dx, dy);
   }
   void claim_at(float dx, float dy) {
-    if (!require(traits_.may_claim && agents().may_claim, detail::Violation::undeclared_claim)) return;
+    if (!require(traits_.may_claim && agents().bids, detail::Violation::undeclared_claim)) return;
     if (!may_ask(!has_claimed_)) return;
     has_claimed_ = true;
     const detail::Spot spot = look(dx, dy);
@@ -126,14 +126,17 @@ class Self : public Observer {
       require_finite(detail::larger_size(dx, dy), detail::Violation::claim_not_finite);
       return;
     }
-    const auto standing =
-        spot.cell() == first_cell_ ? detail::Standing::occupant : detail::Standing::outsider;
-    claimed_ = offset_of(spot.cell());
-    bid_ = detail::bid_of(params_.tick, standing, priority());
-    atomic_max(agents().bids[claimed_], bid_);
+    const Cell wanted = spot.cell();
+    const bool is_occupied =
+        agents().occupied[4 * tally_word_of(wanted) + (wanted.x & 3)] == detail::occupied_mark(params_.tick);
+    if (is_occupied && !(wanted == first_cell_)) return;
+    has_bid_ = true;
+    claimed_ = offset_of(wanted);
+    atomic_max(agents().bids[claimed_], bid());
   }
   bool won_claim() const {
-    return traits_.phase == detail::Phase::settle && bid_ != 0 && agents().bids[claimed_] == bid_;
+    return traits_.phase == detail::Phase::settle && traits_.may_claim && has_bid_ &&
+           agents().bids[claimed_] == bid();
   }
 
  private:
@@ -159,6 +162,8 @@ class Self : public Observer {
     return static_cast<const detail::AgentKernelParams&>(params_);
   }
   uint64 priority() const { return detail::priority_of(agents().seed, tick_, params_.rule, subject()); }
+
+  uint64 bid() const { return detail::bid_of(params_.tick, priority()); }
 
   detail::Pooling pooling() const {
     using enum detail::Pooling;
@@ -236,32 +241,29 @@ class Self : public Observer {
       detail::store_racing(params_.tick.clock->rounded[kind], static_cast<uint32>(params_.rule) + 1);
   }
 
-  /// Keeps outsiders from winning the cell in which the agent began.
-  void stand_ground() const {
-    if (bid_ != 0 && claimed_ == offset_of(first_cell_)) return;  // it has bid more already
-    atomic_max(agents().bids[offset_of(first_cell_)],
-               detail::bid_of(params_.tick, detail::Standing::bystander, 0));
-  }
-
   /// Saves what `settle` must know of `step`, and `resume` loads it.
   void pause() const {
     const detail::Pending& pending = agents().pending;
-    const bool has_progress = moved_x_ != 0 || moved_y_ != 0 || deposited_ != 0 || first_cell_.y != cell().y;
-    pending.claims[slot_] = {has_progress ? ~claimed_ : claimed_, bid_};
-    if (has_progress)
-      pending.progress(slot_, agents().max_slots) = {moved_x_, moved_y_, deposited_, first_cell_.y};
+    const auto cell_high = static_cast<uint32>(claimed_ >> detail::Pending::Claim::cell_bits);
+    const bool has_progress =
+        moved_x_ != 0 || moved_y_ != 0 || deposited_ != 0 || first_cell_.y != cell().y || cell_high != 0;
+    pending.claims[slot_] = {static_cast<uint32>(claimed_), has_bid_, has_progress};
+    if (!has_progress) return;
+    pending.progress(slot_, agents().max_slots) = {moved_x_, moved_y_, deposited_,
+                                                   static_cast<uint32>(first_cell_.y), cell_high};
   }
   void resume() {
     const detail::Pending& pending = agents().pending;
     const detail::Pending::Claim claim = pending.claims[slot_];
-    claimed_ = claim.cell < 0 ? ~claim.cell : claim.cell;
-    bid_ = claim.bid;
-    if (claim.cell >= 0) return;
+    claimed_ = claim.cell;
+    has_bid_ = claim.has_bid;
+    if (claim.has_progress == 0) return;
     const detail::Pending::Progress progress = pending.progress(slot_, agents().max_slots);
     moved_x_ = progress.moved_x;
     moved_y_ = progress.moved_y;
     deposited_ = progress.deposited;
-    first_cell_.y = progress.first_row;
+    first_cell_.y = static_cast<int32>(progress.first_row);
+    claimed_ |= static_cast<int64>(progress.cell_high) << detail::Pending::Claim::cell_bits;
   }
 
   detail::AgentTraits traits_;
@@ -272,7 +274,7 @@ class Self : public Observer {
   float drift_x_ = 0;
   float drift_y_ = 0;
   int64 claimed_ = 0;
-  uint64 bid_ = 0;
+  bool has_bid_ = false;
   uint32 births_ = 0;
   uint32 first_child_ = 0;  ///< its place in the birth buffer
   bool has_claimed_ = false;
@@ -284,7 +286,11 @@ class CellSelf : public Observer {
  public:
   /// The cell's new value. No rule sees it in this step, and a cell that is not set keeps its old one.
   void set(const FieldRef& field, float value) {
-    if (abs(value) <= detail::value_limit) [[likely]] {
+    if (variant_.is_tile) {
+      // A fused pass is discarded at any fault, so it needs no branch to tell which.
+      *field.next_values_ = value;
+      largest_set_ = detail::larger_size(largest_set_, value);
+    } else if (abs(value) <= detail::value_limit) [[likely]] {
       field.next_values_[offset_of(cell())] = value;
     } else if (require_finite(value, detail::Violation::value_not_finite, field.place_)) {
       require(false, detail::Violation::value_overflow);
@@ -294,9 +300,13 @@ class CellSelf : public Observer {
  private:
   template <class>
   friend struct detail::CellRunner;
+  template <class>
+  friend class detail::TileRule;
 
   CellSelf(const detail::KernelParams& params, int64 tick, Cell cell)
       : Observer{params, tick, static_cast<float>(cell.x) + 0.5F, static_cast<float>(cell.y) + 0.5F} {}
+
+  float largest_set_ = 0;  ///< in a fused pass; NaN once a NaN is set
 };
 
 }  // namespace stigmo

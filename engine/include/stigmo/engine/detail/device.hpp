@@ -108,6 +108,7 @@ class Device {
   /// Safe from any thread.
   int64 launch_count() const { return launches_.load(std::memory_order_relaxed); }
 
+  /// No padding may follow a long array of structs in the arguments, or GCC 12 clears the wrong bytes for it.
   template <class Arguments>
   void launch(const Program<Arguments>& program, std::type_identity_t<Arguments> arguments) {
 #if __has_builtin(__builtin_clear_padding)

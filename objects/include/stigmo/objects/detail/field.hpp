@@ -61,8 +61,10 @@ class Field final : public Storage, public Part<Field> {
 
   void reset(Device& device);
   void advance(Device& device, int64 steps);
-  /// Takes `steps` steps in one pass: no more than steps_in_pass allows, and only one if there are extras.
+  /// Takes `steps` steps in one pass: no more than steps_in_pass allows, and only one if there are tallies.
   void pass(Device& device, int32 steps, const StepExtras& extras = {});
+  /// Writes these rows of the spare plane, as `pass` would, but neither exchanges halos nor swaps planes.
+  void diffuse_rows(Device& device, Rows rows, int32 steps, const StepExtras& extras) const;
   /// Zeroes the cells of `area` that are walls.
   void clear_walls(Device& device, Rectangle area);
   /// `built` is the result of `prepare(table)`.
@@ -108,8 +110,6 @@ class Field final : public Storage, public Part<Field> {
 
  private:
   void allocate_planes();
-  /// Writes these rows of the spare plane.
-  void diffuse_rows(Device& device, Rows rows, int32 steps, const StepExtras& extras) const;
   void pass_on_strip(Device& device, int32 steps, const StepExtras& extras);
 
   FieldShape shape_;

@@ -23,6 +23,8 @@ struct DiffusionPass {
   /// Optional, and only if `steps` is 1: deposits that are added to each cell of `source`, by with_tally.
   const uint32* tallies = nullptr;
   const float* tally_unit = nullptr;
+  /// A hint that few stretches of a hundred cells a side are free of walls.
+  bool has_walls_everywhere = false;
 };
 
 /// A cell's value once `tally` deposits of `unit` each are added.

@@ -10,6 +10,25 @@ namespace stigmo::detail {
 
 inline constexpr uint32 whole_warp = ~0U;
 
+/// The shuffle tells the compiler that all lanes agree.
+inline int32 warp_in_block() { return __shfl_sync(whole_warp, static_cast<int32>(threadIdx.x / 32), 0); }
+
+/// Adds the first `cells` of four, and their absolute values, to a lane's sums.
+inline void add_quad(float4 quad, int32 cells, float& sum, float& magnitude) {
+  const float4 real{cells > 0 ? quad.x : 0, cells > 1 ? quad.y : 0, cells > 2 ? quad.z : 0,
+                    cells > 3 ? quad.w : 0};
+  sum += (real.x + real.y) + (real.z + real.w);
+  magnitude += (abs(real.x) + abs(real.y)) + (abs(real.z) + abs(real.w));
+}
+
+inline void add_in_warp(float& sum, float& magnitude) {
+#pragma unroll
+  for (int32 distance = 16; distance > 0; distance /= 2) {
+    sum += __shfl_xor_sync(whole_warp, sum, distance);
+    magnitude += __shfl_xor_sync(whole_warp, magnitude, distance);
+  }
+}
+
 /// A byte for each of a lane's four cells.
 struct LaneBytes {
   uint32 bytes;
@@ -77,6 +96,12 @@ struct FlushByScaling : Scalar {
   }
 };
 
+/// Neighbor k of the middle row's cell i.
+__forceinline__ float neighbor_in(const LaneRow& above, const LaneRow& middle, const LaneRow& below, int32 i,
+                                  int32 k) {
+  return (neighbor_dy(k) < 0 ? above : neighbor_dy(k) > 0 ? below : middle).cells[i + neighbor_dx(k)];
+}
+
 /// The middle row one step later, without the two side cells. `passages` is used only if `obstructed`, and
 /// has been rotated by `turns` calls of LaneBytes::turned.
 ///
@@ -92,8 +117,7 @@ __forceinline__ LaneRow step_row(const LaneRow& above, const LaneRow& middle, co
     float around[8];
 #pragma unroll
     for (int32 k = 0; k < 8; ++k) {
-      const LaneRow& row = neighbor_dy(k) < 0 ? above : neighbor_dy(k) > 0 ? below : middle;
-      around[k] = row.cells[i + neighbor_dx(k)];
+      around[k] = neighbor_in(above, middle, below, i, k);
       const int32 shift = neighbors == 8 ? k / 4 : 0;
       if constexpr (obstructed)
         around[k] = select_by_bit(passages.bytes >> shift, 1U << (8 * (i - 1 + turns) + k - shift) % 32,

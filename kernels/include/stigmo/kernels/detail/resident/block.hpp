@@ -2,31 +2,11 @@
 #pragma once
 
 #include <stigmo/kernels/detail/resident/description.hpp>
+#include <stigmo/kernels/detail/shared_memory.hpp>
 
 namespace stigmo::detail {
 
-extern __shared__ uint4 shared_memory[];
-
-template <class T>
-T& resident(Place place) {
-  return *reinterpret_cast<T*>(reinterpret_cast<uint8*>(shared_memory) + place);
-}
-
-inline ResidentWorld& resident_world() { return resident<ResidentWorld>(0); }
-
-/// Returns the same pointer, but tells the compiler that it points to shared memory.
-template <class T>
-T* in_shared(T* pointer) {
-  return static_cast<T*>(__cvta_shared_to_generic(static_cast<uint32>(__cvta_generic_to_shared(pointer))));
-}
-
-/// Tells the compiler that a pointer is to global memory, so that an atomic on it need not be waited for.
-template <class T>
-T* in_global(T* pointer) {
-  uint64 address;
-  asm("cvta.to.global.u64 %0, %1;" : "=l"(address) : "l"(pointer));
-  return static_cast<T*>(__cvta_global_to_generic(address));
-}
+inline ResidentWorld& resident_world() { return shared_at<ResidentWorld>(0); }
 
 inline DepositAccumulator in_shared(DepositAccumulator accumulator) {
   accumulator.tallies = in_shared(accumulator.tallies);
@@ -55,14 +35,14 @@ inline void copy_shared_arrays(bool inward) {
   const PlacedList shared_arrays = resident_world().shared_arrays;
 #pragma unroll 1
   for (uint32 index = 0; index < shared_arrays.count; ++index) {
-    const SharedArray& array = (&resident<SharedArray>(shared_arrays.first))[index];
+    const SharedArray& array = (&shared_at<SharedArray>(shared_arrays.first))[index];
     if (!inward && !array.is_written) continue;
-    void* const cached = &resident<uint8>(array.place);
+    void* const cached = &shared_at<uint8>(array.place);
     void* const to = inward ? cached : array.global_copy;
     const void* const from = inward ? array.global_copy : cached;
     const bool is_aligned = (reinterpret_cast<uint64>(array.global_copy) | array.bytes) % sizeof(uint4) == 0;
     is_aligned ? copy_words<uint4>(to, from, array.bytes) : copy_words<uint32>(to, from, array.bytes);
-    if (inward && threadIdx.x == 0) resident<void*>(array.pointer) = cached;
+    if (inward && threadIdx.x == 0) shared_at<void*>(array.pointer) = cached;
   }
 }
 

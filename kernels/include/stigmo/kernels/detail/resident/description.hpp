@@ -53,17 +53,11 @@ struct ResidentRule {
   Place env;
 };
 
-struct ResidentSource {
-  const Cell* cells;
-  uint32 count;
-  float value;
-  bool holds;
-};
-
 struct ResidentStop {
   double at_most;
   double at_least;
   int32 counter;
+  Place scratch;  ///< a SumScratch, for a stop on a sum
 };
 
 /// Shared memory in which a block sums a field.
@@ -73,7 +67,7 @@ struct SumScratch {
   float warp_magnitudes[max_resident_threads / 32];
 };
 
-struct alignas(16) Stage {
+struct alignas(16) BlockStage {
   enum Kind : uint32 {
     // These need their rule's kernel.
     act,
@@ -82,10 +76,11 @@ struct alignas(16) Stage {
     settle,
     admit_children,
     // Any kernel has these.
-    clear_bids,
-    add_deposits,  ///< of a field
+    clear_claims,
+    mark_occupied,  ///< by the agents of a rule
+    add_deposits,   ///< of a field
     add_shared_deposits,
-    feed_source,  ///< of a field, from a ResidentSource
+    feed_sources,  ///< of a field, from a SourceTable
     diffuse_field,
     diffuse_shared,      ///< with 8 neighbors
     diffuse_open_torus,  ///< the same, on a torus of whole quads without walls
@@ -114,10 +109,10 @@ struct ResidentWorld {
   WorldClock* clock;
   Lattice lattice;  ///< its passages replace those in the rules' KernelParams
   uint64* bids;
+  uint8* occupied;  ///< replaces that in the rules' parameters
   int32 steps;
   PlacedList shared_arrays;
   Place segments;  ///< a list of the Place of each segment's first stage, and then the end of the stages
-  Place sum_scratch;
   Divisor columns;
   Divisor quads;    ///< groups of four cells in a row
   int32 band_rows;  ///< how many rows a thread diffuses; the block fills it in

@@ -129,14 +129,6 @@ void diffuse_in_block(const ResidentField& field, int32 step) {
   }
 }
 
-inline void add_in_warp(float& sum, float& magnitude) {
-#pragma unroll
-  for (int32 distance = 16; distance > 0; distance /= 2) {
-    sum += __shfl_xor_sync(whole_warp, sum, distance);
-    magnitude += __shfl_xor_sync(whole_warp, magnitude, distance);
-  }
-}
-
 /// Whether the stop condition may hold. False only if a float32 sum lies between both bounds even with its
 /// worst rounding error. That spares most steps the exact sum, which takes ten times as long. All threads get
 /// the same answer.
@@ -147,10 +139,7 @@ inline bool may_stop(const ResidentStop& stop, const float* values, SumScratch& 
   float magnitude = 0;
   across_block(resident_quads(), [&](uint32 quad) {
     const int32 cells = width - static_cast<int32>(quad - quads.quotient(quad) * quads.value) * lane_cells;
-    const float4 all = reinterpret_cast<const float4*>(values)[quad];
-    const float4 real{all.x, cells > 1 ? all.y : 0, cells > 2 ? all.z : 0, cells > 3 ? all.w : 0};
-    sum += (real.x + real.y) + (real.z + real.w);
-    magnitude += (abs(real.x) + abs(real.y)) + (abs(real.z) + abs(real.w));
+    add_quad(reinterpret_cast<const float4*>(values)[quad], cells, sum, magnitude);
   });
   add_in_warp(sum, magnitude);
   const uint32 lane = threadIdx.x % 32;

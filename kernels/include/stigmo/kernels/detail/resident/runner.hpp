@@ -11,7 +11,7 @@
 namespace stigmo::detail {
 
 inline void serve_in_block(const AgentKernelParams& params, const StockRef& stock, int32 step) {
-  float* const values = resident<ResidentField>(stock.key_.index).plane(step);
+  float* const values = shared_at<ResidentField>(stock.key_.index).plane(step);
   serve_takes(threadIdx.x, blockDim.x, resident_tick(step), params.counts, stock.queues_, {}, values);
 }
 
@@ -33,17 +33,17 @@ inline void admit_in_block(const AgentKernelParams& params, Tick tick) {
   if (threadIdx.x == 0) count_children(0, births, params.rule);
 }
 
-inline void stop_in_block(const Stage& stage, int32 step) {
-  const auto& stop = resident<ResidentStop>(stage.detail);
+inline void stop_in_block(const BlockStage& stage, int32 step) {
+  const auto& stop = shared_at<ResidentStop>(stage.detail);
   Quantity quantity{nullptr, nullptr, stop.counter};
-  if (stage.kind == Stage::stop_on_sum) {
-    auto& scratch = resident<SumScratch>(resident_world().sum_scratch);
-    const float* const values = resident<ResidentField>(stage.subject).plane(step + 1);
+  if (stage.kind == BlockStage::stop_on_sum) {
+    auto& scratch = shared_at<SumScratch>(stop.scratch);
+    const float* const values = shared_at<ResidentField>(stage.subject).plane(step + 1);
     if (!may_stop(stop, values, scratch)) return;
     sum_exactly(values, scratch.exact);
     quantity.sum = &scratch.exact;
   } else {
-    quantity.counts = resident<ResidentRule>(stage.subject).params.counts;
+    quantity.counts = shared_at<ResidentRule>(stage.subject).params.counts;
   }
   if (threadIdx.x == 0) test_stop(0, resident_tick(step), quantity, stop.at_most, stop.at_least);
 }
@@ -52,26 +52,33 @@ inline void stop_in_block(const Stage& stage, int32 step) {
 /// header.
 __noinline__ inline void run_common_stage(Place place, int32 step) {
   const ResidentWorld& world = resident_world();
-  const auto& stage = resident<Stage>(place);
-  const auto& field = resident<ResidentField>(stage.subject);
-  if (stage.kind == Stage::diffuse_field) {
+  const auto& stage = shared_at<BlockStage>(place);
+  const auto& field = shared_at<ResidentField>(stage.subject);
+  if (stage.kind == BlockStage::diffuse_field) {
     field.neighbors == 4 ? diffuse_in_block<4, true, false>(field, step)
                          : diffuse_in_block<8, true, false>(field, step);
-  } else if (stage.kind == Stage::diffuse_shared) {
+  } else if (stage.kind == BlockStage::diffuse_shared) {
     diffuse_in_block<8, true, true>(field, step);
-  } else if (stage.kind == Stage::add_deposits) {
+  } else if (stage.kind == BlockStage::add_deposits) {
     flush_accumulator<false>(field, step);
-  } else if (stage.kind == Stage::clear_bids) {
-    if (step % steps_in_round == 0)
-      across_block(resident_quads() * lane_cells, [&](uint32 cell) { world.bids[cell] = 0; });
-  } else if (stage.kind == Stage::feed_source) {
-    const auto& source = resident<ResidentSource>(stage.detail);
-    across_block(source.count, [&](uint32 index) {
-      feed_source(index, resident_tick(step), source.cells, world.lattice, source.value, source.holds,
-                  field.plane(step));
+  } else if (stage.kind == BlockStage::clear_claims) {
+    if (step % steps_in_round != 0) return;
+    across_block(resident_quads() * lane_cells, [&](uint32 cell) { world.bids[cell] = 0; });
+    across_block(tallied_cells(world.lattice.pitch, world.lattice.height),
+                 [&](uint32 cell) { world.occupied[cell] = 0; });
+  } else if (stage.kind == BlockStage::mark_occupied) {
+    const AgentKernelParams& params = shared_at<ResidentRule>(stage.subject).params;
+    mark_occupied(threadIdx.x, blockDim.x, resident_tick(step), params.agents, params.counts, world.lattice,
+                  world.occupied);
+  } else if (stage.kind == BlockStage::feed_sources) {
+    const auto& table = shared_at<SourceTable>(stage.detail);
+    across_block(table.count, [&](uint32 index) {
+      feed_sources(index, resident_tick(step), table, 1, world.lattice, field.plane(step));
     });
-  } else {
+  } else if (stage.kind == BlockStage::stop_on_sum || stage.kind == BlockStage::stop_on_counts) {
     stop_in_block(stage, step);
+  } else {
+    __trap();
   }
 }
 
@@ -82,13 +89,13 @@ struct ResidentArguments {
   typename Declared::EnvMembers env;
 
   ResidentArguments(const ResidentRule& rule, int32 step)
-      : params{rule.params}, env{resident<typename Declared::Env>(rule.env)} {
+      : params{rule.params}, env{shared_at<typename Declared::Env>(rule.env)} {
     params.tick = resident_tick(step);
     params.lattice.passages = resident_world().lattice.passages;
     params.lattice.first_row = params.lattice.absent_rows = 0;  // tells the compiler that it is no strip
     for_each_member(env, [&]<class Member>(Member& member, int32 /*offset*/) {
       if constexpr (__is_base_of(ConstFieldRef, Member)) {
-        const auto& field = resident<ResidentField>(member.key_.index);
+        const auto& field = shared_at<ResidentField>(member.key_.index);
         member.values_ = field.plane(step);
         if constexpr (is_same<Member, FieldRef>) {
           member.accumulator_ = field.accumulator;
@@ -113,23 +120,25 @@ struct ResidentArguments {
 
 template <class Declared>
 struct ResidentAgents {
-  static void run(const Stage& stage, int32 step) {
-    const auto& rule = resident<ResidentRule>(stage.subject);
-    if (stage.kind == Stage::act_on_fast_path) {
+  static void run(const BlockStage& stage, int32 step) {
+    const auto& rule = shared_at<ResidentRule>(stage.subject);
+    if (stage.kind == BlockStage::act_on_fast_path) {
       if constexpr (!takes) {
         constexpr KernelVariant fast{.is_block = true, .is_fast_path = true};
         constexpr KernelVariant fast_torus{.is_block = true, .is_fast_path = true, .is_torus = true};
         rule.params.lattice.edges == Edges::torus ? run_phase<Phase::step, fast_torus>(rule, step)
                                                   : run_phase<Phase::step, fast>(rule, step);
       }
-    } else if (stage.kind == Stage::act) {
+    } else if (stage.kind == BlockStage::act) {
       run_phase<Phase::step>(rule, step);
-    } else if (stage.kind == Stage::settle) {
+    } else if (stage.kind == BlockStage::settle) {
       if constexpr (AgentRunner<Declared, Phase::settle>::exists) run_phase<Phase::settle>(rule, step);
-    } else if (stage.kind == Stage::serve_takes) {
-      if constexpr (takes) serve_in_block(rule.params, resident<StockRef>(stage.detail), step);
-    } else if constexpr (Declared::stigmo_gives_birth) {
-      admit_in_block(rule.params, resident_tick(step));
+    } else if (stage.kind == BlockStage::serve_takes) {
+      if constexpr (takes) serve_in_block(rule.params, shared_at<StockRef>(stage.detail), step);
+    } else if (stage.kind == BlockStage::admit_children) {
+      if constexpr (Declared::stigmo_gives_birth) admit_in_block(rule.params, resident_tick(step));
+    } else {
+      __trap();
     }
   }
 
@@ -143,6 +152,7 @@ struct ResidentAgents {
     if (threadIdx.x / 32 * 32 >= slots) return;
     ResidentArguments<Declared, AgentKernelParams> arguments{rule, step};
     arguments.params.bids = in_global(arguments.params.bids);
+    arguments.params.occupied = resident_world().occupied;
     arguments.params.has_fine_positions = false;  // tells the compiler that no resident world has them
     if constexpr (variant.is_fast_path) arguments.specialize_for_fast_path();
     if constexpr (variant.is_torus) {
@@ -166,8 +176,8 @@ struct ResidentAgents {
 
 template <class Declared>
 struct ResidentCells {
-  static void run(const Stage& stage, int32 step) {
-    const ResidentArguments<Declared, KernelParams> arguments{resident<ResidentRule>(stage.subject), step};
+  static void run(const BlockStage& stage, int32 step) {
+    const ResidentArguments<Declared, KernelParams> arguments{shared_at<ResidentRule>(stage.subject), step};
     const KernelParams& params = arguments.params;
     const int64 tick = params.tick.number();
     const Divisor columns = resident_world().columns;
@@ -185,12 +195,12 @@ struct ResidentRunner {
   static void run_block(const ResidentLaunch& launch) {
     load_world(launch);
     const ResidentWorld& world = resident_world();
-    const Place* const segment = &resident<Place>(world.segments) + launch.segment;
+    const Place* const segment = &shared_at<Place>(world.segments) + launch.segment;
 #pragma unroll 1
     for (int32 step = launch.first_step; step < min(launch.end_step, world.steps); ++step) {
       if (resident_tick(step).is_halted()) break;
 #pragma unroll 1
-      for (Place place = segment[0], end = segment[1]; place < end; place += sizeof(Stage)) {
+      for (Place place = segment[0], end = segment[1]; place < end; place += sizeof(BlockStage)) {
         run_stage(place, step);
         __syncthreads();
       }
@@ -206,13 +216,13 @@ struct ResidentRunner {
  private:
   /// The stages that cost most have a shorter form for shared memory.
   static void run_stage(Place place, int32 step) {
-    const auto& stage = resident<Stage>(place);
-    const auto& field = resident<ResidentField>(stage.subject);
+    const auto& stage = shared_at<BlockStage>(place);
+    const auto& field = shared_at<ResidentField>(stage.subject);
     if (stage.needs_rule()) {
       RuleStages::run(stage, step);
-    } else if (stage.kind == Stage::add_shared_deposits) {
+    } else if (stage.kind == BlockStage::add_shared_deposits) {
       flush_accumulator<true>(field, step);
-    } else if (stage.kind == Stage::diffuse_open_torus) {
+    } else if (stage.kind == BlockStage::diffuse_open_torus) {
       diffuse_in_block<8, false, true>(field, step);
     } else {
       run_common_stage(place, step);

@@ -45,5 +45,7 @@ template <class Declaration, Phase phase>
 struct AgentRunner;
 template <class Declaration>
 struct CellRunner;
+template <class Declaration>
+class TileRule;
 
 }  // namespace stigmo::detail

@@ -79,23 +79,31 @@ struct PopulationCounts {
 
 /// What agents carry from `step` to `settle`, by slot.
 struct Pending {
-  struct alignas(16) Claim {
-    int64 cell;  ///< its offset, with all bits flipped if the slot has Progress
-    uint64 bid;  ///< 0 without a claim
+  /// The bid itself is worked out again, which costs less than moving it through memory.
+  struct Claim {
+    static constexpr int32 cell_bits = 30;
+
+    uint32 cell : cell_bits;  ///< the low bits of its offset
+    uint32 has_bid : 1;
+    uint32 has_progress : 1;
   };
   /// Most rules move and deposit only after contests are settled, and then this is neither written nor read.
   struct alignas(16) Progress {
     float moved_x;
     float moved_y;
     float deposited;
-    int32 first_row;  ///< where the step began
+    uint32 first_row : 21;  ///< where the step began
+    uint32 cell_high : 11;  ///< the other bits of the claimed cell's offset
   };
   static constexpr uint64 slot_bytes = sizeof(Claim) + sizeof(Progress);
+
+  /// So many slots keep the Progress of a population, and the claims of its ghosts, aligned.
+  static constexpr int64 padded(int64 slots) { return (slots + 3) & -4; }
 
   Claim* claims;  ///< followed in memory by a Progress for each slot
 
   Progress& progress(uint32 slot, uint32 slots) const {
-    return reinterpret_cast<Progress*>(claims + slots)[slot];
+    return reinterpret_cast<Progress*>(claims + padded(slots))[slot];
   }
 };
 
@@ -132,6 +140,8 @@ struct KernelVariant {
   /// AgentKernelParams::is_fast_path holds, and a resident world's arrays are in shared memory.
   bool is_fast_path = false;
   bool is_torus = false;  ///< so nothing lies beyond an edge
+  bool is_tile =
+      false;  ///< a cell rule runs in a fused pass, and the lattice of its KernelParams is the tile
 };
 
 /// One of a lattice's two axes, as positions see it.
@@ -175,22 +185,21 @@ struct AgentKernelParams : KernelParams {
   uint32 min_ignored_remark;
   uint64 seed;
   Pending pending;  ///< null if the agents will not settle
-  uint64* bids;     ///< by cell; null if no agent of the world may claim
-  bool may_claim;
+  uint64* bids;     ///< by cell; null unless the agents may claim
+  const uint8* occupied;
   bool has_fine_positions;
   BirthBuffer birth_buffer;  ///< zeroed if they may not give birth
 
   /// Whether the agents meet no walls and no contests, have no fine positions, and 32 bits can number the
   /// cells.
   constexpr bool is_fast_path() const {
-    return !lattice.passages && !pending.claims && !bids && !has_fine_positions && laps == 1 &&
+    return !lattice.passages && !pending.claims && !has_fine_positions && laps == 1 &&
            tallied_cells(lattice.pitch, lattice.held_rows().count) >> 32 == 0;
   }
   /// Changes nothing where is_fast_path holds, but lets the compiler drop the code for all other cases.
   constexpr void assume_fast_path() {
     lattice.passages = nullptr;
     pending = {};
-    may_claim = false;
     has_fine_positions = false;
     bids = nullptr;
     laps = 1;

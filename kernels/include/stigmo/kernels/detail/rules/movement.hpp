@@ -51,6 +51,13 @@ inline int32 cells_between(WorldAxis axis, float from, float to) {
   return cells + static_cast<int32>(to);
 }
 
+/// As cells_between, for an offset of less than one period from a cell's center. A whole offset is exact, so
+/// the compiler can drop the arithmetic on positions for it.
+inline int32 cells_from_center(WorldAxis axis, float center, float by) {
+  const float lap = center + by < 0 ? axis.period : 0;
+  return static_cast<int32>(by == floor(by) ? by : floor(center + by + lap) - lap - floor(center));
+}
+
 /// The larger of |a| and |b|, or a NaN if either is one.
 inline float larger_size(float a, float b) {
 #if STIGMO_ON_GPU && __CUDA_ARCH__ >= 800

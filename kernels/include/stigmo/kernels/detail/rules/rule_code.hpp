@@ -1,6 +1,7 @@
 // A compiled rule with its types erased. It is all that a world knows of the rule.
 #pragma once
 
+#include <stigmo/kernels/detail/fused/pass.hpp>
 #include <stigmo/kernels/detail/program.hpp>
 #include <stigmo/kernels/detail/resident/description.hpp>
 #include <stigmo/kernels/detail/rules/agents.hpp>
@@ -36,8 +37,30 @@ struct RuleLaunch {
 };
 using AgentProgram = Program<RuleLaunch<AgentKernelParams>>;
 using CellProgram = Program<RuleLaunch<KernelParams>>;
+using FusedProgram = Program<RuleLaunch<FusedParams>>;
 
-struct RuleCode {
+#if !STIGMO_ON_GPU
+/// Runs any fused pass on a CPU, and one without a cell rule on a GPU.
+extern const FusedProgram fused_pass;
+#endif
+
+/// A program that the rule lacks has a null name.
+struct RulePrograms {
+  AgentProgram start;
+  AgentProgram step;
+  AgentProgram settle;
+  CellProgram cell_step;
+  FusedProgram fused;                ///< for GPUs only
+  Program<ResidentLaunch> resident;  ///< for GPUs only
+
+  template <class Visit>
+  void for_each_program(const Visit& visit) {
+    auto& [a, b, c, d, e, f] = *this;  // fails to compile if a program is left out
+    [&](auto&... program) { (visit(program), ...); }(a, b, c, d, e, f);
+  }
+};
+
+struct RuleCode : RulePrograms {
   const char* name;
   StructLayout (*state)();
   StructLayout (*env)();
@@ -45,13 +68,7 @@ struct RuleCode {
   bool (*claims)(const StructImage& env);
   bool gives_birth;
   uint32 env_bytes;
-
-  // A program that the rule lacks has a null name.
-  AgentProgram start;
-  AgentProgram step;
-  AgentProgram settle;
-  CellProgram cell_step;
-  Program<ResidentLaunch> resident;  ///< for GPUs only
+  bool (*step_tile)(const void* launch, const CachedTile& tile);  ///< a cell rule's FusedParams::run_rule
 };
 
 }  // namespace stigmo::detail

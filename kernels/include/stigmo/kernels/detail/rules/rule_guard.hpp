@@ -28,6 +28,8 @@ class RuleGuard {
  public:
   /// Runs the piece unless its step is skipped, and reports undefined behavior as a fault.
   virtual void run(const RulePiece& piece) = 0;
+  /// Calls `body`, which runs a rule. Returns false, and reports nothing, if it met undefined behavior.
+  virtual bool survives(void (*body)(void* state, volatile int64& progress), void* state) = 0;
 
  protected:
   ~RuleGuard() = default;

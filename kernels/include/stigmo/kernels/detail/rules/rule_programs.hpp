@@ -2,6 +2,7 @@
 // only.
 #pragma once
 
+#include <stigmo/kernels/detail/fused/tile_rule.hpp>
 #include <stigmo/kernels/detail/rules/runners.hpp>
 
 namespace stigmo::detail {
@@ -71,6 +72,11 @@ constexpr RuleCode cell_code(const char* name, const GpuCode& code) {
   RuleCode rule = described<Declared, Entries>(name, code);
   rule.cell_step =
       make_program<Launch, plan_gpu, plan_cpu, CellRunner<Declared>::run_part>(Entries::names[0], code);
+  constexpr auto plan_fused = [](const void* arguments, const GpuLimits& /*limits*/) {
+    return plan_fused_pass(Entries::names[1], static_cast<const RuleLaunch<FusedParams>*>(arguments)->params);
+  };
+  rule.fused = {{Entries::names[1], &code, plan_fused, nullptr, nullptr}};
+  rule.step_tile = TileRule<Declared>::run_on_cpu;
   return rule;
 }
 

@@ -72,7 +72,6 @@ struct AgentRunner {
       agent.start(static_cast<const Self&>(me), env);
     } else if constexpr (phase == Phase::step) {
       agent.step(me, env);
-      if (params.bids) me.stand_ground();
       if (contests && params.pending.claims) me.pause();
     } else {
       me.resume();
@@ -118,7 +117,9 @@ struct AgentRunner {
           if (slot < slots) run<variant>(params, env, tick, slot, load(params.agents, slot), own_counters);
         }
       } else {
-        const uint32 slot = (gridDim.x - 1 - blockIdx.x) * rule_block_threads + threadIdx.x;
+        const uint32 slot =
+            (phase == Phase::settle ? blockIdx.x : gridDim.x - 1 - blockIdx.x) * rule_block_threads +
+            threadIdx.x;
         const Record record = slot < params.max_slots ? load(params.agents, slot) : Record{};
         const Env env = with_notes(launch.env);
         __syncwarp();  // keeps all these loads in flight at once, instead of some behind a test of others

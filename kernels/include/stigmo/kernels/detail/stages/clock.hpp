@@ -13,6 +13,8 @@ inline constexpr int32 steps_in_round = 32;
 
 /// The value of `halted` when a split world pauses to grow its storage. A stop or a fault makes it 1.
 inline constexpr uint32 halted_for_capacity = 2;
+/// Its value when a fused pass is discarded; see fused/report.hpp.
+inline constexpr uint32 halted_for_replay = 3;
 
 /// The actions that rounding can distort without causing an error, and of which a run therefore warns.
 enum Rounded : int32 { rounded_moves, rounded_deposits, rounded_kinds };
@@ -21,7 +23,7 @@ struct WorldClock {
   int64 steps;   ///< taken before this round, or in total once the world has stopped
   uint64 fault;  ///< packed, or 0
   uint32 halted;
-  int32 faulty_offset;  ///< of the step that has the fault
+  int32 last_offset;    ///< of the step that has the fault, or that must be replayed
   uint32 is_cut_short;  ///< undefined behavior has left that step unfinished
   /// For each kind in Rounded: 0, or 1 plus the index of a population whose results rounding has distorted.
   uint32 rounded[rounded_kinds];
@@ -40,7 +42,8 @@ struct WorldClock {
   }
   /// Between rounds: the steps whose results the world holds.
   constexpr int64 steps_taken() const {
-    return fault == 0 ? steps : steps + faulty_offset + 1 - is_cut_short;
+    if (halted == halted_for_replay) return steps + last_offset;
+    return fault == 0 ? steps : steps + last_offset + 1 - is_cut_short;
   }
 };
 
@@ -56,7 +59,7 @@ struct Tick {
   /// Ends the run after this step.
   void report(Fault fault) const {
     if (is_muted || atomic_max(clock->fault, fault.packed()) != 0) return;
-    clock->faulty_offset = offset;
+    clock->last_offset = offset;
     clock->skip_from(offset + 1);
   }
 };

@@ -24,14 +24,14 @@ constexpr uint32 leading_bits(uint64 priority) {
   return static_cast<uint32>(priority >> (priority_bits - 32));
 }
 
-/// A cell goes to its largest bid. An agent that stands in the cell outbids all others, even if it claims
-/// nothing.
-enum class Standing : uint64 { outsider = 1, bystander, occupant };
-
-/// A later step's bids are the larger, so bids are cleared only once a round.
-constexpr uint64 bid_of(Tick tick, Standing standing, uint64 priority) {
-  return (static_cast<uint64>(tick.offset) << 2 | static_cast<uint64>(standing)) << priority_bits | priority;
+/// A cell goes to its largest bid. A later step's bids are the larger, so bids are cleared only once a round.
+constexpr uint64 bid_of(Tick tick, uint64 priority) {
+  return static_cast<uint64>(tick.offset + 1) << priority_bits | priority;
 }
+
+/// Marks the cells in which agents begin a step, for which no other agent may bid. The marks are bytes that
+/// lie as tallies do, and they too are cleared once a round.
+constexpr uint8 occupied_mark(Tick tick) { return static_cast<uint8>(tick.offset + 1); }
 
 /// One agent's request to one field. Those for the same cell are linked. It fills one 32-byte sector of a
 /// GPU's cache.

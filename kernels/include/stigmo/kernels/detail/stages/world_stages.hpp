@@ -6,11 +6,24 @@
 #include <stigmo/kernels/detail/field/exact_sum.hpp>
 #include <stigmo/kernels/detail/rules/agents.hpp>
 #include <stigmo/kernels/detail/stages/deposits.hpp>
-#include <stigmo/kernels/kernel.hpp>
+#include <stigmo/kernels/detail/stages/threads.hpp>
 
 namespace stigmo::detail {
 
-// Deposits and sources.
+/// Over a population's slots: marks each agent's cell as occupied. It reads 8 bytes an agent.
+inline void mark_occupied(int64 thread, int64 threads, Tick tick, const AgentColumns& agents,
+                          const PopulationCounts* counts, const Lattice& lattice, uint8* occupied) {
+  if (tick.is_halted()) return;
+  Thread{thread, threads}.for_each(counts->slots, [&](int64 slot) {
+    const uint32 y = agents.at(AgentColumns::y, slot);  // loaded before x is waited for
+    if (agents.is_vacant(slot)) return;
+    const uint32 x = agents.cell(slot).x;
+    const uint32 row = lattice.row_in_memory(static_cast<int32>(float_of(y)));
+    store_racing(occupied[4 * tally_word(lattice.pitch, x, row) + x % 4], occupied_mark(tick));
+  });
+}
+
+// Deposits.
 
 struct alignas(16) PatchWords {
   uint32 words[patch_side];
@@ -32,13 +45,6 @@ inline void add_deposits(int64 patch, Tick tick, const DepositAccumulator& accum
     return;
   const int64 along = patch * patch_side;  // as if all rows of patches were one
   flush_patch(accumulator, patch, values + along + along / pitch * pitch * (patch_side - 1), pitch);
-}
-
-inline void feed_source(int64 index, Tick tick, const Cell* cells, const Lattice& lattice, float value,
-                        bool holds, float* values) {
-  if (tick.is_halted() || !lattice.holds(cells[index].y) || lattice.is_wall(cells[index])) return;
-  float& fed = values[lattice.offset(cells[index])];
-  fed = holds ? value : fed + value;
 }
 
 // Sorting by place, so that agents that run together touch the same cache lines.
@@ -109,7 +115,7 @@ inline void test_stop(int64 /*once*/, Tick tick, const Quantity& quantity, doubl
 }
 
 inline void end_round(int64 /*once*/, WorldClock* clock, int64 steps) {
-  if (clock->fault != 0) clock->halt(1);
+  if (clock->fault != 0 && clock->halted != halted_for_replay) clock->halt(1);
   if (clock->halted == 0) clock->steps += steps;
 }
 

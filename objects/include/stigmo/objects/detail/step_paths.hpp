@@ -1,0 +1,25 @@
+#pragma once
+
+#include <stigmo/objects/world.hpp>
+
+namespace stigmo::detail {
+
+/// The ways in which a world's steps may run, and in which they have run. All give the same bits, so tests
+/// and benchmarks use this to choose a path and to see that it was taken. The world must be idle meanwhile.
+struct StepPaths {
+  bool may_reside = true;
+  bool may_fuse = true;
+
+  // Counts of steps. A split world has those of its first strip.
+  int64 resident = 0;
+  int64 launched = 0;
+  int64 fused = 0;  ///< the launched steps that had a fused pass
+
+  int32 steps_in_pass = 0;  ///< the most that one pass has been allowed
+  int64 replays = 0;        ///< how often a fused pass was discarded
+  int64 sorts = 0;          ///< how often a population was sorted by place
+};
+
+StepPaths& paths_of(const World& world);
+
+}  // namespace stigmo::detail

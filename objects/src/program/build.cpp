@@ -1,0 +1,63 @@
+#include "program/build.hpp"
+
+#include <algorithm>
+
+#include "stages/agent_rule.hpp"
+#include "stages/births.hpp"
+#include "stages/cell_rule.hpp"
+#include "stages/claims.hpp"
+#include "stages/deposits.hpp"
+#include "stages/diffusion.hpp"
+#include "stages/sources.hpp"
+#include "stages/stops.hpp"
+#include "stages/takes.hpp"
+
+namespace stigmo::detail {
+
+StepProgram build_program(const WorldPlan& plan) {
+  const std::size_t populations = plan.populations.size();
+  const std::size_t fields = plan.fields.size();
+  StepProgram program;
+
+  // Agents act, contests are settled, and children are admitted.
+  if (std::ranges::any_of(plan.populations, &RulePart::claims)) {
+    program.add<ClearClaims>();
+    for (std::size_t population = 0; population < populations; ++population)
+      program.add<MarkOccupied>(population);
+  }
+  for (std::size_t population = 0; population < populations; ++population)
+    program.add<RunAgents>(plan, population, Phase::step);
+  const StepProgram acting = program;
+  for (std::size_t population = 0; population < populations; ++population) {
+    for (std::size_t index = 0; const auto& [member, field] : plan.populations[population].bindings) {
+      if (member.type == MemberType::stock) program.add<ServeTakes>(field, population, index);
+      ++index;
+    }
+  }
+  for (std::size_t field = 0; field < fields; ++field) {
+    if (acting.touches(arrays::take_lists(field))) program.add<ServeCrowds>(field);
+  }
+  for (std::size_t population = 0; population < populations; ++population) {
+    const RulePart& part = plan.populations[population];
+    if (part.settles()) program.add<RunAgents>(plan, population, Phase::settle);
+    if (part.code->gives_birth) program.add<AdmitChildren>(population);
+  }
+  for (std::size_t field = 0; field < fields; ++field) {
+    if (acting.touches(arrays::deposits(field))) program.add<AddDeposits>(field);
+  }
+
+  // Sources are added, cell rules run, fields diffuse, and stop conditions are tested.
+  for (std::size_t field = 0; field < fields; ++field) {
+    if (!plan.fields[field].sources.empty()) program.add<FeedSources>(field);
+  }
+  for (std::size_t rule = 0; rule < plan.cell_rules.size(); ++rule) program.add<RunCellRule>(plan, rule);
+  for (std::size_t field = 0; field < fields; ++field) {
+    if (!plan.fields[field].setter.empty()) program.add<AcceptValues>(field);
+    program.add<Diffuse>(field);
+  }
+  for (const StopPart& stop : plan.stops)
+    stop.field ? program.add<StopOnSum>(stop, *stop.field) : program.add<StopOnCount>(stop);
+  return program;
+}
+
+}  // namespace stigmo::detail

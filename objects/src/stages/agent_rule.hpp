@@ -1,0 +1,61 @@
+#pragma once
+
+#include "resident/description.hpp"
+
+namespace stigmo::detail {
+
+/// Runs `step` or `settle` for each agent of a population.
+class RunAgents final : public Stage, public BlockForm {
+ public:
+  RunAgents(const WorldPlan& plan, std::size_t population, Phase phase)
+      : population_{population}, settles_{phase == Phase::settle} {
+    const RulePart& part = plan.populations[population];
+    const int32 stride = part.stride();
+    // `step` makes requests, and `settle` learns their outcomes.
+    const auto contests = [&](Array array, int32 radius) {
+      settles_ ? reads(array, radius) : writes(array, radius);
+    };
+    reads(arrays::agents(population));
+    writes(arrays::agents(population), stride);
+    writes(arrays::clock());
+    for (std::size_t binding = 0; binding < part.bindings.size(); ++binding) {
+      const auto& [member, field] = part.bindings[binding];
+      reads(arrays::values(field), stride);
+      if (member.type == MemberType::field) writes(arrays::deposits(field), stride);
+      if (member.type != MemberType::stock) continue;
+      contests(arrays::take_lists(field), stride);
+      contests(arrays::takes(population, binding), 0);
+    }
+    if (part.settles()) contests(arrays::pending(population), 0);
+    if (part.claims) contests(arrays::bids(), stride);
+    // A bid matters only where its outcome is read, so the marks need be right no further than that.
+    if (part.claims) reads(arrays::occupied(), settles_ ? stride : 0);
+  }
+
+  void begin_round(const Step& step) const override {
+    if (!settles_ && step.plan.populations[population_].agents->sort_spatially(step.device, step.count))
+      ++step.world.paths.sorts;
+  }
+
+  void launch(const Step& step) const override {
+    const RuleCode& code = *kernel(step.plan);
+    for_own_and_ghosts(step.plan, population_, [&](const Agents& agents) {
+      step.device.launch(settles_ ? code.settle : code.step, agent_launch(step, agents));
+    });
+  }
+
+  const RuleCode* kernel(const WorldPlan& plan) const override { return plan.populations[population_].code; }
+
+  void describe(Descriptions& block) const override {
+    const Place rule = block.population(population_);
+    block.add({settles_ ? BlockStage::settle : BlockStage::act, rule});
+    if (!settles_ && block.at<ResidentRule>(rule).params.is_fast_path())
+      block.prefer(BlockStage::act_on_fast_path, arrays::agents(population_));
+  }
+
+ private:
+  std::size_t population_;
+  bool settles_;
+};
+
+}  // namespace stigmo::detail

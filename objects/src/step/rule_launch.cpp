@@ -1,0 +1,136 @@
+#include "step/rule_launch.hpp"
+
+#include <cstring>
+#include <stigmo/kernels/detail/stages/deposits.hpp>
+
+#include "step/rounding.hpp"
+
+namespace stigmo::detail {
+namespace {
+
+// Two planes of tallies, the remainders, the marks, and two notes.
+uint64 bytes_of_deposits(const WorldPlan& plan, Array /*array*/) {
+  const int64 cells = accumulated_cells(plan.domain);
+  return cells * (2 + sizeof(int64)) + cells / patch_cells + 2 * sizeof(DepositNote);
+}
+
+// A count and a head for each cell, as later_takes expects them. The pitch is even.
+uint64 bytes_of_take_lists(const WorldPlan& plan, Array /*array*/) {
+  return plan.domain.held_cells() * (sizeof(uint32) + sizeof(uint64));
+}
+
+uint64 bytes_of_bids(const WorldPlan& plan, Array /*array*/) {
+  return plan.domain.held_cells() * sizeof(uint64);
+}
+
+uint64 bytes_of_occupied(const WorldPlan& plan, Array /*array*/) { return accumulated_cells(plan.domain); }
+
+template <uint64 bytes>
+uint64 bytes_by_slot(const WorldPlan& plan, Array array) {
+  return max<int64>(plan.populations[array.owner].all_slots(), 1) * bytes;
+}
+
+/// `agents` is null for a cell rule.
+template <class AnyParams>
+RuleLaunch<AnyParams> launch_of(const Step& step, const RulePart& part, std::size_t rule,
+                                const Agents* agents = nullptr) {
+  RuleLaunch<AnyParams> launch{{}, part.env};
+  const Lattice lattice = step.plan.domain.lattice();
+  const auto across = WorldAxis::of(lattice.width, lattice.wraps_x());
+  const auto down = WorldAxis::of(lattice.height, lattice.wraps_y());
+  static_cast<KernelParams&>(launch.params) = {.tick = step.tick(),
+                                               .lattice = lattice,
+                                               .across = across,
+                                               .down = down,
+                                               .pitch = static_cast<uint32>(lattice.pitch),
+                                               .reach = part.reach,
+                                               .laps = max(across.laps(part.reach), down.laps(part.reach)),
+                                               .rule = static_cast<int32>(rule),
+                                               .random_key = step.plan.random_key(part.name),
+                                               .rows = step.plan.domain.around(step.depth),
+                                               .per_width = 1 / across.length,
+                                               .per_height = 1 / down.length,
+                                               .guard = step.device.cuda() ? nullptr : &step.guard};
+  for (uint32 place = 0; place < part.bindings.size(); ++place) {
+    const auto& [member, index] = part.bindings[place];
+    const Field& bound = step.field(index);
+    const ConstFieldRef field{{}, bound.values(), bound.shape().neighbors, place};
+    const auto fill_in = [to = launch.env.bytes + member.offset](const auto& value) {
+      std::memcpy(to, &value, sizeof value);
+    };
+    if (member.type == MemberType::field) {
+      fill_in(FieldRef{field, accumulator_of(step.plan, index, step.number), bound.spare()});
+    } else if (member.type == MemberType::stock && agents) {
+      fill_in(StockRef{field, agents->queues(place)});
+    } else {
+      fill_in(field);
+    }
+  }
+  return launch;
+}
+
+}  // namespace
+
+namespace arrays {
+
+constinit const ArrayKind deposits{"deposits", ArrayKind::field, ArrayKind::scratch, bytes_of_deposits};
+constinit const ArrayKind take_lists{"takes", ArrayKind::field, ArrayKind::scratch, bytes_of_take_lists};
+constinit const ArrayKind takes{"takes", ArrayKind::population, ArrayKind::scratch,
+                                bytes_by_slot<sizeof(Take)>};
+constinit const ArrayKind pending{"contests", ArrayKind::population, ArrayKind::scratch,
+                                  bytes_by_slot<Pending::slot_bytes>, nullptr};
+constinit const ArrayKind bids{"claims", ArrayKind::world, ArrayKind::scratch, bytes_of_bids};
+constinit const ArrayKind occupied{"claims", ArrayKind::world, ArrayKind::scratch, bytes_of_occupied};
+
+}  // namespace arrays
+
+int64 accumulated_cells(const Domain& domain) {
+  return round_up(tallied_cells(domain.pitch(), domain.held_rows.count), 256);
+}
+
+DepositAccumulator accumulator_of(const WorldPlan& plan, std::size_t field, int64 step) {
+  auto* const memory = plan.data<uint8>(arrays::deposits(field));
+  if (!memory) return {};
+  const int64 cells = accumulated_cells(plan.domain);
+  auto* const remainders = reinterpret_cast<int64*>(memory + 2 * cells);
+  auto* const marks = reinterpret_cast<uint8*>(remainders + cells);
+  return {reinterpret_cast<uint32*>(memory + step % 2 * cells), remainders, marks,
+          reinterpret_cast<DepositNote*>(marks + cells / patch_cells) + step % 2};
+}
+
+uint64* take_heads_of(const WorldPlan& plan, std::size_t field) {
+  auto* const counts = plan.data<uint32>(arrays::take_lists(field));
+  return counts ? reinterpret_cast<uint64*>(counts + plan.domain.held_cells()) : nullptr;
+}
+
+TakeQueues Agents::queues(std::size_t binding) const {
+  return {take_heads_of(plan, part().bindings[binding].field),
+          plan.data<Take>(arrays::takes(population, binding)) + first_slot()};
+}
+
+RuleLaunch<AgentKernelParams> agent_launch(const Step& step, const Agents& agents) {
+  const WorldPlan& plan = step.plan;
+  const AgentStore& store = agents.store();
+  auto launch = launch_of<AgentKernelParams>(step, agents.part(), agents.population, &agents);
+  AgentKernelParams& params = launch.params;
+  params.agents = store.columns();
+  params.counts = store.counts();
+  params.max_slots = static_cast<uint32>(store.capacity());
+  params.deposit_limit = plan.deposit_limit();
+  set_rounding_checks(params, plan, step.world.time());
+  params.seed = plan.options.seed;
+  if (auto* const pending = plan.data<uint8>(arrays::pending(agents.population)))
+    params.pending = {reinterpret_cast<Pending::Claim*>(pending + agents.first_slot() * Pending::slot_bytes)};
+  params.bids = agents.part().claims ? plan.data<uint64>(arrays::bids()) : nullptr;
+  params.occupied = plan.data<uint8>(arrays::occupied());
+  params.birth_buffer = store.birth_buffer();
+  params.tick.is_muted = agents.are_ghosts;
+  if (agents.are_ghosts) params.birth_buffer.capacity = 0;  // their children are born where they are real
+  return launch;
+}
+
+RuleLaunch<KernelParams> cell_launch(const Step& step, std::size_t cell_rule) {
+  return launch_of<KernelParams>(step, step.plan.cell_rules[cell_rule], max_populations + cell_rule);
+}
+
+}  // namespace stigmo::detail

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "plan/stage.hpp"
+#include "step/world_state.hpp"
+
+namespace stigmo::detail {
+
+/// What a stage needs in order to launch its part of one step, or of one pass of several steps.
+struct Step {
+  Device& device;
+  WorldState& world;
+  const WorldPlan& plan;
+  RuleGuard& guard;
+  int64 number;      ///< the steps before this one, unless the world has halted
+  int32 count = 1;   ///< the steps to take
+  int32 offset = 0;  ///< the first one's place in its round
+  int32 depth = 0;   ///< on a strip: how many rows beyond its own the stage's results must be right
+
+  Tick tick() const { return {world.clock(), offset}; }
+  Field& field(std::size_t index) const { return *plan.fields[index].field; }
+
+  /// Sums a struct of 64-bit integers on the device over all strips; see StripSums.
+  template <class T>
+  const T* over_all_strips(const T* share) const {
+    return world.subdomain() ? world.subdomain()->sum(device, share) : share;
+  }
+};
+
+}  // namespace stigmo::detail

@@ -1,0 +1,45 @@
+// Cell rules that use all that a cell can do, for comparing fused passes with plain launches.
+#pragma once
+
+#include <stigmo/kernels/rule.hpp>
+
+namespace probes {
+
+/// Looks around in every way, at whole and at fractional offsets.
+struct Surveyor {
+  struct Env {
+    stigmo::FieldRef level;
+    stigmo::ConstFieldRef ground;
+    int radius = 1;
+  };
+
+  void step(stigmo::CellSelf& here, const Env& env) const {
+    if (here.chance("rest", 0.1F)) return;
+    const auto radius = static_cast<float>(env.radius);
+    const float dx = here.uniform("dx", -radius, radius);
+    const float looks = here.sense_at(env.level, dx, -0.5F) + here.sense_at(env.ground, -radius, radius) +
+                        (here.is_open_at(1, -1) ? 0.25F : 0) + (here.is_open_at(dx, 0.75F) ? 0.125F : 0);
+    const float queries = here.window_mean(env.level, env.radius) + here.gradient(env.ground).x +
+                          here.uphill(env.ground, "tie") / 1024;
+    const auto place =
+        static_cast<int>(here.tick()) + here.cell().x * here.height() + here.cell().y - here.width();
+    here.set(env.level, (looks + queries) / 4 + static_cast<float>(place % 7) / 16);
+  }
+};
+STIGMO_CELL_RULE(Surveyor, env(level, ground, radius), reach(radius));
+
+/// Adds 1 to each cell, and makes a NaN in the third column in step `bad_step`.
+struct Riser {
+  struct Env {
+    stigmo::FieldRef level;
+    int bad_step = 0;
+  };
+
+  void step(stigmo::CellSelf& here, const Env& env) const {
+    const bool is_bad = here.tick() + 1 == env.bad_step && here.cell().x == 2;
+    here.set(env.level, is_bad ? stigmo::sqrt(-here.x()) : here.sense(env.level) + 1);
+  }
+};
+STIGMO_CELL_RULE(Riser, env(level, bad_step));
+
+}  // namespace probes

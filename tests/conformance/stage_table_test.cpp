@@ -1,0 +1,283 @@
+// Runs every stage on every layout, checks that the layout's path was really taken, and compares the outcome
+// with that of a launch for each stage on a CPU. A new stage gets a row in `scenarios`.
+#include <fmt/format.h>
+
+#include <stigmo/config/rules/all.hpp>
+#include <stigmo/objects/detail/step_paths.hpp>
+
+#include "conformance/stage_rules.hpp"
+#include "conformance/world_rules.hpp"
+#include "support/conformance.hpp"
+
+namespace stage_table {
+
+using namespace stigmo;
+
+enum class Layout { launched, fused, sorted, resident, batched, split };
+constexpr const char* layout_names[] = {"Launched", "Fused", "Sorted", "Resident", "Batched", "Split"};
+
+/// What fusion must make of a scenario.
+enum class Fusion { none, one_step, several_steps };
+
+struct Scenario {
+  const char* name;
+  /// Adds parts to a world that has the fields "a", which diffuses, and "b", which is still.
+  void (*set_up)(const World& world, int64 agents);
+  Fusion fusion = Fusion::none;
+  bool ends_early = false;  ///< by a stop condition or a fault, after the first round of 32 steps
+
+  friend std::ostream& operator<<(std::ostream& out, const Scenario& scenario) {
+    return out << scenario.name;
+  }
+};
+
+void add_mold(const World& world, int64 agents, bool exclusive = false) {
+  world.spawn<rules::Physarum>(
+      "mold", agents,
+      {.trail = world.field("a"), .sensor_distance = 2, .deposit = 0.5F, .exclusive = exclusive});
+}
+
+void add_rivals(const World& world, int64 agents) {
+  SpawnOptions wanting{.count = agents};
+  wanting.agents.state = {{"wants", std::vector<double>(agents, 0.001)},
+                          {"claims", std::vector<double>(agents, 0)}};
+  world.spawn<probes::Rival>("rivals", wanting, {.food = world.field("b")});
+}
+
+/// Sources that overlap, in an order that matters, on the corners and so across every seam.
+void add_sources(const World& world, const std::string& field) {
+  const Cell last{world.width() - 1, world.height() - 1};
+  world.add_source(field, {{{0, 0}, {1, 0}, last, {5, last.y / 2}}, 0.3F});
+  world.add_source(field, {{{1, 0}, {last.x, 0}}, 2, true});
+  world.add_source(field, {{{1, 0}, last}, 0.7F});
+}
+
+void add_surveyor(const World& world, int radius) {
+  world.add_cell_rule<probes::Surveyor>("survey", {world.field("a"), world.field("b"), radius});
+}
+
+void add_riser(const World& world, int bad_step = 0) {
+  world.add_cell_rule<probes::Riser>("rise", {world.field("a"), bad_step});
+}
+
+/// With a Riser, stops the world in about its 35th step.
+void stop_on_rise(const World& world) {
+  world.field("a").set_rates(0.4F, 0);
+  const double open_cells = 2 * world.field("b").summary().get().sum;
+  world.stop_when({{.quantity = "fields.a.sum", .at_least = 35.2 * open_cells}});
+}
+
+constexpr Scenario scenarios[] = {
+    {"Diffusion", [](const World&, int64) {}},
+    {"Deposits", [](const World& world, int64 agents) { add_mold(world, agents); }},
+    {"Claims", [](const World& world, int64 agents) { add_mold(world, agents, true); }},
+    {"Takes", add_rivals},
+    {"Crowds",
+     [](const World& world, int64 agents) {
+       SpawnOptions crowd{.count = agents + 256};
+       const WorldSnapshot start = world.snapshot().get();
+       const auto& row = start.fields[1].values.cells;
+       crowd.agents.x.assign(
+           crowd.count, static_cast<float>(std::max_element(row.begin(), row.begin() + 8) - row.begin()));
+       crowd.agents.y.assign(crowd.count, 0);
+       world.spawn<rules::Ant>("ants", crowd,
+                               {.food = world.field("b"),
+                                .trail = world.field("a"),
+                                .nest_radius = 1e9F,
+                                .departures = INT32_MAX});
+       world.add_source("b", {{{static_cast<int32>(crowd.agents.x[0]), 0}}, 100, true});
+     }},
+    {"Births",
+     [](const World& world, int64 agents) {
+       world.spawn<probes::Breeder>("breeders", {.count = agents, .room = 4 * agents + 400},
+                                    {.litter = 1, .mortality = 1});
+     }},
+    {"SourcesOfADiffusingField", [](const World& world, int64) { add_sources(world, "a"); },
+     Fusion::several_steps},
+    {"SourcesOfAStillField", [](const World& world, int64) { add_sources(world, "b"); }},
+    {"SourcesAmongAgents",
+     [](const World& world, int64 agents) {
+       add_sources(world, "a");
+       add_mold(world, agents);
+     }},
+    {"APointwiseCellRule",
+     [](const World& world, int64) {
+       world.field("b").set_rates(0.3F, 0);
+       world.add_cell_rule<rules::GrayScott>("reaction", {world.field("b"), world.field("a")});
+     },
+     Fusion::several_steps},
+    {"ACellRuleThatLooksAround",
+     [](const World& world, int64) {
+       add_sources(world, "a");
+       add_sources(world, "b");
+       add_surveyor(world, 1);
+     },
+     Fusion::several_steps},
+    {"ACellRuleAmongAgents",
+     [](const World& world, int64 agents) {
+       add_mold(world, agents);
+       add_surveyor(world, 2);
+     },
+     Fusion::one_step},
+    {"TwoCellRulesOfOneField",
+     [](const World& world, int64) {
+       add_riser(world);
+       world.add_cell_rule<probes::Shift>("shift", {world.field("a"), world.field("b")});
+     }},
+    {"AStopOnASum",
+     [](const World& world, int64) {
+       add_riser(world);
+       add_sources(world, "b");
+       stop_on_rise(world);
+     },
+     Fusion::several_steps, true},
+    {"AStopOnASumWithoutARule",
+     [](const World& world, int64) {
+       world.field("a").set_rates(0.4F, 0.1F);
+       world.stop_when(
+           {{.quantity = "fields.a.sum", .at_most = 0.024 * world.field("a").summary().get().sum}});
+     },
+     Fusion::several_steps, true},
+    {"AStopOnASumAmongAgents",
+     [](const World& world, int64 agents) {
+       world.spawn<rules::Physarum>("mold", agents, {.trail = world.field("a"), .deposit = 0.01F});
+       add_riser(world);
+       stop_on_rise(world);
+     },
+     Fusion::one_step, true},
+    {"AStopOnACount",
+     [](const World& world, int64 agents) {
+       world.spawn<probes::Depositor>("markers", agents, {.trail = world.field("a")});
+       world.stop_when(
+           {{.quantity = "agents.markers.deposits", .at_least = 35.0 * static_cast<double>(agents)}});
+     },
+     Fusion::none, true},
+    {"AFaultOfACell", [](const World& world, int64) { add_riser(world, 35); }, Fusion::several_steps, true},
+    {"FaultsOfAnAgentAndACellInOneStep",
+     [](const World& world, int64 agents) {
+       world.spawn<probes::Offender>("offenders", agents, {world.field("b"), world.field("a"), 2});
+       add_riser(world, 35);
+     },
+     Fusion::one_step, true},
+};
+
+struct Outcome {
+  int64 steps = 0;
+  std::string fault;
+  uint64 digest = 0;
+
+  bool operator==(const Outcome&) const = default;
+  friend std::ostream& operator<<(std::ostream& out, const Outcome& outcome) {
+    return out << outcome.steps << " steps to " << outcome.digest << ' ' << outcome.fault;
+  }
+};
+
+class StageTable : public test::Conformance,
+                   public testing::WithParamInterface<std::tuple<Scenario, Layout>> {
+ protected:
+  static constexpr int64 steps = 43;
+
+  World make(Registry& host, const WorldOptions& options) const {
+    const World world{host, options};
+    std::vector<float> values = detail::random_values(world.width(), world.height(), 1).cells;
+    world.add_field("a", {.diffusion = 0.4F, .evaporation = 0.01F, .neighbors = options.seed % 2 ? 4 : 8})
+        .upload(values);
+    for (float& value : values) value = 0.45F + value / 10;
+    world.add_field("b").upload(values);
+    scenario.set_up(world, layout == Layout::sorted ? 4200 : 20);
+    // Only agents are sorted, and a block needs a rule's kernel. These agents leave the fields as they are.
+    if (world.populations().empty() && (layout == Layout::sorted || is_resident))
+      world.spawn<probes::Walker>("bystanders", layout == Layout::sorted ? 4200 : 3, {world.field("a")});
+    return world;
+  }
+
+  /// A split world cannot be read after a fault.
+  Outcome outcome_of(const World& world, const stigmo::Run& run) const {
+    Outcome outcome;
+    try {
+      run.get();
+    } catch (const RuleError& error) {
+      outcome.fault = std::string_view{error.what()}.substr(std::string_view{error.what()}.find("in step"));
+      if (layout == Layout::split) return outcome;
+    }
+    const WorldSummary summary = world.summary().get();
+    return {summary.steps, outcome.fault, summary.digest};
+  }
+
+  std::vector<WorldOptions> domains() const {
+    if (layout == Layout::sorted) return {{.width = 256, .height = 256}};
+    // Several tiles each way where they are the point, and a grid narrower than a tile's margin.
+    const int32 width = layout == Layout::fused && !is_simulated() ? 1100 : 24;
+    const int32 height = layout == Layout::fused && !is_simulated() ? 300 : 14;
+    std::vector<WorldOptions> all{
+        {.width = width, .height = height},
+        {.seed = 1,
+         .table = NeighborTable::walled(detail::random_walls(width + 1, height, 0.1F, 1), Edges::wrap_x)}};
+    if (layout == Layout::fused) all.push_back({.width = 130, .height = 19, .edges = Edges::box});
+    if (layout == Layout::fused) all.push_back({.width = 9, .height = 5, .edges = Edges::wrap_y, .seed = 1});
+    return all;
+  }
+
+  void expect_the_path(const detail::StepPaths& paths, bool has_agents) const {
+    EXPECT_EQ(paths.resident > 0, is_resident);
+    EXPECT_EQ(paths.launched > 0, !is_resident);
+    EXPECT_EQ(paths.sorts > 0, layout == Layout::sorted);
+    // A split world exchanges agents in every step, and is then not fused.
+    const bool is_fused = scenario.fusion != Fusion::none &&
+                          (layout == Layout::fused || (layout == Layout::split && !has_agents));
+    EXPECT_EQ(paths.fused >= 32, is_fused);
+    EXPECT_EQ(paths.replays, is_fused && scenario.ends_early);
+    if (is_fused) {
+      EXPECT_EQ(paths.steps_in_pass > 1, scenario.fusion == Fusion::several_steps);
+    }
+  }
+
+  const Scenario scenario = std::get<0>(GetParam());
+  const Layout layout = std::get<1>(GetParam());
+  const bool is_resident = layout == Layout::resident || layout == Layout::batched;
+};
+
+TEST_P(StageTable, GivesWhatPlainLaunchesGiveOnACpu) {
+  if (is_resident && !is_on_gpu()) GTEST_SKIP() << "a CPU has no resident worlds";
+  if (layout == Layout::sorted && is_simulated()) GTEST_SKIP() << "too large for the simulated driver";
+  const std::string name = engine.info().name;
+  Registry host{layout == Layout::split ? fmt::format("{0},{0},{0}", name) : name};
+  Registry cpu{"cpu"};
+  for (WorldOptions options : domains()) {
+    const World reference = make(cpu, options);
+    SCOPED_TRACE(fmt::format("{} x {}", reference.width(), reference.height()));
+    const bool has_agents = !reference.populations().empty();
+    detail::paths_of(reference).may_fuse = false;
+    const Outcome expected = outcome_of(reference, reference.run(steps));
+    EXPECT_EQ(expected.steps < steps, scenario.ends_early) << expected;
+
+    options.split = layout == Layout::split;
+    std::vector<World> worlds;
+    for (int copy = layout == Layout::batched ? 3 : 1; copy > 0; --copy) {
+      detail::StepPaths& paths = detail::paths_of(worlds.emplace_back(make(host, options)));
+      paths.may_reside = is_resident;
+      paths.may_fuse = layout == Layout::fused || layout == Layout::split;
+    }
+    test::Gate gate{host.engine(0)};
+    std::vector<stigmo::Run> runs;
+    runs.reserve(worlds.size());
+    for (const World& world : worlds) runs.push_back(world.run(steps));
+    gate.open();
+    for (std::size_t copy = 0; copy < worlds.size(); ++copy) {
+      EXPECT_EQ(outcome_of(worlds[copy], runs[copy]), expected);
+      EXPECT_EQ(worlds[copy].is_split(), layout == Layout::split);
+      expect_the_path(detail::paths_of(worlds[copy]), has_agents);
+    }
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(, StageTable,
+                         testing::Combine(testing::ValuesIn(scenarios),
+                                          testing::Values(Layout::launched, Layout::fused, Layout::sorted,
+                                                          Layout::resident, Layout::batched, Layout::split)),
+                         [](const auto& row) {
+                           return fmt::format("{}_{}", std::get<0>(row.param).name,
+                                              layout_names[static_cast<int>(std::get<1>(row.param))]);
+                         });
+
+}  // namespace stage_table
