@@ -11,7 +11,7 @@ target_link_libraries(stigmo_command PRIVATE $<TARGET_NAME_IF_EXISTS:stigmo_mpi>
 set_source_files_properties(src/main.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_UNITY_BUILD_INCLUSION ON)
 
 # The benchmarks' baselines. Sanitizers cannot see how OpenMP's threads synchronize.
-file(GLOB baseline_kernels CONFIGURE_DEPENDS src/bench/*_kernels.hpp)
+file(GLOB baseline_kernels CONFIGURE_DEPENDS src/bench/*_kernels.hpp src/bench/*_rules.hpp)
 stigmo_add_kernels(stigmo_command ${baseline_kernels})
 find_package(OpenMP COMPONENTS CXX)
 if(OpenMP_FOUND AND NOT STIGMO_SANITIZE)

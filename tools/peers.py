@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times JAX, PyTorch and CuPy, where installed, on the work of `stigmo bench physarum physarum-small sweep`.
+"""Times JAX, PyTorch and CuPy, where installed, on the work of four cases of `stigmo bench`.
 
 Each peer gets the same array program, in the fastest form that it offers without a hand-written kernel:
 JAX compiles the whole loop, PyTorch compiles a step, and CuPy runs it operation by operation. The sweep
@@ -7,6 +7,7 @@ is for JAX alone, which maps that loop over the worlds with vmap.
 """
 
 import argparse
+import functools
 import importlib
 import importlib.util
 import json
@@ -39,6 +40,8 @@ class Case:
 CASES = {"physarum": Case(4096, 4_194_304), "physarum-small": Case(1024, 262_144), "sweep": Case(128, 4096)}
 SWEEP_WORLDS = 1000
 SWEEP_STEPS = 200
+REACTION_SIDE = 4096
+NAMES = [*CASES, "reaction"]
 
 
 @dataclass(frozen=True)
@@ -50,10 +53,16 @@ class Arrays:
     add_at: Callable[[Array, Array], Array]
 
 
-@dataclass(frozen=True)
-class Runner:
-    device: str
-    advance: Callable[[int], float]  # takes steps, waits for them, and returns the trail's total
+Advance = Callable[[int], float]  # takes steps, waits for them, and returns the trail's total
+
+
+def device_of(peer: str) -> str:
+    library = importlib.import_module(peer)
+    if peer == "jax":
+        return str(library.devices()[0].device_kind)
+    if peer == "torch":
+        return str(library.cuda.get_device_name()) if library.cuda.is_available() else "cpu"
+    return str(library.cuda.runtime.getDeviceProperties(0)["name"].decode())
 
 
 def step(arrays: Arrays, side: int, state: State, coin: Array) -> State:
@@ -103,7 +112,7 @@ def jax_loop(case: Case, steps: int) -> Callable[[State, Array, Array], State]:
     return loop
 
 
-def start_jax(case: Case) -> Runner:
+def start_jax(case: Case) -> Advance:
     jax = importlib.import_module("jax")
     state, done = first_state(case, jax.numpy.asarray), 0
     loop = jax.jit(jax_loop(case, WARM_UP_STEPS), donate_argnums=0, static_argnums=1)
@@ -115,10 +124,10 @@ def start_jax(case: Case) -> Runner:
             done += WARM_UP_STEPS
         return float(state[0].sum())
 
-    return Runner(jax.devices()[0].device_kind, advance)
+    return advance
 
 
-def stepping(state: State, take_step: Callable[[State], State]) -> Callable[[int], float]:
+def stepping(state: State, take_step: Callable[[State], State]) -> Advance:
     def advance(steps: int) -> float:
         nonlocal state
         for _ in range(steps):
@@ -128,7 +137,7 @@ def stepping(state: State, take_step: Callable[[State], State]) -> Callable[[int
     return advance
 
 
-def start_torch(case: Case) -> Runner:
+def start_torch(case: Case) -> Advance:
     torch = importlib.import_module("torch")
     device = "cuda" if torch.cuda.is_available() else "cpu"
     amounts = torch.full((case.agents,), DEPOSIT, device=device)
@@ -138,10 +147,10 @@ def start_torch(case: Case) -> Runner:
         dynamic=False,
     )
     state = first_state(case, lambda a: torch.from_numpy(a).to(device))
-    return Runner(torch.cuda.get_device_name() if device == "cuda" else "cpu", stepping(state, take_step))
+    return stepping(state, take_step)
 
 
-def start_cupy(case: Case) -> Runner:
+def start_cupy(case: Case) -> Advance:
     cupy = importlib.import_module("cupy")
 
     def add_at(flat: Array, at: Array) -> Array:
@@ -153,8 +162,7 @@ def start_cupy(case: Case) -> Runner:
     def take_step(state: State) -> State:
         return step(arrays, case.side, state, cupy.random.random(case.agents, dtype="float32") < 0.5)
 
-    name = cupy.cuda.runtime.getDeviceProperties(0)["name"].decode()
-    return Runner(name, stepping(first_state(case, cupy.asarray), take_step))
+    return stepping(first_state(case, cupy.asarray), take_step)
 
 
 PEERS = {"jax": start_jax, "torch": start_torch, "cupy": start_cupy}
@@ -180,23 +188,68 @@ def measure_sweep() -> dict[str, Any]:
     return {
         "case": "sweep",
         "peer": "jax",
-        "device": jax.devices()[0].device_kind,
+        "device": device_of("jax"),
         "ms": ms,
         "checked": checked,
     }
 
 
+def react(xp: Any, fields: tuple[Array, Array]) -> tuple[Array, Array]:
+    """One step of the bundled Gray-Scott model."""
+
+    def diffuse(field: Array, coefficient: float) -> Array:
+        around = xp.roll(field, 1, 0) + xp.roll(field, -1, 0) + xp.roll(field, 1, 1) + xp.roll(field, -1, 1)
+        return field + coefficient * (around - 4 * field)
+
+    u, v = fields
+    reacted = u * v * v
+    return diffuse(u - reacted + 0.037 * (1 - u), 0.16), diffuse(v + reacted - 0.097 * v, 0.08)
+
+
+def measure_reaction(peer: str) -> dict[str, Any]:
+    """Checks a corner of the first steps' result against NumPy, and times the later steps."""
+    numpy, library = importlib.import_module("numpy"), importlib.import_module(peer)
+    draws = numpy.random.default_rng(1).random((2, REACTION_SIDE, REACTION_SIDE), dtype="float32")
+    start_fields = (0.5 + draws[0] / 2, draws[1] / 2)
+
+    def repeated(take_step: Callable[[Any], Any]) -> Callable[[Any], Any]:
+        return lambda fields: functools.reduce(lambda now, _: take_step(now), range(WARM_UP_STEPS), fields)
+
+    if peer == "jax":
+        convert, xp = library.numpy.asarray, library.numpy
+        loop = library.jit(
+            lambda fields: library.lax.fori_loop(0, WARM_UP_STEPS, lambda _, now: react(xp, now), fields, unroll=2)
+        )
+    elif peer == "torch":
+        convert = functools.partial(library.asarray, device="cuda" if library.cuda.is_available() else "cpu")
+        loop = repeated(library.compile(lambda fields: react(library, fields), dynamic=False))
+    else:
+        convert, loop = library.asarray, repeated(lambda fields: react(library, fields))
+
+    fields = loop(tuple(map(convert, start_fields)))
+    corner = repeated(lambda now: react(numpy, now))([field[:256, :256] for field in start_fields])
+    checked = bool(numpy.allclose(fields[1][96:160, 96:160].tolist(), corner[1][96:160, 96:160], atol=1e-4))
+    start = time.perf_counter()
+    for _ in range(TIMED_STEPS // WARM_UP_STEPS):
+        fields = loop(fields)
+    float(fields[1][0, 0])  # waits for the device
+    ms = (time.perf_counter() - start) * 1000 / TIMED_STEPS
+    return {"case": "reaction", "peer": peer, "device": device_of(peer), "ms": ms, "checked": checked}
+
+
 def measure(peer: str, name: str) -> dict[str, Any]:
+    if name == "reaction":
+        return measure_reaction(peer)
     if name == "sweep":
         return measure_sweep()
     case = CASES[name]
-    runner = PEERS[peer](case)
-    runner.advance(WARM_UP_STEPS)
+    advance = PEERS[peer](case)
+    advance(WARM_UP_STEPS)
     start = time.perf_counter()
-    total = runner.advance(TIMED_STEPS)
+    total = advance(TIMED_STEPS)
     ms = (time.perf_counter() - start) * 1000 / TIMED_STEPS
     checked = is_steady(case, total)
-    return {"case": name, "peer": peer, "device": runner.device, "ms": ms, "checked": checked}
+    return {"case": name, "peer": peer, "device": device_of(peer), "ms": ms, "checked": checked}
 
 
 def measure_stigmo(command: str, names: list[str]) -> list[dict[str, Any]]:
@@ -219,12 +272,12 @@ def print_table(rows: list[dict[str, Any]]) -> None:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--case", action="append", choices=CASES, help="by default all")
+    parser.add_argument("--case", action="append", choices=NAMES, help="by default all")
     parser.add_argument("--peer", action="append", choices=PEERS, help="by default all that are installed")
     parser.add_argument("--stigmo", metavar="COMMAND", help="time this stigmo command too")
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args()
-    names = options.case or list(CASES)
+    names = options.case or NAMES
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # JAX would leave the others no memory
 
     rows = measure_stigmo(options.stigmo, names) if options.stigmo else []

@@ -53,4 +53,11 @@ std::vector<float> random_floats(int64 count, uint64 seed) {
   return values;
 }
 
+Walls scattered_walls(int64 side) {
+  Walls walls{static_cast<int32>(side), static_cast<int32>(side)};
+  walls.cells.reserve(side * side);
+  for (const float draw : random_floats(side * side, 2)) walls.cells.push_back(draw < 0.1F);
+  return walls;
+}
+
 }  // namespace stigmo::bench

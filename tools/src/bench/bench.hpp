@@ -70,6 +70,9 @@ void add_activity(Row& row, const Registry& registry, const std::function<void()
 /// Uniform in [0, 1), and the same for the same seed.
 std::vector<float> random_floats(int64 count, uint64 seed);
 
+/// Walls in a random tenth of a square's cells, which leaves no stretch free of them.
+Walls scattered_walls(int64 side);
+
 /// Billions a second.
 inline double giga_rate(int64 count, double ms) { return static_cast<double>(count) / ms / 1e6; }
 

@@ -6,6 +6,7 @@
 #define STIGMO_BENCH_CASES(X)              \
   X("step", step_case)                     \
   X("run", run_case)                       \
+  X("reaction", reaction_case)             \
   X("grids", grids_case)                   \
   X("physarum", physarum_case)             \
   X("physarum-small", small_physarum_case) \
@@ -25,5 +26,8 @@ namespace stigmo::bench {
 #define STIGMO_DECLARE_CASE(name, function) Rows function(const Bench& bench);
 STIGMO_BENCH_CASES(STIGMO_DECLARE_CASE)
 #undef STIGMO_DECLARE_CASE
+
+/// The last rows of `run`.
+Rows runs_with_sources_and_stops(const Bench& bench);
 
 }  // namespace stigmo::bench

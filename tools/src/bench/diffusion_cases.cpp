@@ -16,14 +16,6 @@ GridOptions square_grid(int64 side, Edges edges = Edges::torus) {
   return {.width = side, .height = side, .diffusion = 0.3F, .evaporation = 0.01F, .edges = edges};
 }
 
-/// A tenth of the cells, which leaves no stretch free of them.
-Walls scattered_walls(int64 side) {
-  Walls walls{static_cast<int32>(side), static_cast<int32>(side)};
-  walls.cells.reserve(side * side);
-  for (const float draw : random_floats(side * side, 2)) walls.cells.push_back(draw < 0.1F);
-  return walls;
-}
-
 /// 32 × 32 rooms, each with a thin wall either on its left or at its top.
 Walls maze_walls(int64 side) {
   const int64 room = max<int64>(side / 32, 4);
@@ -209,7 +201,11 @@ Rows step_case(const Bench& bench) {
   return rows;
 }
 
-Rows run_case(const Bench& bench) { return for_each_kind_of_grid(bench, &GridTrial::time_run); }
+Rows run_case(const Bench& bench) {
+  Rows rows = for_each_kind_of_grid(bench, &GridTrial::time_run);
+  for (Row& row : runs_with_sources_and_stops(bench)) rows.push_back(std::move(row));
+  return rows;
+}
 
 Rows spread_case(const Bench& bench) {
   const int64 count = bench.count(48, 24, 6);
