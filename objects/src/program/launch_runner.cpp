@@ -78,8 +78,11 @@ void LaunchRunner::run_until(int64 end) {
     ++world_.paths.replays;
     world_.resume_clock(device_);
     program = compile(false);
-    if (!plan_.populations.empty())
-      take_steps(program, world_.time().steps + 1, first_fusable_stage(program));
+    const auto first = static_cast<int64>(subdomain ? 0 : first_fusable_stage(program));
+    if (first == 0) continue;
+    // The stages before the discarded pass have run, so the step goes on from there.
+    StepProgram{{program.stages.begin(), program.stages.begin() + first}}.swap_planes(plan_, 1);
+    take_steps(program, world_.time().steps + 1, first);
   }
 }
 
