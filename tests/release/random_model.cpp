@@ -23,7 +23,9 @@ class ModelWriter {
     write_world();
     field_count_ = between(1, 3);
     for (int field = 0; field < field_count_; ++field) write_field(field);
-    const int populations = !has_square_cells_ || is_for_fusion() ? 0 : is_large() ? 2 : one_of({0, 1, 1, 1, 2, 2, 3});
+    const int populations = !has_square_cells_ || is_for_fusion() ? 0
+                            : is_large()                          ? 2
+                                                                  : one_of({0, 1, 1, 1, 2, 2, 3});
     for (int population = 0; population < populations; ++population) write_population(population);
     if (has_square_cells_ && one_in(2)) write_cell_rules();
     for (int stops = is_large() ? 0 : one_of({0, 0, 1, 2}); stops > 0; --stops) write_stop();

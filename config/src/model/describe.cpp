@@ -185,7 +185,7 @@ ModelDescription describe_model(std::shared_ptr<const ModelSource> source) {
   const std::vector<Key> fields = root["fields"].members();
   for (const Key& table : fields) model.fields.push_back(describe_field(table, model));
   complete_world(root["world"], model);
-  for (std::size_t index = 0; FieldDescription& field : model.fields) {
+  for (std::size_t index = 0; FieldDescription & field : model.fields) {
     const Key& table = fields[index++];
     for (const Key& item : table["paint"].items()) field.paints.push_back(describe_paint(item, model));
     for (const Key& item : table["sources"].items()) field.sources.push_back(describe_source(item, model));

@@ -73,13 +73,13 @@ struct WorldPlan {
   std::shared_ptr<const StepProgram> program;
   std::map<Array, ArrayMemory> arrays;  ///< all but the state
 
-  /// Null if the plan has no such array.
+  // These give null and 0 if the plan has no such array.
   template <class T>
   T* data(Array array) const {
     const auto found = arrays.find(array);
     return found == arrays.end() ? nullptr : found->second.allocation.as<T>();
   }
-  uint64 bytes(Array array) const { return arrays.at(array).bytes; }
+  uint64 bytes(Array array) const { return arrays.contains(array) ? arrays.at(array).bytes : 0; }
 
   /// A rule's code as this world runs it on that engine. Throws InputError.
   const RuleCode& code_on(const Executor& executor, const Rule& rule) const;

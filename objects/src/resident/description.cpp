@@ -43,13 +43,13 @@ void Descriptions::add_world(const Step& step) {
   append(ResidentWorld{.clock = step.world.clock(),
                        .lattice = lattice,
                        .bids = plan.data<uint64>(arrays::bids()),
-                       .occupied = plan.data<uint8>(arrays::occupied()),
+                       .occupied = {plan.data<uint32>(arrays::occupied())},
                        .steps = step.count,
                        .columns = Divisor::of(lattice.width),
                        .quads = Divisor::of(lattice.pitch / 4)});
   offer(at<ResidentWorld>(0).clock, sizeof(WorldClock), Benefit::small);
   offer(at<ResidentWorld>(0).lattice.passages, plan.domain.held_cells(), Benefit::walls);
-  offer(at<ResidentWorld>(0).occupied, accumulated_cells(plan.domain), Benefit::contests);
+  offer(at<ResidentWorld>(0).occupied.words, plan.bytes(arrays::occupied()), Benefit::contests);
   add_fields(step);
   for (std::size_t index = 0; index < plan.populations.size(); ++index) {
     const auto launch = agent_launch(step, {plan, index});
@@ -58,8 +58,7 @@ void Descriptions::add_world(const Step& step) {
     offer(params.counts, sizeof(PopulationCounts), Benefit::small);
     offer(params.agents.words, params.agents.count * params.agents.bytes_in_column(), Benefit::agents,
           arrays::agents(index));
-    if (params.pending.claims)
-      offer(params.pending.claims, plan.bytes(arrays::pending(index)), Benefit::contests);
+    offer(params.pending.claims, plan.bytes(arrays::pending(index)), Benefit::contests);
   }
   for (std::size_t index = 0; index < plan.cell_rules.size(); ++index) {
     const auto launch = cell_launch(step, index);

@@ -49,8 +49,9 @@ class RunAgents final : public Stage, public BlockForm {
   void describe(Descriptions& block) const override {
     const Place rule = block.population(population_);
     block.add({settles_ ? BlockStage::settle : BlockStage::act, rule});
-    if (!settles_ && block.at<ResidentRule>(rule).params.is_fast_path())
-      block.prefer(BlockStage::act_on_fast_path, arrays::agents(population_));
+    if (block.at<ResidentRule>(rule).params.is_fast_path())
+      block.prefer(settles_ ? BlockStage::settle_on_fast_path : BlockStage::act_on_fast_path,
+                   arrays::agents(population_));
   }
 
  private:

@@ -8,7 +8,7 @@
 
 namespace stigmo::detail {
 
-/// Clears the bids and the marks of occupied cells, once a round.
+/// Clears the bids once a round, and the marks of occupied cells in every step.
 class ClearClaims final : public Stage, public BlockForm {
  public:
   ClearClaims() {
@@ -17,9 +17,11 @@ class ClearClaims final : public Stage, public BlockForm {
   }
 
   void begin_round(const Step& step) const override {
-    for (const Access& access : accesses()) fill_with_zeros(step.device, step.plan, access.array);
+    fill_with_zeros(step.device, step.plan, arrays::bids());
   }
-  void launch(const Step& /*step*/) const override {}
+  void launch(const Step& step) const override {
+    fill_with_zeros(step.device, step.plan, arrays::occupied());
+  }
   void describe(Descriptions& block) const override { block.add({BlockStage::clear_claims}); }
 };
 
@@ -34,8 +36,9 @@ class MarkOccupied final : public Stage, public BlockForm {
   void launch(const Step& step) const override {
     for_own_and_ghosts(step.plan, population_, [&](const Agents& agents) {
       const AgentStore& store = agents.store();
-      launch_over(step.device, mark_occupied_kernel, store.capacity(), step.tick(), store.columns(),
-                  store.counts(), step.plan.domain.lattice(), step.plan.data<uint8>(arrays::occupied()));
+      launch_over(step.device, mark_occupied_kernel, divide_up(store.capacity(), 4), step.tick(),
+                  store.columns(), store.counts(), step.plan.domain.lattice(),
+                  OccupiedCells{step.plan.data<uint32>(arrays::occupied())});
     });
   }
 

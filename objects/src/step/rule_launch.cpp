@@ -23,7 +23,9 @@ uint64 bytes_of_bids(const WorldPlan& plan, Array /*array*/) {
   return plan.domain.held_cells() * sizeof(uint64);
 }
 
-uint64 bytes_of_occupied(const WorldPlan& plan, Array /*array*/) { return accumulated_cells(plan.domain); }
+uint64 bytes_of_occupied(const WorldPlan& plan, Array /*array*/) {
+  return OccupiedCells::words_for(plan.domain.pitch(), plan.domain.held_rows.count) * sizeof(uint32);
+}
 
 template <uint64 bytes>
 uint64 bytes_by_slot(const WorldPlan& plan, Array array) {
@@ -122,7 +124,7 @@ RuleLaunch<AgentKernelParams> agent_launch(const Step& step, const Agents& agent
   if (auto* const pending = plan.data<uint8>(arrays::pending(agents.population)))
     params.pending = {reinterpret_cast<Pending::Claim*>(pending + agents.first_slot() * Pending::slot_bytes)};
   params.bids = agents.part().claims ? plan.data<uint64>(arrays::bids()) : nullptr;
-  params.occupied = plan.data<uint8>(arrays::occupied());
+  params.occupied = {plan.data<uint32>(arrays::occupied())};
   params.birth_buffer = store.birth_buffer();
   params.tick.is_muted = agents.are_ghosts;
   if (agents.are_ghosts) params.birth_buffer.capacity = 0;  // their children are born where they are real

@@ -43,15 +43,17 @@ requires(detail::is_same<A, float> != detail::is_same<B, float>) constexpr float
 ///   reach(r)     how far it senses and moves in a step; an expression of the Env's members
 ///   claims(when) it claims cells; `when`, which may be left out, is such an expression too
 ///   births()     it gives birth
-#define STIGMO_AGENT(Rule, ...)                                                                      \
-  STIGMO_DECLARE(Rule, Self, __VA_ARGS__);                                                           \
-  STIGMO_AGENT_KERNEL(Rule, start)                                                                   \
-  STIGMO_AGENT_KERNEL(Rule, step)                                                                    \
-  STIGMO_AGENT_KERNEL(Rule, settle)                                                                  \
-  STIGMO_RULE_KERNEL(Rule, fast, AgentKernelParams,                                                  \
-                     AgentRunner<Rule##Declaration, ::stigmo::detail::Phase::step>::run_block<true>) \
-  STIGMO_RESIDENT_KERNEL(Rule, ResidentAgents)                                                       \
-  STIGMO_RULE_CODE(Rule, agent_code, #Rule "_start", #Rule "_step", #Rule "_settle")
+#define STIGMO_AGENT(Rule, ...)                                                                     \
+  STIGMO_DECLARE(Rule, Self, __VA_ARGS__);                                                          \
+  STIGMO_AGENT_KERNEL(Rule, start, start, false)                                                    \
+  STIGMO_AGENT_KERNEL(Rule, step, step, false)                                                      \
+  STIGMO_AGENT_KERNEL(Rule, settle, settle, false)                                                  \
+  STIGMO_AGENT_KERNEL(Rule, fast, step, true, false)                                                \
+  STIGMO_AGENT_KERNEL(Rule, fast_step, step, true)                                                  \
+  STIGMO_AGENT_KERNEL(Rule, fast_settle, settle, true)                                              \
+  STIGMO_RESIDENT_KERNEL(Rule, ResidentAgents)                                                      \
+  STIGMO_RULE_CODE(Rule, agent_code, #Rule "_start", #Rule "_step", #Rule "_settle", #Rule "_fast", \
+                   #Rule "_fast_step", #Rule "_fast_settle")
 
 /// Declares a cell rule, whose `step` takes a CellSelf. The clauses are `env` and `reach`.
 #define STIGMO_CELL_RULE(Rule, ...)                                                      \
@@ -62,9 +64,9 @@ requires(detail::is_same<A, float> != detail::is_same<B, float>) constexpr float
   STIGMO_RULE_CODE(Rule, cell_code, #Rule "_step", #Rule "_fused")
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define STIGMO_AGENT_KERNEL(Rule, phase)             \
-  STIGMO_RULE_KERNEL(Rule, phase, AgentKernelParams, \
-                     AgentRunner<Rule##Declaration, ::stigmo::detail::Phase::phase>::run_block)
+#define STIGMO_AGENT_KERNEL(Rule, name, phase, ...) \
+  STIGMO_RULE_KERNEL(Rule, name, AgentKernelParams, \
+                     AgentRunner<Rule##Declaration, ::stigmo::detail::Phase::phase>::run_block<__VA_ARGS__>)
 
 #if STIGMO_ON_GPU
 #define STIGMO_RULE_KERNEL(Rule, phase, AnyParams, ...)                                                   \
@@ -101,7 +103,6 @@ requires(detail::is_same<A, float> != detail::is_same<B, float>) constexpr float
 #define STIGMO_RULE_CODE(Rule, make, ...)                                                             \
   struct Rule##Entries {                                                                              \
     static constexpr const char* names[] = {__VA_ARGS__};                                             \
-    static constexpr const char* fast = #Rule "_fast";                                                \
     static constexpr const char* resident = #Rule "_resident";                                        \
   };                                                                                                  \
   [[gnu::weak]] const ::stigmo::detail::RuleCode& stigmo_rule_code(const Rule*) {                     \

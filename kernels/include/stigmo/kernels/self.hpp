@@ -127,9 +127,8 @@ class Self : public Observer {
       return;
     }
     const Cell wanted = spot.cell();
-    const bool is_occupied =
-        agents().occupied[4 * tally_word_of(wanted) + (wanted.x & 3)] == detail::occupied_mark(params_.tick);
-    if (is_occupied && !(wanted == first_cell_)) return;
+    if (agents().occupied.has(params_.pitch, wanted.x, row_in_memory(wanted.y)) && !(wanted == first_cell_))
+      return;
     has_bid_ = true;
     claimed_ = offset_of(wanted);
     atomic_max(agents().bids[claimed_], bid());
@@ -244,7 +243,8 @@ class Self : public Observer {
   /// Saves what `settle` must know of `step`, and `resume` loads it.
   void pause() const {
     const detail::Pending& pending = agents().pending;
-    const auto cell_high = static_cast<uint32>(claimed_ >> detail::Pending::Claim::cell_bits);
+    const auto cell_high =
+        has_short_indices() ? 0 : static_cast<uint32>(claimed_ >> detail::Pending::Claim::cell_bits);
     const bool has_progress =
         moved_x_ != 0 || moved_y_ != 0 || deposited_ != 0 || first_cell_.y != cell().y || cell_high != 0;
     pending.claims[slot_] = {static_cast<uint32>(claimed_), has_bid_, has_progress};

@@ -96,18 +96,22 @@ struct FlushByScaling : Scalar {
   }
 };
 
-/// Neighbor k of the middle row's cell i.
-__forceinline__ float neighbor_in(const LaneRow& above, const LaneRow& middle, const LaneRow& below, int32 i,
-                                  int32 k) {
-  return (neighbor_dy(k) < 0 ? above : neighbor_dy(k) > 0 ? below : middle).cells[i + neighbor_dx(k)];
+/// Selects by bit `k` of byte `i`, in two instructions and without a predicate.
+inline float select_by_mask(uint32 bytes, int32 i, int32 k, float if_set, float if_clear) {
+  uint32 mask;  // copies of the byte's top bit
+  asm("prmt.b32 %0, %1, 0, %2;" : "=r"(mask) : "r"(bytes << (7 - k)), "r"(0x8888 + 0x1111 * i));
+  return float_of((bits_of(if_set) & mask) | (bits_of(if_clear) & ~mask));
 }
+
+/// Predicates are faster, but ptxas 13.0 can fail to allocate them in a function that a rule's kernel calls.
+enum class Selection { by_predicate, by_mask };
 
 /// The middle row one step later, without the two side cells. `passages` is used only if `obstructed`, and
 /// has been rotated by `turns` calls of LaneBytes::turned.
 ///
 /// One instruction makes predicates of up to seven low bits of a byte. A shift cuts a cell's eight into two
 /// such groups of four, since with all seven predicates taken, ptxas 13.0 can fail to allocate any other.
-template <int32 neighbors, bool obstructed>
+template <int32 neighbors, bool obstructed, Selection selection = Selection::by_predicate>
 __forceinline__ LaneRow step_row(const LaneRow& above, const LaneRow& middle, const LaneRow& below,
                                  LaneBytes passages, Rates rates, int32 turns = 0) {
   LaneRow next{};
@@ -117,9 +121,12 @@ __forceinline__ LaneRow step_row(const LaneRow& above, const LaneRow& middle, co
     float around[8];
 #pragma unroll
     for (int32 k = 0; k < 8; ++k) {
-      around[k] = neighbor_in(above, middle, below, i, k);
+      const LaneRow& row = neighbor_dy(k) < 0 ? above : neighbor_dy(k) > 0 ? below : middle;
+      around[k] = row.cells[i + neighbor_dx(k)];
       const int32 shift = neighbors == 8 ? k / 4 : 0;
-      if constexpr (obstructed)
+      if constexpr (obstructed && selection == Selection::by_mask)
+        around[k] = select_by_mask(passages.bytes, i - 1, k, around[k], c);
+      else if constexpr (obstructed)
         around[k] = select_by_bit(passages.bytes >> shift, 1U << (8 * (i - 1 + turns) + k - shift) % 32,
                                   around[k], c);
     }

@@ -99,29 +99,6 @@ __noinline__ inline bool load_passages(const FusedParams& params, FusedTile tile
   return true;
 }
 
-/// As step_row among obstacles, but it selects with masks. That takes more instructions than predicates do,
-/// but ptxas 13.0 can fail to allocate those in a function that some rules' kernels call.
-template <int32 neighbors>
-float4 step_masked_row(const LaneRow& above, const LaneRow& middle, const LaneRow& below, LaneBytes passages,
-                       Rates rates) {
-  LaneRow next{};
-#pragma unroll
-  for (int32 i = 1; i <= lane_cells; ++i) {
-    const float c = middle.cells[i];
-    float around[8];
-#pragma unroll
-    for (int32 k = 0; k < 8; ++k) {
-      uint32 mask;  // copies of the top bit of this cell's byte
-      asm("prmt.b32 %0, %1, 0, %2;"
-          : "=r"(mask)
-          : "r"(passages.bytes << (7 - k)), "r"(0x8888 + 0x1111 * (i - 1)));
-      around[k] = float_of((bits_of(neighbor_in(above, middle, below, i, k)) & mask) | (bits_of(c) & ~mask));
-    }
-    next.cells[i] = step_cell<neighbors, FlushByScaling>(c, around, rates);
-  }
-  return next.quad();
-}
-
 /// Steps the warp's band in place, unless it is all stale. The rows above and below it are read first, before
 /// their own warps overwrite them. The outer warps use their own rows instead, which are margin.
 template <int32 neighbors, bool obstructed>
@@ -139,10 +116,9 @@ void diffuse_in_place(uint32 plane, uint32 passages, int32 first, bool is_stale,
     const int32 y = first + n;
     LaneRow below = n + 1 < gpu_band_rows ? row_at(y + 1) : bottom;
     below.exchange_sides();
+    const LaneBytes open = obstructed ? seal_walls({lane_quad<uint32>(passages, y)}) : LaneBytes{};
     lane_quad<float4>(plane, y) =
-        obstructed ? step_masked_row<neighbors>(above, middle, below,
-                                                seal_walls({lane_quad<uint32>(passages, y)}), rates)
-                   : step_row<neighbors, false>(above, middle, below, {}, rates).quad();
+        step_row<neighbors, obstructed, Selection::by_mask>(above, middle, below, open, rates).quad();
     above = middle;
     middle = below;
   }

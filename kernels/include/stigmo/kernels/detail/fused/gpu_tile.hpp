@@ -85,10 +85,15 @@ class TileBlock {
       if (field.sources.count == 0) return;
       const bool is_fed =
           lane_in_warp() < gpu_band_rows && !fed_row(field, band_.first + lane_in_warp()).is_empty();
-      for (uint32 rows = __ballot_sync(whole_warp, is_fed); rows != 0; rows &= rows - 1) {
-        const int32 y = band_.first + __ffs(static_cast<int32>(rows)) - 1;
-        params_.feed_row({lane_in_warp(), 32}, tile_, field.sources, fed_row(field, y),
-                         &shared_at<float>(plane(field, step)) + y * gpu_tile_columns,
+      // The lanes take a row at a time where few rows have sources, and otherwise all rows at once.
+      const uint32 rows = __ballot_sync(whole_warp, is_fed);
+      const int32 shift = __popc(rows) <= 2 ? 5 : 2;
+      STIGMO_ROLLED
+      for (int32 n = lane_in_warp() >> shift; rows >> n != 0; n += 32 >> shift) {
+        if ((rows >> n & 1) == 0) continue;
+        const int32 y = band_.first + n;
+        params_.feed_row({lane_in_warp() & ((1 << shift) - 1), 1 << shift}, tile_, field.sources,
+                         fed_row(field, y), &shared_at<float>(plane(field, step)) + y * gpu_tile_columns,
                          passages_ == 0 ? nullptr : &shared_at<uint8>(passages_) + y * gpu_tile_columns);
       }
     });

@@ -74,6 +74,7 @@ struct alignas(16) BlockStage {
     act_on_fast_path,  ///< see KernelVariant
     serve_takes,       ///< from the StockRef in `detail`
     settle,
+    settle_on_fast_path,
     admit_children,
     // Any kernel has these.
     clear_claims,
@@ -109,7 +110,7 @@ struct ResidentWorld {
   WorldClock* clock;
   Lattice lattice;  ///< its passages replace those in the rules' KernelParams
   uint64* bids;
-  uint8* occupied;  ///< replaces that in the rules' parameters
+  OccupiedCells occupied;  ///< replaces that in the rules' parameters
   int32 steps;
   PlacedList shared_arrays;
   Place segments;  ///< a list of the Place of each segment's first stage, and then the end of the stages

@@ -62,10 +62,10 @@ __noinline__ inline void run_common_stage(Place place, int32 step) {
   } else if (stage.kind == BlockStage::add_deposits) {
     flush_accumulator<false>(field, step);
   } else if (stage.kind == BlockStage::clear_claims) {
-    if (step % steps_in_round != 0) return;
-    across_block(resident_quads() * lane_cells, [&](uint32 cell) { world.bids[cell] = 0; });
-    across_block(tallied_cells(world.lattice.pitch, world.lattice.height),
-                 [&](uint32 cell) { world.occupied[cell] = 0; });
+    if (step % steps_in_round == 0)
+      across_block(resident_quads() * lane_cells, [&](uint32 cell) { world.bids[cell] = 0; });
+    across_block(OccupiedCells::words_for(world.lattice.pitch, world.lattice.height),
+                 [&](uint32 word) { world.occupied.words[word] = 0; });
   } else if (stage.kind == BlockStage::mark_occupied) {
     const AgentKernelParams& params = shared_at<ResidentRule>(stage.subject).params;
     mark_occupied(threadIdx.x, blockDim.x, resident_tick(step), params.agents, params.counts, world.lattice,
@@ -108,7 +108,6 @@ struct ResidentArguments {
 
   /// Changes nothing, but tells the compiler what holds on the fast path.
   void specialize_for_fast_path() {
-    params.assume_fast_path();
     params.tick.clock = in_shared(params.tick.clock);
     params.agents.words = in_shared(params.agents.words);
     for_each_member(env, [&]<class Member>(Member& member, int32 /*offset*/) {
@@ -122,17 +121,23 @@ template <class Declared>
 struct ResidentAgents {
   static void run(const BlockStage& stage, int32 step) {
     const auto& rule = shared_at<ResidentRule>(stage.subject);
-    if (stage.kind == BlockStage::act_on_fast_path) {
+    constexpr KernelVariant contested{.is_block = true, .is_fast_path = true};
+    if (stage.kind == BlockStage::act_on_fast_path && !(contests && rule.params.pending.claims)) {
       if constexpr (!takes) {
-        constexpr KernelVariant fast{.is_block = true, .is_fast_path = true};
-        constexpr KernelVariant fast_torus{.is_block = true, .is_fast_path = true, .is_torus = true};
+        constexpr KernelVariant fast{.is_block = true, .is_fast_path = true, .has_contests = false};
+        constexpr KernelVariant fast_torus{
+            .is_block = true, .is_fast_path = true, .has_contests = false, .is_torus = true};
         rule.params.lattice.edges == Edges::torus ? run_phase<Phase::step, fast_torus>(rule, step)
                                                   : run_phase<Phase::step, fast>(rule, step);
       }
+    } else if (stage.kind == BlockStage::act_on_fast_path) {
+      if constexpr (contests) run_phase<Phase::step, contested>(rule, step);
+    } else if (stage.kind == BlockStage::settle_on_fast_path) {
+      if constexpr (contests) run_phase<Phase::settle, contested>(rule, step);
     } else if (stage.kind == BlockStage::act) {
       run_phase<Phase::step>(rule, step);
     } else if (stage.kind == BlockStage::settle) {
-      if constexpr (AgentRunner<Declared, Phase::settle>::exists) run_phase<Phase::settle>(rule, step);
+      if constexpr (contests) run_phase<Phase::settle>(rule, step);
     } else if (stage.kind == BlockStage::serve_takes) {
       if constexpr (takes) serve_in_block(rule.params, shared_at<StockRef>(stage.detail), step);
     } else if (stage.kind == BlockStage::admit_children) {
@@ -144,6 +149,7 @@ struct ResidentAgents {
 
  private:
   static constexpr bool takes = AgentRunner<Declared, Phase::step>::takes;
+  static constexpr bool contests = AgentRunner<Declared, Phase::step>::contests;
 
   template <Phase phase, KernelVariant variant = KernelVariant{.is_block = true}>
   static void run_phase(const ResidentRule& rule, int32 step) {
@@ -154,6 +160,7 @@ struct ResidentAgents {
     arguments.params.bids = in_global(arguments.params.bids);
     arguments.params.occupied = resident_world().occupied;
     arguments.params.has_fine_positions = false;  // tells the compiler that no resident world has them
+    arguments.params.assume(variant);
     if constexpr (variant.is_fast_path) arguments.specialize_for_fast_path();
     if constexpr (variant.is_torus) {
       arguments.params.across.period = arguments.params.across.length;

@@ -139,7 +139,8 @@ struct KernelVariant {
   bool is_block = false;  ///< one block runs a resident world; otherwise the launch runs only this rule
   /// AgentKernelParams::is_fast_path holds, and a resident world's arrays are in shared memory.
   bool is_fast_path = false;
-  bool is_torus = false;  ///< so nothing lies beyond an edge
+  bool has_contests = true;  ///< false if the agents neither take nor claim
+  bool is_torus = false;     ///< so nothing lies beyond an edge
   bool is_tile =
       false;  ///< a cell rule runs in a fused pass, and the lattice of its KernelParams is the tile
 };
@@ -186,23 +187,27 @@ struct AgentKernelParams : KernelParams {
   uint64 seed;
   Pending pending;  ///< null if the agents will not settle
   uint64* bids;     ///< by cell; null unless the agents may claim
-  const uint8* occupied;
+  OccupiedCells occupied;
   bool has_fine_positions;
   BirthBuffer birth_buffer;  ///< zeroed if they may not give birth
 
-  /// Whether the agents meet no walls and no contests, have no fine positions, and 32 bits can number the
-  /// cells.
+  /// Whether the agents meet no walls and have no fine positions, and a word can number the cells.
   constexpr bool is_fast_path() const {
-    return !lattice.passages && !pending.claims && !has_fine_positions && laps == 1 &&
-           tallied_cells(lattice.pitch, lattice.held_rows().count) >> 32 == 0;
+    return !lattice.passages && !has_fine_positions && laps == 1 &&
+           tallied_cells(lattice.pitch, lattice.held_rows().count) >>
+                   (pending.claims ? Pending::Claim::cell_bits : 32) ==
+               0;
   }
-  /// Changes nothing where is_fast_path holds, but lets the compiler drop the code for all other cases.
-  constexpr void assume_fast_path() {
-    lattice.passages = nullptr;
+  /// Changes nothing where the variant fits, but lets the compiler drop the code for all other cases.
+  constexpr void assume(KernelVariant variant) {
+    if (variant.is_fast_path) {
+      lattice.passages = nullptr;
+      has_fine_positions = false;
+      laps = 1;
+    }
+    if (variant.has_contests) return;
     pending = {};
-    has_fine_positions = false;
     bids = nullptr;
-    laps = 1;
   }
 };
 

@@ -7,7 +7,8 @@
 
 namespace stigmo::detail {
 
-/// `Entries::names` holds the kernels' names, indexed by phase.
+/// `Entries::names` holds the kernels' names by phase. Then come those of the fast path: without contests,
+/// and for `step` and `settle` with them.
 template <class Declared, class Entries, Phase phase>
 constexpr AgentProgram agent_program(const GpuCode& code) {
   using Runner = AgentRunner<Declared, phase>;
@@ -16,9 +17,11 @@ constexpr AgentProgram agent_program(const GpuCode& code) {
     constexpr auto plan_gpu = [](const Launch& launch, const GpuLimits& limits) {
       auto blocks = static_cast<uint32>(divide_up(launch.params.max_slots, rule_block_threads));
       if (Declared::stigmo_gives_birth) blocks = min<uint32>(blocks, 32 * limits.multiprocessors);
-      const bool is_fast_path = Runner::has_fast_path && launch.params.is_fast_path();
-      return GpuLaunch{is_fast_path ? Entries::fast : Entries::names[static_cast<int32>(phase)], blocks,
-                       rule_block_threads};
+      const bool has_contests = launch.params.pending.claims != nullptr;
+      const char* entry = Entries::names[static_cast<int32>(phase)];
+      if (Runner::has_fast_path(has_contests) && launch.params.is_fast_path())
+        entry = Entries::names[3 + (has_contests ? static_cast<int32>(phase) : 0)];
+      return GpuLaunch{entry, blocks, rule_block_threads};
     };
     constexpr auto plan_cpu = [](const Launch& launch, int32 threads) {
       return min<int64>(divide_up(launch.params.max_slots, 1024), 8 * threads);

@@ -23,10 +23,14 @@ struct AgentRunner {
   static constexpr int32 counters = EnvTypes::template count_of<MemberType::counter>;
   static constexpr bool takes = EnvTypes::template count_of<MemberType::stock> > 0;
   static constexpr bool contests = Declared::stigmo_may_claim || takes;
-  static constexpr bool has_fast_path = phase == Phase::step && !takes;
   static constexpr bool has_start = requires { &Rule::start; };
   static constexpr bool has_settle = requires { &Rule::settle; };
   static constexpr bool exists = phase == Phase::step || (phase == Phase::start ? has_start : has_settle);
+
+  /// Whether any launch can need this variant of the fast path.
+  static constexpr bool has_fast_path(bool has_contests) {
+    return phase != Phase::start && (has_contests ? contests : phase == Phase::step && !takes);
+  }
 
   static_assert(contests == has_settle,
                 "a rule has a settle function if, and only if, it has a StockRef or claims()");
@@ -95,14 +99,14 @@ struct AgentRunner {
 
 #if STIGMO_ON_GPU
   /// One thread per agent, which reads 8 bytes and its state, and writes what it changes. Sorting keeps a
-  /// block's agents close on the grid, so that they share cache lines. Blocks go up the grid, while the
-  /// passes before and after go down, so each kernel begins with what the previous one left in the L2 cache.
-  template <bool is_fast_path = false>
+  /// block's agents close on the grid, so that they share cache lines. `step` goes up the grid, while
+  /// `settle` and diffusion go down, so each kernel begins with what the previous one left in the L2 cache.
+  template <bool is_fast_path = false, bool has_contests = true>
   static void run_block(const RuleLaunch<AgentKernelParams, Env>& launch) {
-    if constexpr (exists && (has_fast_path || !is_fast_path)) {
+    if constexpr (exists && (!is_fast_path || has_fast_path(has_contests))) {
       AgentKernelParams params = launch.params;
-      if (is_fast_path) params.assume_fast_path();
-      constexpr KernelVariant variant{.is_fast_path = is_fast_path};
+      constexpr KernelVariant variant{.is_fast_path = is_fast_path, .has_contests = has_contests};
+      params.assume(variant);
       const uint32 slots = params.counts->slots;
       const int64 tick = params.tick.number();
       const bool is_halted = phase != Phase::start && params.tick.is_halted();
