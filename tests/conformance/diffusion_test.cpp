@@ -118,8 +118,12 @@ TEST_F(Diffusion, ALongRunOfALargeGridEqualsAsManySingleSteps) {
   if (is_simulated()) GTEST_SKIP() << "too large to interpret";
   const int32 height = is_on_gpu() ? 4100 : 300;
   const std::vector<float> values = detail::random_values(4099, height, 1).cells;
-  for (const Edges edges : {Edges::torus, Edges::box}) {
-    const GridOptions options{4099, height, 0.3F, 0.01F, edges};
+  const Walls everywhere = detail::random_walls(4099, height, 0.1F, 2);
+  for (const GridOptions& options : std::initializer_list<GridOptions>{
+           {4099, height, 0.3F, 0.01F, Edges::torus},
+           {4099, height, 0.3F, 0.01F, Edges::box},
+           {4099, height, 0.3F, 0.01F, Edges::torus, 8, NeighborTable::walled(everywhere, Edges::torus)},
+           {4099, height, 0.3F, 0.01F, Edges::box, 4, NeighborTable::walled(everywhere, Edges::box)}}) {
     const PheromoneGrid at_once{registry, options};
     const PheromoneGrid singly{registry, options};
     at_once.upload(values);

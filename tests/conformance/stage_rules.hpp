@@ -28,18 +28,25 @@ struct Surveyor {
 };
 STIGMO_CELL_RULE(Surveyor, env(level, ground, radius), reach(radius));
 
-/// Adds 1 to each cell, and makes a NaN in the third column in step `bad_step`.
+/// Adds 1 to each cell. In step `bad_step`, the cells of the third column do wrong.
 struct Riser {
   struct Env {
     stigmo::FieldRef level;
     int bad_step = 0;
+    int offence = 0;
   };
 
   void step(stigmo::CellSelf& here, const Env& env) const {
-    const bool is_bad = here.tick() + 1 == env.bad_step && here.cell().x == 2;
-    here.set(env.level, is_bad ? stigmo::sqrt(-here.x()) : here.sense(env.level) + 1);
+    if (here.tick() + 1 == env.bad_step && here.cell().x == 2) {
+      const float wrong = env.offence == 0   ? stigmo::sqrt(-here.x())
+                          : env.offence == 1 ? -2e30F
+                          : env.offence == 2 ? here.sense_at(env.level, 0.25F, 0)
+                                             : here.uphill(env.level);
+      here.set(env.level, wrong);
+    }
+    here.set(env.level, here.sense(env.level) + 1);
   }
 };
-STIGMO_CELL_RULE(Riser, env(level, bad_step));
+STIGMO_CELL_RULE(Riser, env(level, bad_step, offence));
 
 }  // namespace probes

@@ -80,6 +80,15 @@ TEST_F(RuleHeader, HasASignedCharWhereTheCompilersOwnIsUnsigned) {
   unsetenv("STIGMO_CXX");
 }
 
+TEST_F(RuleHeader, ASixthClauseIsRefused) {
+  const auto compile = [] {
+    Rule::from_text(R"(#include <stigmo/kernels/rule.hpp>
+      struct Ant { struct Env {}; void step(stigmo::Self&, const Env&) {} void settle(stigmo::Self&, const Env&) {} };
+      STIGMO_AGENT(Ant, state(), env(), reach(1), claims(), births(), reach(9));)");
+  };
+  EXPECT_THAT(compile, IsRefusedWith("at most five clauses"));
+}
+
 TEST_F(RuleHeader, StateMayNotShadowAnAgentsPosition) {
   const Rule rule = Rule::from_text(R"(#include <stigmo/kernels/rule.hpp>
     struct Ant { float x; struct Env {}; void step(stigmo::Self&, const Env&) {} };

@@ -28,11 +28,11 @@ Quad& lane_quad(uint32 plane, int32 y) {
   return (&shared_at<Quad>(plane))[y * 32 + lane_in_warp()];
 }
 
-/// Loads a band of the tile from a plane of the grid, and gives each row's four cells to `take(y, cells)`.
-/// Cells beyond a closed edge, and rows outside `area`, get `beyond`.
-template <class T, class Take>
+/// Copies a band of the tile from a plane of the grid to the plane at byte `to` of shared memory. Cells
+/// beyond a closed edge, and rows outside `area`, get `beyond`.
+template <class T>
 void load_band(const Lattice& lattice, const FusedTile& tile, TileArea area, Band band, const T* plane,
-               T beyond, const Take& take) {
+               T beyond, uint32 to) {
   struct alignas(lane_cells * sizeof(T)) Quad {
     T cells[lane_cells];
   };
@@ -41,46 +41,49 @@ void load_band(const Lattice& lattice, const FusedTile& tile, TileArea area, Ban
   const int32 own_row =
       own_y >= area.first.y && own_y < min(area.end.y, band.end) ? tile.row(lattice, own_y) : -1;
   const int32 own_row_in_memory = own_row < 0 ? -1 : lattice.row_in_memory(own_row);
-  const auto row_at = [&](int32 n) { return __shfl_sync(whole_warp, own_row_in_memory, n); };
-  const int32 first = lane_cells * lane_in_warp();
-  Quad quads[gpu_band_rows];
-#pragma unroll
-  for (Quad& quad : quads) quad = {beyond, beyond, beyond, beyond};
-
-  const bool is_aligned = lattice.width % lane_cells == 0 ||
-                          (tile.corner.x >= 0 && tile.corner.x + gpu_tile_columns <= lattice.width);
-#pragma unroll
-  for (int32 i = 0; i < lane_cells; ++i) {
-    if (is_aligned && i != 0) break;
-    const int32 x = tile.column(lattice, first + i);
+  const auto load_column = [&]<class Cells>(int32 x, const auto& store, Cells outside) {
+    Cells loaded[gpu_band_rows];  // all loaded before the first is waited for
 #pragma unroll
     for (int32 n = 0; n < gpu_band_rows; ++n) {
-      const int32 row = row_at(n);
-      if ((x | row) < 0) continue;
-      const T* const cell = in_global(plane) + row * lattice.pitch + x;
-      if (i == 0 && is_aligned) {
-        quads[n] = *reinterpret_cast<const Quad*>(cell);
-      } else {
-        quads[n].cells[i] = *cell;
-      }
+      const int32 row = __shfl_sync(whole_warp, own_row_in_memory, n);
+      loaded[n] = outside;
+      if ((x | row) >= 0)
+        loaded[n] = *reinterpret_cast<const Cells*>(in_global(plane) + row * lattice.pitch + x);
     }
-  }
 #pragma unroll
-  for (int32 n = 0; n < gpu_band_rows; ++n) take(band.first + n, quads[n]);
+    for (int32 n = 0; n < gpu_band_rows; ++n) store(n, loaded[n]);
+  };
+  const int32 first = lane_cells * lane_in_warp();
+  if (lattice.width % lane_cells != 0 &&
+      (tile.corner.x < 0 || tile.corner.x + gpu_tile_columns > lattice.width)) {
+    // The seam of a grid whose width is no multiple of four shifts the cells, so they are loaded singly.
+    STIGMO_ROLLED
+    for (int32 i = 0; i < lane_cells; ++i) {
+      const int32 x = tile.column(lattice, first + i);
+      load_column(
+          x,
+          [&](int32 n, T cell) {
+            (&shared_at<T>(to))[(band.first + n) * gpu_tile_columns + first + i] = cell;
+          },
+          beyond);
+    }
+  } else {
+    load_column(
+        tile.column(lattice, first), [&](int32 n, Quad quad) { lane_quad<Quad>(to, band.first + n) = quad; },
+        Quad{beyond, beyond, beyond, beyond});
+  }
 }
 
 /// Fills the tile's passages, and returns whether any cell of this lane is a wall or has a blocked passage.
 __noinline__ inline bool load_passages(const FusedParams& params, FusedTile tile, Band band) {
   const Lattice lattice = params.lattice;
   const TileArea area = params.valid_before(tile, 0);
-  uint32 open = ~0U;
-  const auto take = [&](int32 y, uint32 passages) {
-    lane_quad<uint32>(params.passages_start(), y) = passages;
-    if (y >= area.first.y && y < area.end.y) open &= passages;
-  };
+  const uint32 to = params.passages_start();
   if (lattice.passages) {
-    load_band(lattice, tile, area, band, lattice.passages, wall_passages,
-              [&](int32 y, const auto& quad) { take(y, reinterpret_cast<const uint32&>(quad)); });
+    load_band(lattice, tile, area, band, lattice.passages, wall_passages, to);
+    uint32 open = ~0U;
+    STIGMO_ROLLED
+    for (int32 y = band.within(area).first; y < band.within(area).end; ++y) open &= lane_quad<uint32>(to, y);
     return open != ~0U;
   }
   int32 columns[lane_cells];
@@ -94,7 +97,7 @@ __noinline__ inline bool load_passages(const FusedParams& params, FusedTile tile
     for (int32 i = 0; i < lane_cells; ++i)
       passages |= ((columns[i] | row) < 0 ? wall_passages : lattice.edge_passages({columns[i], row}))
                   << 8 * i;
-    take(y, passages);
+    lane_quad<uint32>(to, y) = passages;
   }
   return true;
 }

@@ -62,10 +62,10 @@ class TileBlock {
     const Lattice& lattice = params_.lattice;
     const TileArea area = params_.valid_before(tile_, 0);
     for_each_field([&](const FusedField& field) {
-      load_band(lattice, tile_, area, band_, field.source, 0.0F, [&](int32 y, const auto& quad) {
-        lane_quad<float4>(plane(field, 0), y) = reinterpret_cast<const float4&>(quad);
-        if (field.planes[1] != field.planes[0]) lane_quad<float4>(plane(field, 1), y) = {};
-      });
+      load_band(lattice, tile_, area, band_, field.source, 0.0F, plane(field, 0));
+      STIGMO_ROLLED
+      for (int32 y = band_.first; y < band_.end && field.planes[1] != field.planes[0]; ++y)
+        lane_quad<float4>(plane(field, 1), y) = {};
       // Each search is a chain of loads, so each gets a lane.
       static_assert(4 * gpu_band_rows <= 32);
       const int32 y = band_.first + lane_in_warp() / 4;
