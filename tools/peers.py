@@ -218,7 +218,9 @@ def measure_reaction(peer: str) -> dict[str, Any]:
     if peer == "jax":
         convert, xp = library.numpy.asarray, library.numpy
         loop = library.jit(
-            lambda fields: library.lax.fori_loop(0, WARM_UP_STEPS, lambda _, now: react(xp, now), fields, unroll=2)
+            lambda fields: library.lax.fori_loop(
+                0, WARM_UP_STEPS, lambda _, now: react(xp, now), fields, unroll=2
+            )
         )
     elif peer == "torch":
         convert = functools.partial(library.asarray, device="cuda" if library.cuda.is_available() else "cpu")

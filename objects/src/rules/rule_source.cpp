@@ -154,9 +154,8 @@ Rule Rule::from_file(const std::filesystem::path& header, const std::string& nam
 }
 
 Rule Rule::from_text(const std::string& text, const std::string& name) {
-  const auto folder = detail::blaming_rule("text", [&] {
-    return detail::cache_files({{"rule.hpp", {}, text}});
-  });
+  const auto folder =
+      detail::blaming_rule("text", [&] { return detail::cache_files({{"rule.hpp", {}, text}}); });
   return from_file(folder / "rule.hpp", name);
 }
 

@@ -120,9 +120,8 @@ Rows runs_with_sources_and_stops(const Bench& bench) {
     };
     rows.push_back(race_worlds(bench, work + ", a step", make, "the same without", plain));
   };
-  add("with a source", [&](const World& world) {
-    world.add_source("scent", {disc_at({side / 2, side / 2}, 6), 1});
-  });
+  add("with a source",
+      [&](const World& world) { world.add_source("scent", {disc_at({side / 2, side / 2}, 6), 1}); });
   add("with a source along a row", [&](const World& world) {
     Source row{.value = 1, .holds = true};
     for (int32 x = 0; x < side; ++x) row.cells.push_back({x, 0});

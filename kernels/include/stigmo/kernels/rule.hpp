@@ -26,11 +26,13 @@ namespace stigmo {
 
 /// min and max of a float and a literal of another type, such as 0 or 0.5.
 template <class A, class B>
-requires(detail::is_same<A, float> != detail::is_same<B, float>) constexpr float min(A a, B b) {
+  requires(detail::is_same<A, float> != detail::is_same<B, float>)
+constexpr float min(A a, B b) {
   return min(static_cast<float>(a), static_cast<float>(b));
 }
 template <class A, class B>
-requires(detail::is_same<A, float> != detail::is_same<B, float>) constexpr float max(A a, B b) {
+  requires(detail::is_same<A, float> != detail::is_same<B, float>)
+constexpr float max(A a, B b) {
   return max(static_cast<float>(a), static_cast<float>(b));
 }
 

@@ -37,9 +37,8 @@ template <class... Member>
 struct MemberTypes {
   static constexpr int32 count = sizeof...(Member);
   template <MemberType... type>
-  static constexpr int32 count_of = (0 + ... + [](MemberType own) {
-    return ((own == type) || ...);
-  }(member_type<Member>()));
+  static constexpr int32 count_of =
+      (0 + ... + [](MemberType own) { return ((own == type) || ...); }(member_type<Member>()));
 };
 template <class... Member>
 MemberTypes<Member...> types_of(const Member&... member);
@@ -100,7 +99,7 @@ constexpr bool is_well_listed() {
 template <class Rule, class Me>
 constexpr bool is_well_called() {
   using Env = typename Rule::Env;
-  constexpr bool steps = requires(Rule rule, Me & me, const Env& env) { rule.step(me, env); };
+  constexpr bool steps = requires(Rule rule, Me& me, const Env& env) { rule.step(me, env); };
   static_assert(steps || !is_same<Me, Self>, "an agent needs: void step(stigmo::Self& me, const Env& env)");
   static_assert(steps || is_same<Me, Self>,
                 "a cell rule needs: void step(stigmo::CellSelf& me, const Env& env)");
@@ -109,10 +108,10 @@ constexpr bool is_well_called() {
           requires(Rule rule, const Me& me, const Env& env) { rule.start(me, env); },
       "write it as: void start(const stigmo::Self& me, const Env& env)");
   static_assert(
-      !requires { &Rule::settle; } || requires(Rule rule, Me & me, const Env& env) { rule.settle(me, env); },
+      !requires { &Rule::settle; } || requires(Rule rule, Me& me, const Env& env) { rule.settle(me, env); },
       "write it as: void settle(stigmo::Self& me, const Env& env)");
   static_assert(
-      requires { &Rule::start; } || !requires(Rule rule, Me & me, const Env& env) { rule.setup(me, env); },
+      requires { &Rule::start; } || !requires(Rule rule, Me& me, const Env& env) { rule.setup(me, env); },
       "nothing calls setup: the function that runs once for each agent is named start");
   return true;
 }
