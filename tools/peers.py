@@ -2,8 +2,8 @@
 """Times JAX, PyTorch and CuPy, where installed, on the work of four cases of `stigmo bench`.
 
 Each peer gets the same array program, in the fastest form that it offers without a hand-written kernel:
-JAX compiles the whole loop, PyTorch compiles a step, and CuPy runs it operation by operation. The sweep
-is for JAX alone, which maps that loop over the worlds with vmap.
+JAX compiles the whole loop, or a step where that is faster. PyTorch compiles a step, and CuPy runs it
+operation by operation. The sweep is for JAX alone, which maps that loop over the worlds with vmap.
 """
 
 import argparse
@@ -215,27 +215,29 @@ def measure_reaction(peer: str) -> dict[str, Any]:
     def repeated(take_step: Callable[[Any], Any]) -> Callable[[Any], Any]:
         return lambda fields: functools.reduce(lambda now, _: take_step(now), range(WARM_UP_STEPS), fields)
 
-    if peer == "jax":
-        convert, xp = library.numpy.asarray, library.numpy
-        loop = library.jit(
-            lambda fields: library.lax.fori_loop(
-                0, WARM_UP_STEPS, lambda _, now: react(xp, now), fields, unroll=2
-            )
-        )
-    elif peer == "torch":
-        convert = functools.partial(library.asarray, device="cuda" if library.cuda.is_available() else "cpu")
-        loop = repeated(library.compile(lambda fields: react(library, fields), dynamic=False))
-    else:
-        convert, loop = library.asarray, repeated(lambda fields: react(library, fields))
+    def take_step(fields: tuple[Array, Array]) -> tuple[Array, Array]:
+        return react(library.numpy if peer == "jax" else library, fields)
 
-    fields = loop(tuple(map(convert, start_fields)))
-    corner = repeated(lambda now: react(numpy, now))([field[:256, :256] for field in start_fields])
-    checked = bool(numpy.allclose(fields[1][96:160, 96:160].tolist(), corner[1][96:160, 96:160], atol=1e-4))
-    start = time.perf_counter()
-    for _ in range(TIMED_STEPS // WARM_UP_STEPS):
-        fields = loop(fields)
-    float(fields[1][0, 0])  # waits for the device
-    ms = (time.perf_counter() - start) * 1000 / TIMED_STEPS
+    convert = library.numpy.asarray if peer == "jax" else library.asarray
+    loops = [repeated(take_step)]
+    if peer == "jax":
+        whole = functools.partial(library.lax.fori_loop, 0, WARM_UP_STEPS, lambda _, now: take_step(now))
+        loops = [repeated(library.jit(take_step)), library.jit(whole)]
+    elif peer == "torch":
+        convert = functools.partial(convert, device="cuda" if library.cuda.is_available() else "cpu")
+        loops = [repeated(library.compile(take_step, dynamic=False))]
+
+    corner = repeated(lambda now: react(numpy, now))([field[:256, :256] for field in start_fields])[1]
+    ms, checked = math.inf, True
+    for loop in loops:
+        fields = loop(tuple(map(convert, start_fields)))
+        checked &= bool(numpy.allclose(fields[1][96:160, 96:160].tolist(), corner[96:160, 96:160], atol=1e-4))
+        float(fields[1][0, 0])  # JAX compiles even this on its first use
+        start = time.perf_counter()
+        for _ in range(TIMED_STEPS // WARM_UP_STEPS):
+            fields = loop(fields)
+        float(fields[1][0, 0])  # waits for the device
+        ms = min(ms, (time.perf_counter() - start) * 1000 / TIMED_STEPS)
     return {"case": "reaction", "peer": peer, "device": device_of(peer), "ms": ms, "checked": checked}
 
 

@@ -20,11 +20,7 @@ StepProgram build_program(const WorldPlan& plan) {
   StepProgram program;
 
   // Agents act, contests are settled, and children are admitted.
-  if (std::ranges::any_of(plan.populations, &RulePart::claims)) {
-    program.add<ClearClaims>();
-    for (std::size_t population = 0; population < populations; ++population)
-      program.add<MarkOccupied>(population);
-  }
+  if (std::ranges::any_of(plan.populations, &RulePart::claims)) program.add<ClearBids>();
   for (std::size_t population = 0; population < populations; ++population)
     program.add<RunAgents>(plan, population, Phase::step);
   const StepProgram acting = program;

@@ -43,13 +43,11 @@ void Descriptions::add_world(const Step& step) {
   append(ResidentWorld{.clock = step.world.clock(),
                        .lattice = lattice,
                        .bids = plan.data<uint64>(arrays::bids()),
-                       .occupied = {plan.data<uint32>(arrays::occupied())},
                        .steps = step.count,
                        .columns = Divisor::of(lattice.width),
                        .quads = Divisor::of(lattice.pitch / 4)});
   offer(at<ResidentWorld>(0).clock, sizeof(WorldClock), Benefit::small);
   offer(at<ResidentWorld>(0).lattice.passages, plan.domain.held_cells(), Benefit::walls);
-  offer(at<ResidentWorld>(0).occupied.words, plan.bytes(arrays::occupied()), Benefit::contests);
   add_fields(step);
   for (std::size_t index = 0; index < plan.populations.size(); ++index) {
     const auto launch = agent_launch(step, {plan, index});

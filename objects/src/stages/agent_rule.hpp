@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "resident/description.hpp"
 
 namespace stigmo::detail {
@@ -27,9 +29,8 @@ class RunAgents final : public Stage, public BlockForm {
       contests(arrays::takes(population, binding), 0);
     }
     if (part.settles()) contests(arrays::pending(population), 0);
-    if (part.claims) contests(arrays::bids(), stride);
-    // A bid matters only where its outcome is read, so the marks need be right no further than that.
-    if (part.claims) reads(arrays::occupied(), settles_ ? stride : 0);
+    // Where any agent may claim a cell, every agent bids for its own.
+    if (std::ranges::any_of(plan.populations, &RulePart::claims)) contests(arrays::bids(), stride);
   }
 
   void begin_round(const Step& step) const override {
@@ -49,7 +50,9 @@ class RunAgents final : public Stage, public BlockForm {
   void describe(Descriptions& block) const override {
     const Place rule = block.population(population_);
     block.add({settles_ ? BlockStage::settle : BlockStage::act, rule});
-    if (block.at<ResidentRule>(rule).params.is_fast_path())
+    // Agents that only stand their ground may have a rule without contests, which has no fast path for that.
+    const AgentKernelParams& params = block.at<ResidentRule>(rule).params;
+    if (params.is_fast_path() && (params.pending.claims || !params.bids))
       block.prefer(settles_ ? BlockStage::settle_on_fast_path : BlockStage::act_on_fast_path,
                    arrays::agents(population_));
   }

@@ -23,10 +23,6 @@ uint64 bytes_of_bids(const WorldPlan& plan, Array /*array*/) {
   return plan.domain.held_cells() * sizeof(uint64);
 }
 
-uint64 bytes_of_occupied(const WorldPlan& plan, Array /*array*/) {
-  return OccupiedCells::words_for(plan.domain.pitch(), plan.domain.held_rows.count) * sizeof(uint32);
-}
-
 template <uint64 bytes>
 uint64 bytes_by_slot(const WorldPlan& plan, Array array) {
   return max<int64>(plan.populations[array.owner].all_slots(), 1) * bytes;
@@ -82,7 +78,6 @@ constinit const ArrayKind takes{"takes", ArrayKind::population, ArrayKind::scrat
 constinit const ArrayKind pending{"contests", ArrayKind::population, ArrayKind::scratch,
                                   bytes_by_slot<Pending::slot_bytes>, nullptr};
 constinit const ArrayKind bids{"claims", ArrayKind::world, ArrayKind::scratch, bytes_of_bids};
-constinit const ArrayKind occupied{"claims", ArrayKind::world, ArrayKind::scratch, bytes_of_occupied};
 
 }  // namespace arrays
 
@@ -123,8 +118,8 @@ RuleLaunch<AgentKernelParams> agent_launch(const Step& step, const Agents& agent
   params.seed = plan.options.seed;
   if (auto* const pending = plan.data<uint8>(arrays::pending(agents.population)))
     params.pending = {reinterpret_cast<Pending::Claim*>(pending + agents.first_slot() * Pending::slot_bytes)};
-  params.bids = agents.part().claims ? plan.data<uint64>(arrays::bids()) : nullptr;
-  params.occupied = {plan.data<uint32>(arrays::occupied())};
+  params.bids = plan.data<uint64>(arrays::bids());
+  params.may_claim = agents.part().claims;
   params.birth_buffer = store.birth_buffer();
   params.tick.is_muted = agents.are_ghosts;
   if (agents.are_ghosts) params.birth_buffer.capacity = 0;  // their children are born where they are real

@@ -15,8 +15,6 @@ extern const ArrayKind takes;
 /// By slot: what an agent carries from `step` to `settle`.
 extern const ArrayKind pending;
 extern const ArrayKind bids;
-/// By cell: whether an agent began the step there.
-extern const ArrayKind occupied;
 
 }  // namespace arrays
 

@@ -44,14 +44,6 @@ void store_racing(T& target, T value) {
 #endif
 }
 
-inline void set_bits_atomically(uint32& target, uint32 bits) {
-#if STIGMO_ON_GPU
-  atomicOr(&target, bits);
-#else
-  __atomic_fetch_or(&target, bits, __ATOMIC_RELAXED);
-#endif
-}
-
 }  // namespace detail
 
 template <class T>

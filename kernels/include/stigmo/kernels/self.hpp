@@ -118,7 +118,7 @@ class Self : public Observer {
     claim_at(dx, dy);
   }
   void claim_at(float dx, float dy) {
-    if (!require(traits_.may_claim && agents().bids, detail::Violation::undeclared_claim)) return;
+    if (!require(traits_.may_claim && agents().may_claim, detail::Violation::undeclared_claim)) return;
     if (!may_ask(!has_claimed_)) return;
     has_claimed_ = true;
     const detail::Spot spot = look(dx, dy);
@@ -126,16 +126,13 @@ class Self : public Observer {
       require_finite(detail::larger_size(dx, dy), detail::Violation::claim_not_finite);
       return;
     }
-    const Cell wanted = spot.cell();
-    if (agents().occupied.has(params_.pitch, wanted.x, row_in_memory(wanted.y)) && !(wanted == first_cell_))
-      return;
-    has_bid_ = true;
-    claimed_ = offset_of(wanted);
+    standing_ = spot.cell() == first_cell_ ? detail::Standing::occupant : detail::Standing::outsider;
+    claimed_ = offset_of(spot.cell());
     atomic_max(agents().bids[claimed_], bid());
   }
   bool won_claim() const {
-    return traits_.phase == detail::Phase::settle && traits_.may_claim && has_bid_ &&
-           agents().bids[claimed_] == bid();
+    return traits_.phase == detail::Phase::settle && traits_.may_claim &&
+           standing_ != detail::Standing::none && agents().bids[claimed_] == bid();
   }
 
  private:
@@ -162,7 +159,7 @@ class Self : public Observer {
   }
   uint64 priority() const { return detail::priority_of(agents().seed, tick_, params_.rule, subject()); }
 
-  uint64 bid() const { return detail::bid_of(params_.tick, priority()); }
+  uint64 bid() const { return detail::bid_of(params_.tick, standing_, priority()); }
 
   detail::Pooling pooling() const {
     using enum detail::Pooling;
@@ -240,6 +237,13 @@ class Self : public Observer {
       detail::store_racing(params_.tick.clock->rounded[kind], static_cast<uint32>(params_.rule) + 1);
   }
 
+  /// Keeps outsiders from winning the cell in which the agent began.
+  void stand_ground() const {
+    if (standing_ == detail::Standing::occupant) return;  // it has bid more already
+    atomic_max(agents().bids[offset_of(first_cell_)],
+               detail::bid_of(params_.tick, detail::Standing::bystander, 0));
+  }
+
   /// Saves what `settle` must know of `step`, and `resume` loads it.
   void pause() const {
     const detail::Pending& pending = agents().pending;
@@ -247,7 +251,7 @@ class Self : public Observer {
         has_short_indices() ? 0 : static_cast<uint32>(claimed_ >> detail::Pending::Claim::cell_bits);
     const bool has_progress =
         moved_x_ != 0 || moved_y_ != 0 || deposited_ != 0 || first_cell_.y != cell().y || cell_high != 0;
-    pending.claims[slot_] = {static_cast<uint32>(claimed_), has_bid_, has_progress};
+    pending.claims[slot_] = {static_cast<uint32>(claimed_), static_cast<uint32>(standing_), has_progress};
     if (!has_progress) return;
     pending.progress(slot_, agents().max_slots) = {moved_x_, moved_y_, deposited_,
                                                    static_cast<uint32>(first_cell_.y), cell_high};
@@ -256,7 +260,7 @@ class Self : public Observer {
     const detail::Pending& pending = agents().pending;
     const detail::Pending::Claim claim = pending.claims[slot_];
     claimed_ = claim.cell;
-    has_bid_ = claim.has_bid;
+    standing_ = static_cast<detail::Standing>(claim.standing);
     if (claim.has_progress == 0) return;
     const detail::Pending::Progress progress = pending.progress(slot_, agents().max_slots);
     moved_x_ = progress.moved_x;
@@ -274,7 +278,7 @@ class Self : public Observer {
   float drift_x_ = 0;
   float drift_y_ = 0;
   int64 claimed_ = 0;
-  bool has_bid_ = false;
+  detail::Standing standing_ = detail::Standing::none;
   uint32 births_ = 0;
   uint32 first_child_ = 0;  ///< its place in the birth buffer
   bool has_claimed_ = false;

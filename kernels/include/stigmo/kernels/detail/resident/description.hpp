@@ -77,9 +77,8 @@ struct alignas(16) BlockStage {
     settle_on_fast_path,
     admit_children,
     // Any kernel has these.
-    clear_claims,
-    mark_occupied,  ///< by the agents of a rule
-    add_deposits,   ///< of a field
+    clear_bids,
+    add_deposits,  ///< of a field
     add_shared_deposits,
     feed_sources,  ///< of a field, from a SourceTable
     diffuse_field,
@@ -110,7 +109,6 @@ struct ResidentWorld {
   WorldClock* clock;
   Lattice lattice;  ///< its passages replace those in the rules' KernelParams
   uint64* bids;
-  OccupiedCells occupied;  ///< replaces that in the rules' parameters
   int32 steps;
   PlacedList shared_arrays;
   Place segments;  ///< a list of the Place of each segment's first stage, and then the end of the stages

@@ -61,15 +61,9 @@ __noinline__ inline void run_common_stage(Place place, int32 step) {
     diffuse_in_block<8, true, true>(field, step);
   } else if (stage.kind == BlockStage::add_deposits) {
     flush_accumulator<false>(field, step);
-  } else if (stage.kind == BlockStage::clear_claims) {
+  } else if (stage.kind == BlockStage::clear_bids) {
     if (step % steps_in_round == 0)
       across_block(resident_quads() * lane_cells, [&](uint32 cell) { world.bids[cell] = 0; });
-    across_block(OccupiedCells::words_for(world.lattice.pitch, world.lattice.height),
-                 [&](uint32 word) { world.occupied.words[word] = 0; });
-  } else if (stage.kind == BlockStage::mark_occupied) {
-    const AgentKernelParams& params = shared_at<ResidentRule>(stage.subject).params;
-    mark_occupied(threadIdx.x, blockDim.x, resident_tick(step), params.agents, params.counts, world.lattice,
-                  world.occupied);
   } else if (stage.kind == BlockStage::feed_sources) {
     const auto& table = shared_at<SourceTable>(stage.detail);
     across_block(table.count, [&](uint32 index) {
@@ -122,7 +116,7 @@ struct ResidentAgents {
   static void run(const BlockStage& stage, int32 step) {
     const auto& rule = shared_at<ResidentRule>(stage.subject);
     constexpr KernelVariant contested{.is_block = true, .is_fast_path = true};
-    if (stage.kind == BlockStage::act_on_fast_path && !(contests && rule.params.pending.claims)) {
+    if (stage.kind == BlockStage::act_on_fast_path && !(contests && rule.params.has_contests())) {
       if constexpr (!takes) {
         constexpr KernelVariant fast{.is_block = true, .is_fast_path = true, .has_contests = false};
         constexpr KernelVariant fast_torus{
@@ -158,7 +152,6 @@ struct ResidentAgents {
     if (threadIdx.x / 32 * 32 >= slots) return;
     ResidentArguments<Declared, AgentKernelParams> arguments{rule, step};
     arguments.params.bids = in_global(arguments.params.bids);
-    arguments.params.occupied = resident_world().occupied;
     arguments.params.has_fine_positions = false;  // tells the compiler that no resident world has them
     arguments.params.assume(variant);
     if constexpr (variant.is_fast_path) arguments.specialize_for_fast_path();

@@ -81,10 +81,10 @@ struct PopulationCounts {
 struct Pending {
   /// The bid itself is worked out again, which costs less than moving it through memory.
   struct Claim {
-    static constexpr int32 cell_bits = 30;
+    static constexpr int32 cell_bits = 29;
 
     uint32 cell : cell_bits;  ///< the low bits of its offset
-    uint32 has_bid : 1;
+    uint32 standing : 2;
     uint32 has_progress : 1;
   };
   /// Most rules move and deposit only after contests are settled, and then this is neither written nor read.
@@ -139,7 +139,7 @@ struct KernelVariant {
   bool is_block = false;  ///< one block runs a resident world; otherwise the launch runs only this rule
   /// AgentKernelParams::is_fast_path holds, and a resident world's arrays are in shared memory.
   bool is_fast_path = false;
-  bool has_contests = true;  ///< false if the agents neither take nor claim
+  bool has_contests = true;  ///< false only if AgentKernelParams::has_contests is
   bool is_torus = false;     ///< so nothing lies beyond an edge
   bool is_tile =
       false;  ///< a cell rule runs in a fused pass, and the lattice of its KernelParams is the tile
@@ -186,11 +186,13 @@ struct AgentKernelParams : KernelParams {
   uint32 min_ignored_remark;
   uint64 seed;
   Pending pending;  ///< null if the agents will not settle
-  uint64* bids;     ///< by cell; null unless the agents may claim
-  OccupiedCells occupied;
+  uint64* bids;     ///< by cell; null if no agent of the world may claim
+  bool may_claim;
   bool has_fine_positions;
   BirthBuffer birth_buffer;  ///< zeroed if they may not give birth
 
+  /// Where any agent may claim a cell, every agent bids for its own.
+  constexpr bool has_contests() const { return pending.claims || bids; }
   /// Whether the agents meet no walls and have no fine positions, and a word can number the cells.
   constexpr bool is_fast_path() const {
     return !lattice.passages && !has_fine_positions && laps == 1 &&
@@ -207,6 +209,7 @@ struct AgentKernelParams : KernelParams {
     }
     if (variant.has_contests) return;
     pending = {};
+    may_claim = false;
     bids = nullptr;
   }
 };

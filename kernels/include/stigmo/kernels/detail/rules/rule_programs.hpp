@@ -17,7 +17,7 @@ constexpr AgentProgram agent_program(const GpuCode& code) {
     constexpr auto plan_gpu = [](const Launch& launch, const GpuLimits& limits) {
       auto blocks = static_cast<uint32>(divide_up(launch.params.max_slots, rule_block_threads));
       if (Declared::stigmo_gives_birth) blocks = min<uint32>(blocks, 32 * limits.multiprocessors);
-      const bool has_contests = launch.params.pending.claims != nullptr;
+      const bool has_contests = launch.params.has_contests();
       const char* entry = Entries::names[static_cast<int32>(phase)];
       if (Runner::has_fast_path(has_contests) && launch.params.is_fast_path())
         entry = Entries::names[3 + (has_contests ? static_cast<int32>(phase) : 0)];

@@ -76,6 +76,7 @@ struct AgentRunner {
       agent.start(static_cast<const Self&>(me), env);
     } else if constexpr (phase == Phase::step) {
       agent.step(me, env);
+      if (params.bids) me.stand_ground();
       if (contests && params.pending.claims) me.pause();
     } else {
       me.resume();

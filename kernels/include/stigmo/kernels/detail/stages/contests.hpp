@@ -3,7 +3,6 @@
 
 #include <stigmo/kernels/detail/random.hpp>
 #include <stigmo/kernels/detail/stages/clock.hpp>
-#include <stigmo/kernels/detail/stages/matching_lanes.hpp>
 #include <stigmo/kernels/field_ref.hpp>
 
 namespace stigmo::detail {
@@ -25,33 +24,14 @@ constexpr uint32 leading_bits(uint64 priority) {
   return static_cast<uint32>(priority >> (priority_bits - 32));
 }
 
-/// A cell goes to its largest bid. A later step's bids are the larger, so bids are cleared only once a round.
-constexpr uint64 bid_of(Tick tick, uint64 priority) {
-  return static_cast<uint64>(tick.offset + 1) << priority_bits | priority;
+/// A cell goes to its largest bid. An agent that stands in the cell outbids all others, even if it claims
+/// nothing.
+enum class Standing : uint32 { none, outsider, bystander, occupant };
+
+/// A later step's bids are the larger, so bids are cleared only once a round.
+constexpr uint64 bid_of(Tick tick, Standing standing, uint64 priority) {
+  return (static_cast<uint64>(tick.offset) << 2 | static_cast<uint64>(standing)) << priority_bits | priority;
 }
-
-/// A bit for each cell in which an agent has begun the step, and for which no other agent may bid. A word
-/// holds 8 × 4 cells, so that agents that are close share few cache lines. `pitch` is that of the fields.
-struct OccupiedCells {
-  uint32* words;
-
-  static constexpr int64 words_for(int64 pitch, int32 rows) {
-    return divide_up(pitch, 8) * divide_up(rows, 4);
-  }
-
-  void mark(uint32 pitch, uint32 x, uint32 row) const {
-    const MatchingLanes matching{reinterpret_cast<uint64>(&word(pitch, x, row))};
-    const uint32 bits = matching.union_of(bit(x, row));
-    if (matching.earlier() == 0) set_bits_atomically(word(pitch, x, row), bits);
-  }
-  bool has(uint32 pitch, uint32 x, uint32 row) const { return (word(pitch, x, row) & bit(x, row)) != 0; }
-
- private:
-  uint32& word(uint32 pitch, uint32 x, uint32 row) const {
-    return words[uint64{row / 4} * ((pitch + 7) / 8) + x / 8];
-  }
-  static constexpr uint32 bit(uint32 x, uint32 row) { return 1U << (row % 4 * 8 + x % 8); }
-};
 
 /// One agent's request to one field. Those for the same cell are linked. It fills one 32-byte sector of a
 /// GPU's cache.

@@ -20,13 +20,6 @@ class MatchingLanes {
     return __popc(lanes_ & ~upper & ~odd) + (__popc(lanes_ & ~upper & odd) << 8) +
            (__popc(lanes_ & upper & ~odd) << 16) + (static_cast<uint32>(__popc(lanes_ & upper & odd)) << 24);
   }
-  /// Gives the first lane the bits that any of the matching lanes passes. Every active lane must call it.
-  uint32 union_of(uint32 bits) const {
-    uint32 all = bits;
-    for (uint32 rest = lanes_ & (lanes_ - 1); __any_sync(active_, rest != 0); rest &= rest - 1)
-      all |= __shfl_sync(active_, bits, rest == 0 ? threadIdx.x : __ffs(rest) - 1);
-    return all;
-  }
   uint32 earlier() const { return __popc(lanes_ & ((1U << threadIdx.x % 32) - 1)); }
   uint32 from_first(uint32 value) const { return __shfl_sync(lanes_, value, __ffs(lanes_) - 1); }
 
@@ -40,7 +33,6 @@ struct MatchingLanes {
 
   uint32 count() const { return 1; }
   uint32 count_in_bytes(uint32 byte) const { return 1U << 8 * byte; }
-  uint32 union_of(uint32 bits) const { return bits; }
   uint32 earlier() const { return 0; }
   uint32 from_first(uint32 value) const { return value; }
 };

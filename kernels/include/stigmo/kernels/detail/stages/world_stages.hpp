@@ -6,31 +6,9 @@
 #include <stigmo/kernels/detail/field/exact_sum.hpp>
 #include <stigmo/kernels/detail/rules/agents.hpp>
 #include <stigmo/kernels/detail/stages/deposits.hpp>
-#include <stigmo/kernels/detail/stages/threads.hpp>
+#include <stigmo/kernels/kernel.hpp>
 
 namespace stigmo::detail {
-
-/// Over a population's slots: marks each agent's cell as occupied. It reads 8 bytes an agent.
-inline void mark_occupied(int64 thread, int64 threads, Tick tick, const AgentColumns& agents,
-                          const PopulationCounts* counts, const Lattice& lattice, OccupiedCells occupied) {
-  if (tick.is_halted()) return;
-  const uint32 slots = counts->slots;
-  const uint32 quarter = (slots + 3) / 4;
-  Thread{thread, threads}.for_each(quarter, [&](int64 first) {
-    uint32 xs[4];  // all loaded before the first is waited for
-    uint32 ys[4];
-    for (uint32 k = 0; k < 4; ++k) {
-      const uint32 slot = min(static_cast<uint32>(first) + k * quarter, slots - 1);
-      xs[k] = agents.at(AgentColumns::x, slot);
-      ys[k] = agents.at(AgentColumns::y, slot);
-    }
-    for (uint32 k = 0; k < 4; ++k) {
-      if (xs[k] == AgentColumns::vacant) continue;
-      occupied.mark(lattice.pitch, static_cast<uint32>(float_of(xs[k])),
-                    lattice.row_in_memory(static_cast<int32>(float_of(ys[k]))));
-    }
-  });
-}
 
 // Deposits.
 
