@@ -65,7 +65,7 @@ def draw(panels: list[tuple[str, list[Bar]]]) -> Figure:
         )
         axes.bar_label(drawn, [f"{bar.ratio:.3g}×" for bar in bars], padding=3)
         axes.axvline(1, color="black", linewidth=0.8)
-        axes.set(xscale="log", xlim=(0.07, 300), ylim=(len(bars) - 0.4, -0.6))
+        axes.set(xscale="log", xlim=(0.05, 300), ylim=(len(bars) - 0.4, -0.6))
         axes.set_title(title, loc="left", fontsize="medium", fontweight="bold")
         axes.spines[["top", "right"]].set_visible(False)
     column[-1].set_xticks([0.1, 0.3, 1, 3, 10, 30, 100], ["0.1×", "0.3×", "1×", "3×", "10×", "30×", "100×"])

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <future>
+#include <stigmo/objects/detail/step_paths.hpp>
 #include <stigmo/stigmo.hpp>
 
 #include "release/random_model.hpp"
@@ -50,13 +51,20 @@ class RandomModels : public RegistryFixture {
       if (random.is_large && Simulation::available()) continue;
       SCOPED_TRACE(fmt::format("the model of seed {}:\n{}", seed, random.text));
       const std::string expected =
-          seed <= last_pinned_seed ? pinned.at(seed) : digest_of(run_on(*one_thread, random.model));
+          seed <= last_pinned_seed ? pinned.at(seed) : digest_of(run_unfused(random.model));
       EXPECT_EQ(digest_of(run(random.model)), expected);
     }
   }
 
   static World run_on(Registry& engines, const Model& model, const InstanceOptions& options = {}) {
     const World world = model.instantiate(engines, options);
+    world.run(model.steps()).get();
+    return world;
+  }
+
+  World run_unfused(const Model& model) const {
+    const World world = model.instantiate(*one_thread);
+    detail::paths_of(world).may_fuse = false;
     world.run(model.steps()).get();
     return world;
   }

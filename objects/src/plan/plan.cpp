@@ -1,7 +1,6 @@
 #include "plan/plan.hpp"
 
 #include <algorithm>
-#include <stigmo/kernels/detail/field/field_kernels.hpp>
 #include <stigmo/kernels/detail/stages/deposits.hpp>
 
 #include "field/topology.hpp"

@@ -29,7 +29,7 @@ int32 rows_on_gpu(const FusedParams& layout, const DeviceInfo& engine) {
       halved >= 4 * layout.tiling.margin + 8 ? halved : engine.shared_bytes / row.shared_bytes());
 }
 
-/// The parameters of a pass that do not change from step to step.
+/// The parameters of a pass that do not change from step to step. It has no tiles if none would fit.
 FusedParams layout_of(const FusedWork& work, int32 steps, const WorldPlan& plan, const DeviceInfo& engine) {
   const RulePart* const rule = rule_of(work, plan);
   const int32 reach = rule ? static_cast<int32>(rule->reach) : 0;
@@ -74,24 +74,26 @@ FusedParams layout_of(const FusedWork& work, int32 steps, const WorldPlan& plan,
   return layout;
 }
 
-/// A pass keeps each FieldRef's value apart, so it cannot tell which of two to one field was set last.
-bool sets_a_field_twice(const RulePart& rule, const FusedWork& work) {
+bool can_run_on_tiles(const RulePart& rule, const FusedWork& work, const WorldPlan& plan) {
+  // Margins repeat a cell's random numbers, which a checked world would report.
+  if (plan.options.check) return false;
+  // A look must fit the margin, and go at most once round the world.
+  const auto reach = static_cast<int32>(rule.reach);
+  if (reach >= max_tile_margin || 2 * reach >= min(plan.domain.shape.width, plan.domain.shape.height))
+    return false;
+  // A pass keeps each FieldRef's value apart, so it cannot tell which of two to one field was set last.
   const auto is_setter = [](const FieldBinding& binding) { return binding.member.type == MemberType::field; };
   const auto is_set = [](const auto& field) { return field.second.is_set; };
-  return std::ranges::count_if(rule.bindings, is_setter) != std::ranges::count_if(work.fields, is_set);
+  return std::ranges::count_if(rule.bindings, is_setter) == std::ranges::count_if(work.fields, is_set);
 }
 
 }  // namespace
 
 int32 max_fused_steps(const FusedWork& work, const WorldPlan& plan, const DeviceInfo& engine) {
-  // A kernel holds one rule. Margins repeat a cell's random numbers, which a checked world would report.
   const RulePart* const rule = rule_of(work, plan);
-  if (work.fields.empty() || work.fields.size() > max_fused_fields || work.cell_rules.size() > 1 ||
-      (rule &&
-       (plan.options.check || rule->reach >= max_tile_margin ||
-        2 * rule->reach >= static_cast<float>(min(plan.domain.shape.width, plan.domain.shape.height)) ||
-        sets_a_field_twice(*rule, work))))
-    return 0;
+  if (work.fields.empty() || work.fields.size() > max_fused_fields) return 0;
+  if (work.cell_rules.size() > 1) return 0;  // a kernel holds one rule
+  if (rule && !can_run_on_tiles(*rule, work, plan)) return 0;
   // All strips must agree, whatever their engines, so a split world assumes the least shared memory of any
   // GPU.
   DeviceInfo assumed = engine;

@@ -15,7 +15,7 @@ using StagePointer = std::shared_ptr<const Stage>;
 /// Stages that share fields with each other and with no others.
 struct StageGroup {
   FusedWork work;
-  bool has_tile_form = true;
+  bool is_fusable = true;
   std::vector<std::size_t> stages;  ///< indices in the program
 };
 
@@ -38,7 +38,8 @@ std::vector<StageGroup> groups_from(std::size_t first, const StepProgram& progra
   for (std::size_t stage = first; stage < count; ++stage) {
     StageGroup& group = by_root[root(stage)];
     const auto* const form = dynamic_cast<const TileForm*>(program.stages[stage].get());
-    form ? form->join(group.work) : void(group.has_tile_form = false);
+    if (form) form->join(group.work);
+    group.is_fusable &= form != nullptr;
     group.stages.push_back(stage);
   }
   std::vector<StageGroup> groups;
@@ -65,9 +66,9 @@ void fuse_fields(StepProgram& program, const WorldPlan& plan, const DeviceInfo& 
   std::vector<StageGroup> groups = groups_from(first, program, plan.fields.size());
   int32 steps = first == 0 ? steps_in_pass(plan.domain.lattice(), max_steps_in_pass) : 1;
   for (int32 sums = 0; StageGroup & group : groups) {
-    const int32 allowed = group.has_tile_form ? max_fused_steps(group.work, plan, engine) : 0;
-    group.has_tile_form = allowed != 0 && (sums += group.work.sums()) <= max_estimated_sums;
-    steps = min(steps, group.has_tile_form ? allowed : 1);
+    const int32 allowed = group.is_fusable ? max_fused_steps(group.work, plan, engine) : 0;
+    group.is_fusable = allowed != 0 && (sums += group.work.sums()) <= max_estimated_sums;
+    steps = min(steps, group.is_fusable ? allowed : 1);
   }
   // A strip that exchanges halos in every step hides that behind diffusion, which a fused pass cannot do.
   if (steps == 1 && plan.domain.strips.count > 1) return;
@@ -76,7 +77,7 @@ void fuse_fields(StepProgram& program, const WorldPlan& plan, const DeviceInfo& 
   std::vector<StagePointer> checked;
   std::vector<SumBounds> bounds;
   for (const StageGroup& group : groups) {
-    if (!group.has_tile_form) continue;
+    if (!group.is_fusable) continue;
     const auto& [field, work] = *group.work.fields.begin();
     StagePointer& last = program.stages[group.stages.back()];
     if (needs_check(group.work)) {

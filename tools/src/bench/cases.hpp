@@ -13,6 +13,7 @@
   X("foragers", foragers_case)             \
   X("crowd", crowd_case)                   \
   X("sweep", sweep_case)                   \
+  X("set-up", set_up_case)                 \
   X("spread", spread_case)                 \
   X("distances", distances_case)           \
   X("heat-map", heat_map_case)             \
