@@ -5,9 +5,12 @@
 #define STIGMO_ON_GPU 1
 /// Before a loop that is short or rare, which a GPU's compiler would unroll.
 #define STIGMO_ROLLED _Pragma("unroll 1")
+#define STIGMO_FLATTENED
 #else
 #define STIGMO_ON_GPU 0
 #define STIGMO_ROLLED
+/// Before a function that must be inlined with all that it calls. Clang flattens only one level of calls.
+#define STIGMO_FLATTENED [[gnu::always_inline, gnu::flatten]]
 /// Before a loop whose iterations do not write what others read, so that it can be vectorized.
 #ifdef __clang__
 #define STIGMO_INDEPENDENT

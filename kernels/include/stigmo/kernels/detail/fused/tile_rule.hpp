@@ -53,7 +53,7 @@ class TileRule {
   }
 
   /// Runs the rule for a cell of the grid, which lies at `place` in the tile.
-  Result run(Cell cell, Cell place, Conduct& conduct) const {
+  STIGMO_FLATTENED Result run(Cell cell, Cell place, Conduct& conduct) const {
     // The lattice moves with the cell, so that the offsets of its neighbors are constants.
     constexpr Cell center{max_tile_margin, max_tile_margin};
     const int32 shift = (place.y - center.y) * static_cast<int32>(params_.pitch) + place.x - center.x;
@@ -139,7 +139,7 @@ class TileRule {
   }
 
 #if !STIGMO_ON_GPU
-  uint32 run_along(const int32* columns, int32 row, Cell first, int32 end) {
+  STIGMO_FLATTENED uint32 run_along(const int32* columns, int32 row, Cell first, int32 end) {
     Conduct conduct;
     STIGMO_INDEPENDENT
     for (int32 x = first.x; x < end; ++x) store({x, first.y}, run({columns[x], row}, {x, first.y}, conduct));
