@@ -42,6 +42,7 @@ TEST_F(CrowdTest, ACrowdIsServedAsIfOneByOneInTheSeededOrder) {
   for (int64 step = 0; step < 2; ++step) {
     food.upload(stocks).get();
     world.step().get();
+    ASSERT_EQ(detail::paths_of(world).launched, step + 1);
 
     std::map<uint64, std::tuple<int, double, double>, std::greater<>> takes;
     for (int32 index = 0; index < 2; ++index) {
