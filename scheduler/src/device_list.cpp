@@ -99,17 +99,31 @@ std::vector<int32> parse_devices(std::string_view list, const EngineOptions& opt
   return devices;
 }
 
+/// Engines on one device are labelled with their index in the registry.
+EngineOptions options_of_engine(const std::vector<int32>& devices, std::size_t index, ListOptions list) {
+  EngineOptions options = list.all[list.is_for_each ? index : 0];
+  const bool is_labelled = !options.label.empty();
+  const int32 device = devices[index];
+  if (is_labelled ? !list.is_for_each && devices.size() > 1 : std::ranges::count(devices, device) > 1) {
+    const std::string name = device == the_cpu ? "cpu" : fmt::format("cuda:{}", device);
+    options.label = fmt::format("{} (engine {})", is_labelled ? options.label : name, index);
+  }
+  return options;
+}
+
 /// Returns the engines that started, and adds the errors of the others to `failures`.
-std::vector<std::shared_ptr<Engine>> start_side_by_side(const std::vector<int32>& devices,
-                                                        const EngineOptions& options, Network::Place on_host,
+std::vector<std::shared_ptr<Engine>> start_side_by_side(const std::vector<int32>& devices, ListOptions list,
+                                                        Network::Place on_host,
                                                         std::vector<std::shared_ptr<Failure>>& failures) {
   const auto cpus = static_cast<int32>(std::count(devices.begin(), devices.end(), the_cpu));
   const int32 threads = cpus == 0 ? 0 : max(cores_of_rank(on_host) / cpus, 1);
   std::vector<std::future<std::shared_ptr<Engine>>> starts;
   starts.reserve(devices.size());
   for (const int32 device : devices) {
+    const EngineOptions options = options_of_engine(devices, starts.size(), list);
     const auto start = [=]() -> std::shared_ptr<Engine> {
-      if (device == the_cpu) return std::make_shared<CpuEngine>(threads, options);
+      if (device == the_cpu)
+        return std::make_shared<CpuEngine>(options.threads == 0 ? threads : options.threads, options);
       return std::make_shared<CudaEngine>(device, options);
     };
     starts.push_back(start_thread([&] { return std::async(std::launch::async, start); }));
@@ -130,7 +144,8 @@ StartedEngines start_automatically(const EngineOptions& options, Network* networ
   std::string reason;
   try {
     std::vector<std::shared_ptr<Failure>> failures;
-    auto engines = start_side_by_side(parse_devices("cuda", options, network), options, on_host, failures);
+    auto engines =
+        start_side_by_side(parse_devices("cuda", options, network), {{&options, 1}}, on_host, failures);
     std::erase_if(engines, [&](const std::shared_ptr<Engine>& engine) {
       try {
         require_loadable_kernels(*engine);
@@ -148,17 +163,28 @@ StartedEngines start_automatically(const EngineOptions& options, Network* networ
     reason = error.what();
   }
   log(LogLevel::info, "using the CPU, because " + reason);
-  return {{std::make_shared<CpuEngine>(cores_of_rank(on_host), options)}, reason};
+  return {
+      {std::make_shared<CpuEngine>(options.threads == 0 ? cores_of_rank(on_host) : options.threads, options)},
+      reason};
 }
 
 }  // namespace
 
-StartedEngines start_engines(std::string_view devices, const EngineOptions& options, Network* network) {
+StartedEngines start_engines(std::string_view devices, ListOptions options, Network* network) {
   const Network::Place on_host = network ? network->on_host() : Network::Place{};
   if (const char* setting = std::getenv("STIGMO_DEVICES"); devices.empty() && setting) devices = setting;
-  if (devices.empty() || normalized(devices) == "auto") return start_automatically(options, network, on_host);
+  const bool is_automatic = devices.empty() || normalized(devices) == "auto";
+  if (is_automatic && options.is_for_each)
+    throw InputError{"options for each engine need a list of devices, and \"auto\" is none"};
+  if (is_automatic) return start_automatically(options.all[0], network, on_host);
+  const std::vector<int32> listed =
+      parse_devices(devices, options.all.empty() ? EngineOptions{} : options.all[0], network);
+  if (options.is_for_each && options.all.size() != listed.size()) {
+    throw InputError{fmt::format("the device list \"{}\" makes {} engines, but there are options for {}",
+                                 devices, listed.size(), options.all.size())};
+  }
   std::vector<std::shared_ptr<Failure>> failures;
-  auto engines = start_side_by_side(parse_devices(devices, options, network), options, on_host, failures);
+  auto engines = start_side_by_side(listed, options, on_host, failures);
   Failure::raise_all(failures);
   return {std::move(engines)};
 }

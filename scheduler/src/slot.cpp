@@ -8,14 +8,35 @@
 
 namespace stigmo::detail {
 
-Slot::Slot(std::shared_ptr<Directory> directory, uint64 id, std::string name, Engine& engine)
-    : directory_{std::move(directory)}, id_{id}, name_{std::move(name)}, engine_{&engine} {}
+std::string object_name(const ObjectTraits& traits, uint64 id) {
+  return traits.name.empty() ? fmt::format("{} #{}", traits.kind, id)
+                             : fmt::format("{} \"{}\" #{}", traits.kind, traits.name, id);
+}
 
-Slot::~Slot() { directory_->forget(id_); }
+Slot::Slot(std::shared_ptr<Directory> directory, uint64 id, ObjectTraits traits, Engine& engine)
+    : directory_{std::move(directory)},
+      id_{id},
+      traits_{std::move(traits)},
+      name_{object_name(traits_, id)},
+      engine_{&engine} {}
+
+Slot::~Slot() {
+  account_->is_dropped = true;
+  directory_->forget(id_);
+}
+
+void Slot::set_priority(int32 priority) const {
+  constexpr int32 max_priority = 4;
+  if (priority < -max_priority || priority > max_priority)
+    throw InputError{
+        fmt::format("a priority is from {} to {}, not {}", -max_priority, max_priority, priority)};
+  account_->priority = priority;
+}
 
 std::shared_ptr<void> Slot::own(void* object, Engine& engine) const {
-  return {object, [executor = executor_of(engine).shared_from_this(), destroy = destroy_](void* dropped) {
-            executor->dispose([=] { destroy(dropped); });
+  return {object, [executor = executor_of(engine).shared_from_this(), destroy = destroy_,
+                   is_users = traits_.is_users](void* dropped) {
+            executor->dispose([=] { destroy(dropped); }, is_users);
           }};
 }
 
@@ -46,6 +67,7 @@ void Slot::empty() {
   std::shared_ptr<void> dropped;  // after the lock, since a destructor may use this slot
   const std::lock_guard lock{mutex_};
   is_emptied_ = true;
+  account_->is_dropped = true;
   object_.swap(dropped);
   references_.clear();
 }
@@ -59,8 +81,12 @@ bool Slot::is_held_by(std::thread::id thread) const {
 
 std::shared_ptr<void> Slot::take_when_idle() {
   using namespace std::chrono_literals;
+  const auto uses_object = [account = account_](const Task& task) {
+    return std::ranges::any_of(task.plan.uses,
+                               [&](const Use& use) { return use.resource->account() == account; });
+  };
   for (auto waited = 0us;;) {
-    executor_of(engine()).drain().get();
+    executor_of(engine()).fence(uses_object).get();
     std::unique_lock lock{mutex_};
     if (!object_) throw freed_error(name_);
     if (std::ranges::none_of(references_, [this](const auto& entry) { return is_held_by(entry.first); })) {
@@ -86,6 +112,7 @@ void Slot::move_to(Engine& target, const Copy& copy) {
     std::unique_lock lock{mutex_};
     changed_.wait(lock, [this] { return move_ == Move::none; });
     if (&target == &engine()) return;
+    directory_->refuse_if_retired(target);
     move_ = Move::waits_for_holders;
   }
   std::shared_ptr<void> moved;
@@ -95,11 +122,13 @@ void Slot::move_to(Engine& target, const Copy& copy) {
       object_.swap(moved);
       references_.clear();
       engine_ = &target;
+      ++moves_;
     }
     move_ = Move::none;
     changed_.notify_all();
   };
   try {
+    const Account::Scope scope{account_};
     moved = copy(take_when_idle(), [&](void* made) { return own(made, target); });
   } catch (...) {
     finish();

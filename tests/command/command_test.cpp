@@ -31,6 +31,24 @@ TEST_F(Command, RunPrintsOneJsonValueAndWritesItsFiles) {
               HasSubstr("digest " + result["digest"].get<std::string>()));
 }
 
+TEST_F(Command, ATraceHasEachEnginesTasksUnderItsLabel) {
+  scratch.write("trace.json", std::string(1 << 20, 'x'));
+  ASSERT_EQ(call("run model.toml --devices cpu,cpu --split", "export STIGMO_TRACE=trace.json;").status, 0);
+  std::map<int, std::string> engines;
+  std::set<std::string> at_work;
+  const json trace = json::parse(scratch.read("trace.json"));
+  for (const json& event : trace["traceEvents"]) {
+    if (event["name"] == "process_name") engines[event["pid"]] = event["args"]["name"];
+    if (event["name"] == "world #1" && event["ph"] == "X" && event["dur"] > 0)
+      at_work.insert(engines[event["pid"]]);
+  }
+  EXPECT_THAT(at_work, ElementsAre("cpu (engine 0)", "cpu (engine 1)"));
+
+  const Outcome untraced = call("run model.toml", "export STIGMO_TRACE=no/such/folder;");
+  EXPECT_EQ(untraced.status, 0);
+  EXPECT_THAT(untraced.errors, HasSubstr("cannot write the trace to no/such/folder"));
+}
+
 TEST_F(Command, JsonHoldsEachPopulationsCountAndCounters) {
   const json result =
       json::parse(call("run '" STIGMO_SOURCE_DIR "/config/models/ants.toml' --set steps=1 --json").out);

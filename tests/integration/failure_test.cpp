@@ -1,6 +1,7 @@
 // Drivers and devices that fail.
 #include <stigmo/engine/cuda_engine.hpp>
 #include <stigmo/engine/launch.hpp>
+#include <stigmo/engine/when_all.hpp>
 #include <thread>
 
 #include "engines.hpp"
@@ -36,9 +37,24 @@ bool run_whole_lifecycle() {
     for (int repeat = 0; repeat < 3; ++repeat) grid.run(32);
     EXPECT_THAT(grid.download().get().cells, testing::ElementsAre(1));
   };
-  const bool outcomes[] = {survives(step_a_grid), survives(copy_and_compute), survives(replay_a_graph),
-                           survives([&] { registry->free_all(); }), survives(step_a_grid)};
+  std::atomic<int> calls{0};
+  int continuations = 0;
+  const auto continue_after_chunks = [&] {
+    const auto count = [&](const auto& future) {
+      future.on_ready([&] { ++calls; });
+      ++continuations;
+      return future;
+    };
+    const PheromoneGrid grid{*registry, {.width = 1, .height = 1}};
+    const Buffer<float, 2> target{&grid.engine() == &first ? second : first, {1, 1}};
+    const stigmo::Run run = count(grid.run(200));
+    count(when_all(run, count(copy(grid.view(), target.view())))).get();
+  };
+  const bool outcomes[] = {
+      survives(step_a_grid),    survives(continue_after_chunks),         survives(copy_and_compute),
+      survives(replay_a_graph), survives([&] { registry->free_all(); }), survives(step_a_grid)};
   registry->stop();
+  EXPECT_EQ(calls, continuations);
   return std::ranges::count(outcomes, false) == 0;
 }
 

@@ -49,7 +49,22 @@ TEST_F(SharedSweep, AStalledEngineOnAnyRankHoldsUpOnlyTheRunsThatItHasTaken) {
   EXPECT_TRUE(!stall || stall->get());
 }
 
-TEST_F(SharedSweep, AnyRankCanEndItAndAnEngineThatFailsEndsItOnAll) {
+TEST_F(SharedSweep, TheRunsOfADeviceThatFaultsOnAnyRankGoToTheOthers) {
+  STIGMO_NEEDS_SIMULATION();
+  if (is_last_rank()) simulation.set("FAULT_LAUNCH", 3);
+  std::set<int64> runs;
+  const auto on_row = [&](const SweepRow& row) { runs.insert(row.run); };
+  const SweepResult result = run_sweep(*registry, foragers(12), {.on_row = on_row});
+  EXPECT_EQ(result.rows, 24);
+  EXPECT_EQ(result.failed, 12);
+  EXPECT_EQ(runs.size(), registry->rank() == 0 ? 24 : 0);
+  int failed_engines = 0;
+  for (std::size_t i = 0; i < registry->engine_count(); ++i)
+    failed_engines += registry->engine(i).has_failed();
+  EXPECT_EQ(failed_engines, is_last_rank() ? 1 : 0);
+}
+
+TEST_F(SharedSweep, AnyRankCanEndItAndAnEngineThatStopsEndsItOnAll) {
   const Sweep endless = foragers(1 << 28);
   const auto keep_going = [&](int64 rows) { return !is_last_rank() || rows == 0; };
   EXPECT_GT(run_sweep(*registry, endless, {.keep_going = keep_going}).rows, 0);

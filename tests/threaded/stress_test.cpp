@@ -1,6 +1,6 @@
-// Threads create, step, read, copy and drop objects while others synchronize, free and stop. It is a program
-// of its own so that it builds quickly under sanitizers. STIGMO_DEVICES chooses the engines.
-#include <gtest/gtest.h>
+// Threads create, step, read, copy and drop objects while others synchronize, rebalance, free and stop. It is
+// a program of its own so that it builds quickly under sanitizers. STIGMO_DEVICES chooses the engines.
+#include <gmock/gmock.h>
 #include <unistd.h>
 
 #include <array>
@@ -8,6 +8,7 @@
 #include <optional>
 #include <random>
 #include <stigmo/engine/buffer.hpp>
+#include <stigmo/engine/when_all.hpp>
 #include <stigmo/objects/pheromone_grid.hpp>
 #include <thread>
 
@@ -15,6 +16,11 @@
 
 namespace stigmo::test {
 namespace {
+
+/// The continuations that have been added but not called.
+std::atomic<int64> uncalled{0};
+/// The objects that rebalancing has moved.
+std::atomic<int64> moved{0};
 
 /// One thread's objects, and what they should hold. Any call may find its object freed or its engine
 /// stopped, but none may give a wrong value or any other error.
@@ -30,6 +36,8 @@ class Worker {
       create(tracked);
     } catch (const StateError&) {
       tracked = {};
+    } catch (const InputError& error) {
+      EXPECT_THAT(error.what(), testing::HasSubstr("another engine"));  // it has just moved
     }
     return false;
   }
@@ -56,18 +64,38 @@ class Worker {
   bool use(Tracked& tracked) {
     const PheromoneGrid& grid = *tracked.grid;
     const std::vector<float> expected(width * height, tracked.level);
-    switch (tracked.level < 1 ? 0 : random_() % 10) {
+    switch (tracked.level < 1 ? 0 : random_() % 14) {
       case 0: grid.fill(tracked.level = static_cast<float>(1024 + random_() % 1024)); return false;
       case 1: tracked = {}; return false;
       case 2: any_engine().submit([dropped_there = std::exchange(tracked, {})] {}); return false;
       case 3: EXPECT_EQ(grid.download().get().cells, expected); return true;
       case 4: EXPECT_EQ(grid.summary().get().max, tracked.level); return true;
       case 5: EXPECT_EQ(read_by_copies(grid), expected); return true;
+      case 6: grid.set_priority(static_cast<int32>(random_() % 9) - 4); return false;
+      case 7: check_later(grid, tracked.level); return false;
+      case 8:
+        grid.engine().submit(
+            [](CudaStream, Span<float, 2> cells) { EXPECT_EQ(cells.size(), width * height); }, writes(grid));
+        return false;
       default:
         grid.step();
         tracked.level /= 2;
         return false;
     }
+  }
+
+  static void check_later(const PheromoneGrid& grid, float level) {
+    const auto summary = grid.summary();
+    const Future<void> both = when_all(summary, grid.run(0));
+    ++uncalled;
+    both.on_ready([summary, level, dropped_there = grid] {
+      --uncalled;
+      try {
+        EXPECT_EQ(summary.get().min, level);
+      } catch (const StateError&) {
+        return;
+      }
+    });
   }
 
   std::vector<float> read_by_copies(const PheromoneGrid& grid) {
@@ -97,7 +125,9 @@ int64 churn(Registry& registry, uint64 seed, int64 operations, bool ends_in_stop
       while (done < std::min(next, operations)) std::this_thread::sleep_for(std::chrono::microseconds{100});
       try {
         if (ends_in_stop && done > operations * 3 / 4) return registry.stop();
-        random() % 4 ? registry.synchronize_all() : registry.free_all();
+        const uint64 choice = random() % 8;
+        if (choice < 3) moved += static_cast<int64>(registry.rebalance());
+        if (choice >= 3) choice < 6 ? registry.synchronize_all() : registry.free_all();
       } catch (const StateError&) {
         continue;  // a task that lost its object to free_all, or the other thread's stop
       }
@@ -125,8 +155,11 @@ TEST(Stress, ThreadsGetRightValuesOrStateErrorsWhileOthersSynchronizeFreeAndStop
     checked += churn(registry, seed, 1000, true);
     registry.stop();
     EXPECT_EQ(registry.object_count(), 0);
+    while (uncalled > 0) std::this_thread::yield();  // one that was added during the stop may come after it
+    EXPECT_EQ(uncalled, 0);
   }
   EXPECT_GT(checked, 200);
+  EXPECT_GT(moved, 0);
 }
 
 int64 resident_bytes() {

@@ -9,6 +9,7 @@
 #include <stigmo/engine/cuda_engine.hpp>
 #include <stigmo/engine/launch.hpp>
 #include <stigmo/engine/module.hpp>
+#include <stigmo/engine/when_all.hpp>
 #include <stigmo/objects/checkpoint.hpp>
 #include <stigmo/objects/files.hpp>
 #include <stigmo/objects/heat_map.hpp>

@@ -35,6 +35,14 @@ Model Model::with_settings(const std::vector<std::string>& settings) const {
 int64 Model::steps() const { return description_->steps; }
 uint64 Model::seed() const { return description_->world.seed; }
 
+double detail::rough_bytes(const ModelDescription& model) {
+  double bytes = 8 * static_cast<double>(model.world.width * model.world.height) *
+                 static_cast<double>(model.fields.size());
+  for (const RuleDescription& part : model.populations)
+    bytes += 32 * static_cast<double>(std::max(part.spawn.count, part.spawn.room));
+  return bytes;
+}
+
 World Model::instantiate(Registry& registry, const InstanceOptions& options) const {
   using detail::at_place;
   const detail::ModelDescription& model = *description_;
@@ -45,6 +53,7 @@ World Model::instantiate(Registry& registry, const InstanceOptions& options) con
   placed.placement = options.placement;
   placed.split = options.split;
   placed.check = options.check;
+  placed.expected_bytes = static_cast<uint64>(std::min(detail::rough_bytes(model), 0x1p63));
   World world = at_place(root["world"].place(), [&] { return World{registry, placed}; });
   for (const detail::FieldDescription& field : model.fields) {
     at_place(root["fields"][field.name].place(),

@@ -21,15 +21,6 @@ constexpr int64 max_batch_size = 1000;
 /// Worlds that take this much memory for each processor keep an engine busy, however few they are.
 constexpr double batch_bytes_a_processor = 4 << 20;
 
-/// A world's memory to within a small factor, which is enough to tell how many worlds fill an engine.
-double rough_bytes(const ModelDescription& model) {
-  double bytes = 8 * static_cast<double>(model.world.width * model.world.height) *
-                 static_cast<double>(model.fields.size());
-  for (const RuleDescription& part : model.populations)
-    bytes += 32 * static_cast<double>(std::max(part.spawn.count, part.spawn.room));
-  return bytes;
-}
-
 /// Such as "runs 2, 5 to 9 of the sweep".
 std::string describe_runs(std::vector<int64> runs) {
   std::ranges::sort(runs);
@@ -123,7 +114,7 @@ bool SweepBatch::admit(int64 run) {
   const ModelDescription& description = description_of(model);
   try {
     ActiveRun active{{run},
-                     model.instantiate(registry_, {.placement = Placement::on(engine_)}),
+                     model.instantiate(registry_, {.placement = Placement::pinned(engine_)}),
                      model.steps(),
                      rough_bytes(description),
                      StatisticsRows{description.output.every}};

@@ -12,12 +12,14 @@ struct SweepRequest {
   Wish wish = nothing;
   bool ends_sweep = false;
   std::vector<SweepRow> rows{};
+  std::vector<int64> given_back{};
 };
 
 struct SweepAnswer {
   int64 run = -1;
   int64 rows_so_far = 0;
   int64 is_ending = 0;
+  int64 is_settled = 0;
 };
 
 /// Calls `visit` for each part of a request that is plain bytes or a string. For a list it is first called
@@ -32,6 +34,7 @@ void for_each_part(SweepRequest& request, const Visit& visit) {
     return list;
   };
   all(request.wish, request.ends_sweep);
+  for (int64& run : listed(request.given_back)) all(run);
   for (auto& [run, error, summary] : listed(request.rows)) {
     auto& [steps, stopped, digest, fields, populations] = summary;
     all(run, error, steps, stopped, digest);
@@ -79,9 +82,11 @@ void serve_other_ranks(Network& network, SweepThreadPool& pool, const std::atomi
     const auto [rank, bytes] = receive_from_any(network, present, sweep_channel);
     SweepRequest request = decode_request(bytes);
     pool.add_rows(std::move(request.rows));
+    pool.give_back(request.given_back, nullptr);
     if (request.ends_sweep) pool.end();
     const int64 run = request.wish == SweepRequest::run ? pool.take().value_or(-1) : -1;
-    network.send(rank, sweep_channel, value_to_bytes(SweepAnswer{run, rows_so_far, pool.is_ending()}));
+    network.send(rank, sweep_channel,
+                 value_to_bytes(SweepAnswer{run, rows_so_far, pool.is_ending(), pool.is_settled()}));
     std::erase(present, rank);
     if (request.wish != SweepRequest::leave) present.push_back(rank);  // served last, for fairness
   }
@@ -99,6 +104,8 @@ void work_for_first_rank(Network& network, const std::vector<SweepThreadPool::Wo
     const int64 run = ask({SweepRequest::run}).run;
     return run < 0 ? std::nullopt : std::optional{run};
   };
+  const auto give_back = [&](const std::vector<int64>& runs) { ask({.given_back = runs}); };
+  const auto is_settled = [&] { return ask({}).is_settled != 0; };
   const auto deliver = [&](const std::vector<SweepRow>& rows) {
     const SweepAnswer answer = ask({.rows = rows});
     const bool is_unwanted = options.keep_going && !options.keep_going(answer.rows_so_far);
@@ -106,7 +113,7 @@ void work_for_first_rank(Network& network, const std::vector<SweepThreadPool::Wo
     return !is_unwanted && answer.is_ending == 0;
   };
   try {
-    SweepThreadPool::work(workers, {take, deliver});
+    SweepThreadPool::work(workers, {take, give_back, is_settled, deliver});
   } catch (...) {
     ask({SweepRequest::leave, true});
     throw;

@@ -14,20 +14,40 @@ namespace {
 SweepResult lead_sweep(Registry& registry, const Sweep& sweep, const SweepOptions& options,
                        SweepProgress& progress) {
   std::atomic<int64> rows_so_far = progress.result().rows;
+  std::atomic<int64> unsettled{0};  // runs that were taken, and have no row yet
+  std::vector<int64> given_back;
+  bool is_wanted = true;
+  const auto take = [&] {
+    if (given_back.empty()) {
+      const std::optional<int64> run = progress.take();
+      if (run) ++unsettled;
+      return run;
+    }
+    const std::optional run{given_back.back()};
+    given_back.pop_back();
+    return run;
+  };
+  const auto give_back = [&](const std::vector<int64>& runs) {
+    given_back.insert(given_back.end(), runs.rbegin(), runs.rend());
+  };
   const auto deliver = [&](const std::vector<SweepRow>& rows) {
+    unsettled -= std::ssize(rows);
     std::string lines;
     for (const SweepRow& row : rows) lines += csv_line(sweep.cells(row));
     progress.record(lines);
     rows_so_far = progress.result().rows;
     if (options.on_row) std::for_each(rows.begin(), rows.end(), std::cref(options.on_row));
-    return !options.keep_going || options.keep_going(rows_so_far);
+    is_wanted &= !options.keep_going || options.keep_going(rows_so_far);
+    return is_wanted;
   };
   std::vector<SweepThreadPool::Worker> workers = workers_for_engines(registry, sweep, options);
   if (registry.rank_count() > 1)
     workers.emplace_back(
         [&](SweepThreadPool& pool) { serve_other_ranks(*network_of(registry), pool, rows_so_far); });
-  SweepThreadPool::work(workers, {[&] { return progress.take(); }, deliver});
+  const std::exception_ptr engine_error =
+      SweepThreadPool::work(workers, {take, give_back, [&] { return unsettled == 0; }, deliver});
   progress.flush();
+  if (engine_error && is_wanted && take()) std::rethrow_exception(engine_error);  // no engine is left
   return progress.result();
 }
 

@@ -1,19 +1,25 @@
 #include "sweep/thread_pool.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <set>
 #include <stigmo/engine/detail/host.hpp>
+#include <stigmo/engine/detail/log.hpp>
+#include <stigmo/scheduler/detail/directory.hpp>
 #include <utility>
 
 #include "sweep/batch.hpp"
 
 namespace stigmo::detail {
 
-void SweepThreadPool::work(const std::vector<Worker>& workers, const SweepFeed& feed) {
+std::exception_ptr SweepThreadPool::work(const std::vector<Worker>& workers, const SweepFeed& feed) {
   SweepThreadPool pool{feed};
   pool.at_work_ = workers.size();
   for (const Worker& worker : workers)
     start_thread([&] { pool.threads_.emplace_back([&] { pool.run_worker(worker); }); });
   pool.deliver_until_done();
+  return pool.engine_error_;
 }
 
 void SweepThreadPool::run_worker(const Worker& worker) {
@@ -39,6 +45,7 @@ void SweepThreadPool::deliver_until_done() {
     lock.unlock();
     changed_.notify_all();
     if (!feed_.deliver(rows)) end();
+    changed_.notify_all();  // these rows may have settled the feed
   }
   if (failure_) std::rethrow_exception(failure_);
 }
@@ -46,6 +53,24 @@ void SweepThreadPool::deliver_until_done() {
 std::optional<int64> SweepThreadPool::take() {
   const std::lock_guard lock{take_mutex_};
   return is_ending_ ? std::nullopt : feed_.take();
+}
+
+void SweepThreadPool::give_back(const std::vector<int64>& runs, const std::exception_ptr& cause) {
+  const std::lock_guard lock{take_mutex_};
+  if (!engine_error_) engine_error_ = cause;
+  feed_.give_back(runs);
+}
+
+bool SweepThreadPool::is_settled() {
+  const std::lock_guard lock{take_mutex_};
+  return feed_.is_settled();
+}
+
+bool SweepThreadPool::wait_for_more() {
+  if (is_settled()) return false;
+  std::unique_lock lock{mutex_};
+  changed_.wait_for(lock, std::chrono::milliseconds{20});
+  return !is_ending_;
 }
 
 void SweepThreadPool::add_rows(std::vector<SweepRow> rows) {
@@ -67,12 +92,28 @@ std::vector<SweepThreadPool::Worker> workers_for_engines(Registry& registry, con
   std::vector<SweepThreadPool::Worker> workers(registry.engine_count());
   for (std::size_t index = 0; index < workers.size(); ++index) {
     workers[index] = [&, index](SweepThreadPool& pool) {
-      SweepBatch batch{registry, registry.engine(index), sweep, options.series ? options.out / "series" : "",
-                       pool.is_ending()};
-      while (!pool.is_ending()) {
-        auto rows = batch.run_round([&] { return pool.take(); });
-        if (!rows) return;
-        pool.add_rows(std::move(*rows));
+      Engine& engine = registry.engine(index);
+      std::set<int64> held;
+      const auto take = [&] {
+        const std::optional<int64> run = pool.take();
+        if (run) held.insert(*run);
+        return run;
+      };
+      try {
+        SweepBatch batch{registry, engine, sweep, options.series ? options.out / "series" : "",
+                         pool.is_ending()};
+        while (!pool.is_ending()) {
+          auto rows = batch.run_round(take);
+          if (!rows && !pool.wait_for_more()) return;
+          if (!rows) continue;
+          for (const SweepRow& row : *rows) held.erase(row.run);
+          pool.add_rows(std::move(*rows));
+        }
+      } catch (const Error& error) {
+        if (directory_of(registry).is_in_service(engine)) throw;
+        if (engine.has_failed() && (registry.engine_count() > 1 || registry.rank_count() > 1))
+          log(LogLevel::warning, fmt::format("the sweep goes on without an engine: {}", error.what()));
+        pool.give_back({held.begin(), held.end()}, std::current_exception());
       }
     };
   }

@@ -11,6 +11,10 @@ namespace stigmo::detail {
 struct SweepFeed {
   /// The next run, or none once all are taken. Called on the workers' threads, one at a time.
   std::function<std::optional<int64>()> take;
+  /// Takes back runs whose engine is out of service. Called like `take`.
+  std::function<void(const std::vector<int64>&)> give_back;
+  /// Whether every run that was taken has its row, so that none can come back. Called like `take`.
+  std::function<bool()> is_settled;
   /// Called on the caller's thread, at least ten times a second, with the rows that are new, if any.
   /// Returning false ends the work.
   std::function<bool(const std::vector<SweepRow>&)> deliver;
@@ -22,12 +26,18 @@ class SweepThreadPool {
   /// What one thread does. If it throws, the work ends with that error.
   using Worker = std::function<void(SweepThreadPool&)>;
 
-  /// Runs each worker on its own thread, and returns once all have returned.
-  static void work(const std::vector<Worker>& workers, const SweepFeed& feed);
+  /// Runs each worker on its own thread, and returns once all have returned. The result is the error of the
+  /// first engine that gave its runs back, if any did.
+  static std::exception_ptr work(const std::vector<Worker>& workers, const SweepFeed& feed);
 
   // Workers call the member functions below.
 
   std::optional<int64> take();
+  /// `cause` is null for the runs of another rank.
+  void give_back(const std::vector<int64>& runs, const std::exception_ptr& cause);
+  bool is_settled();
+  /// For a worker that has no runs: waits a moment, and returns whether `take` may still give it one.
+  bool wait_for_more();
   /// Waits while the caller is behind, so that rows cannot pile up.
   void add_rows(std::vector<SweepRow> rows);
   /// Once this is true, workers drop the runs that they have in progress.
@@ -43,6 +53,7 @@ class SweepThreadPool {
 
   const SweepFeed& feed_;
   std::mutex take_mutex_;
+  std::exception_ptr engine_error_;
   std::atomic<bool> is_ending_{false};
 
   std::mutex mutex_;
@@ -53,7 +64,8 @@ class SweepThreadPool {
   std::vector<std::jthread> threads_;  ///< last, so that they are joined first
 };
 
-/// A worker for each engine, which runs a SweepBatch on it. Only the options `out` and `series` are used.
+/// A worker for each engine, which runs a SweepBatch on it until the engine fails or is retired. Only the
+/// options `out` and `series` are used.
 std::vector<SweepThreadPool::Worker> workers_for_engines(Registry& registry, const Sweep& sweep,
                                                          const SweepOptions& options);
 

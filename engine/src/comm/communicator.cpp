@@ -6,7 +6,7 @@
 #include <stigmo/engine/detail/gpus.hpp>
 #include <stigmo/engine/detail/log.hpp>
 
-#include "executor/spin.hpp"
+#include "executor/busy_clock.hpp"
 
 namespace stigmo::detail {
 namespace {
@@ -69,6 +69,7 @@ void Communicator::send_message(Channel channel, Message message) {
 }
 
 Message Communicator::receive_message(Channel channel) {
+  const WaitForPeer waiting;
   const int32 from = channel.from;
   if (!is_here(from)) {
     Bytes bytes = receive(*network_, ranks_[from], network_channel(channel));

@@ -4,38 +4,66 @@
 #include <future>
 
 #include "comm/communicator.hpp"
+#include "executor/process.hpp"
 #include "memory/peer_copy.hpp"
+#include "runs/stepper.hpp"
 
 namespace stigmo::detail {
 namespace {
 
 using Ending = std::shared_future<std::shared_ptr<Event>>;
 
+/// A call's tasks block their threads while they wait for each other. So none starts until all in this
+/// process are ready, and an engine serves its other objects meanwhile.
+class StartingLine {
+ public:
+  explicit StartingLine(std::vector<std::shared_ptr<Executor>> executors)
+      : executors_{std::move(executors)}, missing_{executors_.size()} {}
+
+  void arrive() {
+    if (--missing_ != 0) return;
+    for (const auto& executor : executors_) {
+      if (!is_thread_of(*executor)) executor->wake();
+    }
+  }
+  bool is_complete() const { return missing_ == 0; }
+
+ private:
+  std::vector<std::shared_ptr<Executor>> executors_;
+  std::atomic<std::size_t> missing_;
+};
+
+const std::shared_ptr<Executor>& executor_of_rank(const EngineRank& engine_rank) {
+  return engine_rank.communicator().rank_state(engine_rank.index()).executor;
+}
+
 /// One engine rank's task. Other engine ranks may be waiting for it, so it always reports its end or its
 /// error to them, even if it never runs.
 class RankTask final : public Task {
  public:
-  RankTask(RankJob job, std::shared_ptr<Completion> outcome)
-      : engine_rank_{std::move(job.engine_rank)}, work_{std::move(job.work)} {
+  RankTask(RankJob job, std::shared_ptr<Completion> outcome, std::shared_ptr<StartingLine> line)
+      : engine_rank_{std::move(job.engine_rank)},
+        work_{std::move(job.work)},
+        stepper_{std::move(job.stepper)},
+        line_{std::move(line)} {
     plan = std::move(job.plan);
-    plan.keeps_place = true;
+    plan.is_collective = true;
     completion = std::move(outcome);
   }
 
   ~RankTask() override {
-    if (has_run_) return;
+    if (has_ended_) return;
+    arrive();
     try {
       for (const Use& use : plan.uses) use.resource->check();
       executor().check();
-      throw StateError{fmt::format("the part on {} was left out of a call", executor().info().name)};
+      throw StateError{fmt::format("the part on {} was left out of a call", executor().info().label)};
     } catch (...) {
       give_up(std::current_exception());
     }
   }
 
-  Executor& executor() const {
-    return *engine_rank_.communicator().rank_state(engine_rank_.index()).executor;
-  }
+  Executor& executor() const { return *executor_of_rank(engine_rank_); }
   Ending ending() { return end_.get_future().share(); }
 
   void end_with(std::vector<Ending> all) { endings_ = std::move(all); }
@@ -52,15 +80,23 @@ class RankTask final : public Task {
     }
   }
 
+  bool can_go_on() override {
+    arrive();
+    return line_->is_complete();
+  }
+  bool is_finished() const override { return has_ended_; }
+  Stepper* stepper() override { return stepper_.get(); }
+
   void run(Device& device) override try {
-    has_run_ = true;
     engine_rank_.communicator().check(engine_rank_.index());
     work_(device);
     engine_rank_.communicator().flush_messages();
+    if (stepper_ && !stepper_->has_ended()) return;
     end_.set_value(device.record(Stream::compute));
+    has_ended_ = true;
   } catch (const DeviceFault&) {
     give_up(std::make_exception_ptr(
-        DeviceError{Failure{std::current_exception(), executor().info().name}.message()}));
+        DeviceError{Failure{std::current_exception(), executor().info().label}.message()}));
     throw;
   } catch (...) {
     give_up(std::current_exception());
@@ -69,26 +105,38 @@ class RankTask final : public Task {
   }
 
  private:
+  void arrive() {
+    if (!std::exchange(has_arrived_, true)) line_->arrive();
+  }
+
   void give_up(const std::exception_ptr& error) {
+    has_ended_ = true;
     engine_rank_.communicator().fail(engine_rank_.index(), error);
     end_.set_exception(error);
   }
 
   EngineRank engine_rank_;
   std::function<void(Device&)> work_;
+  std::shared_ptr<Stepper> stepper_;
+  std::shared_ptr<StartingLine> line_;
   std::promise<std::shared_ptr<Event>> end_;
   std::vector<Ending> endings_;
-  bool has_run_ = false;
+  bool has_arrived_ = false;
+  bool has_ended_ = false;
 };
 
 }  // namespace
 
 void submit_together(std::vector<RankJob> jobs, std::shared_ptr<Completion> outcome) {
+  std::vector<std::shared_ptr<Executor>> executors;
+  executors.reserve(jobs.size());
+  for (const RankJob& job : jobs) executors.push_back(executor_of_rank(job.engine_rank));
+  const auto line = std::make_shared<StartingLine>(std::move(executors));
   std::vector<std::unique_ptr<RankTask>> tasks;
   std::vector<Ending> endings;
   for (RankJob& job : jobs) {
-    tasks.push_back(
-        std::make_unique<RankTask>(std::move(job), std::exchange(outcome, std::make_shared<Completion>())));
+    tasks.push_back(std::make_unique<RankTask>(std::move(job),
+                                               std::exchange(outcome, std::make_shared<Completion>()), line));
     endings.push_back(tasks.back()->ending());
   }
   const std::lock_guard lock{rendezvous_order()};

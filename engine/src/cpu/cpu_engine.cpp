@@ -7,6 +7,7 @@
 
 #include "cpu/host_memory.hpp"
 #include "cpu/worker_pool.hpp"
+#include "executor/busy_clock.hpp"
 
 namespace stigmo {
 namespace detail {
@@ -22,9 +23,11 @@ class CpuDevice final : public Device {
   DeviceInfo info() const override {
     return {EngineKind::cpu, "cpu", host_processor_name(), host_memory_bytes(), workers_.threads()};
   }
+  bool is_asynchronous() const override { return false; }
 
   void* allocate(uint64 bytes, Space space) override { return memory(space).allocate(bytes); }
   uint64 reserved_bytes() override { return own_memory_.reserved_bytes(); }
+  uint64 free_bytes() override { return host_available_bytes(); }
   void free(void* data, uint64 bytes, Space space) noexcept override { memory(space).free(data, bytes); }
   void trim() override {
     own_memory_.trim();
@@ -57,7 +60,11 @@ class CpuDevice final : public Device {
   }
 
   std::shared_ptr<Event> record(Stream /*stream*/) override { return nullptr; }
-  void wait(Stream /*stream*/, const std::shared_ptr<Event>& event) override { await(event); }
+  void wait(Stream /*stream*/, const std::shared_ptr<Event>& event) override {
+    if (!event) return;
+    const WaitForPeer waiting;
+    await(event);
+  }
   void synchronize(Stream /*stream*/) override {}
 
  private:
@@ -80,9 +87,7 @@ std::shared_ptr<Executor> start_cpu_executor(int32 threads, const EngineOptions&
   if (threads < 1 || threads > max_cpu_threads) {
     throw InputError{fmt::format("a CPU engine takes 1 to {} threads, not {}", max_cpu_threads, threads)};
   }
-  return Executor::start(
-      "cpu", [threads] { return std::make_unique<CpuDevice>(threads); }, options.memory_limit,
-      options.start_time_limit);
+  return Executor::start("cpu", [threads] { return std::make_unique<CpuDevice>(threads); }, options);
 }
 
 }  // namespace

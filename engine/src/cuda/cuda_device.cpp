@@ -119,6 +119,14 @@ uint64 CudaDevice::reserved_bytes() {
   return memory_.reserved_bytes();
 }
 
+uint64 CudaDevice::free_bytes() {
+  const ContextScope scope{context()};
+  std::size_t free = 0;
+  std::size_t total = 0;
+  driver().MemGetInfo(&free, &total);
+  return free;
+}
+
 void CudaDevice::copy(Region to, Region from, Extent bytes, Stream role) {
   if (to.space == Space::device || from.space == Space::device) {
     copy_on_stream(stream_of(role), to, from, bytes);

@@ -20,9 +20,11 @@ class CudaDevice final : public Device, CudaAccess {
 
   DeviceInfo info() const override { return info_; }
   CudaAccess* cuda() override { return this; }
+  bool is_asynchronous() const override { return true; }
 
   void* allocate(uint64 bytes, Space space) override;
   uint64 reserved_bytes() override;
+  uint64 free_bytes() override;
   void free(void* data, uint64 bytes, Space space) noexcept override { memory_.free(data, bytes, space); }
   void trim() override { memory_.trim(); }
 

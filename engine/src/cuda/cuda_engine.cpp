@@ -24,7 +24,7 @@ std::shared_ptr<detail::Executor> start_cuda_executor(int32 ordinal, const Engin
       [ordinal, limit = options.memory_limit] {
         return std::make_unique<detail::CudaDevice>(ordinal, limit);
       },
-      options.memory_limit, options.start_time_limit);
+      options);
   // The driver has set up its own teardown by now, so this runs before it.
   static std::once_flag exit_is_handled;
   std::call_once(exit_is_handled, detail::stop_engines_at_exit);

@@ -34,6 +34,7 @@
   X(EventDestroy, 4000)               \
   X(EventRecord, 2000)                \
   X(EventQuery, 2000)                 \
+  X(MemGetInfo, 3020)                 \
   X(MemPoolCreate, 11020)             \
   X(MemPoolDestroy, 11020)            \
   X(MemPoolSetAttribute, 11020)       \

@@ -3,47 +3,65 @@
 #include <atomic>
 #include <condition_variable>
 #include <mutex>
+#include <stigmo/engine/detail/task.hpp>
 #include <stigmo/engine/detail/task_safe_mutex.hpp>
 #include <stigmo/engine/device_info.hpp>
 #include <utility>
-
-#include "executor/spin.hpp"
 
 namespace stigmo::detail {
 
 /// Bounds the tasks that are accepted but unfinished, and the memory that they hold. Thread-safe.
 class Backlog {
  public:
-  void add(uint64 bytes) {
+  void add(Task& task) {
+    const uint64 bytes = task.plan.staged_bytes;
+    task.is_excess = task.subject && is_full();
+    if (task.is_excess) {
+      ++task.subject->account()->excess_tasks;
+      task.subject->account()->excess_bytes += bytes;
+    }
     ++tasks_;
+    if (task.stepper()) ++runs_;
     if (bytes != 0) bytes_ += bytes;
   }
 
-  void remove(uint64 tasks, uint64 bytes) {
-    tasks_ -= tasks;
+  /// Takes back tasks that were added.
+  void remove(std::span<const std::unique_ptr<Task>> tasks) {
+    uint64 bytes = 0;
+    uint64 runs = 0;
+    for (const auto& task : tasks) {
+      bytes += task->plan.staged_bytes;
+      runs += task->stepper() ? 1 : 0;
+      if (!task->is_excess) continue;
+      --task->subject->account()->excess_tasks;
+      task->subject->account()->excess_bytes -= task->plan.staged_bytes;
+    }
+    tasks_ -= tasks.size();
+    if (runs != 0) runs_ -= runs;
     if (bytes != 0) bytes_ -= bytes;
     if (waiters_ != 0 && has_capacity_again()) wake();
   }
 
-  /// Removes tasks that the device began at `start` and has just finished. One thread at a time calls it.
-  void finish(uint64 tasks, uint64 bytes, Clock::time_point start) {
-    const auto now = Clock::now();
-    busy_ticks_ += (now - std::max(start, std::exchange(last_finish_, now))).count();
-    finished_ += tasks;
+  /// Removes tasks that the device has finished. One thread at a time calls it.
+  void finish(std::span<const std::unique_ptr<Task>> tasks) {
+    finished_ += tasks.size();
     peak_tasks_ = std::max<uint64>(peak_tasks_, tasks_);
-    remove(tasks, bytes);
+    remove(tasks);
   }
 
   EngineActivity activity() const {
     return {.queued = static_cast<int64>(tasks_),
             .peak_queued = static_cast<int64>(peak_tasks_),
             .finished = static_cast<int64>(finished_),
-            .busy_seconds = std::chrono::duration<double>{Clock::duration{busy_ticks_}}.count()};
+            .runs = static_cast<int64>(runs_)};
   }
 
   /// If the backlog is full, waits until half of it is gone, so that a producer is not woken for every task.
-  bool wait_for_capacity(std::chrono::nanoseconds limit) {
-    if (tasks_ < max_tasks && bytes_ < max_bytes) return true;
+  /// An object that has added little since the backlog filled up does not wait.
+  bool wait_for_capacity(const Account* account, std::chrono::nanoseconds limit) {
+    if (!is_full()) return true;
+    if (account && account->excess_tasks < max_excess_tasks && account->excess_bytes < max_excess_bytes)
+      return true;
     const TaskSafeMutex::WaitForEngine waiting;
     std::unique_lock lock{mutex_};
     ++waiters_;
@@ -62,7 +80,10 @@ class Backlog {
  private:
   static constexpr uint64 max_tasks = 4096;
   static constexpr uint64 max_bytes = uint64{256} << 20;
+  static constexpr uint64 max_excess_tasks = 16;
+  static constexpr uint64 max_excess_bytes = uint64{16} << 20;
 
+  bool is_full() const { return tasks_ >= max_tasks || bytes_ >= max_bytes; }
   bool has_capacity_again() const { return tasks_ <= max_tasks / 2 && bytes_ <= max_bytes / 2; }
 
   void wake() {
@@ -71,11 +92,10 @@ class Backlog {
   }
 
   std::atomic<uint64> tasks_{0};
+  std::atomic<uint64> runs_{0};
   std::atomic<uint64> bytes_{0};
   std::atomic<uint64> peak_tasks_{0};
   std::atomic<uint64> finished_{0};
-  std::atomic<Clock::rep> busy_ticks_{0};
-  Clock::time_point last_finish_;
   std::atomic<int> waiters_{0};
   std::atomic<bool> is_lifted_{false};
   std::mutex mutex_;

@@ -99,11 +99,21 @@ void Completion::check() {
 
 void Completion::finish(std::shared_ptr<Failure> failure) {
   failure_ = std::move(failure);
-  {
-    const std::lock_guard lock{mutex_};
-    done_.store(true, std::memory_order_release);
-  }
+  std::unique_lock lock{mutex_};
+  done_.store(true, std::memory_order_release);
+  const auto observers = std::move(observers_);
+  lock.unlock();
   finished_.notify_all();
+  for (const auto& notify : observers) notify();
+}
+
+bool Completion::add_observer(std::function<void()> notify) {
+  if (is_done()) return false;
+  refuse_in_forked_child(process_);
+  const std::lock_guard lock{mutex_};
+  if (is_done()) return false;
+  observers_.push_back(std::move(notify));
+  return true;
 }
 
 }  // namespace stigmo::detail

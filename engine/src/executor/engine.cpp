@@ -10,16 +10,13 @@ namespace {
 
 void require_cuda_streams(const Engine& engine) {
   if (engine.info().kind == EngineKind::cuda) return;
-  throw InputError{
-      fmt::format("engine {} cannot be ordered with a CUDA stream: synchronize instead", engine.name())};
+  throw InputError{fmt::format("engine {} cannot be ordered with a CUDA stream: synchronize instead",
+                               engine.info().label)};
 }
 
 }  // namespace
 
-Engine::~Engine() {
-  executor_->begin_stop();
-  executor_->finish_stop();
-}
+Engine::~Engine() { detail::stop_all({executor_.get()}); }
 
 void Engine::synchronize() { detail::synchronize_all({executor_.get()}); }
 void Engine::free_all() { detail::free_all({executor_.get()}); }
@@ -59,7 +56,7 @@ CudaStream Engine::stream_of(detail::Device& device) {
 void detail::require_loadable_kernels(Engine& engine) try {
   executor_of(engine).with_device([](Device& device) { device.cuda()->require_loadable_kernels(); });
 } catch (const Error&) {
-  Failure{std::current_exception(), "cannot use " + engine.name()}.raise();
+  Failure{std::current_exception(), "cannot use " + engine.info().label}.raise();
 }
 
 bool has_peer_access(const Engine& to, const Engine& from) {

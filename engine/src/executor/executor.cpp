@@ -1,22 +1,34 @@
 #include <fmt/format.h>
 
+#include <cmath>
 #include <future>
 #include <stigmo/engine/detail/host.hpp>
 #include <stigmo/engine/detail/log.hpp>
 
 #include "executor/executor_state.hpp"
+#include "executor/trace.hpp"
 
 namespace stigmo::detail {
 namespace {
 
 StateError stopped_error(const DeviceInfo& info) {
   wait_if_task_is_exiting();
-  return StateError{fmt::format("engine {} has been stopped", info.name)};
+  return StateError{fmt::format("engine {} has been stopped", info.label)};
 }
 
 void settle(Device& device) {
   for (const Stream stream : {Stream::upload, Stream::download, Stream::compute}) device.synchronize(stream);
 }
+
+struct FenceTask final : Task {
+  void run(Device& device) override {
+    if (work) work(device);
+  }
+  bool awaits(Task& earlier) const override { return is_awaited(earlier); }
+
+  std::function<bool(Task&)> is_awaited;
+  std::function<void(Device&)> work;
+};
 
 }  // namespace
 
@@ -27,12 +39,16 @@ Executor::~Executor() {
   if (state_->thread.joinable()) state_->thread.detach();
 }
 
-std::shared_ptr<Executor> Executor::start(const std::string& name, MakeDevice make_device,
-                                          uint64 memory_limit, std::chrono::milliseconds time_limit) {
+std::shared_ptr<Executor> Executor::start(const std::string& device_name, MakeDevice make_device,
+                                          const EngineOptions& options) {
+  if (!(options.weight > 0 && std::isfinite(options.weight)))
+    throw InputError{fmt::format("an engine's weight is {}, but must be finite and above 0", options.weight)};
+  const std::string name = options.label.empty() ? device_name : options.label;
+  const std::chrono::milliseconds time_limit = options.start_time_limit;
   static std::once_flag exit_is_handled;
   std::call_once(exit_is_handled, stop_engines_at_exit);
 
-  std::shared_ptr<Executor> executor{new Executor{memory_limit}};
+  std::shared_ptr<Executor> executor{new Executor{options.memory_limit}};
   std::promise<std::shared_ptr<Failure>> started;
   auto outcome = started.get_future();
   auto serve = [executor, name, make = std::move(make_device), started = std::move(started)]() mutable {
@@ -41,7 +57,8 @@ std::shared_ptr<Executor> Executor::start(const std::string& name, MakeDevice ma
     try {
       state.device = make();
       state.info = state.device->info();
-      state.issuer.emplace(*state.device, state.health, state.backlog);
+      state.issuer.emplace(*state.device, state.info, state.health, state.backlog, state.busy,
+                           [&state] { state.queue.wake(); });
     } catch (...) {
       state.device.reset();
       started.set_value(std::make_shared<Failure>(std::current_exception(), "cannot start " + name));
@@ -64,13 +81,17 @@ std::shared_ptr<Executor> Executor::start(const std::string& name, MakeDevice ma
     failure->raise();
   }
   executor->state_->thread = std::move(thread);
-  add_live_executor(executor);
-  log(LogLevel::info, fmt::format("started {}: {}", name, executor->info().model));
+  DeviceInfo& info = executor->state_->info;
+  info.weight = options.weight;
+  info.label = name;
+  add_live_executor(executor, info.label);
+  log(LogLevel::info, fmt::format("started {}: {}", info.label, info.model));
   return executor;
 }
 
 void Executor::tear_down() {
   state_->issuer.reset();
+  flush_trace();
   state_->queue.serve_disposals();
   for (const auto& failure : state_->health.take_unread()) {
     log(LogLevel::warning, "stopping with an error that nobody read: " + failure->message());
@@ -83,6 +104,7 @@ void Executor::tear_down() {
 
 void Executor::stop_from_within() {
   if (!state_->issuer) return;  // the exit comes from a destructor that tear_down has called
+  state_->issuer.reset();       // first, since the watcher refers to unfinished runs
   state_->queue.drop_tasks();
   tear_down();
 }
@@ -97,9 +119,12 @@ void Executor::check() const {
   if (const auto fault = state_->health.fault()) fault->raise();
 }
 
-bool Executor::wait_for_capacity(std::chrono::nanoseconds limit) {
+bool Executor::has_failed() const { return state_->health.fault() != nullptr; }
+
+bool Executor::wait_for_capacity(const Resource* subject, std::chrono::nanoseconds limit) {
   refuse_in_forked_child(state_->process);
-  return is_engine_thread() || state_->backlog.wait_for_capacity(limit);
+  return is_engine_thread() ||
+         state_->backlog.wait_for_capacity(subject ? subject->account().get() : nullptr, limit);
 }
 
 void Executor::enqueue(std::unique_ptr<Task> task) {
@@ -111,16 +136,21 @@ void Executor::enqueue(std::unique_ptr<Task> task) {
     }
   }
   check();
-  const uint64 staged_bytes = task->plan.staged_bytes;
-  state_->backlog.add(staged_bytes);
+  task->subject = task->plan.subject();
+  state_->backlog.add(*task);
   if (state_->queue.post(task)) return;
-  state_->backlog.remove(1, staged_bytes);
+  state_->backlog.remove({&task, 1});
   throw stopped_error(info());
 }
 
-void Executor::dispose(std::function<void()> release) noexcept {
+void Executor::wake() noexcept { state_->queue.wake(); }
+void Executor::cancel_runs() noexcept { ++state_->cancellations; }
+uint64 Executor::cancellations() const { return state_->cancellations; }
+
+void Executor::dispose(std::function<void()> release, bool is_users_code) noexcept {
   if (state_->process != process_generation()) return;  // the parent will free it
-  if (!state_->queue.post(release)) release();
+  Disposal disposal{std::move(release), is_users_code};
+  if (!state_->queue.post(disposal)) disposal.release();
 }
 
 std::shared_ptr<Resource> Executor::shared(const std::string& key,
@@ -131,6 +161,7 @@ std::shared_ptr<Resource> Executor::shared(const std::string& key,
     return resource && !resource->is_freed() && !resource->failure() ? resource : nullptr;
   };
   check();
+  const Account::Scope scope{Account::none()};
   // `make` may wait for this engine, so an executor thread must not wait for the lock. It makes an unshared
   // resource instead.
   std::unique_lock lock{state_->shared_mutex, std::defer_lock};
@@ -155,21 +186,46 @@ void Executor::with_device(const std::function<void(Device&)>& use) {
 
 MemoryStats Executor::memory() {
   uint64 reserved = 0;
-  with_device([&](Device& device) { reserved = device.reserved_bytes(); });
+  uint64 free = 0;
+  try {
+    with_device([&](Device& device) {
+      reserved = device.reserved_bytes();
+      free = device.free_bytes();
+    });
+  } catch (const DeviceFault&) {
+    state_->health.report_fault(std::make_shared<Failure>(std::current_exception(), info().label));
+  }
   MemoryStats stats = state_->allocations.stats();
   stats.cached = reserved - std::min(reserved, stats.in_use);
+  const uint64 limit = state_->allocations.limit();
+  stats.available = has_failed() ? 0 : free + stats.cached;
+  if (limit != 0) stats.available = std::min(stats.available, limit - stats.in_use);
   return stats;
 }
 
+uint64 Executor::bytes_in_use() const { return state_->allocations.stats().in_use; }
+
 EngineActivity Executor::activity() const {
   EngineActivity activity = state_->backlog.activity();
+  state_->busy.read(activity);
   const std::shared_lock lock{state_->device_mutex};
   if (state_->device) activity.launches = state_->device->launch_count();
   return activity;
 }
 
+Future<void> Executor::fence(std::function<bool(Task&)> is_awaited, std::function<void(Device&)> work) {
+  const auto outcome = std::make_shared<Outcome<void>>();
+  auto task = std::make_unique<FenceTask>();
+  task->plan.is_fence = true;
+  task->is_awaited = std::move(is_awaited);
+  task->work = std::move(work);
+  task->completion = outcome;
+  enqueue(std::move(task));
+  return Future<void>{outcome};
+}
+
 Future<void> Executor::drain() {
-  return submit_at_once({}, [](Device& /*device*/) {});
+  return fence([](Task& /*earlier*/) { return true; });
 }
 
 void Executor::raise_unread_failures() {

@@ -1,5 +1,7 @@
 #include <stigmo/engine/detail/fan_out.hpp>
 
+#include "executor/continuations.hpp"
+
 namespace stigmo::detail {
 namespace {
 
@@ -57,8 +59,10 @@ void free_all(const std::vector<Executor*>& executors) {
 }
 
 void stop_all(const std::vector<Executor*>& executors) noexcept {
+  const bool were_stopped = std::ranges::all_of(executors, &Executor::has_stopped);
   for (Executor* executor : executors) executor->begin_stop();
   for (Executor* executor : executors) executor->finish_stop();
+  if (!were_stopped) finish_continuations();
 }
 
 }  // namespace stigmo::detail

@@ -2,11 +2,14 @@
 
 #include "executor/process.hpp"
 #include "executor/trace.hpp"
+#include "runs/stepper.hpp"
 
 namespace stigmo::detail {
 namespace {
 
 constexpr std::size_t max_tasks_in_submission = 64;
+/// Beside this much work an event costs little, and it lets the watcher measure that work.
+constexpr double max_seconds_in_submission = 250e-6;
 
 std::size_t stream_index(Stream stream) { return static_cast<std::size_t>(stream); }
 
@@ -19,58 +22,86 @@ std::string failure_context(const std::string& engine_name, const TaskPlan& plan
 
 }  // namespace
 
-Issuer::Issuer(Device& device, Health& health, Backlog& backlog)
+Issuer::Issuer(Device& device, const DeviceInfo& info, Health& health, Backlog& backlog, BusyClock& busy,
+               std::function<void()> wake)
     : device_{device},
-      engine_name_{device.info().name},
+      info_{info},
       health_{health},
-      watcher_{engine_name_, health, backlog} {}
+      busy_{busy},
+      watcher_{info, health, backlog, busy, std::move(wake)} {}
 
-void Issuer::issue(std::unique_ptr<Task> task) {
-  const Stream stream = task->plan.stream;
-  if (stream != Stream::compute) close_submission();
-  if (prepare(*task)) {
-    try {
-      const TraceRange range{task->plan.uses.empty() ? "task" : task->plan.uses[0].resource->name().c_str()};
-      const InsidePlannedTask inside{!task->plan.uses_anything};
-      task->run(device_);
-    } catch (...) {
-      fail(*task, std::current_exception());
-    }
-  }
-  if (add_to_submission(std::move(task)) || submission_.tasks.size() >= max_tasks_in_submission)
-    close_submission(stream);
+double Issuer::take_turn(Task& task) {
+  // A GPU's time is known only for a whole submission, so a large run shares none with another object.
+  const bool is_large_run = task.stepper() && !task.stepper()->batching.object && device_.is_asynchronous();
+  if (task.plan.stream != Stream::compute || ((is_large_run || sole_object_) && task.subject != sole_object_))
+    close_submission();
+  if (is_large_run) sole_object_ = task.subject;
+  return prepare(task) ? note(task, run(task)) : 0;
 }
 
-void Issuer::join_batch(std::vector<std::unique_ptr<Task>> runs) {
-  const TraceRange range{"batch"};
-  std::vector<RunTask*> ready;
-  for (auto& task : runs) {
-    if (prepare(*task)) {
-      ready.push_back(task.release()->as_small_run());  // finish_batch owns it again when it ends
-    } else {
-      add_to_submission(std::move(task));
-    }
+Turn Issuer::run(Task& task, Clock::duration duration) const {
+  const TaskPlan& plan = task.plan;
+  const Resource* const named =
+      task.subject || plan.uses.empty() ? task.subject : plan.uses[0].resource.get();
+  const TraceRange range{info_, named ? named->name().c_str() : plan.is_fence ? "synchronize" : "task"};
+  const bool is_planned = !plan.uses_anything && !plan.runs_users_code;
+  const InsidePlannedTask inside{is_planned};
+  const Account::Scope scope{is_planned && task.subject ? task.subject->account() : Account::none()};
+  WaitForPeer::take_waited();
+  Turn turn{Clock::now()};
+  try {
+    do {
+      task.run(device_);
+      if (const Stepper* stepper = task.stepper()) turn.steps += stepper->last_steps();
+      turn.end = Clock::now();
+    } while (turn.end - turn.start < duration && !task.is_finished());
+  } catch (...) {
+    turn.error = std::current_exception();
+    turn.end = Clock::now();
   }
-  const InsidePlannedTask inside{true};
-  batch_.join(ready);
+  turn.waited = WaitForPeer::take_waited();
+  return turn;
 }
 
-void Issuer::finish_batch() {
-  const TraceRange range{"batch"};
-  const InsidePlannedTask inside{true};
-  batch_.finish([&](std::span<const EndedRun> ended) {
-    const InsidePlannedTask between{false};
-    bool must_close = false;
-    for (const auto& [run, error] : ended) {
-      if (error) fail(*run, error);
-      must_close |= add_to_submission(std::unique_ptr<Task>{run});
-    }
-    if (must_close || submission_.tasks.size() >= max_tasks_in_submission) close_submission();
-  });
+double Issuer::note(Task& task, const Turn& turn) {
+  if (turn.error) fail(task, turn.error);
+  open_submission();
+  end_of_last_turn_ = turn.end;
+  submission_.waited += turn.waited;
+  const double host_seconds = seconds_of(turn.end - turn.start - turn.waited);
+  double device_seconds = 0;
+  int64 steps_done = 0;
+  if (turn.steps != 0 && device_.is_asynchronous()) {
+    device_seconds = expected_seconds(task.stepper()->step_time().seconds(), turn.steps);
+    steps_done = task.stepper()->progress().steps_issued;
+  }
+  add_share(task, host_seconds, device_seconds, turn.steps, steps_done);
+  if (!task.failure && !task.is_finished()) close_if_due();
+  return max(host_seconds, device_seconds);
+}
+
+void Issuer::add_share(Task& task, double host_seconds, double device_seconds, int64 steps,
+                       int64 steps_done) {
+  std::vector<TimeShare>& shares = submission_.shares;
+  if (shares.empty() || shares.back().object != task.subject) shares.push_back({task.subject, 0});
+  TimeShare& share = shares.back();
+  share.host_seconds += host_seconds;
+  share.steps += steps;
+  share.tasks += task.stepper() ? 0 : 1;
+  if (steps_done != 0) {
+    share.progress = &task.stepper()->progress();
+    share.steps_done = steps_done;
+  }
+  submission_.chunk_seconds += device_seconds;
+  open_seconds_ += max(host_seconds, device_seconds);
+}
+
+void Issuer::open_submission() {
+  if (!std::exchange(is_open_, true)) busy_.begin(Clock::now());
 }
 
 bool Issuer::prepare(Task& task) {
-  if (submission_.start == Clock::time_point{}) submission_.start = Clock::now();
+  open_submission();
   task.failure = health_.fault();
   for (const Use& use : task.plan.uses) {
     if (!task.failure && !use.is_post_mortem) task.failure = use.resource->failure();
@@ -86,7 +117,7 @@ bool Issuer::prepare(Task& task) {
 }
 
 void Issuer::fail(Task& task, const std::exception_ptr& error) {
-  task.failure = std::make_shared<Failure>(error, failure_context(engine_name_, task.plan));
+  task.failure = std::make_shared<Failure>(error, failure_context(info_.label, task.plan));
   try {
     std::rethrow_exception(error);
   } catch (const DeviceFault&) {
@@ -97,7 +128,8 @@ void Issuer::fail(Task& task, const std::exception_ptr& error) {
   }
 }
 
-bool Issuer::add_to_submission(std::unique_ptr<Task> task) {
+void Issuer::finish(std::unique_ptr<Task> task) {
+  open_submission();
   const TaskPlan& plan = task->plan;
   if (task->failure) propagate_failure(task->failure, plan);
   // A resource that is used on several streams gets an event right after each use, so that a copy of it does
@@ -106,22 +138,34 @@ bool Issuer::add_to_submission(std::unique_ptr<Task> task) {
     if (use.resource->changes_streams_) multi_stream_resources_.push_back(use.resource);
   }
   submission_.is_awaited |= task->completion.use_count() > 1;
-  const bool closes = submission_.is_awaited || task->failure || plan.staged_bytes != 0 ||
-                      plan.stream != Stream::compute || !multi_stream_resources_.empty();
+  const Stream stream = plan.stream;
+  must_close_ |= submission_.is_awaited || task->failure || plan.staged_bytes != 0 ||
+                 stream != Stream::compute || !multi_stream_resources_.empty();
   submission_.tasks.push_back(std::move(task));
-  return closes;
+  close_if_due(stream);
 }
 
-void Issuer::close_submission(Stream stream) {
-  if (submission_.tasks.empty()) return;
+void Issuer::close_if_due(Stream stream) {
+  if (!keeps_open_ && (must_close_ || submission_.tasks.size() >= max_tasks_in_submission ||
+                       open_seconds_ >= max_seconds_in_submission))
+    close_submission(stream);
+}
+
+std::shared_ptr<Event> Issuer::close_submission(Stream stream) {
+  if (!std::exchange(is_open_, false)) return nullptr;
+  std::shared_ptr<Event> end;
   try {
-    submission_.end = device_.record(stream);
+    submission_.end = end = device_.record(stream);
   } catch (const DeviceError&) {
-    health_.report_fault(std::make_shared<Failure>(std::current_exception(), engine_name_));
+    health_.report_fault(std::make_shared<Failure>(std::current_exception(), info_.label));
   }
-  for (const auto& resource : multi_stream_resources_) resource->last_use_ = submission_.end;
+  for (const auto& resource : multi_stream_resources_) resource->last_use_ = end;
   multi_stream_resources_.clear();
+  must_close_ = false;
+  open_seconds_ = 0;
+  sole_object_ = nullptr;
   watcher_.watch(std::exchange(submission_, {}));
+  return end;
 }
 
 void Issuer::order_streams(const TaskPlan& plan) {
@@ -151,7 +195,7 @@ void Issuer::order_streams(const TaskPlan& plan) {
 
 std::array<bool, stream_count> Issuer::streams_to_follow_for_user(const TaskPlan& plan) {
   std::array<bool, stream_count> follows{};
-  if (plan.uses_anything) {
+  if (plan.uses_anything || plan.reads_any_buffer) {
     follows = std::exchange(is_ahead_of_user_, {});
     is_behind_user_.fill(true);
   } else if (plan.stream != Stream::compute) {

@@ -3,45 +3,93 @@
 #include <array>
 
 #include "executor/watcher.hpp"
-#include "runs/run_batch.hpp"
 
 namespace stigmo::detail {
 
+/// What the host saw of one turn of a task.
+struct Turn {
+  Clock::time_point start;
+  Clock::time_point end{};
+  Clock::duration waited{};  ///< for other engines
+  int64 steps = 0;
+  std::exception_ptr error{};
+};
+
 /// Gives tasks to the device, on the executor thread. It orders their streams, propagates their failures, and
-/// hands them to the watcher in submissions: groups of tasks that end with one event.
+/// hands them to the watcher in submissions: groups of turns that end with one event.
 class Issuer {
  public:
-  Issuer(Device& device, Health& health, Backlog& backlog);
-  /// Returns when every task is complete.
+  /// `wake` is called from another thread when there is room for a chunk again.
+  Issuer(Device& device, const DeviceInfo& info, Health& health, Backlog& backlog, BusyClock& busy,
+         std::function<void()> wake);
+  /// Returns when every finished task is complete.
   ~Issuer() { close_submission(); }
 
-  void issue(std::unique_ptr<Task> task);
-  /// Adds small runs, sorted by kind, to the batch. Until the batch is finished, no other task may touch what
-  /// the runs write.
-  void join_batch(std::vector<std::unique_ptr<Task>> runs);
-  void finish_batch();
+  Device& device() const { return device_; }
+  const DeviceInfo& info() const { return info_; }
 
-  /// Ends the open submission with an event. An event costs a third of a launch, so tasks whose futures
-  /// nobody holds share an event.
-  void close_submission(Stream stream = Stream::compute);
+  /// Gives the task one turn, or its failure. Returns the seconds that the turn will cost the engine.
+  double take_turn(Task& task);
+  Clock::time_point end_of_last_turn() const { return end_of_last_turn_; }
+  /// Takes a task that has had its last turn.
+  void finish(std::unique_ptr<Task> task);
 
- private:
+  /// Whether the device holds so little of earlier chunks that it should get another.
+  bool has_room_for_chunk() { return watcher_.has_room_for_chunk(); }
+  /// Ends the open submission, and returns its event. An event costs a third of a launch, so short tasks
+  /// whose futures nobody holds share one.
+  std::shared_ptr<Event> close_submission(Stream stream = Stream::compute);
+
+  // The parts of `take_turn`, for batches.
+
+  /// Starts the clock of the open submission, unless it is running.
+  void open_submission();
   /// Gets the device ready for the task, or gives the task its failure and returns false.
   bool prepare(Task& task);
+  /// Calls the task once, and again while it is unfinished and has taken less than `duration`. On a CPU,
+  /// several threads may call this at once.
+  Turn run(Task& task, Clock::duration duration = {}) const;
+  /// Records a turn, and returns its cost in seconds.
+  double note(Task& task, const Turn& turn);
+  /// Gives the task's object a part of the open submission's time; see TimeShare.
+  void add_share(Task& task, double host_seconds, double device_seconds, int64 steps, int64 steps_done);
   void fail(Task& task, const std::exception_ptr& error);
-  /// Adds an issued task to the open submission. Returns whether the submission should be closed now.
-  bool add_to_submission(std::unique_ptr<Task> task);
+
+  /// Puts off closing the submission for as long as it lives.
+  class KeepOpen {
+   public:
+    explicit KeepOpen(Issuer& issuer) : issuer_{issuer} { issuer_.keeps_open_ = true; }
+    KeepOpen(const KeepOpen&) = delete;
+    KeepOpen& operator=(const KeepOpen&) = delete;
+    ~KeepOpen() {
+      issuer_.keeps_open_ = false;
+      issuer_.close_if_due();
+    }
+
+   private:
+    Issuer& issuer_;
+  };
+
+ private:
+  void close_if_due(Stream stream = Stream::compute);
   void order_streams(const TaskPlan& plan);
-  /// The streams that a task must wait for on account of users' tasks. A user's task may touch any memory, so
-  /// it keeps its order with copies on the other streams.
+  /// The streams that a task must wait for on account of tasks that touch unlisted memory. Those keep their
+  /// order with copies on the other streams.
   std::array<bool, stream_count> streams_to_follow_for_user(const TaskPlan& plan);
   void propagate_failure(const std::shared_ptr<Failure>& failure, const TaskPlan& plan);
 
   Device& device_;
-  std::string engine_name_;
+  const DeviceInfo& info_;
   Health& health_;
-  RunBatch batch_{device_};
+  BusyClock& busy_;
+  Clock::time_point end_of_last_turn_;
+
   Submission submission_;
+  bool is_open_ = false;
+  bool must_close_ = false;
+  bool keeps_open_ = false;
+  double open_seconds_ = 0;
+  const Resource* sole_object_ = nullptr;  ///< the object of the open submission's large run, if it has one
   /// The open submission's resources that have been used on more than one stream.
   std::vector<std::shared_ptr<Resource>> multi_stream_resources_;
   // For each copy stream: whether the next user's task must wait for the stream, and whether the stream must

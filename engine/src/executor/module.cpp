@@ -26,8 +26,8 @@ void check_module_launch(const ModuleLaunch& shape) {
 
 Module::Module(Engine& engine, std::string_view image) {
   if (engine.info().kind != EngineKind::cuda) {
-    throw InputError{
-        fmt::format("engine {} cannot load PTX or a cubin; a STIGMO_KERNEL runs anywhere", engine.name())};
+    throw InputError{fmt::format("engine {} cannot load PTX or a cubin; a STIGMO_KERNEL runs anywhere",
+                                 engine.info().label)};
   }
   detail::refuse_on_executor_thread("loading a module");
   detail::Executor& executor = executor_of(engine);

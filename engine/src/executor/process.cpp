@@ -9,6 +9,7 @@
 #include <stigmo/engine/detail/executor.hpp>
 #include <utility>
 
+#include "executor/continuations.hpp"
 #include "executor/spin.hpp"
 
 namespace stigmo::detail {
@@ -40,7 +41,8 @@ LiveExecutors& live() {
   return *executors;
 }
 
-/// How long an exit from a task waits for the other engines, whose tasks could be waiting for that very task.
+/// How long an exit waits for continuations, and an exit from a task for the other engines. Both could be
+/// waiting for the very thread that exits.
 constexpr std::chrono::seconds exit_patience{3};
 
 void stop_engines_from_task() {
@@ -88,9 +90,16 @@ void refuse_on_executor_thread(const char* call) {
       fmt::format("{} on an executor thread could wait for itself: call it outside the task", call)};
 }
 
-void add_live_executor(const std::shared_ptr<Executor>& executor) {
+void add_live_executor(const std::shared_ptr<Executor>& executor, std::string& label) {
   const std::lock_guard lock{live().mutex};
   std::erase_if(live().list, [](const auto& known) { return known.expired(); });
+  const auto has_label = [&](const std::weak_ptr<Executor>& known) {
+    const auto other = known.lock();
+    return other && !other->has_stopped() && other->info().label == label;
+  };
+  const std::string wanted = label;
+  for (int number = 2; std::ranges::any_of(live().list, has_label); ++number)
+    label = fmt::format("{} #{}", wanted, number);
   live().list.push_back(executor);
 }
 
@@ -111,6 +120,7 @@ void stop_engines_at_exit() {
       executor->begin_stop();
       executor->finish_stop();
     }
+    finish_continuations(exit_patience);
   });
 }
 

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
+#include <string>
 #include <vector>
 
 namespace stigmo::detail {
@@ -12,6 +14,21 @@ class Executor;
 int process_generation();
 /// Throws StateError if `generation` is not this process's.
 void refuse_in_forked_child(int generation);
+
+/// The T that `make` returns on the first call in this process. It is never destroyed, since engines work
+/// during exit, and a forked child makes its own.
+template <class T, class Make>
+T& one_for_each_process(const Make& make) {
+  static std::mutex mutex;
+  static T* instance = nullptr;
+  static int generation = -1;
+  const std::lock_guard lock{mutex};
+  if (generation != process_generation()) {
+    instance = make();
+    generation = process_generation();
+  }
+  return *instance;
+}
 
 /// Marks the calling thread as an engine's, and gives it the default floating-point environment.
 void become_engine_thread(const char* name, const Executor* served = nullptr);
@@ -32,7 +49,8 @@ class InsidePlannedTask {
   bool was_inside_;
 };
 
-void add_live_executor(const std::shared_ptr<Executor>& executor);
+/// Sets the executor's `label` to one that no other running engine has, by adding a number if need be.
+void add_live_executor(const std::shared_ptr<Executor>& executor, std::string& label);
 std::vector<std::shared_ptr<Executor>> live_executors();
 
 /// Has `exit` stop every live engine, before it tears down any library that is initialized by now.

@@ -8,32 +8,29 @@
 #include <boost/asio/post.hpp>
 
 #include "executor/spin.hpp"
-#include "runs/batcher.hpp"
 
 namespace stigmo::detail {
 
-/// Callers add to an inbox, which one Asio handler empties whole. With a handler for each task, the caller
-/// and the executor would contend for one lock and its cache lines, which costs more than all the rest of a
-/// small task.
+/// One Asio handler empties the inbox, lets the dispatcher issue a slice of tasks or a chunk of a run, and
+/// posts the next handler. With a handler for each task, the caller and the executor would contend for one
+/// lock and its cache lines, which costs more than all the rest of a small task.
 struct Queue::Loop {
-  struct Item {
-    std::unique_ptr<Task> task;
-    std::function<void()> disposal;
-  };
-
   /// Call it with the mutex held.
   void schedule() {
-    if (is_scheduled) return;
-    boost::asio::post(context, [this] { empty_inbox(); });
+    if (!has_mail.exchange(true, std::memory_order_relaxed) && !is_scheduled) post_handler();
+  }
+
+  void post_handler() {
+    boost::asio::post(context, [this] { handle(); });
     is_scheduled = true;
   }
 
-  bool take_inbox() {
+  void take_inbox() {
+    taken.clear();
     const std::lock_guard lock{mutex};
     taken.swap(inbox);
-    is_scheduled = !taken.empty();
+    has_mail.store(false, std::memory_order_relaxed);
     has_tasks_to_come = !is_closed;
-    return is_scheduled;
   }
 
   /// Prefetches the coming tasks, whose memory is in the submitting core's cache.
@@ -52,47 +49,46 @@ struct Queue::Loop {
       __builtin_prefetch(next->plan.uses[0].resource.get());
   }
 
-  void dispose(Item& item) {
-    is_disposing = true;
-    std::exchange(item.disposal, {})();
-    is_disposing = false;
-    --disposals;
-  }
-
-  void empty_inbox() {
-    while (take_inbox()) {
+  void handle() {
+    if (!dispatcher) return;
+    if (has_mail) {
+      take_inbox();
       for (std::size_t i = 0; i < taken.size(); ++i) {
         prefetch_after(i);
-        if (taken[i].task) {
-          batcher->take(std::move(taken[i].task));
-        } else {
-          dispose(taken[i]);
-        }
+        dispatcher->add(std::exchange(taken[i], {}));
       }
-      // A caller that loops over many objects queues the next object's run within this time. The more runs it
-      // has queued, the likelier a gap is only a brief stall, and the less the wait costs relative to the
-      // work.
-      const int64 held = batcher ? batcher->held_tasks() : 0;
-      if (held != 0) spin_until([] { return false; }, std::chrono::microseconds{8 * min<int64>(held, 8)});
-      taken.clear();
+      if (!has_tasks_to_come) dispatcher->note_stop();
     }
+    const std::optional<Clock::duration> pause = dispatcher->serve();
+    if (pause > Clock::duration{}) spin_until([] { return false; }, *pause);
+    if (pause || has_mail) return post_handler();
+    const std::lock_guard lock{mutex};
+    has_mail ? post_handler() : void(is_scheduled = false);
+  }
+
+  /// Drops the tasks that have been taken from the inbox, and passes on the disposals.
+  void keep_only_disposals() {
+    for (Arrived& arrived : taken) {
+      if (arrived.disposal.release) disposals.add(std::move(arrived.disposal));
+    }
+    taken.clear();
   }
 
   boost::asio::io_context context;
   boost::asio::executor_work_guard<boost::asio::io_context::executor_type> work{context.get_executor()};
 
   std::mutex mutex;
-  std::vector<Item> inbox;
+  std::vector<Arrived> inbox;
+  std::atomic<bool> has_mail{false};  ///< the inbox has changed, or someone has called `wake`
   std::atomic<bool> is_scheduled{false};
   std::atomic<bool> is_closed{false};
   std::atomic<bool> refuses_disposals{false};
-  std::atomic<int64> disposals{0};
 
   // Only the executor thread uses these. They start a cache line that `post` does not touch.
-  alignas(64) Batcher* batcher = nullptr;
-  std::vector<Item> taken;
+  alignas(64) Disposals disposals;
+  std::optional<Dispatcher> dispatcher;
+  std::vector<Arrived> taken;
   bool has_tasks_to_come = true;
-  bool is_disposing = false;
 };
 
 Queue::Queue() : loop_{std::make_unique<Loop>()} {}
@@ -106,13 +102,18 @@ bool Queue::post(std::unique_ptr<Task>& task) {
   return true;
 }
 
-bool Queue::post(std::function<void()>& disposal) {
+bool Queue::post(Disposal& disposal) {
   const std::lock_guard lock{loop_->mutex};
   if (loop_->refuses_disposals) return false;
-  ++loop_->disposals;
+  loop_->disposals.announce();
   loop_->inbox.push_back({nullptr, std::move(disposal)});
   loop_->schedule();
   return true;
+}
+
+void Queue::wake() {
+  const std::lock_guard lock{loop_->mutex};
+  loop_->schedule();
 }
 
 void Queue::close() {
@@ -121,38 +122,34 @@ void Queue::close() {
 }
 
 bool Queue::is_closed() const { return loop_->is_closed; }
-bool Queue::has_disposals() const { return loop_->disposals != 0; }
+bool Queue::has_disposals() const { return loop_->disposals.has_unfinished(); }
 bool Queue::refuses_disposals() const { return loop_->refuses_disposals; }
 
 void Queue::serve(Issuer& issuer) {
   Loop& loop = *loop_;
-  Batcher batcher{issuer};
-  loop.batcher = &batcher;
-  while (loop.has_tasks_to_come) {
-    spin_until([&] { return loop.is_scheduled.load(); });
+  Dispatcher& dispatcher =
+      loop.dispatcher.emplace(issuer, loop.disposals, [&] { return loop.has_mail.load(); });
+  while (loop.has_tasks_to_come || dispatcher.has_tasks()) {
+    if (!loop.is_scheduled) {
+      issuer.close_submission();
+      spin_until([&] { return loop.is_scheduled.load(); });
+    }
     loop.context.run_one();
-    batcher.flush();
-    issuer.close_submission();
   }
-  loop.batcher = nullptr;
+  loop.dispatcher.reset();
 }
 
 void Queue::drop_tasks() {
-  Loop& loop = *loop_;
-  loop.batcher = nullptr;
-  loop.disposals -= loop.is_disposing ? 1 : 0;
-  do {
-    for (Loop::Item& item : loop.taken) {
-      item.task.reset();
-      if (item.disposal) loop.dispose(item);
-    }
-    loop.taken.clear();
-  } while (loop.take_inbox());
+  loop_->disposals.forget_running();
+  loop_->dispatcher.reset();
+  loop_->keep_only_disposals();
 }
 
 void Queue::serve_disposals() {
   while (!loop_->refuses_disposals) {
-    loop_->context.poll();
+    loop_->take_inbox();
+    loop_->keep_only_disposals();
+    loop_->disposals.run_all();
     const std::lock_guard lock{loop_->mutex};
     loop_->refuses_disposals = !has_disposals();
   }

@@ -1,14 +1,11 @@
 #pragma once
 
-#include <functional>
-#include <stigmo/engine/detail/task.hpp>
+#include "dispatch/dispatcher.hpp"
 
 namespace stigmo::detail {
 
-class Issuer;
-
-/// The executor thread's inbox and main loop, on a Boost.Asio io_context. It holds tasks and disposals, which
-/// are deferred frees and destructors. `post` is safe from any thread.
+/// The executor thread's inbox and main loop, on a Boost.Asio io_context. It takes tasks and disposals, which
+/// are deferred frees and destructors. `post` and `wake` are safe from any thread.
 class Queue {
  public:
   Queue();
@@ -17,7 +14,9 @@ class Queue {
   /// Takes the task, unless closed.
   bool post(std::unique_ptr<Task>& task);
   /// Takes the disposal, unless `serve_disposals` has returned.
-  bool post(std::function<void()>& disposal);
+  bool post(Disposal& disposal);
+  /// Has the dispatcher look for work again.
+  void wake();
   /// Refuses tasks from now on.
   void close();
 
@@ -25,10 +24,9 @@ class Queue {
   bool has_disposals() const;
   bool refuses_disposals() const;
 
-  /// Runs tasks and disposals, in order, until the queue is closed and has no tasks left.
+  /// Runs tasks and disposals until the queue is closed and has no tasks left.
   void serve(Issuer& issuer);
-  /// For a task or a disposal that will never return to `serve`: drops the tasks behind it without running
-  /// them.
+  /// For a task or a disposal that will never return to `serve`: drops all other tasks without running them.
   void drop_tasks();
   /// Runs disposals until there are none, and refuses them from then on.
   void serve_disposals();

@@ -7,6 +7,8 @@ namespace stigmo::detail {
 
 using Clock = std::chrono::steady_clock;
 
+inline double seconds_of(Clock::duration time) { return std::chrono::duration<double>{time}.count(); }
+
 /// Polls for a moment, and says whether `is_ready` came true. Waking a sleeping thread takes longer than a
 /// short kernel does, so every wait tries this before it sleeps.
 template <class Predicate>

@@ -1,22 +1,40 @@
 #include "executor/watcher.hpp"
 
+#include <fmt/format.h>
+
 #include <stigmo/engine/detail/host.hpp>
 
 #include "executor/process.hpp"
 #include "executor/spin.hpp"
+#include "executor/trace.hpp"
 
 namespace stigmo::detail {
 
-using namespace std::chrono_literals;
+namespace {
+
+/// With fewer than two chunks a GPU would idle between them. Short chunks are added up to this time, so that
+/// a late wake of the executor thread costs nothing.
+constexpr double enough_seconds_ahead = 1.4e-3;
+
+std::string name_in_trace(const Submission& submission) {
+  const auto& shares = submission.shares;
+  if (shares.size() > 1) return fmt::format("{} turns", shares.size());
+  return shares.empty() || !shares[0].object ? "tasks" : shares[0].object->name();
+}
+
+}  // namespace
 
 void await(const std::shared_ptr<Event>& event) {
   if (event) poll_until([&] { return event->is_reached(); });
 }
 
-Watcher::Watcher(std::string engine_name, Health& health, Backlog& backlog)
-    : engine_name_{std::move(engine_name)},
+Watcher::Watcher(const DeviceInfo& info, Health& health, Backlog& backlog, BusyClock& busy,
+                 std::function<void()> wake)
+    : info_{info},
       health_{health},
       backlog_{backlog},
+      busy_{busy},
+      wake_{std::move(wake)},
       thread_{start_thread([this] { return std::thread{[this] { run(); }}; })} {}
 
 Watcher::~Watcher() {
@@ -29,14 +47,28 @@ Watcher::~Watcher() {
 }
 
 void Watcher::watch(Submission submission) {
-  if (!submission.end && unfinished_ == 0) return complete(submission);
+  if (!submission.end && unfinished_ == 0) {
+    account_for(submission);
+    return complete(submission);
+  }
   {
     const std::lock_guard lock{mutex_};
     if (submission.is_awaited) ++awaited_;
+    if (submission.chunk_seconds != 0) ++chunks_ahead_;
+    seconds_ahead_ += submission.chunk_seconds;
     submissions_.push_back(std::move(submission));
   }
   ++unfinished_;
   changed_.notify_one();
+}
+
+bool Watcher::has_room_for_chunk() {
+  if (chunks_ahead_ < 2) return true;
+  const std::lock_guard lock{mutex_};
+  if (chunks_ahead_ < 2 || seconds_ahead_ < enough_seconds_ahead) return true;
+  is_room_wanted_ = true;
+  changed_.notify_one();
+  return false;
 }
 
 void Watcher::run() {
@@ -51,6 +83,14 @@ void Watcher::run() {
     lock.unlock();
 
     wait_for_end(submission);
+    account_for(submission);
+    if (submission.chunk_seconds != 0) {
+      lock.lock();
+      seconds_ahead_ = --chunks_ahead_ == 0 ? 0 : seconds_ahead_ - submission.chunk_seconds;
+      const bool wakes = is_room_wanted_.exchange(false);
+      lock.unlock();
+      if (wakes) wake_();
+    }
     complete(submission);
     if (submission.is_awaited) --awaited_;
     --unfinished_;
@@ -58,24 +98,47 @@ void Watcher::run() {
 }
 
 void Watcher::wait_for_end(const Submission& submission) try {
+  using namespace std::chrono_literals;
   // Polling contends with launches for the driver's lock, so poll hard only for someone who is waiting.
-  while (submission.end && awaited_ == 0 && !submission.end->is_reached()) {
+  // Otherwise the pauses grow with the wait, which keeps the error of the measured time to a fraction of it.
+  const Clock::time_point start = Clock::now();
+  while (submission.end && !is_anyone_waiting() && !submission.end->is_reached()) {
     std::unique_lock lock{mutex_};
-    changed_.wait_for(lock, 1ms, [this] { return awaited_ > 0; });
+    changed_.wait_for(lock, std::clamp<Clock::duration>((Clock::now() - start) / 8, 20us, 1ms),
+                      [this] { return is_anyone_waiting(); });
   }
   await(submission.end);
   for (const auto& task : submission.tasks) {
     if (task->plan.confirm) task->plan.confirm();
   }
 } catch (const DeviceError&) {
-  health_.report_fault(std::make_shared<Failure>(std::current_exception(), engine_name_));
+  health_.report_fault(std::make_shared<Failure>(std::current_exception(), info_.label));
+}
+
+void Watcher::account_for(const Submission& submission) {
+  const Clock::time_point now = Clock::now();
+  const double seconds = busy_.end(now, submission.waited);
+  const bool is_on_gpu = submission.end != nullptr;
+  if (is_on_gpu && is_traced()) {
+    const auto worked = std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>{seconds});
+    trace_span(info_, true, name_in_trace(submission), now - worked, now);
+  }
+  double host_seconds = 0;
+  for (const TimeShare& share : submission.shares) host_seconds += share.host_seconds;
+  for (const TimeShare& share : submission.shares) {
+    if (!share.object) continue;
+    const double part = host_seconds == 0 ? 0 : seconds * share.host_seconds / host_seconds;
+    Account& account = *share.object->account();
+    account.busy_seconds.fetch_add(part, std::memory_order_relaxed);
+    account.work.fetch_add(share.steps + share.tasks, std::memory_order_relaxed);
+    if (is_on_gpu && share.steps != 0) share.object->step_time.add(part, share.steps);
+    if (share.progress && !health_.fault()) share.progress->steps_done = share.steps_done;
+  }
 }
 
 void Watcher::complete(Submission& submission) {
   const auto fault = health_.fault();
-  uint64 staged_bytes = 0;
-  for (const auto& task : submission.tasks) staged_bytes += task->plan.staged_bytes;
-  backlog_.finish(submission.tasks.size(), staged_bytes, submission.start);
+  backlog_.finish(submission.tasks);
   for (auto& task : submission.tasks) {
     const auto completion = std::move(task->completion);
     auto failure = task->failure ? task->failure : fault;

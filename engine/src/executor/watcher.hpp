@@ -2,19 +2,34 @@
 
 #include <deque>
 #include <stigmo/engine/detail/task.hpp>
+#include <stigmo/engine/run.hpp>
 #include <thread>
 
 #include "executor/backlog.hpp"
+#include "executor/busy_clock.hpp"
 #include "executor/health.hpp"
 
 namespace stigmo::detail {
 
-/// Issued tasks, and the event that the device reaches when it has finished them.
+/// One object's part of a submission. The pointers stay valid because their task ends in this submission or
+/// in a later one.
+struct TimeShare {
+  Resource* object;     ///< null for work that belongs to no object
+  double host_seconds;  ///< the objects share the submission's time in proportion to these
+  int64 tasks = 0;      ///< that are not runs
+  int64 steps = 0;
+  RunProgress* progress = nullptr;  ///< if not null, it gets `steps_done` at the submission's end
+  int64 steps_done = 0;
+};
+
+/// Issued turns, the tasks that they have finished, and the event that the device reaches after them.
 struct Submission {
   std::vector<std::unique_ptr<Task>> tasks;
+  std::vector<TimeShare> shares;
   std::shared_ptr<Event> end;
-  Clock::time_point start;
-  bool is_awaited = false;  ///< someone holds a future of one of the tasks
+  Clock::duration waited{};  ///< for other engines
+  double chunk_seconds = 0;  ///< how long a GPU is expected to take for the chunks of runs
+  bool is_awaited = false;   ///< someone holds a future of one of the tasks
 };
 
 /// Completes tasks, in order, as the device finishes them. It has a thread of its own so that a future does
@@ -22,26 +37,36 @@ struct Submission {
 /// after a fault, which would leave futures hanging.
 class Watcher {
  public:
-  Watcher(std::string engine_name, Health& health, Backlog& backlog);
+  Watcher(const DeviceInfo& info, Health& health, Backlog& backlog, BusyClock& busy,
+          std::function<void()> wake);
   /// Completes every task first.
   ~Watcher();
 
   void watch(Submission submission);
+  /// After this has returned false, `wake` is called when the device has finished another chunk.
+  bool has_room_for_chunk();
 
  private:
   void run();
+  bool is_anyone_waiting() const { return awaited_ > 0 || is_room_wanted_; }
   void wait_for_end(const Submission& submission);
+  void account_for(const Submission& submission);
   void complete(Submission& submission);
 
-  std::string engine_name_;
+  const DeviceInfo& info_;
   Health& health_;
   Backlog& backlog_;
+  BusyClock& busy_;
+  std::function<void()> wake_;
 
   std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<Submission> submissions_;
   std::atomic<int64> unfinished_{0};
   std::atomic<int64> awaited_{0};
+  std::atomic<int64> chunks_ahead_{0};  ///< the unfinished submissions that have chunks
+  double seconds_ahead_ = 0;
+  std::atomic<bool> is_room_wanted_{false};
   bool is_ending_ = false;
   std::thread thread_;
 };

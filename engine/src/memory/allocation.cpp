@@ -34,24 +34,37 @@ std::shared_ptr<void> Executor::try_allocate(uint64 bytes, Space space) {
         // Zeroed before `adopt`, after which free_all may free it. The owner may write to it at once, so this
         // cannot be queued.
         if (space == Space::host) std::memset(data, 0, bytes);
-        allocation = adopt(data, counted, [=](Device& owner) { owner.free(data, bytes, space); });
+        const std::shared_ptr<Account>& account = counted == 0 ? Account::none() : Account::current();
+        if (account) account->bytes += counted;
+        allocation = adopt(data, counted, [data, bytes, space, account](Device& owner) {
+          owner.free(data, bytes, space);
+          if (account) account->bytes -= bytes;
+        });
       }
     });
+  } catch (const DeviceFault&) {
+    state_->allocations.unreserve(counted);
+    state_->health.report_fault(std::make_shared<Failure>(std::current_exception(), info().label));
+    state_->health.fault()->raise();
   } catch (...) {
     state_->allocations.unreserve(counted);
-    Failure{std::current_exception(), info().name}.raise();
+    Failure{std::current_exception(), info().label}.raise();
   }
   if (!allocation) state_->allocations.unreserve(counted);
   return allocation;
 }
 
 void Executor::reclaim() try {
+  // A run frees nothing at its end, unless its object has been dropped. Another fence may wait for any run.
+  const auto may_free_memory = [](Task& task) {
+    return task.stepper() ? !task.subject || task.subject->account()->is_dropped : !task.plan.is_fence;
+  };
   // A finished task may drop an object, whose destructor drops allocations. That takes three passes through
   // the queue.
-  int turns = 0;
-  do drain().wait();
-  while (state_->queue.has_disposals() && ++turns < 8);
-  submit_at_once({}, [](Device& device) { device.trim(); }).get();
+  int passes = 0;
+  do fence(may_free_memory).wait();
+  while (state_->queue.has_disposals() && ++passes < 8);
+  fence(may_free_memory, [](Device& device) { device.trim(); }).get();
 } catch (const Error&) {
   return;  // a stopped or failed engine has nothing to give back, and its own calls report why
 }
@@ -63,6 +76,14 @@ void Executor::reclaim_for_retry(bool on_whole_device) {
     if (executor.get() == this || (on_whole_device && executor->info().name == info().name))
       executor->reclaim();
   }
+}
+
+bool Executor::can_allocate(uint64 bytes) {
+  if (bytes <= memory().available) return true;
+  const uint64 limit = state_->allocations.limit();
+  if (bytes > (limit == 0 ? info().memory_bytes : limit)) return false;
+  reclaim_for_retry(limit == 0);
+  return bytes <= memory().available;
 }
 
 std::shared_ptr<void> Executor::allocate(uint64 bytes, const std::string& purpose, Space space) {
@@ -83,13 +104,13 @@ std::shared_ptr<void> Executor::allocate(uint64 bytes, const std::string& purpos
   const uint64 in_use = state_->allocations.stats().in_use;
   const bool is_past_limit = is_limited && bytes > limit - in_use;
   if (info().kind == EngineKind::cpu && !is_past_limit) {
-    throw OutOfMemory{fmt::format("{}, but {}; engine {} uses {}", need, describe_host_memory(), info().name,
+    throw OutOfMemory{fmt::format("{}, but {}; engine {} uses {}", need, describe_host_memory(), info().label,
                                   describe_bytes(in_use))};
   }
   // GPU memory also takes up the process's address space, byte for byte.
   const std::string address_limit = could_fit && !is_past_limit ? describe_address_limit() : "";
   throw OutOfMemory{fmt::format(
-      "{}, but {} has {} of {}, of which this engine uses {}{}{}", need, info().name,
+      "{}, but {} has {} of {}, of which this engine uses {}{}{}", need, info().label,
       is_past_limit ? "a limit" : "a total", describe_bytes(is_past_limit ? limit : info().memory_bytes),
       describe_bytes(in_use), address_limit.empty() ? "" : ", and ", address_limit)};
 }

@@ -47,7 +47,8 @@ Future<void> copy_view(const RawView& from_view, const RawView& to_view) {
     throw InputError{fmt::format("cannot copy {} elements into {}: the lengths differ",
                                  describe(from.raw.extent), describe(to.raw.extent))};
   }
-  if (from.raw.extent.count() == 0) return to.executor().drain();
+  if (from.raw.extent.count() == 0)
+    return to.executor().submit({{reads(to.storage)}}, [](Device& /*device*/) {});
   if (&from.executor() == &to.executor()) return copy_within(from, to);
   if (from.is_on_gpu() && to.is_on_gpu() &&
       peer_copies(from.executor(), to.executor()) != PeerCopies::direct) {

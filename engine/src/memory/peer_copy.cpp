@@ -3,12 +3,11 @@
 //   lender:  record `ready` ──▶ offer              wait for `done`, then go on
 //   copier:                     wait for `ready`, copy, record `done` ──▲
 //
-// The two threads rendezvous only to hand over the events, after recording them. The devices do the waiting.
+// The engines hand over the events after recording them, and the devices do the waiting. Until an event has
+// come, an engine serves its other objects.
 #include "memory/peer_copy.hpp"
 
 #include <fmt/format.h>
-
-#include <future>
 
 #include "executor/cuda_access.hpp"
 
@@ -21,92 +20,135 @@ struct Offer {
   std::shared_ptr<Event> ready;
 };
 
-/// One engine's side of a rendezvous. If its task is skipped or refused, the other side gets a broken
-/// promise.
-template <class Sent, class Received>
-class Side {
- public:
-  Side(std::promise<Sent> promise, std::future<Received> future, std::shared_ptr<Storage> other,
-       bool is_target)
-      : promise_{std::move(promise)},
-        future_{std::move(future)},
-        other_{std::move(other)},
-        is_target_{is_target} {}
+/// What one side of a copy sends to the other. It is closed without a value if that side is skipped or
+/// refused.
+template <class T>
+struct Mailbox {
+  std::optional<T> value;
+  std::exception_ptr error;
+  std::atomic<bool> is_closed{false};
+};
 
-  void send(Sent value) {
-    promise_.set_value(std::move(value));
-    has_sent_ = true;
+struct Rendezvous {
+  Mailbox<Offer> offer;
+  Mailbox<std::shared_ptr<Event>> done;
+};
+
+/// One engine's task. An error on either side fails the copy's target. The source stays valid.
+template <class Sent, class Received>
+class Side : public Task {
+ public:
+  Side(const End& own, const End& other, bool is_target, std::shared_ptr<Mailbox<Sent>> outbox,
+       std::shared_ptr<Mailbox<Received>> inbox)
+      : other_{other.storage}, is_target_{is_target}, outbox_{std::move(outbox)}, inbox_{std::move(inbox)} {
+    plan.uses = {{own.storage, is_target}};
+    completion = std::make_shared<Outcome<void>>();
+  }
+  ~Side() override { close_outbox(); }
+
+  Future<void> future() const { return Future<void>{std::static_pointer_cast<Outcome<void>>(completion)}; }
+  bool is_finished() const final { return has_received_ || has_failed_; }
+
+  void run(Device& device) final try { take_turn(device); } catch (...) {
+    has_failed_ = true;
+    if (!has_sent()) outbox_->error = std::current_exception();
+    close_outbox();
+    if (is_target_) throw;
   }
 
-  Received receive() try { return future_.get(); } catch (const std::future_error&) {
+ protected:
+  virtual void take_turn(Device& device) = 0;
+
+  bool has_sent() const { return outbox_->is_closed; }
+  bool can_receive() const { return inbox_->is_closed; }
+
+  void send(Sent value) {
+    outbox_->value = std::move(value);
+    close_outbox();
+  }
+
+  Received receive() {
+    has_received_ = true;
+    if (inbox_->value) return *inbox_->value;
+    if (inbox_->error) std::rethrow_exception(inbox_->error);
     other_->check();
     other_->executor().check();
     throw StateError{fmt::format("a copy was cut off from {}", other_->name())};
   }
 
-  /// An error on either side fails the copy's target. The source stays valid.
-  template <class Body>
-  void run(const Body& body) try {
-    body();
-  } catch (...) {
-    if (!has_sent_) promise_.set_exception(std::current_exception());
-    if (is_target_) throw;
+ private:
+  void close_outbox() {
+    if (!outbox_->is_closed.exchange(true)) other_->executor().wake();
   }
 
- private:
-  std::promise<Sent> promise_;
-  std::future<Received> future_;
   std::shared_ptr<Storage> other_;
   bool is_target_;
-  bool has_sent_ = false;
+  std::shared_ptr<Mailbox<Sent>> outbox_;
+  std::shared_ptr<Mailbox<Received>> inbox_;
+  bool has_received_ = false;
+  bool has_failed_ = false;
+};
+
+using Lend = std::function<Region(Device&)>;
+using DoCopy = std::function<void(Device&, const Offer&)>;
+
+/// Makes its offer in one turn, and waits for the copy in another.
+struct Lender final : Side<Offer, std::shared_ptr<Event>> {
+  using Side::Side;
+
+  bool can_go_on() override { return !has_sent() || can_receive(); }
+
+  void take_turn(Device& device) override {
+    if (has_sent()) return device.wait(Stream::compute, receive());
+    const Region region = lend(device);
+    CUctx_st* context = device.cuda() && region.space == Space::device ? device.cuda()->context() : nullptr;
+    send({region, context, device.record(Stream::compute)});
+  }
+
+  Lend lend;
+};
+
+struct Copier final : Side<std::shared_ptr<Event>, Offer> {
+  using Side::Side;
+
+  bool can_go_on() override { return can_receive(); }
+
+  void take_turn(Device& device) override {
+    Offer lent = receive();
+    if (!lent.context) lent.region.space = Space::host;
+    plan.confirm = [ready = lent.ready] { await(ready); };
+    device.wait(Stream::compute, lent.ready);
+    try {
+      do_copy(device, lent);
+    } catch (...) {
+      device.synchronize(Stream::compute);  // part of the copy may be under way
+      throw;
+    }
+    send(device.record(Stream::compute));
+  }
+
+  DoCopy do_copy;
 };
 
 /// `lend` returns the lender's region, and `do_copy` issues the copier's copy. Returns the target's future.
-template <class Lend, class Copy>
 Future<void> rendezvous(const End& lender, const End& copier, bool copier_is_target, uint64 staged_bytes,
-                        Lend lend, Copy do_copy) {
-  using Done = std::shared_ptr<Event>;
-  std::promise<Offer> offer;
-  std::promise<Done> done;
-  auto offered = offer.get_future();
-  Side<Offer, Done> lending{std::move(offer), done.get_future(), copier.storage, !copier_is_target};
-  Side<Done, Offer> copying{std::move(done), std::move(offered), lender.storage, copier_is_target};
+                        Lend lend, DoCopy do_copy) {
+  const auto both = std::make_shared<Rendezvous>();
+  const std::shared_ptr<Mailbox<Offer>> offer{both, &both->offer};
+  const std::shared_ptr<Mailbox<std::shared_ptr<Event>>> done{both, &both->done};
+  auto lending = std::make_unique<Lender>(lender, copier, !copier_is_target, offer, done);
+  lending->lend = std::move(lend);
+  lending->plan.staged_bytes = staged_bytes;
+  auto copying = std::make_unique<Copier>(copier, lender, copier_is_target, done, offer);
+  copying->do_copy = std::move(do_copy);
+  Future<void> future = copier_is_target ? copying->future() : lending->future();
 
-  auto lender_work = [side = std::move(lending), lend](Device& device) mutable {
-    side.run([&] {
-      const Region region = lend(device);
-      CUctx_st* context = device.cuda() && region.space == Space::device ? device.cuda()->context() : nullptr;
-      side.send({region, context, device.record(Stream::compute)});
-      device.wait(Stream::compute, side.receive());
-    });
-  };
-  const auto ready = std::make_shared<std::shared_ptr<Event>>();
-  auto copier_work = [side = std::move(copying), do_copy, ready](Device& device) mutable {
-    side.run([&] {
-      Offer lent = side.receive();
-      if (!lent.context) lent.region.space = Space::host;
-      device.wait(Stream::compute, *ready = lent.ready);
-      try {
-        do_copy(device, lent);
-      } catch (...) {
-        device.synchronize(Stream::compute);  // part of the copy may be under way
-        throw;
-      }
-      side.send(device.record(Stream::compute));
-    });
-  };
-
-  lender.executor().wait_for_capacity();
-  copier.executor().wait_for_capacity();
+  lender.executor().wait_for_capacity(lender.storage.get());
+  copier.executor().wait_for_capacity(copier.storage.get());
   const std::lock_guard lock{rendezvous_order()};
-  auto lent = lender.executor().submit_at_once(
-      {.uses = {{lender.storage, !copier_is_target}}, .staged_bytes = staged_bytes, .keeps_place = true},
-      std::move(lender_work));
-  auto copied = copier.executor().submit_at_once({.uses = {{copier.storage, copier_is_target}},
-                                                  .confirm = [ready] { await(*ready); },
-                                                  .keeps_place = true},
-                                                 std::move(copier_work));
-  return copier_is_target ? copied : lent;
+  lender.executor().enqueue(std::move(lending));
+  copier.executor().enqueue(std::move(copying));
+  return future;
 }
 
 }  // namespace

@@ -56,8 +56,8 @@ PeerCopies try_peer_copies(Executor& from, Executor& to) try {
   if (!pattern_arrives(from, to)) throw DeviceError{"a trial copy did not arrive"};
   return PeerCopies::direct;
 } catch (const DeviceError& error) {
-  log(LogLevel::warning, fmt::format("copies from {} to {} will go through the host: {}", from.info().name,
-                                     to.info().name, error.what()));
+  log(LogLevel::warning, fmt::format("copies from {} to {} will go through the host: {}", from.info().label,
+                                     to.info().label, error.what()));
   return PeerCopies::failed_trial;
 } catch (const OutOfMemory&) {
   return PeerCopies::untried;

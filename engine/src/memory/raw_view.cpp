@@ -35,7 +35,7 @@ std::shared_ptr<Storage> RawView::lock_on(const Executor& executor) const {
   auto locked = lock();
   if (&locked->executor() != &executor) {
     throw InputError{fmt::format("{} lives on another engine ({}), not on this one ({}): copy it over first",
-                                 locked->name(), locked->executor().info().name, executor.info().name)};
+                                 locked->name(), locked->executor().info().label, executor.info().label)};
   }
   if (locked->space == Space::host) {
     throw InputError{fmt::format("{} is not on the device: copy it into a Buffer first", locked->name())};

@@ -3,63 +3,233 @@
 #include <algorithm>
 #include <utility>
 
+#include "executor/process.hpp"
+#include "executor/trace.hpp"
+
 namespace stigmo::detail {
 namespace {
 
-/// Half of the backlog's bound, so that callers go on queueing while these are issued.
-constexpr int64 max_held_tasks = 2048;
-/// More turns would make no launch larger, and would leave the device idle meanwhile.
-constexpr std::size_t max_turns = 16;
+using namespace std::chrono_literals;
 
-RunKind kind_of_run(const std::unique_ptr<Task>& task) { return task->as_small_run()->kind(); }
+/// Half of the backlog's bound, so that callers go on queueing while these are issued.
+constexpr std::size_t max_held_runs = 2048;
+/// After this many other tasks, a batch is unlikely to get another run.
+constexpr uint64 max_tasks_between_runs = 64;
+
+// On a CPU, each thread stays with one run for a stint. Threads idle for part of a stint at the end of a
+// turn, so a turn lasts many stints, and more still if nothing else waits.
+constexpr Clock::duration stint = 1ms;
+constexpr Clock::duration contended_turn = 10ms;
+constexpr Clock::duration longest_turn = 100ms;
 
 }  // namespace
 
-void Batcher::take(std::unique_ptr<Task> task) {
-  const TaskPlan& plan = task->plan;
-  if (plan.uses.empty() || plan.uses_anything || plan.keeps_place || plan.stream != Stream::compute) flush();
-
-  uint64 turn = first_turn_;
-  for (const auto& [resource, is_written, is_post_mortem] : plan.uses)
-    turn = max(turn, is_written ? resource->used_until_ : resource->written_until_);
-  const bool is_small_run = task->as_small_run() != nullptr;
-  if (!is_small_run && turn == first_turn_) return issuer_.issue(std::move(task));
-
-  for (const auto& [resource, is_written, is_post_mortem] : plan.uses) {
-    resource->used_until_ = max(resource->used_until_, turn + 1);
-    if (is_written) resource->written_until_ = turn + 1;
-  }
-  if (turn - first_turn_ == turns_.size()) turns_.emplace_back();
-  Turn& held = turns_[turn - first_turn_];
-  (is_small_run ? held.runs : held.others).push_back(std::move(task));
-  if (is_small_run && turn == first_turn_) start_full_waves();
-  if (++held_ == max_held_tasks || turns_.size() > max_turns) flush();
+std::optional<Batcher::Kind> Batcher::kind_of(Task& run) const {
+  const Batching& batching = run.stepper()->batching;
+  if (!batching.object) return {};
+  if (!issuer_.device().is_asynchronous()) return Kind{0, 0, priority_of(run)};
+  if (!batching.advance_together) return {};
+  return Kind{reinterpret_cast<std::uintptr_t>(batching.advance_together), batching.key, priority_of(run)};
 }
 
-void Batcher::start_full_waves() {
-  auto& runs = turns_[0].runs;
-  const int64 wave = runs[0]->as_small_run()->batching.wave;
-  if (wave == 0 || std::ssize(runs) != started_ + wave) return;
-  if (std::ranges::count(runs, kind_of_run(runs[0]), kind_of_run) != std::ssize(runs)) return;
-  started_ += std::ssize(runs);
-  issuer_.join_batch(std::exchange(runs, {}));
+void Batcher::add(Task& run) {
+  if (const std::optional<Kind> kind = kind_of(run)) {
+    std::vector<Task*>& batch = batches_[*kind];
+    batch.push_back(&run);
+    if (batch.size() > 1) return;
+    leaders_.emplace(&run, *kind);
+  }
+  ready_.push(run, FairQueue::runs);
 }
 
-void Batcher::flush() {
-  if (held_ == 0) return;
-  for (auto& [runs, others] : turns_) {
-    for (auto& task : others) issuer_.issue(std::move(task));
-    const auto precedes = [](const auto& a, const auto& b) { return kind_of_run(a) < kind_of_run(b); };
-    if (!std::is_sorted(runs.begin(), runs.end(), precedes))
-      std::stable_sort(runs.begin(), runs.end(), precedes);
-    if (runs.empty() && started_ == 0) continue;
-    issuer_.join_batch(std::move(runs));
-    issuer_.finish_batch();
-    started_ = 0;
+bool Batcher::is_growing(const std::vector<Task*>& batch, uint64 next_number) const {
+  // A caller that steps one object again and again has nothing to add.
+  if (batch.size() == 1 && batch[0]->subject == last_lone_object_) return false;
+  return batch.size() < max_held_runs && next_number - batch.back()->number <= max_tasks_between_runs;
+}
+
+std::size_t Batcher::runs_to_issue(const std::vector<Task*>& batch, bool may_grow) const {
+  const auto wave = static_cast<std::size_t>(batch[0]->stepper()->batching.wave);
+  if (wave == 0) return may_grow ? 0 : batch.size();
+  // An idle device gets one wave at once, and works on that while the host prepares the others.
+  if (open_.empty() && batch.size() >= (may_grow ? wave : 2 * wave)) return wave;
+  if (!may_grow) return batch.size();
+  std::size_t started = 0;
+  for (const Chunk& chunk : open_) started += chunk.runs.size();
+  return batch.size() >= started + wave ? batch.size() / wave * wave : 0;
+}
+
+std::optional<Clock::duration> Batcher::take_turn(std::optional<uint64> next_number) {
+  if (ready_.is_empty(FairQueue::runs) || !issuer_.has_room_for_chunk()) return {};
+  const auto leader = leaders_.find(&ready_.top(FairQueue::runs));
+  if (leader == leaders_.end()) {
+    step_alone(ready_.pop(FairQueue::runs));
+    return 0s;
   }
-  first_turn_ += turns_.size();
-  turns_.clear();
-  held_ = 0;
+
+  const Kind kind = leader->second;
+  const std::vector<Task*>& batch = batches_[kind];
+  const std::size_t count = runs_to_issue(batch, next_number && is_growing(batch, *next_number));
+  // A caller that loops over many objects queues the next object's run within this time. The more runs it has
+  // queued, the likelier a gap is only a brief stall, and the less the wait costs relative to the work.
+  if (count == 0) return std::chrono::microseconds{8 * min<std::size_t>(batch.size(), 8)};
+  // Runs that do not fill the device wait to join the others of their kind.
+  const int64 wave = batch[0]->stepper()->batching.wave;
+  if ((wave == 0 || std::ssize(batch) < wave) && std::ranges::count(open_, kind, &Chunk::kind) != 0) {
+    conclude_oldest_chunk();
+    return 0s;
+  }
+
+  ready_.pop(FairQueue::runs);
+  leaders_.erase(leader);
+  std::vector<Task*> runs = std::move(batches_.extract(kind).mapped());
+  last_lone_object_ = runs.size() == 1 ? runs[0]->subject : nullptr;
+  const auto keep = [&](std::size_t kept) {
+    for (Task* const run : std::span{runs}.subspan(kept)) add(*run);
+    runs.resize(kept);
+  };
+  if (issuer_.device().is_asynchronous()) {
+    keep(count);
+    step_together({kind, std::move(runs)});
+  } else if (!step_side_by_side(runs)) {
+    keep(1);
+    step_alone(*runs[0]);
+  }
+  return 0s;
+}
+
+void Batcher::end_turn(Task& run) {
+  run.failure || run.is_finished() ? owner_.finish(run) : owner_.make_ready(run);
+}
+
+void Batcher::step_alone(Task& run) {
+  ready_.charge(run, FairQueue::runs, issuer_.take_turn(run));
+  end_turn(run);
+}
+
+bool Batcher::step_side_by_side(const std::vector<Task*>& runs) {
+  Device& device = issuer_.device();
+  const int64 threads = min<int64>(std::ssize(runs), issuer_.info().processors);
+  const Clock::time_point start = Clock::now();
+  std::mutex mutex;  // its holder acts as the executor thread
+  std::deque<Task*> waiting{runs.begin(), runs.end()};
+  bool has_idle_thread = false;
+  const auto is_over = [&] {
+    const Clock::duration elapsed = Clock::now() - start;
+    return elapsed > longest_turn ||
+           (elapsed > contended_turn && (has_idle_thread || owner_.has_other_work()));
+  };
+  const auto take_stints = [&](int64 /*thread*/) {
+    std::unique_lock lock{mutex};
+    while (!waiting.empty() && !is_over()) {
+      Task& run = *waiting.front();
+      waiting.pop_front();
+      if (issuer_.prepare(run)) {
+        lock.unlock();
+        const Turn turn = issuer_.run(run, stint);
+        lock.lock();
+        ready_.charge(run, FairQueue::runs, issuer_.note(run, turn) / static_cast<double>(threads));
+      }
+      run.failure || run.is_finished() ? owner_.finish(run) : waiting.push_back(&run);
+      issuer_.open_submission();  // the other threads are still at work
+    }
+    has_idle_thread = true;
+  };
+  if (!device.run_side_by_side(threads, take_stints)) return false;
+  for (Task* const run : waiting) owner_.make_ready(*run);
+  return true;
+}
+
+void Batcher::step_together(Chunk chunk) {
+  const TraceRange range{issuer_.info(), "batch"};
+  const Clock::time_point start = Clock::now();
+  int64 last = chunk.runs[0]->stepper()->chunk();
+  double step_seconds = 0;
+  bool is_measured = true;
+  for (Task* const run : chunk.runs) {
+    const Stepper& stepper = *run->stepper();
+    last = min(last, stepper.chunk());
+    step_seconds += stepper.step_time().seconds();
+    is_measured &= stepper.step_time().seconds() != 0;
+  }
+  if (!is_measured) step_seconds = 0;
+  const int64 size =
+      chunk.runs[0]->stepper()->chunk_after(last, step_seconds, std::ssize(chunk.runs), issuer_.device());
+
+  // Runs that have failed or have no steps to take end here.
+  std::vector<Task*> ended;
+  int64 most_steps = 0;
+  chunk.parts.reserve(chunk.runs.size());
+  std::erase_if(chunk.runs, [&](Task* run) {
+    const int64 steps = issuer_.prepare(*run) ? run->stepper()->steps_for(size) : 0;
+    most_steps = max(most_steps, steps);
+    steps == 0 ? ended.push_back(run) : chunk.parts.push_back({run->stepper()->batching.object, steps});
+    return steps == 0;
+  });
+  for (Task* const run : ended) owner_.finish(*run);
+  if (chunk.runs.empty()) return;
+
+  issuer_.open_submission();
+  try {
+    const InsidePlannedTask inside{true};
+    chunk.continuation = chunk.runs[0]->stepper()->batching.advance_together(issuer_.device(), chunk.parts);
+  } catch (...) {
+    for (RunChunk& part : chunk.parts) part.error = std::current_exception();
+  }
+
+  // The runs share the time equally.
+  const auto count = static_cast<double>(chunk.runs.size());
+  const double host_seconds = seconds_of(Clock::now() - start) / count;
+  const double device_seconds = expected_seconds(step_seconds, most_steps) / count;
+  for (std::size_t i = 0; i < chunk.runs.size(); ++i) {
+    const RunChunk& part = chunk.parts[i];
+    const int64 steps = chunk.continuation ? part.steps : part.taken;
+    const int64 done = chunk.continuation ? 0 : chunk.runs[i]->stepper()->progress().steps_issued + steps;
+    issuer_.add_share(*chunk.runs[i], host_seconds, device_seconds, steps, done);
+    ready_.charge(*chunk.runs[i], FairQueue::runs, max(host_seconds, device_seconds));
+  }
+  if (!chunk.continuation) return conclude(chunk);
+  chunk.end = issuer_.close_submission();
+  open_.push_back(std::move(chunk));
+}
+
+void Batcher::conclude(Chunk& chunk) {
+  const bool has_waited = chunk.continuation != nullptr;
+  try {
+    const InsidePlannedTask inside{true};
+    if (has_waited) std::exchange(chunk.continuation, {})();
+  } catch (...) {
+    for (RunChunk& part : chunk.parts) part.error = std::current_exception();
+  }
+  // One event ends all these runs.
+  const Issuer::KeepOpen keep_open{issuer_};
+  for (std::size_t i = 0; i < chunk.runs.size(); ++i) {
+    Task& run = *chunk.runs[i];
+    RunProgress& progress = run.stepper()->progress();
+    run.stepper()->note_taken(chunk.parts[i].steps, chunk.parts[i].taken);
+    if (has_waited) progress.steps_done = progress.steps_issued.load();
+    if (chunk.parts[i].error) issuer_.fail(run, chunk.parts[i].error);
+    end_turn(run);
+  }
+}
+
+bool Batcher::conclude_oldest_chunk() {
+  if (open_.empty()) return false;
+  Chunk chunk = std::move(open_.front());
+  open_.pop_front();
+  conclude(chunk);
+  return true;
+}
+
+void Batcher::conclude_finished_chunks() {
+  const auto is_finished = [](const Chunk& chunk) {
+    try {
+      return !chunk.end || chunk.end->is_reached();
+    } catch (const DeviceError&) {
+      return true;  // the continuation meets the same fault
+    }
+  };
+  while (!open_.empty() && is_finished(open_.front())) conclude_oldest_chunk();
 }
 
 }  // namespace stigmo::detail

@@ -82,6 +82,14 @@ std::shared_ptr<BuiltTable> Field::prepare(const NeighborTable& table) const {
   return engine_rank.is_alone() ? BuiltTable::on(executor(), table) : nullptr;
 }
 
+void Field::queue_reset(const std::shared_ptr<Field>& field) {
+  submit_on_parts_at_once(field, [](const std::shared_ptr<Field>& strip) {
+    std::vector<Use> uses{writes(strip)};
+    if (strip->table_) uses.push_back(shares(strip->table_));
+    return Job{{std::move(uses)}, [&made = *strip](Device& device) { made.reset(device); }};
+  });
+}
+
 void Field::reset(Device& device) {
   if (!engine_rank.is_alone() && host_table_)
     table_ = BuiltTable::for_rows(executor(), device, host_table_, held_rows_);

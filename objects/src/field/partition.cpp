@@ -1,6 +1,7 @@
 #include "field/partition.hpp"
 
 #include <stigmo/engine/detail/log.hpp>
+#include <stigmo/scheduler/detail/directory.hpp>
 
 namespace stigmo::detail {
 
@@ -14,11 +15,19 @@ Partition::Partition(Registry& registry, const FieldShape& shape, bool split, co
     return;
   }
   refuse_on_executor_thread("splitting an object");
-  std::vector<Executor*> engines(registry.engine_count());
-  for (std::size_t index = 0; index < engines.size(); ++index)
-    engines[index] = &executor_of(registry.engine(index));
-  engine_ranks = EngineRank::make_communicator(engines, network_of(registry));
-  placement = Placement::on(registry.engine(0));
+  std::vector<Executor*> executors;
+  for (std::size_t index = 0; index < registry.engine_count(); ++index) {
+    Engine& engine = registry.engine(index);
+    if (directory_of(registry).is_retired(engine)) continue;
+    engines.push_back(&engine);
+    executors.push_back(&executor_of(engine));
+  }
+  placement = Placement::on(*engines[0]);
+  if (engines.size() == 1 && registry.rank_count() == 1) {
+    engines.clear();
+  } else {
+    engine_ranks = EngineRank::make_communicator(executors, network_of(registry));
+  }
 }
 
 }  // namespace stigmo::detail

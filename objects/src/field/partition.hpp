@@ -10,21 +10,29 @@ struct Partition {
   Partition(Registry& registry, const FieldShape& shape, bool split, const Placement& wanted);
 
   std::vector<EngineRank> engine_ranks;
-  Placement placement;  ///< of the first strip
+  std::vector<Engine*> engines;  ///< of a split object's strips
+  Placement placement;           ///< of the first strip
 };
 
 /// Makes a `T(executor, name, options, engine_rank)` for each strip in this process. Returns a handle to the
-/// first strip.
-/// The caller checks the shape first, so that a wrong call takes no ID and changes no placement.
-template <class T, class Options>
-Handle<T> create_whole_or_split(Registry& registry, const char* kind, const Options& options,
+/// first strip. `arrival` gives the kind, and the bytes unless they are those of one field. The caller checks
+/// the shape first, so that a wrong call takes no ID and changes no placement.
+template <class T, void (*move)(const Handle<T>&, Engine&), class Options>
+Handle<T> create_whole_or_split(Registry& registry, Arrival arrival, const Options& options,
                                 const FieldShape& shape) {
   const Partition partition{registry, shape, options.split, options.placement};
-  return create_in<T>(registry, {kind, options.name, partition.placement}, [&](const Slot& slot) {
+  ObjectTraits& traits = arrival.traits;
+  traits.name = options.name;
+  if (traits.bytes == 0) traits.bytes = 2 * sizeof(float) * static_cast<uint64>(shape.cell_count());
+  traits.is_split = !partition.engines.empty();
+  if (!traits.is_split)
+    traits.move = [](const std::shared_ptr<Slot>& slot, Engine& target) { move(Handle<T>{slot}, target); };
+  arrival.placement = partition.placement;
+  return create_in<T>(registry, std::move(arrival), [&](const Slot& slot) {
     auto leader =
         std::make_unique<T>(executor_of(slot.engine()), slot.name(), options, partition.engine_ranks[0]);
     for (std::size_t index = 1; index < partition.engine_ranks.size(); ++index) {
-      leader->followers.push_back(std::make_shared<T>(executor_of(registry.engine(index)), slot.name(),
+      leader->followers.push_back(std::make_shared<T>(executor_of(*partition.engines[index]), slot.name(),
                                                       options, partition.engine_ranks[index]));
     }
     return leader.release();

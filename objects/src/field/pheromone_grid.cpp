@@ -66,24 +66,28 @@ NeighborTable checked_table(const detail::FieldShape& shape, const Walls& walls)
                            : NeighborTable::walled_hexagonal(walls, shape.edges);
 }
 
-}  // namespace
-
-PheromoneGrid::PheromoneGrid(Registry& registry, const GridOptions& options)
-    : field_{
-          detail::create_whole_or_split<Field>(registry, "grid", options, detail::checked_shape(options))} {
-  detail::warn_of_tiny_rates(*field_.lock(), options.diffusion, options.evaporation);
-  change_field(field_.lock(), [](Device& device, Field& field) { field.reset(device); });
-}
-
-void PheromoneGrid::move_to(Engine& target) const {
+void move_grid(const Handle<Field>& grid, Engine& target) {
   const auto make = [&](const Field& old) {
     return new Field{executor_of(target), old.name(), old.options()};
   };
-  detail::move_object(field_, target, make, [](const FieldPointer& old, const FieldPointer& made) {
-    change_field(made, [](Device& device, Field& field) { field.reset(device); });
+  detail::move_object(grid, target, make, [](const FieldPointer& old, const FieldPointer& made) {
+    Field::queue_reset(made);
     detail::copy_view(detail::raw_view_on(old), detail::raw_view_on(made)).get();
   });
 }
+
+}  // namespace
+
+PheromoneGrid::PheromoneGrid(Registry& registry, const GridOptions& options)
+    : field_{detail::create_whole_or_split<Field, move_grid>(registry, {{"grid"}}, options,
+                                                             detail::checked_shape(options))} {
+  const FieldPointer field = field_.lock();
+  detail::warn_of_tiny_rates(*field, options.diffusion, options.evaporation);
+  field->executor().wait_for_capacity();
+  Field::queue_reset(field);
+}
+
+void PheromoneGrid::move_to(Engine& target) const { move_grid(field_, target); }
 
 int32 PheromoneGrid::width() const { return field_->shape().width; }
 int32 PheromoneGrid::height() const { return field_->shape().height; }
@@ -117,8 +121,13 @@ Future<void> PheromoneGrid::set_walls(const Walls& walls) const {
   const auto field = field_.lock();
   if (field->belongs_to_world) throw InputError{field->name() + " has its world's walls, which are fixed"};
   const NeighborTable table = checked_table(field->shape(), walls);
-  return change_field(field, [table, built = field->prepare(table)](Device& device, Field& changed) {
-    changed.set_table(device, table, built);
+  const std::shared_ptr<detail::BuiltTable> built = field->prepare(table);
+  return submit_on_parts(field, [&](const FieldPointer& strip) {
+    std::vector<detail::Use> uses{detail::writes(strip)};
+    if (built) uses.push_back(detail::shares(built));
+    return Job{{std::move(uses)}, [&changed = *strip, table, built](Device& device) {
+                 changed.set_table(device, table, built);
+               }};
   });
 }
 

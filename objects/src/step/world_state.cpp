@@ -103,7 +103,7 @@ std::vector<Use> uses_of(const std::shared_ptr<WorldState>& world, const WorldPl
   std::vector<Use> uses{{world, is_written}};
   for (const FieldPart& part : plan.fields)
     uses.push_back({part_for(part.field, world->engine_rank), is_written});
-  if (plan.domain.table) uses.push_back(reads(plan.domain.table));
+  if (plan.domain.table) uses.push_back(shares(plan.domain.table));
   return uses;
 }
 

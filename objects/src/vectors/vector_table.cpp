@@ -62,7 +62,7 @@ VectorTable::Snapshot VectorTable::snapshot(TaskPlan& plan) {
   contents_->check();
   if (!contents_->unsent.empty()) send_new_pointers();
   plan.uses.push_back(reads(contents_));
-  plan.uses_anything = true;
+  plan.reads_any_buffer = true;
   return {contents_->pointers, contents_->sent};
 }
 

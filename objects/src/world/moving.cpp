@@ -1,4 +1,6 @@
 // Moves a world to another engine: the plan is laid out again there, and the state is copied as a snapshot.
+#include "world/moving.hpp"
+
 #include <stigmo/objects/world.hpp>
 #include <utility>
 
@@ -30,20 +32,22 @@ void copy_plan(const WorldPlan& old, const std::shared_ptr<WorldState>& world) {
 }
 
 }  // namespace
-}  // namespace detail
 
-void World::move_to(Engine& target) const {
-  using detail::WorldState;
+void move_world(const Handle<WorldState>& world, Engine& target) {
   const auto make = [&](const WorldState& old) {
     old.check();  // a failed world can be read, but a copy of it must not keep running
     return new WorldState{executor_of(target), old.name(), old.plan()->options};
   };
-  detail::move_object(state_, target, make,
-                      [](const std::shared_ptr<WorldState>& old, const std::shared_ptr<WorldState>& made) {
-                        made->succeed(*old);
-                        detail::copy_plan(*old->plan(), made);
-                        detail::copy_state(old, made);
-                      });
+  move_object(world, target, make,
+              [](const std::shared_ptr<WorldState>& old, const std::shared_ptr<WorldState>& made) {
+                made->succeed(*old);
+                copy_plan(*old->plan(), made);
+                copy_state(old, made);
+              });
 }
+
+}  // namespace detail
+
+void World::move_to(Engine& target) const { detail::move_world(state_, target); }
 
 }  // namespace stigmo

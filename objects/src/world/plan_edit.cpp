@@ -6,8 +6,8 @@
 
 namespace stigmo::detail {
 
-PlanLock::PlanLock(std::shared_ptr<WorldState> edited) : world{std::move(edited)} {
-  world->executor().wait_for_capacity();  // not under the lock, which a task may need
+PlanLock::PlanLock(std::shared_ptr<WorldState> edited) : world{std::move(edited)}, scope_{world->account()} {
+  world->executor().wait_for_capacity(world.get());  // not under the lock, which a task may need
   lock_ = std::unique_lock{world->edit_mutex_};
   world->check();
 }
@@ -35,9 +35,7 @@ WorldPlan& PlanLock::unshared_plan() const {
 }
 
 void PlanLock::add_field(FieldPart field) const {
-  submit_on_parts_at_once(field.field, [](const std::shared_ptr<Field>& strip) {
-    return Job{{{writes(strip)}}, [&made = *strip](Device& device) { made.reset(device); }};
-  });
+  Field::queue_reset(field.field);
   const std::lock_guard lock{world->mutex_};
   world->field_indices_[field.name] = current().fields.size();
   unshared_plan().fields.push_back(std::move(field));

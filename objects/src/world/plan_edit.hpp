@@ -31,6 +31,7 @@ class PlanLock {
   /// The plan, or a copy of it if a task may hold it. The world's mutex must be locked.
   WorldPlan& unshared_plan() const;
 
+  Account::Scope scope_;  ///< what a change allocates belongs to the world
   std::unique_lock<TaskSafeMutex> lock_;
 };
 

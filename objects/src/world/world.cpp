@@ -8,6 +8,7 @@
 #include "field/topology.hpp"
 #include "program/launch_runner.hpp"
 #include "world/binding.hpp"
+#include "world/moving.hpp"
 #include "world/spawning.hpp"
 #include "world/world_run.hpp"
 
@@ -90,7 +91,9 @@ void hold_walls_here(const WorldState& world) {
 StepPaths& detail::paths_of(const World& world) { return state_of(world)->paths; }
 
 World::World(Registry& registry, const WorldOptions& options)
-    : state_{create_whole_or_split<WorldState>(registry, "world", options, checked_shape(options))} {
+    : state_{create_whole_or_split<WorldState, move_world>(
+          registry, {.traits = {.kind = "world", .bytes = options.expected_bytes}, .allocates_later = true},
+          options, checked_shape(options))} {
   hold_walls_here(*state_.lock());
   PlanEdit{state_.lock()}.commit(
       [](Device& device, WorldState& state, const WorldPlan&) { state.set_clock(device, 0, false); });

@@ -93,17 +93,24 @@ std::shared_ptr<ResidentBatch> launch_blocks(Device& device, std::span<const Run
 }
 
 Continuation advance_worlds_together(Device& device, std::span<RunChunk> chunks) {
-  return [&device, chunks, blocks = launch_blocks(device, chunks)] {
-    const std::vector<WorldClock> clocks = blocks ? blocks->clocks() : std::vector<WorldClock>{};
+  const auto for_each_run = [chunks](const auto& steps_taken) {
     for (std::size_t i = 0; i < chunks.size(); ++i) {
-      const WorldRun& run = run_of(chunks[i]);
       try {
-        chunks[i].taken =
-            blocks ? take_outcome(device, run, clocks[i]) : run.runner(device).advance(chunks[i].steps);
+        chunks[i].taken = steps_taken(run_of(chunks[i]), i);
       } catch (const RuleError&) {
         chunks[i].error = std::current_exception();
       }
     }
+  };
+  const std::shared_ptr<ResidentBatch> blocks = launch_blocks(device, chunks);
+  if (!blocks) {
+    for_each_run(
+        [&](const WorldRun& run, std::size_t i) { return run.runner(device).advance(chunks[i].steps); });
+    return {};
+  }
+  return [&device, blocks, for_each_run] {
+    const std::vector<WorldClock> clocks = blocks->clocks();
+    for_each_run([&](const WorldRun& run, std::size_t i) { return take_outcome(device, run, clocks[i]); });
   };
 }
 
@@ -128,10 +135,14 @@ Batching batching_of(WorldRun& run) {
 Run submit_world_run(const std::shared_ptr<WorldState>& world, int64 steps) {
   std::shared_ptr<const WorldPlan> plan = world->plan();
   if (!plan->program) plan = PlanEdit{world}.commit();
+  // Only a world without agents takes several steps in a pass.
+  const Chunking chunking{plan->populations.empty() ? max_steps_in_pass : 1,
+                          plan->program->touches(arrays::clock())};
   if (world->engine_rank.is_alone()) {
     const auto run = std::make_shared<WorldRun>(WorldRun{world.get(), plan});
     const auto advance = [run](Device& device, int64 chunk) { return run->runner(device).advance(chunk); };
-    return submit_run(world->executor(), uses_of(world, *plan, true), steps, advance, batching_of(*run));
+    return submit_run(world->executor(), uses_of(world, *plan, true), steps, advance, batching_of(*run),
+                      chunking);
   }
   std::vector<RankRun> runs;
   for (const std::shared_ptr<WorldState>& strip : parts_of(world)) {
@@ -140,7 +151,7 @@ Run submit_world_run(const std::shared_ptr<WorldState>& world, int64 steps) {
                       return LaunchRunner{device, state, state.localize(plan)}.advance(chunk);
                     }});
   }
-  return submit_run(std::move(runs), steps);
+  return submit_run(std::move(runs), steps, chunking);
 }
 
 }  // namespace stigmo::detail

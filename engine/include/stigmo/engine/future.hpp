@@ -9,7 +9,8 @@ namespace stigmo {
 
 /// The result of queued work, ready once the device has finished it. The futures of one object become ready
 /// in the order of submission. Dropping one neither waits nor cancels; an error that nobody reads surfaces at
-/// the next synchronize.
+/// the next synchronize. In a coroutine, `co_await future` gives what `get` does, and resumes where
+/// `on_ready` would call.
 ///
 /// On an executor thread, waiting for a future that is not ready throws StateError.
 template <class T>
@@ -35,7 +36,31 @@ class Future {
     }
   }
 
+  /// Calls `continuation()` once, when the future has its value or error. If it has, the call is made at once
+  /// on this thread. Otherwise, and inside a task, it is made on the process's continuation thread, which no
+  /// engine depends on. That thread makes one call at a time, and logs what a call throws.
+  ///
+  ///   const auto headings = trail.uphill(ants);
+  ///   headings.on_ready([headings] { steer(headings.get()); });
+  template <class Continuation>
+  void on_ready(Continuation continuation) const {
+    const auto kept = std::make_shared<Continuation>(std::move(continuation));  // it may be move-only
+    if (!detail::continue_later(completion_of(*this), [kept] { (*kept)(); })) (*kept)();
+  }
+
+  bool await_ready() const { return ready() && !detail::is_engine_thread(); }
+  template <class Coroutine>
+  bool await_suspend(Coroutine coroutine) const {
+    return detail::continue_later(completion_of(*this), [coroutine] { coroutine.resume(); });
+  }
+  T await_resume() const { return get(); }
+
  private:
+  friend std::shared_ptr<detail::Completion> completion_of(const Future& future) {
+    future.outcome();
+    return future.outcome_;
+  }
+
   detail::Outcome<T>& outcome() const {
     if (!outcome_) throw StateError{"this future belongs to no work"};
     return *outcome_;

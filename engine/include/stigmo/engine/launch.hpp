@@ -18,6 +18,7 @@ Future<void> launch(Engine& engine, const Kernel<void(Index, Parameter...)>& ker
   detail::check_extent(extent, Call::rank, int64{1} << 38, kernel.program.name);
   detail::Executor& executor = executor_of(engine);
   detail::TaskPlan plan;
+  plan.uses_anything = (std::is_pointer_v<Parameter> || ...);
   auto work = [&kernel, extent, ... bound = detail::BindingFor<Parameter>{arguments, executor, plan.uses}](
                   detail::Device& device) { device.launch(kernel, extent, bound.resolve()...); };
   return executor.submit(std::move(plan), std::move(work));

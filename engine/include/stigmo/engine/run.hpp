@@ -36,7 +36,24 @@ class Run {
   /// Ends the run soon, between two steps. Safe in a signal handler.
   void cancel() const noexcept { progress_->is_cancelled = true; }
 
+  // These work as those of a Future do.
+
+  template <class Continuation>
+  void on_ready(Continuation continuation) const {
+    future_.on_ready(std::move(continuation));
+  }
+  bool await_ready() const { return future_.await_ready(); }
+  template <class Coroutine>
+  bool await_suspend(Coroutine coroutine) const {
+    return future_.await_suspend(coroutine);
+  }
+  int64 await_resume() const { return get(); }
+
  private:
+  friend std::shared_ptr<detail::Completion> completion_of(const Run& run) {
+    return completion_of(run.future_);
+  }
+
   Future<void> future_;
   std::shared_ptr<detail::RunProgress> progress_;
 };

@@ -29,6 +29,8 @@ class PheromoneGrid {
   /// Waits for queued work, then moves the grid to another engine of its registry. Handles stay valid, but
   /// views do not.
   void move_to(Engine& target) const;
+  /// See Handle::set_priority. A world's field has the priority of its world.
+  void set_priority(int32 priority) const { field_.set_priority(priority); }
   int32 width() const;
   int32 height() const;
   /// Whether the grid is split over engines. If so, `engine()` is that of this process's first strip.
@@ -96,5 +98,13 @@ class PheromoneGrid {
  private:
   Handle<detail::Field> field_;
 };
+
+// A grid's cells, for Engine::submit. What the callable writes must be finite and at most 1e30 in size, which
+// is not checked. Walls are set back to 0 afterwards.
+
+inline Access<const float, 2> reads(const PheromoneGrid& grid) { return reads(grid.view()); }
+inline Access<float, 2> writes(const PheromoneGrid& grid) {
+  return Access<float, 2>{raw_view_of(grid.view())};
+}
 
 }  // namespace stigmo

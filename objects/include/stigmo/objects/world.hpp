@@ -42,6 +42,8 @@ class World {
   /// Waits for queued work, then moves the world to another engine of its registry. Handles stay valid, but
   /// views do not.
   void move_to(Engine& target) const;
+  /// See Handle::set_priority.
+  void set_priority(int32 priority) const { state_.set_priority(priority); }
   int32 width() const;
   int32 height() const;
   /// Whether the world is split over engines. If so, `engine()` is that of this process's first strip.

@@ -18,6 +18,8 @@ struct WorldOptions {
   bool fine_positions = false;
   /// Rules from headers are checked for undefined behavior as they run, which is slow and needs CPU engines.
   bool check = false;
+  /// About how much device memory the world will need, for placement. With 0, that of one field is assumed.
+  uint64 expected_bytes = 0;
 };
 
 struct FieldOptions {

@@ -40,6 +40,10 @@ class Handle {
   const std::string& name() const { return slot().name(); }
   Engine& engine() const { return slot().engine(); }
 
+  /// From −4 to 4, and 0 at first. When objects compete for an engine, each level doubles an object's share
+  /// of the time, and the higher level goes first.
+  void set_priority(int32 priority) const { slot().set_priority(priority); }
+
   /// Waits for the object's queued work, and replaces it by `T(engine, old)` on another engine of its
   /// registry. Every handle follows, and calls from other threads wait meanwhile. If that throws, nothing has
   /// changed.

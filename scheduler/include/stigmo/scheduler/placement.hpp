@@ -12,6 +12,11 @@ struct Newcomer {
   uint64 id;
   std::string_view kind;  ///< "grid", "world", or what was given to Registry::create
   std::string_view name;  ///< from its options; may be empty
+  uint64 bytes = 0;       ///< about how much device memory it needs, or 0 if that is unknown
+  /// The engines that were chosen for it already, but are full, retired or failed.
+  std::span<const Engine* const> passed_over{};
+
+  bool has_passed_over(const Engine& engine) const { return std::ranges::count(passed_over, &engine) != 0; }
 };
 
 /// Chooses an engine for a new object. Set one for a registry, or in an object's options. No result ever
@@ -23,7 +28,8 @@ struct Newcomer {
 class Placement {
  public:
   /// Returns one of the registry's engines. It runs on the thread that makes the object, so several threads
-  /// may call it at once.
+  /// may call it at once. If that engine cannot take the object, the policy is asked again. An engine that it
+  /// returns for a second time gives the caller its error.
   using Policy = std::function<Engine&(const Registry& registry, const Newcomer& newcomer)>;
 
   /// An empty placement. In an object's options it means the registry's placement, and for a registry it
@@ -31,16 +37,22 @@ class Placement {
   Placement() = default;
   explicit Placement(Policy policy) : policy_{std::move(policy)} {}
 
-  /// Engine (ID − 1) mod the number of engines.
+  /// Engine (ID − 1) mod the number of engines. What that engine cannot take goes to the others in turn.
   static Placement round_robin();
-  /// The engine with the lowest load: its share of all queued tasks plus its share of all memory in use. Each
-  /// engine's memory in use counts as a fraction of its own total. Ties go round-robin.
+  /// The engines in turn, each as often as its EngineOptions::weight says.
+  static Placement weighted();
+  /// The engine with the least load for its weight. Recent busy time and unfinished runs count most, and then
+  /// its share of all queued tasks and of all memory in use. Ties go round-robin.
   static Placement least_loaded();
   static Placement on(Engine& engine);
-  /// Where `object` is now.
+  /// As `on`, and Registry::rebalance and Registry::retire leave the object there.
+  static Placement pinned(Engine& engine);
+  /// Where `object` is now. Registry::rebalance and Registry::retire keep the two together.
   template <class Object>
   static Placement beside(const Object& object) {
-    return on(object.engine());
+    Placement placement = on(object.engine());
+    if constexpr (requires { uint64{object.id()}; }) placement.companion_ = object.id();
+    return placement;
   }
   /// The placement of the first shell pattern, such as "trail*", that matches the object's name, or its kind
   /// if it has none. Round-robin if none matches.
@@ -50,7 +62,11 @@ class Placement {
   Engine& operator()(const Registry& registry, const Newcomer& newcomer) const;
 
  private:
+  friend class Registry;
+
   Policy policy_;
+  uint64 companion_ = 0;
+  bool is_pinned_ = false;
 };
 
 }  // namespace stigmo

@@ -57,4 +57,7 @@ struct ModelDescription {
   OutputDescription output;
 };
 
+/// A world's memory to within a small factor.
+double rough_bytes(const ModelDescription& model);
+
 }  // namespace stigmo::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <stigmo/engine/view.hpp>
+#include <tuple>
 
 namespace stigmo::detail {
 
@@ -45,6 +46,24 @@ struct Binding<Span<T, rank>> {
 
   BoundView view;
 };
+
+/// Inside a task: returns `work(stream, spans...)`, and lets the owners of what it wrote restore their rules.
+template <class Work, class... T, int... rank>
+auto call_with_spans(Work& work, Device& device, CudaStream stream,
+                     const std::tuple<Binding<Span<T, rank>>...>& bindings) {
+  const auto call = [&](const auto&... bound) { return work(stream, bound.resolve()...); };
+  const auto notify_owners = [&](const auto&... bound) {
+    ((std::is_const_v<T> ? void() : bound.view.storage->after_users_write(device)), ...);
+  };
+  if constexpr (std::is_void_v<std::invoke_result_t<Work&, CudaStream, Span<T, rank>...>>) {
+    std::apply(call, bindings);
+    std::apply(notify_owners, bindings);
+  } else {
+    auto result = std::apply(call, bindings);
+    std::apply(notify_owners, bindings);
+    return result;
+  }
+}
 
 template <class Parameter>
 using BindingFor = Binding<typename Stored<Parameter>::Type>;

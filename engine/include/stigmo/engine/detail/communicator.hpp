@@ -121,6 +121,8 @@ struct RankJob {
   EngineRank engine_rank;
   TaskPlan plan;
   std::function<void(Device&)> work;
+  std::shared_ptr<Stepper>
+      stepper{};  ///< for a run, whose `work` takes one chunk and is called until it ends
 };
 
 /// Queues a job for each engine rank of this process, the leader's first. `outcome` is done when all jobs
@@ -156,7 +158,7 @@ auto submit_on_parts_at_once(const std::shared_ptr<T>& object, const JobFor& job
 
 template <class T, class JobFor>
 auto submit_on_parts(const std::shared_ptr<T>& object, const JobFor& job_for) {
-  object->executor().wait_for_capacity();  // no part can be far behind the leader
+  object->executor().wait_for_capacity(object.get());  // no part can be far behind the leader
   return submit_on_parts_at_once(object, job_for);
 }
 

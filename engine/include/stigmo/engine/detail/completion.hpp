@@ -4,6 +4,7 @@
 #include <chrono>
 #include <condition_variable>
 #include <exception>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -48,6 +49,11 @@ class Completion {
   /// Waits, then throws the failure if there was one.
   void check();
   void finish(std::shared_ptr<Failure> failure);
+  /// Null after a success. Call it only once the task is done.
+  const std::shared_ptr<Failure>& failure() const { return failure_; }
+  /// Has `finish` call `notify`, which must neither block nor throw. If the task is done already, this
+  /// returns false instead.
+  bool add_observer(std::function<void()> notify);
 
  private:
   std::atomic<bool> done_{false};
@@ -55,7 +61,15 @@ class Completion {
   std::shared_ptr<Failure> failure_;
   std::mutex mutex_;
   std::condition_variable finished_;
+  std::vector<std::function<void()>> observers_;
 };
+
+/// Whether this thread belongs to an engine, and so must not wait for one.
+bool is_engine_thread();
+
+/// Has the continuation thread call `continuation` once the task is done. If it is done already, this returns
+/// false instead, except on an engine's thread.
+bool continue_later(const std::shared_ptr<Completion>& completion, std::function<void()> continuation);
 
 template <class T>
 struct Outcome : Completion {

@@ -78,11 +78,16 @@ class Device {
   /// What only a GPU can do, or null.
   virtual CudaAccess* cuda() { return nullptr; }
 
+  /// Whether operations are queued, and finish after their calls return.
+  virtual bool is_asynchronous() const = 0;
+
   /// Safe from any thread. Returns memory aligned to 256 bytes, or null if out of memory. Host memory is
   /// pinned.
   virtual void* allocate(uint64 bytes, Space space) = 0;
   /// Safe from any thread. Counts the bytes in use and the bytes cached.
   virtual uint64 reserved_bytes() = 0;
+  /// Safe from any thread. The bytes that no engine and no other program has reserved.
+  virtual uint64 free_bytes() = 0;
   virtual void free(void* data, uint64 bytes, Space space) noexcept = 0;
   /// Gives cached memory back to the system.
   virtual void trim() = 0;

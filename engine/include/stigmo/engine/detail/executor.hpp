@@ -2,13 +2,14 @@
 
 #include <functional>
 #include <stigmo/engine/detail/task.hpp>
+#include <stigmo/engine/engine_options.hpp>
 #include <stigmo/engine/future.hpp>
 
 namespace stigmo::detail {
 
 /// An engine's thread and queue. The thread makes the device, is the only one to give it work, and destroys
-/// it. Tasks run in the order of submission, except that batching may reorder some that share no resource.
-/// Every member is safe from any thread.
+/// it. A task waits for the earlier tasks that it conflicts with, and those that are ready take turns. Every
+/// member is safe from any thread.
 ///
 /// Resources share ownership of their executor, so a stopped executor may outlive its Engine.
 class Executor : public std::enable_shared_from_this<Executor> {
@@ -16,25 +17,30 @@ class Executor : public std::enable_shared_from_this<Executor> {
   using MakeDevice = std::function<std::unique_ptr<Device>()>;
 
   /// Returns once the device is ready. Throws what `make_device` throws, or DeviceError after `time_limit`.
-  static std::shared_ptr<Executor> start(const std::string& name, MakeDevice make_device, uint64 memory_limit,
-                                         std::chrono::milliseconds time_limit);
+  static std::shared_ptr<Executor> start(const std::string& device_name, MakeDevice make_device,
+                                         const EngineOptions& options);
   ~Executor();
 
   const DeviceInfo& info() const;
   /// Throws if the engine has stopped or faulted, or belongs to the parent of this process. The engine's own
   /// tasks do not see it as stopped, so that tasks queued before a stop can finish.
   void check() const;
+  bool has_failed() const;
 
   /// Queues `work(device)`. If the queue is full it waits first, except on an executor thread. Throws if the
   /// engine has stopped or faulted, or if something in `plan.uses` is freed or has failed.
   template <class Work>
   auto submit(TaskPlan plan, Work work) {
-    wait_for_capacity();
+    wait_for_capacity(plan.subject());
     return submit_at_once(std::move(plan), std::move(work));
   }
 
-  // The two halves of submit. The first returns false if the time ran out.
-  bool wait_for_capacity(std::chrono::nanoseconds limit = std::chrono::years{100});
+  // The two halves of submit. The first returns false if the time ran out. A full queue still takes a few
+  // tasks of each `subject`, so that one object's flood of calls does not lock the others out.
+  bool wait_for_capacity(std::chrono::nanoseconds limit = std::chrono::years{100}) {
+    return wait_for_capacity(nullptr, limit);
+  }
+  bool wait_for_capacity(const Resource* subject, std::chrono::nanoseconds limit = std::chrono::years{100});
   void enqueue(std::unique_ptr<Task> task);
 
   /// As submit, but does not wait even if the queue is full.
@@ -64,9 +70,17 @@ class Executor : public std::enable_shared_from_this<Executor> {
     return std::move(*answer->value);
   }
 
-  /// Runs `release` on the executor thread after all queued tasks, or on the calling thread if the engine has
-  /// stopped. Never blocks.
-  void dispose(std::function<void()> release) noexcept;
+  /// Has the executor thread ask its waiting tasks again whether they can go on.
+  void wake() noexcept;
+  /// Cancels every run that has been submitted.
+  void cancel_runs() noexcept;
+  /// Changes with each `cancel_runs`.
+  uint64 cancellations() const;
+
+  /// Runs `release` on the executor thread, or on the calling thread if the engine has stopped. It comes
+  /// after the earlier barriers, and after the earlier tasks that nothing holds up. With `is_users_code` it
+  /// comes after all earlier tasks but runs, since it may free memory that a task has borrowed. Never blocks.
+  void dispose(std::function<void()> release, bool is_users_code = false) noexcept;
 
   /// The resource that this engine keeps under `key`. Calls `make` if there is none, or if it is freed or has
   /// failed.
@@ -82,9 +96,17 @@ class Executor : public std::enable_shared_from_this<Executor> {
   std::shared_ptr<void> adopt(void* data, uint64 reserved_bytes, std::function<void(Device&)> release);
 
   MemoryStats memory();
+  /// Unlike `memory`, this asks nothing of the device.
+  uint64 bytes_in_use() const;
   EngineActivity activity() const;
-  /// Waits for queued frees, then gives cached memory back.
+  /// Waits for queued frees and for the tasks that may hold memory to be freed, then gives cached memory
+  /// back.
   void reclaim();
+  /// Whether that many bytes seem to fit, if need be after `reclaim`.
+  bool can_allocate(uint64 bytes);
+  /// Ready when the device has finished the earlier barriers, and the earlier tasks that `is_awaited` selects
+  /// on the executor thread. It calls `work` once those are issued, and holds up no later task.
+  Future<void> fence(std::function<bool(Task&)> is_awaited, std::function<void(Device&)> work = {});
 
   // Blocking calls in two halves, so that a registry can start a call on every engine before it waits for
   // any.
@@ -121,8 +143,6 @@ class Executor : public std::enable_shared_from_this<Executor> {
   std::unique_ptr<State> state_;
 };
 
-/// Whether this thread belongs to an engine, and so must not wait for one.
-bool is_engine_thread();
 /// Throws StateError on an executor thread, where `call` could wait for itself.
 void refuse_on_executor_thread(const char* call);
 

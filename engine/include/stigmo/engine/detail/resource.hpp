@@ -1,11 +1,14 @@
 #pragma once
 
+#include <stigmo/engine/detail/account.hpp>
 #include <stigmo/engine/detail/completion.hpp>
 #include <stigmo/engine/detail/device.hpp>
 
 namespace stigmo::detail {
 
 class Executor;
+struct Task;
+struct Use;
 
 /// Owns memory of an engine, and queues its free when destroyed, on any thread. `free_all` and `stop` free
 /// the memory earlier, so use it only in tasks whose plan lists a Resource made before the allocation.
@@ -28,7 +31,25 @@ class Allocation {
   std::shared_ptr<void> data_;
 };
 
-/// Something that tasks read and write: the unit of lifetime, of failure and of ordering between streams.
+/// How long a step of an object has taken lately. One thread at a time adds to it, and any thread may read
+/// it.
+class StepTime {
+ public:
+  /// 0 until a step has been measured.
+  double seconds() const { return mean_.load(std::memory_order_relaxed); }
+  void add(double seconds, int64 steps) {
+    seconds_ = seconds_ / 2 + seconds;
+    steps_ = steps_ / 2 + static_cast<double>(steps);
+    mean_.store(seconds_ / steps_, std::memory_order_relaxed);
+  }
+
+ private:
+  double seconds_ = 0;
+  double steps_ = 0;
+  std::atomic<double> mean_{0};
+};
+
+/// Something that tasks read and write: the unit of lifetime, of failure and of ordering.
 class Resource {
  public:
   Resource(Executor& executor, std::string name);
@@ -38,6 +59,10 @@ class Resource {
 
   Executor& executor() const { return *executor_; }
   const std::string& name() const { return name_; }
+  /// That of the object which the resource belongs to, or null.
+  const std::shared_ptr<Account>& account() const { return account_; }
+  /// Whether a task that reads any buffer may read this resource.
+  virtual bool is_buffer() const { return false; }
 
   bool is_freed() const;
   /// The failure of the work that should have written it, or null.
@@ -47,11 +72,15 @@ class Resource {
   /// As `check`, but a failure that allows reading is not thrown. Returns whether there is such a failure.
   bool check_readable() const;
 
+  StepTime step_time;
+
  private:
-  friend class Batcher;
+  friend class FairQueue;
   friend class Issuer;
+  friend class TaskGraph;
 
   std::shared_ptr<Executor> executor_;
+  std::shared_ptr<Account> account_ = Account::current();
   std::string name_;
   uint64 epoch_;
   std::atomic<bool> failed_{false};
@@ -61,9 +90,11 @@ class Resource {
   Stream stream_ = Stream::compute;
   std::shared_ptr<Event> last_use_;
   bool changes_streams_ = false;
-  // The Batcher's turn after the last held task that uses the resource, and after the last that writes it.
-  uint64 used_until_ = 0;
-  uint64 written_until_ = 0;
+  // The unfinished tasks that use it: the newest in its order, and the shared reads since the last write.
+  Task* last_user_ = nullptr;
+  std::vector<std::pair<Task*, Use*>> shared_readers_;
+  /// The rounds of the FairQueue that the resource has used up: with other tasks, and with runs.
+  double rounds_used_[2] = {};
 };
 
 StateError freed_error(const std::string& name);
@@ -72,6 +103,10 @@ StateError freed_error(const std::string& name);
 class Storage : public Resource {
  public:
   using Resource::Resource;
+
+  bool is_buffer() const override { return !moves; }
+  /// Called inside a user's task that has written the storage, to restore what its owner relies on.
+  virtual void after_users_write(Device& /*device*/) {}
 
   Space space = Space::device;
   bool moves = false;  ///< tasks change `data`, so only tasks may read it

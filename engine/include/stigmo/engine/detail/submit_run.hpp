@@ -33,9 +33,16 @@ struct Batching {
   int64 wave = 0;
 };
 
-/// Queues a run. It is cut into chunks of some milliseconds, each a multiple of 8 steps but for the last.
+/// What decides the size of a run's chunks, besides the time that its steps take.
+struct Chunking {
+  int32 min_steps = 8;            ///< fewer would cut a pass of several steps short
+  bool waits_for_device = false;  ///< `Advance` returns only when the device has finished
+};
+
+/// Queues a run of the object that `uses[0]` belongs to. It is cut into chunks of a few milliseconds, and the
+/// engine serves other objects between them.
 Run submit_run(Executor& executor, std::vector<Use> uses, int64 steps, Advance advance,
-               Batching batching = {});
+               Batching batching = {}, Chunking chunking = {});
 
 struct RankRun {
   EngineRank engine_rank;
@@ -45,6 +52,6 @@ struct RankRun {
 
 /// Queues a run on each of this process's engine ranks. All engine ranks take the same chunks, so a run that
 /// is cancelled on any rank ends at the same step on every rank.
-Run submit_run(std::vector<RankRun> runs, int64 steps);
+Run submit_run(std::vector<RankRun> runs, int64 steps, Chunking chunking = {});
 
 }  // namespace stigmo::detail

@@ -56,6 +56,9 @@ class Field final : public Storage, public Part<Field> {
   /// How a run of this field, outside any world, may be batched with the runs of other fields.
   Batching batching();
 
+  /// Queues `reset` for each strip of a new field, after the task that builds its table.
+  static void queue_reset(const std::shared_ptr<Field>& field);
+
   /// Builds the table on this field's engine. A strip builds nothing here, and builds its own rows later.
   std::shared_ptr<BuiltTable> prepare(const NeighborTable& table) const;
 
@@ -67,6 +70,9 @@ class Field final : public Storage, public Part<Field> {
   void diffuse_rows(Device& device, Rows rows, int32 steps, const StepExtras& extras) const;
   /// Zeroes the cells of `area` that are walls.
   void clear_walls(Device& device, Rectangle area);
+  void after_users_write(Device& device) override {
+    clear_walls(device, {0, 0, shape_.width, shape_.height});
+  }
   /// `built` is the result of `prepare(table)`.
   void set_table(Device& device, const NeighborTable& table, std::shared_ptr<BuiltTable> built);
   /// Reduces the field's own rows, and leaves the result on the device.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <stigmo/scheduler/detail/slot.hpp>
 #include <unordered_map>
 
@@ -16,10 +17,24 @@ class Directory {
   /// Throws InputError for an engine of another registry.
   std::size_t index_of(const Engine& engine) const;
 
-  /// Throws StateError once closed.
+  /// From now on the engine gets no object.
+  void retire(const Engine& engine);
+  bool is_retired(const Engine& engine) const;
+  /// Throws StateError.
+  void refuse_if_retired(const Engine& engine) const;
+  /// Whether the engine is neither retired nor failed.
+  bool is_in_service(const Engine& engine) const { return !is_retired(engine) && !engine.has_failed(); }
+  /// Returns true only the first time that an engine is passed over.
+  bool note_passed_over(const Engine& engine);
+
+  /// Throws StateError once closed, or if the slot's engine is retired.
   void add(const std::shared_ptr<Slot>& slot);
   void forget(uint64 id) noexcept;
   std::size_t size() const;
+  /// In the order of their IDs.
+  std::vector<std::shared_ptr<Slot>> slots() const;
+  /// Null if there is none.
+  std::shared_ptr<Slot> find(uint64 id) const;
 
   /// Keeps `value` until the next `empty`, unless the name is taken. Returns the value now stored under the
   /// name.
@@ -39,6 +54,8 @@ class Directory {
   mutable std::mutex mutex_;
   std::unordered_map<uint64, std::weak_ptr<Slot>> slots_;
   std::map<std::string, std::shared_ptr<void>> named_;
+  std::set<const Engine*> retired_;
+  std::set<const Engine*> passed_over_;
   bool is_closed_ = false;
 };
 

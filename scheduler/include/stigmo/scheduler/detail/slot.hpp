@@ -7,19 +7,37 @@
 namespace stigmo::detail {
 
 class Directory;
+class Slot;
+
+/// What a registry knows of an object from the start.
+struct ObjectTraits {
+  std::string kind;
+  std::string name{};  ///< from its options; may be empty
+  uint64 bytes = 0;    ///< an estimate
+  /// Moves the object to another engine. Null if the registry cannot, or must not.
+  void (*move)(const std::shared_ptr<Slot>& slot, Engine& target) = nullptr;
+  bool is_users = false;  ///< its destructor is a user's code
+  bool is_split = false;
+  uint64 group = 0;  ///< objects that were placed beside each other share the first one's ID here
+};
 
 /// An object's place in a registry, and all that the registry knows of it. Thread-safe.
 class Slot {
  public:
-  Slot(std::shared_ptr<Directory> directory, uint64 id, std::string name, Engine& engine);
+  Slot(std::shared_ptr<Directory> directory, uint64 id, ObjectTraits traits, Engine& engine);
   Slot(const Slot&) = delete;
   Slot& operator=(const Slot&) = delete;
   ~Slot();
 
   uint64 id() const { return id_; }
-  /// For messages: `grid #3`, or `grid "trail" #3`.
   const std::string& name() const { return name_; }
   Engine& engine() const { return *engine_; }
+  const ObjectTraits& traits() const { return traits_; }
+  const std::shared_ptr<Account>& account() const { return account_; }
+  /// How often the object has changed engines.
+  int64 moves() const { return moves_; }
+  /// Throws InputError for a priority that is out of range.
+  void set_priority(int32 priority) const;
 
   /// Takes ownership of `object`, which is later passed to `destroy` on the engine's thread.
   void fill(void* object, void (*destroy)(void*));
@@ -43,8 +61,11 @@ class Slot {
 
   std::shared_ptr<Directory> directory_;
   uint64 id_;
+  ObjectTraits traits_;
   std::string name_;
+  std::shared_ptr<Account> account_ = std::make_shared<Account>();
   std::atomic<Engine*> engine_;
+  std::atomic<int64> moves_{0};
   void (*destroy_)(void*) = nullptr;
 
   mutable std::mutex mutex_;
@@ -54,8 +75,11 @@ class Slot {
   /// is in the middle of a call, and must be let through, from one that starts a new call, and must wait.
   mutable std::map<std::thread::id, std::shared_ptr<void>> references_;
   enum class Move { none, waits_for_holders, copies } move_ = Move::none;
-  uint64 drains_ = 0;  ///< how often a move has waited for the engine's queue
+  uint64 drains_ = 0;  ///< how often a move has waited for the object's tasks
   bool is_emptied_ = false;
 };
+
+/// For messages: `grid #3`, or `grid "trail" #3`.
+std::string object_name(const ObjectTraits& traits, uint64 id);
 
 }  // namespace stigmo::detail
