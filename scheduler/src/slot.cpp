@@ -26,7 +26,7 @@ Slot::~Slot() {
 }
 
 void Slot::set_priority(int32 priority) const {
-  constexpr int32 max_priority = 4;
+  constexpr int32 max_priority = Account::max_priority;
   if (priority < -max_priority || priority > max_priority)
     throw InputError{
         fmt::format("a priority is from {} to {}, not {}", -max_priority, max_priority, priority)};

@@ -45,10 +45,10 @@ bool run_whole_lifecycle() {
       ++continuations;
       return future;
     };
-    const PheromoneGrid grid{*registry, {.width = 1, .height = 1}};
-    const Buffer<float, 2> target{&grid.engine() == &first ? second : first, {1, 1}};
-    const stigmo::Run run = count(grid.run(200));
-    count(when_all(run, count(copy(grid.view(), target.view())))).get();
+    const PheromoneGrid grid{*registry, {.table = NeighborTable::hexagonal(2, 2, Edges::box), .split = true}};
+    const Buffer<float> source{first, 1}, target{second, 1};
+    const stigmo::Run run = count(grid.run(11));
+    count(when_all(run, count(copy(source.view(), target.view())))).get();
   };
   const bool outcomes[] = {
       survives(step_a_grid),    survives(continue_after_chunks),         survives(copy_and_compute),

@@ -1,7 +1,5 @@
 #include "dispatch/fair_queue.hpp"
 
-#include <cmath>
-
 namespace stigmo::detail {
 
 double& FairQueue::rounds_used(const Task& task, Kind kind) {
@@ -44,7 +42,8 @@ bool FairQueue::is_other_next() {
 }
 
 void FairQueue::charge(const Task& task, Kind kind, double seconds) {
-  rounds_used(task, kind) += std::ldexp(seconds / slice_seconds, -priority_of(task));
+  constexpr double shortest_slice = slice_seconds / (1 << Account::max_priority);
+  rounds_used(task, kind) += seconds / (shortest_slice * (1 << (Account::max_priority + priority_of(task))));
 }
 
 }  // namespace stigmo::detail

@@ -144,8 +144,6 @@ void Executor::enqueue(std::unique_ptr<Task> task) {
 }
 
 void Executor::wake() noexcept { state_->queue.wake(); }
-void Executor::cancel_runs() noexcept { ++state_->cancellations; }
-uint64 Executor::cancellations() const { return state_->cancellations; }
 
 void Executor::dispose(std::function<void()> release, bool is_users_code) noexcept {
   if (state_->process != process_generation()) return;  // the parent will free it

@@ -29,7 +29,6 @@ struct Executor::State {
   std::unique_ptr<Device> device;
   std::optional<Issuer> issuer;  ///< the executor thread's, for as long as it serves tasks
   std::atomic<bool> has_stopped{false};
-  alignas(64) std::atomic<uint64> cancellations{0};
 
   std::mutex shared_mutex;
   std::map<std::string, std::weak_ptr<Resource>> shared;

@@ -73,7 +73,7 @@ double Issuer::note(Task& task, const Turn& turn) {
   int64 steps_done = 0;
   if (turn.steps != 0 && device_.is_asynchronous()) {
     device_seconds = expected_seconds(task.stepper()->step_time().seconds(), turn.steps);
-    steps_done = task.stepper()->progress().steps_issued;
+    if (!task.is_finished()) steps_done = task.stepper()->progress().steps_issued;
   }
   add_share(task, host_seconds, device_seconds, turn.steps, steps_done);
   if (!task.failure && !task.is_finished()) close_if_due();
@@ -83,7 +83,8 @@ double Issuer::note(Task& task, const Turn& turn) {
 void Issuer::add_share(Task& task, double host_seconds, double device_seconds, int64 steps,
                        int64 steps_done) {
   std::vector<TimeShare>& shares = submission_.shares;
-  if (shares.empty() || shares.back().object != task.subject) shares.push_back({task.subject, 0});
+  if (shares.empty() || shares.back().object != task.subject)
+    shares.push_back({task.subject, task.subject ? task.subject->account().get() : nullptr, 0});
   TimeShare& share = shares.back();
   share.host_seconds += host_seconds;
   share.steps += steps;
@@ -146,9 +147,10 @@ void Issuer::finish(std::unique_ptr<Task> task) {
 }
 
 void Issuer::close_if_due(Stream stream) {
-  if (!keeps_open_ && (must_close_ || submission_.tasks.size() >= max_tasks_in_submission ||
-                       open_seconds_ >= max_seconds_in_submission))
-    close_submission(stream);
+  if (keeps_open_) return;
+  const bool is_full = submission_.tasks.size() >= max_tasks_in_submission;
+  submission_.is_full = is_full && submission_.chunk_seconds == 0;
+  if (must_close_ || is_full || open_seconds_ >= max_seconds_in_submission) close_submission(stream);
 }
 
 std::shared_ptr<Event> Issuer::close_submission(Stream stream) {

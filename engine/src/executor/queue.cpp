@@ -39,7 +39,7 @@ struct Queue::Loop {
       return i + ahead < taken.size() ? taken[i + ahead].task.get() : nullptr;
     };
     if (const auto* bytes = reinterpret_cast<const char*>(task(9))) {
-      for (int offset = 0; offset < 256; offset += 64) __builtin_prefetch(bytes + offset);
+      for (int offset = 0; offset < 384; offset += 64) __builtin_prefetch(bytes + offset);
     }
     if (const Task* soon = task(6)) {
       __builtin_prefetch(soon->plan.uses.data());

@@ -101,11 +101,13 @@ void Watcher::wait_for_end(const Submission& submission) try {
   using namespace std::chrono_literals;
   // Polling contends with launches for the driver's lock, so poll hard only for someone who is waiting.
   // Otherwise the pauses grow with the wait, which keeps the error of the measured time to a fraction of it.
+  // A full submission has others after it, so its own end matters little.
   const Clock::time_point start = Clock::now();
   while (submission.end && !is_anyone_waiting() && !submission.end->is_reached()) {
     std::unique_lock lock{mutex_};
-    changed_.wait_for(lock, std::clamp<Clock::duration>((Clock::now() - start) / 8, 20us, 1ms),
-                      [this] { return is_anyone_waiting(); });
+    changed_.wait_for(
+        lock, std::clamp<Clock::duration>((Clock::now() - start) / 8, submission.is_full ? 1ms : 20us, 1ms),
+        [this] { return is_anyone_waiting(); });
   }
   await(submission.end);
   for (const auto& task : submission.tasks) {
@@ -125,13 +127,16 @@ void Watcher::account_for(const Submission& submission) {
   }
   double host_seconds = 0;
   for (const TimeShare& share : submission.shares) host_seconds += share.host_seconds;
-  for (const TimeShare& share : submission.shares) {
-    if (!share.object) continue;
+  for (std::size_t i = 0; i < submission.shares.size(); ++i) {
+    if (const Account* soon = submission.shares[min(i + 8, submission.shares.size() - 1)].account)
+      __builtin_prefetch(&soon->busy_seconds, 1);
+    const TimeShare& share = submission.shares[i];
+    if (!share.account) continue;
     const double part = host_seconds == 0 ? 0 : seconds * share.host_seconds / host_seconds;
-    Account& account = *share.object->account();
+    Account& account = *share.account;
     account.busy_seconds.fetch_add(part, std::memory_order_relaxed);
     account.work.fetch_add(share.steps + share.tasks, std::memory_order_relaxed);
-    if (is_on_gpu && share.steps != 0) share.object->step_time.add(part, share.steps);
+    if (is_on_gpu && share.steps != 0) account.step_time.add(part, share.steps);
     if (share.progress && !health_.fault()) share.progress->steps_done = share.steps_done;
   }
 }

@@ -14,7 +14,8 @@ namespace stigmo::detail {
 /// One object's part of a submission. The pointers stay valid because their task ends in this submission or
 /// in a later one.
 struct TimeShare {
-  Resource* object;     ///< null for work that belongs to no object
+  const Resource* object;  ///< null for work that belongs to no object
+  Account* account;
   double host_seconds;  ///< the objects share the submission's time in proportion to these
   int64 tasks = 0;      ///< that are not runs
   int64 steps = 0;
@@ -29,6 +30,7 @@ struct Submission {
   std::shared_ptr<Event> end;
   Clock::duration waited{};  ///< for other engines
   double chunk_seconds = 0;  ///< how long a GPU is expected to take for the chunks of runs
+  bool is_full = false;      ///< it was closed in the middle of a stream of tasks
   bool is_awaited = false;   ///< someone holds a future of one of the tasks
 };
 

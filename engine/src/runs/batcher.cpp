@@ -36,6 +36,7 @@ void Batcher::add(Task& run) {
   if (const std::optional<Kind> kind = kind_of(run)) {
     std::vector<Task*>& batch = batches_[*kind];
     batch.push_back(&run);
+    __builtin_prefetch(&run.stepper()->step_time());
     if (batch.size() > 1) return;
     leaders_.emplace(&run, *kind);
   }
@@ -184,7 +185,9 @@ void Batcher::step_together(Chunk chunk) {
   for (std::size_t i = 0; i < chunk.runs.size(); ++i) {
     const RunChunk& part = chunk.parts[i];
     const int64 steps = chunk.continuation ? part.steps : part.taken;
-    const int64 done = chunk.continuation ? 0 : chunk.runs[i]->stepper()->progress().steps_issued + steps;
+    const Stepper& stepper = *chunk.runs[i]->stepper();
+    const bool reports = !chunk.continuation && steps < stepper.steps_left();
+    const int64 done = reports ? stepper.progress().steps_issued + steps : 0;
     issuer_.add_share(*chunk.runs[i], host_seconds, device_seconds, steps, done);
     ready_.charge(*chunk.runs[i], FairQueue::runs, max(host_seconds, device_seconds));
   }

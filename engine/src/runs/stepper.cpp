@@ -21,12 +21,13 @@ double expected_seconds(double step_seconds, int64 steps) {
 }
 
 Stepper::Stepper(Resource& object, int64 steps, Advance advance, Chunking chunking, RunProgress& progress)
-    : object_{object},
+    : account_{*object.account()},
+      cancellations_{object.executor().cancellations()},
       steps_{steps},
       advance_{std::move(advance)},
       chunking_{chunking},
       progress_{progress},
-      cancellations_{object.executor().cancellations()} {}
+      earlier_cancellations_{cancellations_} {}
 
 int64 Stepper::chunk_after(int64 last, double step_seconds, int64 runs, const Device& device) const {
   const int64 first = !batching.object ? 8 : runs < 64 ? 64 : 256;
@@ -52,8 +53,8 @@ int64 Stepper::chunk_after(int64 last, double step_seconds, int64 runs, const De
 int64 Stepper::steps_for(int64 chunk) {
   chunk_ = chunk;
   const bool is_cancelled =
-      progress_.is_cancelled || is_exiting() || object_.executor().cancellations() != cancellations_;
-  const int64 left = is_cancelled ? 0 : steps_ - progress_.steps_issued;
+      progress_.is_cancelled || is_exiting() || cancellations_ != earlier_cancellations_;
+  const int64 left = is_cancelled ? 0 : steps_left();
   const int64 wanted = left <= chunk + chunk / 4 ? left : chunk;
   return engine_rank.is_alone() ? wanted : std::ranges::min(engine_rank.all_gather(wanted));
 }

@@ -8,14 +8,15 @@ namespace stigmo::detail {
 /// millisecond or two, which is long enough to hide its cost and short enough for others to wait for.
 class Stepper {
  public:
-  /// `object` and `progress` must outlive the stepper.
+  /// `object` belongs to an account. It and `progress` must outlive the stepper.
   Stepper(Resource& object, int64 steps, Advance advance, Chunking chunking, RunProgress& progress);
 
   Batching batching;
   EngineRank engine_rank;
 
   RunProgress& progress() const { return progress_; }
-  StepTime& step_time() const { return object_.step_time; }
+  StepTime& step_time() const { return account_.step_time; }
+  int64 steps_left() const { return steps_ - progress_.steps_issued; }
   bool has_ended() const { return has_ended_; }
 
   /// Issues the next chunk of this run alone.
@@ -34,12 +35,13 @@ class Stepper {
   void note_taken(int64 wanted, int64 taken);
 
  private:
-  Resource& object_;
+  Account& account_;
+  const std::atomic<uint64>& cancellations_;
   int64 steps_;
   Advance advance_;
   Chunking chunking_;
   RunProgress& progress_;
-  uint64 cancellations_;  ///< the engine's, when the run was submitted
+  uint64 earlier_cancellations_;
   int64 chunk_ = 0;
   int64 last_steps_ = 0;
   bool has_ended_ = false;

@@ -73,9 +73,9 @@ class Executor : public std::enable_shared_from_this<Executor> {
   /// Has the executor thread ask its waiting tasks again whether they can go on.
   void wake() noexcept;
   /// Cancels every run that has been submitted.
-  void cancel_runs() noexcept;
-  /// Changes with each `cancel_runs`.
-  uint64 cancellations() const;
+  void cancel_runs() noexcept { ++cancellations_; }
+  /// Counts the calls of `cancel_runs`.
+  const std::atomic<uint64>& cancellations() const { return cancellations_; }
 
   /// Runs `release` on the executor thread, or on the calling thread if the engine has stopped. It comes
   /// after the earlier barriers, and after the earlier tasks that nothing holds up. With `is_users_code` it
@@ -141,6 +141,7 @@ class Executor : public std::enable_shared_from_this<Executor> {
   void tear_down();
 
   std::unique_ptr<State> state_;
+  std::atomic<uint64> cancellations_{0};
 };
 
 /// Throws StateError on an executor thread, where `call` could wait for itself.

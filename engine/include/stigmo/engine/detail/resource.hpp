@@ -31,24 +31,6 @@ class Allocation {
   std::shared_ptr<void> data_;
 };
 
-/// How long a step of an object has taken lately. One thread at a time adds to it, and any thread may read
-/// it.
-class StepTime {
- public:
-  /// 0 until a step has been measured.
-  double seconds() const { return mean_.load(std::memory_order_relaxed); }
-  void add(double seconds, int64 steps) {
-    seconds_ = seconds_ / 2 + seconds;
-    steps_ = steps_ / 2 + static_cast<double>(steps);
-    mean_.store(seconds_ / steps_, std::memory_order_relaxed);
-  }
-
- private:
-  double seconds_ = 0;
-  double steps_ = 0;
-  std::atomic<double> mean_{0};
-};
-
 /// Something that tasks read and write: the unit of lifetime, of failure and of ordering.
 class Resource {
  public:
@@ -72,8 +54,6 @@ class Resource {
   /// As `check`, but a failure that allows reading is not thrown. Returns whether there is such a failure.
   bool check_readable() const;
 
-  StepTime step_time;
-
  private:
   friend class FairQueue;
   friend class Issuer;
@@ -86,15 +66,15 @@ class Resource {
   std::atomic<bool> failed_{false};
   std::shared_ptr<Failure> failure_;  // written once, before failed_
 
-  // The resource's last use. Only the executor thread touches these.
-  Stream stream_ = Stream::compute;
-  std::shared_ptr<Event> last_use_;
+  // Only the executor thread touches the rest, which starts a cache line that callers do not read.
+  alignas(64) Stream stream_ = Stream::compute;  ///< of the resource's last use
   bool changes_streams_ = false;
+  std::shared_ptr<Event> last_use_;
+  /// The rounds of the FairQueue that the resource has used up: with other tasks, and with runs.
+  double rounds_used_[2] = {};
   // The unfinished tasks that use it: the newest in its order, and the shared reads since the last write.
   Task* last_user_ = nullptr;
   std::vector<std::pair<Task*, Use*>> shared_readers_;
-  /// The rounds of the FairQueue that the resource has used up: with other tasks, and with runs.
-  double rounds_used_[2] = {};
 };
 
 StateError freed_error(const std::string& name);
