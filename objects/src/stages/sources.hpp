@@ -26,7 +26,7 @@ class FeedSources final : public Stage, public BlockForm, public TileForm {
 
   void describe(Descriptions& block) const override {
     block.add(
-        {BlockStage::feed_sources, block.field(field_), block.append(source_table(block.plan(), field_))});
+        {BlockStage::add_sources, block.field(field_), block.append(source_table(block.plan(), field_))});
   }
 
   void join(FusedWork& work) const override { work.fields[field_].has_sources = true; }

@@ -19,6 +19,13 @@
 #endif
 #endif
 
+/// Before a function that a program's own CUDA kernels may call. NVRTC compiles every function for the GPU.
+#if defined(__CUDACC__) && !defined(__CUDACC_RTC__)
+#define STIGMO_HOST_DEVICE __host__ __device__
+#else
+#define STIGMO_HOST_DEVICE
+#endif
+
 namespace stigmo {
 
 using uint8 = unsigned char;
@@ -29,12 +36,12 @@ using uint64 = unsigned long;
 static_assert(sizeof(int32) == 4 && sizeof(int64) == 8, "Stigmo needs an LP64 platform");
 
 template <class T>
-constexpr T min(T a, T b) {
+STIGMO_HOST_DEVICE constexpr T min(T a, T b) {
   return b < a ? b : a;
 }
 
 template <class T>
-constexpr T max(T a, T b) {
+STIGMO_HOST_DEVICE constexpr T max(T a, T b) {
   return a < b ? b : a;
 }
 

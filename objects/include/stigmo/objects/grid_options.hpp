@@ -22,7 +22,8 @@ struct Position {
   constexpr Position() = default;
   template <class X, class Y>
     requires std::is_arithmetic_v<X> && std::is_arithmetic_v<Y>
-  constexpr Position(X column, Y row) : x{static_cast<double>(column)}, y{static_cast<double>(row)} {}
+  STIGMO_HOST_DEVICE constexpr Position(X column, Y row)
+      : x{static_cast<double>(column)}, y{static_cast<double>(row)} {}
 
   double x = 0;
   double y = 0;

@@ -20,12 +20,12 @@ inline Use writes(std::shared_ptr<Resource> resource) { return {std::move(resour
 inline Use shares(std::shared_ptr<Resource> resource) { return {std::move(resource), false, true}; }
 
 struct TaskPlan {
-  std::vector<Use> uses;
+  std::vector<Use> uses{};
   uint64 staged_bytes = 0;  ///< memory that the task holds until it has finished
   /// Called when the device has finished the task, before its future is ready. A DeviceError that it throws
   /// is a fault of this engine. It is needed because a stream's wait for a faulted device may pass, and the
   /// task then reads garbage.
-  std::function<void()> confirm;
+  std::function<void()> confirm{};
   Stream stream = Stream::compute;
   bool uses_anything = false;     ///< it may touch memory that `uses` does not list
   bool reads_any_buffer = false;  ///< it may read buffers that `uses` does not list, but no grid or world

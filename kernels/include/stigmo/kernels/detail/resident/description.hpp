@@ -80,7 +80,7 @@ struct alignas(16) BlockStage {
     clear_bids,
     add_deposits,  ///< of a field
     add_shared_deposits,
-    feed_sources,  ///< of a field, from a SourceTable
+    add_sources,  ///< of a field, from a SourceTable
     diffuse_field,
     diffuse_shared,      ///< with 8 neighbors
     diffuse_open_torus,  ///< the same, on a torus of whole quads without walls

@@ -64,7 +64,7 @@ __noinline__ inline void run_common_stage(Place place, int32 step) {
   } else if (stage.kind == BlockStage::clear_bids) {
     if (step % steps_in_round == 0)
       across_block(resident_quads() * lane_cells, [&](uint32 cell) { world.bids[cell] = 0; });
-  } else if (stage.kind == BlockStage::feed_sources) {
+  } else if (stage.kind == BlockStage::add_sources) {
     const auto& table = shared_at<SourceTable>(stage.detail);
     across_block(table.count, [&](uint32 index) {
       feed_sources(index, resident_tick(step), table, 1, world.lattice, field.plane(step));
