@@ -18,11 +18,10 @@ class View {
 
   View() = default;
   explicit View(detail::RawView raw) : raw_{std::move(raw)} {}
-  operator View<const T, rank>() const
-    requires is_writable
-  {
-    return View<const T, rank>{raw_};
-  }
+  /// A writable view converts to a read-only one.
+  template <class Writable>
+    requires(!is_writable && std::is_same_v<Writable, Value>)
+  View(const View<Writable, rank>& writable) : raw_{raw_view_of(writable)} {}
 
   Extent extent() const { return raw_.extent; }
   int64 size() const { return extent().count(); }
@@ -40,7 +39,7 @@ class View {
   View<T> row(int64 y, int64 z = 0) const
     requires(rank > 1)
   {
-    return View<T>{raw_.part({0, y, z}, {extent().width})};
+    return View<T>{raw_.part({0, y, z}, Extent{extent().width})};
   }
   View<T> element(int64 x, int64 y = 0, int64 z = 0) const { return View<T>{raw_.part({x, y, z}, {1})}; }
 

@@ -11,14 +11,16 @@ enum class Edges : int32 { torus, box, wrap_x, wrap_y };
 struct Cell {
   int32 x = 0;
   int32 y = 0;
-  friend constexpr bool operator==(Cell a, Cell b) { return a.x == b.x && a.y == b.y; }
+  friend STIGMO_HOST_DEVICE constexpr bool operator==(Cell a, Cell b) { return a.x == b.x && a.y == b.y; }
 };
 
 /// Change per cell toward +x and +y.
 struct Gradient {
   float x = 0;
   float y = 0;
-  friend constexpr bool operator==(Gradient a, Gradient b) { return a.x == b.x && a.y == b.y; }
+  friend STIGMO_HOST_DEVICE constexpr bool operator==(Gradient a, Gradient b) {
+    return a.x == b.x && a.y == b.y;
+  }
 };
 
 /// What a query gives when it has no heading to give. Real ones lie in [0, 360).

@@ -103,7 +103,7 @@ class Self : public Observer {
     if (amount > 0 && sense(stock) > 0) {
       detail::line_up(stock.queues_, take, tick_, priority(), offset_of(cell()), amount);
     } else {
-      take = {detail::Take::stamp_of(tick_, false)};
+      take = {detail::Take::stamp_of(tick_, false), nullptr, 0, 0, 0, 0};
     }
   }
   float taken(const StockRef& stock) const {
