@@ -18,6 +18,16 @@ if(NOT XXHASH_INCLUDE_DIR)
 endif()
 stigmo_refuse_if_missing()
 
+# What the layers link for fmt. Once installed they name the very library that they were compiled for, since
+# fmt::fmt may be another version in a host's project. fmt's symbols carry its version, so the two can coexist.
+get_target_property(fmt_is_imported fmt::fmt IMPORTED)
+set(stigmo_fmt fmt::fmt)
+if(fmt_is_imported)
+  get_target_property(fmt_file fmt::fmt LOCATION)
+  string(REGEX REPLACE "(\\.so\\.[0-9]+)[.0-9]*$" "\\1" fmt_file ${fmt_file})
+  set(stigmo_fmt $<BUILD_INTERFACE:fmt::fmt> $<INSTALL_INTERFACE:${fmt_file}>)
+endif()
+
 set(STIGMO_HAS_MPI OFF)
 if(STIGMO_WITH_MPI)
   set(MPI_CXX_SKIP_MPICXX ON) # the C interface alone

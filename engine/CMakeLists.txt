@@ -1,7 +1,9 @@
 stigmo_add_layer(engine)
 target_link_libraries(stigmo_engine PUBLIC stigmo_kernels Threads::Threads
                       PRIVATE $<BUILD_INTERFACE:Boost::headers> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>
-                              fmt::fmt spdlog::spdlog ${CMAKE_DL_LIBS})
+                              $<BUILD_INTERFACE:spdlog::spdlog_header_only> ${stigmo_fmt} ${CMAKE_DL_LIBS})
+# It renames spdlog's namespace. Logging is rare, and optimizing spdlog would only slow the build.
+set_source_files_properties(src/executor/log.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O1)
 if(STIGMO_HAS_CUDA)
   target_link_libraries(stigmo_engine PRIVATE $<BUILD_INTERFACE:stigmo_cuda_headers>)
 endif()

@@ -1,5 +1,5 @@
 stigmo_add_layer(objects)
-target_link_libraries(stigmo_objects PUBLIC stigmo_scheduler PRIVATE fmt::fmt ZLIB::ZLIB PNG::PNG GIF::GIF TIFF::TIFF)
+target_link_libraries(stigmo_objects PUBLIC stigmo_scheduler PRIVATE ${stigmo_fmt} ZLIB::ZLIB PNG::PNG GIF::GIF TIFF::TIFF)
 target_include_directories(stigmo_objects SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 
 # The library carries the headers that a rule needs, so that it can compile one wherever it is installed.

@@ -20,8 +20,11 @@ foreach(layer kernels engine scheduler objects config)
   list(REMOVE_ITEM later ${layer})
   list(JOIN later "|" names)
   forbid("#include [<\"](stigmo/(${names})/|\\.\\./)" "reaches past its layer" ${root}/${layer}/*.?pp ${root}/${layer}/*.cu)
-  forbid("#include <(boost/|spdlog/|fmt/|hwy/|toml|nlohmann/|cuda|nvrtc|mpi\\.h)" "exposes a dependency"
-         ${root}/${layer}/include/*.hpp)
+  forbid("#include <(spdlog/|fmt/|hwy/|toml|nlohmann/|cuda|nvrtc|mpi\\.h)" "exposes a dependency"
+         ${root}/${layer}/include/*.h*)
+  # engine/include/stigmo/asio.hpp alone includes Boost, and a program opts in to that header.
+  forbid("#include <(boost/|stigmo/asio)" "exposes Boost"
+         ${root}/${layer}/include/stigmo/${layer}/*.hpp ${root}/config/include/*.h*)
 endforeach()
 forbid("[Pp]heromone" "knows of pheromones" ${root}/engine/*.?pp)
 

@@ -1,6 +1,8 @@
 // All of Stigmo's public interface for host code. Kernels and rules include their own, from stigmo/kernels/.
 #pragma once
 
+#include <stigmo/version.h>
+
 #include <stigmo/config/bundled_rules.hpp>
 #include <stigmo/config/model.hpp>
 #include <stigmo/config/sweep.hpp>
@@ -8,6 +10,7 @@
 #include <stigmo/engine/cpu_engine.hpp>
 #include <stigmo/engine/cuda_engine.hpp>
 #include <stigmo/engine/launch.hpp>
+#include <stigmo/engine/log.hpp>
 #include <stigmo/engine/module.hpp>
 #include <stigmo/engine/when_all.hpp>
 #include <stigmo/objects/checkpoint.hpp>

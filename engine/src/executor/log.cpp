@@ -1,16 +1,55 @@
+// spdlog's symbols carry no version. This file therefore compiles its own copy under another name, which
+// cannot be mixed up with the host program's.
+#define spdlog stigmo_spdlog
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_sinks.h>
 
 #include <algorithm>
 #include <cstdlib>
+#include <mutex>
 #include <stigmo/engine/detail/log.hpp>
 
 namespace stigmo::detail {
 namespace {
 
 thread_local bool this_thread_is_muted = false;
+thread_local bool this_thread_is_in_sink = false;
 
-/// Outside spdlog's registry, which belongs to the program. Never destroyed, since engines log during exit.
+/// How long a line waits for a busy sink, which could in turn be waiting for the thread that logs.
+constexpr std::chrono::seconds sink_patience{1};
+
+struct SinkSlot {
+  std::recursive_timed_mutex mutex;  ///< held during a call, which may itself set a new sink
+  std::shared_ptr<const LogSink> sink;
+};
+
+/// Never destroyed, since engines log during exit.
+SinkSlot& sink_slot() {
+  static auto* const slot = new SinkSlot;
+  return *slot;
+}
+
+/// Returns whether there is a sink and it took the line.
+bool deliver(LogLevel level, std::string_view message) noexcept {
+  if (this_thread_is_in_sink) return false;
+  // A deadline on the system's clock, since ThreadSanitizer does not see locks that use the steady one.
+  const std::unique_lock lock{sink_slot().mutex, std::chrono::system_clock::now() + sink_patience};
+  if (!lock) return false;
+  const auto sink = sink_slot().sink;
+  if (!sink) return false;
+
+  bool is_delivered = true;
+  this_thread_is_in_sink = true;
+  try {
+    (*sink)(level, message);
+  } catch (...) {
+    is_delivered = false;
+  }
+  this_thread_is_in_sink = false;
+  return is_delivered;
+}
+
+/// Writes to stderr, and holds the level. Never destroyed, since engines log during exit.
 spdlog::logger& logger() {
   static spdlog::logger* const instance = [] {
     auto* made = new spdlog::logger{"stigmo", std::make_shared<spdlog::sinks::stderr_sink_mt>()};
@@ -40,10 +79,16 @@ spdlog::level::level_enum spdlog_level(LogLevel level) {
 bool is_logged(LogLevel level) noexcept { return logger().should_log(spdlog_level(level)); }
 
 void log(LogLevel level, std::string_view message) noexcept {
-  if (this_thread_is_muted) return;
+  if (this_thread_is_muted || !is_logged(level) || deliver(level, message)) return;
   logger().log(spdlog_level(level), spdlog::string_view_t{message.data(), message.size()});
 }
 
 void mute_log(bool is_muted) noexcept { this_thread_is_muted = is_muted; }
 
 }  // namespace stigmo::detail
+
+void stigmo::set_log_sink(LogSink sink) {
+  auto held = sink ? std::make_shared<const LogSink>(std::move(sink)) : nullptr;
+  const std::lock_guard lock{detail::sink_slot().mutex};
+  held.swap(detail::sink_slot().sink);  // the previous sink is destroyed after the lock is released
+}

@@ -1,11 +1,11 @@
-// The private logger. It writes to stderr at the level that STIGMO_LOG names: warnings and up by default.
+// The private logger. It writes to the sink, or else to stderr, at the level that STIGMO_LOG names.
 #pragma once
 
-#include <string_view>
+#include <stigmo/engine/log.hpp>
 
 namespace stigmo::detail {
 
-enum class LogLevel { debug, info, warning };
+using stigmo::LogLevel;
 
 bool is_logged(LogLevel level) noexcept;
 void log(LogLevel level, std::string_view message) noexcept;
