@@ -9,8 +9,8 @@ if(stigmo_local_notice)
 endif()
 
 set_target_properties(stigmo_pack PROPERTIES EXPORT_NAME pack_pipeline)
-install(TARGETS stigmo stigmo_config stigmo_objects stigmo_scheduler stigmo_engine stigmo_kernels stigmo_pack
-        EXPORT stigmo FILE_SET HEADERS)
+install(TARGETS stigmo stigmo_shared stigmo_config stigmo_objects stigmo_scheduler stigmo_engine stigmo_kernels
+        stigmo_pack EXPORT stigmo FILE_SET HEADERS)
 
 # Apart, so that only a program that asks for it needs MPI.
 if(STIGMO_HAS_MPI)
@@ -38,6 +38,14 @@ install(FILES ${PROJECT_BINARY_DIR}/package/stigmoConfig.cmake
               ${PROJECT_BINARY_DIR}/package/stigmoConfigVersion.cmake cmake/StigmoKernels.cmake
         DESTINATION ${package_folder})
 
+# The pkg-config file finds the prefix from its own place.
+set(pc_folder ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig)
+cmake_path(RELATIVE_PATH CMAKE_INSTALL_PREFIX BASE_DIRECTORY ${pc_folder} OUTPUT_VARIABLE pc_prefix)
+cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_INCLUDEDIR BASE_DIRECTORY ${pc_folder} OUTPUT_VARIABLE pc_includedir)
+cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_DATADIR BASE_DIRECTORY ${pc_folder} OUTPUT_VARIABLE pc_datadir)
+configure_file(cmake/stigmo.pc.in package/stigmo.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/package/stigmo.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
 if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_GENERATOR DEB)
   set(CPACK_STRIP_FILES ON)
@@ -45,9 +53,9 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
   set(CPACK_DEBIAN_PACKAGE_SECTION science)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+  set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
   # Rules are compiled at run time, and programs link what the static libraries use.
-  set(depends "g++ | c++-compiler" libfmt-dev libspdlog-dev libhwy-dev zlib1g-dev libpng-dev libgif-dev
-              libtiff-dev libtomlplusplus-dev)
+  set(depends "g++ | c++-compiler" libhwy-dev zlib1g-dev libpng-dev libgif-dev libtiff-dev libtomlplusplus-dev)
   list(JOIN depends ", " CPACK_DEBIAN_PACKAGE_DEPENDS)
   include(CPack)
 endif()

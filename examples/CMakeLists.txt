@@ -1,4 +1,5 @@
-# These two are projects of their own, which also build against an installed Stigmo.
+# These are projects of their own, which also build against an installed Stigmo.
+add_subdirectory(c)
 add_subdirectory(embed)
 add_subdirectory(own_rule)
 

@@ -2,14 +2,18 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 
 # Makes the test program stigmo_<folder>_tests of every source in tests/<folder>. Headers there that are
-# named *_kernels.hpp or *_rules.hpp are packed into it.
+# named *_kernels.hpp or *_rules.hpp are packed into it. With SHARED it links the shared library.
 function(stigmo_add_test_program folder)
+  set(library stigmo::stigmo)
+  if(SHARED IN_LIST ARGN)
+    set(library stigmo::shared)
+  endif()
   set(target stigmo_${folder}_tests)
   stigmo_list_sources(sources ${folder})
   add_executable(${target} ${sources})
   stigmo_configure(${target})
   target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-  target_link_libraries(${target} PRIVATE stigmo::stigmo fmt::fmt GTest::gmock GTest::gtest_main)
+  target_link_libraries(${target} PRIVATE ${library} fmt::fmt GTest::gmock GTest::gtest_main)
   target_compile_definitions(${target} PRIVATE STIGMO_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   # Tests spend their time in the library, so optimizing them would only slow the build.
   target_compile_options(${target} PRIVATE -O0)
@@ -27,6 +31,29 @@ if(STIGMO_HAS_CUDA)
   set(simulated_driver $<TARGET_FILE:stigmo_simulated_driver>)
 endif()
 add_test(NAME build COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/build_test.py ${CMAKE_COMMAND} ${pack_tool})
+
+# The public headers under each compiler that a host may use.
+set(header_flags "")
+foreach(folder IN LISTS Boost_INCLUDE_DIRS MPI_CXX_INCLUDE_DIRS)
+  if(NOT folder IN_LIST CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES)
+    list(APPEND header_flags -isystem ${folder})
+  endif()
+endforeach()
+if(STIGMO_HAS_MPI)
+  list(TRANSFORM MPI_CXX_COMPILE_DEFINITIONS PREPEND -D OUTPUT_VARIABLE mpi_definitions)
+  list(APPEND header_flags -DWITH_MPI ${mpi_definitions})
+endif()
+foreach(compiler g++ clang++ nvcc cc)
+  add_test(NAME headers.${compiler} COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/headers/check.py ${compiler} ${header_flags})
+  set_tests_properties(headers.${compiler} PROPERTIES SKIP_RETURN_CODE 77 LABELS headers COST 200 TIMEOUT 1200)
+endforeach()
+
+# The C interface and the log sink, through the shared library.
+stigmo_add_test_program(embedding SHARED)
+target_sources(stigmo_embedding_tests PRIVATE embedding/c_scenarios.c)
+set_source_files_properties(embedding/c_scenarios.c PROPERTIES COMPILE_OPTIONS "-std=c99;-Wpedantic")
+gtest_discover_tests(stigmo_embedding_tests DISCOVERY_MODE PRE_TEST PROPERTIES ENVIRONMENT STIGMO_LOG=warning)
+add_subdirectory(plug_ins)
 
 stigmo_add_test_program(unit)
 target_link_libraries(stigmo_unit_tests PRIVATE ZLIB::ZLIB PNG::PNG GIF::GIF TIFF::TIFF hwy::hwy)

@@ -14,6 +14,7 @@ function(stigmo_add_package_test name path)
 endfunction()
 
 stigmo_add_package_test(cmake package/test_cmake.py)
+stigmo_add_package_test(embedding package/test_embedding.py)
 stigmo_add_package_test(samples package/test_samples.py ${STIGMO_MPI_TEST_SETTINGS})
 stigmo_add_package_test(stubs package/test_stubs.py)
 stigmo_add_package_test(release package/test_release.py)

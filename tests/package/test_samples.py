@@ -9,7 +9,7 @@ import textwrap
 from dataclasses import dataclass
 
 import pytest
-from commands import PREFIX, SOURCE, configure, output_of
+from commands import PREFIX, SOURCE, compile_c, compile_java, configure, output_of, run_java
 
 PAGES = sorted([*SOURCE.glob("*.md"), *SOURCE.glob("docs/*.md")])
 BLOCK = re.compile(r"^((?: *<!--(?:(?!-->).)*-->\n)*) *```(\w*)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
@@ -157,7 +157,27 @@ def check_python(sample, folder):
     compile(sample.whole, sample.file, "exec")
 
 
-CHECKS = {"cpp": check_cpp, "cmake": check_cmake, "toml": check_toml, "sh": check_sh, "python": check_python}
+def check_c(sample, folder):
+    compile_c(folder / sample.file, folder / "c_sample")
+    output_of(folder / "c_sample", cwd=folder)
+
+
+def check_java(sample, folder):
+    source = folder / "Sample.java"
+    source.write_text(f"class Sample {{ public static void main(String[] arguments) {{ {sample.whole} }} }}")
+    compile_java(folder, source)
+    run_java(folder, "Sample")
+
+
+CHECKS = {
+    "cpp": check_cpp,
+    "c": check_c,
+    "java": check_java,
+    "cmake": check_cmake,
+    "toml": check_toml,
+    "sh": check_sh,
+    "python": check_python,
+}
 
 
 @pytest.mark.parametrize(
