@@ -9,7 +9,7 @@ import textwrap
 from dataclasses import dataclass
 
 import pytest
-from commands import PREFIX, SOURCE, compile_c, compile_java, configure, output_of, run_java
+from commands import PREFIX, SOURCE, compile_c, compile_java, configure, output_of, pkg_config, run_java
 
 PAGES = sorted([*SOURCE.glob("*.md"), *SOURCE.glob("docs/*.md")])
 BLOCK = re.compile(r"^((?: *<!--(?:(?!-->).)*-->\n)*) *```(\w*)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
@@ -162,6 +162,15 @@ def check_c(sample, folder):
     output_of(folder / "c_sample", cwd=folder)
 
 
+def check_cuda(sample, folder):
+    if not shutil.which("nvcc"):
+        pytest.skip("needs nvcc")
+    source = folder / "sample.cu"
+    source.write_text(f"#include <stigmo/stigmo.hpp>\n{sample.whole}")
+    strict = ["-std=c++20", "-Werror", "all-warnings"]
+    output_of("nvcc", *strict, source, *pkg_config("--cflags", "--libs"), cwd=folder)
+
+
 def check_java(sample, folder):
     source = folder / "Sample.java"
     source.write_text(f"class Sample {{ public static void main(String[] arguments) {{ {sample.whole} }} }}")
@@ -172,6 +181,7 @@ def check_java(sample, folder):
 CHECKS = {
     "cpp": check_cpp,
     "c": check_c,
+    "cuda": check_cuda,
     "java": check_java,
     "cmake": check_cmake,
     "toml": check_toml,

@@ -1,6 +1,10 @@
 // All of Stigmo's public interface for host code. Kernels and rules include their own, from stigmo/kernels/.
 #pragma once
 
+#if __cplusplus < 202002L
+#error "Stigmo needs C++20. Give the compiler -std=c++20, also if it is nvcc."
+#endif
+
 #include <stigmo/version.h>
 
 #include <stigmo/config/bundled_rules.hpp>
