@@ -1,6 +1,5 @@
 // javac -cp /usr/share/java/jna.jar -d classes *.java
-// java -cp /usr/share/java/jna.jar:classes -Djna.library.path=PREFIX/lib Main
-// PREFIX/share/stigmo/models/ants.toml
+// java -cp /usr/share/java/jna.jar:classes -Djna.library.path=PREFIX/lib Main [ants.toml]
 import java.util.Arrays;
 import java.util.Random;
 

@@ -88,6 +88,32 @@ def test_the_java_example_gives_the_commands_digest(tmp_path, monkeypatch, ants_
     assert f"digest {ants_digest}\n" in printed
 
 
+def test_java_declares_every_c_function_with_its_types():
+    """JNA cannot check this, and the example calls only some of them."""
+    spellings = [
+        (r"const char\* const\*", "String[]"),
+        (r"const char\*", "String"),
+        ("const ", ""),
+        (r"(void|stigmo_[a-z]+)\*", "Pointer"),
+        (r"\*", "[]"),
+        ("u?int64_t", "long"),
+        ("int32_t|stigmo_status", "int"),
+        ("uint8_t", "byte"),
+        (r"stigmo_log_sink\b", "LogSink"),
+    ]
+    header = re.sub("//.*", "", (PREFIX / "include/stigmo/stigmo.h").read_text())
+    for in_c, in_java in spellings:
+        header = re.sub(in_c, in_java, header)
+
+    def signatures(text):
+        found = re.findall(r"(\w+) (stigmo_\w+)\(([^)]*)\);", text)
+        return {name: (result, re.findall(r"(\S+)\s+\w+(?:,|$)", given)) for result, name, given in found}
+
+    declared = signatures((SOURCE / "examples/java/StigmoLibrary.java").read_text())
+    assert declared["stigmo_grid_run"] == ("int", ["Pointer", "long"])
+    assert declared == signatures(header)
+
+
 def test_a_rules_fault_and_javas_own_exceptions_both_survive(tmp_path, monkeypatch):
     monkeypatch.setenv("STIGMO_DEVICES", "cpu")
     (tmp_path / "divider.hpp").write_text("""

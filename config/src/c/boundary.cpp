@@ -54,9 +54,7 @@ stigmo_status note_failure(const char* function) noexcept {
   }
 }
 
-void check_not_null(const void* pointer, const char* name) {
-  if (pointer == nullptr) throw InputError{fmt::format("{} is null", name)};
-}
+void refuse_null(const char* name) { throw InputError{fmt::format("{} is null", name)}; }
 
 void check_handle(const void* handle, HandleKind expected) {
   if (handle == nullptr) throw InputError{fmt::format("the {} is null", name_of(expected))};

@@ -55,7 +55,7 @@ stigmo_status guarded(const char* function, const Body& body) noexcept {
 
 // These throw InputError, which names the argument.
 
-void check_not_null(const void* pointer, const char* name);
+[[noreturn]] void refuse_null(const char* name);
 void check_handle(const void* handle, HandleKind expected);
 void check_array(const void* data, int64 count, const char* name);
 /// `count` must be `expected`, which is the number of `what`.
@@ -69,7 +69,7 @@ auto& object_of(Handle* handle) {
 
 template <class T>
 T& required(T* pointer, const char* name) {
-  check_not_null(pointer, name);
+  if (pointer == nullptr) refuse_null(name);
   return *pointer;
 }
 
@@ -77,7 +77,7 @@ inline std::string required_text(const char* text, const char* name) { return &r
 
 template <class T>
 std::span<T> array_of(T* data, int64 count, const char* name) {
-  check_array(data, count, name);
+  check_array(static_cast<const void*>(data), count, name);
   return {data, static_cast<std::size_t>(count)};
 }
 
