@@ -21,8 +21,11 @@ stigmo_refuse_if_missing()
 # What the layers link for fmt. Once installed they name the very library that they were compiled for, since
 # fmt::fmt may be another version in a host's project. fmt's symbols carry its version, so the two can coexist.
 get_target_property(fmt_is_imported fmt::fmt IMPORTED)
+get_target_property(fmt_type fmt::fmt TYPE)
 set(stigmo_fmt fmt::fmt)
-if(fmt_is_imported)
+set(stigmo_names_fmt_file OFF)
+if(fmt_is_imported AND NOT fmt_type STREQUAL INTERFACE_LIBRARY)
+  set(stigmo_names_fmt_file ON)
   get_target_property(fmt_file fmt::fmt LOCATION)
   string(REGEX REPLACE "(\\.so\\.[0-9]+)[.0-9]*$" "\\1" fmt_file ${fmt_file})
   set(stigmo_fmt $<BUILD_INTERFACE:fmt::fmt> $<INSTALL_INTERFACE:${fmt_file}>)
