@@ -42,7 +42,7 @@ foreach(entry IN LISTS entries)
     endif()
   endif()
 
-  if(symbol MATCHES "5boost|3fmt|spdlog|4toml|3hwy")
+  if(symbol MATCHES "5boost|3fmt|spdlog|4toml|3hwy|8nlohmann")
     continue() # a private nested class or overload, since no installed header names these libraries
   elseif(kind MATCHES "[TDBRu]") # defined once, or a static of an inline function or a template
   elseif(symbol MATCHES "^_ZT[ISV]N" AND NOT rest MATCHES "^I") # a class's type information or virtual table

@@ -48,6 +48,14 @@ foreach(compiler g++ clang++ nvcc cc)
   set_tests_properties(headers.${compiler} PROPERTIES SKIP_RETURN_CODE 77 LABELS headers COST 200 TIMEOUT 1200)
 endforeach()
 
+add_library(stigmo_header_instances MODULE headers/instances.cpp)
+stigmo_configure(stigmo_header_instances)
+target_compile_options(stigmo_header_instances PRIVATE -O0)
+target_link_libraries(stigmo_header_instances PRIVATE stigmo::shared Boost::headers)
+if(NOT STIGMO_SANITIZE)
+  target_link_options(stigmo_header_instances PRIVATE LINKER:--no-undefined)
+endif()
+
 # The C interface and the log sink, through the shared library.
 stigmo_add_test_program(embedding SHARED)
 target_sources(stigmo_embedding_tests PRIVATE embedding/c_scenarios.c)

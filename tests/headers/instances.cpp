@@ -1,7 +1,13 @@
-// Instantiates the templates of the public headers. It is compiled for its warnings, and never run.
+// Instantiates the templates of the public headers. It is compiled for its warnings, and linked to show
+// that the shared library exports all that they call. It is never run.
+#include <coroutine>
+#include <stigmo/asio.hpp>
 #include <stigmo/config/rules/all.hpp>
 #include <stigmo/kernels/kernel.hpp>
 #include <stigmo/stigmo.hpp>
+
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/use_future.hpp>
 
 namespace instances {
 
@@ -36,19 +42,51 @@ void use_buffers(Engine& engine) {
   }
 }
 
-void use_engine(Engine& engine) {
+void use_engine(Engine& engine, decltype(scale_kernel)& kernel) {
   use_buffers<float, 1>(engine);
   use_buffers<Cell, 2>(engine);
   use_buffers<int64, 3>(engine);
 
   const Buffer<float, 2> image{engine, {4, 4}};
-  launch(engine, scale_kernel, image.extent(), 2.0F, image, image);
+  launch(engine, kernel, image.extent(), 2.0F, image, image);
   Module{engine, "image"}.launch("entry", {.blocks = {1}, .threads = {32}}, image, 2.0F);
   engine.submit([] {}).get();
   engine.submit([](CudaStream) { return std::make_unique<int>(); }).get();
 }
 
-void use_objects(Registry& registry) {
+void use_accesses(const PheromoneGrid& grid, const Buffer<Cell>& buffer) {
+  Engine& engine = grid.engine();
+  engine.submit([](CudaStream, Span<const Cell>, Span<float, 2>) {}, reads(buffer), writes(grid));
+  engine.try_submit([](CudaStream, Span<Cell>, Span<const float, 2>) { return 1; }, writes(buffer),
+                    reads(grid));
+  engine.try_submit([] {});
+}
+
+struct Detached {
+  struct promise_type {
+    Detached get_return_object() { return {}; }
+    std::suspend_never initial_suspend() { return {}; }
+    std::suspend_never final_suspend() noexcept { return {}; }
+    void return_void() {}
+    void unhandled_exception() {}
+  };
+};
+
+Detached use_awaits(const PheromoneGrid& grid) {
+  const int64 steps = co_await grid.step();
+  const FieldSummary summary = co_await grid.summary();
+  co_await when_all(grid.run(steps), grid.fill(summary.max));
+}
+
+void use_continuations(const PheromoneGrid& grid, boost::asio::io_context& io) {
+  grid.step().on_ready([] {});
+  when_all(std::vector{grid.step()}).on_ready([kept = std::make_unique<int>()] {});
+  async_wait(io.get_executor(), grid.step(), [](const std::exception_ptr&, int64) {});
+  async_wait(grid.fill(1), boost::asio::use_future).get();
+}
+
+void use_objects() {
+  Registry registry{"cpu,cpu", {{.weight = 2}, {.threads = 1}}};
   const Handle<Own> own = registry.create<Own>("own", 1);
   own.move_to(registry.engine());
   registry.create<Own>(Placement::beside(own), "own", own->value);

@@ -34,7 +34,7 @@ def test_the_library_exports_only_stigmos_interface():
     exported = symbols(LIBRARY, "--dynamic", "--defined-only")
     own = re.compile(r"((typeinfo|typeinfo name|vtable|guard variable) for )?stigmo(_|::)")
     assert [name for name in exported if not own.match(name)] == []
-    assert [name for name in exported if re.search(r"\b(fmt|spdlog|boost|toml|hwy)::", name)] == []
+    assert [name for name in exported if re.search(r"\b(fmt|spdlog|boost|toml|hwy|nlohmann)::", name)] == []
     assert "typeinfo for stigmo::InputError" in exported
 
     private = [name for name in symbols(LIBRARY, "--defined-only") if "detail::Batcher::" in name]
