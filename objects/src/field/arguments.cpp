@@ -7,6 +7,7 @@
 #include <stigmo/engine/buffer.hpp>
 #include <stigmo/engine/launch.hpp>
 #include <stigmo/kernels/detail/field/field_kernels.hpp>
+#include <stigmo/kernels/detail/field/positions.hpp>
 #include <stigmo/objects/detail/warnings.hpp>
 
 namespace stigmo::detail {
@@ -25,22 +26,36 @@ void check_position_count(std::size_t count) {
 }
 
 std::optional<int32> locate_on_axis(double at, int32 length, bool wraps) {
-  if (at >= 0 && at < length) return static_cast<int32>(at);
-  if (!wraps || !std::isfinite(at)) return std::nullopt;
-  const double wrapped = std::fmod(std::floor(at), length);
-  return static_cast<int32>(wrapped < 0 ? wrapped + length : wrapped);
+  const int32 cell = cell_on_axis(at, length, wraps);
+  return cell < 0 ? std::nullopt : std::optional{cell};
 }
 
-Cell locate(const FieldShape& shape, Position position, std::size_t index) {
+void check_position(const FieldShape& shape, Position position, int64 index) {
   const Lattice lattice{.edges = shape.edges};
-  const auto x = locate_on_axis(position.x, shape.width, lattice.wraps_x());
-  const auto y = locate_on_axis(position.y, shape.height, lattice.wraps_y());
-  if (x && y) return {*x, *y};
+  if (locate_on_axis(position.x, shape.width, lattice.wraps_x()) &&
+      locate_on_axis(position.y, shape.height, lattice.wraps_y()))
+    return;
   throw InputError{
       fmt::format("position {} is ({}, {}), which is {}", index, position.x, position.y,
                   std::isfinite(position.x) && std::isfinite(position.y)
                       ? fmt::format("beyond a closed edge of the {} × {} grid", shape.width, shape.height)
                       : "not finite")};
+}
+
+void check_entry(const FieldShape& shape, Position position, float value, int64 index) {
+  check_position(shape, position, index);
+  if (!is_allowed_value(value)) refuse_value(value, fmt::format("the value for position {}", index));
+}
+
+void check_one_each(int64 count, const char* what, int64 positions) {
+  if (count != positions)
+    throw InputError{fmt::format("{} {} were given for {} positions", count, what, positions)};
+}
+
+void require_whole(const Field& field, const char* remedy) {
+  if (field.engine_rank.is_alone()) return;
+  throw InputError{fmt::format("{} is split over several engines, and a view is on one: {} instead",
+                               field.name(), remedy)};
 }
 
 void refuse_value(float value, const std::string& what) {

@@ -11,8 +11,13 @@ namespace stigmo::detail {
 void check_position_count(std::size_t count);
 /// The cell of a coordinate, wrapped if the axis wraps. None beyond a closed edge, or if it is not finite.
 std::optional<int32> locate_on_axis(double at, int32 length, bool wraps);
-/// The cell of position number `index`.
-Cell locate(const FieldShape& shape, Position position, std::size_t index);
+void check_position(const FieldShape& shape, Position position, int64 index);
+/// Checks position number `index`, and then the value that is to be written there.
+void check_entry(const FieldShape& shape, Position position, float value, int64 index);
+/// There must be as many of `what` as there are positions.
+void check_one_each(int64 count, const char* what, int64 positions);
+/// For a call that takes or gives a view.
+void require_whole(const Field& field, const char* remedy);
 
 inline bool is_allowed_value(float value) { return stigmo::abs(value) <= value_limit; }
 [[noreturn]] void refuse_value(float value, const std::string& what);

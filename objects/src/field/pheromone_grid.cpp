@@ -28,12 +28,6 @@ Future<void> change_field(const std::shared_ptr<Field>& field, Change change) {
   });
 }
 
-void require_whole(const Field& field, const char* remedy) {
-  if (field.engine_rank.is_alone()) return;
-  throw InputError{fmt::format("{} is split over several engines, and a view is on one: {} instead",
-                               field.name(), remedy)};
-}
-
 detail::RawView raw_view_on_area(const FieldPointer& field, Rectangle area) {
   return detail::raw_view_on(field).part({area.x, area.y}, {area.width, area.height});
 }

@@ -7,6 +7,8 @@
 #include <tuple>
 
 #include "field/arguments.hpp"
+#include "field/concluded_task.hpp"
+#include "field/verdict.hpp"
 
 namespace stigmo {
 namespace detail {
@@ -17,6 +19,16 @@ constexpr int32 max_window_radius = 1024;
 /// Answers pass through a buffer of this many, so that a map of a huge grid does not double its memory.
 constexpr int64 max_answers_at_once = 4 << 20;
 
+/// As result_vector, but without first writing zeros.
+template <class T>
+std::vector<T> result_vector_of(const T* first, int64 count) {
+  std::vector<T> values;
+  values.reserve(count);
+  prepare_pages(values.data(), count * sizeof(T));
+  values.assign(first, first + count);
+  return values;
+}
+
 /// A kernel with the arguments that follow its questions and answers.
 template <class Answer, class... Extra>
 struct Query {
@@ -26,71 +38,116 @@ struct Query {
   std::tuple<Extra...> extra;
 
   Future<std::vector<Answer>> at(Items<Position> positions) const {
-    check_position_count(positions.size());
-    const auto cells = std::make_shared<std::vector<Cell>>(positions.size());
-    for (std::size_t i = 0; i < cells->size(); ++i) (*cells)[i] = locate(field->shape(), positions[i], i);
-    const int64 count = std::ssize(*cells);
-    const uint64 bytes = cells->size() * sizeof(Cell);
-    return submit_on_parts(field, [&](const std::shared_ptr<Field>& strip) {
-      const Allocation list{strip->executor(), bytes, "a query of " + strip->name()};
-      return Job{{{reads(strip)}, bytes},
-                 [*this, strip, cells, list, count, buffer = answer_buffer(*strip, count)](Device& device) {
-                   device.write(list.as<Cell>(), cells->data(), count);
-                   return from_owners(*strip, *cells,
-                                      answer(device, *strip, list.as<Cell>(), 0, count, buffer));
-                 }};
-    });
+    if (!field->engine_rank.is_alone()) return at_on_strips(positions);
+    TaskPlan plan{{reads(field)}};
+    const Staged staged = stage(*field, positions, plan);
+    return submit_concluded(
+        field->executor(), std::move(plan),
+        [*this, staged](Device& device) { launch(device, *field, staged); },
+        [staged] {
+          const auto held = staged.answers->hold();
+          return result_vector_of(staged.first_answer(), staged.positions.count());
+        });
+  }
+
+  Future<void> at(const PositionView& positions, const View<Answer>& answers) const {
+    TaskPlan plan{{reads(field)}};
+    const PositionOperand from = bind_positions(*field, positions, plan);
+    const Operand to = bind_answers(*field, raw_view_of(answers), positions, plan);
+    return submit_with_verdict(*field, std::move(plan), from, {},
+                               [*this, from, to](Device& device, Verdict* verdict) {
+                                 launch(device, {field->view(), field->own_rows(), from.list(), 0, verdict},
+                                        from.count(), to.as<Answer>());
+                               });
   }
 
   Future<Raster<Answer>> everywhere() const {
     return submit_on_parts(field, [&](const std::shared_ptr<Field>& strip) {
       const FieldShape shape = strip->shape();
-      const int64 first = int64{shape.width} * strip->own_rows().first;
       const int64 count = int64{shape.width} * strip->own_rows().count;
       const uint64 bytes = min(count, max_answers_at_once) * sizeof(Answer);
-      return Job{{{reads(strip)}, bytes}, [=, *this, buffer = answer_buffer(*strip, count)](Device& device) {
-                   return Raster<Answer>{
-                       shape.width, shape.height,
-                       strip->engine_rank.concatenate(answer(device, *strip, nullptr, first, count, buffer))};
+      const Allocation buffer{strip->executor(), bytes, "a query of " + strip->name()};
+      return Job{{{reads(strip)}, bytes}, [=, *this](Device& device) {
+                   return Raster<Answer>{shape.width, shape.height,
+                                         strip->engine_rank.concatenate(own_cells(device, *strip, buffer))};
                  }};
     });
   }
 
-  static Allocation answer_buffer(const Field& strip, int64 count) {
-    return {strip.executor(), min(count, max_answers_at_once) * sizeof(Answer), "a query of " + strip.name()};
+  /// The host's positions, and room for their answers, in pinned memory.
+  struct Staged {
+    PositionOperand positions;
+    std::shared_ptr<Staging> answers;
+
+    Answer* first_answer() const { return reinterpret_cast<Answer*>(answers->data); }
+  };
+
+  static Staged stage(const Field& strip, Items<Position> positions, TaskPlan& plan) {
+    const uint64 bytes = positions.size() * sizeof(Answer);
+    plan.staged_bytes += bytes;
+    return {stage_positions(strip, positions, plan),
+            std::make_shared<Staging>(strip.executor(), bytes, "a query of " + strip.name())};
   }
 
-  std::vector<Answer> answer(Device& device, Field& strip, const Cell* cells, int64 first, int64 count,
-                             const Allocation& buffer) const {
-    strip.refresh(device, reach);
-    auto answers = result_vector<Answer>(count);
-    for (int64 done = 0; done < count; done += max_answers_at_once) {
-      const int64 part = min(count - done, max_answers_at_once);
-      const Questions questions{strip.view(), strip.own_rows(), cells, first + done};
-      if (questions.rows.count == 0) break;
-      std::apply(
-          [&](const Extra&... rest) {
-            device.launch(kernel, {part}, questions, buffer.as<Answer>(), rest...);
-          },
-          extra);
-      device.read(answers.data() + done, buffer.as<Answer>(), part);
+  void launch(Device& device, const Questions& questions, int64 count, Answer* answers) const {
+    std::apply([&](const Extra&... rest) { device.launch(kernel, {count}, questions, answers, rest...); },
+               extra);
+  }
+
+  void launch(Device& device, const Field& strip, const Staged& staged) const {
+    launch(device, {strip.view(), strip.own_rows(), staged.positions.list()}, staged.positions.count(),
+           staged.first_answer());
+  }
+
+  /// The strips exchange their answers inside their tasks, so those wait for the device.
+  Future<std::vector<Answer>> at_on_strips(Items<Position> positions) const {
+    return submit_on_parts_at_once(field, [&](const std::shared_ptr<Field>& strip) {
+      TaskPlan plan{{reads(strip)}};
+      const Staged staged = stage(*strip, positions, plan);
+      // A wrong position has been refused by now, without a wait for the queue.
+      if (strip == field) field->executor().wait_for_capacity();
+      return Job{std::move(plan), [*this, strip, staged](Device& device) {
+                   strip->refresh(device, reach);
+                   launch(device, *strip, staged);
+                   device.synchronize(Stream::compute);
+                   return from_owners(*strip, staged);
+                 }};
+    });
+  }
+
+  /// Merges the strips' answers. Each strip has answered for the positions in its own rows.
+  static std::vector<Answer> from_owners(const Field& strip, const Staged& staged) {
+    const PositionList positions = staged.positions.list();
+    const Lattice lattice = strip.view().lattice;
+    const auto owner_of = [&](int64 i) {
+      Cell cell;
+      positions.locate(i, lattice, cell);
+      return strip.strips().owner_of(cell.y);
+    };
+    std::vector<Answer> own;
+    for (int64 i = 0; i < positions.count; ++i) {
+      if (owner_of(i) == strip.engine_rank.index()) own.push_back(staged.first_answer()[i]);
+    }
+    const std::vector<std::vector<Answer>> lists = strip.engine_rank.gather(std::move(own));
+    if (lists.empty()) return {};
+    auto answers = result_vector<Answer>(positions.count);
+    std::vector<std::size_t> taken(lists.size());
+    for (int64 i = 0; i < positions.count; ++i) {
+      const int32 owner = owner_of(i);
+      answers[i] = lists[owner][taken[owner]++];
     }
     return answers;
   }
 
-  /// Merges the strips' answers. Every strip has answered for all `cells`, but correctly only for its own.
-  static std::vector<Answer> from_owners(const Field& strip, const std::vector<Cell>& cells,
-                                         std::vector<Answer> answers) {
-    if (strip.engine_rank.is_alone()) return answers;
-    std::vector<Answer> own;
-    for (std::size_t i = 0; i < cells.size(); ++i) {
-      if (strip.strips().owner_of(cells[i].y) == strip.engine_rank.index()) own.push_back(answers[i]);
-    }
-    const std::vector<std::vector<Answer>> lists = strip.engine_rank.gather(std::move(own));
-    std::vector<std::size_t> taken(lists.size());
-    for (std::size_t i = 0; !lists.empty() && i < cells.size(); ++i) {
-      const int32 owner = strip.strips().owner_of(cells[i].y);
-      answers[i] = lists[owner][taken[owner]++];
+  std::vector<Answer> own_cells(Device& device, Field& strip, const Allocation& buffer) const {
+    strip.refresh(device, reach);
+    const int64 first = int64{strip.shape().width} * strip.own_rows().first;
+    const int64 count = int64{strip.shape().width} * strip.own_rows().count;
+    auto answers = result_vector<Answer>(count);
+    for (int64 done = 0; done < count; done += max_answers_at_once) {
+      const int64 part = min(count - done, max_answers_at_once);
+      launch(device, {strip.view(), strip.own_rows(), {}, first + done}, part, buffer.as<Answer>());
+      device.read(answers.data() + done, buffer.as<Answer>(), part);
     }
     return answers;
   }
@@ -135,12 +192,26 @@ Future<std::vector<float>> PheromoneGrid::get(Items<Position> positions) const {
   return detail::Query<float>{field_.lock(), detail::ask_value_kernel, 0}.at(positions);
 }
 
+Future<void> PheromoneGrid::get(const PositionView& positions, const View<float>& values) const {
+  return detail::Query<float>{field_.lock(), detail::ask_value_kernel, 0}.at(positions, values);
+}
+
 Future<std::vector<float>> PheromoneGrid::uphill(Items<Position> positions, Ties ties) const {
   return detail::steepest_heading_query(field_.lock(), 1, ties).at(positions);
 }
 
+Future<void> PheromoneGrid::uphill(const PositionView& positions, const View<float>& headings,
+                                   Ties ties) const {
+  return detail::steepest_heading_query(field_.lock(), 1, ties).at(positions, headings);
+}
+
 Future<std::vector<float>> PheromoneGrid::downhill(Items<Position> positions, Ties ties) const {
   return detail::steepest_heading_query(field_.lock(), -1, ties).at(positions);
+}
+
+Future<void> PheromoneGrid::downhill(const PositionView& positions, const View<float>& headings,
+                                     Ties ties) const {
+  return detail::steepest_heading_query(field_.lock(), -1, ties).at(positions, headings);
 }
 
 Future<Raster<float>> PheromoneGrid::uphill_map(Ties ties) const {
@@ -155,12 +226,26 @@ Future<std::vector<Cell>> PheromoneGrid::uphill_cell(Items<Position> positions, 
   return detail::steepest_cell_query(field_.lock(), 1, ties).at(positions);
 }
 
+Future<void> PheromoneGrid::uphill_cell(const PositionView& positions, const View<Cell>& cells,
+                                        Ties ties) const {
+  return detail::steepest_cell_query(field_.lock(), 1, ties).at(positions, cells);
+}
+
 Future<std::vector<Cell>> PheromoneGrid::downhill_cell(Items<Position> positions, Ties ties) const {
   return detail::steepest_cell_query(field_.lock(), -1, ties).at(positions);
 }
 
+Future<void> PheromoneGrid::downhill_cell(const PositionView& positions, const View<Cell>& cells,
+                                          Ties ties) const {
+  return detail::steepest_cell_query(field_.lock(), -1, ties).at(positions, cells);
+}
+
 Future<std::vector<Gradient>> PheromoneGrid::gradient(Items<Position> positions) const {
   return detail::gradient_query(field_.lock()).at(positions);
+}
+
+Future<void> PheromoneGrid::gradient(const PositionView& positions, const View<Gradient>& gradients) const {
+  return detail::gradient_query(field_.lock()).at(positions, gradients);
 }
 
 Future<Raster<Gradient>> PheromoneGrid::gradient_map() const {
@@ -171,12 +256,22 @@ Future<std::vector<float>> PheromoneGrid::window_mean(Items<Position> positions,
   return detail::window_query(field_.lock(), detail::ask_window_mean_kernel, radius).at(positions);
 }
 
+Future<void> PheromoneGrid::window_mean(const PositionView& positions, const View<float>& means,
+                                        int32 radius) const {
+  return detail::window_query(field_.lock(), detail::ask_window_mean_kernel, radius).at(positions, means);
+}
+
 Future<Raster<float>> PheromoneGrid::window_mean_map(int32 radius) const {
   return detail::window_query(field_.lock(), detail::ask_window_mean_kernel, radius).everywhere();
 }
 
 Future<std::vector<float>> PheromoneGrid::circular_mean(Items<Position> positions, int32 radius) const {
   return detail::window_query(field_.lock(), detail::ask_circular_mean_kernel, radius).at(positions);
+}
+
+Future<void> PheromoneGrid::circular_mean(const PositionView& positions, const View<float>& means,
+                                          int32 radius) const {
+  return detail::window_query(field_.lock(), detail::ask_circular_mean_kernel, radius).at(positions, means);
 }
 
 Future<Raster<float>> PheromoneGrid::circular_mean_map(int32 radius) const {

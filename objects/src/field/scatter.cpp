@@ -1,116 +1,173 @@
 // A grid's writes at many positions.
-#include <fmt/format.h>
-
-#include <algorithm>
 #include <bit>
 #include <stigmo/kernels/detail/field/scatter_kernels.hpp>
 #include <stigmo/objects/pheromone_grid.hpp>
 
 #include "field/arguments.hpp"
+#include "field/verdict.hpp"
 
 namespace stigmo {
 namespace detail {
 namespace {
 
-template <class ValueAt>
-std::vector<Entry> checked_entries(const FieldShape& shape, Items<Position> positions,
-                                   const ValueAt& value_at) {
+/// What is written at each position.
+struct Payload {
+  ScatterKind kind;
+  const Floats* values;  ///< null for one amount
+  float amount = 0;
+
+  const std::span<const float>* on_host() const {
+    return values ? std::get_if<std::span<const float>>(&source_of(*values)) : nullptr;
+  }
+  bool is_in_view() const { return values && !on_host(); }
+  /// For a view, this is the most that the device accepts.
+  float largest() const {
+    return is_in_view() ? value_limit : values ? largest_magnitude(*on_host()) : stigmo::abs(amount);
+  }
+  /// Not for a view.
+  float operator[](int64 i) const { return values ? (*on_host())[i] : amount; }
+};
+
+/// One call's work on one strip.
+class StripWrite {
+ public:
+  /// `largest` is `payload.largest()`. Adds what the work holds to `plan`, which must keep `strip` alive.
+  StripWrite(Field& strip, PositionOperand positions, const Payload& payload, float largest, TaskPlan& plan)
+      : strip_{strip}, positions_{std::move(positions)}, kind_{payload.kind}, amount_{payload.amount} {
+    if (payload.is_in_view()) {
+      values_ =
+          bind_view(strip, raw_view_of(std::get<View<const float>>(source_of(*payload.values))), false, plan);
+    } else if (payload.values) {
+      values_ = stage_values(strip, *payload.on_host(), plan);
+    }
+    may_overflow_ = kind_ != ScatterKind::set &&
+                    double{largest} * static_cast<double>(positions_.count()) > harmless_deposit;
+    Scatter sized{};
+    const uint64 bytes = lay_out(sized, 0);
+    scratch_ = {strip.executor(), bytes, "writing at positions of " + strip.name()};
+    plan.staged_bytes += bytes;
+  }
+
+  const Operand& values() const { return values_; }
+  bool may_overflow() const { return may_overflow_; }
+
+  /// `verdict` may be null if the host has checked the arguments and they cannot overflow.
+  void issue(Device& device, Verdict* verdict) const {
+    strip_.note_change();
+    const int64 count = positions_.count();
+    // What is left of 63 bits after an amount's 24 and the carries of adding every entry to one cell.
+    const auto guard_bits = static_cast<int32>(63 - 24 - std::bit_width(static_cast<uint64>(count)));
+    Scatter scatter{
+        strip_.view().lattice, strip_.own_rows(), strip_.values(), kind_, amount_, guard_bits, verdict};
+    lay_out(scatter, reinterpret_cast<uint64>(scratch_.as<void>()));
+    device.launch(load_entries_kernel, {count}, scatter, positions_.list(), values_.as<float>());
+    device.launch(elect_leaders_kernel, {count}, scatter);
+    if (kind_ == ScatterKind::deposit_amounts) device.launch(sum_followers_kernel, {count}, scatter);
+    if (may_overflow_) device.launch(count_overflows_kernel, {count}, scatter);
+    device.launch(write_cells_kernel, {count}, scatter);
+  }
+
+ private:
+  /// Places the scratch arrays from `address` on, and returns where they end.
+  uint64 lay_out(Scatter& scatter, uint64 address) const {
+    scatter.count = positions_.count();
+    const auto place = [&]<class T>(T*& array, int64 per_entry) {
+      array = reinterpret_cast<T*>(address);
+      address += per_entry * scatter.count * sizeof(T);
+    };
+    place(scatter.offsets, 1);
+    place(scatter.sums, kind_ == ScatterKind::deposit_amounts ? 1 : 0);
+    place(scatter.tallies, 1);
+    place(scatter.values, kind_ == ScatterKind::deposit_one_amount ? 0 : 1);
+    place(scatter.slots, slots_per_entry);
+    return address;
+  }
+
+  Field& strip_;
+  PositionOperand positions_;
+  Operand values_;
+  ScatterKind kind_;
+  float amount_;
+  bool may_overflow_;
+  Allocation scratch_;
+};
+
+/// A deposit from the host that overflows fails the grid, so it waits for the device to tell.
+void issue_and_check_overflows(Device& device, const StripWrite& write, const Allocation& verdict) {
+  device.clear(verdict.as<void>(), sizeof(Verdict));
+  write.issue(device, verdict.as<Verdict>());
+  Verdict found{};
+  device.read(&found, verdict.as<Verdict>());
+  if (found.overflows != 0) throw Error{describe_overflows(found.overflows)};
+}
+
+Future<void> write_at(const std::shared_ptr<Field>& field, Items<Position> positions,
+                      const Payload& payload) {
+  if (payload.values) check_one_each(payload.values->size(), "values", std::ssize(positions));
   check_position_count(positions.size());
-  std::vector<Entry> entries(positions.size());
-  for (std::size_t i = 0; i < entries.size(); ++i) {
-    entries[i] = {locate(shape, positions[i], i), value_at(i)};
-    if (!is_allowed_value(entries[i].value))
-      refuse_value(entries[i].value, fmt::format("the value for position {}", i));
+  const float largest = payload.largest();
+  if (!is_allowed_value(largest)) {
+    for (int64 i = 0; i < std::ssize(positions); ++i)
+      check_entry(field->shape(), positions[i], payload[i], i);
   }
-  return entries;
-}
-
-std::vector<Entry> paired_entries(const FieldShape& shape, Items<Position> positions, Items<float> values) {
-  if (values.size() != positions.size()) {
-    throw InputError{fmt::format("{} values were given for {} positions", values.size(), positions.size())};
-  }
-  return checked_entries(shape, positions, [&](std::size_t i) { return values[i]; });
-}
-
-/// The entries in the strip's own rows. For a field that is not split, this moves them all out of `entries`.
-std::vector<Entry> entries_for(const Field& strip, std::vector<Entry>& entries) {
-  if (strip.engine_rank.is_alone()) return std::move(entries);
-  std::vector<Entry> own;
-  std::copy_if(entries.begin(), entries.end(), std::back_inserter(own), [&](const Entry& entry) {
-    return strip.own_rows().contain(entry.cell.y, strip.shape().height);
-  });
-  return own;
-}
-
-/// Queues `finish(device, scatter, extent, accumulators)`, to run once every entry's cell has a leader. With
-/// `has_accumulators` there is an accumulator for each entry, and one more.
-template <class Finish>
-Future<void> submit_scatter(const std::shared_ptr<Field>& field, std::vector<Entry> all,
-                            bool has_accumulators, Finish finish) {
-  return submit_on_parts(field, [&](const std::shared_ptr<Field>& strip) {
-    std::vector<Entry> entries = entries_for(*strip, all);
-    const int64 count = std::ssize(entries);
-    const int64 accumulator_bytes = has_accumulators ? (count + 1) * int64{sizeof(ScatterAccumulator)} : 0;
-    const auto bytes = static_cast<uint64>(accumulator_bytes + count * int64{sizeof(Entry)});
-    const Allocation allocation{strip->executor(), bytes, "writing at positions of " + strip->name()};
-    return Job{{{writes(strip)}, bytes}, [=, entries = std::move(entries)](Device& device) {
-                 strip->note_change();
-                 if (count == 0) return;
-                 auto* on_device = reinterpret_cast<Entry*>(allocation.as<std::byte>() + accumulator_bytes);
-                 device.write(on_device, entries.data(), count);
-                 const Scatter scatter{strip->view().lattice, strip->values(),
-                                       reinterpret_cast<uint32*>(strip->spare()), on_device};
-                 device.launch(choose_any_leader_kernel, {count}, scatter);
-                 finish(device, scatter, Extent{count}, allocation.as<ScatterAccumulator>());
+  const auto job_for = [&](const std::shared_ptr<Field>& strip) {
+    TaskPlan plan{{writes(strip)}};
+    StripWrite write{*strip, stage_positions(*strip, positions, plan), payload, largest, plan};
+    const Allocation verdict{strip->executor(), write.may_overflow() ? sizeof(Verdict) : 0,
+                             "checking a deposit"};
+    // A wrong position has been refused by now, without a wait for the queue.
+    if (strip == field) field->executor().wait_for_capacity();
+    return Job{std::move(plan), [write = std::move(write), verdict](Device& device) {
+                 write.may_overflow() ? issue_and_check_overflows(device, write, verdict)
+                                      : write.issue(device, nullptr);
                }};
-  });
+  };
+  return submit_on_parts_at_once(field, job_for);
 }
 
-Future<void> submit_deposit(const std::shared_ptr<Field>& field, std::vector<Entry> entries) {
-  // What is left of 63 bits after an amount's 24 and the carries of adding every entry to one cell.
-  const auto guard_bits = static_cast<int32>(63 - 24 - std::bit_width(entries.size()));
-  // At the limit, a smaller total is lost in rounding, so the common case need not wait for the check.
-  double total = 0;
-  for (const Entry& entry : entries) total += stigmo::abs(entry.value);
-  const bool may_overflow = total > value_limit * 0x1p-26;
-
-  const auto add = [=](Device& device, const Scatter& scatter, Extent extent,
-                       ScatterAccumulator* accumulators) {
-    int64* overflows = &accumulators[extent.width].sum;
-    device.clear(accumulators, (extent.width + 1) * sizeof(ScatterAccumulator));
-    device.launch(scale_accumulators_kernel, extent, scatter, accumulators);
-    device.launch(accumulate_deposits_kernel, extent, scatter, accumulators, guard_bits);
-    device.launch(flush_accumulators_kernel, extent, scatter, accumulators, guard_bits, overflows);
-    int64 cells = 0;
-    if (may_overflow) device.read(&cells, overflows);
-    if (cells != 0)
-      throw Error{fmt::format("a deposit overflowed: {} of the cells would pass {}", cells, value_limit)};
-  };
-  return submit_scatter(field, std::move(entries), true, add);
+Future<void> write_at(const std::shared_ptr<Field>& field, const PositionView& positions,
+                      const Payload& payload) {
+  TaskPlan plan{{writes(field)}};
+  const PositionOperand bound = bind_positions(*field, positions, plan);
+  if (payload.values) check_one_each(payload.values->size(), "values", bound.count());
+  const float largest = payload.largest();
+  if (!is_allowed_value(largest)) {
+    for (int64 i = 0; i < bound.count(); ++i) check_entry(field->shape(), {}, payload[i], i);
+  }
+  const StripWrite write{*field, bound, payload, largest, plan};
+  return submit_with_verdict(*field, std::move(plan), bound, write.values(),
+                             [write](Device& device, Verdict* verdict) { write.issue(device, verdict); });
 }
 
 }  // namespace
 }  // namespace detail
 
+using detail::ScatterKind;
+
 Future<void> PheromoneGrid::set(Items<Position> positions, Items<float> values) const {
-  const auto field = field_.lock();
-  return detail::submit_scatter(field, detail::paired_entries(field->shape(), positions, values), false,
-                                [](detail::Device& device, const detail::Scatter& scatter, Extent extent,
-                                   detail::ScatterAccumulator* /*none*/) {
-                                  device.launch(detail::choose_last_leader_kernel, extent, scatter);
-                                  device.launch(detail::set_by_leaders_kernel, extent, scatter);
-                                });
+  const Floats floats{values};
+  return detail::write_at(field_.lock(), positions, {ScatterKind::set, &floats});
+}
+
+Future<void> PheromoneGrid::set(const PositionView& positions, const Floats& values) const {
+  return detail::write_at(field_.lock(), positions, {ScatterKind::set, &values});
 }
 
 Future<void> PheromoneGrid::deposit(Items<Position> positions, Items<float> amounts) const {
-  const auto field = field_.lock();
-  return detail::submit_deposit(field, detail::paired_entries(field->shape(), positions, amounts));
+  const Floats floats{amounts};
+  return detail::write_at(field_.lock(), positions, {ScatterKind::deposit_amounts, &floats});
+}
+
+Future<void> PheromoneGrid::deposit(const PositionView& positions, const Floats& amounts) const {
+  return detail::write_at(field_.lock(), positions, {ScatterKind::deposit_amounts, &amounts});
 }
 
 Future<void> PheromoneGrid::deposit(Items<Position> positions, float amount) const {
-  const auto field = field_.lock();
-  return detail::submit_deposit(
-      field, detail::checked_entries(field->shape(), positions, [=](std::size_t) { return amount; }));
+  return detail::write_at(field_.lock(), positions, {ScatterKind::deposit_one_amount, nullptr, amount});
+}
+
+Future<void> PheromoneGrid::deposit(const PositionView& positions, float amount) const {
+  return detail::write_at(field_.lock(), positions, {ScatterKind::deposit_one_amount, nullptr, amount});
 }
 
 }  // namespace stigmo

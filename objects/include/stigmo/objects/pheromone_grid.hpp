@@ -2,7 +2,9 @@
 
 #include <stigmo/engine/run.hpp>
 #include <stigmo/engine/view.hpp>
+#include <stigmo/objects/floats.hpp>
 #include <stigmo/objects/grid_options.hpp>
+#include <stigmo/objects/position_view.hpp>
 
 namespace stigmo {
 namespace detail {
@@ -91,6 +93,27 @@ class PheromoneGrid {
   /// As window_mean, for a field of headings: their mean direction, or no_heading where they cancel.
   Future<std::vector<float>> circular_mean(Items<Position> positions, int32 radius) const;
   Future<Raster<float>> circular_mean_map(int32 radius) const;
+
+  // The same calls, with the same bits, for agents in Buffers or HostBuffers of the grid's engine. They read
+  // and fill the views when their turn comes. Not for split grids.
+  //
+  // The device checks what is in a view. The future then throws an InputError that names the first wrong
+  // position or value, and the grid stays usable. A write that is refused, or a deposit that would overflow,
+  // changes no cell. A query leaves the answers for wrong positions as they were, and gives all others.
+
+  Future<void> set(const PositionView& positions, const Floats& values) const;
+  Future<void> deposit(const PositionView& positions, const Floats& amounts) const;
+  Future<void> deposit(const PositionView& positions, float amount) const;
+
+  /// An answer may overwrite its own position, but no other.
+  Future<void> get(const PositionView& positions, const View<float>& values) const;
+  Future<void> uphill(const PositionView& positions, const View<float>& headings, Ties ties = {}) const;
+  Future<void> downhill(const PositionView& positions, const View<float>& headings, Ties ties = {}) const;
+  Future<void> uphill_cell(const PositionView& positions, const View<Cell>& cells, Ties ties = {}) const;
+  Future<void> downhill_cell(const PositionView& positions, const View<Cell>& cells, Ties ties = {}) const;
+  Future<void> gradient(const PositionView& positions, const View<Gradient>& gradients) const;
+  Future<void> window_mean(const PositionView& positions, const View<float>& means, int32 radius) const;
+  Future<void> circular_mean(const PositionView& positions, const View<float>& means, int32 radius) const;
 
  protected:
   explicit PheromoneGrid(Handle<detail::Field> field) : field_{std::move(field)} {}

@@ -1,25 +1,48 @@
-// Queries at a list of cells or at every cell, with one thread per answer.
+// Queries at a list of positions or at every cell, with one thread per answer.
 #pragma once
 
+#include <stigmo/kernels/detail/field/positions.hpp>
 #include <stigmo/kernels/detail/field/queries.hpp>
 #include <stigmo/kernels/detail/random.hpp>
 #include <stigmo/kernels/kernel.hpp>
 
 namespace stigmo::detail {
 
-/// Thread i answers for entry `first + i` of `cells`. If `cells` is null, that number is the index of a cell
-/// in the whole field.
+/// Thread i answers for position i. Without positions, it answers for cell `first + i` of the whole field.
 struct Questions {
   FieldView field;
-  Rows rows;  ///< the strip's own rows; a listed cell of another strip is clamped into them
-  const Cell* cells;
+  Rows rows;  ///< the strip's own; a position in another row gets no answer
+  PositionList positions;
   int64 first;
+  Verdict* verdict;  ///< null if the host has checked the positions
 
-  Cell cell(int64 i) const {
-    const int64 n = first + i;
-    const int32 width = field.lattice.width;
-    if (cells) return {cells[n].x, max(rows.first, min(cells[n].y, rows.end() - 1))};
-    return {static_cast<int32>(n % width), static_cast<int32>(n / width)};
+  /// Sets `answers[i]` to `ask(cell)`.
+  template <class Answer, class Ask>
+  void answer(int64 i, Answer* answers, const Ask& ask) const {
+    const Lattice& lattice = field.lattice;
+    Cell cell;
+    if (!positions.x) {
+      cell = {static_cast<int32>((first + i) % lattice.width),
+              static_cast<int32>((first + i) / lattice.width)};
+    } else if (!positions.locate(i, lattice, cell)) {
+      return verdict->refuse(i, positions.count);
+    }
+    if (rows.contain(cell.y, lattice.height)) store(answers + i, ask(cell));
+  }
+
+ private:
+  /// Two stores of half an answer each would cross the link to the host as many small writes.
+  template <class Answer>
+  static void store(Answer* target, Answer value) {
+#if STIGMO_ON_GPU
+    if constexpr (sizeof(Answer) == 8) {
+      if (reinterpret_cast<uint64>(target) % 8 == 0) {
+        *reinterpret_cast<AlignedPair<decltype(value.x)>*>(target) = {value.x, value.y};
+        return;
+      }
+    }
+#endif
+    *target = value;
   }
 };
 
@@ -28,39 +51,39 @@ struct Slope {
   bool has_seed;
   uint64 seed;
 
-  Steepest at(const Questions& questions, int64 i) const {
-    const uint32 draw = has_seed ? random_bits(seed, questions.first + i, 0) : 0;
-    return steepest(questions.field, questions.cell(i), sign, draw);
+  Steepest at(const Questions& questions, int64 i, Cell cell) const {
+    return steepest(questions.field, cell, sign, has_seed ? random_bits(seed, questions.first + i, 0) : 0);
   }
 };
 
 inline void ask_value(int64 i, const Questions& questions, float* answers) {
-  answers[i] = questions.field[questions.cell(i)];
+  questions.answer(i, answers, [&](Cell cell) { return questions.field[cell]; });
 }
 STIGMO_KERNEL(ask_value);
 
 inline void ask_steepest_heading(int64 i, const Questions& questions, float* answers, Slope slope) {
-  answers[i] = slope.at(questions, i).heading(questions.field.lattice);
+  questions.answer(i, answers,
+                   [&](Cell cell) { return slope.at(questions, i, cell).heading(questions.field.lattice); });
 }
 STIGMO_KERNEL(ask_steepest_heading);
 
 inline void ask_steepest_cell(int64 i, const Questions& questions, Cell* answers, Slope slope) {
-  answers[i] = slope.at(questions, i).cell;
+  questions.answer(i, answers, [&](Cell cell) { return slope.at(questions, i, cell).cell; });
 }
 STIGMO_KERNEL(ask_steepest_cell);
 
 inline void ask_gradient(int64 i, const Questions& questions, Gradient* answers) {
-  answers[i] = sobel(questions.field, questions.cell(i));
+  questions.answer(i, answers, [&](Cell cell) { return sobel(questions.field, cell); });
 }
 STIGMO_KERNEL(ask_gradient);
 
 inline void ask_window_mean(int64 i, const Questions& questions, float* answers, int32 radius) {
-  answers[i] = window_mean(questions.field, questions.cell(i), radius);
+  questions.answer(i, answers, [&](Cell cell) { return window_mean(questions.field, cell, radius); });
 }
 STIGMO_KERNEL(ask_window_mean);
 
 inline void ask_circular_mean(int64 i, const Questions& questions, float* answers, int32 radius) {
-  answers[i] = circular_mean(questions.field, questions.cell(i), radius);
+  questions.answer(i, answers, [&](Cell cell) { return circular_mean(questions.field, cell, radius); });
 }
 STIGMO_KERNEL(ask_circular_mean);
 

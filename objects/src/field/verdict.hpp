@@ -1,0 +1,15 @@
+// Calls whose arguments only the device can check.
+#pragma once
+
+#include "field/operands.hpp"
+
+namespace stigmo::detail {
+
+/// Queues `work(device, verdict)`, whose kernels note in `verdict` what is wrong with `positions` and
+/// `values`. The future throws that as an InputError. `values` may be absent.
+Future<void> submit_with_verdict(const Field& field, TaskPlan plan, const PositionOperand& positions,
+                                 const Operand& values, std::function<void(Device&, Verdict*)> work);
+
+std::string describe_overflows(uint32 cells);
+
+}  // namespace stigmo::detail
