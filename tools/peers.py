@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
-"""Times JAX, PyTorch and CuPy, where installed, on the work of four cases of `stigmo bench`.
+"""Times JAX, PyTorch and CuPy, where installed, on the work of five cases of `stigmo bench`.
 
 Each peer gets the same array program, in the fastest form that it offers without a hand-written kernel:
 JAX compiles the whole loop, or a step where that is faster. PyTorch compiles a step, and CuPy runs it
 operation by operation. The sweep is for JAX alone, which maps that loop over the worlds with vmap.
+The tick is for CuPy alone, with its agents in NumPy arrays on the host.
 """
 
 import argparse
@@ -41,7 +42,10 @@ CASES = {"physarum": Case(4096, 4_194_304), "physarum-small": Case(1024, 262_144
 SWEEP_WORLDS = 1000
 SWEEP_STEPS = 200
 REACTION_SIDE = 4096
-NAMES = [*CASES, "reaction"]
+TICK = Case(4096, 1_000_000)
+TIMED_TICKS = 50
+NAMES = [*CASES, "reaction", "tick"]
+ONLY_PEER = {"sweep": "jax", "tick": "cupy"}
 
 
 @dataclass(frozen=True)
@@ -241,11 +245,49 @@ def measure_reaction(peer: str) -> dict[str, Any]:
     return {"case": "reaction", "peer": peer, "device": device_of(peer), "ms": ms, "checked": checked}
 
 
+def tick(xp: Any, trail: Array, positions: Array) -> tuple[Array, Array]:
+    """Deposits at the host's positions, steps, and finds the heading of each one's largest neighbor."""
+    side = len(trail)
+
+    def cells() -> Array:  # agents may move between the two calls, so each takes the positions anew
+        return xp.floor(xp.asarray(positions)).astype("int32") % side
+
+    at = cells()
+    xp.add.at(trail.reshape(-1), at[:, 1] * side + at[:, 0], 1.0)
+    rows = trail + xp.roll(trail, 1, 0) + xp.roll(trail, -1, 0)
+    blocks = rows + xp.roll(rows, 1, 1) + xp.roll(rows, -1, 1)
+    trail = (trail + 0.3 / 8 * (blocks - 9 * trail)) * 0.99
+    at = cells()
+    dx, dy = xp.asarray([[1, 1, 0, -1, -1, -1, 0, 1], [0, 1, 1, 1, 0, -1, -1, -1]], dtype="int32")[:, :, None]
+    around = trail.reshape(-1)[(at[:, 1] + dy) % side * side + (at[:, 0] + dx) % side]
+    return trail, around.argmax(axis=0).astype("float32") * 45
+
+
+def measure_tick() -> dict[str, Any]:
+    """Checks the first tick, from a random field, against NumPy. Rounding may decide a few near ties."""
+    numpy, cupy = importlib.import_module("numpy"), importlib.import_module("cupy")
+    random = numpy.random.default_rng(1)
+    positions = random.random((TICK.agents, 2)) * TICK.side
+    first = random.random((TICK.side, TICK.side), dtype="float32")
+    trail, headings = tick(cupy, cupy.asarray(first), positions)
+    checked = bool((headings.get() == tick(numpy, first, positions)[1]).mean() > 0.999)
+    ms = math.inf
+    for _ in range(5):
+        start = time.perf_counter()
+        for _ in range(TIMED_TICKS):
+            trail, headings = tick(cupy, trail, positions)
+            headings.get()
+        ms = min(ms, (time.perf_counter() - start) * 1000 / TIMED_TICKS)
+    return {"case": "tick", "peer": "cupy", "device": device_of("cupy"), "ms": ms, "checked": checked}
+
+
 def measure(peer: str, name: str) -> dict[str, Any]:
     if name == "reaction":
         return measure_reaction(peer)
     if name == "sweep":
         return measure_sweep()
+    if name == "tick":
+        return measure_tick()
     case = CASES[name]
     advance = PEERS[peer](case)
     advance(WARM_UP_STEPS)
@@ -287,7 +329,7 @@ def main() -> int:
     rows = measure_stigmo(options.stigmo, names) if options.stigmo else []
     for peer in options.peer or PEERS:
         if importlib.util.find_spec(peer):
-            rows += [measure(peer, name) for name in names if peer == "jax" or name != "sweep"]
+            rows += [measure(peer, name) for name in names if ONLY_PEER.get(name, peer) == peer]
         else:
             print(f"{peer} is not installed", file=sys.stderr)
     if options.json:

@@ -25,6 +25,7 @@ class BareCpu final : public BareDevice {
   }
 
   void copy_to_host(void* to, const void* from, int64 bytes) override { copy(to, from, bytes); }
+  void copy_from_host(void* to, const void* from, int64 bytes) override { copy(to, from, bytes); }
 
   void synchronize() override {
     std::unique_lock lock{mutex_};

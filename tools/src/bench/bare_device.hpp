@@ -17,6 +17,7 @@ class BareDevice {
   /// These may only queue the copy. The host's memory is pinned.
   virtual void copy(void* to, const void* from, int64 bytes) = 0;
   virtual void copy_to_host(void* to, const void* from, int64 bytes) = 0;
+  virtual void copy_from_host(void* to, const void* from, int64 bytes) = 0;
   virtual void synchronize() = 0;
   /// Memory that is ready for use: on a CPU, it is zeroed, as a Buffer is.
   virtual void allocate_and_free(int64 bytes) = 0;

@@ -8,6 +8,8 @@
   X("run", run_case)                       \
   X("reaction", reaction_case)             \
   X("grids", grids_case)                   \
+  X("tick", tick_case)                     \
+  X("latency", latency_case)               \
   X("physarum", physarum_case)             \
   X("physarum-small", small_physarum_case) \
   X("foragers", foragers_case)             \

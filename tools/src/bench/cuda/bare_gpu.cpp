@@ -69,6 +69,10 @@ class BareGpu final : public BareDevice {
     RAW(MemcpyDtoHAsync, to, reinterpret_cast<CUdeviceptr>(from), bytes, stream_);
   }
 
+  void copy_from_host(void* to, const void* from, int64 bytes) override {
+    RAW(MemcpyHtoDAsync, reinterpret_cast<CUdeviceptr>(to), from, bytes, stream_);
+  }
+
   void synchronize() override { RAW(StreamSynchronize, stream_); }
 
   void allocate_and_free(int64 bytes) override {
