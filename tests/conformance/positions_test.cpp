@@ -192,6 +192,37 @@ TEST_F(AtPositions, ManyPositionsFromSeveralThreadsEachReachTheirCell) {
   }
 }
 
+TEST_F(AtPositions, ACrowdInOneCornerOfALargeGridKeepsItsCellsApart) {
+  const PheromoneGrid grid = grid_of({500, 400});
+  const std::vector<Position> at = scattered(900, 20, 15);
+  Raster<float> counts{20, 15, std::vector<float>(300)};
+  Raster<float> last = counts;
+  const std::vector<float> numbers = ramp(900);
+  for (std::size_t i = 0; i < at.size(); ++i) {
+    ++counts(static_cast<int>(at[i].x), static_cast<int>(at[i].y));
+    last(static_cast<int>(at[i].x), static_cast<int>(at[i].y)) = numbers[i];
+  }
+  grid.deposit(at, 1);
+  EXPECT_EQ(grid.download({0, 0, 20, 15}).get(), counts);
+  grid.set(at, numbers);
+  EXPECT_EQ(grid.download({0, 0, 20, 15}).get(), last);
+}
+
+TEST_F(AtPositions, ManyAgentsOnALargeGridAreEachAnsweredOnce) {
+  if (is_simulated()) GTEST_SKIP() << "too many cells to interpret";
+  const PheromoneGrid grid = grid_of({.width = 4000, .height = 3203, .diffusion = 0.5F, .edges = Edges::box});
+  std::vector<Position> at = scattered(300'000, 4000, 3203);
+  grid.deposit(at, 1);
+  grid.step();
+  std::vector<Cell> cells;
+  for (const Position place : at) cells.push_back({static_cast<int32>(place.x), static_cast<int32>(place.y)});
+  const auto agents = buffer_of(cells);
+  const std::vector<Cell> right = grid.downhill_cell(at, {3}).get();
+  EXPECT_TRUE(filled<Cell>(at.size(), [&](auto& out) { grid.downhill_cell(agents, out, {3}); }) == right);
+  grid.downhill_cell(agents, agents, {3});
+  EXPECT_TRUE(agents.download().get() == right);
+}
+
 TEST_F(AtPositions, TheFirstOfSeveralWrongEntriesAmongManyIsRefusedAtOnce) {
   const PheromoneGrid grid = grid_of({.width = 4, .height = 4, .edges = Edges::box});
   std::vector<Position> at(100'000);

@@ -129,11 +129,12 @@ Operand bind_answers(const Field& field, const RawView& answers, const PositionV
   check_one_each(answers.extent.width, "places for answers", raw.x.extent.width);
   Operand bound = bind_view(field, answers, true, plan);
   for (const RawView* read : {&raw.x, &raw.y}) {
-    const bool is_apart = read->storage.lock() != bound.storage ||
-                          read->offset >= answers.offset + answers.bytes().width ||
-                          answers.offset >= read->offset + read->bytes().width;
-    if (is_apart || (read->offset == answers.offset && read->element_bytes == answers.element_bytes))
-      continue;
+    // Addresses are compared, since two borrowed buffers may be the same memory. A grid holds no answers.
+    const auto storage = read->lock();
+    if (storage->moves) continue;
+    const std::byte* first = storage->data + read->offset;
+    if (!ranges_overlap(first, read->bytes().width, bound.as<void>(), answers.bytes().width)) continue;
+    if (first == bound.as<std::byte>() && read->element_bytes == answers.element_bytes) continue;
     throw InputError{
         fmt::format("answers would overwrite other positions than their own in {}", bound.storage->name())};
   }

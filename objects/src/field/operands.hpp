@@ -33,6 +33,11 @@ struct PositionOperand {
   }
 };
 
+inline bool ranges_overlap(const void* a, int64 a_bytes, const void* b, int64 b_bytes) {
+  const int64 distance = reinterpret_cast<int64>(b) - reinterpret_cast<int64>(a);
+  return distance < a_bytes && -distance < b_bytes;
+}
+
 // These copy the host's arrays to pinned memory of the field's engine, and add its size to `plan`.
 
 /// Converts positions to cells on the way. Throws InputError for the first that is in no cell.

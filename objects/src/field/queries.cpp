@@ -29,11 +29,34 @@ std::vector<T> result_vector_of(const T* first, int64 count) {
   return values;
 }
 
+/// Many scattered positions fetch each part of a large field several times. A GPU does better to go through
+/// the list once for each band of rows that fits its L2 cache. That needs a list that is cheap to read again,
+/// and that the answers do not overwrite. Call this inside the task.
+int32 bands_for(const Field& field, const PositionOperand& positions, const Operand& answers,
+                int64 answer_bytes) {
+  constexpr int64 cells_in_band = 6 << 20;
+  constexpr int64 max_bands = 8;
+  constexpr int64 max_cells_per_position = 64;
+  const int64 cells = field.shape().cell_count();
+  const int64 count = positions.count();
+  const int64 bands = divide_up(cells, cells_in_band);
+  if (field.executor().info().kind != EngineKind::cuda || answers.storage->space != Space::device ||
+      bands > min<int64>(max_bands, field.shape().height) || cells > max_cells_per_position * count)
+    return 1;
+  for (const Operand* axis : {&positions.x, &positions.y}) {
+    if (axis->storage->space != Space::device ||
+        ranges_overlap(axis->as<void>(), count * positions.layout.stride, answers.as<void>(),
+                       count * answer_bytes))
+      return 1;
+  }
+  return static_cast<int32>(bands);
+}
+
 /// A kernel with the arguments that follow its questions and answers.
 template <class Answer, class... Extra>
 struct Query {
   std::shared_ptr<Field> field;
-  const Kernel<void(int64, const Questions&, Answer*, Extra...)>& kernel;
+  const Kernel<void(Index2, const Questions&, Answer*, Extra...)>& kernel;
   int32 reach;  ///< in rows
   std::tuple<Extra...> extra;
 
@@ -54,11 +77,17 @@ struct Query {
     TaskPlan plan{{reads(field)}};
     const PositionOperand from = bind_positions(*field, positions, plan);
     const Operand to = bind_answers(*field, raw_view_of(answers), positions, plan);
-    return submit_with_verdict(*field, std::move(plan), from, {},
-                               [*this, from, to](Device& device, Verdict* verdict) {
-                                 launch(device, {field->view(), field->own_rows(), from.list(), 0, verdict},
-                                        from.count(), to.as<Answer>());
-                               });
+    const Allocation verdict{field->executor(), sizeof(Verdict), "a query of " + field->name()};
+    const auto work = [*this, from, to, verdict](Device& device) {
+      const int32 height = field->shape().height;
+      const int32 bands = bands_for(*field, from, to, sizeof(Answer));
+      const auto rows = static_cast<int32>(divide_up(height, bands));
+      device.clear(verdict.as<void>(), sizeof(Verdict));
+      launch(device, {field->view(), {height - rows, rows}, from.list(), 0, verdict.as<Verdict>()},
+             {from.count(), bands}, to.as<Answer>());
+      return verdict.as<Verdict>();
+    };
+    return submit_with_verdict(*field, std::move(plan), from, {}, work);
   }
 
   Future<Raster<Answer>> everywhere() const {
@@ -89,13 +118,13 @@ struct Query {
             std::make_shared<Staging>(strip.executor(), bytes, "a query of " + strip.name())};
   }
 
-  void launch(Device& device, const Questions& questions, int64 count, Answer* answers) const {
-    std::apply([&](const Extra&... rest) { device.launch(kernel, {count}, questions, answers, rest...); },
+  void launch(Device& device, const Questions& questions, Extent threads, Answer* answers) const {
+    std::apply([&](const Extra&... rest) { device.launch(kernel, threads, questions, answers, rest...); },
                extra);
   }
 
   void launch(Device& device, const Field& strip, const Staged& staged) const {
-    launch(device, {strip.view(), strip.own_rows(), staged.positions.list()}, staged.positions.count(),
+    launch(device, {strip.view(), strip.own_rows(), staged.positions.list()}, {staged.positions.count()},
            staged.first_answer());
   }
 
@@ -146,7 +175,7 @@ struct Query {
     auto answers = result_vector<Answer>(count);
     for (int64 done = 0; done < count; done += max_answers_at_once) {
       const int64 part = min(count - done, max_answers_at_once);
-      launch(device, {strip.view(), strip.own_rows(), {}, first + done}, part, buffer.as<Answer>());
+      launch(device, {strip.view(), strip.own_rows(), {}, first + done}, {part}, buffer.as<Answer>());
       device.read(answers.data() + done, buffer.as<Answer>(), part);
     }
     return answers;

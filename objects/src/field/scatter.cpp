@@ -42,6 +42,10 @@ class StripWrite {
     }
     may_overflow_ = kind_ != ScatterKind::set &&
                     double{largest} * static_cast<double>(positions_.count()) > harmless_deposit;
+    // A small table is sparser, since there the longest search sets a kernel's time.
+    const int64 count = positions_.count();
+    slot_count_ = min(2 * count + min<int64>(6 * count, 1 << 16), strip.pitch() * strip.own_rows().count);
+    slot_count_ = min<int64>(slot_count_, Scatter::no_slot);
     Scatter sized{};
     const uint64 bytes = lay_out(sized, 0);
     scratch_ = {strip.executor(), bytes, "writing at positions of " + strip.name()};
@@ -51,35 +55,53 @@ class StripWrite {
   const Operand& values() const { return values_; }
   bool may_overflow() const { return may_overflow_; }
 
-  /// `verdict` may be null if the host has checked the arguments and they cannot overflow.
-  void issue(Device& device, Verdict* verdict) const {
+  /// Returns where the kernels leave their verdict.
+  const Verdict* issue(Device& device) const {
     strip_.note_change();
     const int64 count = positions_.count();
     // What is left of 63 bits after an amount's 24 and the carries of adding every entry to one cell.
     const auto guard_bits = static_cast<int32>(63 - 24 - std::bit_width(static_cast<uint64>(count)));
-    Scatter scatter{
-        strip_.view().lattice, strip_.own_rows(), strip_.values(), kind_, amount_, guard_bits, verdict};
+    const Rows rows = strip_.own_rows();
+    const double cells = static_cast<double>(max<int64>(strip_.pitch() * rows.count, 1));
+    // The kernels see only the own rows, so that a table with a slot for each of their cells has no
+    // collisions.
+    Lattice own = strip_.view().lattice;
+    const int64 skipped = rows.count == 0 ? 0 : own.offset({0, rows.first});
+    if (own.passages) own.passages += skipped;
+    own.first_row = rows.first;
+    own.absent_rows = own.height - rows.count;
+    Scatter scatter{own,
+                    strip_.values() + skipped,
+                    kind_,
+                    amount_,
+                    guard_bits,
+                    slot_count_,
+                    static_cast<double>(slot_count_) / cells};
     lay_out(scatter, reinterpret_cast<uint64>(scratch_.as<void>()));
-    device.launch(load_entries_kernel, {count}, scatter, positions_.list(), values_.as<float>());
-    device.launch(elect_leaders_kernel, {count}, scatter);
-    if (kind_ == ScatterKind::deposit_amounts) device.launch(sum_followers_kernel, {count}, scatter);
-    if (may_overflow_) device.launch(count_overflows_kernel, {count}, scatter);
-    device.launch(write_cells_kernel, {count}, scatter);
+    device.clear(scratch_.as<void>(),
+                 reinterpret_cast<std::byte*>(scatter.verdict + 1) - scratch_.as<std::byte>());
+    device.launch(tally_entries_kernel, {count}, scatter, positions_.list(), values_.as<float>());
+    if (kind_ == ScatterKind::deposit_amounts) device.launch(sum_amounts_kernel, {count}, scatter);
+    if (may_overflow_) device.launch(count_overflows_kernel, {slot_count_}, scatter);
+    device.launch(write_cells_kernel, {slot_count_}, scatter);
+    return scatter.verdict;
   }
 
  private:
-  /// Places the scratch arrays from `address` on, and returns where they end.
+  /// Places the scratch arrays from `address` on, and returns where they end. Those that start as zeros come
+  /// first, up to the verdict.
   uint64 lay_out(Scatter& scatter, uint64 address) const {
-    scatter.count = positions_.count();
-    const auto place = [&]<class T>(T*& array, int64 per_entry) {
+    const auto place = [&]<class T>(T*& array, int64 count) {
       array = reinterpret_cast<T*>(address);
-      address += per_entry * scatter.count * sizeof(T);
+      address += count * sizeof(T);
     };
-    place(scatter.offsets, 1);
-    place(scatter.sums, kind_ == ScatterKind::deposit_amounts ? 1 : 0);
-    place(scatter.tallies, 1);
-    place(scatter.values, kind_ == ScatterKind::deposit_one_amount ? 0 : 1);
-    place(scatter.slots, slots_per_entry);
+    const bool has_sums = kind_ == ScatterKind::deposit_amounts;
+    place(scatter.keys, slot_count_);
+    place(scatter.sums, has_sums ? slot_count_ : 0);
+    place(scatter.tallies, slot_count_);
+    place(scatter.verdict, 1);
+    place(scatter.values, kind_ == ScatterKind::deposit_one_amount ? 0 : positions_.count());
+    place(scatter.slots, has_sums ? positions_.count() : 0);
     return address;
   }
 
@@ -89,15 +111,16 @@ class StripWrite {
   ScatterKind kind_;
   float amount_;
   bool may_overflow_;
+  int64 slot_count_;
   Allocation scratch_;
 };
 
-/// A deposit from the host that overflows fails the grid, so it waits for the device to tell.
-void issue_and_check_overflows(Device& device, const StripWrite& write, const Allocation& verdict) {
-  device.clear(verdict.as<void>(), sizeof(Verdict));
-  write.issue(device, verdict.as<Verdict>());
+/// A deposit from the host that overflows fails the grid, so one that might waits for the device to tell.
+void issue_from_host(Device& device, const StripWrite& write) {
+  const Verdict* verdict = write.issue(device);
+  if (!write.may_overflow()) return;
   Verdict found{};
-  device.read(&found, verdict.as<Verdict>());
+  device.read(&found, verdict);
   if (found.overflows != 0) throw Error{describe_overflows(found.overflows)};
 }
 
@@ -113,14 +136,10 @@ Future<void> write_at(const std::shared_ptr<Field>& field, Items<Position> posit
   const auto job_for = [&](const std::shared_ptr<Field>& strip) {
     TaskPlan plan{{writes(strip)}};
     StripWrite write{*strip, stage_positions(*strip, positions, plan), payload, largest, plan};
-    const Allocation verdict{strip->executor(), write.may_overflow() ? sizeof(Verdict) : 0,
-                             "checking a deposit"};
     // A wrong position has been refused by now, without a wait for the queue.
     if (strip == field) field->executor().wait_for_capacity();
-    return Job{std::move(plan), [write = std::move(write), verdict](Device& device) {
-                 write.may_overflow() ? issue_and_check_overflows(device, write, verdict)
-                                      : write.issue(device, nullptr);
-               }};
+    return Job{std::move(plan),
+               [write = std::move(write)](Device& device) { issue_from_host(device, write); }};
   };
   return submit_on_parts_at_once(field, job_for);
 }
@@ -136,7 +155,7 @@ Future<void> write_at(const std::shared_ptr<Field>& field, const PositionView& p
   }
   const StripWrite write{*field, bound, payload, largest, plan};
   return submit_with_verdict(*field, std::move(plan), bound, write.values(),
-                             [write](Device& device, Verdict* verdict) { write.issue(device, verdict); });
+                             [write](Device& device) { return write.issue(device); });
 }
 
 }  // namespace

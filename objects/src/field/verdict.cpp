@@ -10,16 +10,13 @@
 namespace stigmo::detail {
 
 Future<void> submit_with_verdict(const Field& field, TaskPlan plan, const PositionOperand& positions,
-                                 const Operand& values, std::function<void(Device&, Verdict*)> work) {
-  const std::string purpose = "checking positions in " + field.name();
-  const Allocation verdict{field.executor(), sizeof(Verdict), purpose};
-  const auto staged = std::make_shared<Staging>(field.executor(), sizeof(VerdictReport), purpose);
+                                 const Operand& values, std::function<const Verdict*(Device&)> work) {
+  const auto staged = std::make_shared<Staging>(field.executor(), sizeof(VerdictReport),
+                                                "checking positions in " + field.name());
   auto* const report = reinterpret_cast<VerdictReport*>(staged->data);
   const auto issue = [=, work = std::move(work)](Device& device) {
-    device.clear(verdict.as<void>(), sizeof(Verdict));
-    work(device, verdict.as<Verdict>());
-    device.launch(report_verdict_kernel, {1}, verdict.as<Verdict>(), positions.list(), values.as<float>(),
-                  report);
+    const Verdict* verdict = work(device);
+    device.launch(report_verdict_kernel, {1}, verdict, positions.list(), values.as<float>(), report);
   };
   // The task's plan keeps the field alive.
   const auto finish = [&field, staged, report, count = positions.count()] {

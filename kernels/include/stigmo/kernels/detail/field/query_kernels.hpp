@@ -8,26 +8,28 @@
 
 namespace stigmo::detail {
 
-/// Thread i answers for position i. Without positions, it answers for cell `first + i` of the whole field.
+/// Thread (i, band) answers for position i, if that lies in the band's rows. Without positions, it answers
+/// for cell `first + i` of the whole field.
 struct Questions {
   FieldView field;
-  Rows rows;  ///< the strip's own; a position in another row gets no answer
+  Rows rows;  ///< the lowest band; each further band is as many rows above the last
   PositionList positions;
   int64 first;
   Verdict* verdict;  ///< null if the host has checked the positions
 
-  /// Sets `answers[i]` to `ask(cell)`.
+  /// Sets `answers[at.x]` to `ask(cell)`.
   template <class Answer, class Ask>
-  void answer(int64 i, Answer* answers, const Ask& ask) const {
+  void answer(Index2 at, Answer* answers, const Ask& ask) const {
     const Lattice& lattice = field.lattice;
     Cell cell;
     if (!positions.x) {
-      cell = {static_cast<int32>((first + i) % lattice.width),
-              static_cast<int32>((first + i) / lattice.width)};
-    } else if (!positions.locate(i, lattice, cell)) {
-      return verdict->refuse(i, positions.count);
+      const int64 index = first + at.x;
+      cell = {static_cast<int32>(index % lattice.width), static_cast<int32>(index / lattice.width)};
+    } else if (!positions.locate(at.x, lattice, cell)) {
+      return verdict->refuse(at.x, positions.count);
     }
-    if (rows.contain(cell.y, lattice.height)) store(answers + i, ask(cell));
+    const int32 row_in_band = cell.y - rows.first + static_cast<int32>(at.y) * rows.count;
+    if (row_in_band >= 0 && row_in_band < rows.count) store(answers + at.x, ask(cell));
   }
 
  private:
@@ -52,38 +54,65 @@ struct Slope {
   uint64 seed;
 
   Steepest at(const Questions& questions, int64 i, Cell cell) const {
-    return steepest(questions.field, cell, sign, has_seed ? random_bits(seed, questions.first + i, 0) : 0);
+    const FieldView& field = questions.field;
+    if (field.lattice.neighbors == 8 || field.lattice.neighbors == 4) {
+      bool has_tie = false;
+      const Steepest first = first_among_squares(field, cell, has_tie);
+      if (!has_tie || !has_seed) return first;
+    }
+    return steepest(field, cell, sign, has_seed ? random_bits(seed, questions.first + i, 0) : 0);
+  }
+
+ private:
+  /// What `steepest` gives without a draw. All loads come first, so that their cache misses overlap.
+  Steepest first_among_squares(const FieldView& field, Cell cell, bool& has_tie) const {
+    const uint32 open = field.lattice.open_neighbors(cell) & (field.lattice.neighbors == 8 ? 0xFF : 0x55);
+    float values[8];
+    for (int32 k = 0; k < 8; ++k)
+      values[k] = (open >> k & 1) != 0 ? field[field.lattice.neighbor(cell, k)] : 0;
+    int32 best = -1;
+    float top = 0;
+    for (int32 k = 0; k < 8; ++k) {
+      const float value = sign * values[k];
+      const bool is_open = (open >> k & 1) != 0;
+      const bool wins = is_open && (best < 0 || value > top);
+      has_tie = !wins && (has_tie || (is_open && value == top));
+      top = wins ? value : top;
+      best = wins ? k : best;
+    }
+    return {best, best < 0 ? cell : field.lattice.neighbor(cell, best)};
   }
 };
 
-inline void ask_value(int64 i, const Questions& questions, float* answers) {
-  questions.answer(i, answers, [&](Cell cell) { return questions.field[cell]; });
+inline void ask_value(Index2 at, const Questions& questions, float* answers) {
+  questions.answer(at, answers, [&](Cell cell) { return questions.field[cell]; });
 }
 STIGMO_KERNEL(ask_value);
 
-inline void ask_steepest_heading(int64 i, const Questions& questions, float* answers, Slope slope) {
-  questions.answer(i, answers,
-                   [&](Cell cell) { return slope.at(questions, i, cell).heading(questions.field.lattice); });
+inline void ask_steepest_heading(Index2 at, const Questions& questions, float* answers, Slope slope) {
+  questions.answer(at, answers, [&](Cell cell) {
+    return slope.at(questions, at.x, cell).heading(questions.field.lattice);
+  });
 }
 STIGMO_KERNEL(ask_steepest_heading);
 
-inline void ask_steepest_cell(int64 i, const Questions& questions, Cell* answers, Slope slope) {
-  questions.answer(i, answers, [&](Cell cell) { return slope.at(questions, i, cell).cell; });
+inline void ask_steepest_cell(Index2 at, const Questions& questions, Cell* answers, Slope slope) {
+  questions.answer(at, answers, [&](Cell cell) { return slope.at(questions, at.x, cell).cell; });
 }
 STIGMO_KERNEL(ask_steepest_cell);
 
-inline void ask_gradient(int64 i, const Questions& questions, Gradient* answers) {
-  questions.answer(i, answers, [&](Cell cell) { return sobel(questions.field, cell); });
+inline void ask_gradient(Index2 at, const Questions& questions, Gradient* answers) {
+  questions.answer(at, answers, [&](Cell cell) { return sobel(questions.field, cell); });
 }
 STIGMO_KERNEL(ask_gradient);
 
-inline void ask_window_mean(int64 i, const Questions& questions, float* answers, int32 radius) {
-  questions.answer(i, answers, [&](Cell cell) { return window_mean(questions.field, cell, radius); });
+inline void ask_window_mean(Index2 at, const Questions& questions, float* answers, int32 radius) {
+  questions.answer(at, answers, [&](Cell cell) { return window_mean(questions.field, cell, radius); });
 }
 STIGMO_KERNEL(ask_window_mean);
 
-inline void ask_circular_mean(int64 i, const Questions& questions, float* answers, int32 radius) {
-  questions.answer(i, answers, [&](Cell cell) { return circular_mean(questions.field, cell, radius); });
+inline void ask_circular_mean(Index2 at, const Questions& questions, float* answers, int32 radius) {
+  questions.answer(at, answers, [&](Cell cell) { return circular_mean(questions.field, cell, radius); });
 }
 STIGMO_KERNEL(ask_circular_mean);
 
