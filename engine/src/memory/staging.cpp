@@ -63,7 +63,7 @@ Staging::Staging(Executor& executor, uint64 bytes, std::string purpose)
     try {
       pinned = device.allocate(size, Space::host);
     } catch (...) {
-      Failure{std::current_exception(), executor.info().name}.raise();
+      Failure{std::current_exception(), executor.info().label}.raise();
     }
     if (!pinned) return;
     owner_ = executor.adopt(pinned, 0, [pinned, size, guard = guard_](Device& owner) {

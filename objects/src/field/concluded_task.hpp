@@ -37,7 +37,7 @@ auto submit_concluded(Executor& executor, TaskPlan plan, Work work, Finish finis
   task->plan = std::move(plan);
   task->completion = outcome;
   task->outcome = outcome.get();
-  executor.wait_for_capacity();
+  executor.wait_for_capacity(task->plan.subject());
   executor.enqueue(std::move(task));
   return Future<Result>{outcome};
 }

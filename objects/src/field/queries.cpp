@@ -134,7 +134,7 @@ struct Query {
       TaskPlan plan{{reads(strip)}};
       const Staged staged = stage(*strip, positions, plan);
       // A wrong position has been refused by now, without a wait for the queue.
-      if (strip == field) field->executor().wait_for_capacity();
+      if (strip == field) field->executor().wait_for_capacity(field.get());
       return Job{std::move(plan), [*this, strip, staged](Device& device) {
                    strip->refresh(device, reach);
                    launch(device, *strip, staged);

@@ -137,7 +137,7 @@ Future<void> write_at(const std::shared_ptr<Field>& field, Items<Position> posit
     TaskPlan plan{{writes(strip)}};
     StripWrite write{*strip, stage_positions(*strip, positions, plan), payload, largest, plan};
     // A wrong position has been refused by now, without a wait for the queue.
-    if (strip == field) field->executor().wait_for_capacity();
+    if (strip == field) field->executor().wait_for_capacity(field.get());
     return Job{std::move(plan),
                [write = std::move(write)](Device& device) { issue_from_host(device, write); }};
   };
