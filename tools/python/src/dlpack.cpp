@@ -130,6 +130,24 @@ Typed<"typing.Any"> export_field(const Grid& grid, std::optional<int64> stream,
   return {std::move(capsule)};
 }
 
+nb::object new_gpu_array(const Grid& grid, nb::dlpack::dtype type, const std::vector<std::size_t>& shape) {
+  const auto [kind, ordinal] = device_of(grid.engine());
+  const auto exchange = exchange_on(ordinal, *grid.session);
+  const Extent extent{static_cast<int64>(shape.size() == 2 ? shape[1] : 1), static_cast<int64>(shape[0])};
+  auto* snapshot = queue_on(*exchange, [&] { return new Snapshot{exchange, extent}; });
+  const nb::capsule owner{snapshot, [](void* data) noexcept { delete static_cast<Snapshot*>(data); }};
+  // The grid's engine may write the memory only once it is zeroed, and its last user has finished.
+  result_of(executor_of(*exchange).drain());
+  const nb::ndarray<nb::array_api> tensor{
+      snapshot->cells.pointer(), shape.size(), shape.data(), owner, nullptr, type, kind, ordinal};
+  const auto download = [snapshot, owner, shape, is_float = type == nb::dtype<float>()]() -> nb::object {
+    detail::order_after_foreign_work(*snapshot->engine);
+    const auto words = ask_of(*snapshot->engine, [&] { return snapshot->cells.download(); });
+    return nb::cast(numpy_of<float>(words, shape)).attr("view")(is_float ? "float32" : "int32");
+  };
+  return result_type("DeviceArray")(nb::tuple{nb::cast(shape)}, tensor, nb::cpp_function(download));
+}
+
 std::optional<Buffer<float, 2>> import_floats(Session& session, Engine& engine, nb::handle array) {
   const nb::object ordinal = support("gpu_of")(array);
   if (ordinal.is_none()) return std::nullopt;

@@ -1,63 +1,19 @@
 #include "dlpack.hpp"
+#include "positions.hpp"
 
 namespace stigmo::python {
 namespace {
 
 using GridType = nb::class_<Grid>;
-using Points = Items<Position>;
-using MaybePositions = std::optional<ArrayLike>;
-
-/// Rows of (x, y). The span from `points()` is valid for as long as this object lives.
-struct Positions {
-  explicit Positions(nb::handle given) : array{packed<double>(given, "positions", {{-1, 2}})} {}
-  std::span<const Position> points() const { return items_of<Position>(array); }
-  Packed<double> array;
-};
-
-/// Queues `write(points, values)`. A single value applies to all points.
-void write_at(const Grid& grid, Future<void> (PheromoneGrid::*write)(Points, Items<float>) const,
-              const ArrayLike& where, const ArrayLike& values, const char* name) {
-  const Positions positions{where};
-  const auto array = packed<float>(values, name);
-  if (array.ndim() > 1) throw InputError{name + std::string{" must be a number, or one for each position"}};
-  const std::vector<float> repeated(array.ndim() == 0 ? positions.points().size() : 0,
-                                    array.size() ? *array.data() : 0);
-  queue_on(grid.engine(), [&] {
-    (grid.*write)(positions.points(), array.ndim() == 0 ? std::span{repeated} : items_of<float>(array));
-  });
-}
-
-/// A query's answers at some positions.
-template <class T, class Item, class... Extra>
-Numpy<T> query(const Grid& grid, Future<std::vector<Item>> (PheromoneGrid::*at)(Points, Extra...) const,
-               const ArrayLike& where, Extra... extra) {
-  const Positions positions{where};
-  return numpy_of<T>(ask_of(grid.engine(), [&] { return (grid.*at)(positions.points(), extra...); }));
-}
-
-/// A query's answers at the given positions or, without positions, at every cell.
-template <auto at, auto everywhere, class... Extra>
-Numpy<float> query_or_map(const Grid& grid, const MaybePositions& where, Extra... extra) {
-  if (where) return query<float>(grid, at, *where, extra...);
-  return numpy_of<float>(ask_of(grid.engine(), [&] { return (grid.*everywhere)(extra...); }));
-}
-
-template <auto at, auto everywhere>
-Numpy<float> slope(const Grid& grid, const MaybePositions& where, std::optional<uint64> seed) {
-  return query_or_map<at, everywhere>(grid, where, Ties{seed});
-}
-
-template <auto at>
-Numpy<int32> slope_cell(const Grid& grid, const ArrayLike& where, std::optional<uint64> seed) {
-  return query<int32>(grid, at, where, Ties{seed});
-}
 
 Rectangle area_in(const Grid& grid, const std::optional<Area>& area) {
   return area ? rectangle_of(*area) : Rectangle{0, 0, grid.width(), grid.height()};
 }
 
-Numpy<float> download(const Grid& grid, const std::optional<Area>& area) {
-  return numpy_of<float>(ask_of(grid.engine(), [&] { return grid.download(area_in(grid, area)); }));
+Pending download(const Grid& grid, const std::optional<Area>& area) {
+  return queued(
+      grid.session, grid.engine(), [&] { return grid.download(area_in(grid, area)); },
+      [](Raster<float> cells) { return numpy_of<float>(std::move(cells)); });
 }
 
 void upload(const Grid& grid, const ArrayLike& values, const std::optional<Area>& where) {
@@ -90,35 +46,26 @@ void bind_writing(GridType& type) {
       "value"_a);
   type.def("upload", upload, "values"_a, "area"_a = nb::none(),
            "Sets every cell, or those of (x, y, width, height), from an array of shape (height, width).");
-  type.def(
-      "set",
-      [](const Grid& self, const ArrayLike& positions, const ArrayLike& values) {
-        write_at(self, &PheromoneGrid::set, positions, values, "values");
-      },
-      "positions"_a, "values"_a, "Where positions share a cell, the last one wins.");
-  type.def(
-      "deposit",
-      [](const Grid& self, const ArrayLike& positions, const ArrayLike& amounts) {
-        write_at(self, &PheromoneGrid::deposit, positions, amounts, "amounts");
-      },
-      "positions"_a, "amounts"_a,
-      "Adds one amount, or one each, at rows of (x, y). Their order does not matter.");
 }
 
-void bind_reading(GridType& type) {
-  type.def("download", download, "area"_a = nb::none(),
-           "A copy of every cell, or of those of (x, y, width, height), with the shape (height, width).");
+template <class Self>
+void bind_reading(nb::class_<Self>& type) {
   type.def(
-      "get",
-      [](const Grid& self, const ArrayLike& where) { return query<float>(self, &PheromoneGrid::get, where); },
-      "positions"_a);
-  type.def("summary",
-           [](const Grid& self) { return to_python(ask_of(self.engine(), [&] { return self.summary(); })); });
+      "download",
+      [](const Self& self, const std::optional<Area>& area) {
+        return deliver<Numpy<float>>(self, download(self, area));
+      },
+      "area"_a = nb::none(),
+      "A copy of every cell, or of those of (x, y, width, height), with the shape (height, width).");
+  type.def("summary", [](const Self& self) { return summary_of(self, self.session, self.engine()); });
+}
+
+void bind_conversions(GridType& type) {
   type.def(
       "__array__",
       [](const Grid& self, nb::handle /*dtype, to which NumPy converts*/, std::optional<bool> copy) {
         if (copy == false) throw InputError{"a grid cannot become a NumPy array without a copy"};
-        return download(self, {});
+        return deliver<Numpy<float>>(self, download(self, {}));
       },
       "dtype"_a = nb::none(), "copy"_a = nb::none());
   type.def("__dlpack_device__", [](const Grid& self) { return dlpack_device_of(self); });
@@ -132,27 +79,6 @@ void bind_reading(GridType& type) {
     const auto write = [&](const Path& path) { without_gil([&] { write_png(path, values); }); };
     return nb::bytes{support("written_by")(nb::cpp_function(write))};
   });
-}
-
-void bind_queries(GridType& type) {
-  using G = PheromoneGrid;
-  type.def("uphill", slope<&G::uphill, &G::uphill_map>, "positions"_a = nb::none(), nb::kw_only(),
-           "seed"_a = nb::none(),
-           "The heading of the largest open neighbor, or NO_HEADING. A seed breaks ties at random.");
-  type.def("downhill", slope<&G::downhill, &G::downhill_map>, "positions"_a = nb::none(), nb::kw_only(),
-           "seed"_a = nb::none());
-  type.def("uphill_cell", slope_cell<&G::uphill_cell>, "positions"_a, nb::kw_only(), "seed"_a = nb::none(),
-           "That neighbor's (x, y), or the position's own cell if none is open.");
-  type.def("downhill_cell", slope_cell<&G::downhill_cell>, "positions"_a, nb::kw_only(),
-           "seed"_a = nb::none());
-  type.def("gradient", query_or_map<&G::gradient, &G::gradient_map>, "positions"_a = nb::none(),
-           "Sobel's, with a last axis of (x, y).");
-  type.def("window_mean", query_or_map<&G::window_mean, &G::window_mean_map, int32>,
-           "positions"_a = nb::none(), nb::kw_only(), "radius"_a,
-           "The mean of the open cells within `radius` along both axes.");
-  type.def("circular_mean", query_or_map<&G::circular_mean, &G::circular_mean_map, int32>,
-           "positions"_a = nb::none(), nb::kw_only(), "radius"_a,
-           "The same for a field of headings, or NO_HEADING where they cancel.");
 }
 
 void make_grid(Grid* self, const SharedSession& session, int64 width, int64 height, float diffusion,
@@ -190,8 +116,11 @@ void bind_grid(nb::module_& module) {
       });
   bind_common(type);
   bind_writing(type);
+  bind_conversions(type);
+  auto nowait = bind_nowait(module, type, "NowaitGrid");
   bind_reading(type);
-  bind_queries(type);
+  bind_reading(nowait);
+  bind_positions(type, nowait);
 }
 
 }  // namespace stigmo::python

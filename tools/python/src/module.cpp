@@ -36,6 +36,7 @@ NB_MODULE(_native, module) {
   module.attr("VERSION") = STIGMO_VERSION;
 
   bind_registry(module);
+  bind_pending(module);
   bind_maps(module);
   bind_grid(module);
   bind_world(module);

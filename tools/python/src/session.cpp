@@ -25,10 +25,28 @@ void make_session(Session* self, const std::optional<std::string>& devices, uint
 template <void (Registry::*blocking_call)()>
 void after_draining(Session& session) {
   session.drain();
+  session.end_finished_loans();
   without_gil([&] { (session.registry.*blocking_call)(); });
 }
 
 }  // namespace
+
+Session::Session(const std::string& devices, const EngineOptions& options) : registry{devices, options} {
+  for (std::size_t i = 0; i < registry.engine_count(); ++i)
+    streams_.push_back(registry.engine(i).submit([](CudaStream own) { return own; }).get());
+}
+
+void Session::lend(std::vector<nb::ndarray<nb::ro>> arrays, const Future<void>& work) {
+  lent_.push_back({std::move(arrays), work});
+  end_finished_loans();
+}
+
+void Session::end_finished_loans() {
+  // Releasing an array may run Python code, and so other threads. It comes after the list has been changed.
+  const auto finished = std::ranges::partition(lent_, [](const Lent& lent) { return !lent.work.ready(); });
+  const std::vector<Lent> ended{std::move_iterator{finished.begin()}, std::move_iterator{finished.end()}};
+  lent_.erase(finished.begin(), finished.end());
+}
 
 Run Session::note(Run run) {
   if (runs_.size() == runs_.capacity()) {
@@ -53,6 +71,7 @@ void Session::stop() {
   cancel_runs();
   exchanges_.clear();
   without_gil([&] { registry.stop(); });
+  end_finished_loans();
 }
 
 int64 finish(const Run& run) try { return result_of(run); } catch (const nb::python_error&) {
@@ -84,7 +103,14 @@ void bind_registry(nb::module_& module) {
       .def_prop_ro("ready", &Run::ready)
       .def_prop_ro("steps_done", &Run::steps_done)
       .def("cancel", &Run::cancel, "Ends it soon, between two steps.")
-      .def("wait", finish, "Returns the steps taken. Ctrl-C cancels it.");
+      .def("wait", finish, "Returns the steps taken. Ctrl-C cancels it.")
+      .def(
+          "__await__",
+          [](const nb::pointer_and_handle<Run>& self) {
+            return Typed<"collections.abc.Generator[typing.Any, None, int]">{
+                nb::module_::import_("stigmo.futures").attr("_steps_of")(self.h).attr("__await__")()};
+          },
+          "Gives the steps taken. Cancelling the task that awaits a run cancels the run.");
 }
 
 }  // namespace stigmo::python

@@ -9,8 +9,14 @@ namespace stigmo::python {
 /// Python's Registry. It tracks its runs, and cancels them when it stops. Their results could no longer be
 /// read, and otherwise Ctrl-C could not leave a `with` block until they ended. The GIL guards this class.
 class Session {
+  struct Lent {
+    std::vector<nb::ndarray<nb::ro>> arrays;
+    Future<void> work;
+  };
+  std::vector<Lent> lent_;  // before the registry, so that the arrays outlive its work
+
  public:
-  Session(const std::string& devices, const EngineOptions& options) : registry{devices, options} {}
+  Session(const std::string& devices, const EngineOptions& options);
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
   ~Session() { cancel_runs(); }
@@ -34,12 +40,20 @@ class Session {
   /// Keeps a GPU's exchange engine from being started anew for every array.
   void retain(const std::shared_ptr<Engine>& exchange) { exchanges_[exchange->info().ordinal] = exchange; }
 
+  /// The stream on which a CUDA engine of this registry launches kernels.
+  CudaStream stream_of(const Engine& engine) const { return streams_[index_of(engine)]; }
+  /// Keeps other libraries' arrays until `work` has finished. Releasing an array takes the GIL, so an
+  /// engine's threads cannot do it.
+  void lend(std::vector<nb::ndarray<nb::ro>> arrays, const Future<void>& work);
+  void end_finished_loans();
+
   Registry registry;
 
  private:
   Run note(Run run);
   void cancel_runs() const;
 
+  std::vector<CudaStream> streams_;
   std::vector<Run> runs_;
   std::map<int32, std::shared_ptr<Engine>> exchanges_;
 };
@@ -86,6 +100,7 @@ void bind_common(nb::class_<Stepped>& type) {
 }
 
 void bind_registry(nb::module_& module);
+void bind_pending(nb::module_& module);
 void bind_maps(nb::module_& module);
 void bind_grid(nb::module_& module);
 void bind_world(nb::module_& module);

@@ -1,6 +1,6 @@
 #include <stigmo/objects/detail/positions.hpp>
 
-#include "session.hpp"
+#include "pending.hpp"
 
 namespace stigmo::python {
 namespace {
@@ -87,8 +87,7 @@ Agents spawn(const HeldWorld& world, const std::string& name, const RuleOrName& 
   return {when_idle(world.engine(), [&] { return world.spawn(name, code, options, parameters); }), world};
 }
 
-Columns table_of_agents(const Agents& agents) {
-  AgentTable table = ask_of(agents.world.engine(), [&] { return agents.download(); });
+Columns columns_of(AgentTable table) {
   nb::dict columns;
   columns["id"] = numpy_of<uint64>(std::move(table.ids));
   columns["x"] = numpy_of<float>(std::move(table.x));
@@ -128,16 +127,27 @@ void bind_rules(nb::module_& module) {
   module.def("bundled_rules", [] { return bundled_rules(); }, "The rules that come with Stigmo, by name.");
 }
 
+template <class Self>
+void bind_population_reads(nb::class_<Self>& type) {
+  type.def(
+      "download",
+      [](const Self& self) {
+        return deliver<Columns>(
+            self,
+            queued(self.world.session, self.world.engine(), [&] { return self.download(); }, columns_of));
+      },
+      "The living agents in order of ID, as columns that pandas.DataFrame takes.");
+  type.def("summary",
+           [](const Self& self) { return summary_of(self, self.world.session, self.world.engine()); });
+}
+
 void bind_population(nb::module_& module) {
-  nb::class_<Agents>(module, "Population", "The agents of one rule in a world.")
-      .def_prop_ro("name", [](const Agents& self) { return self.name(); })
+  nb::class_<Agents> type{module, "Population", "The agents of one rule in a world."};
+  auto nowait = bind_nowait(module, type, "NowaitPopulation");
+  bind_population_reads(type);
+  bind_population_reads(nowait);
+  type.def_prop_ro("name", [](const Agents& self) { return self.name(); })
       .def_prop_ro("rule", [](const Agents& self) { return self.rule(); })
-      .def("download", table_of_agents,
-           "The living agents in order of ID, as columns that pandas.DataFrame takes.")
-      .def("summary",
-           [](const Agents& self) {
-             return to_python(ask_of(self.world.engine(), [&] { return self.summary(); }));
-           })
       .def(
           "set",
           [](const Agents& self, const nb::kwargs& given) {
@@ -238,9 +248,10 @@ void bind_world(nb::module_& module) {
            "engine"_a = nb::none(), "split"_a = false, "fine_positions"_a = false, "check"_a = false)
       .def_prop_ro("fields", fields_of)
       .def_prop_ro("populations", populations_of)
-      .def("summary", [](const HeldWorld& self) {
-        return to_python(ask_of(self.engine(), [&] { return self.summary(); }));
-      });
+      .def("summary", [](const HeldWorld& self) { return summary_of(self, self.session, self.engine()); });
+  bind_nowait(module, type, "NowaitWorld").def("summary", [](const Nowait<HeldWorld>& self) {
+    return summary_of(self, self.session, self.engine());
+  });
   type.def(
       "save_checkpoint",
       [](const HeldWorld& self, const Path& file) {

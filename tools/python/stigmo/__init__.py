@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from .errors import DeviceError, Error, InputError, OutOfMemory, RuleError, StateError
-from .results import Device, FieldSummary, Graph, PopulationSummary, WorldSummary
+from .results import Device, DeviceArray, FieldSummary, Graph, PopulationSummary, WorldSummary
 
 try:
     from ._native import (
@@ -27,6 +27,7 @@ try:
         sweep,
         write_png,
     )
+    from .futures import Future
 except ImportError as error:
     error.msg += (
         "\nStigmo uses the system's libraries. On Debian and Ubuntu this installs them:\n"
@@ -40,9 +41,11 @@ __version__: str = VERSION
 __all__ = [
     "NO_HEADING",
     "Device",
+    "DeviceArray",
     "DeviceError",
     "Error",
     "FieldSummary",
+    "Future",
     "Graph",
     "InputError",
     "Model",

@@ -10,7 +10,7 @@ import reprlib
 import tempfile
 from collections.abc import Callable, Mapping, Sized
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy
 import numpy.typing
@@ -30,6 +30,33 @@ def gpu_of(values: Any) -> int | None:
         return None
     kind, ordinal = values.__dlpack_device__()
     return int(ordinal) if kind == DLPACK_CUDA else None
+
+
+def exporter(array: Any, stream: int) -> Callable[[], Any]:
+    """A function that exports an array for use on `stream`. DLPack 1 tells whether the array is read-only."""
+
+    def export() -> Any:
+        try:
+            return array.__dlpack__(stream=stream, max_version=(1, 0))
+        except TypeError:
+            return array.__dlpack__(stream=stream)
+
+    return export
+
+
+def refuse_out(dtype: str, shape: list[int], place: str) -> NoReturn:
+    raise InputError(f"out must be a writable array of {dtype} with the shape {tuple(shape)}, {place}")
+
+
+def writable(out: Any, dtype: str, shape: list[int]) -> numpy.typing.NDArray[Any]:
+    """The memory of `out`, which is on the host and must have this type and shape."""
+    array = (
+        numpy.from_dlpack(out) if hasattr(out, "__dlpack__") and not isinstance(out, numpy.ndarray) else out
+    )
+    is_writable = isinstance(array, numpy.ndarray) and array.flags.writeable
+    if not is_writable or array.dtype != dtype or array.shape != tuple(shape):
+        refuse_out(dtype, shape, "or 'device'")
+    return numpy.asarray(array)
 
 
 def numbers(values: Any, name: str) -> numpy.typing.NDArray[Any]:

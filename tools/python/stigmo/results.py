@@ -1,10 +1,13 @@
 """Plain values that calls return."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy
 from numpy.typing import NDArray
+
+DLPACK_HOST = (1, 0)
 
 
 @dataclass(frozen=True)
@@ -15,6 +18,28 @@ class Device:
     kind: str
     model: str
     memory_bytes: int
+
+
+@dataclass(frozen=True, eq=False)
+class DeviceArray:
+    """Answers on a GPU, which any library's `from_dlpack` takes without a copy."""
+
+    shape: tuple[int, ...]
+    _tensor: Any = field(repr=False)
+    _download: Callable[[], NDArray[Any]] = field(repr=False)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        if copy is False:
+            raise ValueError("an array on a GPU cannot become a NumPy array without a copy")
+        return numpy.asarray(self._download(), dtype)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        kind, ordinal = self._tensor.__dlpack_device__()
+        return kind, ordinal
+
+    def __dlpack__(self, **options: Any) -> Any:
+        goes_to_host = options.get("dl_device") == DLPACK_HOST and options.get("copy") is not False
+        return (self._download() if goes_to_host else self._tensor).__dlpack__(**options)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,267 @@
+// A grid's calls at positions, for arrays on the host or on the grid's GPU.
+#include "positions.hpp"
+
+#include "dlpack.hpp"
+#include "loan.hpp"
+
+namespace stigmo::python {
+namespace {
+
+using MaybePositions = std::optional<ArrayLike>;
+using Anything = Typed<"typing.Any">;
+
+/// Rows of (x, y). The span from `points()` is valid for as long as this object lives.
+struct HostPositions {
+  explicit HostPositions(nb::handle given) : array{packed<double>(given, "positions", {{-1, 2}})} {}
+  std::span<const Position> points() const { return items_of<Position>(array); }
+  Packed<double> array;
+};
+
+struct Write {
+  Future<void> done;
+  bool uses_gpu_arrays;
+};
+
+/// Queues a deposit, or else a `set`. A single value applies to all positions.
+Write write_at(const Grid& grid, bool adds, const ArrayLike& where, const ArrayLike& values) {
+  Loan loan{grid};
+  const auto lent = loan.positions(where);
+  const auto on_host = lent ? std::nullopt : std::optional{HostPositions{where}};
+  const auto queue = [&](const auto& positions, const auto& each) {
+    return queue_on(grid.engine(),
+                    [&] { return adds ? grid.deposit(positions, each) : grid.set(positions, each); });
+  };
+  const auto queue_from_host = [&](const auto& positions, std::size_t count) {
+    const std::string name = adds ? "amounts" : "values";
+    const auto array = packed<float>(values, name);
+    if (array.ndim() > 1) throw InputError{name + " must be a number, or one for each position"};
+    if (array.ndim() == 1) return queue(positions, items_of<float>(array));
+    if (!adds) return queue(positions, std::vector<float>(count, *array.data()));
+    return queue_on(grid.engine(), [&] { return grid.deposit(positions, *array.data()); });
+  };
+  if (!lent) return {queue_from_host(on_host->points(), on_host->points().size()), false};
+  const auto lent_values = loan.floats(values);
+  const Future<void> done =
+      lent_values ? queue(lent->view, *lent_values) : queue_from_host(lent->view, lent->count);
+  loan.lasts_until(done);
+  return {done, true};
+}
+
+Pending pending_write(const Grid& grid, const Future<void>& done) {
+  return {grid.session, done, [](const Future<void>& future) {
+            future.get();
+            return nb::none();
+          }};
+}
+
+/// A write from GPU arrays waits, so that it raises what is wrong with them, and they are free again on
+/// return.
+void finish_write(const Grid& grid, const Write& write) {
+  if (write.uses_gpu_arrays) pending_write(grid, write.done).result();
+}
+
+auto finish_write(const Nowait<Grid>& grid, const Write& write) {
+  return deliver<Typed<"None">>(grid, pending_write(grid, write.done));
+}
+
+/// One query, whose answers are an `Item` of one or two `T`.
+template <class T, class Item>
+struct Query {
+  using Answers = Numpy<T>;
+
+  std::function<Future<std::vector<Item>>(Items<Position>)> from_host;
+  std::function<Future<void>(const PositionView&, const View<Item>&)> into_view;
+
+  /// `ask(positions)` and `ask(positions, answers)` call the grid's two overloads.
+  template <class Ask>
+  explicit Query(const Ask& ask) : from_host{ask}, into_view{ask} {}
+
+  /// `out` is None, an array, or "device".
+  Pending at(const Grid& grid, const ArrayLike& where, nb::handle out) const {
+    const bool wants_new = nb::isinstance<nb::str>(out) && keyword(out, "out", {"device"}) == 0;
+    const bool is_on_gpu = dlpack_device_of(grid).first == nb::device::cuda::value;
+    const bool stays_on_gpu = wants_new ? is_on_gpu : !out.is_none() && !support("gpu_of")(out).is_none();
+    const nb::object target = wants_new ? nb::none() : nb::borrow(out);
+    Loan loan{grid};
+    if (const auto lent = loan.positions(where))
+      return stays_on_gpu ? on_gpu(grid, loan, *lent, target) : to_host(grid, loan, *lent, target);
+
+    const HostPositions positions{where};
+    const int64 count = std::ssize(positions.points());
+    if (!stays_on_gpu) {
+      const auto convert = converter(target, count);
+      return queued(grid.session, grid.engine(), [&] { return from_host(positions.points()); }, convert);
+    }
+    const auto uploaded = queue_on(grid.engine(), [&] {
+      Buffer<Position> buffer{grid.engine(), count};
+      if (count != 0) buffer.upload(positions.points());
+      return buffer;
+    });
+    return on_gpu(grid, loan, {uploaded, count}, target);
+  }
+
+ private:
+  static std::vector<std::size_t> shape_of(int64 count) {
+    std::vector<std::size_t> shape{static_cast<std::size_t>(count)};
+    if (sizeof(Item) > sizeof(T)) shape.push_back(sizeof(Item) / sizeof(T));
+    return shape;
+  }
+
+  /// Checks `out`, which is None or on the host. Returns the function that makes the call's result.
+  static auto converter(const nb::object& out, int64 count) {
+    const nb::object target = out.is_none() ? out : support("writable")(out, type_name(), shape_of(count));
+    return [out, target](std::vector<Item> answers) -> nb::object {
+      nb::object array = nb::cast(numpy_of<T>(std::move(answers)));
+      if (out.is_none()) return array;
+      target[nb::ellipsis{}] = array;
+      return out;
+    };
+  }
+
+  static const char* type_name() { return nb::detail::dtype_traits<T>::name.text; }
+
+  Pending to_host(const Grid& grid, Loan& loan, const Loan::Positions& positions,
+                  const nb::object& out) const {
+    const auto convert = converter(out, positions.count);
+    const auto answers =
+        queue_on(grid.engine(), [&] { return Buffer<Item>{grid.engine(), positions.count}; });
+    const Future<void> checked = queue_on(grid.engine(), [&] { return into_view(positions.view, answers); });
+    loan.lasts_until(checked);
+    return {grid.session, queue_on(grid.engine(), [&] { return answers.download(); }),
+            [checked, convert](const auto& downloaded) {
+              checked.get();
+              return convert(downloaded.get());
+            }};
+  }
+
+  /// Makes a new array if `out` is None.
+  Pending on_gpu(const Grid& grid, Loan& loan, const Loan::Positions& positions, nb::object out) const {
+    const std::vector<std::size_t> shape = shape_of(positions.count);
+    if (out.is_none()) out = new_gpu_array(grid, nb::dtype<T>(), shape);
+    const auto answers = loan.output(out, nb::dtype<T>(), shape);
+    if (!answers) {
+      const std::string place = grid.is_split() ? "the host, since the grid is split" : grid.engine().name();
+      support("refuse_out")(type_name(), shape, "with packed rows on " + place);
+    }
+    const Future<void> done =
+        queue_on(grid.engine(), [&] { return into_view(positions.view, answers->template as<Item>()); });
+    loan.lasts_until(done);
+    return {grid.session, done, [out](const Future<void>& future) {
+              future.get();
+              return out;
+            }};
+  }
+};
+
+Ties argument_of(std::optional<uint64> seed) { return {seed}; }
+int32 argument_of(int32 radius) { return radius; }
+
+// Each of these gives a grid's query with its own arguments bound. The grid must outlive it.
+
+Query<float, float> value_query(const Grid& grid) {
+  return Query<float, float>{[&grid](const auto&... views) { return grid.get(views...); }};
+}
+
+template <bool is_uphill>
+Query<float, float> heading_query(const Grid& grid, std::optional<uint64> seed) {
+  return Query<float, float>{[&grid, ties = Ties{seed}](const auto&... views) {
+    return is_uphill ? grid.uphill(views..., ties) : grid.downhill(views..., ties);
+  }};
+}
+
+template <bool is_uphill>
+Query<int32, Cell> cell_query(const Grid& grid, std::optional<uint64> seed) {
+  return Query<int32, Cell>{[&grid, ties = Ties{seed}](const auto&... views) {
+    return is_uphill ? grid.uphill_cell(views..., ties) : grid.downhill_cell(views..., ties);
+  }};
+}
+
+Query<float, Gradient> gradient_query(const Grid& grid) {
+  return Query<float, Gradient>{[&grid](const auto&... views) { return grid.gradient(views...); }};
+}
+
+template <bool is_circular>
+Query<float, float> mean_query(const Grid& grid, int32 radius) {
+  return Query<float, float>{[&grid, radius](const auto&... views) {
+    return is_circular ? grid.circular_mean(views..., radius) : grid.window_mean(views..., radius);
+  }};
+}
+
+/// Binds a query twice: with a new NumPy array as its result, and with `out`. `map` is null if the query has
+/// no form for every cell. `keywords` name the arguments in `Extra`.
+template <class Self, class Made, class Map, class... Extra, class... Keyword>
+void bind_query(nb::class_<Self>& type, const char* name, const char* help,
+                Made (*make)(const Grid&, Extra...), Map map, const Keyword&... keywords) {
+  const auto define = [&](const auto& function, const auto& positions) {
+    if constexpr (sizeof...(Extra) == 0) {
+      type.def(name, function, positions, help);
+    } else {
+      type.def(name, function, positions, nb::kw_only(), keywords..., help);
+    }
+  };
+  const auto at = [make](const Self& self, const ArrayLike& where, Extra... extra) {
+    return deliver<typename Made::Answers>(self, make(self, extra...).at(self, where, nb::none()));
+  };
+  if constexpr (std::is_null_pointer_v<Map>) {
+    define(at, "positions"_a);
+  } else {
+    const auto at_or_everywhere = [at, map](const Self& self, const MaybePositions& where, Extra... extra) {
+      if (where) return at(self, *where, extra...);
+      return deliver<typename Made::Answers>(
+          self, queued(
+                    self.session, self.engine(), [&] { return (self.*map)(argument_of(extra)...); },
+                    [](auto cells) { return numpy_of<float>(std::move(cells)); }));
+    };
+    define(at_or_everywhere, "positions"_a = nb::none());
+  }
+  type.def(
+      name,
+      [make](const Self& self, const ArrayLike& where, const Typed<"object">& out, Extra... extra) {
+        return deliver<Anything>(self, make(self, extra...).at(self, where, out));
+      },
+      "positions"_a, nb::kw_only(), "out"_a.none(), keywords...,
+      "Fills and returns `out`, or with out='device' returns a new array on the grid's device.");
+}
+
+template <class Self>
+void bind_calls(nb::class_<Self>& type) {
+  type.def(
+      "set",
+      [](const Self& self, const ArrayLike& positions, const ArrayLike& values) {
+        return finish_write(self, write_at(self, false, positions, values));
+      },
+      "positions"_a, "values"_a, "Where positions share a cell, the last one wins.");
+  type.def(
+      "deposit",
+      [](const Self& self, const ArrayLike& positions, const ArrayLike& amounts) {
+        return finish_write(self, write_at(self, true, positions, amounts));
+      },
+      "positions"_a, "amounts"_a,
+      "Adds one amount, or one each, at rows of (x, y). Their order does not matter.");
+
+  using G = PheromoneGrid;
+  bind_query(type, "get", "The values at positions.", value_query, nullptr);
+  bind_query(type, "uphill",
+             "The heading of the largest open neighbor, or NO_HEADING. A seed breaks ties at random.",
+             heading_query<true>, &G::uphill_map, "seed"_a = nb::none());
+  bind_query(type, "downhill", "The same for the smallest.", heading_query<false>, &G::downhill_map,
+             "seed"_a = nb::none());
+  bind_query(type, "uphill_cell", "That neighbor's (x, y), or the position's own cell if none is open.",
+             cell_query<true>, nullptr, "seed"_a = nb::none());
+  bind_query(type, "downhill_cell", "The same for the smallest.", cell_query<false>, nullptr,
+             "seed"_a = nb::none());
+  bind_query(type, "gradient", "Sobel's, with a last axis of (x, y).", gradient_query, &G::gradient_map);
+  bind_query(type, "window_mean", "The mean of the open cells within `radius` along both axes.",
+             mean_query<false>, &G::window_mean_map, "radius"_a);
+  bind_query(type, "circular_mean", "The same for a field of headings, or NO_HEADING where they cancel.",
+             mean_query<true>, &G::circular_mean_map, "radius"_a);
+}
+
+}  // namespace
+
+void bind_positions(nb::class_<Grid>& type, nb::class_<Nowait<Grid>>& nowait) {
+  bind_calls(type);
+  bind_calls(nowait);
+}
+
+}  // namespace stigmo::python
