@@ -17,6 +17,13 @@ with stigmo.Registry() as registry:
     grid.deposit(registry, 1)  # type: ignore[arg-type]
     grid.run("far")  # type: ignore[arg-type]
     grid.summary().mean  # type: ignore[attr-defined]
+    grid.uphill([[1, 1]], out="device", seed=1)
+
+
+async def tick(grid: stigmo.PheromoneGrid) -> numpy.typing.NDArray[numpy.float32]:
+    steps: int = await grid.start(10)
+    (await grid.nowait.summary()).mean  # type: ignore[attr-defined]
+    return await grid.nowait.uphill([[1, 1]])
 """
 
 
