@@ -1,5 +1,5 @@
 // What waits for what. An endless run stands for a busy engine: whatever waited for it would never end.
-#include <stigmo/config/model.hpp>
+#include <stigmo/config/sweep.hpp>
 #include <stigmo/engine/buffer.hpp>
 #include <stigmo/objects/vector_set.hpp>
 #include <thread>
@@ -183,6 +183,38 @@ TEST_F(Fairness, AHigherPriorityGoesFirstAndGetsMoreButStarvesNone) {
   for (int i = 0; i < 8; ++i) wait_for_steps(slow);
   two.cancel_all();
   EXPECT_GT(fast.get(), 2 * slow.get());
+}
+
+TEST_F(Fairness, AStreamOfNewObjectsDoesNotStarveARun) {
+  const PheromoneGrid busy = grid();
+  const stigmo::Run run = busy.run(endless);
+  wait_for_steps(run);
+  // Each task outlasts a slice and queues another for a new object, so the engine always has one that is
+  // ready.
+  std::atomic<bool> is_over{false};
+  std::atomic<int> streams{2};
+  const std::function<void()> queue_next = [&] {
+    const auto work = [&](CudaStream, auto) {
+      std::this_thread::sleep_for(2ms);
+      is_over ? void(--streams) : queue_next();
+    };
+    first.submit(work, reads(grid()));
+  };
+  for (int i = 0; i < 2; ++i) queue_next();
+  std::this_thread::sleep_for(50ms);
+  wait_for_steps(run);
+  is_over = true;
+  while (streams > 0) std::this_thread::sleep_for(1ms);
+  EXPECT_FALSE(run.ready());
+}
+
+TEST_F(Fairness, ASweepSharesItsEnginesWithARun) {
+  const stigmo::Run run = grid().run(endless);
+  const std::vector<std::string> small{"steps=2", "world.width=8", "world.height=8", "agents.mold.count=4"};
+  EXPECT_EQ(
+      run_sweep(two, {Model::load(STIGMO_SOURCE_DIR "/config/models/physarum.toml", small), {}, 40}).rows,
+      40);
+  EXPECT_FALSE(run.ready());
 }
 
 TEST_F(Fairness, AFullQueueRefusesATryAndStillTakesAnotherObjectsCalls) {

@@ -7,9 +7,12 @@ double& FairQueue::rounds_used(const Task& task, Kind kind) {
 }
 
 void FairQueue::push(Task& task, Kind kind) {
-  // An object that was idle cannot make up for the rounds that it has missed.
+  // An object that was idle cannot make up for the rounds that it has missed. Only so many such objects join
+  // the present round, or a stream of new ones would keep it from ever ending.
+  constexpr int64 max_joiners = 256;
   double& used = rounds_used(task, kind);
-  used = max(used, static_cast<double>(round_));
+  if (used < static_cast<double>(round_))
+    used = static_cast<double>(round_ + (++joiners_ > max_joiners ? 1 : 0));
   heaps_[kind].push({static_cast<int64>(used), priority_of(task), task.number, &task});
 }
 
@@ -30,7 +33,11 @@ Task& FairQueue::pop(Kind kind) {
   const Entry entry = top_entry(kind);
   heaps_[kind].pop();
   const auto& rest = heaps_[kind == runs ? others : runs];
-  round_ = max(round_, rest.empty() ? entry.round : min(entry.round, rest.top().round));
+  const int64 earliest = rest.empty() ? entry.round : min(entry.round, rest.top().round);
+  if (earliest > round_) {
+    round_ = earliest;
+    joiners_ = 0;
+  }
   return *entry.task;
 }
 

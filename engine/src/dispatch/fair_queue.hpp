@@ -52,7 +52,8 @@ class FairQueue {
 
   std::array<std::priority_queue<Entry>, 2> heaps_;
   std::array<double, 2> rounds_used_by_no_object_{};
-  int64 round_ = 0;
+  int64 round_ = 1;
+  int64 joiners_ = 0;  ///< the objects that have come from idleness in this round
 };
 
 }  // namespace stigmo::detail

@@ -94,7 +94,7 @@ OwnedRawView borrow_view(Executor& executor, void* data, int rank, Extent extent
   });
   if (!is_reachable && extent.count() != 0) {
     throw InputError{
-        fmt::format("cannot borrow {}: it is not aligned memory of {}", data, executor.info().name)};
+        fmt::format("cannot borrow {}: it is not aligned memory of {}", data, executor.info().label)};
   }
   const auto storage = std::make_shared<BufferStorage>(
       executor, fmt::format("borrowed memory of {} elements", describe(extent, rank)));
@@ -119,7 +119,7 @@ Future<void> upload_view(const RawView& raw, const void* from, int64 count) {
     throw InputError{fmt::format("{} values were given for {} elements of {}", count, describe(raw.extent),
                                  storage->name())};
   }
-  if (count == 0) return storage->executor().drain();
+  if (count == 0) return storage->executor().submit({{reads(storage)}}, [](Device& /*device*/) {});
   Future<void> last;
   const auto* next = static_cast<const std::byte*>(from);
   for_each_piece(raw.bytes(), max_staged_bytes, [&](Index3 origin, Extent bytes) {

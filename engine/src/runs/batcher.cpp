@@ -117,6 +117,7 @@ bool Batcher::step_side_by_side(const std::vector<Task*>& runs) {
   bool has_idle_thread = false;
   const auto is_over = [&] {
     const Clock::duration elapsed = Clock::now() - start;
+    if (threads == 1) return elapsed > stint;
     return elapsed > longest_turn ||
            (elapsed > contended_turn && (has_idle_thread || owner_.has_other_work()));
   };

@@ -10,6 +10,7 @@
   X("grids", grids_case)                   \
   X("tick", tick_case)                     \
   X("latency", latency_case)               \
+  X("balance", balance_case)               \
   X("physarum", physarum_case)             \
   X("physarum-small", small_physarum_case) \
   X("foragers", foragers_case)             \
