@@ -139,22 +139,24 @@ TEST_F(AtPositions, WritesFromViewsGiveTheBitsOfThoseFromTheHostOnEveryKindOfGri
   for (const NeighborTable& table :
        {NeighborTable::walled(detail::random_walls(9, 6, 0.2F, 1)), NeighborTable::hexagonal(8, 6),
         NeighborTable::graph(4, {{0, 1}, {1, 2}, {2, 3}})}) {
-    const PheromoneGrid from_host = grid_of({.diffusion = 0.3F, .table = table});
-    const PheromoneGrid from_views = grid_of({.diffusion = 0.3F, .table = table});
-    const std::vector<Position> at = scattered(300, from_host.width(), from_host.height());
-    std::vector<float> values(at.size());
-    for (float& value : values) value = std::ldexp(static_cast<float>(draw(100'000) - 30'000), -draw(40));
-    const auto view = buffer_of(at);
+    for (const int count : {50, 300, 2100}) {
+      const PheromoneGrid from_host = grid_of({.diffusion = 0.3F, .table = table});
+      const PheromoneGrid from_views = grid_of({.diffusion = 0.3F, .table = table});
+      const std::vector<Position> at = scattered(count, from_host.width(), from_host.height());
+      std::vector<float> values(at.size());
+      for (float& value : values) value = std::ldexp(static_cast<float>(draw(100'000) - 30'000), -draw(40));
+      const auto view = buffer_of(at);
 
-    from_host.set(at, values);
-    from_views.set(view, buffer_of(values));
-    for (const PheromoneGrid& grid : {from_host, from_views}) grid.step();
-    for (int repeat = 0; repeat < 2; ++repeat) from_host.deposit(at, values);
-    from_views.deposit(view, host_buffer_of(values));
-    from_views.deposit(host_buffer_of(pairs_of(at)), values);
-    from_host.deposit(at, 0.1F);
-    from_views.deposit(view, 0.1F);
-    EXPECT_EQ(from_views.summary().get(), from_host.summary().get());
+      from_host.set(at, values);
+      from_views.set(view, buffer_of(values));
+      for (const PheromoneGrid& grid : {from_host, from_views}) grid.step();
+      for (int repeat = 0; repeat < 2; ++repeat) from_host.deposit(at, values);
+      from_views.deposit(view, host_buffer_of(values));
+      from_views.deposit(host_buffer_of(pairs_of(at)), values);
+      from_host.deposit(at, 0.1F);
+      from_views.deposit(view, 0.1F);
+      EXPECT_EQ(from_views.summary().get(), from_host.summary().get()) << count;
+    }
   }
 }
 
@@ -194,10 +196,10 @@ TEST_F(AtPositions, ManyPositionsFromSeveralThreadsEachReachTheirCell) {
 
 TEST_F(AtPositions, ACrowdInOneCornerOfALargeGridKeepsItsCellsApart) {
   const PheromoneGrid grid = grid_of({500, 400});
-  const std::vector<Position> at = scattered(900, 20, 15);
+  const std::vector<Position> at = scattered(2500, 20, 15);
   Raster<float> counts{20, 15, std::vector<float>(300)};
   Raster<float> last = counts;
-  const std::vector<float> numbers = ramp(900);
+  const std::vector<float> numbers = ramp(2500);
   for (std::size_t i = 0; i < at.size(); ++i) {
     ++counts(static_cast<int>(at[i].x), static_cast<int>(at[i].y));
     last(static_cast<int>(at[i].x), static_cast<int>(at[i].y)) = numbers[i];

@@ -42,6 +42,11 @@ class StripWrite {
     }
     may_overflow_ = kind_ != ScatterKind::set &&
                     double{largest} * static_cast<double>(positions_.count()) > harmless_deposit;
+    // Comparing all pairs is faster than a table for as long as launches take more time than the work does.
+    const int64 short_list = strip.executor().info().kind == EngineKind::cuda ? max_short_list : 64;
+    is_short_ = positions_.layout.format == PositionFormat::packed_cells &&
+                positions_.count() <= short_list && !may_overflow_;
+    if (is_short_) return;
     // A small table is sparser, since there the longest search sets a kernel's time.
     const int64 count = positions_.count();
     slot_count_ = min(2 * count + min<int64>(6 * count, 1 << 16), strip.pitch() * strip.own_rows().count);
@@ -55,7 +60,7 @@ class StripWrite {
   const Operand& values() const { return values_; }
   bool may_overflow() const { return may_overflow_; }
 
-  /// Returns where the kernels leave their verdict.
+  /// Returns where the kernels leave their verdict. That may be null if the host has checked everything.
   const Verdict* issue(Device& device) const {
     strip_.note_change();
     const int64 count = positions_.count();
@@ -77,6 +82,11 @@ class StripWrite {
                     guard_bits,
                     slot_count_,
                     static_cast<double>(slot_count_) / cells};
+    if (is_short_) {
+      device.launch(write_short_list_kernel, {round_up(count, kernel_block_threads)}, scatter,
+                    positions_.list(), values_.as<float>());
+      return nullptr;
+    }
     lay_out(scatter, reinterpret_cast<uint64>(scratch_.as<void>()));
     device.clear(scratch_.as<void>(),
                  reinterpret_cast<std::byte*>(scatter.verdict + 1) - scratch_.as<std::byte>());
@@ -111,7 +121,8 @@ class StripWrite {
   ScatterKind kind_;
   float amount_;
   bool may_overflow_;
-  int64 slot_count_;
+  bool is_short_;
+  int64 slot_count_ = 0;
   Allocation scratch_;
 };
 

@@ -41,6 +41,11 @@ struct PositionList {
   PositionFormat format;
   int32 column_bits;  ///< of a packed cell
 
+  const uint32* packed_cells() const { return reinterpret_cast<const uint32*>(x); }
+  Cell unpack(uint32 word) const {
+    return {static_cast<int32>(word & ((1U << column_bits) - 1)), static_cast<int32>(word >> column_bits)};
+  }
+
   /// Not for packed cells.
   Coordinates coordinates(int64 i) const {
     if (format == PositionFormat::floats) return read<float>(i);
@@ -50,8 +55,7 @@ struct PositionList {
   /// Returns false if position `i` is in no cell.
   bool locate(int64 i, const Lattice& lattice, Cell& cell) const {
     if (format == PositionFormat::packed_cells) {
-      const uint32 word = reinterpret_cast<const uint32*>(x)[i];
-      cell = {static_cast<int32>(word & ((1U << column_bits) - 1)), static_cast<int32>(word >> column_bits)};
+      cell = unpack(packed_cells()[i]);
       return true;
     }
     const Coordinates at = coordinates(i);

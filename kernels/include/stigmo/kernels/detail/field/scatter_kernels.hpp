@@ -17,6 +17,15 @@ enum class ScatterKind : int32 { set, deposit_one_amount, deposit_amounts };
 
 inline uint32 exponent_of(float amount) { return max(bits_of(amount) >> 23 & 0xFF, 1U); }
 
+/// Equal amounts lose nothing in fixed point, so their sum is a product. As an integer, it would never be −0.
+inline float sum_of_equals(float amount, uint32 count) {
+  return static_cast<float>(static_cast<double>(amount) * count + 0.0);
+}
+
+inline void store_if_allowed(float& cell, float value) {
+  if (abs(value) <= value_limit) cell = value;
+}
+
 /// Stores `key` if `place` holds 0. Returns what it held.
 inline uint64 claim_if_free(uint64& place, uint64 key) {
 #if STIGMO_ON_GPU
@@ -78,12 +87,15 @@ struct Scatter {
     return static_cast<double>(float_of(exponent << 23)) * float_of((127 - 23 - guard_bits) << 23);
   }
 
-  /// What a deposit adds to a slot's cell. Equal amounts lose nothing in fixed point, so their sum is a
-  /// product. As an integer, that sum would never be −0.
+  int64 to_fixed(float value, uint32 exponent) const { return static_cast<int64>(value / unit(exponent)); }
+  float from_fixed(int64 sum, uint32 exponent) const {
+    return static_cast<float>(static_cast<double>(sum) * unit(exponent));
+  }
+
+  /// What a deposit adds to a slot's cell.
   float total(int64 slot) const {
-    if (kind == ScatterKind::deposit_one_amount)
-      return static_cast<float>(static_cast<double>(amount) * (tallies[slot] + 1) + 0.0);
-    return static_cast<float>(static_cast<double>(sums[slot]) * unit(tallies[slot]));
+    return kind == ScatterKind::deposit_one_amount ? sum_of_equals(amount, tallies[slot] + 1)
+                                                   : from_fixed(sums[slot], tallies[slot]);
   }
 };
 
@@ -112,7 +124,7 @@ STIGMO_KERNEL(tally_entries);
 inline void sum_amounts(int64 i, const Scatter& scatter) {
   const uint32 slot = scatter.slots[i];
   if (slot == Scatter::no_slot) return;
-  atomic_add(scatter.sums[slot], static_cast<int64>(scatter.values[i] / scatter.unit(scatter.tallies[slot])));
+  atomic_add(scatter.sums[slot], scatter.to_fixed(scatter.values[i], scatter.tallies[slot]));
 }
 STIGMO_KERNEL(sum_amounts);
 
@@ -132,10 +144,54 @@ inline void write_cells(int64 slot, const Scatter& scatter) {
   const bool is_clean = scatter.verdict->is_clean();
   float* cell = scatter.cell_in(slot);
   if (!cell || !is_clean) return;
-  const float value =
-      scatter.kind == ScatterKind::set ? scatter.values[scatter.tallies[slot]] : *cell + scatter.total(slot);
-  if (abs(value) <= value_limit) *cell = value;
+  store_if_allowed(*cell, scatter.kind == ScatterKind::set ? scatter.values[scatter.tallies[slot]]
+                                                           : *cell + scatter.total(slot));
 }
 STIGMO_KERNEL(write_cells);
+
+inline constexpr int32 max_short_list = 2048;
+
+/// All of a write in one launch and without a table, for a short list of packed cells that the host has
+/// checked. Each thread compares its entry with all others, and the last entry of a cell writes it. Whole
+/// blocks must be launched, since each first copies the list to shared memory.
+inline void write_short_list(int64 i, const Scatter& scatter, const PositionList& positions,
+                             const float* given) {
+  const auto count = static_cast<int32>(positions.count);
+#if STIGMO_ON_GPU
+  __shared__ uint32 words[max_short_list];
+  __shared__ float values[max_short_list];
+  for (int32 j = threadIdx.x; j < count; j += kernel_block_threads) {
+    words[j] = positions.packed_cells()[j];
+    if (given) values[j] = given[j];
+  }
+  __syncthreads();
+#else
+  const uint32* const words = positions.packed_cells();
+  const float* const values = given;
+#endif
+  if (i >= count) return;
+  const uint32 word = words[i];
+  uint32 sharers = 0;
+  int32 last = 0;
+  for (int32 j = 0; j < count; ++j) {
+    sharers += words[j] == word ? 1 : 0;
+    last = words[j] == word ? j : last;
+  }
+  const Cell at = positions.unpack(word);
+  if (last != i || !scatter.lattice.holds(at.y) || scatter.lattice.is_wall(at)) return;
+
+  float& cell = scatter.cells[scatter.lattice.offset(at)];
+  if (scatter.kind == ScatterKind::set) return store_if_allowed(cell, values[i]);
+  if (!given || sharers == 1)
+    return store_if_allowed(cell, cell + sum_of_equals(given ? values[i] : scatter.amount, sharers));
+  uint32 exponent = 0;
+  for (int32 j = 0; j < count; ++j) exponent = max(exponent, words[j] == word ? exponent_of(values[j]) : 0);
+  int64 sum = 0;
+  for (int32 j = 0; j < count; ++j) {
+    if (words[j] == word) sum += scatter.to_fixed(values[j], exponent);
+  }
+  store_if_allowed(cell, cell + scatter.from_fixed(sum, exponent));
+}
+STIGMO_KERNEL(write_short_list);
 
 }  // namespace stigmo::detail
