@@ -81,12 +81,8 @@ bool Slot::is_held_by(std::thread::id thread) const {
 
 std::shared_ptr<void> Slot::take_when_idle() {
   using namespace std::chrono_literals;
-  const auto uses_object = [account = account_](const Task& task) {
-    return std::ranges::any_of(task.plan.uses,
-                               [&](const Use& use) { return use.resource->account() == account; });
-  };
   for (auto waited = 0us;;) {
-    executor_of(engine()).fence(uses_object).get();
+    executor_of(engine()).fence_for(account_).get();
     std::unique_lock lock{mutex_};
     if (!object_) throw freed_error(name_);
     if (std::ranges::none_of(references_, [this](const auto& entry) { return is_held_by(entry.first); })) {

@@ -100,6 +100,8 @@ void use_objects() {
   world.spawn("more", Rule::of<rules::Ant>(), {.count = 1}, {{"wiggle", 1}, {"trail", "trail"}});
 
   const Buffer<float> values{registry.engine(), 4};
+  trail.deposit({values, values}, values);
+  trail.uphill(Buffer<Cell>{registry.engine(), 4}, values);
   for (const Floats& floats : {Floats{values}, Floats{std::vector<float>{}}}) values.part(0, floats.size());
 }
 

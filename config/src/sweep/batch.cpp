@@ -145,9 +145,9 @@ void SweepBatch::queue_work() {
   // Hold the engine until all runs are queued, or it would start the first run alone. The wait has a limit
   // because other threads may fill the queue.
   std::promise<void> all_queued;
-  executor_of(engine_).fence(
-      [](Task& /*earlier*/) { return false; },
-      [queued = all_queued.get_future().share()](Device& /*device*/) { queued.wait_for(longest_round / 8); });
+  executor_of(engine_).fence_for(nullptr, [queued = all_queued.get_future().share()](Device& /*device*/) {
+    queued.wait_for(longest_round / 8);
+  });
   for (ActiveRun& active : active_runs_) {
     const int64 step = active.row.summary.steps;
     int64 steps = active.last_step - step;

@@ -13,6 +13,7 @@ namespace {
 /// How long a stopping engine goes on with runs whose results nobody can see. Short runs thus still finish,
 /// and have their errors logged.
 constexpr std::chrono::milliseconds patience_at_stop{100};
+constexpr Clock::duration at_once{};
 
 }  // namespace
 
@@ -26,6 +27,11 @@ Dispatcher::~Dispatcher() {
   for (Arrived& arrived : behind_barrier_) {
     if (!arrived.task) disposals_.add(std::move(arrived.disposal));
   }
+}
+
+void Dispatcher::begin_handler() {
+  issuer_.read_clock();
+  has_new_tasks_ = false;
 }
 
 void Dispatcher::add(Arrived arrived) {
@@ -82,23 +88,28 @@ void Dispatcher::take_turn_of_other() {
 }
 
 std::optional<Clock::duration> Dispatcher::serve() {
-  constexpr Clock::duration at_once{};
-  const Clock::time_point start = Clock::now();
+  const Clock::time_point start = issuer_.time();
   if (next_look_at_runs_ && start > *next_look_at_runs_) cancel_unobserved_runs();
   for (Task* task : std::exchange(waiting_for_engines_, {})) make_ready(*task);
   batcher_.conclude_finished_chunks();
-  admit_after_barrier();
+  // Chunks that take the host only microseconds share a handler.
+  for (int turns = 1;; ++turns) {
+    const std::optional<Clock::duration> pause = take_turns(start);
+    if (pause != at_once || turns == 16 || issuer_.time() - start > std::chrono::microseconds{100})
+      return pause;
+  }
+}
 
-  while (ready_.is_other_next() &&
-         seconds_of(issuer_.end_of_last_turn() - start) < FairQueue::slice_seconds) {
+std::optional<Clock::duration> Dispatcher::take_turns(Clock::time_point start) {
+  admit_after_barrier();
+  while (ready_.is_other_next() && seconds_of(issuer_.time() - start) < FairQueue::slice_seconds) {
     take_turn_of_other();
     admit_after_barrier();
   }
   run_due_disposals();
   if (ready_.is_other_next()) return at_once;
 
-  const auto arrivals =
-      std::exchange(has_new_tasks_, false) ? std::optional{graph_.next_number()} : std::nullopt;
+  const auto arrivals = has_new_tasks_ ? std::optional{graph_.next_number()} : std::nullopt;
   const std::optional<Clock::duration> pause = batcher_.take_turn(arrivals);
   if (pause == at_once) return at_once;
   // No run can go now, so a task of a later round need not wait for one.
@@ -118,6 +129,7 @@ void Dispatcher::run_due_disposals() {
     Task* first = of_users || !ready_.is_empty(FairQueue::others) ? graph_.oldest() : nullptr;
     while (first && !holds_them_up(*first)) first = first->newer;
     disposals_.run_before(first ? first->number : graph_.next_number(), of_users);
+    issuer_.read_clock();
   }
 }
 

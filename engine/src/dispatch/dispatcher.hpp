@@ -23,6 +23,8 @@ class Dispatcher final : Batcher::Owner {
   /// Drops the tasks that are left, without running them.
   ~Dispatcher();
 
+  /// Comes before each handler's calls of `add` and `serve`.
+  void begin_handler();
   void add(Arrived arrived);
   /// Says that no more tasks will come.
   void note_stop();
@@ -41,6 +43,8 @@ class Dispatcher final : Batcher::Owner {
   /// False for a barrier that must still wait.
   bool admit(Arrived& arrived);
   void admit_after_barrier();
+  /// As `serve`, for the tasks up to the first turn of a run.
+  std::optional<Clock::duration> take_turns(Clock::time_point start);
   void take_turn_of_other();
   void run_due_disposals();
   void cancel_unobserved_runs();
@@ -53,7 +57,7 @@ class Dispatcher final : Batcher::Owner {
   std::vector<Task*> waiting_for_engines_;
   FairQueue ready_;
   Batcher batcher_;
-  bool has_new_tasks_ = false;
+  bool has_new_tasks_ = false;  ///< in this handler
   std::optional<Clock::time_point> next_look_at_runs_;
 };
 

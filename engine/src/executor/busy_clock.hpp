@@ -14,7 +14,7 @@ class BusyClock {
  public:
   void begin(Clock::time_point now) {
     const std::lock_guard lock{mutex_};
-    if (under_way_++ != 0) return;
+    if (under_way_++ != 0 || now < mark_) return;
     load_ *= decay(now - mark_);
     mark_ = now;
   }

@@ -121,10 +121,9 @@ void Executor::check() const {
 
 bool Executor::has_failed() const { return state_->health.fault() != nullptr; }
 
-bool Executor::wait_for_capacity(const Resource* subject, std::chrono::nanoseconds limit) {
+bool Executor::wait_for_capacity_of(const Account* subject, std::chrono::nanoseconds limit) {
   refuse_in_forked_child(state_->process);
-  return is_engine_thread() ||
-         state_->backlog.wait_for_capacity(subject ? subject->account().get() : nullptr, limit);
+  return is_engine_thread() || state_->backlog.wait_for_capacity(subject, limit);
 }
 
 void Executor::enqueue(std::unique_ptr<Task> task) {
@@ -220,6 +219,14 @@ Future<void> Executor::fence(std::function<bool(Task&)> is_awaited, std::functio
   task->completion = outcome;
   enqueue(std::move(task));
   return Future<void>{outcome};
+}
+
+Future<void> Executor::fence_for(std::shared_ptr<Account> object, std::function<void(Device&)> work) {
+  const auto uses_object = [object = std::move(object)](const Task& task) {
+    const auto is_of_object = [&](const Use& use) { return use.resource->account() == object; };
+    return object && std::ranges::any_of(task.plan.uses, is_of_object);
+  };
+  return fence(uses_object, std::move(work));
 }
 
 Future<void> Executor::drain() {

@@ -10,6 +10,8 @@ namespace {
 constexpr std::size_t max_tasks_in_submission = 64;
 /// Beside this much work an event costs little, and it lets the watcher measure that work.
 constexpr double max_seconds_in_submission = 250e-6;
+/// Chunks that the host has measured need a submission only to be charged to their object.
+constexpr double max_measured_seconds_in_submission = 25e-3;
 
 std::size_t stream_index(Stream stream) { return static_cast<std::size_t>(stream); }
 
@@ -36,10 +38,15 @@ double Issuer::take_turn(Task& task) {
   if (task.plan.stream != Stream::compute || ((is_large_run || sole_object_) && task.subject != sole_object_))
     close_submission();
   if (is_large_run) sole_object_ = task.subject;
-  return prepare(task) ? note(task, run(task)) : 0;
+  if (!prepare(task)) return 0;
+  const bool has_gpu_alone = is_large_run && submission_.chunk_seconds == 0 && !watcher_.has_chunks();
+  Turn turn = run(task, time_);
+  // The host has then seen how long the chunk took, and the GPU would idle while it tells the watcher.
+  turn.is_measured = has_gpu_alone && turn.steps != 0 && task.stepper()->waits_for_device();
+  return note(task, turn);
 }
 
-Turn Issuer::run(Task& task, Clock::duration duration) const {
+Turn Issuer::run(Task& task, Clock::time_point start, Clock::duration duration) const {
   const TaskPlan& plan = task.plan;
   const Resource* const named =
       task.subject || plan.uses.empty() ? task.subject : plan.uses[0].resource.get();
@@ -48,7 +55,7 @@ Turn Issuer::run(Task& task, Clock::duration duration) const {
   const InsidePlannedTask inside{is_planned};
   const Account::Scope scope{is_planned && task.subject ? task.subject->account() : Account::none()};
   WaitForPeer::take_waited();
-  Turn turn{Clock::now()};
+  Turn turn{start};
   try {
     do {
       task.run(device_);
@@ -66,17 +73,20 @@ Turn Issuer::run(Task& task, Clock::duration duration) const {
 double Issuer::note(Task& task, const Turn& turn) {
   if (turn.error) fail(task, turn.error);
   open_submission();
-  end_of_last_turn_ = turn.end;
+  time_ = std::max(time_, turn.end);
   submission_.waited += turn.waited;
   const double host_seconds = seconds_of(turn.end - turn.start - turn.waited);
   double device_seconds = 0;
   int64 steps_done = 0;
-  if (turn.steps != 0 && device_.is_asynchronous()) {
+  if (turn.is_measured) {
+    task.stepper()->note_finished(host_seconds);
+  } else if (turn.steps != 0 && device_.is_asynchronous()) {
     device_seconds = expected_seconds(task.stepper()->step_time().seconds(), turn.steps);
     if (!task.is_finished()) steps_done = task.stepper()->progress().steps_issued;
   }
   add_share(task, host_seconds, device_seconds, turn.steps, steps_done);
-  if (!task.failure && !task.is_finished()) close_if_due();
+  const bool may_stay_open = turn.is_measured && open_seconds_ < max_measured_seconds_in_submission;
+  if (!task.failure && !task.is_finished() && !may_stay_open) close_if_due();
   return max(host_seconds, device_seconds);
 }
 
@@ -98,7 +108,7 @@ void Issuer::add_share(Task& task, double host_seconds, double device_seconds, i
 }
 
 void Issuer::open_submission() {
-  if (!std::exchange(is_open_, true)) busy_.begin(Clock::now());
+  if (!std::exchange(is_open_, true)) busy_.begin(time_);
 }
 
 bool Issuer::prepare(Task& task) {

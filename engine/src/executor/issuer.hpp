@@ -13,6 +13,7 @@ struct Turn {
   Clock::duration waited{};  ///< for other engines
   int64 steps = 0;
   std::exception_ptr error{};
+  bool is_measured = false;  ///< a GPU worked on nothing else meanwhile, and has finished
 };
 
 /// Gives tasks to the device, on the executor thread. It orders their streams, propagates their failures, and
@@ -30,7 +31,10 @@ class Issuer {
 
   /// Gives the task one turn, or its failure. Returns the seconds that the turn will cost the engine.
   double take_turn(Task& task);
-  Clock::time_point end_of_last_turn() const { return end_of_last_turn_; }
+  /// Reading the clock costs a tenth of a small task on some machines. So a turn counts from the end of the
+  /// last one, or from the last call of `read_clock`, which must follow any wait between turns.
+  Clock::time_point read_clock() { return time_ = Clock::now(); }
+  Clock::time_point time() const { return time_; }
   /// Takes a task that has had its last turn.
   void finish(std::unique_ptr<Task> task);
 
@@ -48,7 +52,7 @@ class Issuer {
   bool prepare(Task& task);
   /// Calls the task once, and again while it is unfinished and has taken less than `duration`. On a CPU,
   /// several threads may call this at once.
-  Turn run(Task& task, Clock::duration duration = {}) const;
+  Turn run(Task& task, Clock::time_point start, Clock::duration duration = {}) const;
   /// Records a turn, and returns its cost in seconds.
   double note(Task& task, const Turn& turn);
   /// Gives the task's object a part of the open submission's time; see TimeShare.
@@ -82,7 +86,7 @@ class Issuer {
   const DeviceInfo& info_;
   Health& health_;
   BusyClock& busy_;
-  Clock::time_point end_of_last_turn_;
+  Clock::time_point time_;
 
   Submission submission_;
   bool is_open_ = false;

@@ -50,7 +50,7 @@ struct Queue::Loop {
   }
 
   void handle() {
-    if (!dispatcher) return;
+    dispatcher->begin_handler();
     if (has_mail) {
       take_inbox();
       for (std::size_t i = 0; i < taken.size(); ++i) {

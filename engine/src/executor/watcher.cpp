@@ -102,11 +102,12 @@ void Watcher::wait_for_end(const Submission& submission) try {
   // Polling contends with launches for the driver's lock, so poll hard only for someone who is waiting.
   // Otherwise the pauses grow with the wait, which keeps the error of the measured time to a fraction of it.
   // A full submission has others after it, so its own end matters little.
-  const Clock::time_point start = Clock::now();
+  std::optional<Clock::time_point> start;
   while (submission.end && !is_anyone_waiting() && !submission.end->is_reached()) {
+    if (!start) start = Clock::now();
     std::unique_lock lock{mutex_};
     changed_.wait_for(
-        lock, std::clamp<Clock::duration>((Clock::now() - start) / 8, submission.is_full ? 1ms : 20us, 1ms),
+        lock, std::clamp<Clock::duration>((Clock::now() - *start) / 8, submission.is_full ? 1ms : 20us, 1ms),
         [this] { return is_anyone_waiting(); });
   }
   await(submission.end);

@@ -45,6 +45,7 @@ class Watcher {
   ~Watcher();
 
   void watch(Submission submission);
+  bool has_chunks() const { return chunks_ahead_ != 0; }
   /// After this has returned false, `wake` is called when the device has finished another chunk.
   bool has_room_for_chunk();
 

@@ -36,7 +36,6 @@ void Batcher::add(Task& run) {
   if (const std::optional<Kind> kind = kind_of(run)) {
     std::vector<Task*>& batch = batches_[*kind];
     batch.push_back(&run);
-    __builtin_prefetch(&run.stepper()->step_time());
     if (batch.size() > 1) return;
     leaders_.emplace(&run, *kind);
   }
@@ -111,7 +110,7 @@ void Batcher::step_alone(Task& run) {
 bool Batcher::step_side_by_side(const std::vector<Task*>& runs) {
   Device& device = issuer_.device();
   const int64 threads = min<int64>(std::ssize(runs), issuer_.info().processors);
-  const Clock::time_point start = Clock::now();
+  const Clock::time_point start = issuer_.time();
   std::mutex mutex;  // its holder acts as the executor thread
   std::deque<Task*> waiting{runs.begin(), runs.end()};
   bool has_idle_thread = false;
@@ -128,7 +127,7 @@ bool Batcher::step_side_by_side(const std::vector<Task*>& runs) {
       waiting.pop_front();
       if (issuer_.prepare(run)) {
         lock.unlock();
-        const Turn turn = issuer_.run(run, stint);
+        const Turn turn = issuer_.run(run, Clock::now(), stint);
         lock.lock();
         ready_.charge(run, FairQueue::runs, issuer_.note(run, turn) / static_cast<double>(threads));
       }
@@ -144,19 +143,14 @@ bool Batcher::step_side_by_side(const std::vector<Task*>& runs) {
 
 void Batcher::step_together(Chunk chunk) {
   const TraceRange range{issuer_.info(), "batch"};
-  const Clock::time_point start = Clock::now();
-  int64 last = chunk.runs[0]->stepper()->chunk();
-  double step_seconds = 0;
-  bool is_measured = true;
-  for (Task* const run : chunk.runs) {
-    const Stepper& stepper = *run->stepper();
-    last = min(last, stepper.chunk());
-    step_seconds += stepper.step_time().seconds();
-    is_measured &= stepper.step_time().seconds() != 0;
-  }
-  if (!is_measured) step_seconds = 0;
-  const int64 size =
-      chunk.runs[0]->stepper()->chunk_after(last, step_seconds, std::ssize(chunk.runs), issuer_.device());
+  const Clock::time_point start = issuer_.time();
+  // The runs of a batch share its time equally, so the oldest and the newest can speak for all.
+  const Stepper& oldest = *chunk.runs.front()->stepper();
+  const Stepper& newest = *chunk.runs.back()->stepper();
+  const int64 last = min(oldest.chunk(), newest.chunk());
+  const double step_seconds = max(oldest.step_time().seconds(), newest.step_time().seconds()) *
+                              static_cast<double>(chunk.runs.size());
+  const int64 size = oldest.chunk_after(last, step_seconds, std::ssize(chunk.runs), issuer_.device());
 
   // Runs that have failed or have no steps to take end here.
   std::vector<Task*> ended;
@@ -181,7 +175,7 @@ void Batcher::step_together(Chunk chunk) {
 
   // The runs share the time equally.
   const auto count = static_cast<double>(chunk.runs.size());
-  const double host_seconds = seconds_of(Clock::now() - start) / count;
+  const double host_seconds = seconds_of(issuer_.read_clock() - start) / count;
   const double device_seconds = expected_seconds(step_seconds, most_steps) / count;
   for (std::size_t i = 0; i < chunk.runs.size(); ++i) {
     const RunChunk& part = chunk.parts[i];
@@ -205,6 +199,7 @@ void Batcher::conclude(Chunk& chunk) {
   } catch (...) {
     for (RunChunk& part : chunk.parts) part.error = std::current_exception();
   }
+  if (has_waited) issuer_.read_clock();
   // One event ends all these runs.
   const Issuer::KeepOpen keep_open{issuer_};
   for (std::size_t i = 0; i < chunk.runs.size(); ++i) {

@@ -23,6 +23,9 @@ class Stepper {
   void take_chunk(Device& device);
   /// The steps that `take_chunk` issued last.
   int64 last_steps() const { return last_steps_; }
+  bool waits_for_device() const { return chunking_.waits_for_device; }
+  /// Records that the device has finished those steps, and how long it took.
+  void note_finished(double seconds);
 
   // For runs that take their chunks together.
 

@@ -42,17 +42,17 @@ struct Snapshot {
   Buffer<float, 2> cells;
 };
 
-/// Waits until the engine's work has been issued to the device, not until it has finished.
-void wait_until_issued(Engine& engine) {
-  std::promise<void> issued;
-  const auto signal = issued.get_future();
-  queue_on(engine, [&] { engine.submit([issued = std::move(issued)]() mutable { issued.set_value(); }); });
+/// Waits until the work that is queued for `target` has been issued to the device, not until it has finished.
+void wait_until_issued(const Target& target) {
+  auto issued = std::make_shared<std::promise<void>>();
+  const auto signal = issued->get_future();
+  target.fence([issued = std::move(issued)](detail::Device& /*device*/) { issued->set_value(); });
   wait_until([&](auto limit) { return signal.wait_for(limit) == std::future_status::ready; });
 }
 
-/// Makes `stream` wait for the work that is queued on `engine`. On the CPU, the caller waits instead.
+/// Makes `stream` wait for all work that is queued on a CUDA engine.
 void hand_over(Engine& engine, std::optional<int64> stream) {
-  if (engine.info().kind == EngineKind::cpu) return result_of(executor_of(engine).drain());
+  queue_on(engine, [&] { engine.submit([] {}); });  // a barrier, which the wait below cannot pass
   wait_until_issued(engine);
   if (stream == no_stream) return;
   const int64 handle = std::max(stream.value_or(0), legacy_default_stream);
@@ -72,7 +72,7 @@ nb::object tensor_of(const View<T, 2>& cells, const Engine& engine, nb::handle o
 nb::object snapshot_on_gpu(const Grid& grid, std::optional<int64> stream) {
   const View<const float, 2> field = grid.view();
   const auto exchange = exchange_on(grid.engine().info().ordinal, *grid.session);
-  wait_until_issued(grid.engine());
+  wait_until_issued(grid);
   auto* snapshot = queue_on(*exchange, [&] { return new Snapshot{exchange, field.extent()}; });
   const nb::capsule owner{snapshot, [](void* data) noexcept { delete static_cast<Snapshot*>(data); }};
   const Future<void> copied = without_gil([&] { return copy(field, snapshot->cells.view()); });
@@ -118,10 +118,10 @@ Typed<"typing.Any"> export_field(const Grid& grid, std::optional<int64> stream,
   if (copy == false && grid.is_split()) throw nb::buffer_error("a split field can only be copied");
   nb::object tensor;
   if (copy == false) {
-    hand_over(grid.engine(), stream);
+    home == host_device ? result_of(Target{grid}.fence()) : hand_over(grid.engine(), stream);
     tensor = tensor_of(grid.view(), grid.engine(), nb::find(grid));
   } else if (wanted == host_device) {
-    tensor = nb::cast(numpy_of<float>(ask_of(grid.engine(), [&] { return grid.download(); })));
+    tensor = nb::cast(numpy_of<float>(ask_of(grid, [&] { return grid.download(); })));
   } else {
     tensor = snapshot_on_gpu(grid, stream);
   }

@@ -12,38 +12,36 @@ Rectangle area_in(const Grid& grid, const std::optional<Area>& area) {
 
 Pending download(const Grid& grid, const std::optional<Area>& area) {
   return queued(
-      grid.session, grid.engine(), [&] { return grid.download(area_in(grid, area)); },
+      grid.session, grid, [&] { return grid.download(area_in(grid, area)); },
       [](Raster<float> cells) { return numpy_of<float>(std::move(cells)); });
 }
 
 void upload(const Grid& grid, const ArrayLike& values, const std::optional<Area>& where) {
   const Rectangle area = area_in(grid, where);
-  if (const auto on_gpu =
-          grid.is_split() ? std::nullopt : import_floats(*grid.session, grid.engine(), values)) {
+  if (const auto on_gpu = grid.is_split() ? std::nullopt : import_floats(*grid.session, grid, values)) {
     without_gil([&] { grid.upload(on_gpu->view(), area); });
     return;
   }
   const auto array = packed<float>(values, "values", {{area.height, area.width}});
-  queue_on(grid.engine(), [&] { grid.upload(items_of<float>(array), area); });
+  queue_on(grid, [&] { grid.upload(items_of<float>(array), area); });
 }
 
 void bind_writing(GridType& type) {
   type.def(
       "set_rates",
       [](const Grid& self, float diffusion, float evaporation) {
-        queue_on(self.engine(), [&] { self.set_rates(diffusion, evaporation); });
+        queue_on(self, [&] { self.set_rates(diffusion, evaporation); });
       },
       "diffusion"_a, "evaporation"_a);
   type.def(
       "set_walls",
       [](const Grid& self, const std::optional<ArrayLike>& walls) {
         const Walls cells = walls_of(walls);
-        queue_on(self.engine(), [&] { self.set_walls(cells); });
+        queue_on(self, [&] { self.set_walls(cells); });
       },
       "walls"_a.none(), "Replaces the walls. None removes them.");
   type.def(
-      "fill", [](const Grid& self, float value) { queue_on(self.engine(), [&] { self.fill(value); }); },
-      "value"_a);
+      "fill", [](const Grid& self, float value) { queue_on(self, [&] { self.fill(value); }); }, "value"_a);
   type.def("upload", upload, "values"_a, "area"_a = nb::none(),
            "Sets every cell, or those of (x, y, width, height), from an array of shape (height, width).");
 }
@@ -57,7 +55,7 @@ void bind_reading(nb::class_<Self>& type) {
       },
       "area"_a = nb::none(),
       "A copy of every cell, or of those of (x, y, width, height), with the shape (height, width).");
-  type.def("summary", [](const Self& self) { return summary_of(self, self.session, self.engine()); });
+  type.def("summary", [](const Self& self) { return summary_of(self, self.session, self); });
 }
 
 void bind_conversions(GridType& type) {
@@ -75,7 +73,7 @@ void bind_conversions(GridType& type) {
       "A snapshot on the grid's device. With copy=False, the cells themselves, for reading until the next "
       "step, `free_all` or `stop`.");
   type.def("_repr_png_", [](const Grid& self) {
-    const Raster<float> values = ask_of(self.engine(), [&] { return self.download(); });
+    const Raster<float> values = ask_of(self, [&] { return self.download(); });
     const auto write = [&](const Path& path) { without_gil([&] { write_png(path, values); }); };
     return nb::bytes{support("written_by")(nb::cpp_function(write))};
   });

@@ -26,10 +26,10 @@ class Pending {
   nb::object result_;
 };
 
-/// Calls `submit`, which queues work on `engine`. The result is `convert(value)`.
+/// Calls `submit`, which queues work for `target`. The result is `convert(value)`.
 template <class Submit, class Convert>
-Pending queued(const SharedSession& session, Engine& engine, const Submit& submit, Convert convert) {
-  return {session, queue_on(engine, submit), [convert](const auto& future) { return convert(future.get()); }};
+Pending queued(const SharedSession& session, const Target& target, const Submit& submit, Convert convert) {
+  return {session, queue_on(target, submit), [convert](const auto& future) { return convert(future.get()); }};
 }
 
 /// An object as its `nowait` property gives it.
@@ -63,10 +63,10 @@ Shown<T, true> deliver(const Nowait<Object>& /*self*/, Pending pending) {
 
 /// The `summary` of a grid, a world or a population.
 template <class Self>
-auto summary_of(const Self& self, const SharedSession& session, Engine& engine) {
+auto summary_of(const Self& self, const SharedSession& session, const Target& target) {
   const auto convert = [](const auto& summary) { return to_python(summary); };
   return deliver<decltype(convert(self.summary().get()))>(
-      self, queued(session, engine, [&] { return self.summary(); }, convert));
+      self, queued(session, target, [&] { return self.summary(); }, convert));
 }
 
 /// Adds the property `nowait` to `type`, and returns the class of its value.

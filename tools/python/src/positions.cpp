@@ -28,8 +28,7 @@ Write write_at(const Grid& grid, bool adds, const ArrayLike& where, const ArrayL
   const auto lent = loan.positions(where);
   const auto on_host = lent ? std::nullopt : std::optional{HostPositions{where}};
   const auto queue = [&](const auto& positions, const auto& each) {
-    return queue_on(grid.engine(),
-                    [&] { return adds ? grid.deposit(positions, each) : grid.set(positions, each); });
+    return queue_on(grid, [&] { return adds ? grid.deposit(positions, each) : grid.set(positions, each); });
   };
   const auto queue_from_host = [&](const auto& positions, std::size_t count) {
     const std::string name = adds ? "amounts" : "values";
@@ -37,7 +36,7 @@ Write write_at(const Grid& grid, bool adds, const ArrayLike& where, const ArrayL
     if (array.ndim() > 1) throw InputError{name + " must be a number, or one for each position"};
     if (array.ndim() == 1) return queue(positions, items_of<float>(array));
     if (!adds) return queue(positions, std::vector<float>(count, *array.data()));
-    return queue_on(grid.engine(), [&] { return grid.deposit(positions, *array.data()); });
+    return queue_on(grid, [&] { return grid.deposit(positions, *array.data()); });
   };
   if (!lent) return {queue_from_host(on_host->points(), on_host->points().size()), false};
   const auto lent_values = loan.floats(values);
@@ -90,9 +89,9 @@ struct Query {
     const int64 count = std::ssize(positions.points());
     if (!stays_on_gpu) {
       const auto convert = converter(target, count);
-      return queued(grid.session, grid.engine(), [&] { return from_host(positions.points()); }, convert);
+      return queued(grid.session, grid, [&] { return from_host(positions.points()); }, convert);
     }
-    const auto uploaded = queue_on(grid.engine(), [&] {
+    const auto uploaded = queue_on(grid, [&] {
       Buffer<Position> buffer{grid.engine(), count};
       if (count != 0) buffer.upload(positions.points());
       return buffer;
@@ -123,11 +122,10 @@ struct Query {
   Pending to_host(const Grid& grid, Loan& loan, const Loan::Positions& positions,
                   const nb::object& out) const {
     const auto convert = converter(out, positions.count);
-    const auto answers =
-        queue_on(grid.engine(), [&] { return Buffer<Item>{grid.engine(), positions.count}; });
-    const Future<void> checked = queue_on(grid.engine(), [&] { return into_view(positions.view, answers); });
+    const auto answers = queue_on(grid, [&] { return Buffer<Item>{grid.engine(), positions.count}; });
+    const Future<void> checked = queue_on(grid, [&] { return into_view(positions.view, answers); });
     loan.lasts_until(checked);
-    return {grid.session, queue_on(grid.engine(), [&] { return answers.download(); }),
+    return {grid.session, queue_on(grid, [&] { return answers.download(); }),
             [checked, convert](const auto& downloaded) {
               checked.get();
               return convert(downloaded.get());
@@ -144,7 +142,7 @@ struct Query {
       support("refuse_out")(type_name(), shape, "with packed rows on " + place);
     }
     const Future<void> done =
-        queue_on(grid.engine(), [&] { return into_view(positions.view, answers->template as<Item>()); });
+        queue_on(grid, [&] { return into_view(positions.view, answers->template as<Item>()); });
     loan.lasts_until(done);
     return {grid.session, done, [out](const Future<void>& future) {
               future.get();
@@ -209,7 +207,7 @@ void bind_query(nb::class_<Self>& type, const char* name, const char* help,
       if (where) return at(self, *where, extra...);
       return deliver<typename Made::Answers>(
           self, queued(
-                    self.session, self.engine(), [&] { return (self.*map)(argument_of(extra)...); },
+                    self.session, self, [&] { return (self.*map)(argument_of(extra)...); },
                     [](auto cells) { return numpy_of<float>(std::move(cells)); }));
     };
     define(at_or_everywhere, "positions"_a = nb::none());

@@ -15,6 +15,22 @@ Typed<"list[stigmo.results.Device]"> devices_of(const Session& session) {
   return {devices};
 }
 
+Typed<"list[stigmo.results.ObjectInfo]"> objects_of(const Session& session) {
+  nb::list objects;
+  for (const ObjectInfo& object : session.registry.objects()) {
+    objects.append(result_type("ObjectInfo")(object.id, object.kind, object.name,
+                                             session.index_of(*object.engine), object.bytes,
+                                             object.busy_seconds, object.priority));
+  }
+  return {objects};
+}
+
+void retire(Session& session, std::size_t index) {
+  Engine& engine = session.registry.engine(index);
+  if (!engine.has_failed()) result_of(executor_of(engine).drain());
+  without_gil([&] { session.registry.retire(engine); });
+}
+
 void make_session(Session* self, const std::optional<std::string>& devices, uint64 memory_limit,
                   const Typed<"typing.Literal['round-robin', 'least-loaded']">& placement) {
   const bool by_load = keyword(placement, "placement", {"round-robin", "least-loaded"}) == 1;
@@ -22,11 +38,11 @@ void make_session(Session* self, const std::optional<std::string>& devices, uint
   if (by_load) self->registry.set_placement(Placement::least_loaded());
 }
 
-template <void (Registry::*blocking_call)()>
-void after_draining(Session& session) {
+template <auto blocking_call>
+auto after_draining(Session& session) {
   session.drain();
   session.end_finished_loans();
-  without_gil([&] { (session.registry.*blocking_call)(); });
+  return without_gil([&] { return (session.registry.*blocking_call)(); });
 }
 
 }  // namespace
@@ -48,27 +64,16 @@ void Session::end_finished_loans() {
   lent_.erase(finished.begin(), finished.end());
 }
 
-Run Session::note(Run run) {
-  if (runs_.size() == runs_.capacity()) {
-    std::erase_if(runs_, [](const Run& known) { return known.ready(); });
-    runs_.reserve(2 * runs_.size());
-  }
-  return runs_.emplace_back(std::move(run));
-}
-
-void Session::cancel_runs() const {
-  for (const Run& run : runs_) run.cancel();
-}
-
 void Session::drain() const {
   for (std::size_t i = 0; i < registry.engine_count(); ++i) {
+    if (registry.engine(i).has_failed()) continue;
     const Future<void> end = executor_of(registry.engine(i)).drain();
     wait_until([&](auto limit) { return end.wait_for(limit); });
   }
 }
 
 void Session::stop() {
-  cancel_runs();
+  registry.cancel_all();
   exchanges_.clear();
   without_gil([&] { registry.stop(); });
   end_finished_loans();
@@ -93,6 +98,13 @@ void bind_registry(nb::module_& module) {
           "fallback_reason", [](const Session& self) { return self.registry.fallback_reason(); },
           "Why 'auto' chose the CPU, if it did.")
       .def_prop_ro("object_count", [](const Session& self) { return self.registry.object_count(); })
+      .def("objects", objects_of, "The live objects, with their engines, bytes and busy time.")
+      .def("rebalance", after_draining<&Registry::rebalance>,
+           "Waits for all queued work, then moves objects by their measured cost. Returns how many moved.")
+      .def("retire", retire, "engine"_a,
+           "Moves the objects of the engine with that index away, and gives it no more.")
+      .def(
+          "cancel_all", [](Session& self) { self.registry.cancel_all(); }, "Cancels every run so far.")
       .def("synchronize_all", after_draining<&Registry::synchronize_all>,
            "Waits for all queued work, and raises errors that nothing else has.")
       .def("free_all", after_draining<&Registry::free_all>,

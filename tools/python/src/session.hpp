@@ -1,12 +1,10 @@
 #pragma once
 
-#include <stigmo/scheduler/detail/directory.hpp>
-
 #include "waiting.hpp"
 
 namespace stigmo::python {
 
-/// Python's Registry. It tracks its runs, and cancels them when it stops. Their results could no longer be
+/// Python's Registry. It cancels its runs when it stops. Their results could no longer be
 /// read, and otherwise Ctrl-C could not leave a `with` block until they ended. The GIL guards this class.
 class Session {
   struct Lent {
@@ -19,13 +17,7 @@ class Session {
   Session(const std::string& devices, const EngineOptions& options);
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
-  ~Session() { cancel_runs(); }
-
-  /// Queues steps of a grid or a world.
-  template <class Stepped>
-  Run start(const Stepped& stepped, int64 steps) {
-    return note(queue_on(stepped.engine(), [&] { return stepped.run(steps); }));
-  }
+  ~Session() { registry.cancel_all(); }
 
   /// On the engine with that index, or else as the registry places objects.
   Placement placement(std::optional<std::size_t> engine) const {
@@ -50,11 +42,7 @@ class Session {
   Registry registry;
 
  private:
-  Run note(Run run);
-  void cancel_runs() const;
-
   std::vector<CudaStream> streams_;
-  std::vector<Run> runs_;
   std::map<int32, std::shared_ptr<Engine>> exchanges_;
 };
 
@@ -73,6 +61,12 @@ struct Grid : Held<PheromoneGrid> {
 /// Waits for a run's steps. An interruption cancels it.
 int64 finish(const Run& run);
 
+/// Queues steps of a grid or a world.
+template <class Stepped>
+Run start(const Stepped& stepped, int64 steps) {
+  return queue_on(stepped, [&] { return stepped.run(steps); });
+}
+
 /// Binds the members that grids and worlds have in common.
 template <class Stepped>
 void bind_common(nb::class_<Stepped>& type) {
@@ -87,15 +81,18 @@ void bind_common(nb::class_<Stepped>& type) {
   type.def(
       "move_to",
       [](const Stepped& self, std::size_t engine) {
-        when_idle(self.engine(), [&] { self.move_to(self.session->registry.engine(engine)); });
+        when_idle(self, [&] { self.move_to(self.session->registry.engine(engine)); });
       },
       "engine"_a, "Takes it to the engine with that index.");
-  type.def("step", [](const Stepped& self) { self.session->start(self, 1); }, "Queues one step.");
   type.def(
-      "run", [](const Stepped& self, int64 steps) { return finish(self.session->start(self, steps)); },
-      "steps"_a, "Takes steps, and returns how many. Ctrl-C ends it between two of them.");
+      "set_priority", [](const Stepped& self, int32 priority) { self.set_priority(priority); }, "priority"_a,
+      "From -4 to 4, and 0 at first. Each level doubles its share of an engine that others use too.");
+  type.def("step", [](const Stepped& self) { start(self, 1); }, "Queues one step.");
   type.def(
-      "start", [](const Stepped& self, int64 steps) { return self.session->start(self, steps); }, "steps"_a,
+      "run", [](const Stepped& self, int64 steps) { return finish(start(self, steps)); }, "steps"_a,
+      "Takes steps, and returns how many. Ctrl-C ends it between two of them.");
+  type.def(
+      "start", [](const Stepped& self, int64 steps) { return start(self, steps); }, "steps"_a,
       "Queues steps, and returns at once.");
 }
 

@@ -31,4 +31,19 @@ void wait_until(const std::function<bool(std::chrono::nanoseconds)>& wait_for) {
   });
 }
 
+std::shared_ptr<detail::Account> Target::account() const {
+  const auto slot = directory_ ? directory_->find(id_) : nullptr;
+  return slot ? slot->account() : nullptr;
+}
+
+void Target::wait_for_capacity() const {
+  if (executor_.wait_for_capacity(nullptr, {})) return;
+  wait_until(
+      [&, object = account()](auto limit) { return executor_.wait_for_capacity_of(object.get(), limit); });
+}
+
+Future<void> Target::fence(std::function<void(detail::Device&)> on_issued) const {
+  return executor_.fence_for(account(), std::move(on_issued));
+}
+
 }  // namespace stigmo::python

@@ -1,6 +1,8 @@
 // Calls into the library that let other Python threads run, and that Ctrl-C ends. Callers must hold the GIL.
 #pragma once
 
+#include <stigmo/scheduler/detail/directory.hpp>
+
 #include "convert.hpp"
 
 namespace stigmo::python {
@@ -50,22 +52,47 @@ auto result_of(const Pending& pending) {
   return pending.get();
 }
 
-/// Calls `submit`, which queues work on `engine`, once it would not block on a full queue.
+/// What a call queues its work for: an engine, or an object that knows its session.
+class Target {
+ public:
+  Target(Engine& engine) : executor_{executor_of(engine)} {}
+  template <class Object>
+    requires requires(const Object& object) { object.session; }
+  Target(const Object& object)
+      : executor_{executor_of(object.engine())},
+        directory_{&directory_of(object.session->registry)},
+        id_{object.id()} {}
+
+  /// Returns once a call would not block on a full queue.
+  void wait_for_capacity() const;
+  /// Ready after the engine's barriers, and the object's work if there is an object. Calls `on_issued` as
+  /// soon as the device has all that.
+  Future<void> fence(std::function<void(detail::Device&)> on_issued = {}) const;
+
+ private:
+  std::shared_ptr<detail::Account> account() const;
+
+  detail::Executor& executor_;
+  const detail::Directory* directory_ = nullptr;
+  uint64 id_ = 0;
+};
+
+/// Calls `submit`, which queues work for `target`, once it would not block on a full queue.
 template <class Submit>
-auto queue_on(Engine& engine, const Submit& submit) {
-  wait_until([&](auto limit) { return executor_of(engine).wait_for_capacity(limit); });
+auto queue_on(const Target& target, const Submit& submit) {
+  target.wait_for_capacity();
   return without_gil(submit);
 }
 
 template <class Submit>
-auto ask_of(Engine& engine, const Submit& submit) {
-  return result_of(queue_on(engine, submit));
+auto ask_of(const Target& target, const Submit& submit) {
+  return result_of(queue_on(target, submit));
 }
 
-/// Waits for what is queued on `engine`, so that `work` has nothing long to wait for, and then calls it.
+/// Waits for the target's queued work, so that `work` has nothing long to wait for, and then calls it.
 template <class Work>
-auto when_idle(Engine& engine, const Work& work) {
-  result_of(executor_of(engine).drain());
+auto when_idle(const Target& target, const Work& work) {
+  result_of(target.fence());
   return without_gil(work);
 }
 

@@ -84,7 +84,7 @@ Agents spawn(const HeldWorld& world, const std::string& name, const RuleOrName& 
   }
   const Rule code = rule_of(rule);
   const Parameters parameters = parameters_of(world, given);
-  return {when_idle(world.engine(), [&] { return world.spawn(name, code, options, parameters); }), world};
+  return {when_idle(world, [&] { return world.spawn(name, code, options, parameters); }), world};
 }
 
 Columns columns_of(AgentTable table) {
@@ -133,12 +133,10 @@ void bind_population_reads(nb::class_<Self>& type) {
       "download",
       [](const Self& self) {
         return deliver<Columns>(
-            self,
-            queued(self.world.session, self.world.engine(), [&] { return self.download(); }, columns_of));
+            self, queued(self.world.session, self.world, [&] { return self.download(); }, columns_of));
       },
       "The living agents in order of ID, as columns that pandas.DataFrame takes.");
-  type.def("summary",
-           [](const Self& self) { return summary_of(self, self.world.session, self.world.engine()); });
+  type.def("summary", [](const Self& self) { return summary_of(self, self.world.session, self.world); });
 }
 
 void bind_population(nb::module_& module) {
@@ -152,7 +150,7 @@ void bind_population(nb::module_& module) {
           "set",
           [](const Agents& self, const nb::kwargs& given) {
             const Parameters parameters = parameters_of(self.world, given);
-            queue_on(self.world.engine(), [&] { self.set(parameters); });
+            queue_on(self.world, [&] { self.set(parameters); });
           },
           "parameters"_a, "Changes parameters for the steps from now on.");
 }
@@ -182,7 +180,7 @@ void stop_when(const HeldWorld& world, const std::optional<std::map<std::string,
     conditions.push_back({.quantity = name, .at_most = bound});
   for (const auto& [name, bound] : at_least.value_or(none))
     conditions.push_back({.quantity = name, .at_least = bound});
-  queue_on(world.engine(), [&] { world.stop_when(conditions); });
+  queue_on(world, [&] { world.stop_when(conditions); });
 }
 
 void bind_setting_up(nb::class_<HeldWorld>& type) {
@@ -191,7 +189,7 @@ void bind_setting_up(nb::class_<HeldWorld>& type) {
       [](const HeldWorld& self, const std::string& name, float diffusion, float evaporation,
          int32 neighbors) {
         const auto add = [&] { return self.add_field(name, {diffusion, evaporation, neighbors}); };
-        return Grid{{queue_on(self.engine(), add), self.session}, name};
+        return Grid{{queue_on(self, add), self.session}, name};
       },
       "name"_a, nb::kw_only(), "diffusion"_a = 0.0, "evaporation"_a = 0.0, "neighbors"_a = 8);
   type.def(
@@ -199,8 +197,7 @@ void bind_setting_up(nb::class_<HeldWorld>& type) {
       [](const HeldWorld& self, const std::string& field, const ArrayLike& where, float value, bool holds) {
         const auto array = packed<int32>(where, "cells", {{-1, 2}});
         const auto cells = items_of<Cell>(array);
-        queue_on(self.engine(),
-                 [&] { self.add_source(field, {{cells.begin(), cells.end()}, value, holds}); });
+        queue_on(self, [&] { self.add_source(field, {{cells.begin(), cells.end()}, value, holds}); });
       },
       "field"_a, "cells"_a, "value"_a, nb::kw_only(), "holds"_a = false,
       "Adds a value to rows of (x, y) at every step, or holds them at it.");
@@ -213,7 +210,7 @@ void bind_setting_up(nb::class_<HeldWorld>& type) {
       [](const HeldWorld& self, const std::string& name, const RuleOrName& rule, const nb::kwargs& given) {
         const Rule code = rule_of(rule);
         const Parameters parameters = parameters_of(self, given);
-        queue_on(self.engine(), [&] { self.add_cell_rule(name, code, parameters); });
+        queue_on(self, [&] { self.add_cell_rule(name, code, parameters); });
       },
       "name"_a, "rule"_a, "parameters"_a);
   type.def(
@@ -248,21 +245,17 @@ void bind_world(nb::module_& module) {
            "engine"_a = nb::none(), "split"_a = false, "fine_positions"_a = false, "check"_a = false)
       .def_prop_ro("fields", fields_of)
       .def_prop_ro("populations", populations_of)
-      .def("summary", [](const HeldWorld& self) { return summary_of(self, self.session, self.engine()); });
+      .def("summary", [](const HeldWorld& self) { return summary_of(self, self.session, self); });
   bind_nowait(module, type, "NowaitWorld").def("summary", [](const Nowait<HeldWorld>& self) {
-    return summary_of(self, self.session, self.engine());
+    return summary_of(self, self.session, self);
   });
   type.def(
       "save_checkpoint",
-      [](const HeldWorld& self, const Path& file) {
-        when_idle(self.engine(), [&] { save_checkpoint(self, file); });
-      },
+      [](const HeldWorld& self, const Path& file) { when_idle(self, [&] { save_checkpoint(self, file); }); },
       "file"_a, "Whatever happens meanwhile, the file is either what it was or the whole new checkpoint.");
   type.def(
       "load_checkpoint",
-      [](const HeldWorld& self, const Path& file) {
-        when_idle(self.engine(), [&] { load_checkpoint(self, file); });
-      },
+      [](const HeldWorld& self, const Path& file) { when_idle(self, [&] { load_checkpoint(self, file); }); },
       "file"_a, "Takes over the state of a world that was set up like this one, on any device.");
   bind_setting_up(type);
   bind_common(type);

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from .errors import DeviceError, Error, InputError, OutOfMemory, RuleError, StateError
-from .results import Device, DeviceArray, FieldSummary, Graph, PopulationSummary, WorldSummary
+from .results import Device, DeviceArray, FieldSummary, Graph, ObjectInfo, PopulationSummary, WorldSummary
 
 try:
     from ._native import (
@@ -50,6 +50,7 @@ __all__ = [
     "InputError",
     "Model",
     "NeighborTable",
+    "ObjectInfo",
     "OutOfMemory",
     "PheromoneGrid",
     "Population",

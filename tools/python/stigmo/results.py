@@ -20,6 +20,19 @@ class Device:
     memory_bytes: int
 
 
+@dataclass(frozen=True)
+class ObjectInfo:
+    """An object in a registry. `engine` is an index among the registry's devices."""
+
+    id: int
+    kind: str
+    name: str
+    engine: int
+    bytes: int
+    busy_seconds: float
+    priority: int
+
+
 @dataclass(frozen=True, eq=False)
 class DeviceArray:
     """Answers on a GPU, which any library's `from_dlpack` takes without a copy."""

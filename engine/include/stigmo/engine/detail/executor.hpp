@@ -37,10 +37,11 @@ class Executor : public std::enable_shared_from_this<Executor> {
 
   // The two halves of submit. The first returns false if the time ran out. A full queue still takes a few
   // tasks of each `subject`, so that one object's flood of calls does not lock the others out.
-  bool wait_for_capacity(std::chrono::nanoseconds limit = std::chrono::years{100}) {
-    return wait_for_capacity(nullptr, limit);
+  bool wait_for_capacity(const Resource* subject = nullptr,
+                         std::chrono::nanoseconds limit = std::chrono::years{100}) {
+    return wait_for_capacity_of(subject ? subject->account().get() : nullptr, limit);
   }
-  bool wait_for_capacity(const Resource* subject, std::chrono::nanoseconds limit = std::chrono::years{100});
+  bool wait_for_capacity_of(const Account* subject, std::chrono::nanoseconds limit);
   void enqueue(std::unique_ptr<Task> task);
 
   /// As submit, but does not wait even if the queue is full.
@@ -107,6 +108,8 @@ class Executor : public std::enable_shared_from_this<Executor> {
   /// Ready when the device has finished the earlier barriers, and the earlier tasks that `is_awaited` selects
   /// on the executor thread. It calls `work` once those are issued, and holds up no later task.
   Future<void> fence(std::function<bool(Task&)> is_awaited, std::function<void(Device&)> work = {});
+  /// A fence for the tasks that use an object, or for none if `object` is null.
+  Future<void> fence_for(std::shared_ptr<Account> object, std::function<void(Device&)> work = {});
 
   // Blocking calls in two halves, so that a registry can start a call on every engine before it waits for
   // any.
