@@ -28,7 +28,8 @@ class Pending {
 
 /// Calls `submit`, which queues work for `target`. The result is `convert(value)`.
 template <class Submit, class Convert>
-Pending queued(const SharedSession& session, const Target& target, const Submit& submit, Convert convert) {
+Pending queued(const SharedSession& session, const Target& target, const Submit& submit,
+               const Convert& convert) {
   return {session, queue_on(target, submit), [convert](const auto& future) { return convert(future.get()); }};
 }
 

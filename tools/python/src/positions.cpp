@@ -102,7 +102,7 @@ struct Query {
  private:
   static std::vector<std::size_t> shape_of(int64 count) {
     std::vector<std::size_t> shape{static_cast<std::size_t>(count)};
-    if (sizeof(Item) > sizeof(T)) shape.push_back(sizeof(Item) / sizeof(T));
+    if constexpr (sizeof(Item) > sizeof(T)) shape.push_back(sizeof(Item) / sizeof(T));
     return shape;
   }
 

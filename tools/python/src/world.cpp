@@ -133,7 +133,7 @@ void bind_population_reads(nb::class_<Self>& type) {
       "download",
       [](const Self& self) {
         return deliver<Columns>(
-            self, queued(self.world.session, self.world, [&] { return self.download(); }, columns_of));
+            self, queued(self.world.session, self.world, [&] { return self.download(); }, &columns_of));
       },
       "The living agents in order of ID, as columns that pandas.DataFrame takes.");
   type.def("summary", [](const Self& self) { return summary_of(self, self.world.session, self.world); });

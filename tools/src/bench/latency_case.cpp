@@ -54,7 +54,7 @@ class Reader {
 template <class Make>
 Row read_beside_run(const Bench& bench, const std::string& other, const Make& make) {
   const auto settled = [&] {
-    const auto object = make();
+    auto object = make();
     object.step().get();
     return object;
   };
