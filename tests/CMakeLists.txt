@@ -97,6 +97,8 @@ endfunction()
 # STIGMO_DEVICES chooses the engines: by default every GPU, or else the CPU.
 stigmo_add_test_program(conformance)
 target_link_libraries(stigmo_conformance_tests PRIVATE nlohmann_json::nlohmann_json)
+# Boost 1.74 does not detect clang's coroutines.
+target_compile_definitions(stigmo_conformance_tests PRIVATE BOOST_ASIO_HAS_CO_AWAIT BOOST_ASIO_HAS_STD_COROUTINE)
 gtest_discover_tests(stigmo_conformance_tests DISCOVERY_MODE PRE_TEST)
 stigmo_add_simulated_test(simulated.conformance stigmo_conformance_tests 2)
 # The suite's worlds are small, so a GPU would otherwise never give them plain launches.

@@ -8,7 +8,7 @@
 namespace stigmo::detail {
 
 inline int32 priority_of(const Task& task) {
-  return task.subject ? task.subject->account()->priority.load(std::memory_order_relaxed) : 0;
+  return task.account ? task.account->priority.load(std::memory_order_relaxed) : 0;
 }
 
 /// The tasks that are ready, in the order in which they take turns. This is stride scheduling. Time is

@@ -17,8 +17,8 @@ class Backlog {
     const uint64 bytes = task.plan.staged_bytes;
     task.is_excess = task.subject && is_full();
     if (task.is_excess) {
-      ++task.subject->account()->excess_tasks;
-      task.subject->account()->excess_bytes += bytes;
+      ++task.account->excess_tasks;
+      task.account->excess_bytes += bytes;
     }
     ++tasks_;
     if (task.stepper()) ++runs_;
@@ -33,8 +33,8 @@ class Backlog {
       bytes += task->plan.staged_bytes;
       runs += task->stepper() ? 1 : 0;
       if (!task->is_excess) continue;
-      --task->subject->account()->excess_tasks;
-      task->subject->account()->excess_bytes -= task->plan.staged_bytes;
+      --task->account->excess_tasks;
+      task->account->excess_bytes -= task->plan.staged_bytes;
     }
     tasks_ -= tasks.size();
     if (runs != 0) runs_ -= runs;

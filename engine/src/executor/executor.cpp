@@ -136,6 +136,7 @@ void Executor::enqueue(std::unique_ptr<Task> task) {
   }
   check();
   task->subject = task->plan.subject();
+  if (task->subject) task->account = task->subject->account().get();
   state_->backlog.add(*task);
   if (state_->queue.post(task)) return;
   state_->backlog.remove({&task, 1});

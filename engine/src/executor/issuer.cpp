@@ -94,7 +94,7 @@ void Issuer::add_share(Task& task, double host_seconds, double device_seconds, i
                        int64 steps_done) {
   std::vector<TimeShare>& shares = submission_.shares;
   if (shares.empty() || shares.back().object != task.subject)
-    shares.push_back({task.subject, task.subject ? task.subject->account().get() : nullptr, 0});
+    shares.push_back({task.subject, task.account, 0});
   TimeShare& share = shares.back();
   share.host_seconds += host_seconds;
   share.steps += steps;

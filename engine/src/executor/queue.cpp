@@ -7,6 +7,7 @@
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/post.hpp>
 
+#include "executor/prefetch.hpp"
 #include "executor/spin.hpp"
 
 namespace stigmo::detail {
@@ -33,28 +34,12 @@ struct Queue::Loop {
     has_tasks_to_come = !is_closed;
   }
 
-  /// Prefetches the coming tasks, whose memory is in the submitting core's cache.
-  void prefetch_after(std::size_t i) const {
-    const auto task = [&](std::size_t ahead) {
-      return i + ahead < taken.size() ? taken[i + ahead].task.get() : nullptr;
-    };
-    if (const auto* bytes = reinterpret_cast<const char*>(task(9))) {
-      for (int offset = 0; offset < 384; offset += 64) __builtin_prefetch(bytes + offset);
-    }
-    if (const Task* soon = task(6)) {
-      __builtin_prefetch(soon->plan.uses.data());
-      __builtin_prefetch(soon->completion.get());
-    }
-    if (const Task* next = task(3); next && !next->plan.uses.empty())
-      __builtin_prefetch(next->plan.uses[0].resource.get());
-  }
-
   void handle() {
     dispatcher->begin_handler();
     if (has_mail) {
       take_inbox();
       for (std::size_t i = 0; i < taken.size(); ++i) {
-        prefetch_after(i);
+        prefetch_after(i, taken.size(), [&](std::size_t ahead) { return taken[ahead].task.get(); });
         dispatcher->add(std::exchange(taken[i], {}));
       }
       if (!has_tasks_to_come) dispatcher->note_stop();

@@ -9,8 +9,8 @@ Allocation::Allocation(Executor& executor, uint64 bytes, const std::string& purp
 
 Resource::Resource(Executor& executor, std::string name)
     : executor_{executor.shared_from_this()},
-      name_{std::move(name)},
-      epoch_{executor.state_->allocations.epoch()} {}
+      epoch_{executor.state_->allocations.epoch()},
+      name_{std::move(name)} {}
 
 bool Resource::is_freed() const { return epoch_ != executor_->state_->allocations.epoch(); }
 

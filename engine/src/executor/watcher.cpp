@@ -4,6 +4,7 @@
 
 #include <stigmo/engine/detail/host.hpp>
 
+#include "executor/prefetch.hpp"
 #include "executor/process.hpp"
 #include "executor/spin.hpp"
 #include "executor/trace.hpp"
@@ -145,7 +146,13 @@ void Watcher::account_for(const Submission& submission) {
 void Watcher::complete(Submission& submission) {
   const auto fault = health_.fault();
   backlog_.finish(submission.tasks);
-  for (auto& task : submission.tasks) {
+  for (std::size_t i = 0; i < submission.tasks.size(); ++i) {
+    if (const Task* soon = i + 4 < submission.tasks.size() ? submission.tasks[i + 4].get() : nullptr) {
+      prefetch_task(soon);
+      prefetch_bytes(soon->completion.get(), sizeof(Completion));
+      prefetch_bytes(soon->plan.uses.data(), sizeof(Use));
+    }
+    std::unique_ptr<Task>& task = submission.tasks[i];
     const auto completion = std::move(task->completion);
     auto failure = task->failure ? task->failure : fault;
     try {

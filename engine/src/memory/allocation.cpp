@@ -57,7 +57,7 @@ std::shared_ptr<void> Executor::try_allocate(uint64 bytes, Space space) {
 void Executor::reclaim() try {
   // A run frees nothing at its end, unless its object has been dropped. Another fence may wait for any run.
   const auto may_free_memory = [](Task& task) {
-    return task.stepper() ? !task.subject || task.subject->account()->is_dropped : !task.plan.is_fence;
+    return task.stepper() ? task.account->is_dropped.load() : !task.plan.is_fence;
   };
   // A finished task may drop an object, whose destructor drops allocations. That takes three passes through
   // the queue.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "executor/prefetch.hpp"
 #include "executor/process.hpp"
 #include "executor/trace.hpp"
 
@@ -156,12 +157,19 @@ void Batcher::step_together(Chunk chunk) {
   std::vector<Task*> ended;
   int64 most_steps = 0;
   chunk.parts.reserve(chunk.runs.size());
-  std::erase_if(chunk.runs, [&](Task* run) {
+  for (std::size_t i = 0; i < chunk.runs.size(); ++i) {
+    prefetch_after(i, chunk.runs.size(), [&](std::size_t ahead) { return chunk.runs[ahead]; });
+    Task* const run = chunk.runs[i];
     const int64 steps = issuer_.prepare(*run) ? run->stepper()->steps_for(size) : 0;
+    if (steps == 0) {
+      ended.push_back(run);
+      continue;
+    }
     most_steps = max(most_steps, steps);
-    steps == 0 ? ended.push_back(run) : chunk.parts.push_back({run->stepper()->batching.object, steps});
-    return steps == 0;
-  });
+    chunk.runs[chunk.parts.size()] = run;
+    chunk.parts.push_back({run->stepper()->batching.object, steps});
+  }
+  chunk.runs.resize(chunk.parts.size());
   for (Task* const run : ended) owner_.finish(*run);
   if (chunk.runs.empty()) return;
 
@@ -184,8 +192,9 @@ void Batcher::step_together(Chunk chunk) {
     const bool reports = !chunk.continuation && steps < stepper.steps_left();
     const int64 done = reports ? stepper.progress().steps_issued + steps : 0;
     issuer_.add_share(*chunk.runs[i], host_seconds, device_seconds, steps, done);
-    ready_.charge(*chunk.runs[i], FairQueue::runs, max(host_seconds, device_seconds));
   }
+  ready_.charge(*chunk.runs[0], FairQueue::runs,
+                max(host_seconds, device_seconds));  // it stands for the batch
   if (!chunk.continuation) return conclude(chunk);
   chunk.end = issuer_.close_submission();
   open_.push_back(std::move(chunk));
@@ -203,6 +212,8 @@ void Batcher::conclude(Chunk& chunk) {
   // One event ends all these runs.
   const Issuer::KeepOpen keep_open{issuer_};
   for (std::size_t i = 0; i < chunk.runs.size(); ++i) {
+    prefetch_after(i, chunk.runs.size(), [&](std::size_t ahead) { return chunk.runs[ahead]; });
+    if (i + 4 < chunk.runs.size()) prefetch_task(chunk.runs[i + 4]->first_successor);
     Task& run = *chunk.runs[i];
     RunProgress& progress = run.stepper()->progress();
     run.stepper()->note_taken(chunk.parts[i].steps, chunk.parts[i].taken);

@@ -8,7 +8,10 @@
 namespace stigmo::detail {
 namespace {
 
-struct RunOutcome : Outcome<void>, RunProgress {};
+struct RunOutcome : Outcome<void>, RunProgress {
+  RunOutcome();
+};
+RunOutcome::RunOutcome() = default;  // defined apart, or the whole object would be zeroed first
 
 struct RunTask final : Task {
   static void* operator new(std::size_t /*bytes*/) { return Recycler<RunTask>{}.allocate(1); }

@@ -10,7 +10,7 @@ class Pending {
  public:
   /// `convert(future)` makes the Python result of the future, once that is ready.
   template <class T, class Convert>
-  Pending(SharedSession session, Future<T> future, Convert convert)
+  Pending(SharedSession session, const Future<T>& future, const Convert& convert)
       : session_{std::move(session)},
         end_{completion_of(future)},
         convert_{[future, convert]() -> nb::object { return nb::cast(convert(future)); }} {}

@@ -59,15 +59,17 @@ class Resource {
   friend class Issuer;
   friend class TaskGraph;
 
+  // Callers read the first members for each task, and the executor thread writes the last ones. Those between
+  // them are rarely used, and keep the two on different cache lines.
   std::shared_ptr<Executor> executor_;
   std::shared_ptr<Account> account_ = Account::current();
-  std::string name_;
   uint64 epoch_;
   std::atomic<bool> failed_{false};
   std::shared_ptr<Failure> failure_;  // written once, before failed_
+  std::string name_;
 
-  // Only the executor thread touches the rest, which starts a cache line that callers do not read.
-  alignas(64) Stream stream_ = Stream::compute;  ///< of the resource's last use
+  // Only the executor thread touches these.
+  Stream stream_ = Stream::compute;  ///< of the resource's last use
   bool changes_streams_ = false;
   std::shared_ptr<Event> last_use_;
   /// The rounds of the FairQueue that the resource has used up: with other tasks, and with runs.

@@ -68,6 +68,7 @@ struct Task {
   std::shared_ptr<Completion> completion;
   std::shared_ptr<Failure> failure;
   Resource* subject = nullptr;  ///< that of the plan
+  Account* account = nullptr;   ///< the subject's
   bool is_excess = false;       ///< it was accepted although the queue was full
 
   // Its place in the TaskGraph.
