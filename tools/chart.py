@@ -36,11 +36,11 @@ def against_peers(rows: list[Row]) -> list[Bar]:
 
 
 def against_baselines(rows: list[Row]) -> list[Bar]:
-    """A case's first row is its main one."""
+    """A case's first row is its main one. `latency` is left out, since its baseline does other work."""
     bars: dict[str, Bar] = {}
     for row in rows:
         bars.setdefault(row["case"], Bar(row["case"], row["baseline"], row["ratio"]))
-    return list(bars.values())
+    return [bar for bar in bars.values() if bar.case != "latency"]
 
 
 def read_panel(path: Path) -> tuple[str, list[Bar]]:

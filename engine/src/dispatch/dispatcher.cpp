@@ -25,7 +25,7 @@ Dispatcher::Dispatcher(Issuer& issuer, Disposals& disposals, std::function<bool(
 
 Dispatcher::~Dispatcher() {
   for (Arrived& arrived : behind_barrier_) {
-    if (!arrived.task) disposals_.add(std::move(arrived.disposal));
+    if (!arrived.task) disposals_.add(std::move(*arrived.disposal));
   }
 }
 
@@ -40,8 +40,8 @@ void Dispatcher::add(Arrived arrived) {
 
 bool Dispatcher::admit(Arrived& arrived) {
   if (!arrived.task) {
-    arrived.disposal.earlier_tasks = graph_.next_number();
-    disposals_.add(std::move(arrived.disposal));
+    arrived.disposal->earlier_tasks = graph_.next_number();
+    disposals_.add(std::move(*arrived.disposal));
   } else if (!arrived.task->plan.is_barrier()) {
     has_new_tasks_ = true;
     Task& task = graph_.add(std::move(arrived.task));

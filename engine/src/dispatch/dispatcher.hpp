@@ -7,10 +7,10 @@
 
 namespace stigmo::detail {
 
-/// A task or a disposal, as it comes from a caller.
+/// A task or a disposal, as it comes from a caller. It is small, so that several share a cache line.
 struct Arrived {
   std::unique_ptr<Task> task;
-  Disposal disposal{};
+  std::unique_ptr<Disposal> disposal{};
 };
 
 /// Decides what an engine does next, on the executor thread. A task waits in the TaskGraph for the tasks that

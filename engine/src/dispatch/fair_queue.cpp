@@ -3,7 +3,7 @@
 namespace stigmo::detail {
 
 double& FairQueue::rounds_used(const Task& task, Kind kind) {
-  return task.subject ? task.subject->rounds_used_[kind] : rounds_used_by_no_object_[kind];
+  return task.subject ? task.subject->order_.rounds_used[kind] : rounds_used_by_no_object_[kind];
 }
 
 void FairQueue::push(Task& task, Kind kind) {

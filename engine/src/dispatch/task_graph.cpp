@@ -45,16 +45,16 @@ Task& TaskGraph::add(std::unique_ptr<Task> added) {
 
 void TaskGraph::order_by_use(Task& task, Use& use) {
   Resource& resource = *use.resource;
-  link_tasks(resource.last_user_, task);
+  link_tasks(resource.order_.last_user, task);
   if (use.is_shared) {
-    use.reader_index = static_cast<uint32>(resource.shared_readers_.size());
-    resource.shared_readers_.emplace_back(&task, &use);
+    use.reader_index = static_cast<uint32>(resource.order_.shared_readers.size());
+    resource.order_.shared_readers.emplace_back(&task, &use);
     return;
   }
-  resource.last_user_ = &task;
+  resource.order_.last_user = &task;
   if (!use.is_written) return;
-  for (const auto& reader : resource.shared_readers_) link_tasks(reader.first, task);
-  resource.shared_readers_.clear();
+  for (const auto& reader : resource.order_.shared_readers) link_tasks(reader.first, task);
+  resource.order_.shared_readers.clear();
 }
 
 void TaskGraph::order_with_readers_of_any_buffer(Task& task) {
@@ -76,8 +76,8 @@ void TaskGraph::unlink(Task& task) {
   if (last_reader_of_any_buffer_ == &task) last_reader_of_any_buffer_ = nullptr;
   for (Use& use : task.plan.uses) {
     Resource& resource = *use.resource;
-    if (resource.last_user_ == &task) resource.last_user_ = nullptr;
-    auto& readers = resource.shared_readers_;
+    if (resource.order_.last_user == &task) resource.order_.last_user = nullptr;
+    auto& readers = resource.order_.shared_readers;
     if (use.reader_index >= readers.size() || readers[use.reader_index].second != &use) continue;
     readers.back().second->reader_index = use.reader_index;
     readers[use.reader_index] = readers.back();

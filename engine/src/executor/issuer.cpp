@@ -146,7 +146,7 @@ void Issuer::finish(std::unique_ptr<Task> task) {
   // A resource that is used on several streams gets an event right after each use, so that a copy of it does
   // not wait for later kernels.
   for (const Use& use : plan.uses) {
-    if (use.resource->changes_streams_) multi_stream_resources_.push_back(use.resource);
+    if (use.resource->order_.changes_streams) multi_stream_resources_.push_back(use.resource);
   }
   submission_.is_awaited |= task->completion.use_count() > 1;
   const Stream stream = plan.stream;
@@ -185,8 +185,8 @@ void Issuer::order_streams(const TaskPlan& plan) {
   std::array<bool, stream_count> follows = streams_to_follow_for_user(plan);
   for (const Use& use : plan.uses) {
     const Resource& resource = *use.resource;
-    if (resource.stream_ != plan.stream && !resource.last_use_)
-      follows[stream_index(resource.stream_)] = true;
+    if (resource.order_.stream != plan.stream && !resource.last_use_)
+      follows[stream_index(resource.order_.stream)] = true;
   }
   for (const Stream stream : {Stream::compute, Stream::upload, Stream::download}) {
     if (follows[stream_index(stream)]) device_.wait(plan.stream, device_.record(stream));
@@ -195,13 +195,13 @@ void Issuer::order_streams(const TaskPlan& plan) {
   const Event* awaited = nullptr;
   for (const Use& use : plan.uses) {
     Resource& resource = *use.resource;
-    if (resource.stream_ == plan.stream) continue;
-    if (!follows[stream_index(resource.stream_)] && resource.last_use_.get() != awaited) {
+    if (resource.order_.stream == plan.stream) continue;
+    if (!follows[stream_index(resource.order_.stream)] && resource.last_use_.get() != awaited) {
       device_.wait(plan.stream, resource.last_use_);
       awaited = resource.last_use_.get();
     }
-    resource.stream_ = plan.stream;
-    resource.changes_streams_ = true;
+    resource.order_.stream = plan.stream;
+    resource.order_.changes_streams = true;
   }
 }
 

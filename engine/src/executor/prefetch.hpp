@@ -6,13 +6,16 @@
 
 namespace stigmo::detail {
 
+template <bool for_writing>
 [[gnu::always_inline]] inline void prefetch_bytes(const void* first, std::size_t count) {
   for (std::size_t offset = 0; first && offset < count; offset += 64)
-    __builtin_prefetch(static_cast<const char*>(first) + offset, 1);
+    __builtin_prefetch(static_cast<const char*>(first) + offset, for_writing ? 1 : 0);
 }
 
-/// Includes the state of a run, which follows its Task.
-[[gnu::always_inline]] inline void prefetch_task(const Task* task) { prefetch_bytes(task, 2 * sizeof(Task)); }
+[[gnu::always_inline]] inline void prefetch_task(const Task* task) {
+  prefetch_bytes<true>(task, sizeof(Task));
+  if (task) prefetch_bytes<false>(task + 1, sizeof(Task));  // a run's state, or a callable
+}
 
 /// For the i-th pass of a loop over `count` tasks: prefetches later tasks, and what the nearer of them point
 /// to. `task_at(index)` may return null.
@@ -23,9 +26,7 @@ template <class TaskAt>
     __builtin_prefetch(soon->plan.uses.data());
     __builtin_prefetch(soon->completion.get());
     __builtin_prefetch(soon->account);
-    if (!soon->subject) return;
-    for (std::size_t offset = 0; offset < sizeof(Resource); offset += 64)
-      __builtin_prefetch(reinterpret_cast<const char*>(soon->subject) + offset);
+    prefetch_bytes<false>(soon->subject, sizeof(Resource));
   }
 }
 

@@ -54,7 +54,7 @@ struct Queue::Loop {
   /// Drops the tasks that have been taken from the inbox, and passes on the disposals.
   void keep_only_disposals() {
     for (Arrived& arrived : taken) {
-      if (arrived.disposal.release) disposals.add(std::move(arrived.disposal));
+      if (arrived.disposal) disposals.add(std::move(*arrived.disposal));
     }
     taken.clear();
   }
@@ -91,7 +91,7 @@ bool Queue::post(Disposal& disposal) {
   const std::lock_guard lock{loop_->mutex};
   if (loop_->refuses_disposals) return false;
   loop_->disposals.announce();
-  loop_->inbox.push_back({nullptr, std::move(disposal)});
+  loop_->inbox.push_back({nullptr, std::make_unique<Disposal>(std::move(disposal))});
   loop_->schedule();
   return true;
 }

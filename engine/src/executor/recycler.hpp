@@ -26,7 +26,8 @@ class Recycler {
   T* allocate(std::size_t /*one*/) {
     Bundle& own = own_bundle();
     if (own.count == 0 && !has_thread_ended) swap_with_depot(own);
-    if (own.count > 1) prefetch_bytes(own.objects[own.count - 2], sizeof(T));  // another thread has freed it
+    if (own.count > 1)
+      prefetch_bytes<true>(own.objects[own.count - 2], sizeof(T));  // another thread has freed it
     return own.count == 0 ? std::allocator<T>{}.allocate(1) : own.objects[--own.count];
   }
 

@@ -149,8 +149,8 @@ void Watcher::complete(Submission& submission) {
   for (std::size_t i = 0; i < submission.tasks.size(); ++i) {
     if (const Task* soon = i + 4 < submission.tasks.size() ? submission.tasks[i + 4].get() : nullptr) {
       prefetch_task(soon);
-      prefetch_bytes(soon->completion.get(), sizeof(Completion));
-      prefetch_bytes(soon->plan.uses.data(), sizeof(Use));
+      prefetch_bytes<true>(soon->completion.get(), sizeof(Completion));
+      prefetch_bytes<true>(soon->plan.uses.data(), sizeof(Use));
     }
     std::unique_ptr<Task>& task = submission.tasks[i];
     const auto completion = std::move(task->completion);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <atomic>
-#include <cstddef>
 #include <memory>
 #include <stigmo/kernels/portable.hpp>
 
@@ -54,9 +53,8 @@ struct Account {
   std::atomic<uint64> excess_tasks{0};
   std::atomic<uint64> excess_bytes{0};
 
-  // The watcher thread writes the rest for each task, while the executor thread reads the priority.
-  std::byte apart[32]{};
-  std::atomic<double> busy_seconds{0};
+  // The watcher thread writes these for each task, so they have a cache line of their own.
+  alignas(64) std::atomic<double> busy_seconds{0};
   std::atomic<int64> work{0};  ///< finished steps, plus finished tasks that are not runs
   StepTime step_time;
 };

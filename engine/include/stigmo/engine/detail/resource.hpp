@@ -59,8 +59,6 @@ class Resource {
   friend class Issuer;
   friend class TaskGraph;
 
-  // Callers read the first members for each task, and the executor thread writes the last ones. Those between
-  // them are rarely used, and keep the two on different cache lines.
   std::shared_ptr<Executor> executor_;
   std::shared_ptr<Account> account_ = Account::current();
   uint64 epoch_;
@@ -68,15 +66,18 @@ class Resource {
   std::shared_ptr<Failure> failure_;  // written once, before failed_
   std::string name_;
 
-  // Only the executor thread touches these.
-  Stream stream_ = Stream::compute;  ///< of the resource's last use
-  bool changes_streams_ = false;
-  std::shared_ptr<Event> last_use_;
-  /// The rounds of the FairQueue that the resource has used up: with other tasks, and with runs.
-  double rounds_used_[2] = {};
-  // The unfinished tasks that use it: the newest in its order, and the shared reads since the last write.
-  Task* last_user_ = nullptr;
-  std::vector<std::pair<Task*, Use*>> shared_readers_;
+  /// What only the executor thread touches. It has a cache line of its own, since callers read the members
+  /// around it for each task.
+  struct alignas(64) Order {
+    // The unfinished tasks that use it: the newest in its order, and the shared reads since the last write.
+    Task* last_user = nullptr;
+    std::vector<std::pair<Task*, Use*>> shared_readers;
+    Stream stream = Stream::compute;  ///< of its last use
+    bool changes_streams = false;
+    /// The rounds of the FairQueue that it has used up: with other tasks, and with runs.
+    double rounds_used[2] = {};
+  } order_;
+  std::shared_ptr<Event> last_use_;  ///< if it changes streams
 };
 
 StateError freed_error(const std::string& name);
