@@ -60,12 +60,6 @@ def grid(registry):
     return made
 
 
-@pytest.fixture
-def _on_gpu(grid):
-    if grid.device == "cpu":
-        pytest.skip("needs a GPU")
-
-
 def test_numpy_takes_a_copy_on_the_host(grid):
     taken = numpy.from_dlpack(grid, device="cpu")
     grid.run(2)

@@ -30,12 +30,6 @@ def grid(registry):
     return made
 
 
-@pytest.fixture
-def _on_gpu(grid):
-    if grid.device == "cpu":
-        pytest.skip("needs a GPU")
-
-
 def on_device(registry, rows):
     """Rows of float32 on the first engine."""
     holder = stigmo.PheromoneGrid(registry, len(rows[0]), len(rows), engine=0)

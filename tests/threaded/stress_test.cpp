@@ -156,7 +156,7 @@ TEST(Stress, ThreadsGetRightValuesOrStateErrorsWhileOthersSynchronizeFreeAndStop
     registry.stop();
     EXPECT_EQ(registry.object_count(), 0);
     while (uncalled > 0) std::this_thread::yield();  // one that was added during the stop may come after it
-    EXPECT_EQ(uncalled, 0);
+    EXPECT_EQ(uncalled, 0) << "a continuation was called twice";
   }
   EXPECT_GT(checked, 200);
   EXPECT_GT(moved, 0);

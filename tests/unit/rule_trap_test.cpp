@@ -54,7 +54,8 @@ class RuleTrap : public testing::Test {
     world.run(50).get();
     return "none";
   } catch (const RuleError& error) {
-    return std::strstr(error.what(), "cpu: ") + 5;
+    const std::string message = error.what(), engine = world.engine().info().label + ": ";
+    return message.substr(message.find(engine)).substr(engine.size());
   }
 
   Registry registry{"cpu"};

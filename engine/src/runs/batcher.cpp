@@ -111,7 +111,7 @@ void Batcher::step_alone(Task& run) {
 bool Batcher::step_side_by_side(const std::vector<Task*>& runs) {
   Device& device = issuer_.device();
   const int64 threads = min<int64>(std::ssize(runs), issuer_.info().processors);
-  const Clock::time_point start = issuer_.time();
+  const Clock::time_point start = issuer_.read_clock();
   std::mutex mutex;  // its holder acts as the executor thread
   std::deque<Task*> waiting{runs.begin(), runs.end()};
   bool has_idle_thread = false;
@@ -193,8 +193,8 @@ void Batcher::step_together(Chunk chunk) {
     const int64 done = reports ? stepper.progress().steps_issued + steps : 0;
     issuer_.add_share(*chunk.runs[i], host_seconds, device_seconds, steps, done);
   }
-  ready_.charge(*chunk.runs[0], FairQueue::runs,
-                max(host_seconds, device_seconds));  // it stands for the batch
+  // The first run stands for the batch in the queue.
+  ready_.charge(*chunk.runs[0], FairQueue::runs, max(host_seconds, device_seconds));
   if (!chunk.continuation) return conclude(chunk);
   chunk.end = issuer_.close_submission();
   open_.push_back(std::move(chunk));

@@ -18,7 +18,8 @@ Pending download(const Grid& grid, const std::optional<Area>& area) {
 
 void upload(const Grid& grid, const ArrayLike& values, const std::optional<Area>& where) {
   const Rectangle area = area_in(grid, where);
-  if (const auto on_gpu = grid.is_split() ? std::nullopt : import_floats(*grid.session, grid, values)) {
+  if (const auto on_gpu =
+          grid.is_split() ? std::nullopt : import_floats(*grid.session, grid.engine(), values)) {
     without_gil([&] { grid.upload(on_gpu->view(), area); });
     return;
   }

@@ -60,8 +60,7 @@ class Registry {
   /// must make the same calls on them in the same order.
   explicit Registry(Ranks ranks, std::string_view devices = {}, const EngineOptions& options = {});
   // The same with options for each engine of the list, which cannot be "auto". These are templates only so
-  // that
-  // `{}` still selects the constructors above.
+  // that `{}` still selects the constructors above.
   //
   //   stigmo::Registry mixed{"cuda:0,cpu", {{.weight = 20}, {.threads = 4}}};
   template <class = void>
