@@ -2,6 +2,7 @@
 
 import numpy
 import pytest
+
 import stigmo
 
 ENDLESS = 10**12

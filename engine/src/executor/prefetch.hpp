@@ -13,8 +13,10 @@ template <bool for_writing>
 }
 
 [[gnu::always_inline]] inline void prefetch_task(const Task* task) {
+  if (!task) return;
   prefetch_bytes<true>(task, sizeof(Task));
-  if (task) prefetch_bytes<false>(task + 1, sizeof(Task));  // a run's state, or a callable
+  // A run's state, or a callable, comes next.
+  prefetch_bytes<false>(reinterpret_cast<const char*>(task) + sizeof(Task), sizeof(Task));
 }
 
 /// For the i-th pass of a loop over `count` tasks: prefetches later tasks, and what the nearer of them point
