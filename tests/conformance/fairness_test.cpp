@@ -173,9 +173,8 @@ TEST_F(Fairness, AHigherPriorityGoesFirstAndGetsMoreButStarvesNone) {
   const auto note = [&](const PheromoneGrid& noted) {
     return first.submit([&order, id = noted.id()](CudaStream, auto) { order.push_back(id); }, reads(noted));
   };
-  Gate gate{first};
-  for (const auto& noted : {low, middle, high}) note(noted);
-  gate.open();
+  // A task queues the three, so that they reach the engine together.
+  first.submit([&] { std::ranges::for_each(std::array{low, middle, high}, note); }).get();
   first.synchronize();
   EXPECT_EQ(order.front(), high.id());
 
