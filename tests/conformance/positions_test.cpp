@@ -82,7 +82,7 @@ std::vector<Pair32> pairs_of(const std::vector<Position>& positions) {
 TEST_F(AtPositions, EveryKindOfViewNamesTheSameCells) {
   const PheromoneGrid grid = numbered(5, 3);
   const auto values_at = [&](const PositionView& positions) {
-    return filled<float>(3, [&](const View<float>& values) { grid.get(positions, values); });
+    return filled<float>(3, [&](const View<float>& values) { grid.get_into(positions, values); });
   };
   const auto right = ElementsAre(7, 15, 3);
   EXPECT_THAT(values_at(buffer_of<Position>({{1.5, 1}, {-0.5, 2.9}, {7, 3}})), right);
@@ -110,7 +110,7 @@ TEST_F(AtPositions, CoordinatesOfAnySizeWrapExactly) {
     }
   }
   EXPECT_EQ(grid.get(positions).get(), right);
-  EXPECT_EQ(filled<float>(right.size(), [&](auto& values) { grid.get(buffer_of(positions), values); }),
+  EXPECT_EQ(filled<float>(right.size(), [&](auto& values) { grid.get_into(buffer_of(positions), values); }),
             right);
 }
 
@@ -122,15 +122,16 @@ TEST_F(AtPositions, QueriesOfViewsGiveTheBitsOfThoseFromTheHost) {
     const std::vector<Position> at = scattered(70, 19, 11);
     const auto view = buffer_of(pairs_of(at));
     const auto floats = [&](const auto& ask) { return filled<float>(at.size(), ask); };
-    EXPECT_EQ(floats([&](auto& out) { grid.uphill(view, out, {5}); }), grid.uphill(at, {5}).get());
-    EXPECT_EQ(floats([&](auto& out) { grid.downhill(view, out); }), grid.downhill(at).get());
-    EXPECT_EQ(floats([&](auto& out) { grid.window_mean(view, out, 2); }), grid.window_mean(at, 2).get());
-    EXPECT_EQ(floats([&](auto& out) { grid.circular_mean(view, out, 1); }), grid.circular_mean(at, 1).get());
-    EXPECT_EQ(filled<Cell>(at.size(), [&](auto& out) { grid.uphill_cell(view, out); }),
+    EXPECT_EQ(floats([&](auto& out) { grid.uphill_into(view, out, {5}); }), grid.uphill(at, {5}).get());
+    EXPECT_EQ(floats([&](auto& out) { grid.downhill_into(view, out); }), grid.downhill(at).get());
+    EXPECT_EQ(floats([&](auto& out) { grid.window_mean_into(view, out, 2); }), grid.window_mean(at, 2).get());
+    EXPECT_EQ(floats([&](auto& out) { grid.circular_mean_into(view, out, 1); }),
+              grid.circular_mean(at, 1).get());
+    EXPECT_EQ(filled<Cell>(at.size(), [&](auto& out) { grid.uphill_cell_into(view, out); }),
               grid.uphill_cell(at).get());
-    EXPECT_EQ(filled<Cell>(at.size(), [&](auto& out) { grid.downhill_cell(view, out, {6}); }),
+    EXPECT_EQ(filled<Cell>(at.size(), [&](auto& out) { grid.downhill_cell_into(view, out, {6}); }),
               grid.downhill_cell(at, {6}).get());
-    EXPECT_EQ(filled<Gradient>(at.size(), [&](auto& out) { grid.gradient(view, out); }),
+    EXPECT_EQ(filled<Gradient>(at.size(), [&](auto& out) { grid.gradient_into(view, out); }),
               grid.gradient(at).get());
   }
 }
@@ -148,7 +149,7 @@ TEST_F(AtPositions, WritesFromViewsGiveTheBitsOfThoseFromTheHostOnEveryKindOfGri
       const auto view = buffer_of(at);
 
       from_host.set(at, values);
-      from_views.set(view, buffer_of(values));
+      from_views.set_from(view, buffer_of(values));
       for (const PheromoneGrid& grid : {from_host, from_views}) grid.step();
       for (int repeat = 0; repeat < 2; ++repeat) from_host.deposit(at, values);
       from_views.deposit(view, host_buffer_of(values));
@@ -220,8 +221,9 @@ TEST_F(AtPositions, ManyAgentsOnALargeGridAreEachAnsweredOnce) {
   for (const Position place : at) cells.push_back({static_cast<int32>(place.x), static_cast<int32>(place.y)});
   const auto agents = buffer_of(cells);
   const std::vector<Cell> right = grid.downhill_cell(at, {3}).get();
-  EXPECT_TRUE(filled<Cell>(at.size(), [&](auto& out) { grid.downhill_cell(agents, out, {3}); }) == right);
-  grid.downhill_cell(agents, agents, {3});
+  EXPECT_TRUE(filled<Cell>(at.size(), [&](auto& out) { grid.downhill_cell_into(agents, out, {3}); }) ==
+              right);
+  grid.downhill_cell_into(agents, agents, {3});
   EXPECT_TRUE(agents.download().get() == right);
 }
 
@@ -262,7 +264,8 @@ TEST_F(AtPositions, AWrongEntryInAViewFailsOnlyTheFutureAndChangesNoCell) {
   wrong.part(2, 1).fill({0, 0});
   EXPECT_THAT([&] { deposited.get(); },
               Fails<InputError>("\"trail\"", "position 2 is (0.5, 2)", "closed edge"));
-  EXPECT_THAT(([&] { grid.set(wrong, {1, 2, 3, 4}).get(); }), Fails<InputError>("position 3", "not finite"));
+  EXPECT_THAT(([&] { grid.set_from(wrong, {1, 2, 3, 4}).get(); }),
+              Fails<InputError>("position 3", "not finite"));
   const auto amounts = buffer_of<float>({1, INFINITY, 2e30F, 1});
   EXPECT_THAT([&] { grid.deposit(wrong, amounts).get(); }, Fails<InputError>("value for position 1 is inf"));
   EXPECT_THAT(grid.download().get().cells, ElementsAre(1, 2, 3, 4));
@@ -287,7 +290,7 @@ TEST_F(AtPositions, ADepositFromAViewThatWouldOverflowChangesNoCell) {
 TEST_F(AtPositions, AQueryAnswersAllButTheWrongPositions) {
   const PheromoneGrid grid = numbered(2, 2, Edges::box);
   const auto values = host_buffer_of<float>({-5, -5, -5});
-  const auto asked = grid.get(buffer_of<Cell>({{1, 1}, {-1, 0}, {1, 0}}), values);
+  const auto asked = grid.get_into(buffer_of<Cell>({{1, 1}, {-1, 0}, {1, 0}}), values);
   EXPECT_THAT([&] { asked.get(); }, Fails<InputError>("position 1 is (-1, 0)"));
   EXPECT_THAT(values.download().get(), ElementsAre(4, -5, 2));
 }
@@ -296,7 +299,7 @@ TEST_F(AtPositions, AgentsCanWalkInPlaceWithoutTheHostWaiting) {
   const PheromoneGrid grid = numbered(6, 1, Edges::box);
   const auto agents = buffer_of<Cell>({{0, 0}, {1, 0}});
   Gate gate{engine};
-  for (int move = 0; move < 3; ++move) grid.uphill_cell(agents, agents);
+  for (int move = 0; move < 3; ++move) grid.uphill_cell_into(agents, agents);
   const auto cells = agents.download();
   gate.open();
   EXPECT_THAT(cells.get(), ElementsAre(Cell{3, 0}, Cell{4, 0}));
@@ -308,10 +311,11 @@ TEST_F(AtPositions, ViewsThatDoNotFitAreRefusedAtOnce) {
   const Buffer<float> three{engine, 3};
   EXPECT_THAT([&] { grid.deposit(cells, three); }, Fails<InputError>("3 values", "4 positions"));
   EXPECT_THAT([&] { grid.deposit(cells, NAN); }, Fails<InputError>("position 0", "nan"));
-  EXPECT_THAT([&] { grid.get(cells, three); }, Fails<InputError>("3 places", "4 positions"));
+  EXPECT_THAT([&] { grid.get_into(cells, three); }, Fails<InputError>("3 places", "4 positions"));
   EXPECT_THAT(([&] { grid.deposit({three, three.part(0, 2)}, 1); }),
               Fails<InputError>("3 values of x and 2 of y"));
-  EXPECT_THAT([&] { grid.uphill_cell(cells.part(0, 3), cells.part(1, 3)); }, Fails<InputError>("overwrite"));
+  EXPECT_THAT([&] { grid.uphill_cell_into(cells.part(0, 3), cells.part(1, 3)); },
+              Fails<InputError>("overwrite"));
 
   CpuEngine other{1};
   const HostBuffer<Cell> elsewhere{other, 4};
@@ -329,8 +333,8 @@ TEST_F(AtPositions, EmptyViewsDoNothing) {
   const PheromoneGrid grid = numbered(2, 1);
   const Buffer<Cell> none{engine, 0};
   const Buffer<float> no_values{engine, 0};
-  grid.set(none, no_values).get();
-  grid.uphill(none, no_values).get();
+  grid.set_from(none, no_values).get();
+  grid.uphill_into(none, no_values).get();
   EXPECT_THAT(grid.download().get().cells, ElementsAre(1, 2));
 }
 

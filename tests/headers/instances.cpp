@@ -100,8 +100,12 @@ void use_objects() {
   world.spawn("more", Rule::of<rules::Ant>(), {.count = 1}, {{"wiggle", 1}, {"trail", "trail"}});
 
   const Buffer<float> values{registry.engine(), 4};
+  // Released programs may take these addresses, which an overload would make ambiguous.
+  using Grid = PheromoneGrid;
+  [](auto... /*members*/) {}(&Grid::set, &Grid::get, &Grid::uphill, &Grid::downhill, &Grid::uphill_cell,
+                             &Grid::downhill_cell, &Grid::gradient, &Grid::window_mean, &Grid::circular_mean);
   trail.deposit({values, values}, values);
-  trail.uphill(Buffer<Cell>{registry.engine(), 4}, values);
+  trail.uphill_into(Buffer<Cell>{registry.engine(), 4}, values);
   for (const Floats& floats : {Floats{values}, Floats{std::vector<float>{}}}) values.part(0, floats.size());
 }
 

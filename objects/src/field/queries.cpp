@@ -221,7 +221,7 @@ Future<std::vector<float>> PheromoneGrid::get(Items<Position> positions) const {
   return detail::Query<float>{field_.lock(), detail::ask_value_kernel, 0}.at(positions);
 }
 
-Future<void> PheromoneGrid::get(const PositionView& positions, const View<float>& values) const {
+Future<void> PheromoneGrid::get_into(const PositionView& positions, const View<float>& values) const {
   return detail::Query<float>{field_.lock(), detail::ask_value_kernel, 0}.at(positions, values);
 }
 
@@ -229,8 +229,8 @@ Future<std::vector<float>> PheromoneGrid::uphill(Items<Position> positions, Ties
   return detail::steepest_heading_query(field_.lock(), 1, ties).at(positions);
 }
 
-Future<void> PheromoneGrid::uphill(const PositionView& positions, const View<float>& headings,
-                                   Ties ties) const {
+Future<void> PheromoneGrid::uphill_into(const PositionView& positions, const View<float>& headings,
+                                        Ties ties) const {
   return detail::steepest_heading_query(field_.lock(), 1, ties).at(positions, headings);
 }
 
@@ -238,8 +238,8 @@ Future<std::vector<float>> PheromoneGrid::downhill(Items<Position> positions, Ti
   return detail::steepest_heading_query(field_.lock(), -1, ties).at(positions);
 }
 
-Future<void> PheromoneGrid::downhill(const PositionView& positions, const View<float>& headings,
-                                     Ties ties) const {
+Future<void> PheromoneGrid::downhill_into(const PositionView& positions, const View<float>& headings,
+                                          Ties ties) const {
   return detail::steepest_heading_query(field_.lock(), -1, ties).at(positions, headings);
 }
 
@@ -255,8 +255,8 @@ Future<std::vector<Cell>> PheromoneGrid::uphill_cell(Items<Position> positions, 
   return detail::steepest_cell_query(field_.lock(), 1, ties).at(positions);
 }
 
-Future<void> PheromoneGrid::uphill_cell(const PositionView& positions, const View<Cell>& cells,
-                                        Ties ties) const {
+Future<void> PheromoneGrid::uphill_cell_into(const PositionView& positions, const View<Cell>& cells,
+                                             Ties ties) const {
   return detail::steepest_cell_query(field_.lock(), 1, ties).at(positions, cells);
 }
 
@@ -264,8 +264,8 @@ Future<std::vector<Cell>> PheromoneGrid::downhill_cell(Items<Position> positions
   return detail::steepest_cell_query(field_.lock(), -1, ties).at(positions);
 }
 
-Future<void> PheromoneGrid::downhill_cell(const PositionView& positions, const View<Cell>& cells,
-                                          Ties ties) const {
+Future<void> PheromoneGrid::downhill_cell_into(const PositionView& positions, const View<Cell>& cells,
+                                               Ties ties) const {
   return detail::steepest_cell_query(field_.lock(), -1, ties).at(positions, cells);
 }
 
@@ -273,7 +273,8 @@ Future<std::vector<Gradient>> PheromoneGrid::gradient(Items<Position> positions)
   return detail::gradient_query(field_.lock()).at(positions);
 }
 
-Future<void> PheromoneGrid::gradient(const PositionView& positions, const View<Gradient>& gradients) const {
+Future<void> PheromoneGrid::gradient_into(const PositionView& positions,
+                                          const View<Gradient>& gradients) const {
   return detail::gradient_query(field_.lock()).at(positions, gradients);
 }
 
@@ -285,8 +286,8 @@ Future<std::vector<float>> PheromoneGrid::window_mean(Items<Position> positions,
   return detail::window_query(field_.lock(), detail::ask_window_mean_kernel, radius).at(positions);
 }
 
-Future<void> PheromoneGrid::window_mean(const PositionView& positions, const View<float>& means,
-                                        int32 radius) const {
+Future<void> PheromoneGrid::window_mean_into(const PositionView& positions, const View<float>& means,
+                                             int32 radius) const {
   return detail::window_query(field_.lock(), detail::ask_window_mean_kernel, radius).at(positions, means);
 }
 
@@ -298,8 +299,8 @@ Future<std::vector<float>> PheromoneGrid::circular_mean(Items<Position> position
   return detail::window_query(field_.lock(), detail::ask_circular_mean_kernel, radius).at(positions);
 }
 
-Future<void> PheromoneGrid::circular_mean(const PositionView& positions, const View<float>& means,
-                                          int32 radius) const {
+Future<void> PheromoneGrid::circular_mean_into(const PositionView& positions, const View<float>& means,
+                                               int32 radius) const {
   return detail::window_query(field_.lock(), detail::ask_circular_mean_kernel, radius).at(positions, means);
 }
 

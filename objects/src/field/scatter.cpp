@@ -179,7 +179,7 @@ Future<void> PheromoneGrid::set(Items<Position> positions, Items<float> values) 
   return detail::write_at(field_.lock(), positions, {ScatterKind::set, &floats});
 }
 
-Future<void> PheromoneGrid::set(const PositionView& positions, const Floats& values) const {
+Future<void> PheromoneGrid::set_from(const PositionView& positions, const Floats& values) const {
   return detail::write_at(field_.lock(), positions, {ScatterKind::set, &values});
 }
 

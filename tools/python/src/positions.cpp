@@ -28,7 +28,14 @@ Write write_at(const Grid& grid, bool adds, const ArrayLike& where, const ArrayL
   const auto lent = loan.positions(where);
   const auto on_host = lent ? std::nullopt : std::optional{HostPositions{where}};
   const auto queue = [&](const auto& positions, const auto& each) {
-    return queue_on(grid, [&] { return adds ? grid.deposit(positions, each) : grid.set(positions, each); });
+    return queue_on(grid, [&] {
+      if (adds) return grid.deposit(positions, each);
+      if constexpr (std::is_convertible_v<decltype(positions), PositionView>) {
+        return grid.set_from(positions, each);
+      } else {
+        return grid.set(positions, each);
+      }
+    });
   };
   const auto queue_from_host = [&](const auto& positions, std::size_t count) {
     const std::string name = adds ? "amounts" : "values";
@@ -70,10 +77,6 @@ struct Query {
 
   std::function<Future<std::vector<Item>>(Items<Position>)> from_host;
   std::function<Future<void>(const PositionView&, const View<Item>&)> into_view;
-
-  /// `ask(positions)` and `ask(positions, answers)` call the grid's two overloads.
-  template <class Ask>
-  explicit Query(const Ask& ask) : from_host{ask}, into_view{ask} {}
 
   /// `out` is None, an array, or "device".
   Pending at(const Grid& grid, const ArrayLike& where, nb::handle out) const {
@@ -156,33 +159,41 @@ int32 argument_of(int32 radius) { return radius; }
 
 // Each of these gives a grid's query with its own arguments bound. The grid must outlive it.
 
+using G = PheromoneGrid;
+
+/// Takes the query's two member functions, and their last arguments.
+template <class Made, class FromHost, class IntoView, class... Extra>
+Made bound(const Grid& grid, FromHost from_host, IntoView into_view, Extra... extra) {
+  return {[=, &grid](const auto& positions) { return (grid.*from_host)(positions, extra...); },
+          [=, &grid](const auto& positions, const auto& answers) {
+            return (grid.*into_view)(positions, answers, extra...);
+          }};
+}
+
 Query<float, float> value_query(const Grid& grid) {
-  return Query<float, float>{[&grid](const auto&... views) { return grid.get(views...); }};
+  return bound<Query<float, float>>(grid, &G::get, &G::get_into);
 }
 
 template <bool is_uphill>
 Query<float, float> heading_query(const Grid& grid, std::optional<uint64> seed) {
-  return Query<float, float>{[&grid, ties = Ties{seed}](const auto&... views) {
-    return is_uphill ? grid.uphill(views..., ties) : grid.downhill(views..., ties);
-  }};
+  return bound<Query<float, float>>(grid, is_uphill ? &G::uphill : &G::downhill,
+                                    is_uphill ? &G::uphill_into : &G::downhill_into, Ties{seed});
 }
 
 template <bool is_uphill>
 Query<int32, Cell> cell_query(const Grid& grid, std::optional<uint64> seed) {
-  return Query<int32, Cell>{[&grid, ties = Ties{seed}](const auto&... views) {
-    return is_uphill ? grid.uphill_cell(views..., ties) : grid.downhill_cell(views..., ties);
-  }};
+  return bound<Query<int32, Cell>>(grid, is_uphill ? &G::uphill_cell : &G::downhill_cell,
+                                   is_uphill ? &G::uphill_cell_into : &G::downhill_cell_into, Ties{seed});
 }
 
 Query<float, Gradient> gradient_query(const Grid& grid) {
-  return Query<float, Gradient>{[&grid](const auto&... views) { return grid.gradient(views...); }};
+  return bound<Query<float, Gradient>>(grid, &G::gradient, &G::gradient_into);
 }
 
 template <bool is_circular>
 Query<float, float> mean_query(const Grid& grid, int32 radius) {
-  return Query<float, float>{[&grid, radius](const auto&... views) {
-    return is_circular ? grid.circular_mean(views..., radius) : grid.window_mean(views..., radius);
-  }};
+  return bound<Query<float, float>>(grid, is_circular ? &G::circular_mean : &G::window_mean,
+                                    is_circular ? &G::circular_mean_into : &G::window_mean_into, radius);
 }
 
 /// Binds a query twice: with a new NumPy array as its result, and with `out`. `map` is null if the query has
@@ -237,7 +248,6 @@ void bind_calls(nb::class_<Self>& type) {
       "positions"_a, "amounts"_a,
       "Adds one amount, or one each, at rows of (x, y). Their order does not matter.");
 
-  using G = PheromoneGrid;
   bind_query(type, "get", "The values at positions.", value_query, nullptr);
   bind_query(type, "uphill",
              "The heading of the largest open neighbor, or NO_HEADING. A seed breaks ties at random.",

@@ -73,7 +73,7 @@ class Ticks {
   static void tick(const PheromoneGrid& grid, const PositionView& positions, const View<float>& headings) {
     grid.deposit(positions, 1.0F);
     grid.step();
-    grid.uphill(positions, headings).get();
+    grid.uphill_into(positions, headings).get();
   }
 
   template <class Point>

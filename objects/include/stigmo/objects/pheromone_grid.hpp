@@ -101,19 +101,22 @@ class PheromoneGrid {
   // position or value, and the grid stays usable. A write that is refused, or a deposit that would overflow,
   // changes no cell. A query leaves the answers for wrong positions as they were, and gives all others.
 
-  Future<void> set(const PositionView& positions, const Floats& values) const;
+  Future<void> set_from(const PositionView& positions, const Floats& values) const;
   Future<void> deposit(const PositionView& positions, const Floats& amounts) const;
   Future<void> deposit(const PositionView& positions, float amount) const;
 
   /// An answer may overwrite its own position, but no other.
-  Future<void> get(const PositionView& positions, const View<float>& values) const;
-  Future<void> uphill(const PositionView& positions, const View<float>& headings, Ties ties = {}) const;
-  Future<void> downhill(const PositionView& positions, const View<float>& headings, Ties ties = {}) const;
-  Future<void> uphill_cell(const PositionView& positions, const View<Cell>& cells, Ties ties = {}) const;
-  Future<void> downhill_cell(const PositionView& positions, const View<Cell>& cells, Ties ties = {}) const;
-  Future<void> gradient(const PositionView& positions, const View<Gradient>& gradients) const;
-  Future<void> window_mean(const PositionView& positions, const View<float>& means, int32 radius) const;
-  Future<void> circular_mean(const PositionView& positions, const View<float>& means, int32 radius) const;
+  Future<void> get_into(const PositionView& positions, const View<float>& values) const;
+  Future<void> uphill_into(const PositionView& positions, const View<float>& headings, Ties ties = {}) const;
+  Future<void> downhill_into(const PositionView& positions, const View<float>& headings,
+                             Ties ties = {}) const;
+  Future<void> uphill_cell_into(const PositionView& positions, const View<Cell>& cells, Ties ties = {}) const;
+  Future<void> downhill_cell_into(const PositionView& positions, const View<Cell>& cells,
+                                  Ties ties = {}) const;
+  Future<void> gradient_into(const PositionView& positions, const View<Gradient>& gradients) const;
+  Future<void> window_mean_into(const PositionView& positions, const View<float>& means, int32 radius) const;
+  Future<void> circular_mean_into(const PositionView& positions, const View<float>& means,
+                                  int32 radius) const;
 
  protected:
   explicit PheromoneGrid(Handle<detail::Field> field) : field_{std::move(field)} {}
