@@ -103,7 +103,7 @@ gtest_discover_tests(stigmo_conformance_tests DISCOVERY_MODE PRE_TEST)
 stigmo_add_simulated_test(simulated.conformance stigmo_conformance_tests 2)
 # The suite's worlds are small, so a GPU would otherwise never give them plain launches.
 stigmo_add_simulated_test(simulated.conformance.plain_worlds stigmo_conformance_tests 1 STIGMO_RESIDENT=0
-                          GTEST_FILTER=WorldTest.*:RuleTest.*-*Header*)
+                          GTEST_FILTER=WorldTest.*:RuleTest.*:NeighborsTest.*:EncounterTest.*-*Header*)
 
 if(STIGMO_HAS_CUDA)
   add_subdirectory(simulated_driver)

@@ -5,6 +5,7 @@
 #include <stigmo/config/rules/all.hpp>
 #include <stigmo/objects/detail/step_paths.hpp>
 
+#include "conformance/encounter_rules.hpp"
 #include "conformance/stage_rules.hpp"
 #include "conformance/world_rules.hpp"
 #include "support/conformance.hpp"
@@ -24,7 +25,9 @@ struct Scenario {
   /// Adds parts to a world that has the fields "a", which diffuses, and "b", which is still.
   void (*set_up)(const World& world, int64 agents);
   Fusion fusion = Fusion::none;
-  bool ends_early = false;  ///< by a stop condition or a fault, after the first round of 32 steps
+  bool ends_early = false;          ///< by a stop condition or a fault, after the first round of 32 steps
+  bool is_sorted_by_lists = false;  ///< every population has a cell list, which takes the place of its sort
+  bool stays_whole = false;
 
   friend std::ostream& operator<<(std::ostream& out, const Scenario& scenario) {
     return out << scenario.name;
@@ -58,6 +61,10 @@ void add_surveyor(const World& world, int radius) {
 
 void add_riser(const World& world, int bad_step = 0) {
   world.add_cell_rule<probes::Riser>("rise", {world.field("a"), bad_step});
+}
+
+void add_traders(const World& world, int64 agents, const char* trail = "a") {
+  world.spawn<probes::Trader>("traders", 2 * agents, {.trail = world.field(trail), .is_deadly = true});
 }
 
 /// With a Riser, stops the world in about its 35th step.
@@ -159,6 +166,53 @@ constexpr Scenario scenarios[] = {
        add_riser(world, 35);
      },
      Fusion::one_step, true},
+    {.name = "ASumOverNeighbors",
+     .set_up = [](const World& world,
+                  int64 agents) { world.spawn<rules::Bird>("birds", agents, {.sight = 3}); },
+     .is_sorted_by_lists = true},
+    {.name = "CapturesAndSending",
+     .set_up = [](const World& world, int64 agents) { add_traders(world, agents); },
+     .is_sorted_by_lists = true},
+    {"CapturesOfAnotherPopulation",
+     [](const World& world, int64 agents) {
+       world.spawn<rules::Wolf>("wolves", agents, {.breeding = 0.02F});
+       world.spawn<rules::Sheep>("sheep", 2 * agents, {.grass = world.field("b"), .gain = 20});
+     }},
+    {"BirthsIntoAnotherPopulation",
+     [](const World& world, int64 agents) {
+       world.spawn<probes::Larva>("larvae", {.room = 20 * agents}, {.twinning = 0.1F});
+       world.spawn<probes::Layer>("layers", agents, {.ground = world.field("a"), .laying = 0.2F});
+     }},
+    {.name = "Jumps",
+     .set_up =
+         [](const World& world, int64 agents) {
+           world.spawn<probes::Hopper>("hoppers", agents, {.mortality = 0.1F});
+           world.spawn<rules::Household>("households", agents, {});
+         },
+     .stays_whole = true},
+    {.name = "ATransientField",
+     .set_up =
+         [](const World& world, int64 agents) {
+           world.add_field("c", {.diffusion = 0.2F, .transient = true});
+           add_traders(world, agents, "c");
+         },
+     .is_sorted_by_lists = true},
+    {.name = "AStopOnACellRuleThatCountsAgents",
+     .set_up =
+         [](const World& world, int64 agents) {
+           world.spawn<rules::Bird>("birds", agents, {.sight = 1});
+           world.add_cell_rule<probes::Census>("census", {world.field("a"), "birds", "agents.birds.vx.mean"});
+           world.stop_when(
+               {{.quantity = "cells.census.found", .at_least = 35.0 * static_cast<double>(agents)}});
+         },
+     .ends_early = true,
+     .is_sorted_by_lists = true},
+    {"ACellRuleThatReadsAMeasure",
+     [](const World& world, int64 agents) {
+       add_mold(world, agents);
+       world.add_cell_rule<probes::Gauge>("gauge", {world.field("b"), "fields.a.sum", {0.01F, 1}});
+     },
+     Fusion::one_step},
 };
 
 struct Outcome {
@@ -221,7 +275,7 @@ class StageTable : public test::Conformance,
   void expect_the_path(const detail::StepPaths& paths, bool has_agents) const {
     EXPECT_EQ(paths.resident > 0, is_resident);
     EXPECT_EQ(paths.launched > 0, !is_resident);
-    EXPECT_EQ(paths.sorts > 0, layout == Layout::sorted);
+    EXPECT_EQ(paths.sorts > 0, layout == Layout::sorted && !scenario.is_sorted_by_lists);
     // A split world exchanges agents in every step, and is then not fused.
     const bool is_fused = scenario.fusion != Fusion::none &&
                           (layout == Layout::fused || (layout == Layout::split && !has_agents));
@@ -240,6 +294,7 @@ class StageTable : public test::Conformance,
 TEST_P(StageTable, GivesWhatPlainLaunchesGiveOnACpu) {
   if (is_resident && !is_on_gpu()) GTEST_SKIP() << "a CPU has no resident worlds";
   if (layout == Layout::sorted && is_simulated()) GTEST_SKIP() << "too large for the simulated driver";
+  if (layout == Layout::split && scenario.stays_whole) GTEST_SKIP() << "a world with jumps is never split";
   const std::string name = engine.info().name;
   Registry host{layout == Layout::split ? fmt::format("{0},{0},{0}", name) : name};
   Registry cpu{"cpu"};

@@ -8,6 +8,7 @@ namespace stigmo::test {
 namespace {
 
 constexpr const char* rules_header = STIGMO_SOURCE_DIR "/tests/release/data/rules.hpp";
+constexpr const char* encounters_header = STIGMO_SOURCE_DIR "/tests/conformance/encounter_rules.hpp";
 
 /// Writes a model's text. Each statement draws at most once, because compilers evaluate the arguments of a
 /// call in different orders.
@@ -27,6 +28,7 @@ class ModelWriter {
                             : is_large()                          ? 2
                                                                   : one_of({0, 1, 1, 1, 2, 2, 3});
     for (int population = 0; population < populations; ++population) write_population(population);
+    if (has_encounters()) write_encounters();
     if (has_square_cells_ && one_in(2)) write_cell_rules();
     for (int stops = is_large() ? 0 : one_of({0, 0, 1, 2}); stops > 0; --stops) write_stop();
     return text_;
@@ -36,6 +38,7 @@ class ModelWriter {
   bool is_pinned() const { return seed_ <= last_pinned_seed; }
   /// Without agents a pass takes several steps, and such a world is wide enough for several tiles.
   bool is_for_fusion() const { return !is_pinned() && seed_ % 3 == 0 && !is_large(); }
+  bool has_encounters() const { return !is_pinned() && has_square_cells_ && !is_for_fusion(); }
 
   // The standard fixes the generator's numbers, but not those of its distributions.
   int between(int least, int most) { return least + static_cast<int>(bits_() % (most - least + 1)); }
@@ -52,8 +55,8 @@ class ModelWriter {
   void set_fields(std::initializer_list<const char*> members) {
     for (const char* member : members) set_text(member, any_field());
   }
-  void set_own_rule(const char* name) {
-    set_text("rule", rules_header);
+  void set_own_rule(const char* name, const char* header = rules_header) {
+    set_text("rule", header);
     set_text("rule_name", name);
   }
 
@@ -122,6 +125,7 @@ class ModelWriter {
     begin(fmt::format("[fields.f{}]", field));
     set("diffusion", one_of({0.0, 0.1, 0.37, 1.0}));
     set("evaporation", one_of({0.0, 0.01, 0.2}));
+    if (has_encounters()) set("transient", one_in(5));
     if (has_square_cells_) set("neighbors", one_of({8, 8, 4}));
     if (!is_graph_ && one_in(4)) {
       write_map("initial", fmt::format("f{}.txt", field), [&] { return between(0, 9); });
@@ -132,6 +136,7 @@ class ModelWriter {
       begin(fmt::format("[[fields.f{}.paint]]", field));
       set_shape();
       text_ += one_of({"value = 7\n", "uniform = [0, 4]\n", "choice = [1, 2, 5]\n"});
+      if (!is_pinned() && one_in(3)) set("chance", 0.4);
     }
     for (int sources = one_of({0, 0, 1, 2}); sources > 0; --sources) {
       begin(fmt::format("[[fields.f{}.sources]]", field));
@@ -185,6 +190,72 @@ class ModelWriter {
         set("room", 20 * count + 100);
         stops_.push_back(fmt::format("quantity = '{}.born'\nat_least = {}\n", name, 3 * count));
     }
+  }
+
+  void begin_population(const std::string& name) {
+    begin("[agents." + name + ']');
+    set("count", is_large() ? 4200 : between(1, width_ * height_ / 10));
+  }
+
+  /// Adds one of several groups of populations that meet, and returns the name of one of them.
+  std::string write_meeting_populations() {
+    switch (seed_ / 3 % 5) {
+      case 0:
+        begin_population("birds");
+        set_text("rule", "flocking");
+        set("sight", one_of({0.7, 3.0, 20.0}));
+        return "birds";
+      case 1:
+        begin_population("sheep");
+        set_text("rule", "sheep");
+        set_fields({"grass"});
+        set("room", 40 * width_ * height_);
+        begin_population("wolves");
+        set_text("rule", "wolves");
+        return "wolves";
+      case 2:
+        begin_population("traders");
+        set_own_rule("Trader", encounters_header);
+        set_fields({"trail"});
+        set("is_deadly", one_in(2));
+        set("state", "{ targets = [4, 5, 6] }");
+        stops_.emplace_back("quantity = 'agents.traders.wealth.min'\nat_least = 12\n");
+        return "traders";
+      case 3:
+        begin_population("layers");
+        set_own_rule("Layer", encounters_header);
+        set_fields({"ground"});
+        set("laying", 0.2);
+        begin_population("larvae");
+        set_own_rule("Larva", encounters_header);
+        set("twinning", 0.1);
+        set("room", 2 * width_ * height_);
+        return "larvae";
+      default:
+        begin_population("people");
+        set_text("rule", "epidemic");
+        if (one_in(2)) return "people";
+        begin_population("households");
+        set_text("rule", "schelling");
+        return "households";
+    }
+  }
+
+  void write_encounters() {
+    const std::string seen = write_meeting_populations();
+    if (one_in(2)) {
+      begin_population("watchers");
+      set_own_rule("Watcher", encounters_header);
+      set_text("others", one_in(2) ? seen : "watchers");
+      set("stride", 0.7);
+      set("reach", between(2, 5));
+    }
+    if (one_in(2)) return;
+    text_ += "\n[fields.density]\ndiffusion = 0.3\n";
+    begin("[cells.census]");
+    set_own_rule("Census", encounters_header);
+    set_text("counted", seen);
+    set_text("added", "agents." + seen + ".count");
   }
 
   /// Each field has at most one rule that sets it.

@@ -29,7 +29,7 @@ std::map<uint64, std::string> pinned_digests() {
 /// STIGMO_RANDOM_MODELS asks for more than the usual number.
 uint64 last_seed() {
   const char* const setting = std::getenv("STIGMO_RANDOM_MODELS");
-  return setting ? std::stoul(setting) : last_pinned_seed + 12;
+  return setting ? std::stoul(setting) : last_pinned_seed + 18;
 }
 
 /// A registry of one CPU engine with so many threads.

@@ -48,6 +48,34 @@ TEST_F(SplitWorld, DepositsTakesClaimsAndBirthsWorkAcrossSeams) {
   }
 }
 
+TEST_F(SplitWorld, AgentsSeeCapturePayAndBreedEachOtherAcrossSeams) {
+  const auto rule = [](const char* name) {
+    return Rule::from_file(STIGMO_SOURCE_DIR "/tests/conformance/encounter_rules.hpp", name);
+  };
+  for (const auto& [edges, height] : {std::pair{Edges::torus, 83}, {Edges::box, 29}, {Edges::wrap_y, 3}}) {
+    SCOPED_TRACE(height);
+    const Twins worlds = make_twins<World>(WorldOptions{4, height, edges, 3});
+    for (const World& world : worlds) {
+      world.add_field("trail", {.diffusion = 0.5F});
+      world.add_field("density");
+      world.add_cell_rule("census", rule("Census"),
+                          {{"counted", "larvae"}, {"added", "agents.traders.wealth.mean"}});
+      world.spawn("traders", rule("Trader"), {.count = height}, {{"is_deadly", true}});
+      world.spawn("larvae", rule("Larva"), {});
+      world.spawn("layers", rule("Layer"), {.count = height / 3}, {{"ground", "trail"}, {"laying", 0.3}});
+      world.run(3);
+      world.spawn("watchers", rule("Watcher"), {.count = height}, {{"others", "layers"}, {"reach", 5}});
+      world.run(2);
+    }
+    EXPECT_GT(worlds[1].population("traders").summary().get().counter("wins"), 0);
+    expect_same_state(worlds);
+    worlds[1].run(1);
+    worlds[1].restore(worlds[0].snapshot().get());
+    for (const World& world : worlds) world.run(1);
+    expect_same_state(worlds);
+  }
+}
+
 TEST_F(SplitWorld, TheReachMayGrowPastAStripsHeightBetweenRuns) {
   const Twins worlds = make_twins<World>(WorldOptions{.width = 4, .height = 64});
   for (const World& world : worlds) {

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numbers>
 #include <stigmo/kernels/detail/random.hpp>
-#include <stigmo/kernels/math.hpp>
+#include <stigmo/kernels/rule.hpp>
 
 namespace {
 
@@ -54,6 +54,48 @@ TEST(Math, ExpLogAndAtan2AreWithinFourUnitsInTheLastPlace) {
     const auto own = [x](float y) { return stigmo::atan2(y, x); };
     EXPECT_LE(worst_ulps(-4, 4, own, [x](double y) { return std::atan2(y, double{x}); }), 4);
   }
+}
+
+TEST(Math, PowIsWithinFourUnitsInTheLastPlace) {
+  for (const float base : {1e-40F, 0.01F, 0.7072F, 0.999F, 1.0001F, 1.4142F, 2.0F, 10.0F, 3e38F}) {
+    const float range = std::abs(87 / std::log(base));
+    const auto own = [base](float y) { return stigmo::pow(base, y); };
+    EXPECT_LE(worst_ulps(-range, range, own, [base](double y) { return std::pow(double{base}, y); }), 4)
+        << base;
+  }
+  for (const float exponent : {-7.0F, 1 / 3.0F, 0.5F, 3.0F, 25.0F}) {
+    const auto own = [exponent](float x) { return stigmo::pow(x, exponent); };
+    EXPECT_LE(worst_ulps(0.05F, 30, own, [exponent](double x) { return std::pow(x, double{exponent}); }), 4);
+  }
+}
+
+TEST(Math, PowKeepsItsLimitsAndSigns) {
+  EXPECT_EQ(stigmo::pow(0, 0), 1);
+  EXPECT_EQ(stigmo::pow(0, 0.5F), 0);
+  EXPECT_EQ(stigmo::pow(0, -1), INFINITY);
+  EXPECT_EQ(stigmo::pow(1, 3e38F), 1);
+  EXPECT_EQ(stigmo::pow(10, 3e38F), INFINITY);
+  EXPECT_EQ(stigmo::pow(10, -60), 0);
+  EXPECT_EQ(stigmo::pow(-3, 2), 9);
+  EXPECT_FLOAT_EQ(stigmo::pow(-2, 5), -32);
+  EXPECT_FLOAT_EQ(stigmo::pow(-2, -4), 0.0625F);
+  EXPECT_TRUE(std::isnan(stigmo::pow(-2, 0.5F)));
+}
+
+TEST(Math, TheTurnBetweenHeadingsIsTheShorterOne) {
+  EXPECT_EQ(stigmo::turn_between(350, 10), 20);
+  EXPECT_EQ(stigmo::turn_between(10, 350), -20);
+  EXPECT_EQ(stigmo::turn_between(-725, 365), 10);
+  EXPECT_EQ(stigmo::turn_between(0, 180), 180);
+  EXPECT_EQ(stigmo::turn_between(180, 0), 180);
+}
+
+TEST(Math, MinAndMaxTakeNumbersOfDifferentTypes) {
+  static_assert(std::is_same_v<decltype(stigmo::min(1.0F, 0.5)), float>);
+  EXPECT_EQ(stigmo::max(1, 2.5), 2.5);
+  EXPECT_EQ(stigmo::min(-1, stigmo::uint64{7}), -1);
+  EXPECT_EQ(stigmo::max(-1, 3U), 3);
+  EXPECT_EQ(stigmo::max(stigmo::int64{1} << 40, true), stigmo::int64{1} << 40);
 }
 
 TEST(Math, ExpAndLogKeepTheirLimits) {

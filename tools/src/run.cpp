@@ -24,12 +24,15 @@ void print_run_as_json(const RunResult& result) {
     for (const CounterValue& counter : population.counters)
       agents[population.name][counter.name] = counter.value;
   }
-  const Json whole = {{"steps", summary.steps},
-                      {"seconds", result.seconds},
-                      {"digest", fmt::format("{:016x}", summary.digest)},
-                      {"stopped", summary.stopped},
-                      {"fields", fields},
-                      {"agents", agents}};
+  Json whole = {{"steps", summary.steps},
+                {"seconds", result.seconds},
+                {"digest", fmt::format("{:016x}", summary.digest)},
+                {"stopped", summary.stopped},
+                {"fields", fields},
+                {"agents", agents}};
+  for (const auto& [name, counters] : summary.cell_rules) {
+    for (const CounterValue& counter : counters) whole["cells"][name][counter.name] = counter.value;
+  }
   fmt::print("{}\n", whole.dump(2));
 }
 
@@ -49,6 +52,12 @@ void print_run_as_text(const RunResult& result, const World& world, const Regist
     fmt::print("agents {}: count {}", population.name, population.count);
     for (const CounterValue& counter : population.counters)
       fmt::print(", {} {}", counter.name, counter.value);
+    fmt::print("\n");
+  }
+  for (const auto& [name, counters] : summary.cell_rules) {
+    fmt::print("cells {}", name);
+    for (const char* separator = ":"; const CounterValue& counter : counters)
+      fmt::print("{} {} {}", std::exchange(separator, ","), counter.name, counter.value);
     fmt::print("\n");
   }
   fmt::print("digest {:016x}\n", summary.digest);

@@ -105,10 +105,11 @@ void complete_world(const Key& table, ModelDescription& model) {
 }
 
 FieldDescription describe_field(const Key& table, ModelDescription& model) {
-  table.allow({"diffusion", "evaporation", "neighbors", "initial", "paint", "sources"});
+  table.allow({"diffusion", "evaporation", "neighbors", "initial", "paint", "sources", "transient"});
   FieldDescription field{.name = table.name()};
   if (const Key key = table["diffusion"]) field.options.diffusion = key.share();
   if (const Key key = table["evaporation"]) field.options.evaporation = key.share();
+  if (const Key key = table["transient"]) field.options.transient = key.flag();
   if (const Key key = table["neighbors"]) {
     if (model.graph || model.is_hexagonal) key.refuse("applies only to square cells");
     if (key.number() != 4 && key.number() != 8) key.expect("4 or 8");
@@ -122,8 +123,7 @@ FieldDescription describe_field(const Key& table, ModelDescription& model) {
   return field;
 }
 
-StopCondition describe_stop(const Key& table, const ModelDescription& model) {
-  table.allow({"quantity", "at_most", "at_least"});
+Names quantities_of(const ModelDescription& model) {
   Names quantities;
   for (const FieldDescription& field : model.fields) quantities.push_back("fields." + field.name + ".sum");
   for (const RuleDescription& population : model.populations) {
@@ -131,6 +131,40 @@ StopCondition describe_stop(const Key& table, const ModelDescription& model) {
     quantities.push_back(prefix + "count");
     for (const std::string& counter : population.rule.counters()) quantities.push_back(prefix + counter);
   }
+  for (const RuleDescription& part : model.cell_rules) {
+    for (const std::string& counter : part.rule.counters())
+      quantities.push_back("cells." + part.name + "." + counter);
+  }
+  for (const RuleDescription& population : model.populations) {
+    for (const RuleMember& member : population.rule.state()) {
+      for (const char* statistic : {"sum", "mean", "min", "max"})
+        quantities.push_back(fmt::format("agents.{}.{}.{}", population.name, member.name, statistic));
+    }
+  }
+  return quantities;
+}
+
+/// Checks the populations and quantities that a rule names. All rules must have been described.
+void check_names_in(const Key& table, const RuleDescription& part, const ModelDescription& model) {
+  for (const RuleMember& member : part.rule.parameters()) {
+    if (!member.takes_name() || member.is_field()) continue;
+    const Names known = member.is_population() ? names_of(model.populations) : quantities_of(model);
+    if (const Key key = table[member.name]) {
+      key.keyword(known);
+    } else if (std::ranges::count(known, member.initial_name) == 0) {
+      const std::string kind = member.is_population() ? "population" : "quantity";
+      key.expect("the name of a " + kind +
+                     (member.initial_name.empty()
+                          ? ""
+                          : ", since the model has none named " + excerpt(member.initial_name)),
+                 suggest(member.initial_name, known));
+    }
+  }
+}
+
+StopCondition describe_stop(const Key& table, const ModelDescription& model) {
+  table.allow({"quantity", "at_most", "at_least"});
+  const Names quantities = quantities_of(model);
   StopCondition condition{quantities[table["quantity"].keyword(quantities)]};
   if (!table["at_most"] && !table["at_least"]) table.refuse("needs a bound: at_most or at_least");
   if (const Key key = table["at_most"]) condition.at_most = key.number();
@@ -194,6 +228,9 @@ ModelDescription describe_model(std::shared_ptr<const ModelSource> source) {
     model.populations.push_back(describe_population(table, model));
   for (const Key& table : root["cells"].members())
     model.cell_rules.push_back(describe_cell_rule(table, model));
+  for (const RuleDescription& part : model.populations)
+    check_names_in(root["agents"][part.name], part, model);
+  for (const RuleDescription& part : model.cell_rules) check_names_in(root["cells"][part.name], part, model);
   for (const Key& table : root["stop"].items()) model.stop.push_back(describe_stop(table, model));
   model.steps = root["steps"].integer(0);
   model.output = describe_output(root["output"], model);

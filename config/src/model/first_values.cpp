@@ -17,8 +17,11 @@ void paint_band(const FieldDescription& field, uint64 seed, Rectangle band, std:
     const uint64 stream = derive(hash_name(field.name.c_str()), index++);
     for (const Rectangle area : paint.shape) {
       for (int64 y = max(area.y, band.y); y < min(area.y + area.height, band.y + band.height); ++y) {
-        for (int64 cell = y * band.width + area.x, end = cell + area.width; cell < end; ++cell)
+        for (int64 cell = y * band.width + area.x, end = cell + area.width; cell < end; ++cell) {
+          if (paint.chance < 1 && !chance_from(derive(derive(mix(seed), ~stream), cell), paint.chance))
+            continue;
           values[cell - band.y * band.width] = draw_paint(paint, random_bits(seed, stream, cell));
+        }
       }
     }
   }

@@ -55,12 +55,14 @@ class Listing {
     add(prefix + "diffusion", field.options.diffusion);
     add(prefix + "evaporation", field.options.evaporation);
     add(prefix + "neighbors", field.options.neighbors);
+    if (field.options.transient) add(prefix + "transient", "true");
     field.initial_map ? add(prefix + "initial", hash_text(field.initial_map->checksum()))
                       : add(prefix + "initial", field.initial);
     for (int index = 0; const Paint& paint : field.paints) {
       add(fmt::format("{}paint.{}", prefix, index++),
-          fmt::format("{} {} on {}", paint.is_range ? "uniform" : "choice", hash_text(paint.values),
-                      hash_text(paint.shape)));
+          fmt::format("{} {} on {}{}", paint.is_range ? "uniform" : "choice", hash_text(paint.values),
+                      hash_text(paint.shape),
+                      paint.chance < 1 ? fmt::format(" by chance {}", paint.chance) : ""));
     }
     for (int index = 0; const ShapedSource& source : field.sources) {
       add(fmt::format("{}sources.{}", prefix, index++),
@@ -74,7 +76,8 @@ class Listing {
     add(prefix + "rule",
         source == 0 ? part.rule.name() : fmt::format("{} #{:016x}", part.rule.name(), source));
     for (const RuleMember& member : part.rule.parameters()) {
-      const Parameter unset = member.is_field() ? Parameter{member.name} : Parameter{member.initial};
+      const Parameter unset =
+          member.takes_name() ? Parameter{member.initial_name} : Parameter{member.initial};
       const auto given = part.parameters.find(member.name);
       const auto& value = (given == part.parameters.end() ? unset : given->second).value;
       if (const auto* field = std::get_if<std::string>(&value)) {

@@ -1,4 +1,6 @@
 #include <stigmo/config/model.hpp>
+#include <stigmo/engine/detail/log.hpp>
+#include <stigmo/kernels/detail/rules/rule_code.hpp>
 
 #include "model/describe.hpp"
 #include "model/first_values.hpp"
@@ -12,6 +14,18 @@ void add_described_field(const World& world, const FieldDescription& field, uint
   world.add_field(field.name, field.options);
   set_first_values(world, field, seed);
   for (const ShapedSource& source : field.sources) add_source(world, field.name, source);
+}
+
+bool can_be_split(const ModelDescription& model, const Registry& registry) {
+  for (const RuleDescription& part : model.populations) {
+    if (!code_of(part.rule).jumps) continue;
+    if (registry.rank() == 0 && (registry.engine_count() > 1 || registry.rank_count() > 1)) {
+      log(LogLevel::warning, "population \"" + part.name +
+                                 "\" jumps anywhere in the world, so the world stays whole on one engine");
+    }
+    return false;
+  }
+  return true;
 }
 
 }  // namespace
@@ -51,7 +65,7 @@ World Model::instantiate(Registry& registry, const InstanceOptions& options) con
     check_same_on_all_ranks(*network_of(registry), identity_of(model), model);
   WorldOptions placed = model.world;
   placed.placement = options.placement;
-  placed.split = options.split;
+  placed.split = options.split && detail::can_be_split(model, registry);
   placed.check = options.check;
   placed.expected_bytes = static_cast<uint64>(std::min(detail::rough_bytes(model), 0x1p63));
   World world = at_place(root["world"].place(), [&] { return World{registry, placed}; });
@@ -59,13 +73,14 @@ World Model::instantiate(Registry& registry, const InstanceOptions& options) con
     at_place(root["fields"][field.name].place(),
              [&] { detail::add_described_field(world, field, model.world.seed); });
   }
-  for (const detail::RuleDescription& part : model.populations) {
-    at_place(root["agents"][part.name].place(),
-             [&] { world.spawn(part.name, part.rule, part.spawn, part.parameters); });
-  }
+  // Cell rules start first, so that agents start in the landscape that those have made.
   for (const detail::RuleDescription& part : model.cell_rules) {
     at_place(root["cells"][part.name].place(),
              [&] { world.add_cell_rule(part.name, part.rule, part.parameters); });
+  }
+  for (const detail::RuleDescription& part : model.populations) {
+    at_place(root["agents"][part.name].place(),
+             [&] { world.spawn(part.name, part.rule, part.spawn, part.parameters); });
   }
   if (!model.stop.empty()) at_place(root["stop"].place(), [&] { world.stop_when(model.stop); });
   return world;

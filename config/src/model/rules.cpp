@@ -35,19 +35,47 @@ double member_value(const Key& key, MemberType type) {
   return key.amount();
 }
 
+/// The name of the array that a member is an element of, or else the member's own.
+std::string key_name(const RuleMember& member) { return member.name.substr(0, member.name.find('[')); }
+
+Names key_names(const std::vector<RuleMember>& members) {
+  Names names;
+  for (const RuleMember& member : members) {
+    if (names.empty() || names.back() != key_name(member)) names.push_back(key_name(member));
+  }
+  return names;
+}
+
+/// Calls `visit(member, key)` for each member that the table gives. An array is given as a list.
+template <class Visit>
+void for_each_given(const Key& table, const std::vector<RuleMember>& members, const Visit& visit) {
+  for (auto member = members.begin(); member != members.end();) {
+    const std::string name = key_name(*member);
+    const auto end =
+        std::find_if(member, members.end(), [&](const RuleMember& next) { return key_name(next) != name; });
+    if (const Key key = table[name]; key && name == member->name) {
+      visit(*member, key);
+    } else if (key) {
+      const auto length = static_cast<std::size_t>(end - member);
+      for (const Key& item : key.tuple(length, fmt::format("a list of {} values", length)))
+        visit(*member++, item);
+    }
+    member = end;
+  }
+}
+
 /// The table holds its own `keys` and the rule's parameters side by side.
 void allow_keys(const Key& table, const Rule& rule, Names keys) {
   const auto is_key = [&](const std::string& name) { return std::ranges::find(keys, name) != keys.end(); };
-  for (const RuleMember& member : rule.parameters()) {
-    if (is_key(member.name))
+  for (const std::string& name : key_names(rule.parameters())) {
+    if (is_key(name))
       table["rule"].refuse(fmt::format(
-          "its Env has a member \"{}\", which is a key of this table too; rename the member", member.name));
-    keys.push_back(member.name);
+          "its Env has a member \"{}\", which is a key of this table too; rename the member", name));
+    keys.push_back(name);
   }
-  for (const RuleMember& member : rule.state()) {
-    if (const Key key = table[member.name]; key && !is_key(member.name))
-      key.refuse(
-          fmt::format("is each agent's own; give its first value as state = {{ {} = ... }}", member.name));
+  for (const std::string& name : key_names(rule.state())) {
+    if (const Key key = table[name]; key && !is_key(name))
+      key.refuse(fmt::format("is each agent's own; give its first value as state = {{ {} = ... }}", name));
   }
   table.allow(keys);
 }
@@ -62,17 +90,17 @@ RuleDescription describe_rule(const Key& table, bool for_cells, Names keys, cons
   const std::vector<RuleMember> members = part.rule.parameters();
   allow_keys(table, part.rule, std::move(keys));
   const Names fields = names_of(model.fields);
-  for (const RuleMember& member : members) {
-    const Key key = table[member.name];
-    if (!key) continue;
+  for_each_given(table, members, [&](const RuleMember& member, const Key& key) {
     if (member.is_field()) {
       part.parameters.emplace(member.name, fields[key.keyword(fields)]);
+    } else if (member.takes_name()) {
+      part.parameters.emplace(member.name, key.text());
     } else if (member.type == MemberType::flag) {
       part.parameters.emplace(member.name, key.flag());
     } else {
       part.parameters.emplace(member.name, member_value(key, member.type));
     }
-  }
+  });
   return part;
 }
 
@@ -84,12 +112,10 @@ RuleDescription describe_population(const Key& table, const ModelDescription& mo
   if (const Key key = table["room"]) part.spawn.room = key.integer(part.spawn.count);
   if (const Key key = table["region"]) part.spawn.region = describe_rectangle(key, model.world);
   const std::vector<RuleMember> state = part.rule.state();
-  table["state"].allow(names_of(state));
-  for (const RuleMember& member : state) {
-    if (const Key key = table["state"][member.name]) {
-      part.spawn.agents.state.push_back({member.name, {member_value(key, member.type)}});
-    }
-  }
+  table["state"].allow(key_names(state));
+  for_each_given(table["state"], state, [&](const RuleMember& member, const Key& key) {
+    part.spawn.agents.state.push_back({member.name, {member_value(key, member.type)}});
+  });
   return part;
 }
 

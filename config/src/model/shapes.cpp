@@ -143,7 +143,8 @@ Rectangle describe_rectangle(const Key& key, const WorldOptions& world) {
 
 Paint describe_paint(const Key& table, const ModelDescription& model) {
   const Names kinds = {"value", "uniform", "choice"};
-  Paint paint{describe_shape(table, kinds, model)};
+  Paint paint{describe_shape(table, {"value", "uniform", "choice", "chance"}, model)};
+  if (const Key chance = table["chance"]) paint.chance = chance.share();
   const Key key = table.one_of(kinds);
   if (!key) table.refuse("needs one of value, uniform and choice");
   paint.is_range = key.name() == "uniform";

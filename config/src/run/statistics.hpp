@@ -19,6 +19,9 @@ void for_each_statistic(const WorldSummary& summary, Visit visit) {
     visit(prefix + "count", population.count);
     for (const CounterValue& counter : population.counters) visit(prefix + counter.name, counter.value);
   }
+  for (const auto& [name, counters] : summary.cell_rules) {
+    for (const CounterValue& counter : counters) visit("cells." + name + "." + counter.name, counter.value);
+  }
 }
 
 /// Turns summaries into the text of stats.csv, which has a row for the first step, the last, and each

@@ -80,6 +80,11 @@ std::size_t add_statistics_of(const ModelDescription& model, std::vector<std::st
     for (const std::string& counter : part.rule.counters())
       blank.populations.back().counters.push_back({counter});
   }
+  for (const RuleDescription& part : model.cell_rules) {
+    blank.cell_rules.push_back({part.name});
+    for (const std::string& counter : part.rule.counters())
+      blank.cell_rules.back().counters.push_back({counter});
+  }
   std::size_t count = 0;
   for_each_statistic(blank, [&](const std::string& name, auto /*value*/) {
     if (std::find(names.begin(), names.end(), name) == names.end()) names.push_back(name);

@@ -36,11 +36,15 @@ void for_each_part(SweepRequest& request, const Visit& visit) {
   all(request.wish, request.ends_sweep);
   for (int64& run : listed(request.given_back)) all(run);
   for (auto& [run, error, summary] : listed(request.rows)) {
-    auto& [steps, stopped, digest, fields, populations] = summary;
+    auto& [steps, stopped, digest, fields, populations, cell_rules] = summary;
     all(run, error, steps, stopped, digest);
     for (WorldSummary::Field& field : listed(fields)) all(field.name, static_cast<FieldSummary&>(field));
     for (auto& [name, count, counters, own_digest] : listed(populations)) {
       all(name, count, own_digest);
+      for (CounterValue& counter : listed(counters)) all(counter.name, counter.value);
+    }
+    for (auto& [name, counters] : listed(cell_rules)) {
+      all(name);
       for (CounterValue& counter : listed(counters)) all(counter.name, counter.value);
     }
   }

@@ -62,9 +62,13 @@ AgentStore::AgentStore(Executor& executor, std::string name, const Rule& rule, i
   }
 }
 
+AgentColumns AgentStore::layout() const {
+  return {nullptr, static_cast<uint32>(column_stride(capacity_)),
+          static_cast<int32>(AgentColumns::state + default_state_.size())};
+}
+
 AgentColumns AgentStore::columns_in(const Allocation& memory) const {
-  const auto count = static_cast<int32>(AgentColumns::state + default_state_.size());
-  return {memory.as<uint32>(), static_cast<uint32>(column_stride(capacity_)), count, has_wide_ids_};
+  return {memory.as<uint32>(), layout().stride, layout().count, has_wide_ids_};
 }
 
 BirthBuffer AgentStore::birth_buffer() const {
@@ -114,9 +118,7 @@ bool AgentStore::sort_spatially(Device& device, int64 steps) {
     const Bins bins = Bins::over(width_, rows_, bins_.as<uint32>());
     bins_.clear(device);
     device.launch(count_bins_kernel, {capacity_}, columns(), counts(), bins, slot_list_.as<uint32>());
-    bins.counts.for_each_level([&](const CountTree& level, int64 /*bins*/) {
-      device.launch(sum_counts_kernel, {level.groups()}, level);
-    });
+    sum_levels(device, bins.counts);
     device.launch(move_to_bins_kernel, {capacity_}, columns(), counts(), bins, slot_list_.as<uint32>(),
                   columns_in(spare_columns_));
     device.launch(forget_vacancies_kernel, {1}, counts());

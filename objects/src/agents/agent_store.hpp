@@ -68,6 +68,8 @@ class AgentStore {
   /// Gives this step's children their IDs and slots.
   void admit_children(Device& device, Tick tick, int32 population) const;
 
+  /// The stride and the number of the columns, with no memory.
+  AgentColumns layout() const;
   AgentColumns columns() const { return columns_in(columns_); }
   PopulationCounts* counts() const { return &totals_.as<Totals>()->counts; }
   BirthBuffer birth_buffer() const;

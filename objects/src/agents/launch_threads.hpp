@@ -1,6 +1,7 @@
 #pragma once
 
 #include <stigmo/engine/detail/device.hpp>
+#include <stigmo/kernels/detail/stages/world_kernels.hpp>
 
 namespace stigmo::detail {
 
@@ -18,6 +19,13 @@ void launch_over(Device& device, const Kernel<Function>& kernel, int64 max_items
                  const Argument&... arguments) {
   const int64 threads = threads_for_items(device, max_items);
   device.launch(kernel, {threads}, threads, arguments...);
+}
+
+/// Sums all levels of a tree, with a launch for each.
+inline void sum_levels(Device& device, const CountTree& counts) {
+  counts.for_each_level([&](const CountTree& level, int64 /*counts*/) {
+    device.launch(sum_counts_kernel, {level.groups()}, level);
+  });
 }
 
 }  // namespace stigmo::detail

@@ -55,7 +55,7 @@ void Migration::pack(Device& device, std::size_t population, const MigrationBuff
                 buffer);
 }
 
-void Migration::send(Device& device, std::span<const int64> births) {
+void Migration::send(Device& device, std::span<const int64> spare_slots) {
   if (plan_.populations.empty()) return;
   std::byte* const outbox = buffers_.begin_turn();
   auto* const is_full = reinterpret_cast<uint32*>(full_flags_.begin_turn());
@@ -67,7 +67,7 @@ void Migration::send(Device& device, std::span<const int64> births) {
   for (std::size_t index = 0; index < plan_.populations.size(); ++index) {
     const AgentStore& agents = *plan_.populations[index].agents;
     device.launch(check_capacity_kernel, {1}, buffer(index, outbox), agents.counts(),
-                  agents.capacity() - max_arrivals(index) - births[index], index == 0, is_full);
+                  agents.capacity() - max_arrivals(index) - spare_slots[index], index == 0, is_full);
   }
   full_flags_.send(device);
 }

@@ -29,8 +29,9 @@ class Migration {
   int64 max_arrivals(std::size_t population) const { return neighbors_ * buffer_capacity_[population]; }
   int64 max_ghosts(std::size_t population) const { return (neighbors_ + 1) * buffer_capacity_[population]; }
 
-  /// Also tells all strips whether this strip has capacity for its arrivals and each population's `births`.
-  void send(Device& device, std::span<const int64> births);
+  /// Also tells all strips whether this strip has capacity for its arrivals and each population's
+  /// `spare_slots`.
+  void send(Device& device, std::span<const int64> spare_slots);
   /// If any strip lacks capacity, this halts every strip's clock instead. Between steps there is no `tick`.
   void receive(Device& device, std::optional<Tick> tick);
 

@@ -68,13 +68,16 @@ void StripStores::reserve(Device& device, const Migration& migration) {
     const int64 living = counts.living();
     const int64 arrivals = migration.max_arrivals(index);
     const bool gives_birth = part.code->gives_birth;
-    birth_capacity_[index] = gives_birth ? min(max(living / 4, 2 * max_lost_births_[index]), part.room) : 0;
-    if (counts.slots + birth_capacity_[index] + 2 * arrivals <= part.agents->capacity()) continue;
+    const int64 births = gives_birth ? min(max(living / 4, 2 * max_lost_births_[index]), part.room) : 0;
+    // A cell list leaves a vacant slot for each ghost, and the next list must fit beside those.
+    const int64 listed_ghosts = part.is_listed() ? migration.max_ghosts(index) : 0;
+    spare_slots_[index] = births + listed_ghosts;
+    if (counts.slots + births + 2 * (arrivals + listed_ghosts) <= part.agents->capacity()) continue;
     // Launches cover empty slots too, so a store gets many spare slots only if it has had to grow before.
     const bool has_grown = std::exchange(was_enlarged_[index], true);
     const int64 growth = living / (gives_birth ? 2 : has_grown ? 8 : 128) + 256;
     reallocate(device, index, {part.agents->columns(), part.agents->counts()},
-               living + growth + birth_capacity_[index] + 3 * arrivals);
+               living + growth + births + 3 * (arrivals + listed_ghosts));
   }
 }
 

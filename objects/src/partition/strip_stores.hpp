@@ -21,8 +21,9 @@ class StripStores {
 
   /// Allocates new storage for ghosts, and grows any store too small for a few steps' arrivals and births.
   void reserve(Device& device, const Migration& migration);
-  /// By population: the slots that must be free for children before each step.
-  std::span<const int64> birth_capacity() const { return birth_capacity_; }
+  /// By population: the slots that must be free before each step, for children and for the ghosts of a cell
+  /// list.
+  std::span<const int64> spare_slots() const { return spare_slots_; }
 
   /// As AgentStore::admit_children, but IDs and the limit `room` apply to the population over all strips.
   void admit_children(Device& device, Tick tick, std::size_t population, StripSums& sums) const;
@@ -39,7 +40,7 @@ class StripStores {
   WorldPlan& plan_;
 
   // By population.
-  std::array<int64, max_populations> birth_capacity_{};
+  std::array<int64, max_populations> spare_slots_{};
   std::array<int64, max_populations> max_lost_births_{};
   std::array<bool, max_populations> was_enlarged_{};  ///< since the population was loaded
   ZeroedAllocation lost_births_;

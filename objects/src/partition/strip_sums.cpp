@@ -12,13 +12,15 @@ void StripSums::arrange(Device& device, Executor& executor, const EngineRank& en
   shares_.arrange_with_all(device, engine_rank, bytes);
 }
 
-void StripSums::add(Device& device, const void* share, int64 bytes) {
+void StripSums::add(Device& device, const void* share, int64 bytes, int64 summed_bytes) {
   device.copy({Space::device, shares_.begin_turn()}, {Space::device, share}, {bytes}, Stream::compute);
   shares_.send(device);
   const Shares shares{reinterpret_cast<const uint64*>(shares_.outbox()),
                       reinterpret_cast<const uint64*>(shares_.receive(device)),
-                      static_cast<int32>(share_bytes_ / sizeof(uint64)), engine_rank_.index(),
-                      engine_rank_.communicator_size()};
+                      static_cast<int32>(share_bytes_ / sizeof(uint64)),
+                      engine_rank_.index(),
+                      engine_rank_.communicator_size(),
+                      static_cast<int32>(summed_bytes / sizeof(uint64))};
   device.launch(add_shares_kernel, {bytes / int64{sizeof(uint64)}}, shares, sums_.as<uint64>());
 }
 

@@ -17,16 +17,17 @@ class StripSums {
   /// Allocates buffers for structs of up to `bytes`, unless they are that large already.
   void arrange(Device& device, Executor& executor, const EngineRank& engine_rank, int64 bytes);
 
-  /// Sums each 64-bit word of `share`. The results are valid until the next call.
+  /// Sums each 64-bit word of `share`, but takes the largest of those beyond `summed_bytes`. The results are
+  /// valid until the next call.
   template <class T>
-  Sums<T> of(Device& device, const T* share) {
+  Sums<T> of(Device& device, const T* share, int64 summed_bytes = sizeof(T)) {
     static_assert(sizeof(T) % sizeof(uint64) == 0);
-    add(device, share, sizeof(T));
+    add(device, share, sizeof(T), summed_bytes);
     return {sums_.as<T>(), reinterpret_cast<const T*>(sums_.as<std::byte>() + share_bytes_)};
   }
 
  private:
-  void add(Device& device, const void* share, int64 bytes);
+  void add(Device& device, const void* share, int64 bytes, int64 summed_bytes);
 
   EngineRank engine_rank_;
   int64 share_bytes_ = 0;

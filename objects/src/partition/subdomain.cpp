@@ -47,13 +47,17 @@ StripStores& Subdomain::edit_agents() {
   return stores_;
 }
 
+void Subdomain::provide_scratch(Device& device) {
+  fill_arrays(device, plan_, provide_arrays(plan_, executor_));
+}
+
 void Subdomain::redistribute(Device& device) {
   if (is_distributed_) return;
   sums_.arrange(device, executor_, engine_rank_, max(sizeof(ExactSum), sizeof(PopulationCounts)));
   migration_.arrange(device, depths_);
   std::erase_if(plan_.arrays, [](const auto& array) { return array.first.kind->role == ArrayKind::scratch; });
   stores_.reserve(device, migration_);
-  fill_arrays(device, plan_, provide_arrays(plan_, executor_));
+  provide_scratch(device);
   send_agents(device);
   migration_.receive(device, std::nullopt);
   is_distributed_ = true;

@@ -25,6 +25,8 @@ class Subdomain {
 
   /// Gives the fields halos, and the agents ghosts, of these depths.
   void deepen(Device& device, Depths depths);
+  /// Allocates the arrays that the stages declare, for the agents' storage as it is.
+  void provide_scratch(Device& device);
   /// Sizes all storage and sends every agent to its strip, unless the last step has done so already.
   void redistribute(Device& device);
   /// Repeats the exchange of the last step, which a halt leaves unfinished.
@@ -37,12 +39,12 @@ class Subdomain {
   void admit_children(Device& device, Tick tick, std::size_t population) {
     stores_.admit_children(device, tick, population, sums_);
   }
-  void send_agents(Device& device) { migration_.send(device, stores_.birth_capacity()); }
+  void send_agents(Device& device) { migration_.send(device, stores_.spare_slots()); }
   /// Sums `share` over all strips; see StripSums.
   template <class T>
-  T* sum(Device& device, const T* share) {
+  T* sum(Device& device, const T* share, int64 summed_bytes = sizeof(T)) {
     sums_.arrange(device, executor_, engine_rank_, sizeof(T));
-    return sums_.of(device, share).all;
+    return sums_.of(device, share, summed_bytes).all;
   }
   void receive_agents(Device& device, Tick tick) { migration_.receive(device, tick); }
 

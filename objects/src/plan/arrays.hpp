@@ -47,6 +47,8 @@ inline constexpr ArrayKind values{"values", ArrayKind::field, ArrayKind::state};
 inline constexpr ArrayKind next_values{"next values", ArrayKind::field, ArrayKind::state};
 /// An agent lies where it began the step.
 inline constexpr ArrayKind agents{"agents", ArrayKind::population, ArrayKind::state};
+/// The counters of a cell rule.
+inline constexpr ArrayKind cell_counters{"counters", ArrayKind::world, ArrayKind::state};
 /// A stage that needs the step's number reads the clock, and a stage that can end a run writes it.
 inline constexpr ArrayKind clock{"clock", ArrayKind::world, ArrayKind::state};
 

@@ -19,9 +19,16 @@ std::string RulePart::title() const {
 }
 
 bool RulePart::settles() const {
-  return claims || std::any_of(bindings.begin(), bindings.end(), [](const FieldBinding& binding) {
-           return binding.member.type == MemberType::stock;
-         });
+  if (!code->settle.name) return false;
+  // Only a rule whose claims(...) does not hold can have a `settle` that has nothing to learn.
+  const auto takes = [](const FieldBinding& binding) { return binding.member.type == MemberType::stock; };
+  return claims || !code->may_claim || exposure.is_captured || exposure.is_sent_to ||
+         std::ranges::any_of(bindings, takes) || std::ranges::any_of(named, &NamedBinding::captures);
+}
+
+bool RulePart::sees() const {
+  return std::ranges::any_of(
+      named, [](const NamedBinding& binding) { return binding.member.type == MemberType::population; });
 }
 
 const RuleCode& WorldPlan::code_on(const Executor& executor, const Rule& rule) const {

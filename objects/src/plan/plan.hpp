@@ -7,6 +7,7 @@
 #include "agents/agent_store.hpp"
 #include "plan/arrays.hpp"
 #include "plan/domain.hpp"
+#include "plan/quantity.hpp"
 #include "plan/sources.hpp"
 
 namespace stigmo::detail {
@@ -18,12 +19,32 @@ struct FieldPart {
   std::shared_ptr<Field> field;
   std::vector<SourcePart> sources;
   std::string setter;  ///< the cell rule that sets it, if any
+  bool is_transient = false;
 };
 
 /// A member of an Env that names a field.
 struct FieldBinding {
   PlacedMember member;
   std::size_t field;
+};
+
+/// A member of an Env that names a population or a quantity. The population may be spawned later, so every
+/// edit of the plan looks the name up again; see world/linking.hpp.
+struct NamedBinding {
+  PlacedMember member;
+  std::string name;
+  std::size_t index = 0;  ///< in the plan's populations or measures
+  bool is_linked = false;
+  bool captures = false;  ///< the rule's captures(...) lists the member
+  bool sends = false;     ///< the same for sends(...)
+};
+
+/// What other rules do to a population, as linking has found.
+struct Exposure {
+  int32 band_rows = 0;  ///< of its cell list; 0 if no rule sees it
+  bool is_captured = false;
+  bool is_sent_to = false;
+  bool has_foreign_parents = false;
 };
 
 /// A population or a cell rule.
@@ -33,8 +54,11 @@ struct RulePart {
   const RuleCode* code;  ///< fit for the world's engine
   StructImage env;
   std::vector<FieldBinding> bindings;
+  std::vector<NamedBinding> named;
   float reach = 0;
   bool claims = false;
+  bool counts = false;  ///< it has counters
+  Exposure exposure;
 
   int64 room = 0;  ///< the most agents that the whole world may have
   std::shared_ptr<AgentStore> agents;
@@ -44,6 +68,18 @@ struct RulePart {
   /// For messages: `population "ants"`.
   std::string title() const;
   bool settles() const;
+  /// Whether it has a PopulationRef.
+  bool sees() const;
+  /// Whether its agents are spawned on cells of their own.
+  bool keeps_apart() const { return claims || code->jumps; }
+  bool is_listed() const { return exposure.band_rows != 0; }
+  /// Calls `visit(binding)` for each linked member of one type.
+  template <class Visit>
+  void for_each_linked(MemberType type, const Visit& visit) const {
+    for (const NamedBinding& binding : named) {
+      if (binding.is_linked && binding.member.type == type) visit(binding);
+    }
+  }
   /// The farthest, in rows, that an agent can move or look in a step. A position may round up.
   int32 stride() const { return static_cast<int32>(reach) + 1; }
   /// In an array by slot, the ghosts follow the agents.
@@ -52,9 +88,7 @@ struct RulePart {
 };
 
 struct StopPart {
-  std::optional<std::size_t> field;
-  std::size_t population;
-  int32 counter;  ///< below 0 for the count
+  QuantityPart quantity;
   double at_most;
   double at_least;
 };
@@ -68,6 +102,8 @@ struct WorldPlan {
   std::vector<RulePart> populations;
   std::vector<RulePart> cell_rules;
   std::vector<StopPart> stops;
+  std::vector<QuantityPart> measures;  ///< those that rules read, each once
+  std::string link_error;              ///< why the world cannot run yet, if a rule names a part that it lacks
 
   /// Null from the addition of a field or a source until the next edit or run.
   std::shared_ptr<const StepProgram> program;
@@ -97,5 +133,11 @@ struct WorldPlan {
   std::size_t field_index(const std::string& name) const;
   std::size_t population_index(const std::string& name) const;
 };
+
+/// An ArrayKind's size if it has so many bytes for each of a population's slots, the ghosts' included.
+template <uint64 bytes>
+uint64 bytes_by_slot(const WorldPlan& plan, Array array) {
+  return max<int64>(plan.populations[array.owner].all_slots(), 1) * bytes;
+}
 
 }  // namespace stigmo::detail

@@ -4,10 +4,13 @@
 
 #include "stages/agent_rule.hpp"
 #include "stages/births.hpp"
+#include "stages/cell_lists.hpp"
 #include "stages/cell_rule.hpp"
 #include "stages/claims.hpp"
 #include "stages/deposits.hpp"
 #include "stages/diffusion.hpp"
+#include "stages/jumps.hpp"
+#include "stages/measures.hpp"
 #include "stages/sources.hpp"
 #include "stages/stops.hpp"
 #include "stages/takes.hpp"
@@ -19,7 +22,14 @@ StepProgram build_program(const WorldPlan& plan) {
   const std::size_t fields = plan.fields.size();
   StepProgram program;
 
-  // Agents act, contests are settled, and children are admitted.
+  // What rules see of the world is recorded as the step begins.
+  for (std::size_t measure = 0; measure < plan.measures.size(); ++measure)
+    program.add<TakeMeasure>(plan.measures[measure], measure);
+  for (std::size_t population = 0; population < populations; ++population) {
+    if (plan.populations[population].is_listed()) program.add<ListAgents>(plan, population);
+  }
+
+  // Agents act, contests are settled, children are admitted, and agents jump.
   if (std::ranges::any_of(plan.populations, &RulePart::claims)) program.add<ClearBids>();
   for (std::size_t population = 0; population < populations; ++population)
     program.add<RunAgents>(plan, population, Phase::step);
@@ -36,9 +46,14 @@ StepProgram build_program(const WorldPlan& plan) {
   for (std::size_t population = 0; population < populations; ++population) {
     const RulePart& part = plan.populations[population];
     if (part.settles()) program.add<RunAgents>(plan, population, Phase::settle);
-    if (part.code->gives_birth) program.add<AdmitChildren>(population);
+    if (part.code->gives_birth && !part.exposure.has_foreign_parents) program.add<AdmitChildren>(population);
   }
+  for (std::size_t population = 0; population < populations; ++population) {
+    if (plan.populations[population].exposure.has_foreign_parents) program.add<AdmitChildren>(population);
+  }
+  if (acting.touches(arrays::jumpers())) program.add<PlaceJumpers>(plan);
   for (std::size_t field = 0; field < fields; ++field) {
+    if (plan.fields[field].is_transient) program.add<EmptyField>(field);
     if (acting.touches(arrays::deposits(field))) program.add<AddDeposits>(field);
   }
 
@@ -51,8 +66,15 @@ StepProgram build_program(const WorldPlan& plan) {
     if (!plan.fields[field].setter.empty()) program.add<AcceptValues>(field);
     program.add<Diffuse>(field);
   }
-  for (const StopPart& stop : plan.stops)
-    stop.field ? program.add<StopOnSum>(stop, *stop.field) : program.add<StopOnCount>(stop);
+  for (std::size_t measure = plan.measures.size(); const StopPart& stop : plan.stops) {
+    if (stop.quantity.statistic == Statistic::field_sum) {
+      program.add<StopOnSum>(stop);
+    } else if (stop.quantity.statistic <= Statistic::counter && !stop.quantity.is_of_cells) {
+      program.add<StopOnCount>(stop);
+    } else {
+      program.add<StopOnMeasure>(stop, measure++);
+    }
+  }
   return program;
 }
 

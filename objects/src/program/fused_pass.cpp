@@ -75,6 +75,7 @@ FusedParams layout_of(const FusedWork& work, int32 steps, const WorldPlan& plan,
 }
 
 bool can_run_on_tiles(const RulePart& rule, const FusedWork& work, const WorldPlan& plan) {
+  if (!rule.code->step_tile) return false;
   // Margins repeat a cell's random numbers, which a checked world would report.
   if (plan.options.check) return false;
   // A look must fit the margin, and go at most once round the world.

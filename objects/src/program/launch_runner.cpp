@@ -9,26 +9,9 @@
 #include "program/fusion.hpp"
 #include "step/faults.hpp"
 #include "step/rounding.hpp"
-#include "step/rule_launch.hpp"
 #include "step/strip_backup.hpp"
 
 namespace stigmo::detail {
-
-void LaunchRunner::start(std::size_t population) {
-  const AgentProgram& program = plan_.populations[population].code->start;
-  if (!program.name) return;
-  if (Subdomain* const subdomain = world_.subdomain()) {
-    StepProgram steps = *plan_.program;
-    subdomain->deepen(device_, insert_exchanges(steps));
-    subdomain->refresh_fields(device_);
-  }
-  RuleLaunch<AgentKernelParams> launch = agent_launch(next_step(), {plan_, population});
-  launch.params.random_key = mix(launch.params.random_key);  // not the first step's numbers
-  device_.launch(program, launch);
-  const WorldClock before = world_.time();
-  world_.read_clock(device_);
-  react_to_clock(before, "at its start");
-}
 
 StepProgram LaunchRunner::compile(bool may_fuse) {
   StepProgram program = *plan_.program;

@@ -12,8 +12,6 @@ class LaunchRunner {
   LaunchRunner(Device& device, WorldState& world, const WorldPlan& plan)
       : device_{device}, world_{world}, plan_{plan} {}
 
-  /// Runs the `start` of a population's rule, if it has one.
-  void start(std::size_t population);
   /// Returns the steps taken, which are fewer once a stop condition is met.
   int64 advance(int64 steps);
 

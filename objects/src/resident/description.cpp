@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <stigmo/kernels/detail/stages/deposits.hpp>
+#include <stigmo/kernels/population_ref.hpp>
 
 namespace stigmo::detail {
 namespace {
@@ -31,6 +32,8 @@ PlacedList Descriptions::append_all(const std::vector<T>& records) {
   return {append(records.data(), records.size() * sizeof(T)), static_cast<uint32>(records.size())};
 }
 
+Place Descriptions::all_populations() { return append(append_all(populations_)); }
+
 void Descriptions::add_world(const Step& step) {
   const WorldPlan& plan = *(plan_ = &step.plan);
   [](auto&... list) { (list.clear(), ...); }(fields_, populations_, cell_rules_, stages_, segments_,
@@ -57,6 +60,12 @@ void Descriptions::add_world(const Step& step) {
     offer(params.agents.words, params.agents.count * params.agents.bytes_in_column(), Benefit::agents,
           arrays::agents(index));
     offer(params.pending.claims, plan.bytes(arrays::pending(index)), Benefit::contests);
+  }
+  for (std::size_t index = 0; index < plan.populations.size(); ++index) {
+    plan.populations[index].for_each_linked(MemberType::offspring, [&](const NamedBinding& binding) {
+      at<Named>(at<ResidentRule>(populations_[index]).env + binding.member.offset).key_.index =
+          static_cast<int32>(populations_[binding.index]);
+    });
   }
   for (std::size_t index = 0; index < plan.cell_rules.size(); ++index) {
     const auto launch = cell_launch(step, index);

@@ -33,6 +33,8 @@ class Descriptions {
   const WorldPlan& plan() const { return *plan_; }
   Place field(std::size_t index) const { return fields_[index]; }
   Place population(std::size_t index) const { return populations_[index]; }
+  /// A PlacedList of the Places of all populations.
+  Place all_populations();
   Place cell_rule(std::size_t index) const { return cell_rules_[index]; }
   template <class T>
   Place append(const T& record) {

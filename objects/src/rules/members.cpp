@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstring>
 #include <stigmo/engine/error.hpp>
+#include <stigmo/kernels/population_ref.hpp>
 
 namespace stigmo::detail {
 namespace {
@@ -53,14 +54,34 @@ std::vector<PlacedMember> members_of(const StructLayout& layout) {
   std::erase(names, ' ');
   std::vector<PlacedMember> members;
   std::size_t start = 0;
-  for (int32 i = 0; i < layout.count; ++i) {
+  for (int32 i = 0; i < layout.count;) {
     const std::size_t end = names.find(',', start);
-    PlacedMember member{{names.substr(start, end - start), layout.members[i].type}, layout.members[i].offset};
-    member.initial = member.read(&layout.defaults);
-    members.push_back(std::move(member));
+    const std::string name = names.substr(start, end - start);
+    const int32 length = layout.members[i].length;
+    for (int32 element = 0; element < max(length, 1); ++element, ++i) {
+      const StructLayout::Member& listed = layout.members[i];
+      PlacedMember member{{length == 0 ? name : fmt::format("{}[{}]", name, element), listed.type},
+                          listed.offset,
+                          listed.agent};
+      member.initial = member.read(&layout.defaults);
+      if (member.takes_name()) {
+        const char* const given =
+            member.is_field() ? nullptr : load_member<Named>(&layout.defaults, listed.offset).name_;
+        member.initial_name = given ? given : member.type == MemberType::measure ? "" : name;
+      }
+      members.push_back(std::move(member));
+    }
     start = end + 1;
   }
   return members;
+}
+
+bool is_same_agent(const RuleCode& a, const RuleCode& b) {
+  const auto is_alike = [](const PlacedMember& x, const PlacedMember& y) {
+    return x.name == y.name && x.type == y.type && x.offset == y.offset;
+  };
+  return &a == &b || (std::string_view{a.name} == b.name &&
+                      std::ranges::equal(members_of(a.state()), members_of(b.state()), is_alike));
 }
 
 }  // namespace stigmo::detail

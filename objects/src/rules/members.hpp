@@ -9,6 +9,7 @@ namespace stigmo::detail {
 
 struct PlacedMember : RuleMember {
   int32 offset;
+  const RuleCode* agent = nullptr;  ///< the rule that a PopulationRef or an OffspringRef is declared for
 
   int32 bytes() const { return type == MemberType::flag ? 1 : 4; }
 
@@ -20,6 +21,9 @@ struct PlacedMember : RuleMember {
 };
 
 std::vector<PlacedMember> members_of(const StructLayout& layout);
+
+/// Whether the agents of one rule can be read as those of the other. Each may have been compiled on its own.
+bool is_same_agent(const RuleCode& a, const RuleCode& b);
 
 template <class Part>
 std::size_t index_of(const std::vector<Part>& parts, const std::string& name, const std::string& owner,

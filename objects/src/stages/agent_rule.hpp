@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "resident/description.hpp"
+#include "step/encounter_arrays.hpp"
 
 namespace stigmo::detail {
 
@@ -31,10 +32,26 @@ class RunAgents final : public Stage, public BlockForm {
     if (part.settles()) contests(arrays::pending(population), 0);
     // Where any agent may claim a cell, every agent bids for its own.
     if (std::ranges::any_of(plan.populations, &RulePart::claims)) contests(arrays::bids(), stride);
+
+    part.for_each_linked(MemberType::population, [&](const NamedBinding& binding) {
+      reads(arrays::cell_list(binding.index), stride);
+      if (binding.captures) contests(arrays::capture_bids(binding.index), stride);
+      if (binding.sends && !settles_) writes(arrays::inboxes(binding.index), stride);
+    });
+    if (part.sees() && part.settles()) contests(arrays::lookouts(population), 0);
+    if (settles_ && part.exposure.is_captured) reads(arrays::capture_bids(population));
+    if (settles_ && part.exposure.is_sent_to) reads(arrays::inboxes(population));
+    part.for_each_linked(MemberType::offspring,
+                         [&](const NamedBinding& binding) { writes(arrays::agents(binding.index), stride); });
+    part.for_each_linked(MemberType::measure,
+                         [&](const NamedBinding& binding) { reads(arrays::measure(binding.index)); });
+    if (part.code->jumps) writes(arrays::jumpers());
   }
 
   void begin_round(const Step& step) const override {
-    if (!settles_ && step.plan.populations[population_].agents->sort_spatially(step.device, step.count))
+    const RulePart& part = step.plan.populations[population_];
+    // A cell list sorts its population in every step.
+    if (!settles_ && !part.is_listed() && part.agents->sort_spatially(step.device, step.count))
       ++step.world.paths.sorts;
   }
 

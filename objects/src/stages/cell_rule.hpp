@@ -1,6 +1,7 @@
 #pragma once
 
 #include "resident/description.hpp"
+#include "step/encounter_arrays.hpp"
 #include "step/fused_work.hpp"
 
 namespace stigmo::detail {
@@ -15,6 +16,12 @@ class RunCellRule final : public Stage, public BlockForm, public TileForm {
       reads(arrays::values(field), static_cast<int32>(part.reach));
       if (member.type == MemberType::field) writes(arrays::next_values(field));
     }
+    part.for_each_linked(MemberType::population, [&](const NamedBinding& binding) {
+      reads(arrays::cell_list(binding.index), part.stride());
+    });
+    part.for_each_linked(MemberType::measure,
+                         [&](const NamedBinding& binding) { reads(arrays::measure(binding.index)); });
+    if (part.counts) writes(arrays::cell_counters(rule));
   }
 
   void launch(const Step& step) const override {

@@ -6,6 +6,24 @@
 
 namespace stigmo::detail {
 
+/// Sets a transient field to 0, ahead of the step's deposits.
+class EmptyField final : public Stage, public BlockForm {
+ public:
+  explicit EmptyField(std::size_t field) : field_{field} { writes(arrays::values(field)); }
+
+  void launch(const Step& step) const override {
+    step.device.launch(empty_field_kernel, {step.plan.domain.held_cells() / 4}, step.tick(),
+                       step.field(field_).values());
+  }
+
+  void describe(Descriptions& block) const override {
+    block.add({BlockStage::empty_field, block.field(field_)});
+  }
+
+ private:
+  std::size_t field_;
+};
+
 /// Adds a step's deposits to a field; see stigmo/kernels/detail/stages/deposits.hpp.
 class AddDeposits final : public Stage, public BlockForm {
  public:

@@ -4,15 +4,15 @@
 #include <stigmo/kernels/detail/field/totals.hpp>
 #include <stigmo/kernels/detail/stages/world_kernels.hpp>
 
-#include "resident/description.hpp"
+#include "stages/measures.hpp"
 #include "step/fused_work.hpp"
 
 namespace stigmo::detail {
 
 class StopOnSum final : public Stage, public BlockForm, public TileForm {
  public:
-  StopOnSum(const StopPart& stop, std::size_t field) : stop_{stop}, field_{field} {
-    reads(arrays::values(field));
+  explicit StopOnSum(const StopPart& stop) : stop_{stop}, field_{stop.quantity.owner} {
+    reads(arrays::values(field_));
     writes(arrays::clock());
   }
 
@@ -42,20 +42,46 @@ class StopOnSum final : public Stage, public BlockForm, public TileForm {
 /// On a population's size or one of its counters.
 class StopOnCount final : public Stage, public BlockForm {
  public:
-  explicit StopOnCount(const StopPart& stop) : stop_{stop} {
-    reads(arrays::agents(stop.population));
+  explicit StopOnCount(const StopPart& stop)
+      : stop_{stop}, counter_{stop.quantity.statistic == Statistic::count ? -1 : stop.quantity.offset} {
+    reads(arrays::agents(stop.quantity.owner));
     writes(arrays::clock());
   }
 
   void launch(const Step& step) const override {
-    const auto* const counts = step.over_all_strips(step.plan.populations[stop_.population].agents->counts());
-    step.device.launch(test_stop_kernel, {1}, step.tick(), {nullptr, counts, stop_.counter}, stop_.at_most,
+    const auto* const counts =
+        step.over_all_strips(step.plan.populations[stop_.quantity.owner].agents->counts());
+    step.device.launch(test_stop_kernel, {1}, step.tick(), {nullptr, counts, counter_}, stop_.at_most,
                        stop_.at_least);
   }
 
   void describe(Descriptions& block) const override {
-    block.add({BlockStage::stop_on_counts, block.population(stop_.population),
-               block.append(ResidentStop{stop_.at_most, stop_.at_least, stop_.counter})});
+    block.add({BlockStage::stop_on_counts, block.population(stop_.quantity.owner),
+               block.append(ResidentStop{stop_.at_most, stop_.at_least, counter_})});
+  }
+
+ private:
+  StopPart stop_;
+  int32 counter_;  ///< as in a Quantity
+};
+
+/// On any other quantity, which it measures first.
+class StopOnMeasure final : public TakeMeasure {
+ public:
+  StopOnMeasure(const StopPart& stop, std::size_t index) : TakeMeasure{stop.quantity, index}, stop_{stop} {
+    writes(arrays::clock());
+  }
+
+  void launch(const Step& step) const override {
+    TakeMeasure::launch(step);
+    step.device.launch(test_stop_kernel, {1}, step.tick(), {.measured = &measuring(step.plan).state->value},
+                       stop_.at_most, stop_.at_least);
+  }
+
+  void describe(Descriptions& block) const override {
+    const Place measure = describe_measure(block);
+    block.add(
+        {BlockStage::stop_on_measure, measure, block.append(ResidentStop{stop_.at_most, stop_.at_least})});
   }
 
  private:

@@ -26,43 +26,79 @@ const char* describe_undefined(Undefined what) {
   return "";
 }
 
+const char* names_of_call(Call call) {
+  switch (call) {
+    case Call::look: return "sense, sense_at or is_open_at";
+    case Call::claim: return "claim or take";
+    case Call::birth: return "give_birth or give_birth_at";
+    case Call::move: return "move, move_by, climb, descend or die";
+    case Call::search: return "neighbors or another search for agents";
+    case Call::measure: return "measure";
+    case Call::capture: return "capture";
+    case Call::send: return "send";
+    case Call::jump: return "jump";
+  }
+  return "";
+}
+
+const char* describe_undeclared(Call call) {
+  switch (call) {
+    case Call::claim: return "claimed a cell, which needs a claims(...) that holds";
+    case Call::capture: return "tried to capture an agent, which needs its PopulationRef in captures(...)";
+    case Call::send: return "sent to an agent, which needs its PopulationRef in sends(...)";
+    case Call::jump: return "jumped, which needs jumps()";
+    default:
+      return "gave birth, which needs births() and a child of the rule's own type, or else an OffspringRef";
+  }
+}
+
 std::string describe_violation(Fault fault, const WorldPlan& plan) {
   const RulePart& part = rule_at_fault(fault, plan);
+  const auto call = static_cast<Call>(fault.detail());
   const auto member = [&] {
     for (const PlacedMember& state : part.agents->members()) {
       if (state.offset / 4 == static_cast<int32>(fault.detail())) return '"' + state.name + '"';
     }
     return std::string{};
   };
-  const auto call_on_field = [&](const char* call) {
+  const auto call_on_field = [&](const char* function) {
     const bool is_known = fault.detail() < Fault::max_detail;
-    return fmt::format("made a NaN or an infinity in a call of {}({}...)", call,
+    return fmt::format("made a NaN or an infinity in a call of {}({}...)", function,
                        is_known ? part.bindings[fault.detail()].member.name + ", " : "");
   };
   switch (fault.violation()) {
     case Violation::undefined_behavior: return describe_undefined(static_cast<Undefined>(fault.detail()));
     case Violation::state_not_finite: return "made a NaN or an infinity in its member " + member();
-    case Violation::child_not_finite: return "made a NaN or an infinity in its child's member " + member();
+    case Violation::child_not_finite:
+      if (member().empty() || fault.detail() == Fault::max_detail)
+        return "made a NaN or an infinity in its child's state";
+      return "made a NaN or an infinity in its child's member " + member();
     case Violation::move_not_finite: return "made a NaN or an infinity in a call of move or move_by";
     case Violation::claim_not_finite: return "made a NaN or an infinity in a call of claim or claim_at";
     case Violation::deposit_not_finite: return call_on_field("deposit");
     case Violation::take_not_finite: return call_on_field("take");
     case Violation::value_not_finite: return call_on_field("set");
-    case Violation::look_not_finite:
-      return "made a NaN or an infinity in a call of sense, sense_at or is_open_at";
+    case Violation::call_not_finite:
+      return fmt::format("made a NaN or an infinity in a call of {}", names_of_call(call));
     case Violation::past_reach:
-      return fmt::format("went past its reach of {}; declare a larger reach(...)", part.reach);
+      return fmt::format("{} past its reach of {}; declare a larger reach(...)",
+                         call == Call::search ? "looked for agents within a radius that goes" : "went",
+                         part.reach);
     case Violation::deposit_overflow:
-      return fmt::format("overflowed its deposits, which may come to {:g} a step in this world",
+      return fmt::format("overflowed its deposits{}, which may come to {:g} a step in this world",
+                         std::ranges::any_of(part.named, &NamedBinding::sends) ? " and what it sends" : "",
                          plan.deposit_limit());
     case Violation::value_overflow: return fmt::format("set a value beyond ±{:g}", value_limit);
     case Violation::no_room:
       return fmt::format("outgrew its room of {} agents; give it more room", part.room);
-    case Violation::undeclared_claim: return "claimed a cell, which needs a claims(...) that holds";
-    case Violation::undeclared_birth:
-      return "gave birth, which needs births() and a child of the rule's own type";
+    case Violation::undeclared: return describe_undeclared(call);
+    case Violation::not_in_start:
+      return fmt::format("called {}, which cannot be used in start", names_of_call(call));
     case Violation::late_request:
-      return "asked twice for a cell or of one stock, or asked outside its step function";
+      return call == Call::capture ? "tried to capture twice, or outside its step function"
+             : call == Call::send
+                 ? "sent outside its step function"
+                 : "asked twice for a cell or of one stock, or asked outside its step function";
   }
   return {};
 }

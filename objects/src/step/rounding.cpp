@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <stigmo/kernels/detail/rules/movement.hpp>
 #include <stigmo/kernels/detail/stages/deposits.hpp>
 #include <stigmo/objects/detail/warnings.hpp>
@@ -14,20 +15,19 @@ float position_spacing(const WorldPlan& plan) {
   return spacing_below(static_cast<float>(max(plan.domain.shape.width, plan.domain.shape.height)));
 }
 
-std::string describe_rounding(Rounded kind, const WorldPlan& plan) {
+std::string describe_rounding(Rounded kind, const RulePart& part, const WorldPlan& plan) {
   if (kind == rounded_moves) {
     return fmt::format(
         "makes moves so short that rounding can change them by more than 1% or undo them, because float32 "
-        "positions in this "
-        "world are "
-        "up to {:.2g} cells apart; turn on the world's fine_positions",
+        "positions in this world are up to {:.2g} cells apart; turn on the world's fine_positions",
         position_spacing(plan));
   }
+  const bool sends = std::ranges::any_of(part.named, &NamedBinding::sends);
   return fmt::format(
-      "deposits amounts that rounding to multiples of {:.2g} changes by more than 0.1% or turns into 0; "
-      "measure "
-      "the field in a smaller unit, so that amounts are at least {:.2g}",
-      1 / units_in_one, min_precise_deposit);
+      "{} amounts that rounding to multiples of {:.2g} changes by more than 0.1% or turns into 0; "
+      "measure {} in a smaller unit, so that amounts are at least {:.2g}",
+      sends ? "deposits or sends" : "deposits", 1 / units_in_one, sends ? "them" : "the field",
+      min_precise_deposit);
 }
 
 }  // namespace
@@ -46,7 +46,8 @@ void warn_of_rounding(const WorldState& world, const WorldPlan& plan, const Worl
   for (const Rounded kind : {rounded_moves, rounded_deposits}) {
     const uint32 population = world.time().rounded[kind];
     if (population == 0 || before.rounded[kind] != 0 || world.engine_rank.index() != 0) continue;
-    warn(world.name(), plan.populations[population - 1].title() + ' ' + describe_rounding(kind, plan));
+    const RulePart& part = plan.populations[population - 1];
+    warn(world.name(), part.title() + ' ' + describe_rounding(kind, part, plan));
   }
 }
 

@@ -1,8 +1,11 @@
 #include "step/rule_launch.hpp"
 
+#include <algorithm>
 #include <cstring>
 #include <stigmo/kernels/detail/stages/deposits.hpp>
+#include <stigmo/kernels/population_ref.hpp>
 
+#include "step/encounter_arrays.hpp"
 #include "step/rounding.hpp"
 
 namespace stigmo::detail {
@@ -23,9 +26,59 @@ uint64 bytes_of_bids(const WorldPlan& plan, Array /*array*/) {
   return plan.domain.held_cells() * sizeof(uint64);
 }
 
-template <uint64 bytes>
-uint64 bytes_by_slot(const WorldPlan& plan, Array array) {
-  return max<int64>(plan.populations[array.owner].all_slots(), 1) * bytes;
+template <class T>
+void fill_in(StructImage& env, const PlacedMember& member, const T& value) {
+  std::memcpy(env.bytes + member.offset, &value, sizeof value);
+}
+
+/// Ghosts count their children, but those are born where their parents are real.
+BirthBuffer birth_buffer_of(const Agents& agents) {
+  BirthBuffer buffer = agents.store().birth_buffer();
+  if (agents.are_ghosts) buffer.capacity = 0;
+  return buffer;
+}
+
+/// Fills in the members of the Env that name populations and quantities. `agents` is null for a cell rule.
+void fill_in_named(StructImage& env, const WorldPlan& plan, const RulePart& part, const Agents* agents) {
+  part.for_each_linked(MemberType::population, [&](const NamedBinding& binding) {
+    const Listing listing = listing_of(plan, binding.index);
+    SeenPopulation seen;
+    seen.list_ = listing.list;
+    seen.capture_bids_ = binding.captures ? listing.capture_bids : nullptr;
+    seen.inboxes_ = binding.sends ? listing.inboxes : nullptr;
+    seen.is_own_ = agents && agents->population == binding.index;
+    fill_in(env, binding.member, seen);
+  });
+  part.for_each_linked(MemberType::measure, [&](const NamedBinding& binding) {
+    Measure measure;
+    if (const auto* const state = plan.data<MeasureState>(arrays::measure(binding.index)))
+      measure.value_ = &state->value;
+    fill_in(env, binding.member, measure);
+  });
+  if (!agents) return;
+  std::vector<std::size_t> litters{agents->population};
+  part.for_each_linked(MemberType::offspring, [&](const NamedBinding& binding) {
+    const Agents target{plan, binding.index, agents->are_ghosts};
+    OffspringPopulation offspring;
+    offspring.buffer_ = birth_buffer_of(target);
+    offspring.counts_ = target.store().counts();
+    litters.push_back(binding.index);
+    offspring.litter_ = static_cast<int32>(std::ranges::find(litters, binding.index) - litters.begin());
+    fill_in(env, binding.member, offspring);
+  });
+}
+
+Encounters encounters_of(const Agents& agents) {
+  const auto& [plan, population, are_ghosts] = agents;
+  Encounters encounters{.jumpers = jumpers_of(plan, population)};
+  if (auto* const lookouts = plan.data<Lookout>(arrays::lookouts(population)))
+    encounters.lookouts = lookouts + agents.first_slot();
+  if (!agents.part().is_listed()) return encounters;
+  const Listing listing = listing_of(plan, population);
+  encounters.entries = are_ghosts ? listing.ghost_entries : nullptr;
+  encounters.capture_bids = listing.capture_bids;
+  encounters.inboxes = listing.inboxes;
+  return encounters;
 }
 
 /// `agents` is null for a cell rule.
@@ -48,22 +101,22 @@ RuleLaunch<AnyParams> launch_of(const Step& step, const RulePart& part, std::siz
                                                .rows = step.plan.domain.around(step.depth),
                                                .per_width = 1 / across.length,
                                                .per_height = 1 / down.length,
-                                               .guard = step.device.cuda() ? nullptr : &step.guard};
+                                               .guard = step.device.cuda() ? nullptr : &step.guard,
+                                               .own_rows = step.plan.domain.own_rows()};
   for (uint32 place = 0; place < part.bindings.size(); ++place) {
     const auto& [member, index] = part.bindings[place];
     const Field& bound = step.field(index);
     const ConstFieldRef field{{}, bound.values(), bound.shape().neighbors, place};
-    const auto fill_in = [to = launch.env.bytes + member.offset](const auto& value) {
-      std::memcpy(to, &value, sizeof value);
-    };
     if (member.type == MemberType::field) {
-      fill_in(FieldRef{field, accumulator_of(step.plan, index, step.number), bound.spare()});
+      fill_in(launch.env, member,
+              FieldRef{field, accumulator_of(step.plan, index, step.number), bound.spare()});
     } else if (member.type == MemberType::stock && agents) {
-      fill_in(StockRef{field, agents->queues(place)});
+      fill_in(launch.env, member, StockRef{field, agents->queues(place)});
     } else {
-      fill_in(field);
+      fill_in(launch.env, member, field);
     }
   }
+  if (!part.named.empty()) fill_in_named(launch.env, step.plan, part, agents);
   return launch;
 }
 
@@ -120,14 +173,16 @@ RuleLaunch<AgentKernelParams> agent_launch(const Step& step, const Agents& agent
     params.pending = {reinterpret_cast<Pending::Claim*>(pending + agents.first_slot() * Pending::slot_bytes)};
   params.bids = plan.data<uint64>(arrays::bids());
   params.may_claim = agents.part().claims;
-  params.birth_buffer = store.birth_buffer();
+  params.birth_buffer = birth_buffer_of(agents);
+  params.encounters = encounters_of(agents);
   params.tick.is_muted = agents.are_ghosts;
-  if (agents.are_ghosts) params.birth_buffer.capacity = 0;  // their children are born where they are real
   return launch;
 }
 
 RuleLaunch<KernelParams> cell_launch(const Step& step, std::size_t cell_rule) {
-  return launch_of<KernelParams>(step, step.plan.cell_rules[cell_rule], max_populations + cell_rule);
+  auto launch = launch_of<KernelParams>(step, step.plan.cell_rules[cell_rule], max_populations + cell_rule);
+  launch.params.counters = step.world.cell_counters(cell_rule);
+  return launch;
 }
 
 }  // namespace stigmo::detail

@@ -21,8 +21,8 @@ struct Step {
 
   /// Sums a struct of 64-bit integers on the device over all strips; see StripSums.
   template <class T>
-  const T* over_all_strips(const T* share) const {
-    return world.subdomain() ? world.subdomain()->sum(device, share) : share;
+  const T* over_all_strips(const T* share, int64 summed_bytes = sizeof(T)) const {
+    return world.subdomain() ? world.subdomain()->sum(device, share, summed_bytes) : share;
   }
 };
 

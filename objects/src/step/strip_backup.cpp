@@ -26,6 +26,9 @@ StripBackup::StripBackup(Device& device, WorldState& strip, const WorldPlan& pla
           {array.owner, columns, agents.capacity(),
            copy_of({Space::device, columns.words}, {columns.count * columns.bytes_in_column()}),
            copy_of({Space::device, agents.counts()}, {sizeof(PopulationCounts)})});
+    } else if (array.kind == &arrays::cell_counters) {
+      int64* const counters = strip.cell_counters(array.owner);
+      counters_.emplace_back(counters, copy_of({Space::device, counters}, counter_bytes));
     }
   }
 }
@@ -40,6 +43,9 @@ void StripBackup::restore() const {
     view.agents.words = saved.words.as<uint32>();
     strip_.subdomain()->edit_agents().reallocate(device_, saved.index, view, saved.capacity);
   }
+  for (const auto& [counters, saved] : counters_)
+    device_.copy({Space::device, counters}, {Space::device, saved.as<void>()}, counter_bytes,
+                 Stream::compute);
   strip_.set_clock(device_, steps_, false);
 }
 

@@ -12,6 +12,8 @@ class StripBackup {
   void restore() const;
 
  private:
+  static constexpr Extent counter_bytes{max_counters * sizeof(int64)};
+
   struct SavedField {
     Field* field;
     Rectangle area;
@@ -33,6 +35,7 @@ class StripBackup {
   int64 steps_;
   std::vector<SavedField> fields_;
   std::vector<SavedPopulation> populations_;
+  std::vector<std::pair<int64*, Allocation>> counters_;  ///< of cell rules, and their copies
 };
 
 }  // namespace stigmo::detail

@@ -6,10 +6,13 @@
 #include <stigmo/kernels/detail/stages/world_kernels.hpp>
 #include <tuple>
 
+#include "agents/agent_tables.hpp"
 #include "field/topology.hpp"
 
 namespace stigmo::detail {
 namespace {
+
+using CellCounters = std::array<int64, max_counters>;
 
 uint64 next_world_serial() {
   static std::atomic<uint64> last{0};
@@ -29,7 +32,8 @@ WorldState::WorldState(Executor& executor, std::string name, const WorldOptions&
       serial_{next_world_serial()},
       shape_{checked_shape(options)},
       clock_{executor, sizeof(WorldClock), this->name()},
-      totals_{executor, sizeof(FieldTotals) + sizeof(PassReport), this->name()} {
+      totals_{executor, sizeof(FieldTotals) + sizeof(PassReport) + max_cell_rules * sizeof(CellCounters),
+              this->name()} {
   Domain domain{shape_, strips_of(shape_, engine_rank), engine_rank.index(), {0, shape_.height}};
   if (engine_rank.is_alone()) {
     domain.table = BuiltTable::on(executor, options.table);
@@ -84,6 +88,41 @@ std::size_t WorldState::field_index(const std::string& name) const {
 
 PassReport* WorldState::pass_report() const {
   return reinterpret_cast<PassReport*>(totals_.as<FieldTotals>() + 1);
+}
+
+int64* WorldState::cell_counters(std::size_t cell_rule) const {
+  return reinterpret_cast<int64*>(pass_report() + 1) + cell_rule * max_counters;
+}
+
+std::vector<CellRuleSummary> WorldState::read_cell_counters(Device& device, const WorldPlan& plan) const {
+  std::vector<CellRuleSummary> rules;
+  for (std::size_t index = 0; index < plan.cell_rules.size(); ++index) {
+    const RulePart& part = plan.cell_rules[index];
+    if (!part.counts) continue;
+    CellCounters own{};
+    device.read(own.data(), cell_counters(index), max_counters);
+    const std::vector<CellCounters> shares = engine_rank.all_gather(own);
+    std::vector<CounterValue>& counters = rules.emplace_back(CellRuleSummary{part.name}).counters;
+    for (const std::string& name : part.rule.counters()) {
+      int64 sum = 0;
+      for (const CellCounters& share : shares) sum = wrapping_sum(sum, share[counters.size()]);
+      counters.push_back({name, sum});
+    }
+  }
+  return rules;
+}
+
+void WorldState::write_cell_counters(Device& device, const WorldPlan& plan,
+                                     std::span<const WorldSnapshot::Population> counters) const {
+  auto saved = counters.begin();
+  for (std::size_t index = 0; index < plan.cell_rules.size(); ++index) {
+    if (!plan.cell_rules[index].counts) continue;
+    CellCounters own{};
+    if (engine_rank.index() == 0) std::ranges::transform(saved->counters, own.begin(), &CounterValue::value);
+    device.write(cell_counters(index), own.data(), max_counters);
+    device.synchronize(Stream::compute);
+    ++saved;
+  }
 }
 
 void WorldState::set_clock(Device& device, int64 steps, bool stopped) {

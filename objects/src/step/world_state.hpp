@@ -13,8 +13,9 @@ struct PassReport;
 
 FieldShape checked_shape(const WorldOptions& options);
 
-/// A world on its engine. Between steps its whole state is the clock, the current plane of each field, and
-/// each population's columns and counts; all other memory of the plan is scratch space.
+/// A world on its engine. Between steps its whole state is the clock, the current plane of each field,
+/// each population's columns and counts, and the cell rules' counters; all other memory of the plan is
+/// scratch space.
 ///
 /// For a split world, a WorldState is one strip, and the process's leading strip holds the plan.
 class WorldState final : public Resource, public Part<WorldState> {
@@ -51,6 +52,13 @@ class WorldState final : public Resource, public Part<WorldState> {
   /// Device memory for one field's totals.
   void* totals() const { return totals_.as<void>(); }
   PassReport* pass_report() const;
+  /// This strip's share of a cell rule's `max_counters` counters.
+  int64* cell_counters(std::size_t cell_rule) const;
+  /// The counters of the cell rules that have any, summed over all strips.
+  std::vector<CellRuleSummary> read_cell_counters(Device& device, const WorldPlan& plan) const;
+  /// The inverse. `counters` has an item for each of those rules, with a name and counters.
+  void write_cell_counters(Device& device, const WorldPlan& plan,
+                           std::span<const WorldSnapshot::Population> counters) const;
   /// The host's copy of the clock, from when it was last read or set. Between tasks it is up to date.
   const WorldClock& time() const { return time_; }
   /// Updates `time()`. If any strip has a fault, all get the clock of the strip with the earliest fault.
@@ -69,7 +77,7 @@ class WorldState final : public Resource, public Part<WorldState> {
   uint64 serial_;
   FieldShape shape_;
   Allocation clock_;
-  Allocation totals_;  ///< and then the report of fused passes
+  Allocation totals_;  ///< and then the report of fused passes, and the cell rules' counters
   WorldClock time_{};
   std::unique_ptr<Subdomain> subdomain_;
   TaskSafeMutex edit_mutex_;  ///< held by a PlanLock

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <stigmo/kernels/population_ref.hpp>
 
 namespace stigmo::detail {
 namespace {
@@ -37,6 +38,11 @@ void check_member_names(const Rule& rule, const WorldOptions& world) {
   }
 }
 
+bool is_listed_in(const StructLayout& list, const PlacedMember& member) {
+  return std::ranges::count(list.members, list.members + list.count, member.offset,
+                            &StructLayout::Member::offset) != 0;
+}
+
 void note_set_fields(const RulePart& part, WorldPlan& plan) {
   for (const FieldBinding& binding : part.bindings) {
     if (binding.member.type != MemberType::field) continue;
@@ -59,10 +65,22 @@ RulePart unbound_rule(const std::string& name, const Rule& rule, const WorldStat
   // Each engine's code is compiled now, so that an error in it is thrown at once.
   for (const auto& strip : world.followers) plan->code_on(strip->executor(), rule);
   const RuleCode& code = plan->code_on(world.executor(), rule);
+  if (code.jumps && !world.engine_rank.is_alone()) {
+    throw InputError{fmt::format(
+        "rule {} jumps anywhere in the world, which must therefore stay whole; create it without `split`",
+        rule.name())};
+  }
   const StructLayout layout = code.env();
   RulePart part{name, rule, &code, layout.defaults};
   for (const PlacedMember& member : members_of(layout)) {
-    if (member.is_field()) part.bindings.push_back({member, unbound});
+    if (member.is_field()) {
+      part.bindings.push_back({member, unbound});
+    } else if (member.takes_name()) {
+      part.named.push_back({.member = member,
+                            .name = member.initial_name,
+                            .captures = is_listed_in(code.captured(), member),
+                            .sends = is_listed_in(code.recipients(), member)});
+    }
   }
   return part;
 }
@@ -72,13 +90,15 @@ void set_parameters(RulePart& part, const Parameters& parameters, const WorldPla
   std::erase_if(members, [](const PlacedMember& member) { return member.type == MemberType::counter; });
   for (const auto& [name, parameter] : parameters) {
     const PlacedMember& member = members[index_of(members, name, part.title(), "parameter")];
-    if (member.is_field() != std::holds_alternative<std::string>(parameter.value)) {
-      const char* wanted = member.is_field()                 ? "the name of a field"
-                           : member.type == MemberType::flag ? "true or false"
-                                                             : "a number";
+    if (member.takes_name() != std::holds_alternative<std::string>(parameter.value)) {
+      const char* wanted = member.is_field()                    ? "the name of a field"
+                           : member.is_population()             ? "the name of a population"
+                           : member.type == MemberType::measure ? "the name of a quantity"
+                           : member.type == MemberType::flag    ? "true or false"
+                                                                : "a number";
       throw InputError{fmt::format("{}: \"{}\" must be {}", part.title(), name, wanted)};
     }
-    if (member.is_field()) continue;
+    if (member.takes_name()) continue;
     const auto* number = std::get_if<double>(&parameter.value);
     const double value = number ? *number : std::get<bool>(parameter.value);
     member.check(value, part.title());
@@ -93,9 +113,13 @@ void set_parameters(RulePart& part, const Parameters& parameters, const WorldPla
         index_of(plan.fields, field,
                  fmt::format("for \"{}\" of {}, the world", binding.member.name, part.title()), "field");
   }
+  for (NamedBinding& binding : part.named) {
+    if (const auto given = parameters.find(binding.member.name); given != parameters.end())
+      binding.name = std::get<std::string>(given->second.value);
+  }
 }
 
-void set_env(RulePart& part, const void* env, uint64 world_serial) {
+void set_env(RulePart& part, const void* env, const WorldPlan& plan, uint64 world_serial) {
   const StructLayout layout = part.code->env();
   std::memcpy(&part.env, env, layout.bytes);
   for (const PlacedMember& member : members_of(layout)) {
@@ -109,6 +133,17 @@ void set_env(RulePart& part, const void* env, uint64 world_serial) {
           fmt::format("{}: \"{}\" must be given a field of this world", part.title(), binding.member.name)};
     }
     binding.field = field.key_.index;
+  }
+  for (NamedBinding& binding : part.named) {
+    Named given;
+    std::memcpy(&given, part.env.bytes + binding.member.offset, sizeof given);
+    if (given.name_) binding.name = given.name_;
+    if (given.key_.index < 0) continue;
+    if (given.key_.world != world_serial) {
+      throw InputError{fmt::format("{}: \"{}\" must be given a population of this world", part.title(),
+                                   binding.member.name)};
+    }
+    binding.name = plan.populations[given.key_.index].name;
   }
 }
 
@@ -128,6 +163,7 @@ void finish_binding(RulePart& part, WorldPlan& plan) {
     const Counter counter{counters++};
     std::memcpy(part.env.bytes + member.offset, &counter, sizeof counter);
   }
+  part.counts = counters != 0;
   if (!part.agents) note_set_fields(part, plan);
 }
 

@@ -11,7 +11,7 @@ RulePart unbound_rule(const std::string& name, const Rule& rule, const WorldStat
 /// Sets members of the Env by name, and binds any field that is still unbound to the one of its own name.
 void set_parameters(RulePart& part, const Parameters& parameters, const WorldPlan& plan);
 /// Takes a whole Env of the rule's own type.
-void set_env(RulePart& part, const void* env, uint64 world_serial);
+void set_env(RulePart& part, const void* env, const WorldPlan& plan, uint64 world_serial);
 
 /// Evaluates the rule's reach and claims, and notes in the plan which fields a cell rule sets.
 void finish_binding(RulePart& part, WorldPlan& plan);

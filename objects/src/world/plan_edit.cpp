@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "program/build.hpp"
+#include "world/linking.hpp"
 
 namespace stigmo::detail {
 
@@ -57,6 +58,7 @@ void PlanLock::replace(std::shared_ptr<WorldPlan> next, const Work& work) const 
 }
 
 std::shared_ptr<const WorldPlan> PlanEdit::commit(Work work) {
+  link_rules(plan);
   plan.program = std::make_shared<StepProgram>(build_program(plan));
   std::vector<Array> fresh;
   if (world->engine_rank.is_alone()) fresh = provide_arrays(plan, world->executor());

@@ -40,8 +40,8 @@ class PlanEdit : public PlanLock {
  public:
   explicit PlanEdit(std::shared_ptr<WorldState> edited) : PlanLock{std::move(edited)}, plan{current()} {}
 
-  /// Builds the step program, allocates its arrays, and queues `work`, which initializes the new parts.
-  /// Returns the new plan.
+  /// Links the rules, builds the step program, allocates its arrays, and queues `work`, which initializes the
+  /// new parts. Returns the new plan.
   std::shared_ptr<const WorldPlan> commit(Work work = {});
 
   WorldPlan plan;

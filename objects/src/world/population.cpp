@@ -15,6 +15,8 @@ int64 PopulationSummary::counter(const std::string& counter_name) const {
 
 std::string Population::name() const { return world_->plan()->populations[index_].name; }
 
+detail::FieldKey Population::key() const { return {world_->serial(), static_cast<int32>(index_)}; }
+
 Rule Population::rule() const { return world_->plan()->populations[index_].rule; }
 
 Future<AgentTable> Population::download() const {

@@ -43,7 +43,20 @@ void check_snapshot(const WorldSnapshot& snapshot, Rows rows, const WorldPlan& p
   if (snapshot.steps < 0 || snapshot.steps > int64{1} << 62)
     throw InputError{fmt::format("a snapshot cannot be at step {}", snapshot.steps)};
   check_same_names(names_of(snapshot.fields), names_of(plan.fields), "fields");
-  check_same_names(names_of(snapshot.populations), names_of(plan.populations), "populations");
+  std::vector<const RulePart*> counting;
+  Names rules = names_of(plan.populations);
+  for (const RulePart& part : plan.cell_rules) {
+    if (!part.counts) continue;
+    counting.push_back(&part);
+    rules.push_back(part.name);
+  }
+  check_same_names(names_of(snapshot.populations), rules,
+                   counting.empty() ? "populations" : "populations and counting cell rules");
+  for (std::size_t index = plan.populations.size(); const RulePart* part : counting) {
+    const WorldSnapshot::Population& saved = snapshot.populations[index++];
+    check_same_names(names_of(saved.counters), part->rule.counters(), "counters of " + part->title());
+    if (saved.agents.size() != 0) throw InputError{"the snapshot has agents for " + part->title()};
+  }
   const MapBand walls = walls_in(plan.options.table, rows);
   for (const WorldSnapshot::Field& field : snapshot.fields) check_saved_field(field, rows, plan, walls);
   for (std::size_t index = 0; index < plan.populations.size(); ++index) {
@@ -72,6 +85,9 @@ Future<WorldSnapshot> snapshot_of(const std::shared_ptr<WorldState>& world, Rows
         for (const RulePart& part : plan.populations)
           snapshot.populations.push_back(
               gather_agents(strip.engine_rank, part.agents->save(device), recipients));
+        for (CellRuleSummary& rule : strip.read_cell_counters(device, plan))
+          snapshot.populations.push_back(
+              {.name = std::move(rule.name), .counters = std::move(rule.counters)});
         return snapshot;
       });
 }
@@ -82,7 +98,7 @@ Future<void> restore_rows(const std::shared_ptr<WorldState>& world, bool is_shar
   const Rows rows = is_share ? world->rows_here() : Rows{0, checked->domain.shape.height};
   Network* const network = world->engine_rank.network();
   on_all_ranks(network, [&] { check_snapshot(snapshot, rows, *checked); });
-  for (std::size_t index = 0; is_share && index < snapshot.populations.size(); ++index) {
+  for (std::size_t index = 0; is_share && index < checked->populations.size(); ++index) {
     const std::vector<int64> counts =
         all_gather_values(network, std::ssize(snapshot.populations[index].agents));
     check_count(checked->populations[index], std::reduce(counts.begin(), counts.end()));
@@ -96,6 +112,8 @@ Future<void> restore_rows(const std::shared_ptr<WorldState>& world, bool is_shar
         }
         for (std::size_t index = 0; index < plan.populations.size(); ++index)
           strip.load_agents(device, plan, index, saved->populations[index]);
+        strip.write_cell_counters(device, plan,
+                                  std::span{saved->populations}.subspan(plan.populations.size()));
         refill_scratch(device, plan);
         strip.set_clock(device, saved->steps, saved->stopped);
       });

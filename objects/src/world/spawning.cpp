@@ -3,9 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <bit>
 #include <numeric>
-#include <utility>
 
 #include "agents/open_cells.hpp"
 #include "field/topology.hpp"
@@ -26,21 +24,6 @@ Rectangle checked_region(const WorldPlan& plan, const RulePart& part, const std:
                     part.title(), region.width, region.height, region.x, region.y, all.width, all.height)};
   }
   return region;
-}
-
-/// Element `index` of a random permutation of 0, 1, ..., size − 1 that takes no memory. A Feistel network
-/// permutes a power-of-two range, and is applied again until the result is below `size`.
-int64 shuffled(int64 index, int64 size, uint64 key) {
-  const int half = std::max((static_cast<int>(std::bit_width(static_cast<uint64>(size - 1))) + 1) / 2, 1);
-  const uint64 mask = (uint64{1} << half) - 1;
-  do {
-    uint64 left = index >> half;
-    uint64 right = index & mask;
-    for (uint64 round = 0; round < 4; ++round)
-      left = std::exchange(right, left ^ (derive(key, right * 4 + round) & mask));
-    index = static_cast<int64>(left << half | right);
-  } while (index >= size);
-  return index;
 }
 
 /// Whether the table has a value for each agent, in which case no agent can be left out.
@@ -64,19 +47,22 @@ void scatter(const WorldPlan& plan, const RulePart& part, const SpawnOptions& op
     const int64 y = index / width - region.y;
     return x >= 0 && x < region.width && y >= 0 && y < region.height;
   });
-  if (part.claims ? options.count > cells.size() - taken : options.count > 0 && cells.size() == 0) {
-    throw InputError{
-        fmt::format("{}: {} agents{} do not fit on {} open cells{}", part.title(), options.count,
-                    part.claims ? " that claim a cell each" : "", cells.size(),
-                    taken == 0 ? "" : fmt::format(", of which other agents that claim hold {}", taken))};
+  if (part.keeps_apart() ? options.count > cells.size() - taken : options.count > 0 && cells.size() == 0) {
+    throw InputError{fmt::format(
+        "{}: {} agents{} do not fit on {} open cells{}", part.title(), options.count,
+        part.claims        ? " that claim a cell each"
+        : part.code->jumps ? " that jump to a cell each"
+                           : "",
+        cells.size(),
+        taken == 0 ? "" : fmt::format(", of which other agents that claim or jump hold {}", taken))};
   }
   const uint64 key = derive(plan.random_key(part.name), hash_name("place"));
 
   int64 spare = options.count;  // the first place in the shuffled order that no agent has
   for (int64 index = 0; index < options.count; ++index) {
     const uint64 bits = derive(key, index);
-    std::optional<Cell> cell = cells.find(part.claims ? shuffled(index, cells.size(), ~key)
-                                                      : static_cast<int64>(mix(bits) % cells.size()));
+    std::optional<Cell> cell = cells.find(part.keeps_apart() ? shuffled(index, cells.size(), ~key)
+                                                             : static_cast<int64>(mix(bits) % cells.size()));
     while (cell && std::ranges::binary_search(claimed, cell->y * width + cell->x))
       cell = cells.find(shuffled(spare++, cells.size(), ~key));
     if (!cell || !rows.contain(cell->y, plan.domain.shape.height)) continue;
@@ -116,11 +102,11 @@ int64 room_for(const RulePart& part, const SpawnOptions& options) {
 
 std::vector<int64> claimed_cells(const std::shared_ptr<WorldState>& world,
                                  const std::shared_ptr<const WorldPlan>& plan) {
-  if (std::ranges::none_of(plan->populations, &RulePart::claims)) return {};
+  if (std::ranges::none_of(plan->populations, &RulePart::keeps_apart)) return {};
   const auto list_cells = [](Device& device, const WorldState& strip, const WorldPlan& local) {
     std::vector<int64> cells;
     for (const RulePart& part : local.populations) {
-      if (!part.claims) continue;
+      if (!part.keeps_apart()) continue;
       const AgentTable agents = part.agents->save(device).agents;
       for (std::size_t i = 0; i < agents.size(); ++i)
         cells.push_back(static_cast<int64>(agents.y[i]) * local.domain.shape.width +

@@ -10,7 +10,7 @@ namespace stigmo::detail {
 /// The population's `room`: the given value, or else the default.
 int64 room_for(const RulePart& part, const SpawnOptions& options);
 
-/// The sorted, distinct indexes of the cells that agents of claiming populations occupy. If there is such a
+/// The sorted, distinct indexes of the cells that agents which claim or jump occupy. If there is such a
 /// population, this waits for the world's queued work.
 std::vector<int64> claimed_cells(const std::shared_ptr<WorldState>& world,
                                  const std::shared_ptr<const WorldPlan>& plan);

@@ -17,25 +17,10 @@ StopPart checked_stop(const StopCondition& condition, const WorldPlan& plan) {
     throw InputError{fmt::format(
         "stopping on \"{}\" needs at_most, at_least, or both with at_most the smaller", quantity)};
   }
-  StopPart stop{.counter = -1, .at_most = condition.at_most, .at_least = condition.at_least};
-  const std::size_t first_dot = quantity.find('.');
-  const std::size_t last_dot = quantity.rfind('.');
-  const std::string kind = first_dot == last_dot ? "" : quantity.substr(0, first_dot);
-  const std::string name = quantity.substr(first_dot + 1, last_dot - first_dot - 1);
-  const std::string measure = quantity.substr(last_dot + 1);
-  if (kind == "fields" && measure == "sum") {
-    stop.field = plan.field_index(name);
-  } else if (kind == "agents") {
-    stop.population = plan.population_index(name);
-    const RulePart& part = plan.populations[stop.population];
-    if (measure != "count")
-      stop.counter = static_cast<int32>(index_among(part.rule.counters(), measure, part.title(), "counter"));
-  } else {
-    throw InputError{fmt::format(
-        "a world cannot stop on \"{}\": name fields.NAME.sum, agents.NAME.count or agents.NAME.COUNTER",
-        quantity)};
-  }
-  return stop;
+  std::string missing;
+  const std::optional<QuantityPart> found = find_quantity(quantity, plan, missing);
+  if (!found) throw InputError{missing};
+  return {*found, condition.at_most, condition.at_least};
 }
 
 }  // namespace

@@ -10,8 +10,8 @@ namespace {
 
 /// `of_field(field)` and `of_agents(store)` give the parts' summaries, and are called in the plan's order.
 template <class OfField, class OfAgents>
-WorldSummary summary_from_parts(const WorldState& world, const WorldPlan& plan, OfField of_field,
-                                OfAgents of_agents) {
+WorldSummary summary_from_parts(Device& device, const WorldState& world, const WorldPlan& plan,
+                                OfField of_field, OfAgents of_agents) {
   WorldSummary summary{world.time().steps, world.time().halted != 0, derive(0, world.time().steps)};
   for (const FieldPart& part : plan.fields) {
     summary.fields.push_back({of_field(*part.field), part.name});
@@ -20,6 +20,12 @@ WorldSummary summary_from_parts(const WorldState& world, const WorldPlan& plan, 
   for (const RulePart& part : plan.populations) {
     summary.populations.push_back(of_agents(*part.agents));
     summary.digest += derive(hash_name(part.name.c_str()), summary.populations.back().digest);
+  }
+  summary.cell_rules = world.read_cell_counters(device, plan);
+  for (const auto& [name, counters] : summary.cell_rules) {
+    uint64 digest = hash_name(name.c_str());
+    for (const CounterValue& counter : counters) digest = derive(digest, counter.value);
+    summary.digest += digest;
   }
   return summary;
 }
@@ -56,7 +62,7 @@ class JointSummary {
     std::vector<WorldSummary> summaries;
     summaries.reserve(worlds_.size());
     for (const auto& [world, plan] : worlds_)
-      summaries.push_back(summary_from_parts(*world, *plan, of_field, of_agents));
+      summaries.push_back(summary_from_parts(device, *world, *plan, of_field, of_agents));
     return summaries;
   }
 
@@ -116,7 +122,7 @@ Future<WorldSummary> World::summary() const {
   using namespace detail;
   const auto summarize = [](Device& device, const WorldState& world, const WorldPlan& plan) {
     return summary_from_parts(
-        world, plan, [&](const Field& field) { return field.summarize(device, world.totals()); },
+        device, world, plan, [&](const Field& field) { return field.summarize(device, world.totals()); },
         [&](const AgentStore& agents) { return agents.summarize(device, world.engine_rank); });
   };
   return submit_on(state_.lock(), state_->plan(), false, summarize);

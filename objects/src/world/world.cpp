@@ -6,7 +6,7 @@
 #include "field/arguments.hpp"
 #include "field/partition.hpp"
 #include "field/topology.hpp"
-#include "program/launch_runner.hpp"
+#include "program/starting.hpp"
 #include "world/binding.hpp"
 #include "world/moving.hpp"
 #include "world/spawning.hpp"
@@ -24,7 +24,7 @@ SetEnv by_name(const Parameters& parameters) {
 }
 
 SetEnv by_type(const void* env) {
-  return [env](RulePart& part, const PlanEdit& edit) { set_env(part, env, edit.world->serial()); };
+  return [env](RulePart& part, const PlanEdit& edit) { set_env(part, env, edit.plan, edit.world->serial()); };
 }
 
 void check_part_limit(const std::vector<RulePart>& parts, int32 most, const char* what) {
@@ -46,7 +46,7 @@ std::size_t add_population(const std::shared_ptr<WorldState>& world, const std::
       world->executor(), name, rule, world->engine_rank.is_alone() ? part.room : 0, edit.plan.domain.shape,
       edit.plan.domain.held_rows, edit.plan.options.fine_positions);
   finish_binding(part, edit.plan);
-  const bool needs_free_cells = part.claims && options.agents.x.empty();
+  const bool needs_free_cells = part.keeps_apart() && options.agents.x.empty();
   auto first = std::make_shared<const WorldSnapshot::Population>(
       first_agents(edit.plan, part, options, rows_here,
                    needs_free_cells ? claimed_cells(world, standing_plan) : std::vector<int64>{}));
@@ -55,7 +55,7 @@ std::size_t add_population(const std::shared_ptr<WorldState>& world, const std::
   edit.plan.populations.push_back(std::move(part));
   edit.commit([index, first](Device& device, WorldState& state, const WorldPlan& plan) {
     state.load_agents(device, plan, index, *first);
-    LaunchRunner{device, state, plan}.start(index);
+    start_agents(device, state, plan, index);
     if (first->agents.state.empty()) return;
     plan.populations[index].agents->overwrite(
         device, state.subdomain() ? state.subdomain()->edit_agents().own_part(first->agents).state
@@ -73,8 +73,16 @@ void add_rule_of_cells(const std::shared_ptr<WorldState>& world, const std::stri
   check_part_limit(edit.plan.cell_rules, max_cell_rules, "cell rules");
   set_env(part, edit);
   finish_binding(part, edit.plan);
+  const std::size_t index = edit.plan.cell_rules.size();
+  const bool needs_start = part.counts || part.code->has_active_start;
   edit.plan.cell_rules.push_back(std::move(part));
-  edit.commit();
+  if (!needs_start) {
+    edit.commit();
+    return;
+  }
+  edit.commit([index](Device& device, WorldState& state, const WorldPlan& plan) {
+    start_cells(device, state, plan, index);
+  });
 }
 
 /// Keeps the walls of this process's strips in memory, with a margin beyond any likely halo, so that a large
@@ -119,7 +127,7 @@ WorldField World::add_field(const std::string& name, const FieldOptions& options
   const auto leader = strip_for(*lock.world);
   for (const auto& follower : lock.world->followers) leader->followers.push_back(strip_for(*follower));
   warn_of_tiny_rates(*leader, options.diffusion, options.evaporation);
-  lock.add_field({name, leader});
+  lock.add_field({.name = name, .field = leader, .is_transient = options.transient});
   return field(name);
 }
 

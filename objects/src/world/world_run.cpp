@@ -63,7 +63,8 @@ std::vector<const RuleCode*> resident_segments(const WorldPlan& plan) {
 bool is_worth_blocks(const WorldPlan& plan, int64 worlds, const DeviceInfo& info) {
   const int64 plane_bytes = plan.domain.held_cells() * std::ssize(plan.fields) * int64{sizeof(float)};
   int64 work = work_of_cells(plan) * (plane_bytes * 2 > info.shared_bytes ? 5 : 1);
-  for (const RulePart& part : plan.populations) work += part.room * work_of_agent * (part.claims ? 5 : 1);
+  for (const RulePart& part : plan.populations)
+    work += part.room * work_of_agent * (part.claims || part.sees() ? 5 : 1);
   return work <= worlds * std::ssize(plan.program->stages) * work_of_launch;
 }
 
@@ -135,6 +136,7 @@ Batching batching_of(WorldRun& run) {
 Run submit_world_run(const std::shared_ptr<WorldState>& world, int64 steps) {
   std::shared_ptr<const WorldPlan> plan = world->plan();
   if (!plan->program) plan = PlanEdit{world}.commit();
+  if (!plan->link_error.empty()) throw InputError{plan->link_error};
   // Only a world without agents takes several steps in a pass.
   const Chunking chunking{plan->populations.empty() ? max_steps_in_pass : 1,
                           plan->program->touches(arrays::clock())};

@@ -8,6 +8,12 @@ namespace {
 
 nb::str digest_text(uint64 digest) { return nb::str{"{:016x}"}.format(digest); }
 
+nb::dict dict_of(const std::vector<CounterValue>& counters) {
+  nb::dict values;
+  for (const CounterValue& counter : counters) values[counter.name.c_str()] = counter.value;
+  return values;
+}
+
 }  // namespace
 
 nb::object support(const char* name) { return nb::module_::import_("stigmo._support").attr(name); }
@@ -41,9 +47,8 @@ Typed<"stigmo.results.FieldSummary"> to_python(const FieldSummary& summary) {
 }
 
 Typed<"stigmo.results.PopulationSummary"> to_python(const PopulationSummary& summary) {
-  nb::dict counters;
-  for (const CounterValue& counter : summary.counters) counters[counter.name.c_str()] = counter.value;
-  return result_type("PopulationSummary")(summary.count, counters, digest_text(summary.digest));
+  return result_type("PopulationSummary")(summary.count, dict_of(summary.counters),
+                                          digest_text(summary.digest));
 }
 
 Typed<"stigmo.results.WorldSummary"> to_python(const WorldSummary& summary) {
@@ -52,8 +57,10 @@ Typed<"stigmo.results.WorldSummary"> to_python(const WorldSummary& summary) {
   for (const auto& field : summary.fields) fields[field.name.c_str()] = to_python(field);
   for (const auto& population : summary.populations)
     populations[population.name.c_str()] = to_python(population);
+  nb::dict cells;
+  for (const auto& [name, counters] : summary.cell_rules) cells[name.c_str()] = dict_of(counters);
   return result_type("WorldSummary")(summary.steps, summary.stopped, digest_text(summary.digest), fields,
-                                     populations);
+                                     populations, cells);
 }
 
 }  // namespace stigmo::python

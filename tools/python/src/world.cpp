@@ -25,6 +25,12 @@ Rule rule_of(const RuleOrName& rule) {
   return bundled_rules().at(names[keyword(nb::cast(*text), "rule", names)]);
 }
 
+template <class T>
+std::vector<T> column_of(nb::handle values, const std::string& name) {
+  const auto array = packed<T>(values, name, {{-1}});
+  return {array.data(), array.data() + array.size()};
+}
+
 Parameters parameters_of(const World& world, const nb::kwargs& given) {
   Parameters parameters;
   for (const auto [key, item] : given) {
@@ -37,12 +43,23 @@ Parameters parameters_of(const World& world, const nb::kwargs& given) {
       if (field.id() != world.id() || &field.engine() != &world.engine())
         throw InputError{name + " must be a field of this world, from its add_field"};
       parameters.emplace(name, field.field_name);
+    } else if (nb::isinstance<Agents>(value)) {
+      const Agents& agents = nb::cast<const Agents&>(value);
+      if (agents.world.id() != world.id() || &agents.world.engine() != &world.engine())
+        throw InputError{name + " must be a population of this world, from its spawn"};
+      parameters.emplace(name, agents.name());
+    } else if (nb::isinstance<nb::list>(value) || nb::isinstance<nb::tuple>(value)) {
+      const auto elements = column_of<double>(value, name);
+      for (std::size_t k = 0; k < elements.size(); ++k)
+        parameters.emplace(name + '[' + std::to_string(k) + ']', elements[k]);
     } else if (nb::isinstance<nb::bool_>(value)) {
       parameters.emplace(name, nb::cast<bool>(value));
     } else if (double number = 0; nb::try_cast(value, number)) {
       parameters.emplace(name, number);
     } else {
-      throw InputError{name + " must be a number, a flag, a field or its name"};
+      throw InputError{
+          name +
+          " must be a number, a flag, a field or its name, a population or its name, or a list for an array"};
     }
   }
   return parameters;
@@ -52,18 +69,12 @@ Typed<"dict[str, float | str]"> defaults_of(const std::vector<RuleMember>& membe
   nb::dict defaults;
   for (const RuleMember& member : members) {
     const nb::object number = nb::cast(member.initial);
-    defaults[member.name.c_str()] = member.is_field()                    ? nb::cast(member.name)
+    defaults[member.name.c_str()] = member.takes_name()                  ? nb::cast(member.initial_name)
                                     : member.type == MemberType::flag    ? nb::object{nb::bool_{number}}
                                     : member.type == MemberType::integer ? nb::object{nb::int_{number}}
                                                                          : number;
   }
   return {defaults};
-}
-
-template <class T>
-std::vector<T> column_of(nb::handle values, const std::string& name) {
-  const auto array = packed<T>(values, name, {{-1}});
-  return {array.data(), array.data() + array.size()};
 }
 
 Agents spawn(const HeldWorld& world, const std::string& name, const RuleOrName& rule, int64 count,
@@ -186,12 +197,13 @@ void stop_when(const HeldWorld& world, const std::optional<std::map<std::string,
 void bind_setting_up(nb::class_<HeldWorld>& type) {
   type.def(
       "add_field",
-      [](const HeldWorld& self, const std::string& name, float diffusion, float evaporation,
-         int32 neighbors) {
-        const auto add = [&] { return self.add_field(name, {diffusion, evaporation, neighbors}); };
+      [](const HeldWorld& self, const std::string& name, float diffusion, float evaporation, int32 neighbors,
+         bool transient) {
+        const auto add = [&] { return self.add_field(name, {diffusion, evaporation, neighbors, transient}); };
         return Grid{{queue_on(self, add), self.session}, name};
       },
-      "name"_a, nb::kw_only(), "diffusion"_a = 0.0, "evaporation"_a = 0.0, "neighbors"_a = 8);
+      "name"_a, nb::kw_only(), "diffusion"_a = 0.0, "evaporation"_a = 0.0, "neighbors"_a = 8,
+      "transient"_a = false);
   type.def(
       "add_source",
       [](const HeldWorld& self, const std::string& field, const ArrayLike& where, float value, bool holds) {

@@ -92,3 +92,5 @@ class WorldSummary:
     digest: str
     fields: dict[str, FieldSummary]
     populations: dict[str, PopulationSummary]
+    cell_rules: dict[str, dict[str, int]] = field(default_factory=dict)
+    """The counters of the cell rules that have any."""

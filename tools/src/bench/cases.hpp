@@ -15,6 +15,9 @@
   X("physarum-small", small_physarum_case) \
   X("foragers", foragers_case)             \
   X("crowd", crowd_case)                   \
+  X("circles", circles_case)               \
+  X("flocking", flocking_case)             \
+  X("schelling", schelling_case)           \
   X("sweep", sweep_case)                   \
   X("set-up", set_up_case)                 \
   X("spread", spread_case)                 \

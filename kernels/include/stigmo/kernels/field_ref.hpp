@@ -6,15 +6,27 @@
 
 namespace stigmo {
 
-/// What a rule's state and parameters are made of: float, int32 and bool, and in its Env the types below.
-enum class MemberType : int32 { real, integer, flag, const_field, field, stock, counter };
+/// What a rule's state and parameters are made of: float, int32 and bool, and in its Env the types below
+/// and those of population_ref.hpp.
+enum class MemberType : int32 {
+  real,
+  integer,
+  flag,
+  const_field,
+  field,
+  stock,
+  counter,
+  population,
+  offspring,
+  measure,
+};
 
 namespace detail {
 
 struct DepositNote;
 struct Take;
 
-/// Identifies a field of a world.
+/// Identifies a field or a population of a world.
 struct FieldKey {
   uint64 world = 0;
   int32 index = -1;
@@ -56,7 +68,7 @@ struct StockRef : ConstFieldRef {
   detail::TakeQueues queues_{};
 };
 
-/// A running total of a population, named as this member is.
+/// A running total of a population or a cell rule, named as this member is.
 struct Counter {
   int32 index_ = 0;
 };

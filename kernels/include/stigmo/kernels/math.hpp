@@ -110,6 +110,12 @@ inline float wrap_degrees(float degrees) {
   return heading == 360 ? 0 : heading;
 }
 
+/// The smallest turn that takes heading `from` to heading `to`, in (−180, 180].
+inline float turn_between(float from, float to) {
+  const float turn = wrap_degrees(to) - wrap_degrees(from);
+  return turn > 180 ? turn - 360 : turn <= -180 ? turn + 360 : turn;
+}
+
 /// For up to 100,000 radians either way.
 inline float sin(float radians) { return detail::direction_of_radians(radians).y; }
 inline float cos(float radians) { return detail::direction_of_radians(radians).x; }
@@ -132,19 +138,75 @@ inline float exp(float x) {
   return (1 + fma(r * r, series, r)) * detail::float_of(half << 23) * detail::float_of((biased - half) << 23);
 }
 
+namespace detail {
+
+/// A positive, finite number as `mantissa` × 2^`twos`, with a mantissa between √½ and √2.
+struct Factored {
+  float mantissa;
+  float twos;
+
+  static Factored of(float x) {
+    const bool subnormal = x < 0x1p-126F;
+    constexpr uint32 root_of_half = 0x3F3504F3;
+    const uint32 bits = bits_of(subnormal ? x * 0x1p23F : x) - root_of_half;
+    return {float_of((bits & 0x7FFFFF) + root_of_half),
+            static_cast<float>((static_cast<int32>(bits) >> 23) - (subnormal ? 23 : 0))};
+  }
+};
+
+/// A number as the sum of a float and a far smaller one.
+struct FloatPair {
+  float high;
+  float low;
+
+  /// The exact sum. `large` is 0, or no smaller in size than `small`.
+  static FloatPair sum(float large, float small) {
+    const float high = large + small;
+    return {high, small - (high - large)};
+  }
+};
+
+/// The logarithm of a positive, finite number, to about 31 bits. A power multiplies its error by up to 89.
+inline FloatPair precise_log(float x) {
+  const auto [m, twos] = Factored::of(x);
+  // log m = 2s + 2s³/3 + 2s⁵/5 + ..., where s = (m − 1) ÷ (m + 1) = high + low.
+  const float high = (m - 1) / (m + 1);
+  const float low = fma(-high, m - 1, fma(-2, high, m - 1)) / (m + 1);
+  const float z = high * high;
+  const float series = fma(z, fma(z, fma(z, fma(z, 2 / 11.0F, 2 / 9.0F), 2 / 7.0F), 0.4F), 2 / 3.0F);
+  const FloatPair leading = FloatPair::sum(twos * 0x1.62E4p-1F, 2 * high);  // the product is exact
+  const FloatPair both = FloatPair::sum(leading.high, high * z * series);
+  return FloatPair::sum(both.high, both.low + leading.low + fma(twos, 0x1.7F7D1Cp-20F, 2 * fma(low, z, low)));
+}
+
+}  // namespace detail
+
 /// The natural logarithm: −∞ at 0, and NaN below it.
 inline float log(float x) {
   if (!(x > 0 && detail::is_finite(x)))
     return x == 0 ? -detail::infinity() : x > 0 ? x : detail::not_a_number();
-  const bool subnormal = x < 0x1p-126F;
-  constexpr uint32 root_of_half = 0x3F3504F3;
-  const uint32 bits = detail::bits_of(subnormal ? x * 0x1p23F : x) - root_of_half;
-  const auto twos = static_cast<float>((static_cast<int32>(bits) >> 23) - (subnormal ? 23 : 0));
-  const float m = detail::float_of((bits & 0x7FFFFF) + root_of_half);
+  const auto [m, twos] = detail::Factored::of(x);
   const float s = (m - 1) / (m + 1);
   const float z = s * s;
   const float rest = fma(s * z, fma(z, fma(z, 0.29874596F, 0.39977443F), 0.66666776F), 2 * s);
   return fma(twos, 0x1.62E43p-1F, fma(twos, -0x1.05C61p-29F, rest));
+}
+
+/// `base` to the power of `exponent`, both finite. A negative base needs a whole exponent, and else gives
+/// NaN. It is a template so that a program's own `pow` is preferred to it.
+template <class = void>
+float pow(float base, float exponent) {
+  if (!detail::is_finite(base) || !detail::is_finite(exponent)) return detail::not_a_number();
+  if (exponent == 0 || exponent == 1 || exponent == 2)
+    return exponent == 0 ? 1 : exponent == 1 ? base : base * base;
+  if (base == 0) return exponent > 0 ? 0 : detail::infinity();
+  if (base < 0 && exponent != floor(exponent)) return detail::not_a_number();
+  const detail::FloatPair logarithm = detail::precise_log(abs(base));
+  const float product = exponent * logarithm.high;
+  const float rest = fma(exponent, logarithm.low, fma(exponent, logarithm.high, -product));
+  const float rough = exp(product);
+  const float size = rough != 0 && detail::is_finite(rough) ? fma(rough, rest, rough) : rough;
+  return base < 0 && exponent / 2 != floor(exponent / 2) ? -size : size;
 }
 
 }  // namespace stigmo

@@ -2,6 +2,7 @@
 
 #include <stigmo/kernels/detail/field/queries.hpp>
 #include <stigmo/kernels/detail/rules/movement.hpp>
+#include <stigmo/kernels/neighbors.hpp>
 
 namespace stigmo {
 
@@ -82,6 +83,60 @@ class Observer {
     return reaches_around(radius) ? detail::circular_mean(view_of(field), place(), radius) : 0;
   }
 
+  // Other agents, as they were when the step began. Each search gives a range that has `count()`, `empty()`,
+  // `nearest()` and `where(test)`. It holds each agent once, and never the observer itself.
+
+  /// Those at most `radius` from where the observer began the step.
+  template <class Agent>
+  auto neighbors(const PopulationRef<Agent>& population, float radius) const {
+    const bool is_allowed = may_search(radius, radius);
+    return search<Agent>(population, detail::Disc{start_.x, start_.y, is_allowed ? radius : -1}, false);
+  }
+  /// Those in the observer's present cell, or in the cell at an offset.
+  template <class Agent>
+  auto agents_here(const PopulationRef<Agent>& population) const {
+    return agents_around(population, 0);
+  }
+  template <class Agent>
+  auto agents_at(const PopulationRef<Agent>& population, float dx, float dy) const {
+    const float far = detail::larger_size(moved_x_ + dx, moved_y_ + dy);
+    const detail::Spot spot = may_search(far, far) ? look(dx, dy) : detail::Spot{};
+    return search_cells<Agent>(population, spot.exists ? spot.cell() : cell(), spot.exists ? 0 : -1);
+  }
+  /// Those in the square of (2 × `radius` + 1)² cells around the present one.
+  template <class Agent>
+  auto agents_around(const PopulationRef<Agent>& population, int32 radius) const {
+    const auto cells = static_cast<float>(radius);
+    const bool is_allowed = may_search(cells, detail::larger_size(moved_x_, moved_y_) + cells);
+    return search_cells<Agent>(population, cell(), is_allowed ? cells : -1);
+  }
+  template <class Agent>
+  bool is_occupied(const PopulationRef<Agent>& population, float dx, float dy) const {
+    return !agents_at(population, dx, dy).empty();
+  }
+  /// Whether no wall lies on the straight line to the neighbor from where the observer began the step.
+  template <class Agent>
+  bool is_way_open(const Neighbor<Agent>& other) const {
+    return other && (!params_.lattice.passages ||
+                     detail::is_path_open(params_, start_.x, start_.y, other.dx(), other.dy()));
+  }
+  /// A random one of the agents that a search finds.
+  template <class Agent, class Area, class Filter>
+  Neighbor<Agent> one_of(RandomKey key, const detail::Neighbors<Agent, Area, Filter>& found,
+                         int32 index = 0) const {
+    const int32 count = found.count();
+    if (count == 0) return {};
+    auto chosen = found.begin();
+    for (int32 skipped = pick(key, count, index); skipped > 0; --skipped) ++chosen;
+    return *chosen;
+  }
+
+  /// The value that a Measure had when the step began. It is a double so that counts are exact.
+  double measure(const Measure& quantity) const {
+    return require(!is_starting_, detail::Violation::not_in_start, detail::Call::measure) ? *quantity.value_
+                                                                                          : 0;
+  }
+
   // Random numbers. Each is a function of the seed, the population, the agent, the step, the key and the
   // index: asking twice gives the same number, and draws in a loop need an index.
 
@@ -104,7 +159,7 @@ class Observer {
   /// An agent is in a slot of `columns`. A cell has none.
   Observer(const detail::KernelParams& params, int64 tick, float x, float y,
            const detail::AgentColumns* columns = nullptr, uint32 slot = 0)
-      : params_{params}, tick_{tick}, columns_{columns}, slot_{slot}, x_{x}, y_{y} {}
+      : params_{params}, tick_{tick}, columns_{columns}, slot_{slot}, x_{x}, y_{y}, start_{x, y} {}
 
   /// An agent's ID or a cell's index. The ID is loaded only here, since most steps never need it.
   uint64 subject() const {
@@ -122,6 +177,12 @@ class Observer {
       note(detail::Fault::code_of(violation, which));
     return is_right;
   }
+  bool require(bool is_right, detail::Violation violation, detail::Call call) const {
+    return require(is_right, violation, static_cast<uint32>(call));
+  }
+  bool require_finite(float value, detail::Call call) const {
+    return require(detail::is_finite(value), detail::Violation::call_not_finite, call);
+  }
   bool require_finite(float value, detail::Violation violation, uint32 which = 0) const {
     return require(detail::is_finite(value), violation, which);
   }
@@ -133,7 +194,7 @@ class Observer {
   bool has_worse_than(uint32 remark) const { return remark_ < remark || !(furthest_ <= params_.reach); }
   bool is_at_fault() const { return has_worse_than(detail::Fault::code_limit); }
   void report_fault() const {
-    require_finite(furthest_, detail::Violation::look_not_finite);
+    require_finite(furthest_, detail::Call::look);
     require(furthest_ <= params_.reach, detail::Violation::past_reach);
     params_.tick.report({params_.rule, subject(), remark_});
   }
@@ -169,13 +230,27 @@ class Observer {
   }
   bool has_short_indices() const { return variant_.is_block || variant_.is_fast_path; }
 
+  /// The agent's index in the cell list of its own population.
+  uint32 entry() const { return entries_ ? entries_[slot_] : slot_; }
+
+  /// The open neighbor of the present cell that has the largest `sign` × value, if that beats the cell's own.
+  detail::Steepest better_neighbor(const ConstFieldRef& field, float sign, RandomKey ties) const {
+    if (!reaches_around(1)) return {-1};
+    const detail::FieldView view = view_of(field);
+    const detail::Steepest best = detail::steepest(view, place(), sign, bits(ties, 0));
+    return sign * view[best.cell] > sign * sense(field) ? best : detail::Steepest{-1};
+  }
+
   const detail::KernelParams& params_;
   int64 tick_;
   const detail::AgentColumns* columns_;
   uint32 slot_;
   float x_;
   float y_;
-  float moved_x_ = -0.0F;  // adding −0 changes no value, so the compiler can drop the addition
+  Direction start_;  ///< the position at which the step began
+  const uint32* entries_ = nullptr;
+  bool is_starting_ = false;  ///< the rule's `start` is running
+  float moved_x_ = -0.0F;     // adding −0 changes no value, so the compiler can drop the addition
   float moved_y_ = -0.0F;
   detail::KernelVariant variant_;
   Cell place_{};  ///< in a tile
@@ -192,6 +267,28 @@ class Observer {
       return place_;
     return {place_.x + detail::cells_from_center(params_.across, x_, dx),
             place_.y + detail::cells_from_center(params_.down, y_, dy)};
+  }
+
+  /// `furthest` is how far the search looks from where the step began.
+  bool may_search(float radius, float furthest) const {
+    using enum detail::Violation;
+    return require(!is_starting_, not_in_start, detail::Call::search) &&
+           require_finite(radius, detail::Call::search) &&
+           require(furthest <= params_.reach, past_reach, detail::Call::search);
+  }
+
+  template <class Agent, class Area>
+  detail::Neighbors<Agent, Area> search(const detail::SeenPopulation& population, Area area,
+                                        bool is_off_center) const {
+    const uint32 skipped = population.is_own_ && !is_starting_ ? entry() : detail::Scan<Area>::no_entry;
+    const detail::Scan<Area> scan{population.list_, params_.across, params_.down, area, skipped};
+    return detail::Neighbors<Agent, Area>{
+        {scan, population.capture_bids_, population.inboxes_, start_, is_off_center}};
+  }
+  template <class Agent>
+  auto search_cells(const detail::SeenPopulation& population, Cell center, float radius) const {
+    const detail::CellWindow window{static_cast<float>(center.x), static_cast<float>(center.y), radius};
+    return search<Agent>(population, window, true);
   }
 
   bool reaches_around(int32 radius) const {

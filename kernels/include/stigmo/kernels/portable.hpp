@@ -64,10 +64,19 @@ namespace detail {
 #if STIGMO_ON_GPU
 inline uint32 bits_of(float x) { return __float_as_uint(x); }
 inline float float_of(uint32 bits) { return __uint_as_float(bits); }
+inline uint32 count_bits(uint32 bits) { return __popc(bits); }
+inline uint32 lowest_bit(uint32 bits) { return __ffs(bits) - 1; }
 #else
 inline uint32 bits_of(float x) { return __builtin_bit_cast(uint32, x); }
 inline float float_of(uint32 bits) { return __builtin_bit_cast(float, bits); }
+inline uint32 count_bits(uint32 bits) { return __builtin_popcount(bits); }
+inline uint32 lowest_bit(uint32 bits) { return __builtin_ctz(bits); }
 #endif
+
+template <class A, class B>
+inline constexpr bool is_same = false;
+template <class A>
+inline constexpr bool is_same<A, A> = true;
 
 constexpr int64 divide_up(int64 n, int64 divisor) { return (n + divisor - 1) / divisor; }
 constexpr int64 round_up(int64 n, int64 multiple) { return divide_up(n, multiple) * multiple; }

@@ -24,16 +24,38 @@
 
 namespace stigmo {
 
-/// min and max of a float and a literal of another type, such as 0 or 0.5.
+namespace detail {
+
+/// The type in which two numbers of different types are compared: float if either is one, and else that of
+/// their sum. An unsigned sum would turn a negative number into a large one, so int64 takes its place.
 template <class A, class B>
-  requires(detail::is_same<A, float> != detail::is_same<B, float>)
-constexpr float min(A a, B b) {
-  return min(static_cast<float>(a), static_cast<float>(b));
+constexpr auto common_number() {
+  if constexpr (is_same<A, float> || is_same<B, float>)
+    return float{};
+  else if constexpr (static_cast<decltype(A{} + B{})>(-1) > 0)
+    return int64{};
+  else
+    return A{} + B{};
+}
+
+template <class A, class B>
+concept MixedNumbers =
+    !is_same<A, B> && (is_same<A, float> || is_same<B, float> || !(__is_class(A) || __is_class(B)));
+
+}  // namespace detail
+
+/// min and max of numbers of different types, such as a float and 0, or an int and an ID.
+template <class A, class B>
+  requires detail::MixedNumbers<A, B>
+constexpr auto min(A a, B b) {
+  using Common = decltype(detail::common_number<A, B>());
+  return min(static_cast<Common>(a), static_cast<Common>(b));
 }
 template <class A, class B>
-  requires(detail::is_same<A, float> != detail::is_same<B, float>)
-constexpr float max(A a, B b) {
-  return max(static_cast<float>(a), static_cast<float>(b));
+  requires detail::MixedNumbers<A, B>
+constexpr auto max(A a, B b) {
+  using Common = decltype(detail::common_number<A, B>());
+  return max(static_cast<Common>(a), static_cast<Common>(b));
 }
 
 }  // namespace stigmo
@@ -44,7 +66,10 @@ constexpr float max(A a, B b) {
 ///   env(c, d)    every data member of its Env
 ///   reach(r)     how far it senses and moves in a step; an expression of the Env's members
 ///   claims(when) it claims cells; `when`, which may be left out, is such an expression too
-///   births()     it gives birth
+///   births()     its population can grow
+///   captures(p)  it captures agents of these PopulationRefs of its Env
+///   sends(p)     it sends amounts to agents of these
+///   jumps()      it jumps to free cells anywhere
 #define STIGMO_AGENT(Rule, ...)                                                                     \
   STIGMO_DECLARE(Rule, Self, __VA_ARGS__);                                                          \
   STIGMO_AGENT_KERNEL(Rule, start, start, false)                                                    \
@@ -58,12 +83,13 @@ constexpr float max(A a, B b) {
                    #Rule "_fast_step", #Rule "_fast_settle")
 
 /// Declares a cell rule, whose `step` takes a CellSelf. The clauses are `env` and `reach`.
-#define STIGMO_CELL_RULE(Rule, ...)                                                      \
-  STIGMO_DECLARE(Rule, CellSelf, __VA_ARGS__);                                           \
-  STIGMO_RULE_KERNEL(Rule, step, KernelParams, CellRunner<Rule##Declaration>::run_block) \
-  STIGMO_FUSED_KERNEL(Rule)                                                              \
-  STIGMO_RESIDENT_KERNEL(Rule, ResidentCells)                                            \
-  STIGMO_RULE_CODE(Rule, cell_code, #Rule "_step", #Rule "_fused")
+#define STIGMO_CELL_RULE(Rule, ...)                                                             \
+  STIGMO_DECLARE(Rule, CellSelf, __VA_ARGS__);                                                  \
+  STIGMO_RULE_KERNEL(Rule, step, KernelParams, CellRunner<Rule##Declaration>::run_block<false>) \
+  STIGMO_RULE_KERNEL(Rule, start, KernelParams, CellRunner<Rule##Declaration>::run_block<true>) \
+  STIGMO_FUSED_KERNEL(Rule)                                                                     \
+  STIGMO_RESIDENT_KERNEL(Rule, ResidentCells)                                                   \
+  STIGMO_RULE_CODE(Rule, cell_code, #Rule "_step", #Rule "_fused", #Rule "_start")
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define STIGMO_AGENT_KERNEL(Rule, name, phase, ...) \

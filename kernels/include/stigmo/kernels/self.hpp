@@ -1,8 +1,7 @@
 #pragma once
 
-#include <stigmo/kernels/detail/rules/agent_traits.hpp>
+#include <stigmo/kernels/cell_self.hpp>
 #include <stigmo/kernels/detail/stages/deposits.hpp>
-#include <stigmo/kernels/observer.hpp>
 
 namespace stigmo {
 
@@ -17,6 +16,7 @@ class Self : public Observer {
     return move_by(dx, dy);
   }
   bool move_by(float dx, float dy) {
+    if (!is_in_step(detail::Call::move)) return false;
     if (agents().has_fine_positions) {
       dx += detail::float_of(columns_->remainder(Columns::x, slot_));
       dy += detail::float_of(columns_->remainder(Columns::y, slot_));
@@ -40,6 +40,19 @@ class Self : public Observer {
     return true;
   }
 
+  /// Moves one cell, to the open neighbor with the largest or smallest value, if that beats the present
+  /// cell's. So the agent stays on a peak or in a pit, and then this returns false. Ties are random.
+  bool climb(const ConstFieldRef& field, RandomKey ties) { return move_to(better_neighbor(field, 1, ties)); }
+  bool descend(const ConstFieldRef& field, RandomKey ties) {
+    return move_to(better_neighbor(field, -1, ties));
+  }
+
+  /// Once all agents have acted, moves to the center of a random open cell that no other agent stands in.
+  void jump() {
+    if (is_in_step(detail::Call::jump) && is_declared(traits_.may_jump, detail::Call::jump))
+      is_jumping_ = true;
+  }
+
   /// Adds to the agent's cell once all have acted. The amount is rounded to a multiple of 2^-24.
   void deposit(const FieldRef& field, float amount) {
     deposited_ += abs(amount);
@@ -57,48 +70,43 @@ class Self : public Observer {
     }
   }
 
-  void count(Counter counter, int64 by = 1) {
-    // A loop, since an index would move the counts out of a GPU's registers.
-    for (int32 k = 0; k < detail::max_counters; ++k) {
-      if (k < traits_.counters) add_wrapping(own_counters_.values[k], by & -int64{k == counter.index_});
-    }
-  }
+  void count(Counter counter, int64 by = 1) { own_counters_.add(counter.index_, by, traits_.counters); }
 
   /// The agent is gone when this function of its rule returns.
-  void die() { is_dead_ = true; }
+  void die() { is_dead_ = is_in_step(detail::Call::move); }
 
-  /// The child has the agent's present position and a new ID, and acts from the next step on.
+  // A child has a new ID, and acts from the next step on. It is of the rule's own population, unless an
+  // OffspringRef names another.
+
+  /// The child has the agent's present position.
   template <class Agent>
   void give_birth(const Agent& child) {
-    const detail::BirthBuffer& birth_buffer = agents().birth_buffer;
-    if (!require(traits_.child_type == &detail::type_tag<Agent>, detail::Violation::undeclared_birth)) return;
-    const detail::Words<Agent> state = words_of(child);
-    for_each_float(state, [&](float value, uint32 word) {
-      require_finite(value, detail::Violation::child_not_finite, word);
-    });
-    const uint64 number = atomic_add(agents().counts->born, 1);
-    if (number >= birth_buffer.capacity) return;  // reported once all are counted
-    const auto slot = static_cast<uint32>(number);
-    birth_buffer.children.at(Columns::x, slot) = detail::bits_of(x_);
-    birth_buffer.children.at(Columns::y, slot) = detail::bits_of(y_);
-    for (int32 k = 0; k < state.count; ++k)
-      birth_buffer.children.at(Columns::state + k, slot) = state.words[k];
-    STIGMO_ROLLED
-    for (int32 remainder = Columns::state + state.count; remainder < birth_buffer.children.count; ++remainder)
-      birth_buffer.children.at(remainder, slot) = columns_->at(remainder, slot_);
-    if (births_ == 0) first_child_ = slot;
-    birth_buffer.record(slot, first_child_, births_++, first_cell_.y,
-                        2 * priority() + (traits_.phase == detail::Phase::settle));
+    if (may_have(child)) add_child(own_offspring(), child, traits_.float_words, x_, y_);
+  }
+  template <class Agent>
+  void give_birth(const OffspringRef<Agent>& population, const Agent& child) {
+    if (is_in_step(detail::Call::birth))
+      add_child(population, child, detail::float_words_of<Agent>(), x_, y_);
+  }
+  /// The child lies at an offset. False, with no child, if that is in a wall or beyond a closed edge.
+  template <class Agent>
+  bool give_birth_at(const Agent& child, float dx, float dy) {
+    return may_have(child) && add_child_at(own_offspring(), child, traits_.float_words, dx, dy);
+  }
+  template <class Agent>
+  bool give_birth_at(const OffspringRef<Agent>& population, const Agent& child, float dx, float dy) {
+    return is_in_step(detail::Call::birth) &&
+           add_child_at(population, child, detail::float_words_of<Agent>(), dx, dy);
   }
 
-  // Contests. An agent asks in `step`, at most once for a cell and once of each stock, and learns the outcome
-  // in `settle`.
+  // Contests. An agent asks in `step`, at most once for a cell, once for a neighbor and once of each stock.
+  // It learns the outcome in `settle`.
 
   /// Asks for up to `amount` from the agent's cell.
   void take(const StockRef& stock, float amount) {
     detail::Take& take = stock.queues_.takes[slot_];
     if (!require_finite(amount, detail::Violation::take_not_finite, stock.place_) ||
-        !may_ask(!take.is_from(tick_)))
+        !may_ask(!take.is_from(tick_), detail::Call::claim))
       return;
     if (amount > 0 && sense(stock) > 0) {
       detail::line_up(stock.queues_, take, tick_, priority(), offset_of(cell()), amount);
@@ -118,8 +126,8 @@ class Self : public Observer {
     claim_at(dx, dy);
   }
   void claim_at(float dx, float dy) {
-    if (!require(traits_.may_claim && agents().may_claim, detail::Violation::undeclared_claim)) return;
-    if (!may_ask(!has_claimed_)) return;
+    if (!is_declared(traits_.may_claim && agents().may_claim, detail::Call::claim)) return;
+    if (!may_ask(!has_claimed_, detail::Call::claim)) return;
     has_claimed_ = true;
     const detail::Spot spot = look(dx, dy);
     if (!is_open(spot)) {
@@ -135,10 +143,49 @@ class Self : public Observer {
            standing_ != detail::Standing::none && agents().bids[claimed_] == bid();
   }
 
+  /// Tries to capture a neighbor. Of all who try, the first in contest order wins. The rules decide what
+  /// follows. Capturing nobody does nothing.
+  template <class Agent>
+  void capture(const Neighbor<Agent>& other) {
+    const detail::Sighting& seen = other.seen_;
+    if (!other || !is_declared(seen.capture_bids != nullptr, detail::Call::capture)) return;
+    if (!may_ask(target_bid_ == nullptr, detail::Call::capture)) return;
+    target_bid_ = &seen.capture_bids[seen.entry];
+    atomic_max(seen.capture_bids[seen.entry], capture_bid());
+  }
+  bool won_capture() const { return is_settling() && target_bid_ && *target_bid_ == capture_bid(); }
+  bool was_captured() const {
+    const uint64* const bids = agents().encounters.capture_bids;
+    return is_settling() && bids && bids[entry()] != 0;
+  }
+
+  /// In `step`, adds to what a neighbor receives. The amount is rounded and limited as a deposit is.
+  template <class Agent>
+  void send(const Neighbor<Agent>& other, float amount) {
+    const detail::Sighting& seen = other.seen_;
+    if (!other || !is_declared(seen.inboxes != nullptr, detail::Call::send)) return;
+    if (!may_ask(true, detail::Call::send) || !require_finite(amount, detail::Call::send)) return;
+    deposited_ += abs(amount);
+    if (!require(deposited_ <= agents().deposit_limit, detail::Violation::deposit_overflow)) return;
+    if (abs(amount) < agents().min_unchecked_deposit && detail::is_imprecise_when_rounded(amount))
+      note(detail::remark::imprecise_deposit);
+    atomic_add(seen.inboxes[seen.entry], detail::to_units(amount));
+  }
+  /// In `settle`, the exact sum of what others have sent in this step, rounded once.
+  float received() const {
+    const int64* const inboxes = agents().encounters.inboxes;
+    return is_settling() && inboxes ? detail::from_units(inboxes[entry()]) : 0;
+  }
+
  private:
   template <class, detail::Phase>
   friend struct detail::AgentRunner;
   using Columns = detail::AgentColumns;
+
+  struct Litter {
+    uint32 size = 0;
+    uint32 first_child = 0;  ///< its place in the birth buffer
+  };
 
   // The reach is tested against the sum of the offsets that the rule gave, but each move is rounded, so the
   // agent may really be further away. Strips allow for one cell of such drift in a step. These limits keep
@@ -152,7 +199,10 @@ class Self : public Observer {
       : Observer{params, tick, x, y, &params.agents, slot},
         traits_{traits},
         own_counters_{own_counters},
-        first_cell_{cell()} {}
+        first_cell_{cell()} {
+    entries_ = params.encounters.entries;
+    is_starting_ = traits.phase == detail::Phase::start;
+  }
 
   const detail::AgentKernelParams& agents() const {
     return static_cast<const detail::AgentKernelParams&>(params_);
@@ -168,10 +218,80 @@ class Self : public Observer {
                                                                 : by_address;
   }
 
-  static void add_wrapping(int64& sum, int64 by) { sum = static_cast<int64>(static_cast<uint64>(sum) + by); }
+  uint64 capture_bid() const { return priority() + 1; }
+  bool is_settling() const { return traits_.phase == detail::Phase::settle; }
 
-  bool may_ask(bool is_first) const {
-    return require(traits_.phase == detail::Phase::step && is_first, detail::Violation::late_request);
+  bool is_in_step(detail::Call call) const {
+    return require(!is_starting_, detail::Violation::not_in_start, call);
+  }
+  bool is_declared(bool is_so, detail::Call call) const {
+    return require(is_so, detail::Violation::undeclared, call);
+  }
+  bool may_ask(bool is_first, detail::Call call) const {
+    return require(traits_.phase == detail::Phase::step && is_first, detail::Violation::late_request, call);
+  }
+
+  bool move_to(const detail::Steepest& neighbor) {
+    // From the very end of a cell, a whole step could round up into the cell after the next.
+    const auto step = [](float at, int32 cells) {
+      const auto by = static_cast<float>(cells);
+      return floor(at + by) == floor(at) + by ? by : by / 2;
+    };
+    return neighbor.k >= 0 &&
+           move_by(step(x_, detail::neighbor_dx(neighbor.k)), step(y_, detail::neighbor_dy(neighbor.k)));
+  }
+
+  // Births.
+
+  template <class Agent>
+  bool may_have(const Agent& /*child*/) const {
+    return is_in_step(detail::Call::birth) &&
+           is_declared(traits_.child_type == &detail::type_tag<Agent>, detail::Call::birth);
+  }
+  detail::OffspringPopulation own_offspring() const {
+    detail::OffspringPopulation own;
+    own.buffer_ = agents().birth_buffer;
+    own.counts_ = agents().counts;
+    return own;
+  }
+
+  template <class Agent>
+  bool add_child_at(const detail::OffspringPopulation& population, const Agent& child, uint32 float_words,
+                    float dx, float dy) {
+    if (!require_finite(detail::larger_size(dx, dy), detail::Call::birth)) return false;
+    const detail::Spot spot = look(dx, dy);
+    if (!is_open(spot)) return false;
+    add_child(population, child, float_words, spot.x, spot.y);
+    return true;
+  }
+
+  template <class Agent>
+  void add_child(const detail::OffspringPopulation& population, const Agent& child, uint32 float_words,
+                 float x, float y) {
+    const detail::BirthBuffer& buffer = population.buffer_;
+    const detail::Words<Agent> state = words_of(child);
+    for_each_float(state, float_words, [&](float value, uint32 word) {
+      // The message can name only a member of the parent's own rule.
+      const bool is_own = population.litter_ == 0;
+      require_finite(value, detail::Violation::child_not_finite, is_own ? word : detail::Fault::max_detail);
+    });
+    const uint64 number = atomic_add(population.counts_->born, 1);
+    if (number >= buffer.capacity) return;  // reported once all are counted
+    const auto slot = static_cast<uint32>(number);
+    buffer.children.at(Columns::x, slot) = detail::bits_of(x);
+    buffer.children.at(Columns::y, slot) = detail::bits_of(y);
+    for (int32 k = 0; k < state.count; ++k) buffer.children.at(Columns::state + k, slot) = state.words[k];
+    if (agents().has_fine_positions) {
+      buffer.children.remainder(Columns::x, slot) = columns_->remainder(Columns::x, slot_);
+      buffer.children.remainder(Columns::y, slot) = columns_->remainder(Columns::y, slot_);
+    }
+    // A loop, since an index would move the litters out of a GPU's registers.
+    for (int32 k = 0; k <= detail::max_offspring_refs; ++k) {
+      if (k > traits_.offspring_refs || k != population.litter_) continue;
+      Litter& litter = litters_[k];
+      if (litter.size == 0) litter.first_child = slot;
+      buffer.record(slot, litter.first_child, litter.size++, first_cell_.y, 2 * priority() + is_settling());
+    }
   }
 
   template <class Agent>
@@ -181,11 +301,11 @@ class Self : public Observer {
     return state;
   }
 
-  /// Calls `visit(value, word)` for each member of the state that is a float.
+  /// Calls `visit(value, word)` for each word of the state whose bit is set in `float_words`.
   template <class Agent, class Visit>
-  void for_each_float(const detail::Words<Agent>& state, const Visit& visit) const {
+  static void for_each_float(const detail::Words<Agent>& state, uint32 float_words, const Visit& visit) {
     for (int32 k = 0; k < state.count; ++k) {
-      if ((traits_.float_words >> k & 1) != 0) visit(detail::float_of(state.words[k]), k);
+      if ((float_words >> k & 1) != 0) visit(detail::float_of(state.words[k]), k);
     }
   }
 
@@ -279,38 +399,11 @@ class Self : public Observer {
   float drift_y_ = 0;
   int64 claimed_ = 0;
   detail::Standing standing_ = detail::Standing::none;
-  uint32 births_ = 0;
-  uint32 first_child_ = 0;  ///< its place in the birth buffer
+  Litter litters_[1 + detail::max_offspring_refs];  ///< one for each population that it may add to
+  const uint64* target_bid_ = nullptr;
+  bool is_jumping_ = false;
   bool has_claimed_ = false;
   bool is_dead_ = false;
-};
-
-/// A cell, as a cell rule sees it. Walls are left out.
-class CellSelf : public Observer {
- public:
-  /// The cell's new value. No rule sees it in this step, and a cell that is not set keeps its old one.
-  void set(const FieldRef& field, float value) {
-    if (variant_.is_tile) {
-      // A fused pass is discarded at any fault, so it needs no branch to tell which.
-      *field.next_values_ = value;
-      largest_set_ = detail::larger_size(largest_set_, value);
-    } else if (abs(value) <= detail::value_limit) [[likely]] {
-      field.next_values_[offset_of(cell())] = value;
-    } else if (require_finite(value, detail::Violation::value_not_finite, field.place_)) {
-      require(false, detail::Violation::value_overflow);
-    }
-  }
-
- private:
-  template <class>
-  friend struct detail::CellRunner;
-  template <class>
-  friend class detail::TileRule;
-
-  CellSelf(const detail::KernelParams& params, int64 tick, Cell cell)
-      : Observer{params, tick, static_cast<float>(cell.x) + 0.5F, static_cast<float>(cell.y) + 0.5F} {}
-
-  float largest_set_ = 0;  ///< in a fused pass; NaN once a NaN is set
 };
 
 }  // namespace stigmo

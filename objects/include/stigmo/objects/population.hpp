@@ -30,7 +30,7 @@ struct AgentTable {
 };
 
 struct SpawnOptions {
-  /// How many agents to place at random on open cells. Agents that claim cells get a cell each.
+  /// How many agents to place at random on open cells. Agents that claim cells or jump get a cell each.
   int64 count = 0;
   /// Where to place the agents; by default anywhere.
   std::optional<Rectangle> region{};
@@ -59,7 +59,15 @@ struct PopulationSummary {
   bool operator==(const PopulationSummary&) const = default;
 };
 
-/// The agents of one rule in a world. This is a handle that shares the world's lifetime and order of work.
+/// The counters of a cell rule.
+struct CellRuleSummary {
+  std::string name;
+  std::vector<CounterValue> counters;
+  bool operator==(const CellRuleSummary&) const = default;
+};
+
+/// The agents of one rule in a world. This is a handle that shares the world's lifetime and order of work. It
+/// converts to the PopulationRef or OffspringRef of a rule's Env.
 class Population {
  public:
   std::string name() const;
@@ -74,6 +82,10 @@ class Population {
 
  private:
   friend class World;
+  /// Lets a rule's Env take this handle.
+  friend detail::FieldKey key_of(const Population& population) { return population.key(); }
+  detail::FieldKey key() const;
+
   Population(Handle<detail::WorldState> world, std::size_t index) : world_{std::move(world)}, index_{index} {}
 
   Handle<detail::WorldState> world_;

@@ -13,18 +13,23 @@ struct RuleCode;
 class RuleSource;
 }  // namespace detail
 
-/// A member of a rule's state or Env.
+/// A member of a rule's state or Env. Each element of an array is a member, with a name such as "memory[0]".
 struct RuleMember {
   std::string name;
   MemberType type = MemberType::real;
   double initial = 0;  ///< the default value of a number or a flag
+  /// What a field, a population or a Measure stands for by default. Empty for other members.
+  std::string initial_name{};
 
   bool is_field() const {
     return type == MemberType::const_field || type == MemberType::field || type == MemberType::stock;
   }
+  bool is_population() const { return type == MemberType::population || type == MemberType::offspring; }
+  /// Whether it is given a name, and not a number or a flag.
+  bool takes_name() const { return is_field() || is_population() || type == MemberType::measure; }
 };
 
-/// A number, a flag, or the name of a field.
+/// A number, a flag, or the name of a field, a population or a quantity.
 struct Parameter {
   template <class Number>
     requires std::is_arithmetic_v<Number>
@@ -36,8 +41,8 @@ struct Parameter {
   std::variant<double, bool, std::string> value;
 };
 
-/// Members of a rule's Env by name. A number that is left out keeps its default, and a field that is left out
-/// is the world's field of the member's own name.
+/// Members of a rule's Env by name. A number that is left out keeps its default, and a field or a population
+/// that is left out is the one of the member's own name.
 using Parameters = std::map<std::string, Parameter>;
 
 /// A compiled agent rule or cell rule, for code that knows it by name and not by type. It is an immutable
@@ -61,7 +66,7 @@ class Rule {
   bool is_cell_rule() const;
   /// What each agent holds beside its ID and position.
   std::vector<RuleMember> state() const;
-  /// The Env's numbers, flags and fields.
+  /// The Env's members, other than its counters.
   std::vector<RuleMember> parameters() const;
   std::vector<std::string> counters() const;
 

@@ -66,7 +66,7 @@ class World {
   Population spawn(const std::string& name, const Rule& rule, const SpawnOptions& options,
                    const Parameters& parameters = {}) const;
 
-  /// No two cell rules may set the same field.
+  /// Runs the rule's `start` for each cell, if it has one. No two cell rules may set the same field.
   template <class CellRule>
   void add_cell_rule(const std::string& name, const typename CellRule::Env& env) const {
     add_typed_cell_rule(name, Rule::of<CellRule>(), &env);

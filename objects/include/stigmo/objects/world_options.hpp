@@ -26,6 +26,9 @@ struct FieldOptions {
   float diffusion = 0;
   float evaporation = 0;
   int32 neighbors = 8;
+  /// The field is emptied before each step's deposits are added, so agents sense only those of the step
+  /// before.
+  bool transient = false;
 };
 
 /// Cells that get a value every step, after the deposits and before cell rules and diffusion.
@@ -37,7 +40,9 @@ struct Source {
 
 /// The condition is met when the quantity is `at_most` or less, or `at_least` or more.
 struct StopCondition {
-  std::string quantity;  ///< "fields.NAME.sum", "agents.NAME.count" or "agents.NAME.COUNTER"
+  /// "fields.NAME.sum", "agents.NAME.count", "agents.NAME.COUNTER", "cells.NAME.COUNTER", or
+  /// "agents.NAME.MEMBER." and one of sum, mean, min and max.
+  std::string quantity;
   double at_most = -std::numeric_limits<double>::infinity();
   double at_least = std::numeric_limits<double>::infinity();
 };
@@ -53,6 +58,7 @@ struct WorldSummary {
   uint64 digest = 0;     ///< of the steps, fields and populations, and the same on every engine
   std::vector<Field> fields;
   std::vector<PopulationSummary> populations;
+  std::vector<CellRuleSummary> cell_rules{};  ///< those that have counters
 };
 
 /// All state that steps change, in a form that depends on no device.
@@ -73,7 +79,7 @@ struct WorldSnapshot {
   int64 steps = 0;
   bool stopped = false;
   std::vector<Field> fields;
-  std::vector<Population> populations;
+  std::vector<Population> populations;  ///< and then each cell rule that has counters, with no agents
   bool operator==(const WorldSnapshot&) const = default;
 };
 

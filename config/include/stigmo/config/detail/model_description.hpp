@@ -16,6 +16,7 @@ struct Paint {
   /// Each cell gets one of these values at random or, if `is_range`, a random value between the two.
   std::vector<float> values;
   bool is_range = false;
+  float chance = 1;  ///< that a cell of the shape is painted
 };
 
 struct FieldDescription {

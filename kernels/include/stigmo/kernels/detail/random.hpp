@@ -65,6 +65,25 @@ inline float normal_from(uint64 bits, float mean, float deviation) {
              cos_degrees(360 * unit_float(static_cast<uint32>(bits))), mean);
 }
 
+/// Element `index` of a random permutation of 0, 1, ..., size − 1 that takes no memory. A Feistel network
+/// permutes a power-of-two range, and is applied again until the result is below `size`.
+constexpr int64 shuffled(int64 index, int64 size, uint64 key) {
+  int32 half = 1;
+  while ((size - 1) >> 2 * half > 0) ++half;
+  const uint64 mask = (uint64{1} << half) - 1;
+  do {
+    uint64 left = index >> half;
+    uint64 right = index & mask;
+    for (uint64 round = 0; round < 4; ++round) {
+      const uint64 mixed = left ^ (derive(key, right * 4 + round) & mask);
+      left = right;
+      right = mixed;
+    }
+    index = static_cast<int64>(left << half | right);
+  } while (index >= size);
+  return index;
+}
+
 /// 64-bit FNV-1a, which turns a name into a key.
 constexpr uint64 hash_name(const char* name) {
   uint64 hash = 0xCBF29CE484222325;

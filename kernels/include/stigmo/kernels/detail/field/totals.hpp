@@ -33,4 +33,27 @@ struct FieldTotals {
   }
 };
 
+/// A group is a warp, or one CPU thread.
+inline constexpr int32 group_size = STIGMO_ON_GPU ? 32 : 1;
+
+template <class T, class Merge>
+T merge_in_group(T value, [[maybe_unused]] const Merge& merge) {
+#if STIGMO_ON_GPU
+  for (int32 distance = 16; distance > 0; distance /= 2)
+    value = merge(value, __shfl_xor_sync(~0U, value, distance));
+#endif
+  return value;
+}
+
+/// Adds the parts of all the group's threads to `total`, with one atomic per digit by the thread that
+/// `leads`.
+inline void add_sums_of_group(ExactSum& part, ExactSum& total, bool leads) {
+  part.carry();
+  for (int32 i = 0; i < ExactSum::digit_count; ++i) {
+    const int32 digit =
+        merge_in_group(static_cast<int32>(part.digits[i]), [](int32 a, int32 b) { return a + b; });
+    if (leads && digit != 0) atomic_add(total.digits[i], digit);
+  }
+}
+
 }  // namespace stigmo::detail

@@ -8,17 +8,6 @@
 
 namespace stigmo::detail {
 
-inline constexpr int32 group_size = STIGMO_ON_GPU ? 32 : 1;
-
-template <class T, class Merge>
-T merge_in_group(T value, [[maybe_unused]] const Merge& merge) {
-#if STIGMO_ON_GPU
-  for (int32 distance = 16; distance > 0; distance /= 2)
-    value = merge(value, __shfl_xor_sync(~0U, value, distance));
-#endif
-  return value;
-}
-
 /// Enough threads to fill a GPU, in whole warps. No thread gets more cells than an ExactSum can take.
 constexpr int64 totals_threads(int64 cells) {
   const int64 for_a_small_field = min<int64>(divide_up(cells, 32), 1024);
@@ -45,11 +34,7 @@ inline void total_field(int64 thread, const FieldView& field, Rows rows, FieldTo
 
   const auto plus = [](auto a, auto b) { return a + b; };
   const bool leads = thread % group_size == 0 && start < end;
-  part.sum.carry();
-  for (int32 i = 0; i < ExactSum::digit_count; ++i) {
-    const int32 digit = merge_in_group(static_cast<int32>(part.sum.digits[i]), plus);
-    if (leads && digit != 0) atomic_add(totals->sum.digits[i], digit);
-  }
+  add_sums_of_group(part.sum, totals->sum, leads);
   const uint64 digest = merge_in_group(part.digest, plus);
   const uint32 max_key = merge_in_group(part.max_key, max<uint32>);
   const uint32 inverted_min_key = merge_in_group(part.inverted_min_key, max<uint32>);

@@ -239,9 +239,11 @@ class TileBlock {
 
 template <class Declared>
 void run_fused_pass(const RuleLaunch<FusedParams, typename Declared::Env>& launch) {
-  if (launch.params.tick.is_halted()) return;
-  TileBlock block{launch.params};
-  block.run([&](int32 step) { return block.run_rule<Declared>(launch.env, step); });
+  if constexpr (can_run_on_tiles<Declared>) {
+    if (launch.params.tick.is_halted()) return;
+    TileBlock block{launch.params};
+    block.run([&](int32 step) { return block.run_rule<Declared>(launch.env, step); });
+  }
 }
 
 }  // namespace stigmo::detail

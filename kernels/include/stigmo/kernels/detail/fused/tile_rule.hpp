@@ -5,6 +5,11 @@
 
 namespace stigmo::detail {
 
+/// A pass may be discarded and repeats the cells of its margins, so it cannot count. Nor does it see agents.
+template <class Declared>
+inline constexpr bool can_run_on_tiles =
+    env_count<Declared, MemberType::counter, MemberType::population> == 0;
+
 /// One step of a rule on one tile. The rule sees the tile as its lattice, and sets values in registers.
 template <class Declared>
 class TileRule {
@@ -62,7 +67,7 @@ class TileRule {
     EnvMembers env = env_;
     for_each_field_of(env, [&](ConstFieldRef& field, bool /*is_set*/) { field.values_ += shift; });
 
-    CellSelf here{params, tick_, cell};
+    CellSelf here{params, tick_, cell, {}};
     here.variant_.is_tile = true;
     here.place_ = center;
     if (STIGMO_ON_GPU) here.largest_set_ = conduct.largest_set;

@@ -9,8 +9,7 @@
 #pragma once
 
 #include <stigmo/kernels/detail/diffusion/stencil.hpp>
-#include <stigmo/kernels/detail/field/exact_sum.hpp>
-#include <stigmo/kernels/detail/rules/agents.hpp>
+#include <stigmo/kernels/detail/stages/measure_stages.hpp>
 
 namespace stigmo::detail {
 
@@ -47,7 +46,8 @@ struct ResidentField {
   float* plane(int32 step, int32 swapped = 0) const { return planes[(step * swaps + swapped) & 1]; }
 };
 
-/// A cell rule uses only the KernelParams. In the Env, each field's key is the Place of its ResidentField.
+/// A cell rule uses only the KernelParams. In the Env, each field's key is the Place of its ResidentField,
+/// and each OffspringRef's that of its ResidentRule.
 struct ResidentRule {
   AgentKernelParams params;
   Place env;
@@ -58,6 +58,11 @@ struct ResidentStop {
   double at_least;
   int32 counter;
   Place scratch;  ///< a SumScratch, for a stop on a sum
+};
+
+struct ResidentMeasure {
+  Measuring measuring;
+  int64* counters;  ///< a cell rule's, or null
 };
 
 /// Shared memory in which a block sums a field.
@@ -75,9 +80,13 @@ struct alignas(16) BlockStage {
     serve_takes,       ///< from the StockRef in `detail`
     settle,
     settle_on_fast_path,
+    list_agents,  ///< of a rule, by a Listing. The kernel is that of a rule which sees them.
+    jump,         ///< by the Jumps in `detail`. The subject is a PlacedList of the rules' Places.
     admit_children,
     // Any kernel has these.
     clear_bids,
+    measure,  ///< of a rule or a field, by a ResidentMeasure
+    empty_field,
     add_deposits,  ///< of a field
     add_shared_deposits,
     add_sources,  ///< of a field, from a SourceTable
@@ -86,6 +95,7 @@ struct alignas(16) BlockStage {
     diffuse_open_torus,  ///< the same, on a torus of whole quads without walls
     stop_on_sum,         ///< of a field, by a ResidentStop
     stop_on_counts,      ///< of a rule, by a ResidentStop
+    stop_on_measure,     ///< of a ResidentMeasure, by a ResidentStop
   };
 
   Kind kind;

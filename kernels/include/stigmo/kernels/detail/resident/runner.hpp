@@ -2,8 +2,9 @@
 // cell, the function that a plain launch calls. For GPUs only.
 #pragma once
 
-#include <stigmo/kernels/detail/resident/fields.hpp>
-#include <stigmo/kernels/detail/rules/runners.hpp>
+#include <stigmo/kernels/detail/resident/encounters.hpp>
+#include <stigmo/kernels/detail/rules/agent_runner.hpp>
+#include <stigmo/kernels/detail/rules/cell_runner.hpp>
 #include <stigmo/kernels/detail/stages/birth_stages.hpp>
 #include <stigmo/kernels/detail/stages/take_stages.hpp>
 #include <stigmo/kernels/detail/stages/world_stages.hpp>
@@ -42,6 +43,8 @@ inline void stop_in_block(const BlockStage& stage, int32 step) {
     if (!may_stop(stop, values, scratch)) return;
     sum_exactly(values, scratch.exact);
     quantity.sum = &scratch.exact;
+  } else if (stage.kind == BlockStage::stop_on_measure) {
+    quantity.measured = &shared_at<ResidentMeasure>(stage.subject).measuring.state->value;
   } else {
     quantity.counts = shared_at<ResidentRule>(stage.subject).params.counts;
   }
@@ -69,7 +72,13 @@ __noinline__ inline void run_common_stage(Place place, int32 step) {
     across_block(table.count, [&](uint32 index) {
       feed_sources(index, resident_tick(step), table, 1, world.lattice, field.plane(step));
     });
-  } else if (stage.kind == BlockStage::stop_on_sum || stage.kind == BlockStage::stop_on_counts) {
+  } else if (stage.kind == BlockStage::measure) {
+    measure_in_block(stage, step);
+  } else if (stage.kind == BlockStage::empty_field) {
+    across_block(resident_quads(),
+                 [&](uint32 quad) { empty_field(quad, resident_tick(step), field.plane(step)); });
+  } else if (stage.kind == BlockStage::stop_on_sum || stage.kind == BlockStage::stop_on_counts ||
+             stage.kind == BlockStage::stop_on_measure) {
     stop_in_block(stage, step);
   } else {
     __trap();
@@ -96,6 +105,8 @@ struct ResidentArguments {
           member.accumulator_.remainders = in_global(field.accumulator.remainders);
           member.next_values_ = field.plane(step, 1);
         }
+      } else if constexpr (__is_base_of(OffspringPopulation, Member)) {
+        member.counts_ = shared_at<ResidentRule>(member.key_.index).params.counts;
       }
     });
   }
@@ -113,6 +124,8 @@ struct ResidentArguments {
 
 template <class Declared>
 struct ResidentAgents {
+  static constexpr bool sees = env_count<Declared, MemberType::population> > 0;
+
   static void run(const BlockStage& stage, int32 step) {
     const auto& rule = shared_at<ResidentRule>(stage.subject);
     constexpr KernelVariant contested{.is_block = true, .is_fast_path = true};
@@ -136,6 +149,8 @@ struct ResidentAgents {
       if constexpr (takes) serve_in_block(rule.params, shared_at<StockRef>(stage.detail), step);
     } else if (stage.kind == BlockStage::admit_children) {
       if constexpr (Declared::stigmo_gives_birth) admit_in_block(rule.params, resident_tick(step));
+    } else if (stage.kind == BlockStage::jump) {
+      if constexpr (Declared::stigmo_jumps) jump_in_block(stage, step);
     } else {
       __trap();
     }
@@ -143,7 +158,7 @@ struct ResidentAgents {
 
  private:
   static constexpr bool takes = AgentRunner<Declared, Phase::step>::takes;
-  static constexpr bool contests = AgentRunner<Declared, Phase::step>::contests;
+  static constexpr bool contests = AgentRunner<Declared, Phase::step>::has_settle;
 
   template <Phase phase, KernelVariant variant = KernelVariant{.is_block = true}>
   static void run_phase(const ResidentRule& rule, int32 step) {
@@ -170,22 +185,26 @@ struct ResidentAgents {
       if (slot + blockDim.x < slots) next = Runner::load(params.agents, slot + blockDim.x);
       Runner::template run<variant>(params, env, tick, slot, record, own_counters);
     });
-    Runner::add_counts_of_warp(own_counters, params.counts->counters);
+    add_counts_of_warp<Runner::counters>(own_counters, params.counts->counters);
   }
 };
 
 template <class Declared>
 struct ResidentCells {
+  static constexpr bool sees = env_count<Declared, MemberType::population> > 0;
+
   static void run(const BlockStage& stage, int32 step) {
     const ResidentArguments<Declared, KernelParams> arguments{shared_at<ResidentRule>(stage.subject), step};
     const KernelParams& params = arguments.params;
     const int64 tick = params.tick.number();
     const Divisor columns = resident_world().columns;
+    ThreadCounters own_counters{};
     across_block(params.lattice.width * params.lattice.height, [&](uint32 index) {
       const uint32 y = columns.quotient(index);
       const Cell cell{static_cast<int32>(index - y * columns.value), static_cast<int32>(y)};
-      CellRunner<Declared>::run(params, arguments.env, tick, cell);
+      CellRunner<Declared>::run(params, arguments.env, tick, cell, own_counters);
     });
+    add_counts_of_warp<CellRunner<Declared>::counters>(own_counters, params.counters);
   }
 };
 
@@ -218,7 +237,9 @@ struct ResidentRunner {
   static void run_stage(Place place, int32 step) {
     const auto& stage = shared_at<BlockStage>(place);
     const auto& field = shared_at<ResidentField>(stage.subject);
-    if (stage.needs_rule()) {
+    if (RuleStages::sees && stage.kind == BlockStage::list_agents) {
+      if constexpr (RuleStages::sees) list_in_block(stage, step);
+    } else if (stage.needs_rule()) {
       RuleStages::run(stage, step);
     } else if (stage.kind == BlockStage::add_shared_deposits) {
       flush_accumulator<true>(field, step);

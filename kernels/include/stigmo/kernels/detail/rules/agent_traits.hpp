@@ -18,11 +18,23 @@ struct AgentTraits {
   int32 counters;
   int32 accumulators;
   uint32 float_words;  ///< bit k: word k of the state is a float
+  int32 offspring_refs;
+  bool may_jump;
 };
 
-/// Counts of the agents that one thread has run, which it adds to its population's counters at its end.
+inline constexpr int32 max_offspring_refs = 4;
+
+/// Counts of the agents or cells that one thread has run, which it adds to its rule's counters at its end.
 struct ThreadCounters {
   int64 values[max_counters];
+
+  /// The rule has `used` counters. This loops, since an index would move the counts out of a GPU's registers.
+  void add(int32 index, int64 by, int32 used) {
+    for (int32 k = 0; k < max_counters; ++k) {
+      if (k < used)
+        values[k] = static_cast<int64>(static_cast<uint64>(values[k]) + (by & -int64{k == index}));
+    }
+  }
 };
 
 /// A struct cut into words, as columns hold it.
@@ -40,6 +52,10 @@ void copy_bytes(To& to, const From& from, uint64 bytes) {
   __builtin_memcpy(static_cast<void*>(&to), &from, bytes);
 #endif
 }
+
+/// AgentTraits::float_words of any declared rule.
+template <class Rule>
+uint32 float_words_of();
 
 template <class Declaration, Phase phase>
 struct AgentRunner;

@@ -134,6 +134,29 @@ struct BirthBuffer {
   }
 };
 
+/// What an agent that sees others carries from `step` to `settle`, by slot.
+struct alignas(16) Lookout {
+  float x;  ///< where it began the step
+  float y;
+  const uint64* target_bid;  ///< the winning bid for the agent that it tries to capture, or null
+};
+
+/// By slot, for a rule that jumps; see jump_stages.hpp.
+struct Jumper {
+  uint64 priority;
+  uint32 link;       ///< the next jumper in the bucket + 1
+  uint32 has_asked;  ///< 0 between steps
+};
+
+/// The arrays through which a population meets other agents. Each is null where nothing needs it.
+struct Encounters {
+  const uint32* entries;       ///< by slot, for ghosts. Any other agent's entry in the cell list is its slot.
+  const uint64* capture_bids;  ///< by entry: the highest bid of those who try to capture the agent, or 0
+  const int64* inboxes;        ///< by entry: the units that have been sent to the agent
+  Lookout* lookouts;
+  Jumper* jumpers;
+};
+
 /// Which form of a rule's kernel is running. The rule is inlined, so this is a constant to the compiler.
 struct KernelVariant {
   bool is_block = false;  ///< one block runs a resident world; otherwise the launch runs only this rule
@@ -171,10 +194,12 @@ struct KernelParams {
   int32 laps;         ///< how often a look can go round a joined axis: 1, unless the world is tiny
   int32 rule;         ///< as in a Fault
   uint64 random_key;  ///< from the seed and the population's or cell rule's name
-  Rows rows;          ///< on which a cell rule runs
+  Rows rows;          ///< on which the rule's results must be right
   float per_width;    ///< 1 ÷ the width, since a division would cost every rule registers
   float per_height;
   RuleGuard* guard;  ///< null on a GPU
+  int64* counters;   ///< a cell rule's
+  Rows own_rows;     ///< those whose cells count
 };
 
 struct AgentKernelParams : KernelParams {
@@ -190,6 +215,7 @@ struct AgentKernelParams : KernelParams {
   bool may_claim;
   bool has_fine_positions;
   BirthBuffer birth_buffer;  ///< zeroed if they may not give birth
+  Encounters encounters;
 
   /// Where any agent may claim a cell, every agent bids for its own.
   constexpr bool has_contests() const { return pending.claims || bids; }

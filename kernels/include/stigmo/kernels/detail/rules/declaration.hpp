@@ -6,10 +6,19 @@
 
 namespace stigmo::detail {
 
-template <class A, class B>
-inline constexpr bool is_same = false;
-template <class A>
-inline constexpr bool is_same<A, A> = true;
+/// An array stands for so many members of its elements' type.
+template <class T>
+struct Elements {
+  using Type = T;
+  static constexpr int32 count = 1;
+};
+template <class T, uint64 length>
+struct Elements<T[length]> {
+  static_assert(is_same<T, float> || is_same<T, int32> || is_same<T, bool>,
+                "an array in a rule has one dimension, and holds float, int or bool");
+  using Type = T;
+  static constexpr int32 count = length;
+};
 
 template <class T>
 constexpr MemberType member_type() {
@@ -25,20 +34,32 @@ constexpr MemberType member_type() {
     return MemberType::field;
   else if constexpr (is_same<T, StockRef>)
     return MemberType::stock;
+  else if constexpr (__is_base_of(SeenPopulation, T))
+    return MemberType::population;
+  else if constexpr (__is_base_of(OffspringPopulation, T))
+    return MemberType::offspring;
+  else if constexpr (is_same<T, Measure>)
+    return MemberType::measure;
   else {
     static_assert(is_same<T, Counter>,
                   "a rule's members are float, int or bool, and in its Env also ConstFieldRef, FieldRef, "
-                  "StockRef or Counter");
+                  "StockRef, PopulationRef, OffspringRef, Measure or Counter");
     return MemberType::counter;
   }
 }
 
+template <MemberType... type>
+constexpr int32 is_among(MemberType own) {
+  return ((own == type) || ...);
+}
+
 template <class... Member>
 struct MemberTypes {
-  static constexpr int32 count = sizeof...(Member);
+  static constexpr int32 count = (0 + ... + Elements<Member>::count);
   template <MemberType... type>
   static constexpr int32 count_of =
-      (0 + ... + [](MemberType own) { return ((own == type) || ...); }(member_type<Member>()));
+      (0 + ... +
+       (Elements<Member>::count * is_among<type...>(member_type<typename Elements<Member>::Type>())));
 };
 template <class... Member>
 MemberTypes<Member...> types_of(const Member&... member);
@@ -66,19 +87,44 @@ struct Declaration {
 
   using StateMembers = Unlisted<Rule>;
   using EnvMembers = Unlisted<Env>;
+  using Captured = Unlisted<Env>;
+  using Recipients = Unlisted<Env>;
   using Reach = Constant<0>;
   using Claims = Constant<false>;
   static constexpr bool stigmo_may_claim = false;
   static constexpr bool stigmo_gives_birth = false;
+  static constexpr bool stigmo_jumps = false;
 };
 
-/// Calls `visit(member, offset)` for each listed member.
+/// How many members of a rule's Env have one of these types.
+template <class Declared, MemberType... type>
+inline constexpr int32 env_count = Declared::EnvMembers::StigmoTypes::template count_of<type...>;
+
+/// Calls `visit(member, offset)` for each listed member, and for each element of a listed array.
 template <class Members, class Visit>
 void for_each_member(Members& members, const Visit& visit) {
-  members.stigmo_visit([&](auto&... member) {
-    (visit(member, static_cast<int32>(reinterpret_cast<char*>(&member) - reinterpret_cast<char*>(&members))),
-     ...);
+  const auto visit_elements = [&]<class Member>(Member& member) {
+    auto* const first = reinterpret_cast<typename Elements<Member>::Type*>(&member);
+    for (int32 k = 0; k < Elements<Member>::count; ++k) {
+      visit(first[k],
+            static_cast<int32>(reinterpret_cast<char*>(first + k) - reinterpret_cast<char*>(&members)));
+    }
+  };
+  members.stigmo_visit([&](auto&... member) { (visit_elements(member), ...); });
+}
+
+/// The Declaration of a rule, which STIGMO_DECLARE lets argument-dependent lookup find.
+template <class Rule>
+using DeclarationOf = decltype(stigmo_declaration(static_cast<const Rule*>(nullptr)));
+
+template <class Rule>
+uint32 float_words_of() {
+  typename DeclarationOf<Rule>::StateMembers members{};
+  uint32 float_words = 0;
+  for_each_member(members, [&]<class Member>(Member& /*member*/, int32 offset) {
+    if constexpr (is_same<Member, float>) float_words |= 1U << offset / 4;
   });
+  return float_words;
 }
 
 /// Checks at compile time that `Members` lists the members of `Struct`, within the limits of a world.
@@ -91,6 +137,8 @@ constexpr bool is_well_listed() {
                 "an Env has at most 128 members and 1536 bytes");
   static_assert(Types::template count_of<MemberType::counter> <= max_counters,
                 "a rule has at most 8 counters");
+  static_assert(Types::template count_of<MemberType::offspring> <= max_offspring_refs,
+                "a rule has at most 4 OffspringRefs");
   static_assert(__is_trivially_copyable(Struct), "a rule and its Env are plain structs");
   return true;
 }
@@ -104,9 +152,8 @@ constexpr bool is_well_called() {
   static_assert(steps || is_same<Me, Self>,
                 "a cell rule needs: void step(stigmo::CellSelf& me, const Env& env)");
   static_assert(
-      !requires { &Rule::start; } ||
-          requires(Rule rule, const Me& me, const Env& env) { rule.start(me, env); },
-      "write it as: void start(const stigmo::Self& me, const Env& env)");
+      !requires { &Rule::start; } || requires(Rule rule, Me& me, const Env& env) { rule.start(me, env); },
+      "write it as: void start(stigmo::Self& me, const Env& env), or with a CellSelf in a cell rule");
   static_assert(
       !requires { &Rule::settle; } || requires(Rule rule, Me& me, const Env& env) { rule.settle(me, env); },
       "write it as: void settle(stigmo::Self& me, const Env& env)");
@@ -116,14 +163,36 @@ constexpr bool is_well_called() {
   return true;
 }
 
+/// Whether the rule has a `start` that may change the world, which is one that takes no const `Me`.
+template <class Rule, class Me>
+inline constexpr bool has_active_start = requires {
+  &Rule::start;
+} && !requires(Rule rule, const Me& me, const typename Rule::Env& env) { rule.start(me, env); };
+
 #if !STIGMO_ON_GPU
+/// The rule that a member of an Env names as its template argument, if it does.
+template <class Member>
+const RuleCode* rule_named_by() {
+  if constexpr (__is_base_of(NamedPopulation, Member)) {
+    using Agent = typename Member::StigmoAgent;
+    if constexpr (!is_same<Agent, void>) return &stigmo_rule_code(static_cast<const Agent*>(nullptr));
+  }
+  return nullptr;
+}
+
 template <class Members>
 StructLayout layout_of() {
   Members members{};
   StructLayout layout{Members::stigmo_names, 0, __is_empty(Members) ? 0 : sizeof members, {}, {}};
   for_each_member(members, [&]<class Member>(Member& member, int32 offset) {
-    layout.members[layout.count++] = {member_type<Member>(), offset};
+    layout.members[layout.count++] = {member_type<Member>(), offset, 0, rule_named_by<Member>()};
     copy_bytes(layout.defaults.bytes[offset], member, sizeof member);
+  });
+  members.stigmo_visit([&]<class... Member>(Member&... /*member*/) {
+    [[maybe_unused]] StructLayout::Member* next = layout.members;
+    ((next->length = is_same<Member, typename Elements<Member>::Type> ? 0 : Elements<Member>::count,
+      next += Elements<Member>::count),
+     ...);
   });
   return layout;
 }
@@ -141,8 +210,7 @@ Value evaluate(const StructImage& env) {
 }  // namespace stigmo::detail
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
-// The structured binding exists only to fail to compile unless the list has as many names as the struct.
-#define STIGMO_LIST(Members, Base, ...)                                    \
+#define STIGMO_SOME(Members, Base, ...)                                    \
   struct Members : Base {                                                  \
     using StigmoTypes = decltype(::stigmo::detail::types_of(__VA_ARGS__)); \
     static constexpr const char* stigmo_names = #__VA_ARGS__;              \
@@ -150,10 +218,19 @@ Value evaluate(const StructImage& env) {
     void stigmo_visit(const StigmoVisit& stigmo_call) {                    \
       stigmo_call(__VA_ARGS__);                                            \
     }                                                                      \
-  };                                                                       \
-  __VA_OPT__(static void list_every_member_of_##Base(Base& stigmo_all) {   \
-    [[maybe_unused]] auto& [__VA_ARGS__] = stigmo_all;                     \
+  };
+// The structured binding exists only to fail to compile unless the list has as many names as the struct.
+#define STIGMO_LIST(Members, Base, ...)                                  \
+  STIGMO_SOME(Members, Base, __VA_ARGS__)                                \
+  __VA_OPT__(static void list_every_member_of_##Base(Base& stigmo_all) { \
+    [[maybe_unused]] auto& [__VA_ARGS__] = stigmo_all;                   \
   })
+#define STIGMO_POPULATIONS(Members, ...)                                                                   \
+  STIGMO_SOME(Members, Env, __VA_ARGS__)                                                                   \
+  static_assert(                                                                                           \
+      Members::StigmoTypes::count > 0 &&                                                                   \
+          Members::StigmoTypes::count_of<::stigmo::MemberType::population> == Members::StigmoTypes::count, \
+      "captures(...) and sends(...) list one or more PopulationRefs of the rule's Env");
 #define STIGMO_VALUE(Clause, ...)                     \
   struct Clause : Env {                               \
     auto stigmo_value() const { return __VA_ARGS__; } \
@@ -166,16 +243,21 @@ Value evaluate(const StructImage& env) {
   STIGMO_VALUE(Claims, true __VA_OPT__(&&(__VA_ARGS__))) \
   static constexpr bool stigmo_may_claim = true;
 #define STIGMO_CLAUSE_births() static constexpr bool stigmo_gives_birth = true;
+#define STIGMO_CLAUSE_captures(...) STIGMO_POPULATIONS(Captured, __VA_ARGS__)
+#define STIGMO_CLAUSE_sends(...) STIGMO_POPULATIONS(Recipients, __VA_ARGS__)
+#define STIGMO_CLAUSE_jumps() static constexpr bool stigmo_jumps = true;
 #define STIGMO_CLAUSE_
 
-#define STIGMO_CLAUSES(a, b, c, d, e, surplus, ...)                                           \
-  static_assert(sizeof(#surplus) == 1, "a rule has at most five clauses, each of them once"); \
-  STIGMO_CLAUSE_##a STIGMO_CLAUSE_##b STIGMO_CLAUSE_##c STIGMO_CLAUSE_##d STIGMO_CLAUSE_##e
+#define STIGMO_CLAUSES(a, b, c, d, e, f, g, h, surplus, ...)                                   \
+  static_assert(sizeof(#surplus) == 1, "a rule has at most eight clauses, each of them once"); \
+  STIGMO_CLAUSE_##a STIGMO_CLAUSE_##b STIGMO_CLAUSE_##c STIGMO_CLAUSE_##d STIGMO_CLAUSE_##e    \
+      STIGMO_CLAUSE_##f STIGMO_CLAUSE_##g STIGMO_CLAUSE_##h
 
 #define STIGMO_DECLARE(Rule, Me, ...)                                                           \
   struct Rule##Declaration : ::stigmo::detail::Declaration<Rule> {                              \
-    STIGMO_CLAUSES(__VA_ARGS__, , , , , , )                                                     \
+    STIGMO_CLAUSES(__VA_ARGS__, , , , , , , , , )                                               \
   };                                                                                            \
+  [[maybe_unused]] inline Rule##Declaration stigmo_declaration(const Rule*) { return {}; }      \
   static_assert(::stigmo::detail::is_well_listed<Rule, Rule##Declaration::StateMembers>() &&    \
                 ::stigmo::detail::is_well_listed<Rule::Env, Rule##Declaration::EnvMembers>() && \
                 ::stigmo::detail::is_well_called<Rule, ::stigmo::Me>())

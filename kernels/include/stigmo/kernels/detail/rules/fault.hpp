@@ -20,15 +20,18 @@ enum class Violation : uint32 {
   deposit_not_finite,  ///< the field's index among the Env's fields, as in the next two
   take_not_finite,
   value_not_finite,
-  look_not_finite,
+  call_not_finite,  ///< a Call, as in the next one and the last three
   past_reach,
   deposit_overflow,
   value_overflow,
   no_room,
-  undeclared_claim,
-  undeclared_birth,
+  undeclared,
+  not_in_start,
   late_request,
 };
+
+/// What a rule was doing when it went wrong.
+enum class Call : uint32 { look, claim, birth, move, search, measure, capture, send, jump };
 
 enum class Undefined : uint32 {
   division,

@@ -9,17 +9,23 @@
 namespace stigmo::detail {
 
 inline constexpr int32 max_members = 128;
+inline constexpr uint32 rule_block_threads = 256;
 
 /// Storage large enough for any rule's Env or state.
 struct alignas(8) StructImage {
   uint8 bytes[1536];
 };
 
-/// The members of an Env or a state, in the order of their declaration's list.
+struct RuleCode;
+
+/// The members of an Env or a state, in the order of their declaration's list. An array gives a member for
+/// each of its elements.
 struct StructLayout {
   struct Member {
     MemberType type;
     int32 offset;
+    int32 length;           ///< of the array whose first element this is, and otherwise 0
+    const RuleCode* agent;  ///< the rule that a PopulationRef or an OffspringRef names, if any
   };
 
   const char* names;  ///< separated by commas
@@ -49,14 +55,15 @@ struct RulePrograms {
   AgentProgram start;
   AgentProgram step;
   AgentProgram settle;
+  CellProgram cell_start;
   CellProgram cell_step;
   FusedProgram fused;                ///< for GPUs only
   Program<ResidentLaunch> resident;  ///< for GPUs only
 
   template <class Visit>
   void for_each_program(const Visit& visit) {
-    auto& [a, b, c, d, e, f] = *this;  // fails to compile if a program is left out
-    [&](auto&... program) { (visit(program), ...); }(a, b, c, d, e, f);
+    auto& [a, b, c, d, e, f, g] = *this;  // fails to compile if a program is left out
+    [&](auto&... program) { (visit(program), ...); }(a, b, c, d, e, f, g);
   }
 };
 
@@ -64,11 +71,17 @@ struct RuleCode : RulePrograms {
   const char* name;
   StructLayout (*state)();
   StructLayout (*env)();
+  StructLayout (*captured)();    ///< the members of the Env that captures(...) lists
+  StructLayout (*recipients)();  ///< the same for sends(...)
   double (*reach)(const StructImage& env);
   bool (*claims)(const StructImage& env);
+  bool may_claim;  ///< it has a claims(...) clause, whether that holds or not
   bool gives_birth;
+  bool jumps;
+  bool has_active_start;  ///< its `start` may deposit, count or set
   uint32 env_bytes;
-  bool (*step_tile)(const void* launch, const CachedTile& tile);  ///< a cell rule's FusedParams::run_rule
+  /// A cell rule's FusedParams::run_rule. Null if the rule cannot be fused.
+  bool (*step_tile)(const void* launch, const CachedTile& tile);
 };
 
 }  // namespace stigmo::detail

@@ -3,7 +3,8 @@
 #pragma once
 
 #include <stigmo/kernels/detail/fused/tile_rule.hpp>
-#include <stigmo/kernels/detail/rules/runners.hpp>
+#include <stigmo/kernels/detail/rules/agent_runner.hpp>
+#include <stigmo/kernels/detail/rules/cell_runner.hpp>
 
 namespace stigmo::detail {
 
@@ -43,9 +44,13 @@ constexpr RuleCode described(const char* name, const GpuCode& code) {
   rule.name = name;
   rule.state = layout_of<typename Declared::StateMembers>;
   rule.env = layout_of<typename Declared::EnvMembers>;
+  rule.captured = layout_of<typename Declared::Captured>;
+  rule.recipients = layout_of<typename Declared::Recipients>;
   rule.reach = evaluate<typename Declared::Reach, double>;
   rule.claims = evaluate<typename Declared::Claims, bool>;
   rule.gives_birth = Declared::stigmo_gives_birth;
+  rule.may_claim = Declared::stigmo_may_claim;
+  rule.jumps = Declared::stigmo_jumps;
   rule.env_bytes = sizeof(typename Declared::Env);
   rule.resident = {{Entries::resident, &code, plan_resident, nullptr, nullptr}};
   return rule;
@@ -54,32 +59,43 @@ constexpr RuleCode described(const char* name, const GpuCode& code) {
 template <class Declared, class Entries>
 constexpr RuleCode agent_code(const char* name, const GpuCode& code) {
   RuleCode rule = described<Declared, Entries>(name, code);
+  rule.has_active_start = has_active_start<typename Declared::Type, Self>;
   rule.start = agent_program<Declared, Entries, Phase::start>(code);
   rule.step = agent_program<Declared, Entries, Phase::step>(code);
   rule.settle = agent_program<Declared, Entries, Phase::settle>(code);
   return rule;
 }
 
-template <class Declared, class Entries>
-constexpr RuleCode cell_code(const char* name, const GpuCode& code) {
+/// `Entries::names` holds the names of the kernels for `step`, a fused pass and `start`.
+template <class Declared, class Entries, bool is_start>
+constexpr CellProgram cell_program(const GpuCode& code) {
   using Launch = RuleLaunch<KernelParams>;
   constexpr auto plan_gpu = [](const Launch& launch, const GpuLimits& /*limits*/) {
     const int64 cells = int64{launch.params.lattice.width} * launch.params.rows.count;
-    return GpuLaunch{Entries::names[0], static_cast<uint32>(divide_up(cells, rule_block_threads)),
-                     rule_block_threads};
+    return GpuLaunch{Entries::names[is_start ? 2 : 0],
+                     static_cast<uint32>(divide_up(cells, rule_block_threads)), rule_block_threads};
   };
   constexpr auto plan_cpu = [](const Launch& launch, int32 threads) {
     const int32 rows = launch.params.rows.count;
     return min<int64>(divide_up(int64{launch.params.lattice.width} * rows, 8192), min(rows, 8 * threads));
   };
+  return make_program<Launch, plan_gpu, plan_cpu, CellRunner<Declared>::template run_part<is_start>>(
+      Entries::names[is_start ? 2 : 0], code);
+}
+
+template <class Declared, class Entries>
+constexpr RuleCode cell_code(const char* name, const GpuCode& code) {
   RuleCode rule = described<Declared, Entries>(name, code);
-  rule.cell_step =
-      make_program<Launch, plan_gpu, plan_cpu, CellRunner<Declared>::run_part>(Entries::names[0], code);
+  rule.cell_step = cell_program<Declared, Entries, false>(code);
+  if constexpr (CellRunner<Declared>::has_start) {
+    rule.has_active_start = true;
+    rule.cell_start = cell_program<Declared, Entries, true>(code);
+  }
   constexpr auto plan_fused = [](const void* arguments, const GpuLimits& /*limits*/) {
     return plan_fused_pass(Entries::names[1], static_cast<const RuleLaunch<FusedParams>*>(arguments)->params);
   };
   rule.fused = {{Entries::names[1], &code, plan_fused, nullptr, nullptr}};
-  rule.step_tile = TileRule<Declared>::run_on_cpu;
+  if constexpr (can_run_on_tiles<Declared>) rule.step_tile = TileRule<Declared>::run_on_cpu;
   return rule;
 }
 

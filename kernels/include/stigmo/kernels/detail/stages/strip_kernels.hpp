@@ -141,6 +141,7 @@ struct Shares {
   int32 words;
   int32 self;
   int32 strips;
+  int32 first_maximum;  ///< from this word on, the largest share takes the place of the sum
 };
 
 /// One thread per word. Writes the sum over all strips to `sums[word]`, and the sum over the strips before
@@ -149,7 +150,9 @@ inline void add_shares(int64 word, const Shares& shares, uint64* sums) {
   uint64 sum = 0;
   for (int32 strip = 0; strip < shares.strips; ++strip) {
     if (strip == shares.self) sums[shares.words + word] = sum;
-    sum += strip == shares.self ? shares.own[word] : shares.others[int64{strip} * shares.words + word];
+    const uint64 share =
+        strip == shares.self ? shares.own[word] : shares.others[int64{strip} * shares.words + word];
+    sum = word < shares.first_maximum ? sum + share : max(sum, share);
   }
   sums[word] = sum;
 }

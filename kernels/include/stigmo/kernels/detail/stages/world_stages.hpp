@@ -34,6 +34,11 @@ inline void add_deposits(int64 patch, Tick tick, const DepositAccumulator& accum
   flush_patch(accumulator, patch, values + along + along / pitch * pitch * (patch_side - 1), pitch);
 }
 
+/// Over groups of four cells: empties a transient field.
+inline void empty_field(int64 group, Tick tick, float* values) {
+  if (!tick.is_halted()) reinterpret_cast<PatchWords*>(values)[group] = {};
+}
+
 // Sorting by place, so that agents that run together touch the same cache lines.
 
 /// Bins of 16 × 16 cells, numbered down the columns of bands 64 rows high. So any stretch of a few bins is
@@ -82,20 +87,24 @@ inline void forget_vacancies(int64 /*once*/, PopulationCounts* counts) {
 
 // The clock.
 
-/// A field's sum if `sum` is given; otherwise a population's counter, or with `counter` below 0 its size.
+/// The first of these that is given: a field's sum, a measure's value, or a population's counter, which with
+/// `counter` below 0 is its size.
 struct Quantity {
   const ExactSum* sum;
   const PopulationCounts* counts;
   int32 counter;
+  const double* measured;
+
+  double value() const {
+    if (sum) return sum->rounded();
+    if (measured) return *measured;
+    return static_cast<double>(counter < 0 ? counts->living() : counts->counters[counter]);
+  }
 };
 
 inline void test_stop(int64 /*once*/, Tick tick, const Quantity& quantity, double at_most, double at_least) {
   if (tick.is_halted() || tick.clock->fault != 0) return;
-  const PopulationCounts* counts = quantity.counts;
-  const double value =
-      quantity.sum
-          ? quantity.sum->rounded()
-          : static_cast<double>(quantity.counter < 0 ? counts->living() : counts->counters[quantity.counter]);
+  const double value = quantity.value();
   if (value > at_most && value < at_least) return;
   tick.clock->steps = tick.number() + 1;
   tick.clock->halt(1);

@@ -1,43 +1,41 @@
-// The kernels that call a rule. `run` handles one agent or one cell, and is the same on every engine. It
-// reaches memory only through the KernelParams and the Env, so they may point to any kind of memory.
+// The kernels that call an agent's rule. `run` handles one agent, and is the same on every engine. It reaches
+// memory only through the KernelParams and the Env, so they may point to any kind of memory.
 #pragma once
 
+#include <stigmo/kernels/detail/rules/counter_sums.hpp>
 #include <stigmo/kernels/detail/rules/declaration.hpp>
-#include <stigmo/kernels/kernel.hpp>
 #if !STIGMO_ON_GPU
 #include <stigmo/kernels/detail/rules/rule_guard.hpp>
 #endif
 
 namespace stigmo::detail {
 
-inline constexpr uint32 rule_block_threads = 256;
-
 template <class Declared, Phase phase>
 struct AgentRunner {
   using Rule = typename Declared::Type;
   using Env = typename Declared::Env;
   using StateTypes = typename Declared::StateMembers::StigmoTypes;
-  using EnvTypes = typename Declared::EnvMembers::StigmoTypes;
   using Columns = AgentColumns;
 
-  static constexpr int32 counters = EnvTypes::template count_of<MemberType::counter>;
-  static constexpr bool takes = EnvTypes::template count_of<MemberType::stock> > 0;
-  static constexpr bool contests = Declared::stigmo_may_claim || takes;
+  static constexpr int32 counters = env_count<Declared, MemberType::counter>;
+  static constexpr bool takes = env_count<Declared, MemberType::stock> > 0;
+  static constexpr bool sees = env_count<Declared, MemberType::population> > 0;
   static constexpr bool has_start = requires { &Rule::start; };
   static constexpr bool has_settle = requires { &Rule::settle; };
   static constexpr bool exists = phase == Phase::step || (phase == Phase::start ? has_start : has_settle);
 
   /// Whether any launch can need this variant of the fast path.
   static constexpr bool has_fast_path(bool has_contests) {
-    return phase != Phase::start && (has_contests ? contests : phase == Phase::step && !takes);
+    return phase != Phase::start && (has_contests ? has_settle : phase == Phase::step && !takes);
   }
 
-  static_assert(contests == has_settle,
-                "a rule has a settle function if, and only if, it has a StockRef or claims()");
+  static_assert(has_settle ||
+                    !(takes || Declared::stigmo_may_claim || Declared::Captured::StigmoTypes::count > 0),
+                "a rule with a StockRef, claims() or captures(...) needs a settle function");
   static_assert(Words<Rule>::count <= max_state_words, "an agent's state has at most 128 bytes");
   static_assert(StateTypes::template count_of<MemberType::real, MemberType::integer, MemberType::flag> ==
                     StateTypes::count,
-                "fields and counters belong in the rule's Env");
+                "fields, populations, measures and counters belong in the rule's Env");
 
   /// All the words of an agent's slot except its ID.
   struct Record {
@@ -53,12 +51,12 @@ struct AgentRunner {
     return record;
   }
 
-  /// The Env with each field's usual deposit loaded, as `run` needs it. The start phase skips that, since it
-  /// deposits nothing and a strip has no accumulators yet.
+  /// The Env with each field's usual deposit loaded, as `run` needs it. A `start` that cannot deposit
+  /// skips that, since a strip then has no accumulators yet.
   static typename Declared::EnvMembers with_notes(const Env& env) {
     typename Declared::EnvMembers members{env};
     for_each_member(members, [&]<class Member>(Member& member, int32 /*offset*/) {
-      if constexpr (is_same<Member, FieldRef> && phase != Phase::start)
+      if constexpr (is_same<Member, FieldRef> && (phase != Phase::start || has_active_start<Rule, Self>))
         member.accumulator_.usual = member.accumulator_.note->usual;
     });
     return members;
@@ -68,31 +66,48 @@ struct AgentRunner {
   static void run(const AgentKernelParams& params, const Env& env, int64 tick, uint32 slot, const Record& old,
                   ThreadCounters& own_counters) {
     if (old.x == Columns::vacant) return;
+    if (sees && phase == Phase::step && params.tick.is_muted && !is_needed(params, old)) [[unlikely]]
+      return vacate(params, slot);
     Rule agent;
     copy_bytes(agent, old.state, sizeof agent);
     Self me{params, traits(), tick, slot, float_of(old.x), float_of(old.y), own_counters};
     me.variant_ = variant;
+    Lookout* const lookouts = sees && has_settle ? params.encounters.lookouts : nullptr;
     if constexpr (phase == Phase::start) {
-      agent.start(static_cast<const Self&>(me), env);
+      if constexpr (has_active_start<Rule, Self>)
+        agent.start(me, env);
+      else
+        agent.start(static_cast<const Self&>(me), env);
     } else if constexpr (phase == Phase::step) {
       agent.step(me, env);
       if (params.bids) me.stand_ground();
-      if (contests && params.pending.claims) me.pause();
+      if (has_settle && params.pending.claims) me.pause();
+      if (lookouts) lookouts[slot] = {me.start_.x, me.start_.y, me.target_bid_};
     } else {
       me.resume();
+      if constexpr (sees) {
+        const Lookout lookout = lookouts[slot];
+        me.start_ = {lookout.x, lookout.y};
+        me.target_bid_ = lookout.target_bid;
+      }
       agent.settle(me, env);
     }
     const Words<Rule> state = me.words_of(agent);
-    if (me.is_dead_ && !me.is_at_fault()) {  // an agent at fault stays, so that the error can show it
+    const uint32 float_words = me.traits_.float_words;
+    const bool is_gone =
+        me.is_dead_ && !me.is_at_fault();  // one at fault stays, so that the error can show it
+    if (Declared::stigmo_jumps && (me.is_jumping_ || is_gone))
+      params.encounters.jumpers[slot].has_asked = !is_gone;
+    if (is_gone) {
       vacate(params, slot);
     } else {
-      me.for_each_float(state, [&](float value, uint32 /*word*/) { me.expect_finite(value); });
+      me.for_each_float(state, float_words, [&](float value, uint32 /*word*/) { me.expect_finite(value); });
       store(params.agents, slot, old, me, state);
     }
     if (!me.has_worse_than(params.min_ignored_remark)) [[likely]]
       return;
     if (!me.is_at_fault()) return me.count_rounding();
-    me.for_each_float(state, [&](float value, uint32 word) {
+    me.for_each_float(state, float_words, [&](float value, uint32 word) {
       me.require_finite(value, Violation::state_not_finite, word);
     });
     me.report_fault();
@@ -130,28 +145,8 @@ struct AgentRunner {
         __syncwarp();  // keeps all these loads in flight at once, instead of some behind a test of others
         if (slot < slots && !is_halted) run<variant>(params, env, tick, slot, record, own_counters);
       }
-      if constexpr (counters > 0) add_counts_of_block(own_counters, *params.counts);
+      add_counts<counters>(own_counters, params.counts->counters);
     }
-  }
-
-  static void add_counts_of_warp(const ThreadCounters& own_counters, int64* totals) {
-    for (int32 k = 0; k < counters; ++k) {
-      auto sum = static_cast<long long>(own_counters.values[k]);
-      if (!__any_sync(~0U, sum != 0)) continue;
-      for (int32 lanes = 16; lanes > 0; lanes /= 2) sum += __shfl_down_sync(~0U, sum, lanes);
-      if (threadIdx.x % 32 == 0) atomic_add(totals[k], sum);
-    }
-  }
-
-  /// Sums in shared memory first: one global atomic per warp, all to one address, is slower than most rules.
-  static void add_counts_of_block(const ThreadCounters& own_counters, PopulationCounts& counts) {
-    __shared__ int64 totals[max_counters];
-    const uint32 k = threadIdx.x;
-    if (k < counters) totals[k] = 0;
-    __syncthreads();
-    add_counts_of_warp(own_counters, totals);
-    __syncthreads();
-    if (k < counters && totals[k] != 0) atomic_add(counts.counters[k], totals[k]);
   }
 #else
   static void run_part(const RuleLaunch<AgentKernelParams>& launch, int64 part, int64 parts) {
@@ -174,24 +169,27 @@ struct AgentRunner {
         mark_progress(progress, slot);
         run(params, env, tick, slot, load(params.agents, slot), own_counters);
       }
-      for (int32 k = 0; k < counters; ++k) atomic_add(params.counts->counters[k], own_counters.values[k]);
+      add_counts<counters>(own_counters, params.counts->counters);
     });
   }
 #endif
 
  private:
   static AgentTraits traits() {
-    typename Declared::StateMembers members{};
-    uint32 float_words = 0;
-    for_each_member(members, [&]<class Member>(Member& /*member*/, int32 offset) {
-      if constexpr (is_same<Member, float>) float_words |= 1U << offset / 4;
-    });
     return {phase,
             Declared::stigmo_may_claim,
             Declared::stigmo_gives_birth ? &type_tag<Rule> : nullptr,
             counters,
-            EnvTypes::template count_of<MemberType::field>,
-            float_words};
+            env_count<Declared, MemberType::field>,
+            float_words_of<Rule>(),
+            env_count<Declared, MemberType::offspring>,
+            Declared::stigmo_jumps};
+  }
+
+  /// The outermost ghosts are there only to be seen. They would miss some of their own neighbors, and so
+  /// might divide by 0 where the real agent does not.
+  static bool is_needed(const AgentKernelParams& params, const Record& ghost) {
+    return params.rows.contain(static_cast<int32>(float_of(ghost.y)), params.lattice.height);
   }
 
   /// The compiler can see that a word is unchanged if the rule never assigns it, and then drops the store. In
@@ -222,68 +220,6 @@ struct AgentRunner {
     const uint32 earlier = atomic_add(params.counts->vacated, 1);
     if (Declared::stigmo_gives_birth) params.birth_buffer.vacancies[earlier] = slot;
   }
-};
-
-template <class Declared>
-struct CellRunner {
-  using Rule = typename Declared::Type;
-  using Env = typename Declared::Env;
-
-  static_assert(
-      __is_empty(Rule) && !Declared::stigmo_may_claim && !Declared::stigmo_gives_birth &&
-          Declared::EnvMembers::StigmoTypes::template count_of<MemberType::stock, MemberType::counter> == 0,
-      "a cell rule has no state, stocks, counters, claims or births");
-
-  static void run(const KernelParams& params, const Env& env, int64 tick, Cell cell) {
-    CellSelf here{params, tick, cell};
-    typename Declared::EnvMembers members{env};
-    for_each_member(members, [&]<class Member>(Member& member, int32 /*offset*/) {
-      if constexpr (is_same<Member, FieldRef>) member.next_values_[here.offset_of(cell)] = here.sense(member);
-    });
-    if (!params.lattice.is_wall(cell)) Rule{}.step(here, env);
-    if (here.is_at_fault()) [[unlikely]]
-      here.report_fault();
-  }
-
-#if STIGMO_ON_GPU
-  /// One thread per cell, along the rows. A cell moves 4 bytes for each field read and 4 for each field set.
-  static void run_block(const RuleLaunch<KernelParams, Env>& launch) {
-    const KernelParams& params = launch.params;
-    int64 x = int64{blockIdx.x} * rule_block_threads + threadIdx.x;
-    const int64 y = split_index(x, params.lattice.width);
-    if (y >= params.rows.count || params.tick.is_halted()) return;
-    run(params, launch.env, params.tick.number(),
-        {static_cast<int32>(x), params.rows.at(static_cast<int32>(y), params.lattice.height)});
-  }
-#else
-  static void run_part(const RuleLaunch<KernelParams>& launch, int64 part, int64 parts) {
-    const KernelParams& params = launch.params;
-    const auto first_cell = [&](int64 of_part) {
-      return params.rows.count * of_part / parts * params.lattice.width;
-    };
-    params.guard->run(
-        {params, nullptr, Phase::step, &launch, run_cells, first_cell(part), first_cell(part + 1)});
-  }
-
-  static void run_cells(const void* arguments, int64 first, int64 end, volatile int64& progress) {
-    const auto& launch = *static_cast<const RuleLaunch<KernelParams>*>(arguments);
-    run_natively([&launch, first, end, &progress] {
-      const KernelParams params = launch.params;
-      Env env;
-      copy_bytes(env, launch.env, sizeof env);
-      const int64 tick = params.tick.number();
-      const int64 width = params.lattice.width;
-      for (int64 row = first / width; row * width < end; ++row) {
-        const int32 y = params.rows.at(static_cast<int32>(row), params.lattice.height);
-        const auto last = static_cast<int32>(min(end - row * width, width));
-        for (auto x = static_cast<int32>(max<int64>(first - row * width, 0)); x < last; ++x) {
-          mark_progress(progress, row * width + x);
-          run(params, env, tick, {x, y});
-        }
-      }
-    });
-  }
-#endif
 };
 
 }  // namespace stigmo::detail

@@ -1,0 +1,39 @@
+// A cell list is a copy of a population as it was when the step began, sorted by place. Rules see other
+// agents only through it.
+//
+// The world is cut into bands of rows, and the list is in order of band, then x, then ID. That order is the
+// same on every layout, and so are the bits of a sum over neighbors. Each band is cut into bins along x. Bins
+// only index the list, so their width may depend on the engine and changes no result.
+#pragma once
+
+#include <stigmo/kernels/detail/rules/agents.hpp>
+
+namespace stigmo::detail {
+
+/// A band is as high as the reach of the rules that see the population, up to this many rows. Higher bands
+/// would slow down a rule that has a long reach and looks for neighbors close by.
+inline constexpr int32 max_band_rows = 16;
+
+struct CellList {
+  AgentColumns agents;  ///< an index in them is called an entry
+  uint32* starts;       ///< by bin: its first entry. The number of entries follows the last bin.
+  float per_bin;        ///< 1 ÷ a bin's width
+  float per_band;       ///< 1 ÷ a band's height
+  int32 columns;        ///< bins in a band
+  int32 all_bands;      ///< of the whole world
+  Rows bands;           ///< those that this list covers
+
+  constexpr int64 bins() const { return int64{columns} * bands.count; }
+  constexpr int32 column_of(float x) const { return static_cast<int32>(x * per_bin); }
+  /// The center of a row is so far from the ends of its band that rounding cannot change the result.
+  constexpr int32 band_of(float y) const {
+    return static_cast<int32>((static_cast<float>(static_cast<int32>(y)) + 0.5F) * per_band);
+  }
+  uint32 bin_of(const AgentColumns& from, uint32 slot) const {
+    const auto band =
+        static_cast<uint32>(bands.index_of(band_of(float_of(from.at(AgentColumns::y, slot))), all_bands));
+    return band * columns + column_of(float_of(from.at(AgentColumns::x, slot)));
+  }
+};
+
+}  // namespace stigmo::detail

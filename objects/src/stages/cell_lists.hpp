@@ -1,0 +1,58 @@
+#pragma once
+
+#include <stigmo/kernels/detail/neighbors/neighbor_kernels.hpp>
+
+#include "agents/launch_threads.hpp"
+#include "resident/description.hpp"
+#include "step/encounter_arrays.hpp"
+
+namespace stigmo::detail {
+
+/// Makes a population's cell list; see stigmo/kernels/detail/neighbors/list_stages.hpp.
+class ListAgents final : public Stage, public BlockForm {
+ public:
+  ListAgents(const WorldPlan& plan, std::size_t population) : population_{population} {
+    const Exposure& exposure = plan.populations[population].exposure;
+    reads(arrays::agents(population));
+    writes(arrays::cell_list(population));
+    writes(arrays::bin_counts(population));
+    if (exposure.is_captured) writes(arrays::capture_bids(population));
+    if (exposure.is_sent_to) writes(arrays::inboxes(population));
+  }
+
+  void launch(const Step& step) const override {
+    Device& device = step.device;
+    Listing listing = listing_of(step.plan, population_);
+    listing.tick = step.tick();
+    const auto over_slots = [&](const auto& kernel) {
+      for_own_and_ghosts(step.plan, population_, [&](const Agents& agents) {
+        const AgentStore& store = agents.store();
+        launch_over(device, kernel, store.capacity(), listing,
+                    ListedStore{store.columns(), store.counts(), listing.places + agents.first_slot(),
+                                agents.are_ghosts});
+      });
+    };
+    over_slots(count_into_bins_kernel);
+    sum_levels(device, listing.counts);
+    launch_over(device, start_bins_kernel, listing.counts.size, listing);
+    over_slots(fill_bins_kernel);
+    launch_over(device, rank_in_bins_kernel, listing.own.stride, listing);
+  }
+
+  /// Only the kernel of a rule that sees agents holds this stage.
+  const RuleCode* kernel(const WorldPlan& plan) const override {
+    const auto seer = std::ranges::find_if(plan.populations, &RulePart::sees);
+    return seer != plan.populations.end() ? seer->code
+                                          : std::ranges::find_if(plan.cell_rules, &RulePart::sees)->code;
+  }
+
+  void describe(Descriptions& block) const override {
+    block.add({BlockStage::list_agents, block.population(population_),
+               block.append(listing_of(block.plan(), population_))});
+  }
+
+ private:
+  std::size_t population_;
+};
+
+}  // namespace stigmo::detail
