@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 #include <stigmo/config/model.hpp>
 
 #include "support/conformance.hpp"
@@ -18,10 +19,10 @@ class BundledModels : public test::Conformance {
 // and a change to one of them changes the results of models that users have published.
 TEST_F(BundledModels, HaveTheSameDigestsEverywhere) {
   const std::tuple<const char*, int64, uint64> expected[] = {
-      {"physarum", 10, 0x88E448A49883F224},
-      {"ants", 60, 0xDBE504EEABF956CC},
-      {"foragers", 40, 0xC17450D2E0590D63},
-      {"gray_scott", 3, 0x137235869B6DFCDB},
+      {"physarum", 10, 0x88E448A49883F224}, {"ants", 60, 0xDBE504EEABF956CC},
+      {"foragers", 40, 0xC17450D2E0590D63}, {"gray_scott", 3, 0x137235869B6DFCDB},
+      {"flocking", 3, 0x6229C2CC66E44A01},  {"schelling", 3, 0xEC36B52092622E70},
+      {"epidemic", 2, 0x05381001B16B9DFD},  {"wolf_sheep", 40, 0x6F3E601BF7F7894A},
   };
   for (const auto& [name, steps, digest] : expected) {
     const World world = start(name);
@@ -68,6 +69,50 @@ TEST_F(BundledModels, AntsNeitherMakeNorLoseFoodAndUsuallyEmptyTheNearestPileFir
     EXPECT_EQ(food.summary().get().sum, 0);
   }
   EXPECT_GE(nearest_first, 3);
+}
+
+TEST_F(BundledModels, WolvesKillAsManySheepAsAreEatenAndBothAreAsManyAsInASequentialModel) {
+  if (is_simulated()) GTEST_SKIP() << "too long for an interpreter";
+  double sheep = 0;
+  double wolves = 0;
+  for (int seed = 1; seed <= 24; ++seed) {
+    const World world = start("wolf_sheep", {"seed=" + std::to_string(seed)});
+    world.run(190);
+    for (int sample = 0; sample < 31; ++sample) {
+      world.run(10);
+      const std::vector<PopulationSummary> now = world.summary().get().populations;
+      ASSERT_EQ(now[0].counter("eaten"), now[1].counter("kills"));
+      sheep += static_cast<double>(now[0].count) / (24 * 31);
+      wolves += static_cast<double>(now[1].count) / (24 * 31);
+    }
+  }
+  EXPECT_NEAR(sheep, 159, 15.9);
+  EXPECT_NEAR(wolves, 77, 7.7);
+}
+
+TEST_F(BundledModels, SchellingsHouseholdsKeepACellEachAndNearlyAllBecomeContent) {
+  if (is_simulated()) GTEST_SKIP() << "too long for an interpreter";
+  const World world = start("schelling");
+  for (const auto& [steps, content] : {std::pair{1, 0.72}, {10, 0.998}}) {
+    world.run(steps);
+    const AgentTable table = world.population("households").download().get();
+    EXPECT_NEAR(static_cast<double>(std::ranges::count(table["is_content"], 1)) / 8000, content, 0.015);
+    std::set<std::pair<int, int>> cells;
+    for (std::size_t i = 0; i < table.size(); ++i) cells.emplace(table.x[i], table.y[i]);
+    EXPECT_EQ(cells.size(), 8000);
+  }
+}
+
+TEST_F(BundledModels, AnEpidemicEndsWhenAllWhoWereInfectedHaveRecovered) {
+  if (is_simulated()) GTEST_SKIP() << "too long for an interpreter";
+  for (const auto& [transmission, least, most] : {std::tuple{"0", 10, 10}, {"0.3", 500, 600}}) {
+    const World world = start("epidemic", {"world.width=48", "world.height=48", "agents.people.count=600",
+                                           std::string{"agents.people.transmission="} + transmission});
+    EXPECT_LT(world.run(2000).get(), 2000);
+    const PopulationSummary people = world.population("people").summary().get();
+    EXPECT_THAT(people.counter("infections"), testing::AllOf(testing::Ge(least), testing::Le(most)));
+    EXPECT_EQ(people.counter("recoveries"), people.counter("infections"));
+  }
 }
 
 }  // namespace

@@ -76,7 +76,7 @@ TEST_F(EncounterTest, AStartMayDepositAlsoInAStoppedWorld) {
 
 TEST_F(EncounterTest, EachMistakeIsNamed) {
   const char* const causes[] = {
-      "called move, move_by, climb, descend or die, which cannot be used in start",
+      "called move, move_by, climb or descend, which cannot be used in start",
       "called neighbors or another search for agents, which cannot be used in start",
       "called measure, which cannot be used in start",
       "a NaN or an infinity in a call of send",
@@ -146,7 +146,8 @@ TEST_F(EncounterTest, JumpersGetAFreeOpenCellEachAndAnyOfThem) {
 
 TEST_F(EncounterTest, JumpersThatFindNoFreeCellStay) {
   const World tiny{registry, {.width = 2, .height = 2}};
-  const Population hoppers = tiny.spawn<Hopper>("hoppers", {.agents = {.x = std::vector(7, 0.0F), .y = std::vector(7, 1.0F)}}, {.jumping = 1});
+  const Population hoppers = tiny.spawn<Hopper>(
+      "hoppers", {.agents = {.x = std::vector(7, 0.0F), .y = std::vector(7, 1.0F)}}, {.jumping = 1});
   const AgentTable before = hoppers.download().get();
   tiny.step();
   const AgentTable after = hoppers.download().get();
@@ -158,11 +159,13 @@ TEST_F(EncounterTest, JumpersThatFindNoFreeCellStay) {
                                    std::pair{1.5F, 1.5F}));
 }
 
-TEST_F(EncounterTest, AWorldWithJumpsCannotBeSplit) {
+TEST_F(EncounterTest, AWorldWithJumpsIsNeitherSplitNorVast) {
   Registry two{engine.info().name + ',' + engine.info().name};
   const World split{two, {.width = 8, .height = 8, .split = true}};
   EXPECT_THAT([&] { split.spawn<Hopper>("hoppers", 7, {}); },
               Fails<InputError>("Hopper jumps", "stay whole"));
+  const World vast{registry, {.width = 1 << 16, .height = 1 << 16, .expected_bytes = 1}};
+  EXPECT_THAT([&] { vast.spawn<Hopper>("hoppers", 7, {}); }, Fails<InputError>("at most 4294967295 cells"));
 }
 
 TEST_F(EncounterTest, MeasuresAreExactAndAreThoseOfTheStepsBeginning) {

@@ -3,6 +3,7 @@
 
 #include <random>
 #include <stigmo/config/rules/all.hpp>
+#include <stigmo/objects/detail/step_paths.hpp>
 #include <stigmo/objects/world.hpp>
 
 #include "conformance/encounter_rules.hpp"
@@ -19,7 +20,7 @@ struct Sighting {
   float dx;
   float dy;
 
-  float squared() const { return dx * dx + dy * dy; }
+  float squared() const { return std::fma(dx, dx, dy * dy); }
 };
 
 /// The search of all pairs.
@@ -56,7 +57,10 @@ class AllPairs {
  private:
   static float way(float plain, int64 cells, bool wraps) {
     const auto length = static_cast<float>(cells);
-    return wraps && std::abs(plain) > length / 2 ? plain - std::copysign(length, plain) : plain;
+    // Half way round, both ways are the shortest, and the rounding of 1 ÷ length chooses.
+    const bool is_tie_folded = double{length} * double{1 / length} > 1;
+    const bool is_longer = std::abs(plain) > length / 2 || (std::abs(plain) == length / 2 && is_tie_folded);
+    return wraps && is_longer ? plain - std::copysign(length, plain) : plain;
   }
   float way_x(float plain) const {
     return way(plain, world_.width, world_.edges == Edges::torus || world_.edges == Edges::wrap_x);
@@ -200,6 +204,18 @@ TEST_F(NeighborsTest, ARandomOneIsAnyOfThemEquallyOften) {
   const AgentTable table = world.population("watchers").download().get();
   for (int id = 0; id < 4; ++id)
     EXPECT_NEAR(std::ranges::count(table["chosen"], id), watchers / 4.0, 2 * std::sqrt(watchers));
+}
+
+TEST_F(NeighborsTest, TheirStepsReplayAsAGraph) {
+  if (!is_on_gpu()) GTEST_SKIP() << "a CPU has no graphs";
+  const World world{registry, {9, 9}};
+  detail::paths_of(world).may_reside = false;
+  world.spawn<probes::Trader>("traders", 5, {.trail = world.add_field("trail")});
+  world.spawn<rules::Household>("households", 5, {});
+  for (int repeat = 0; repeat < 5; ++repeat) world.run(2).get();
+  const int64 launches = engine.activity().launches;
+  world.run(2).get();
+  EXPECT_EQ(engine.activity().launches - launches, 1);
 }
 
 TEST_F(NeighborsTest, ARadiusPastTheReachIsAnError) {

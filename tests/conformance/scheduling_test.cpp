@@ -147,7 +147,7 @@ TEST_F(Scheduling, AGridMovesWithItsValuesRatesWallsAndHandles) {
 }
 
 TEST_F(Scheduling, AWorldThatMovesEndsAsOneThatStays) {
-  for (const std::string name : {"ants", "foragers", "gray_scott", "maze", "physarum"}) {
+  for (const std::string name : {"ants", "foragers", "gray_scott", "maze", "physarum", "wolf_sheep"}) {
     std::vector<std::string> settings;
     if (name == "physarum") settings = {"world.width=48", "world.height=40", "agents.mold.count=300"};
     if ((name == "maze" || name == "gray_scott") && is_simulated()) continue;  // too large to interpret

@@ -1,4 +1,4 @@
-"""Compiles every public header on its own, and then the sources beside this file, with warnings as errors.
+"""Compiles the public headers and the sources beside this file, with warnings as errors.
 
 usage: check.py COMPILER [FLAG]...
 
@@ -29,10 +29,11 @@ CPP = ["-x", "c++", "-std=c++20", *STRICT, "-Wold-style-cast", "-Wnon-virtual-dt
 CUDA = ["-x", "cu", "-std=c++20", "-Werror", "all-warnings", "-Xcompiler", ",".join(WARNINGS)]
 
 # For each kind: its programs, its flags, those for a header on its own, and the sources that it compiles.
+# One compiler for each language is enough to show that a header includes all that it needs.
 COMPILERS = {
     "g++": (["g++"], CPP, ["-fsyntax-only"], ["*.cpp"]),
-    "clang++": (["clang++-19", "clang++"], CPP, ["-fsyntax-only"], ["*.cpp"]),
-    "nvcc": (["nvcc"], CUDA, ["--cuda"], ["*.cpp", "*.cu"]),
+    "clang++": (["clang++-19", "clang++"], CPP, [], ["*.cpp"]),
+    "nvcc": (["nvcc"], CUDA, [], ["*.cpp", "*.cu"]),
     "cc": (["cc"], ["-x", "c", "-std=c99", *STRICT, "-Wstrict-prototypes"], ["-fsyntax-only"], []),
 }
 
@@ -61,7 +62,7 @@ def main(scratch):
 
     headers = public_headers()
     assert Path("stigmo/stigmo.h") in headers
-    failures = {header: complaints(f"#include <{header}>", *quick) for header in headers}
+    failures = {header: complaints(f"#include <{header}>", *quick) for header in headers if quick}
     everything = "".join(f"#include <{header}>\n" for header in headers)
     everything += "".join(f'#include "{path}"\n' for pattern in sources for path in HERE.glob(pattern))
     failures["all headers, with their templates instantiated"] = complaints(everything, "-c")

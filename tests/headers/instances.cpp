@@ -97,6 +97,7 @@ void use_objects() {
   trail.set(std::vector<Position>(1), std::array{trail.download().get()(0, 0)});
   world.spawn<rules::Ant>("ants", 1, rules::Ant::Env{});
   world.add_cell_rule<rules::GrayScott>("reaction", rules::GrayScott::Env{});
+  world.spawn<rules::Wolf>("wolves", 1, rules::Wolf::Env{world.population("ants"), 1, 1, {}});
   world.spawn("more", Rule::of<rules::Ant>(), {.count = 1}, {{"wiggle", 1}, {"trail", "trail"}});
 
   const Buffer<float> values{registry.engine(), 4};

@@ -47,6 +47,33 @@ def world(registry):
     return made
 
 
+def test_rules_take_populations_measures_and_arrays_and_cells_count(registry):
+    tally = stigmo.Rule.from_text("""
+        #include <stigmo/kernels/rule.hpp>
+        struct Tally {
+          struct Env {
+            stigmo::FieldRef level;
+            stigmo::PopulationRef<> seen;
+            stigmo::Measure size{"agents.birds.count"};
+            float weights[2] = {1, 1};
+            stigmo::Counter found;
+          };
+          void step(stigmo::CellSelf& here, const Env& env) const {
+            here.count(env.found, here.agents_here(env.seen).count());
+            here.set(env.level, here.sense(env.level) + env.weights[1] * float(here.measure(env.size)));
+          }
+        };
+        STIGMO_CELL_RULE(Tally, env(level, seen, size, weights, found));
+    """)
+    assert tally.parameters["size"] == "agents.birds.count"
+    flying = stigmo.World(registry, 8, 8)
+    level = flying.add_field("level", transient=True)
+    flying.add_cell_rule("tally", tally, seen=flying.spawn("birds", "flocking", 7), weights=[0, 2])
+    flying.run(3)
+    assert flying.summary().cell_rules == {"tally": {"found": 21}}
+    assert_array_equal(level.download(), 14)
+
+
 def test_a_rule_from_text_runs_and_its_agents_come_back_as_a_table(world):
     walkers = world.populations["walkers"]
     world.run(2)

@@ -248,12 +248,14 @@ TEST_F(SplitWorld, GivenAgentsKeepTheirState) {
 TEST_F(SplitWorld, EveryBundledModelHasOneDigest) {
   const bool is_slow = Simulation::available();
   int models = 0;
-  for (const std::string name : {"ants", "foragers", "gray_scott", "maze", "physarum"}) {
+  for (const std::string name : {"ants", "epidemic", "flocking", "foragers", "gray_scott", "maze", "physarum",
+                                 "schelling", "wolf_sheep"}) {
     const Model model = Model::load(STIGMO_SOURCE_DIR "/config/models/" + name + ".toml");
-    const bool is_small = name == "ants" || name == "foragers";
+    const bool is_small = name == "ants" || name == "foragers" || name == "wolf_sheep";
     const Twins worlds{model.instantiate(cpu), model.instantiate(*registry, {.split = true})};
     for (const World& world : worlds) world.run(is_slow ? (is_small ? 5 : 2) : 60);
     EXPECT_EQ(worlds[0].summary().get().digest, worlds[1].summary().get().digest) << name;
+    EXPECT_EQ(worlds[1].is_split(), name != "schelling");
     ++models;
   }
   const std::filesystem::directory_iterator files{STIGMO_SOURCE_DIR "/config/models"};

@@ -123,6 +123,24 @@ void check_agents(const Subject& subject, bool split) {
     throw Error{"the agents or their sugar differ"};
 }
 
+/// Cell lists, a sum over neighbors, captures, jumps and a measure.
+void check_neighbors(const Subject& subject) {
+  const WorldOptions options{.width = 61, .height = checked_height};
+  const World world = subject.make<World>(options);
+  const World peer{subject.cpu, options};
+  for (const World& each : {world, peer}) {
+    each.add_field("grass").fill(1);
+    for (const auto& [name, rule] : {std::pair{"birds", "flocking"},
+                                     {"sheep", "sheep"},
+                                     {"wolves", "wolves"},
+                                     {"households", "schelling"}})
+      each.spawn(name, bundled_rules().at(rule), {.count = 201});
+    each.stop_when({{.quantity = "agents.sheep.energy.mean", .at_least = 6}});
+    each.run(5);
+  }
+  if (world.summary().get().digest != peer.summary().get().digest) throw Error{"the agents differ"};
+}
+
 void check_distances(const Subject& subject) {
   for (const auto& [length, count] : {std::pair{3, 4201}, {checked_width, checked_height}, {8211, 2}}) {
     const std::vector<float> query = detail::random_values(length, 1, 7).cells;
@@ -156,6 +174,7 @@ std::vector<Check> checks_for(const Registry& registry) {
       {"grid steps with walls", [](const Subject& subject) { check_steps(subject, true); }},
       {"deposits and queries, as on a CPU", check_queries},
       {"agents and cell rules, as on a CPU", [](const Subject& subject) { check_agents(subject, false); }},
+      {"agents that see each other, as on a CPU", check_neighbors},
       {"distances", check_distances},
       {"heat maps", check_heat_map},
   };

@@ -69,7 +69,8 @@ class RunAgents final : public Stage, public BlockForm {
     block.add({settles_ ? BlockStage::settle : BlockStage::act, rule});
     // Agents that only stand their ground may have a rule without contests, which has no fast path for that.
     const AgentKernelParams& params = block.at<ResidentRule>(rule).params;
-    if (params.is_fast_path() && (params.pending.claims || !params.bids))
+    if (params.is_fast_path() && (params.pending.claims || !params.bids) &&
+        !block.plan().populations[population_].sees())
       block.prefer(settles_ ? BlockStage::settle_on_fast_path : BlockStage::act_on_fast_path,
                    arrays::agents(population_));
   }

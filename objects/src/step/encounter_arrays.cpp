@@ -1,9 +1,11 @@
 #include "step/encounter_arrays.hpp"
 
-#include <algorithm>
+#include <utility>
 
 namespace stigmo::detail {
 namespace {
+
+constexpr int64 max_bins = 1 << 30;  ///< so that their numbers fit a word
 
 /// Cuts one allocation into arrays. Without memory, it only adds up their sizes.
 class ArrayCutter {
@@ -34,16 +36,19 @@ Rows bands_held(const Domain& domain, int32 band_rows, int32 all_bands) {
   return last - first + 1 >= all_bands ? Rows{0, all_bands} : Rows{first, last - first + 1};
 }
 
-/// Narrow bins leave few agents to test beyond the radius. But each bin costs time, so there are no more bins
-/// than slots.
+/// Narrow bins leave few agents to test beyond the radius, but each bin costs time. Four bins to a band's
+/// height pay where they have an agent each. Square bins are kept up to 8 for an agent, since agents may
+/// crowd into a small part of the world.
 CellList empty_list(const WorldPlan& plan, const RulePart& part) {
   const FieldShape& shape = plan.domain.shape;
   const int32 band_rows = part.exposure.band_rows;
   CellList list{.per_band = 1 / static_cast<float>(band_rows),
                 .all_bands = static_cast<int32>(divide_up(shape.height, band_rows))};
   list.bands = bands_held(plan.domain, band_rows, list.all_bands);
-  const int64 columns = std::clamp<int64>(part.agents->capacity() / list.bands.count, 1,
-                                          divide_up(4 * int64{shape.width}, band_rows));
+  const int64 squares = divide_up(shape.width, band_rows);
+  const int64 slots = part.agents->capacity() / list.bands.count + 1;
+  const int64 columns =
+      min(max(min(slots, 4 * squares), min(8 * slots, squares)), max_bins / list.bands.count);
   list.per_bin = static_cast<float>(columns) / static_cast<float>(shape.width);
   list.columns = list.column_of(static_cast<float>(shape.width)) + 1;
   return list;
@@ -139,6 +144,11 @@ Listing listing_of(const WorldPlan& plan, std::size_t population) {
   listing.own_counts = store.counts();
   listing.vacancies = store.birth_buffer().vacancies;
   listing.binned.has_wide_ids = listing.list.agents.has_wide_ids = listing.own.has_wide_ids;
+  const AgentColumns& listed = listing.list.agents;
+  if (!listed.words) return listing;  // a strip has no scratch space while its agents start
+  listing.list.xs = reinterpret_cast<const float*>(&listed.at(AgentColumns::x, 0));
+  listing.list.ys = reinterpret_cast<const float*>(&listed.at(AgentColumns::y, 0));
+  listing.list.states = listed.words + int64{AgentColumns::state} * listed.stride;
   return listing;
 }
 

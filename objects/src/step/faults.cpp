@@ -31,7 +31,8 @@ const char* names_of_call(Call call) {
     case Call::look: return "sense, sense_at or is_open_at";
     case Call::claim: return "claim or take";
     case Call::birth: return "give_birth or give_birth_at";
-    case Call::move: return "move, move_by, climb, descend or die";
+    case Call::move: return "move, move_by, climb or descend";
+    case Call::die: return "die";
     case Call::search: return "neighbors or another search for agents";
     case Call::measure: return "measure";
     case Call::capture: return "capture";

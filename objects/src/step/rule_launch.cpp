@@ -27,7 +27,10 @@ uint64 bytes_of_bids(const WorldPlan& plan, Array /*array*/) {
 }
 
 template <class T>
-void fill_in(StructImage& env, const PlacedMember& member, const T& value) {
+void fill_in(StructImage& env, const PlacedMember& member, T value) {
+#if __has_builtin(__builtin_clear_padding)
+  __builtin_clear_padding(&value);  // as Device::launch does, so that a repeated launch has the same bytes
+#endif
   std::memcpy(env.bytes + member.offset, &value, sizeof value);
 }
 

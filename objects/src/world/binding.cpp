@@ -14,9 +14,14 @@ constexpr std::size_t unbound = -1;
 constexpr int32 longest_reach = 4096;
 /// Beyond this a float32 position is coarser than a sixteenth of a cell.
 constexpr int32 longest_side_with_rules = 1 << 20;
+/// Free cells are numbered in 32 bits.
+constexpr int64 max_cells_with_jumps = (int64{1} << 32) - 1;
 
 void check_terrain(const RulePart& part, const FieldShape& shape) {
   if (!shape.is_square()) throw InputError{part.title() + " needs square cells, not hexagons or a graph"};
+  if (part.code->jumps && shape.cell_count() > max_cells_with_jumps)
+    throw InputError{
+        fmt::format("{} jumps, which needs a world of at most {} cells", part.title(), max_cells_with_jumps)};
   if (std::max(shape.width, shape.height) > longest_side_with_rules) {
     throw InputError{
         fmt::format("{} needs a world of at most {} cells a side", part.title(), longest_side_with_rules)};

@@ -14,15 +14,19 @@ namespace {
 
 using WorldOnRegistry = std::function<World(Registry&)>;
 
-/// The milliseconds that a step of a new world takes, in the fastest of three runs.
-double step_milliseconds(const Bench& bench, const WorldOnRegistry& make, int64 steps) {
-  double fastest = HUGE_VAL;
+/// The milliseconds that a step takes, in a new world and in `run_plainly()`, which returns that time. Each
+/// is the fastest of three runs, which are taken in turn.
+Times race_afresh(const Bench& bench, const WorldOnRegistry& make, int64 steps,
+                  const std::function<double()>& run_plainly) {
+  Times fastest{HUGE_VAL, HUGE_VAL};
   for (int round = 0; round < 3; ++round) {
     const World world = make(bench.single);
     world.summary().get();
-    fastest = min(fastest, milliseconds_of([&] { world.run(steps).get(); }));
+    fastest.ms =
+        min(fastest.ms, milliseconds_of([&] { world.run(steps).get(); }) / static_cast<double>(steps));
+    fastest.baseline_ms = min(fastest.baseline_ms, run_plainly());
   }
-  return fastest / static_cast<double>(steps);
+  return fastest;
 }
 
 /// Whether all but a thousandth of the agents lie where the plain list has put them. Rounding decides whether
@@ -47,17 +51,15 @@ Row race_cell_list(const Bench& bench, const WorldOnRegistry& make, float radius
       is_near(world.populations()[0].download().get(), first) && bench.agrees_with_cpu(3, make);
 
   const int64 plain_steps = bench.on_gpu() ? min<int64>(steps, 5) : steps;
-  double plain_ms = HUGE_VAL;
-  for (int round = 0; round < 3; ++round) {
+  const auto run_plainly = [&] {
     PlainCellList plain{start, world.width(), radius};
-    plain_ms = min(plain_ms, milliseconds_of([&] {
-                     for (int64 step = 0; step < plain_steps; ++step) plain.step(rule);
-                   }));
-  }
+    const double ms = milliseconds_of([&] {
+      for (int64 step = 0; step < plain_steps; ++step) plain.step(rule);
+    });
+    return ms / static_cast<double>(plain_steps);
+  };
   Row row{fmt::format("{0}x{0}, {1} agents, {2} steps", world.width(), start.size(), steps),
-          threaded("a plain cell list"),
-          {step_milliseconds(bench, make, steps), plain_ms / static_cast<double>(plain_steps)},
-          checked};
+          threaded("a plain cell list"), race_afresh(bench, make, steps, run_plainly), checked};
   row.details.emplace_back("bytes_per_agent", static_cast<double>(bench.single.objects().back().bytes) /
                                                   static_cast<double>(start.size()));
   return row;
@@ -70,21 +72,13 @@ Row race_flock(const Bench& bench, int64 side) {
     return world;
   };
   const auto fly = [](PlainCellList::Agent& agent, const auto& for_each_neighbor) {
-    constexpr rules::Bird::Env env;
-    Direction pull{};
-    Direction push{};
-    float seen = 0;
+    static constexpr rules::Bird::Env env;
+    rules::Bird::Flock flock;
     for_each_neighbor([&](const PlainCellList::Agent& other, float dx, float dy) {
-      pull = {pull.x + fma(env.cohesion, dx, env.alignment * other.vx),
-              pull.y + fma(env.cohesion, dy, env.alignment * other.vy)};
-      seen += 1;
-      if (dx * dx + dy * dy >= 1) return;
-      const float closeness = 1 - sqrt(dx * dx + dy * dy);
-      push = {push.x + dx * closeness * closeness, push.y + dy * closeness * closeness};
+      flock.add(dx, dy, {other.vx, other.vy}, env);
     });
     rules::Bird bird{agent.vx, agent.vy};
-    if (seen > 0)
-      bird.steer(pull.x / seen - env.separation * push.x, pull.y / seen - env.separation * push.y, env);
+    if (flock.size > 0) bird.steer(flock, env);
     agent.vx = bird.vx;
     agent.vy = bird.vy;
   };
@@ -183,11 +177,11 @@ Rows schelling_case(const Bench& bench) {
   const double share = std::reduce(content.begin(), content.end()) / static_cast<double>(agents);
   const bool checked = std::abs(share - segregate_plainly(side, agents, 3)) < 3 / std::sqrt(agents) &&
                        bench.agrees_with_cpu(3, make);
-  const double plain_ms = milliseconds_of([&] { segregate_plainly(side, agents, steps); });
-  return {{fmt::format("{0}x{0}, {1} agents, {2} steps", side, agents, steps),
-           threaded("a plain grid"),
-           {step_milliseconds(bench, make, steps), plain_ms / static_cast<double>(steps)},
-           checked}};
+  const auto run_plainly = [&] {
+    return milliseconds_of([&] { segregate_plainly(side, agents, steps); }) / static_cast<double>(steps);
+  };
+  return {{fmt::format("{0}x{0}, {1} agents, {2} steps", side, agents, steps), threaded("a plain grid"),
+           race_afresh(bench, make, steps, run_plainly), checked}};
 }
 
 }  // namespace stigmo::bench

@@ -25,36 +25,33 @@ struct Everyone {
 
 /// What a Neighbor holds, whatever its rule.
 struct Sighting {
-  AgentColumns agents;
+  CellList list;
   uint64* capture_bids;
   int64* inboxes;
   uint32 entry;
   float dx;
   float dy;
   bool exists;
-
-  uint32 word(int32 column) const { return exists ? agents.at(column, entry) : 0; }
 };
 
-/// A scan, with what turns its hits into sightings.
-template <class Area>
-struct Search {
-  Scan<Area> scan;
+/// What turns the hits of a scan into sightings.
+struct Viewpoint {
   uint64* capture_bids;
   int64* inboxes;
-  Direction origin;    ///< from which offsets are measured
-  bool is_off_center;  ///< so an offset may cross an edge even if the area does not
+  Direction origin;  ///< from which offsets are measured
 
-  Sighting first_hit() const {
-    const AgentColumns& agents = scan.agents();
-    const uint32 entry = scan.entry();
-    float dx = float_of(agents.at(AgentColumns::x, entry)) - origin.x;
-    float dy = float_of(agents.at(AgentColumns::y, entry)) - origin.y;
-    if (is_off_center || scan.crosses_edge()) {
-      dx = folded(scan.across(), dx);
-      dy = folded(scan.down(), dy);
+  template <class Area>
+  Sighting sighting(const Hits<Area>& hits) const {
+    const Scan<Area>& scan = hits.scan();
+    const uint32 entry = hits.entry();
+    float dx = scan.list().xs[entry] - origin.x;
+    float dy = scan.list().ys[entry] - origin.y;
+    // On a GPU the test would cost more than it saves.
+    if (STIGMO_ON_GPU || !Area::is_centered_on_observer || scan.crosses_edge()) {
+      dx = scan.across().shorter(dx);
+      dy = scan.down().shorter(dy);
     }
-    return {agents, capture_bids, inboxes, entry, dx, dy, true};
+    return {scan.list(), capture_bids, inboxes, entry, dx, dy, true};
   }
 };
 
@@ -69,26 +66,25 @@ class Neighbor {
 
   explicit operator bool() const { return seen_.exists; }
 
-  uint64 id() const { return seen_.exists ? seen_.agents.id(seen_.entry) : 0; }
-  float x() const { return detail::float_of(seen_.word(detail::AgentColumns::x)); }
-  float y() const { return detail::float_of(seen_.word(detail::AgentColumns::y)); }
+  uint64 id() const { return seen_.exists ? seen_.list.agents.id(seen_.entry) : 0; }
+  float x() const { return seen_.exists ? seen_.list.xs[seen_.entry] : 0; }
+  float y() const { return seen_.exists ? seen_.list.ys[seen_.entry] : 0; }
   Cell cell() const { return {static_cast<int32>(x()), static_cast<int32>(y())}; }
 
   // The way to the neighbor from where the observer began the step, the shorter way round.
 
   float dx() const { return seen_.dx; }
   float dy() const { return seen_.dy; }
-  float distance_squared() const { return dx() * dx() + dy() * dy(); }
+  float dz() const { return 0; }
+  float distance_squared() const { return detail::squared_length(dx(), dy()); }
   float distance() const { return sqrt(distance_squared()); }
   float heading() const { return heading_of(dx(), dy()); }
 
   /// A copy of its state. Only the members that the rule uses are loaded.
   Agent operator*() const {
-    detail::Words<Agent> state{};
-    for (int32 k = 0; k < state.count; ++k) state.words[k] = seen_.word(detail::AgentColumns::state + k);
-    Agent agent;
-    detail::copy_bytes(agent, state, sizeof agent);
-    return agent;
+    return detail::state_from<Agent>([&](uint32 word) {
+      return seen_.exists ? (seen_.list.states + seen_.entry)[uint64{seen_.list.agents.stride} * word] : 0;
+    });
   }
   auto operator->() const {
     struct Arrow {
@@ -120,47 +116,44 @@ class Neighbors {
 
   class Iterator {
    public:
-    Iterator(const Search<Area>& search, const Filter& filter) : search_{search}, filter_{filter} {
-      search_.scan.find_hits();
+    Iterator(const Scan<Area>& scan, const Viewpoint& viewpoint, const Filter& filter)
+        : hits_{scan}, viewpoint_{viewpoint}, filter_{filter} {
       skip_unwanted();
     }
 
-    Neighbor<Agent> operator*() const { return Neighbor<Agent>{search_.first_hit()}; }
+    Neighbor<Agent> operator*() const { return Neighbor<Agent>{viewpoint_.sighting(hits_)}; }
     Iterator& operator++() {
-      advance();
+      hits_.advance();
       skip_unwanted();
       return *this;
     }
-    bool operator!=(End /*end*/) const { return search_.scan.hits != 0; }
+    bool operator!=(End /*end*/) const { return !hits_.is_done(); }
 
    private:
-    void advance() {
-      Scan<Area>& scan = search_.scan;
-      scan.hits &= scan.hits - 1;
-      if (scan.hits == 0) scan.find_hits();
-    }
     void skip_unwanted() {
-      while (*this != End{} && !filter_(**this)) advance();
+      while (!hits_.is_done() && !filter_(**this)) hits_.advance();
     }
 
-    Search<Area> search_;
+    Hits<Area> hits_;
+    Viewpoint viewpoint_;
     Filter filter_;
   };
 
-  explicit Neighbors(const Search<Area>& search, const Filter& filter = {})
-      : search_{search}, filter_{filter} {}
+  Neighbors(const Scan<Area>& scan, const Viewpoint& viewpoint, const Filter& filter = {})
+      : scan_{scan}, viewpoint_{viewpoint}, filter_{filter} {}
 
-  Iterator begin() const { return {search_, filter_}; }
+  Iterator begin() const { return {scan_, viewpoint_, filter_}; }
   End end() const { return {}; }
 
   bool empty() const { return !(begin() != end()); }
   int32 count() const {
     int32 count = 0;
     if constexpr (is_same<Filter, Everyone>) {
-      for (Scan<Area> scan = search_.scan; scan.find_hits();)
-        count += static_cast<int32>(count_bits(scan.hits));
+      for (Scan<Area> scan = scan_; !scan.is_done();)
+        count += static_cast<int32>(count_bits(scan.next_batch().hits));
     } else {
-      for (Iterator at = begin(); at != end(); ++at) ++count;
+      for (Hits<Area> hits{scan_}; !hits.is_done(); hits.advance())
+        count += filter_(Neighbor<Agent>{viewpoint_.sighting(hits)});
     }
     return count;
   }
@@ -180,11 +173,12 @@ class Neighbors {
     const auto both = [filter = filter_, is_wanted](const Neighbor<Agent>& other) -> bool {
       return filter(other) && is_wanted(other);
     };
-    return Neighbors<Agent, Area, decltype(both)>{search_, both};
+    return Neighbors<Agent, Area, decltype(both)>{scan_, viewpoint_, both};
   }
 
  private:
-  Search<Area> search_;
+  Scan<Area> scan_;
+  Viewpoint viewpoint_;
   Filter filter_;
 };
 

@@ -90,7 +90,8 @@ class Observer {
   template <class Agent>
   auto neighbors(const PopulationRef<Agent>& population, float radius) const {
     const bool is_allowed = may_search(radius, radius);
-    return search<Agent>(population, detail::Disc{start_.x, start_.y, is_allowed ? radius : -1}, false);
+    return search<Agent>(population,
+                         detail::Disc{start_.x, start_.y, is_allowed && radius >= 0 ? radius : -1});
   }
   /// Those in the observer's present cell, or in the cell at an offset.
   template <class Agent>
@@ -108,7 +109,7 @@ class Observer {
   auto agents_around(const PopulationRef<Agent>& population, int32 radius) const {
     const auto cells = static_cast<float>(radius);
     const bool is_allowed = may_search(cells, detail::larger_size(moved_x_, moved_y_) + cells);
-    return search_cells<Agent>(population, cell(), is_allowed ? cells : -1);
+    return search_cells<Agent>(population, cell(), is_allowed && radius >= 0 ? cells : -1);
   }
   template <class Agent>
   bool is_occupied(const PopulationRef<Agent>& population, float dx, float dy) const {
@@ -235,10 +236,10 @@ class Observer {
 
   /// The open neighbor of the present cell that has the largest `sign` × value, if that beats the cell's own.
   detail::Steepest better_neighbor(const ConstFieldRef& field, float sign, RandomKey ties) const {
-    if (!reaches_around(1)) return {-1};
+    if (!reaches_around(1)) return {-1, {}};
     const detail::FieldView view = view_of(field);
     const detail::Steepest best = detail::steepest(view, place(), sign, bits(ties, 0));
-    return sign * view[best.cell] > sign * sense(field) ? best : detail::Steepest{-1};
+    return sign * view[best.cell] > sign * sense(field) ? best : detail::Steepest{-1, {}};
   }
 
   const detail::KernelParams& params_;
@@ -278,17 +279,19 @@ class Observer {
   }
 
   template <class Agent, class Area>
-  detail::Neighbors<Agent, Area> search(const detail::SeenPopulation& population, Area area,
-                                        bool is_off_center) const {
+  detail::Neighbors<Agent, Area> search(const detail::SeenPopulation& population, Area area) const {
     const uint32 skipped = population.is_own_ && !is_starting_ ? entry() : detail::Scan<Area>::no_entry;
-    const detail::Scan<Area> scan{population.list_, params_.across, params_.down, area, skipped};
-    return detail::Neighbors<Agent, Area>{
-        {scan, population.capture_bids_, population.inboxes_, start_, is_off_center}};
+    const detail::Scan<Area> scan{population.list_,
+                                  {params_.across, params_.per_width},
+                                  {params_.down, params_.per_height},
+                                  area,
+                                  skipped};
+    return {scan, {population.capture_bids_, population.inboxes_, start_}};
   }
   template <class Agent>
   auto search_cells(const detail::SeenPopulation& population, Cell center, float radius) const {
     const detail::CellWindow window{static_cast<float>(center.x), static_cast<float>(center.y), radius};
-    return search<Agent>(population, window, true);
+    return search<Agent>(population, window);
   }
 
   bool reaches_around(int32 radius) const {

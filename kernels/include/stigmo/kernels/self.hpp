@@ -1,6 +1,7 @@
 #pragma once
 
 #include <stigmo/kernels/cell_self.hpp>
+#include <stigmo/kernels/detail/rules/litters.hpp>
 #include <stigmo/kernels/detail/stages/deposits.hpp>
 
 namespace stigmo {
@@ -73,7 +74,7 @@ class Self : public Observer {
   void count(Counter counter, int64 by = 1) { own_counters_.add(counter.index_, by, traits_.counters); }
 
   /// The agent is gone when this function of its rule returns.
-  void die() { is_dead_ = is_in_step(detail::Call::move); }
+  void die() { is_dead_ = is_in_step(detail::Call::die); }
 
   // A child has a new ID, and acts from the next step on. It is of the rule's own population, unless an
   // OffspringRef names another.
@@ -182,11 +183,6 @@ class Self : public Observer {
   friend struct detail::AgentRunner;
   using Columns = detail::AgentColumns;
 
-  struct Litter {
-    uint32 size = 0;
-    uint32 first_child = 0;  ///< its place in the birth buffer
-  };
-
   // The reach is tested against the sum of the offsets that the rule gave, but each move is rounded, so the
   // agent may really be further away. Strips allow for one cell of such drift in a step. These limits keep
   // it below that: two untracked moves drift by at most 1/8, a larger drift counts as moved, and `step`
@@ -268,30 +264,14 @@ class Self : public Observer {
   template <class Agent>
   void add_child(const detail::OffspringPopulation& population, const Agent& child, uint32 float_words,
                  float x, float y) {
-    const detail::BirthBuffer& buffer = population.buffer_;
     const detail::Words<Agent> state = words_of(child);
     for_each_float(state, float_words, [&](float value, uint32 word) {
       // The message can name only a member of the parent's own rule.
       const bool is_own = population.litter_ == 0;
       require_finite(value, detail::Violation::child_not_finite, is_own ? word : detail::Fault::max_detail);
     });
-    const uint64 number = atomic_add(population.counts_->born, 1);
-    if (number >= buffer.capacity) return;  // reported once all are counted
-    const auto slot = static_cast<uint32>(number);
-    buffer.children.at(Columns::x, slot) = detail::bits_of(x);
-    buffer.children.at(Columns::y, slot) = detail::bits_of(y);
-    for (int32 k = 0; k < state.count; ++k) buffer.children.at(Columns::state + k, slot) = state.words[k];
-    if (agents().has_fine_positions) {
-      buffer.children.remainder(Columns::x, slot) = columns_->remainder(Columns::x, slot_);
-      buffer.children.remainder(Columns::y, slot) = columns_->remainder(Columns::y, slot_);
-    }
-    // A loop, since an index would move the litters out of a GPU's registers.
-    for (int32 k = 0; k <= detail::max_offspring_refs; ++k) {
-      if (k > traits_.offspring_refs || k != population.litter_) continue;
-      Litter& litter = litters_[k];
-      if (litter.size == 0) litter.first_child = slot;
-      buffer.record(slot, litter.first_child, litter.size++, first_cell_.y, 2 * priority() + is_settling());
-    }
+    const detail::Parent parent{agents(), slot_, first_cell_.y, 2 * priority() + is_settling()};
+    litters_.add(population, traits_.offspring_refs, parent, state, x, y);
   }
 
   template <class Agent>
@@ -399,7 +379,7 @@ class Self : public Observer {
   float drift_y_ = 0;
   int64 claimed_ = 0;
   detail::Standing standing_ = detail::Standing::none;
-  Litter litters_[1 + detail::max_offspring_refs];  ///< one for each population that it may add to
+  detail::Litters litters_{};
   const uint64* target_bid_ = nullptr;
   bool is_jumping_ = false;
   bool has_claimed_ = false;

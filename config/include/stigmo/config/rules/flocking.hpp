@@ -27,26 +27,40 @@ struct Bird {
     vy = env.max_speed * way.y;
   }
 
-  void step(Self& me, const Env& env) {
-    Direction pull{};
-    Direction push{};
-    float seen = 0;
-    for (const auto& other : me.neighbors(env.birds, env.sight)) {
-      pull.x += fma(env.cohesion, other.dx(), env.alignment * other->vx);
-      pull.y += fma(env.cohesion, other.dy(), env.alignment * other->vy);
-      seen += 1;
-      if (other.distance_squared() >= env.personal_space * env.personal_space) continue;
-      const float closeness = 1 - other.distance() / env.personal_space;
-      push.x += other.dx() * closeness * closeness;
-      push.y += other.dy() * closeness * closeness;
+  /// Sums over the birds that it sees.
+  struct Flock {
+    Direction offsets{};
+    Direction velocities{};
+    Direction crowding{};
+    int size = 0;
+
+    void add(float dx, float dy, const Bird& other, const Env& env) {
+      offsets = {offsets.x + dx, offsets.y + dy};
+      velocities = {velocities.x + other.vx, velocities.y + other.vy};
+      ++size;
+      const float squared = fma(dx, dx, dy * dy);
+      if (squared >= env.personal_space * env.personal_space) return;
+      const float closeness = env.personal_space - sqrt(squared);
+      crowding = {fma(closeness * closeness, dx, crowding.x), fma(closeness * closeness, dy, crowding.y)};
     }
-    if (seen > 0)
-      steer(pull.x / seen - env.separation * push.x, pull.y / seen - env.separation * push.y, env);
+  };
+
+  void step(Self& me, const Env& env) {
+    Flock flock;
+    for (const auto& other : me.neighbors(env.birds, env.sight))
+      flock.add(other.dx(), other.dy(), *other, env);
+    if (flock.size > 0) steer(flock, env);
     // A bird bounces off a wall or a closed edge.
     if (!me.move_by(vx, vy)) *this = {-vx, -vy};
   }
 
-  void steer(float x, float y, const Env& env) {
+  void steer(const Flock& flock, const Env& env) {
+    const auto& [offsets, velocities, crowding, size] = flock;
+    const auto birds = static_cast<float>(size);
+    const float x =
+        (env.cohesion * offsets.x + env.alignment * velocities.x) / birds - env.separation * crowding.x;
+    const float y =
+        (env.cohesion * offsets.y + env.alignment * velocities.y) / birds - env.separation * crowding.y;
     const float speed = sqrt(x * x + y * y);
     if (speed == 0) return;
     const float scale = min(max(speed, env.min_speed), env.max_speed) / speed;

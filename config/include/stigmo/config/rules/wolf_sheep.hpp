@@ -22,7 +22,10 @@ struct Life {
     if (animal.energy < 0) return me.die();
     if (!me.chance("breeding", breeding)) return;
     animal.energy /= 2;
-    me.give_birth(Animal{me.uniform("child's heading", 0, 360), animal.energy});
+    // The child takes a step away at once, unless a wall is there.
+    const Animal child{me.uniform("child's heading", 0, 360), animal.energy};
+    const Direction away = direction_of(child.heading);
+    if (!me.give_birth_at(child, away.x, away.y)) me.give_birth(child);
   }
 };
 
@@ -53,7 +56,7 @@ struct Sheep {
     Life<Sheep>::starve_or_breed(*this, me, env.breeding);
   }
 };
-STIGMO_AGENT(Sheep, state(heading, energy), env(grass, gain, breeding, eaten), reach(1), births());
+STIGMO_AGENT(Sheep, state(heading, energy), env(grass, gain, breeding, eaten), reach(2), births());
 
 struct Wolf {
   float heading;
@@ -81,7 +84,7 @@ struct Wolf {
     Life<Wolf>::starve_or_breed(*this, me, env.breeding);
   }
 };
-STIGMO_AGENT(Wolf, state(heading, energy), env(sheep, gain, breeding, kills), reach(1), births(),
+STIGMO_AGENT(Wolf, state(heading, energy), env(sheep, gain, breeding, kills), reach(2), births(),
              captures(sheep));
 
 /// Grass is 1 where it is grown and 0 where it is eaten. `growth` counts the steps since then.

@@ -49,6 +49,7 @@ T merge_in_group(T value, [[maybe_unused]] const Merge& merge) {
 /// `leads`.
 inline void add_sums_of_group(ExactSum& part, ExactSum& total, bool leads) {
   part.carry();
+  STIGMO_ROLLED
   for (int32 i = 0; i < ExactSum::digit_count; ++i) {
     const int32 digit =
         merge_in_group(static_cast<int32>(part.digits[i]), [](int32 a, int32 b) { return a + b; });

@@ -16,12 +16,17 @@ inline constexpr int32 max_band_rows = 16;
 
 struct CellList {
   AgentColumns agents;  ///< an index in them is called an entry
-  uint32* starts;       ///< by bin: its first entry. The number of entries follows the last bin.
-  float per_bin;        ///< 1 ÷ a bin's width
-  float per_band;       ///< 1 ÷ a band's height
-  int32 columns;        ///< bins in a band
-  int32 all_bands;      ///< of the whole world
-  Rows bands;           ///< those that this list covers
+  // These point into `agents`. Working them out again would cost several instructions for each neighbor.
+  const float* xs;
+  const float* ys;
+  const uint32* states;
+
+  uint32* starts;   ///< by bin: its first entry. The number of entries follows the last bin.
+  float per_bin;    ///< 1 ÷ a bin's width
+  float per_band;   ///< 1 ÷ a band's height
+  int32 columns;    ///< bins in a band
+  int32 all_bands;  ///< of the whole world
+  Rows bands;       ///< those that this list covers
 
   constexpr int64 bins() const { return int64{columns} * bands.count; }
   constexpr int32 column_of(float x) const { return static_cast<int32>(x * per_bin); }

@@ -74,13 +74,22 @@ inline void fill_bins(int64 thread, int64 threads, const Listing& listing, const
   });
 }
 
-/// Whether agent `a` comes before agent `b` of the same band. Positions order as their bits do.
-inline bool precedes_in_band(const AgentColumns& agents, uint32 a, uint32 b) {
-  const uint32 x_of_a = agents.at(AgentColumns::x, a);
-  const uint32 x_of_b = agents.at(AgentColumns::x, b);
-  if (x_of_a == x_of_b && a != b) [[unlikely]]
-    return agents.id(a) < agents.id(b);
-  return x_of_a < x_of_b;
+/// How many of the agents from `first` up to `end` come before agent `index`, which is one of them. They are
+/// all of one band. Positions order as their bits do.
+inline uint32 rank_among(const AgentColumns& agents, uint32 first, uint32 end, uint32 index) {
+  const uint32* const xs = &agents.at(AgentColumns::x, 0);
+  const uint32 x = xs[index];
+  uint32 lower = 0;
+  uint32 equal = 0;
+  for (uint64 other = first; other < end; ++other) {
+    lower += xs[other] < x;
+    equal += xs[other] == x;
+  }
+  if (equal == 1) return lower;
+  const uint64 id = agents.id(index);
+  STIGMO_ROLLED
+  for (uint32 other = first; other < end; ++other) lower += xs[other] == x && agents.id(other) < id;
+  return lower;
 }
 
 /// Copies an agent from its bin to its entry, and to the slot of the same number.
@@ -109,19 +118,19 @@ inline void rank_in_bins(int64 thread, int64 threads, const Listing& listing) {
     const uint32 end = list.starts[bin + 1];
 #if !STIGMO_ON_GPU
     // Counting takes quadratic time, so the thread of a large bin's first agent sorts it instead.
-    if (end - first > 32) {
+    if (end - first > 256) {
       if (index != first) return;
       uint32* const order = listing.places;
       for (uint32 other = first; other < end; ++other) order[other] = other;
-      std::sort(order + first, order + end,
-                [&](uint32 a, uint32 b) { return precedes_in_band(listing.binned, a, b); });
+      const auto key = [&](uint32 at) {
+        return std::pair{listing.binned.at(AgentColumns::x, at), listing.binned.id(at)};
+      };
+      std::ranges::sort(order + first, order + end, {}, key);
       for (uint32 entry = first; entry < end; ++entry) enter_agent(listing, order[entry], entry);
       return;
     }
 #endif
-    uint32 entry = first;
-    for (uint32 other = first; other < end; ++other) entry += precedes_in_band(listing.binned, other, index);
-    enter_agent(listing, index, entry);
+    enter_agent(listing, index, first + rank_among(listing.binned, first, end, index));
   });
 }
 

@@ -1,66 +1,15 @@
 // Finds the entries of a cell list that lie in an area.
 //
 // The bins that an area touches are one range of entries in each band, or two ranges across a joined edge.
-// A scan tests up to 32 entries of a range at a time, without a branch, and keeps the outcomes as bits. A
-// CPU then mispredicts no branch for an agent, and the lanes of a warp run the rule's loop only for hits.
+// A scan tests a batch of up to 32 entries of a range at a time, without a branch, and keeps the outcomes as
+// bits. A CPU then mispredicts no branch for an entry, and the lanes of a warp run a rule's loop only for
+// hits.
 #pragma once
 
+#include <stigmo/kernels/detail/neighbors/areas.hpp>
 #include <stigmo/kernels/detail/neighbors/cell_list.hpp>
 
 namespace stigmo::detail {
-
-#if STIGMO_ON_GPU
-inline float whole_part(float at) { return floor(at); }
-#else
-/// Four coordinates, which a CPU tests together.
-using Floats = float __attribute__((vector_size(16), may_alias));
-using Flags = int32 __attribute__((vector_size(16)));
-
-inline Floats whole_part(Floats at) {
-  return __builtin_convertvector(__builtin_convertvector(at, Flags), Floats);
-}
-#endif
-
-/// The difference of two coordinates of the world, taken the shorter way round.
-template <class Number>
-Number folded(WorldAxis axis, Number way) {
-  const Number lowered = way > axis.length / 2 ? way - axis.period : way;
-  return way < axis.length / -2 ? way + axis.period : lowered;
-}
-
-/// The points at most `radius` from (x, y).
-struct Disc {
-  float x;
-  float y;
-  float radius;
-
-  template <class Number>
-  static Number measured(Number at) {
-    return at;
-  }
-  template <class Number>
-  auto holds(Number dx, Number dy) const {
-    return dx * dx + dy * dy <= radius * radius;
-  }
-  float extent() const { return radius; }
-};
-
-/// The cells at most `radius` from cell (x, y) along either axis.
-struct CellWindow {
-  float x;
-  float y;
-  float radius;
-
-  template <class Number>
-  static Number measured(Number at) {
-    return whole_part(at);
-  }
-  template <class Number>
-  auto holds(Number dx, Number dy) const {
-    return (dx * dx <= radius * radius) & (dy * dy <= radius * radius);
-  }
-  float extent() const { return radius + 1; }
-};
 
 /// The bins or bands that an area touches along one axis: from `first` up to `gap`, and from `resume` up to
 /// `end`.
@@ -72,10 +21,8 @@ struct BinSpan {
   bool crosses_edge;
 
   template <class IndexOf>
-  static BinSpan around(WorldAxis axis, float center, float extent, int32 count, const IndexOf& index_of) {
-    const float padded = extent + (extent + axis.length) * 0x1p-22F;  // for the rounding of distances
-    const float low = center - padded;
-    const float high = center + padded;
+  static BinSpan of(Interval interval, WorldAxis axis, int32 count, const IndexOf& index_of) {
+    const auto [low, high] = interval;
     const bool is_below = low < 0;
     const bool is_above = high >= axis.length;
     if (axis.period == 0 || !(is_below || is_above)) {
@@ -89,6 +36,11 @@ struct BinSpan {
   }
 };
 
+struct Batch {
+  uint32 first;  ///< an entry
+  uint32 hits;   ///< bit k: the entry `first` + k lies in the area
+};
+
 /// `Area` is a Disc or a CellWindow.
 template <class Area>
 class Scan {
@@ -96,45 +48,43 @@ class Scan {
   static constexpr uint32 no_entry = 0xFFFFFF00;
 
   /// Leaves out the entry `skipped`. With a negative radius it finds nothing.
-  Scan(const CellList& list, WorldAxis across, WorldAxis down, Area area, uint32 skipped)
+  Scan(const CellList& list, FoldedAxis across, FoldedAxis down, Area area, uint32 skipped)
       : list_{list},
         across_{across},
         down_{down},
         area_{area},
         skipped_{skipped},
-        columns_{BinSpan::around(across, area.x, area.extent(), list.columns,
-                                 [&](float x) { return list.column_of(x); })},
-        bands_{BinSpan::around(down, area.y, area.extent(), list.all_bands,
-                               [&](float y) { return list.band_of(y); })} {
-    if (area.radius < 0) bands_ = {};
+        columns_{BinSpan::of(area.columns(across), across, list.columns,
+                             [&](float x) { return list.column_of(x); })},
+        bands_{BinSpan::of(area.rows(down), down, list.all_bands, [&](float y) { return list.band_of(y); })},
+        crosses_edge_{columns_.crosses_edge || bands_.crosses_edge} {
+    if (area.radius >= 0) find_entries();
   }
 
-  /// Tests entries until some are hits. Returns false at the end.
-  bool find_hits() {
-    do {
-      while (next_ >= end_) {
-        if (!enter_range()) return false;
-      }
-      first_ = next_ & ~3U;
-      const uint32 count = min(end_ - first_, 32U);
-      hits =
-          (crosses_edge() ? test<true>(count) : test<false>(count)) & ~0U << next_ % 4 & ~0U >> (32 - count);
-      if (skipped_ - first_ < 32) hits &= ~(1U << (skipped_ - first_));
-      next_ = first_ + 32;
-    } while (hits == 0);
-    return true;
+  bool is_done() const { return next_ >= end_; }
+  /// The scan must not be done. The batch may have no hits.
+  Batch next_batch() {
+    const uint32 first = next_ & ~3U;
+    const uint32 count = min(end_ - first, 32U);
+    uint32 hits = ~(crosses_edge_ ? misses<true>(first, count) : misses<false>(first, count));
+    hits &= ~0U << next_ % 4 & ~0U >> (32 - count);
+    if (skipped_ - first < 32) hits &= ~(1U << (skipped_ - first));
+    next_ = first + 32;
+    find_entries();
+    return {first, hits};
   }
 
-  /// The entry of the lowest bit of `hits`.
-  uint32 entry() const { return first_ + lowest_bit(hits); }
-  const AgentColumns& agents() const { return list_.agents; }
-  bool crosses_edge() const { return columns_.crosses_edge || bands_.crosses_edge; }
-  WorldAxis across() const { return across_; }
-  WorldAxis down() const { return down_; }
-
-  uint32 hits = 0;
+  const CellList& list() const { return list_; }
+  bool crosses_edge() const { return crosses_edge_; }
+  FoldedAxis across() const { return across_; }
+  FoldedAxis down() const { return down_; }
 
  private:
+  void find_entries() {
+    while (next_ >= end_ && enter_range()) {
+    }
+  }
+
   bool enter_range() {
     if (pending_band_) {
       next_ = pending_band_[columns_.resume];
@@ -154,51 +104,110 @@ class Scan {
   }
 
   template <bool folds, class Number>
-  auto is_hit(Number x, Number y) const {
+  Number slack(Number x, Number y) const {
     const Number dx = Area::measured(x) - area_.x;
     const Number dy = Area::measured(y) - area_.y;
-    return folds ? area_.holds(folded(across_, dx), folded(down_, dy)) : area_.holds(dx, dy);
+    return folds ? area_.slack(across_.shorter(dx), down_.shorter(dy)) : area_.slack(dx, dy);
   }
 
-  /// Tests at least `count` entries from `first_` on, four at a time. Columns are padded for that.
+  /// A bit for each of `count` entries from `first` on. They are tested in fours, for which columns are
+  /// padded.
   template <bool folds>
-  uint32 test(uint32 count) const {
+  uint32 misses(uint32 first, uint32 count) const {
 #if STIGMO_ON_GPU
-    const auto* xs = reinterpret_cast<const float4*>(&list_.agents.at(AgentColumns::x, first_));
-    const auto* ys = reinterpret_cast<const float4*>(&list_.agents.at(AgentColumns::y, first_));
-    uint32 found = 0;
+    const auto* xs = reinterpret_cast<const float4*>(list_.xs + first);
+    const auto* ys = reinterpret_cast<const float4*>(list_.ys + first);
+    uint32 signs = 0;
+    const auto shift_in = [&](float x, float y) {
+      signs = __funnelshift_l(bits_of(slack<folds>(x, y)), signs, 1);
+    };
+    // From the last entry to the first, whose sign then ends up in bit 0.
     STIGMO_ROLLED
-    for (uint32 done = 0; done < count; done += 4) {
-      const float4 x = *xs++;
-      const float4 y = *ys++;
-      found |= ((is_hit<folds>(x.x, y.x) ? 1U : 0) | (is_hit<folds>(x.y, y.y) ? 2U : 0) |
-                (is_hit<folds>(x.z, y.z) ? 4U : 0) | (is_hit<folds>(x.w, y.w) ? 8U : 0))
-               << done;
+    for (auto group = static_cast<int32>((count - 1) / 4); group >= 0; --group) {
+      const float4 x = xs[group];
+      const float4 y = ys[group];
+      shift_in(x.w, y.w);
+      shift_in(x.z, y.z);
+      shift_in(x.y, y.y);
+      shift_in(x.x, y.x);
     }
-    return found;
+    return signs;
 #else
-    const auto* xs = reinterpret_cast<const Floats*>(&list_.agents.at(AgentColumns::x, first_));
-    const auto* ys = reinterpret_cast<const Floats*>(&list_.agents.at(AgentColumns::y, first_));
+    const auto* xs = reinterpret_cast<const Floats*>(list_.xs + first);
+    const auto* ys = reinterpret_cast<const Floats*>(list_.ys + first);
     using Bits = uint32 __attribute__((vector_size(16)));
-    Bits found{};
+    Bits signs{};
     Bits bits{1, 2, 4, 8};
     for (uint32 done = 0; done < count; done += 4, bits <<= 4)
-      found |= __builtin_convertvector(is_hit<folds>(*xs++, *ys++), Bits) & bits;
-    return found[0] | found[1] | found[2] | found[3];
+      signs |= __builtin_convertvector(slack<folds>(*xs++, *ys++) < 0, Bits) & bits;
+    signs |= __builtin_shufflevector(signs, signs, 2, 3, 0, 1);
+    return signs[0] | signs[1];
 #endif
   }
 
   CellList list_;
-  WorldAxis across_;
-  WorldAxis down_;
+  FoldedAxis across_;
+  FoldedAxis down_;
   Area area_;
   uint32 skipped_;
   BinSpan columns_;
-  BinSpan bands_;                         ///< `first` is the next band to enter
+  BinSpan bands_;  ///< `first` is the next band to enter
+  bool crosses_edge_;
   const uint32* pending_band_ = nullptr;  ///< the starts of a band whose second range comes next
-  uint32 first_ = 0;                      ///< the entry of bit 0 of `hits`
   uint32 next_ = 0;
   uint32 end_ = 0;
+};
+
+/// Goes through the hits of a scan one by one.
+///
+/// The lanes of a warp use up their batches at different times. If each scanned only when it had run out, the
+/// others would wait for one of them at nearly every hit. So lanes keep a few batches in hand, and when one
+/// runs out, all of them scan together.
+template <class Area>
+class Hits {
+ public:
+  explicit Hits(const Scan<Area>& scan) : scan_{scan} { top_up(); }
+
+  bool is_done() const { return queue_[0].hits == 0; }
+  uint32 entry() const { return queue_[0].first + lowest_bit(queue_[0].hits); }
+  const Scan<Area>& scan() const { return scan_; }
+
+  void advance() {
+    queue_[0].hits &= queue_[0].hits - 1;
+    // Without the hint, a CPU's compiler gives the scan the registers that the rule's loop needs.
+    if (!STIGMO_ON_GPU && queue_[0].hits != 0) [[likely]]
+      return;
+    if (queue_[0].hits == 0) {
+      for (int32 k = 0; k + 1 < depth; ++k) queue_[k] = queue_[k + 1];
+      queue_[depth - 1].hits = 0;
+    }
+    if (in_any_lane(is_done() && !scan_.is_done())) top_up();
+  }
+
+ private:
+  /// A disc touches three bands, so this many batches usually hold all its hits.
+  static constexpr int32 depth = STIGMO_ON_GPU ? 3 : 1;
+
+  static bool in_any_lane(bool condition) {
+#if STIGMO_ON_GPU
+    return __any_sync(__activemask(), condition);
+#else
+    return condition;
+#endif
+  }
+
+  void top_up() {
+    while (queue_[depth - 1].hits == 0 && !scan_.is_done()) {
+      const Batch batch = scan_.next_batch();
+      // A loop, since an index would move the queue out of a GPU's registers.
+      for (int32 k = depth - 1; k >= 0; --k) {
+        if (queue_[k].hits == 0 && (k == 0 || queue_[k - 1].hits != 0)) queue_[k] = batch;
+      }
+    }
+  }
+
+  Scan<Area> scan_;
+  Batch queue_[depth] = {};  ///< those with hits come first
 };
 
 }  // namespace stigmo::detail

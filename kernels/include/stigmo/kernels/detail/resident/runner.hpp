@@ -130,7 +130,7 @@ struct ResidentAgents {
     const auto& rule = shared_at<ResidentRule>(stage.subject);
     constexpr KernelVariant contested{.is_block = true, .is_fast_path = true};
     if (stage.kind == BlockStage::act_on_fast_path && !(contests && rule.params.has_contests())) {
-      if constexpr (!takes) {
+      if constexpr (!takes && !sees) {
         constexpr KernelVariant fast{.is_block = true, .is_fast_path = true, .has_contests = false};
         constexpr KernelVariant fast_torus{
             .is_block = true, .is_fast_path = true, .has_contests = false, .is_torus = true};
@@ -138,9 +138,9 @@ struct ResidentAgents {
                                                   : run_phase<Phase::step, fast>(rule, step);
       }
     } else if (stage.kind == BlockStage::act_on_fast_path) {
-      if constexpr (contests) run_phase<Phase::step, contested>(rule, step);
+      if constexpr (contests && !sees) run_phase<Phase::step, contested>(rule, step);
     } else if (stage.kind == BlockStage::settle_on_fast_path) {
-      if constexpr (contests) run_phase<Phase::settle, contested>(rule, step);
+      if constexpr (contests && !sees) run_phase<Phase::settle, contested>(rule, step);
     } else if (stage.kind == BlockStage::act) {
       run_phase<Phase::step>(rule, step);
     } else if (stage.kind == BlockStage::settle) {

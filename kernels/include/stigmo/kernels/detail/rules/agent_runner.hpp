@@ -24,9 +24,10 @@ struct AgentRunner {
   static constexpr bool has_settle = requires { &Rule::settle; };
   static constexpr bool exists = phase == Phase::step || (phase == Phase::start ? has_start : has_settle);
 
-  /// Whether any launch can need this variant of the fast path.
+  /// Whether any launch can need this variant of the fast path. A rule that sees agents has none: its time
+  /// goes to its searches, and each variant would compile them again.
   static constexpr bool has_fast_path(bool has_contests) {
-    return phase != Phase::start && (has_contests ? has_settle : phase == Phase::step && !takes);
+    return !sees && phase != Phase::start && (has_contests ? has_settle : phase == Phase::step && !takes);
   }
 
   static_assert(has_settle ||

@@ -56,6 +56,9 @@ void copy_bytes(To& to, const From& from, uint64 bytes) {
 /// AgentTraits::float_words of any declared rule.
 template <class Rule>
 uint32 float_words_of();
+/// The state of any declared rule, whose k-th word is `word_at(k)`.
+template <class Rule, class WordAt>
+Rule state_from(const WordAt& word_at);
 
 template <class Declaration, Phase phase>
 struct AgentRunner;

@@ -49,6 +49,7 @@ struct AgentColumns {
   }
 
   void copy(uint32 to, const AgentColumns& source, uint32 from) const {
+#if STIGMO_ON_GPU
     // Several loads at a time, since each store would have to wait for its own.
     for (int32 first = 0; first < count; first += 5) {
       uint32 batch[5] = {};
@@ -62,6 +63,11 @@ struct AgentColumns {
         if (is_used(k)) at(first + k, to) = batch[k];
       }
     }
+#else
+    for (int32 column = 0; column < count; ++column) {
+      if (column != id_high || has_wide_ids) at(column, to) = source.at(column, from);
+    }
+#endif
   }
 };
 

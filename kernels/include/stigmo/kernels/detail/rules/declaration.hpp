@@ -103,11 +103,14 @@ inline constexpr int32 env_count = Declared::EnvMembers::StigmoTypes::template c
 /// Calls `visit(member, offset)` for each listed member, and for each element of a listed array.
 template <class Members, class Visit>
 void for_each_member(Members& members, const Visit& visit) {
+  const auto visit_one = [&](auto& member) {
+    visit(member, static_cast<int32>(reinterpret_cast<char*>(&member) - reinterpret_cast<char*>(&members)));
+  };
   const auto visit_elements = [&]<class Member>(Member& member) {
-    auto* const first = reinterpret_cast<typename Elements<Member>::Type*>(&member);
-    for (int32 k = 0; k < Elements<Member>::count; ++k) {
-      visit(first[k],
-            static_cast<int32>(reinterpret_cast<char*>(first + k) - reinterpret_cast<char*>(&members)));
+    if constexpr (is_same<Member, typename Elements<Member>::Type>) {
+      visit_one(member);
+    } else {
+      for (auto& element : member) visit_one(element);
     }
   };
   members.stigmo_visit([&](auto&... member) { (visit_elements(member), ...); });
@@ -125,6 +128,20 @@ uint32 float_words_of() {
     if constexpr (is_same<Member, float>) float_words |= 1U << offset / 4;
   });
   return float_words;
+}
+
+// It goes member by member, since compilers pack the words of a plain copy together only to take them apart.
+template <class Rule, class WordAt>
+Rule state_from(const WordAt& word_at) {
+  typename DeclarationOf<Rule>::StateMembers members{};
+  for_each_member(members, [&]<class Member>(Member& member, int32 offset) {
+    const uint32 word = word_at(offset / 4);
+    if constexpr (is_same<Member, float>)
+      member = float_of(word);
+    else
+      member = static_cast<Member>(is_same<Member, bool> ? word >> offset % 4 * 8 & 0xFF : word);
+  });
+  return members;
 }
 
 /// Checks at compile time that `Members` lists the members of `Struct`, within the limits of a world.
