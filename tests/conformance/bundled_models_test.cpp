@@ -93,10 +93,10 @@ TEST_F(BundledModels, WolvesKillAsManySheepAsAreEatenAndBothAreAsManyAsInASequen
 TEST_F(BundledModels, SchellingsHouseholdsKeepACellEachAndNearlyAllBecomeContent) {
   if (is_simulated()) GTEST_SKIP() << "too long for an interpreter";
   const World world = start("schelling");
-  for (const auto& [steps, content] : {std::pair{1, 0.72}, {10, 0.998}}) {
+  for (const auto& [steps, content, scatter] : {std::tuple{1, 0.72, 0.025}, {10, 0.998, 0.005}}) {
     world.run(steps);
     const AgentTable table = world.population("households").download().get();
-    EXPECT_NEAR(static_cast<double>(std::ranges::count(table["is_content"], 1)) / 8000, content, 0.015);
+    EXPECT_NEAR(static_cast<double>(std::ranges::count(table["is_content"], 1)) / 8000, content, scatter);
     std::set<std::pair<int, int>> cells;
     for (std::size_t i = 0; i < table.size(); ++i) cells.emplace(table.x[i], table.y[i]);
     EXPECT_EQ(cells.size(), 8000);

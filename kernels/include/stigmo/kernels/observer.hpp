@@ -127,9 +127,11 @@ class Observer {
                          int32 index = 0) const {
     const int32 count = found.count();
     if (count == 0) return {};
-    auto chosen = found.begin();
-    for (int32 skipped = pick(key, count, index); skipped > 0; --skipped) ++chosen;
-    return *chosen;
+    int32 skipped = pick(key, count, index);
+    for (const Neighbor<Agent>& other : found) {
+      if (skipped-- == 0) return other;
+    }
+    return {};
   }
 
   /// The value that a Measure had when the step began. It is a double so that counts are exact.
