@@ -207,6 +207,17 @@ constexpr Scenario scenarios[] = {
          },
      .ends_early = true,
      .is_sorted_by_lists = true},
+    {.name = "AReplayedStepWithACellListAndAMeasure",
+     .set_up =
+         [](const World& world, int64 agents) {
+           add_riser(world);
+           stop_on_rise(world);
+           world.spawn<rules::Bird>("birds", agents, {.sight = 3});
+           world.add_cell_rule<probes::Census>("census", {world.field("b"), "birds", "agents.birds.vx.mean"});
+         },
+     .fusion = Fusion::one_step,
+     .ends_early = true,
+     .is_sorted_by_lists = true},
     {"ACellRuleThatReadsAMeasure",
      [](const World& world, int64 agents) {
        add_mold(world, agents);

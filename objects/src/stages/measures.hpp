@@ -36,7 +36,7 @@ class TakeMeasure : public Stage, public BlockForm {
         device.launch(total_members_kernel, {threads}, threads, measure, agents.columns(), agents.counts());
       device.launch(total_counts_kernel, {1}, measure, agents.counts(), agents.counts()->counters);
     }
-    device.launch(finish_measure_kernel, {1}, measure,
+    device.launch(finish_measure_kernel, {1}, step.tick(), measure,
                   step.over_all_strips(totals, offsetof(MeasureTotals, extreme)));
   }
 

@@ -56,6 +56,7 @@ inline void count_into_bins(int64 thread, int64 threads, const Listing& listing,
 
 /// Over the bins, once all levels of their counts are summed: finds their starts, and clears the counts.
 inline void start_bins(int64 thread, int64 threads, const Listing& listing) {
+  if (listing.tick.is_halted()) return;  // a step that is replayed still needs its list
   const CountTree& counts = listing.counts;
   Thread{thread, threads}.for_each(counts.groups() * CountTree::group, [&](int64 bin) {
     if (bin < counts.size) listing.list.starts[bin] = counts.before(bin);

@@ -69,7 +69,7 @@ inline void measure_in_block(const BlockStage& stage, int32 step) {
       total_counts(0, measuring, params.counts, cell_counters ? cell_counters : params.counts->counters);
     __syncthreads();
   }
-  if (threadIdx.x == 0) finish_measure(0, measuring, &measuring.state->totals);
+  if (threadIdx.x == 0) finish_measure(0, resident_tick(step), measuring, &measuring.state->totals);
 }
 
 }  // namespace stigmo::detail

@@ -89,9 +89,10 @@ inline double value_of(const Measuring& measure, const MeasureTotals& totals) {
   return static_cast<int32>(key ^ 1U << 31);
 }
 
-/// Once: makes the value of the totals of all strips, and clears this strip's.
-inline void finish_measure(int64 /*once*/, const Measuring& measure, const MeasureTotals* totals) {
-  measure.state->value = value_of(measure, *totals);
+/// Once: makes the value of the totals of all strips, and clears this strip's. A skipped step leaves
+/// the value, which a step that is replayed still needs.
+inline void finish_measure(int64 /*once*/, Tick tick, const Measuring& measure, const MeasureTotals* totals) {
+  if (!tick.is_halted()) measure.state->value = value_of(measure, *totals);
   measure.state->totals = {};
 }
 
