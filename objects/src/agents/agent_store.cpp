@@ -27,6 +27,7 @@ AgentStore::AgentStore(Executor& executor, std::string name, const Rule& rule, i
                        const FieldShape& shape, Rows rows, bool has_fine_positions)
     : name_{std::move(name)},
       counters_{rule.counters()},
+      state_words_{static_cast<int32>(divide_up(code_of(rule).state().bytes, 4))},
       capacity_{capacity},
       width_{shape.width},
       height_{shape.height},
@@ -34,7 +35,7 @@ AgentStore::AgentStore(Executor& executor, std::string name, const Rule& rule, i
       gives_birth_{code_of(rule).gives_birth} {
   const StructLayout layout = code_of(rule).state();
   members_ = members_of(layout);
-  default_state_.resize(divide_up(layout.bytes, 4));
+  default_state_.resize(state_words_);
   for (const PlacedMember& member : members_) member.write(default_state_.data(), member.initial);
   for (const char* remainder : std::span{remainder_names}.first(has_fine_positions ? remainder_columns : 0)) {
     members_.push_back({{remainder}, static_cast<int32>(4 * default_state_.size())});

@@ -70,6 +70,8 @@ class AgentStore {
 
   /// The stride and the number of the columns, with no memory.
   AgentColumns layout() const;
+  /// The words of the rule's own struct.
+  int32 state_words() const { return state_words_; }
   AgentColumns columns() const { return columns_in(columns_); }
   PopulationCounts* counts() const { return &totals_.as<Totals>()->counts; }
   BirthBuffer birth_buffer() const;
@@ -92,6 +94,7 @@ class AgentStore {
   std::vector<PlacedMember> members_;
   std::vector<std::string> counters_;
   std::vector<uint32> default_state_;
+  int32 state_words_;
   int64 capacity_;
   int32 width_;
   int32 height_;

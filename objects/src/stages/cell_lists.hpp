@@ -28,13 +28,13 @@ class ListAgents final : public Stage, public BlockForm {
       for_own_and_ghosts(step.plan, population_, [&](const Agents& agents) {
         const AgentStore& store = agents.store();
         launch_over(device, kernel, store.capacity(), listing,
-                    ListedStore{store.columns(), store.counts(), listing.places + agents.first_slot(),
-                                agents.are_ghosts});
+                    ListedStore{store.columns(), store.counts(), agents.are_ghosts});
       });
     };
     over_slots(count_into_bins_kernel);
-    sum_levels(device, listing.counts);
-    launch_over(device, start_bins_kernel, listing.counts.size, listing);
+    const int64 threads = round_up(int64{listing.bins.chunks} * (device.cuda() ? 32 : 1), 256);
+    for (const auto* kernel : {&sum_bin_chunks_kernel, &start_bins_kernel})
+      device.launch(*kernel, {threads}, threads, listing);
     over_slots(fill_bins_kernel);
     launch_over(device, rank_in_bins_kernel, listing.own.stride, listing);
   }

@@ -36,9 +36,9 @@ Rows bands_held(const Domain& domain, int32 band_rows, int32 all_bands) {
   return last - first + 1 >= all_bands ? Rows{0, all_bands} : Rows{first, last - first + 1};
 }
 
-/// Narrow bins leave few agents to test beyond the radius, but each bin costs time. Four bins to a band's
-/// height pay where they have an agent each. Square bins are kept up to 8 for an agent, since agents may
-/// crowd into a small part of the world.
+/// Narrow bins leave few agents to test beyond the radius, but each bin costs time. Up to 16 bins to a
+/// band's height pay where they have an agent each. Square bins are kept up to 8 for an agent, since agents
+/// may crowd into a small part of the world.
 CellList empty_list(const WorldPlan& plan, const RulePart& part) {
   const FieldShape& shape = plan.domain.shape;
   const int32 band_rows = part.exposure.band_rows;
@@ -48,7 +48,7 @@ CellList empty_list(const WorldPlan& plan, const RulePart& part) {
   const int64 squares = divide_up(shape.width, band_rows);
   const int64 slots = part.agents->capacity() / list.bands.count + 1;
   const int64 columns =
-      min(max(min(slots, 4 * squares), min(8 * slots, squares)), max_bins / list.bands.count);
+      min(max(min(slots, 16 * squares), min(8 * slots, squares)), max_bins / list.bands.count);
   list.per_bin = static_cast<float>(columns) / static_cast<float>(shape.width);
   list.columns = list.column_of(static_cast<float>(shape.width)) + 1;
   return list;
@@ -63,12 +63,19 @@ Listing cut_listing(const WorldPlan& plan, std::size_t population, ArrayCutter& 
                   .binned = own,
                   .capture_bids = plan.data<uint64>(arrays::capture_bids(population)),
                   .inboxes = plan.data<int64>(arrays::inboxes(population))};
-  listing.list.agents = own;
-  listing.list.agents.words = cutter.take<uint32>(words);
-  listing.list.starts = cutter.take<uint32>(listing.list.bins() + 1);
-  listing.counts = {plan.data<uint32>(arrays::bin_counts(population)), listing.list.bins() + 1};
+  CellList& list = listing.list;
+  listing.state_words = part.agents->state_words();
+  list.points = cutter.take<Point>(own.stride);
+  list.states = cutter.take<uint32>(int64{own.stride} * listing.state_words);
+  list.low_ids = cutter.take<uint32>(own.stride);
+  list.high_ids = cutter.take<uint32>(own.stride);
+  listing.bins = BinCounts::sized_for(list.bins());
+  listing.bins.counts = plan.data<uint32>(arrays::bin_counts(population));
+  listing.bins.chunk_sums = cutter.take<uint32>(listing.bins.chunks);
+  // The second start is aligned, since the starts after the first are written four at a time.
+  uint32* const starts = cutter.take<uint32>(listing.bins.padded_bins() + 4);
+  list.starts = starts ? starts + 3 : nullptr;
   listing.binned.words = cutter.take<uint32>(words);
-  listing.places = cutter.take<uint32>(max<int64>(part.all_slots(), 1));
   if (!part.ghosts) return listing;
   listing.ghost_slots = cutter.take<uint32>(own.stride);
   listing.ghost_entries = cutter.take<uint32>(max<int64>(part.ghosts->capacity(), 1));
@@ -102,7 +109,8 @@ uint64 bytes_of_cell_list(const WorldPlan& plan, Array array) {
 }
 
 uint64 bytes_of_bin_counts(const WorldPlan& plan, Array array) {
-  return CountTree::entries_for(empty_list(plan, plan.populations[array.owner]).bins() + 1) * sizeof(uint32);
+  return BinCounts::sized_for(empty_list(plan, plan.populations[array.owner]).bins()).padded_bins() *
+         sizeof(uint32);
 }
 
 uint64 bytes_of_jumpers(const WorldPlan& plan, Array /*array*/) {
@@ -143,12 +151,8 @@ Listing listing_of(const WorldPlan& plan, std::size_t population) {
   listing.own = store.columns();
   listing.own_counts = store.counts();
   listing.vacancies = store.birth_buffer().vacancies;
-  listing.binned.has_wide_ids = listing.list.agents.has_wide_ids = listing.own.has_wide_ids;
-  const AgentColumns& listed = listing.list.agents;
-  if (!listed.words) return listing;  // a strip has no scratch space while its agents start
-  listing.list.xs = reinterpret_cast<const float*>(&listed.at(AgentColumns::x, 0));
-  listing.list.ys = reinterpret_cast<const float*>(&listed.at(AgentColumns::y, 0));
-  listing.list.states = listed.words + int64{AgentColumns::state} * listed.stride;
+  listing.binned.has_wide_ids = listing.own.has_wide_ids;
+  if (!listing.own.has_wide_ids) listing.list.high_ids = nullptr;
   return listing;
 }
 

@@ -1,7 +1,7 @@
 // What a rule sees of other agents. They appear as they were when the step began.
 #pragma once
 
-#include <stigmo/kernels/detail/neighbors/scan.hpp>
+#include <stigmo/kernels/detail/neighbors/hits.hpp>
 #include <stigmo/kernels/detail/rules/agent_traits.hpp>
 #include <stigmo/kernels/population_ref.hpp>
 
@@ -39,19 +39,18 @@ struct Viewpoint {
   uint64* capture_bids;
   int64* inboxes;
   Direction origin;  ///< from which offsets are measured
+  SpareQueues* spare_queues;
 
   template <class Area>
   Sighting sighting(const Hits<Area>& hits) const {
     const Scan<Area>& scan = hits.scan();
     const uint32 entry = hits.entry();
-    float dx = scan.list().xs[entry] - origin.x;
-    float dy = scan.list().ys[entry] - origin.y;
-    // On a GPU the test would cost more than it saves.
-    if (STIGMO_ON_GPU || !Area::is_centered_on_observer || scan.crosses_edge()) {
-      dx = scan.across().shorter(dx);
-      dy = scan.down().shorter(dy);
+    Point way = hits.offset();
+    if constexpr (!Area::is_centered_on_observer) {
+      const Point point = scan.list().points[entry];
+      way = scan.folded({point.x - origin.x, point.y - origin.y});
     }
-    return {scan.list(), capture_bids, inboxes, entry, dx, dy, true};
+    return {scan.list(), capture_bids, inboxes, entry, way.x, way.y, true};
   }
 };
 
@@ -66,9 +65,9 @@ class Neighbor {
 
   explicit operator bool() const { return seen_.exists; }
 
-  uint64 id() const { return seen_.exists ? seen_.list.agents.id(seen_.entry) : 0; }
-  float x() const { return seen_.exists ? seen_.list.xs[seen_.entry] : 0; }
-  float y() const { return seen_.exists ? seen_.list.ys[seen_.entry] : 0; }
+  uint64 id() const { return seen_.exists ? seen_.list.id(seen_.entry) : 0; }
+  float x() const { return seen_.exists ? seen_.list.points[seen_.entry].x : 0; }
+  float y() const { return seen_.exists ? seen_.list.points[seen_.entry].y : 0; }
   Cell cell() const { return {static_cast<int32>(x()), static_cast<int32>(y())}; }
 
   // The way to the neighbor from where the observer began the step, the shorter way round.
@@ -83,7 +82,7 @@ class Neighbor {
   /// A copy of its state. Only the members that the rule uses are loaded.
   Agent operator*() const {
     return detail::state_from<Agent>([&](uint32 word) {
-      return seen_.exists ? (seen_.list.states + seen_.entry)[uint64{seen_.list.agents.stride} * word] : 0;
+      return seen_.exists ? (seen_.list.states + uint64{seen_.entry} * detail::Words<Agent>::count)[word] : 0;
     });
   }
   auto operator->() const {
@@ -117,7 +116,7 @@ class Neighbors {
   class Iterator {
    public:
     Iterator(const Scan<Area>& scan, const Viewpoint& viewpoint, const Filter& filter)
-        : hits_{scan}, viewpoint_{viewpoint}, filter_{filter} {
+        : hits_{scan, *viewpoint.spare_queues}, viewpoint_{viewpoint}, filter_{filter} {
       skip_unwanted();
     }
 
@@ -145,14 +144,17 @@ class Neighbors {
   Iterator begin() const { return {scan_, viewpoint_, filter_}; }
   End end() const { return {}; }
 
-  bool empty() const { return !(begin() != end()); }
+  bool empty() const {
+    if constexpr (is_same<Filter, Everyone>) return Scan<Area>{scan_}.next().hits == 0;
+    return !(begin() != end());
+  }
   int32 count() const {
     int32 count = 0;
     if constexpr (is_same<Filter, Everyone>) {
-      for (Scan<Area> scan = scan_; !scan.is_done();)
-        count += static_cast<int32>(count_bits(scan.next_batch().hits));
+      Scan<Area> scan = scan_;
+      while (const uint32 hits = scan.next().hits) count += static_cast<int32>(count_bits(hits));
     } else {
-      for (Hits<Area> hits{scan_}; !hits.is_done(); hits.advance())
+      for (Hits<Area> hits{scan_, *viewpoint_.spare_queues}; !hits.is_done(); hits.advance())
         count += filter_(Neighbor<Agent>{viewpoint_.sighting(hits)});
     }
     return count;

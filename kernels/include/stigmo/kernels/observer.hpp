@@ -252,6 +252,7 @@ class Observer {
   float y_;
   Direction start_;  ///< the position at which the step began
   const uint32* entries_ = nullptr;
+  mutable detail::SpareQueues spare_queues_{};
   bool is_starting_ = false;  ///< the rule's `start` is running
   float moved_x_ = -0.0F;     // adding −0 changes no value, so the compiler can drop the addition
   float moved_y_ = -0.0F;
@@ -288,7 +289,7 @@ class Observer {
                                   {params_.down, params_.per_height},
                                   area,
                                   skipped};
-    return {scan, {population.capture_bids_, population.inboxes_, start_}};
+    return {scan, {population.capture_bids_, population.inboxes_, start_, &spare_queues_}};
   }
   template <class Agent>
   auto search_cells(const detail::SeenPopulation& population, Cell center, float radius) const {

@@ -14,12 +14,18 @@ namespace stigmo::detail {
 /// would slow down a rule that has a long reach and looks for neighbors close by.
 inline constexpr int32 max_band_rows = 16;
 
+struct alignas(8) Point {
+  float x;
+  float y;
+};
+
+/// An index in the list is called an entry. What a rule reads of one neighbor lies together, so that it needs
+/// few addresses.
 struct CellList {
-  AgentColumns agents;  ///< an index in them is called an entry
-  // These point into `agents`. Working them out again would cost several instructions for each neighbor.
-  const float* xs;
-  const float* ys;
-  const uint32* states;
+  Point* points;
+  uint32* states;  ///< each entry's words in a row
+  uint32* low_ids;
+  uint32* high_ids;  ///< null unless the population has wide IDs
 
   uint32* starts;   ///< by bin: its first entry. The number of entries follows the last bin.
   float per_bin;    ///< 1 ÷ a bin's width
@@ -35,10 +41,12 @@ struct CellList {
     return static_cast<int32>((static_cast<float>(static_cast<int32>(y)) + 0.5F) * per_band);
   }
   uint32 bin_of(const AgentColumns& from, uint32 slot) const {
-    const auto band =
-        static_cast<uint32>(bands.index_of(band_of(float_of(from.at(AgentColumns::y, slot))), all_bands));
-    return band * columns + column_of(float_of(from.at(AgentColumns::x, slot)));
+    return bin_of({float_of(from.at(AgentColumns::x, slot)), float_of(from.at(AgentColumns::y, slot))});
   }
+  uint32 bin_of(Point point) const {
+    return static_cast<uint32>(bands.index_of(band_of(point.y), all_bands)) * columns + column_of(point.x);
+  }
+  uint64 id(uint32 entry) const { return low_ids[entry] | (high_ids ? uint64{high_ids[entry]} << 32 : 0); }
 };
 
 }  // namespace stigmo::detail

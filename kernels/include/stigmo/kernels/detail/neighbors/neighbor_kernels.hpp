@@ -7,6 +7,7 @@
 namespace stigmo::detail {
 
 STIGMO_KERNEL(count_into_bins);
+STIGMO_KERNEL(sum_bin_chunks);
 STIGMO_KERNEL(start_bins);
 STIGMO_KERNEL(fill_bins);
 STIGMO_KERNEL(rank_in_bins);

@@ -36,7 +36,7 @@ struct BinSpan {
   }
 };
 
-struct Batch {
+struct alignas(8) Batch {
   uint32 first;  ///< an entry
   uint32 hits;   ///< bit k: the entry `first` + k lies in the area
 };
@@ -58,48 +58,48 @@ class Scan {
                              [&](float x) { return list.column_of(x); })},
         bands_{BinSpan::of(area.rows(down), down, list.all_bands, [&](float y) { return list.band_of(y); })},
         crosses_edge_{columns_.crosses_edge || bands_.crosses_edge} {
-    if (area.radius >= 0) find_entries();
+    if (area.radius < 0) bands_ = {};
   }
 
-  bool is_done() const { return next_ >= end_; }
-  /// The scan must not be done. The batch may have no hits.
-  Batch next_batch() {
-    const uint32 first = next_ & ~3U;
-    const uint32 count = min(end_ - first, 32U);
-    uint32 hits = ~(crosses_edge_ ? misses<true>(first, count) : misses<false>(first, count));
-    hits &= ~0U << next_ % 4 & ~0U >> (32 - count);
-    if (skipped_ - first < 32) hits &= ~(1U << (skipped_ - first));
-    next_ = first + 32;
-    find_entries();
-    return {first, hits};
+  /// The next batch that has hits, or an empty one once the scan is done.
+  Batch next() {
+    for (;; next_ = (next_ & ~3U) + 32) {
+      while (next_ >= end_) {
+        if (!enter_range()) return {};
+      }
+      const uint32 first = next_ & ~3U;
+      const uint32 count = min(end_ - first, 32U);
+      uint32 hits = ~(crosses_edge_ ? misses<true>(first, count) : misses<false>(first, count));
+      hits &= ~0U << next_ % 4 & ~0U >> (32 - count);
+      if (skipped_ - first < 32) hits &= ~(1U << (skipped_ - first));
+      if (hits == 0) continue;
+      next_ = first + 32;
+      return {first, hits};
+    }
   }
 
   const CellList& list() const { return list_; }
+  const Area& area() const { return area_; }
   bool crosses_edge() const { return crosses_edge_; }
-  FoldedAxis across() const { return across_; }
-  FoldedAxis down() const { return down_; }
+  /// The shorter way round, for the difference of two points of the world.
+  Point folded(Point way) const { return {across_.shorter(way.x), down_.shorter(way.y)}; }
 
  private:
-  void find_entries() {
-    while (next_ >= end_ && enter_range()) {
-    }
-  }
-
   bool enter_range() {
-    if (pending_band_) {
-      next_ = pending_band_[columns_.resume];
-      end_ = pending_band_[columns_.end];
-      pending_band_ = nullptr;
-      return true;
+    int32 from = columns_.resume;
+    int32 to = columns_.end;
+    if (!has_second_range_) {
+      if (bands_.first == bands_.gap) bands_.first = bands_.resume;
+      if (bands_.first >= bands_.end) return false;
+      const int32 band = list_.bands.index_of(bands_.first++, list_.all_bands);
+      if (band >= list_.bands.count) return true;
+      first_bin_ = band * list_.columns;
+      from = columns_.first;
+      to = columns_.gap;
     }
-    if (bands_.first == bands_.gap) bands_.first = bands_.resume;
-    if (bands_.first >= bands_.end) return false;
-    const int32 band = list_.bands.index_of(bands_.first++, list_.all_bands);
-    if (band >= list_.bands.count) return true;
-    const uint32* const starts = list_.starts + static_cast<uint32>(band) * list_.columns;
-    next_ = starts[columns_.first];
-    end_ = starts[columns_.gap];
-    if (columns_.resume < columns_.end) pending_band_ = starts;
+    has_second_range_ = !has_second_range_ && columns_.resume < columns_.end;
+    next_ = list_.starts[first_bin_ + from];
+    end_ = list_.starts[first_bin_ + to];
     return true;
   }
 
@@ -110,13 +110,12 @@ class Scan {
     return folds ? area_.slack(across_.shorter(dx), down_.shorter(dy)) : area_.slack(dx, dy);
   }
 
-  /// A bit for each of `count` entries from `first` on. They are tested in fours, for which columns are
+  /// A bit for each of `count` entries from `first` on. They are tested in fours, for which the list is
   /// padded.
   template <bool folds>
   uint32 misses(uint32 first, uint32 count) const {
 #if STIGMO_ON_GPU
-    const auto* xs = reinterpret_cast<const float4*>(list_.xs + first);
-    const auto* ys = reinterpret_cast<const float4*>(list_.ys + first);
+    const auto* pairs = reinterpret_cast<const float4*>(list_.points + first);
     uint32 signs = 0;
     const auto shift_in = [&](float x, float y) {
       signs = __funnelshift_l(bits_of(slack<folds>(x, y)), signs, 1);
@@ -124,22 +123,24 @@ class Scan {
     // From the last entry to the first, whose sign then ends up in bit 0.
     STIGMO_ROLLED
     for (auto group = static_cast<int32>((count - 1) / 4); group >= 0; --group) {
-      const float4 x = xs[group];
-      const float4 y = ys[group];
-      shift_in(x.w, y.w);
-      shift_in(x.z, y.z);
-      shift_in(x.y, y.y);
-      shift_in(x.x, y.x);
+      const float4 low = pairs[2 * group];
+      const float4 high = pairs[2 * group + 1];
+      shift_in(high.z, high.w);
+      shift_in(high.x, high.y);
+      shift_in(low.z, low.w);
+      shift_in(low.x, low.y);
     }
     return signs;
 #else
-    const auto* xs = reinterpret_cast<const Floats*>(list_.xs + first);
-    const auto* ys = reinterpret_cast<const Floats*>(list_.ys + first);
+    const auto* pairs = reinterpret_cast<const Floats*>(list_.points + first);
     using Bits = uint32 __attribute__((vector_size(16)));
     Bits signs{};
     Bits bits{1, 2, 4, 8};
-    for (uint32 done = 0; done < count; done += 4, bits <<= 4)
-      signs |= __builtin_convertvector(slack<folds>(*xs++, *ys++) < 0, Bits) & bits;
+    for (uint32 done = 0; done < count; done += 4, bits <<= 4, pairs += 2) {
+      const Floats x = __builtin_shufflevector(pairs[0], pairs[1], 0, 2, 4, 6);
+      const Floats y = __builtin_shufflevector(pairs[0], pairs[1], 1, 3, 5, 7);
+      signs |= __builtin_convertvector(slack<folds>(x, y) < 0, Bits) & bits;
+    }
     signs |= __builtin_shufflevector(signs, signs, 2, 3, 0, 1);
     return signs[0] | signs[1];
 #endif
@@ -153,61 +154,10 @@ class Scan {
   BinSpan columns_;
   BinSpan bands_;  ///< `first` is the next band to enter
   bool crosses_edge_;
-  const uint32* pending_band_ = nullptr;  ///< the starts of a band whose second range comes next
+  int32 first_bin_ = 0;            ///< of the present band
+  bool has_second_range_ = false;  ///< which comes next
   uint32 next_ = 0;
   uint32 end_ = 0;
-};
-
-/// Goes through the hits of a scan one by one.
-///
-/// The lanes of a warp use up their batches at different times. If each scanned only when it had run out, the
-/// others would wait for one of them at nearly every hit. So lanes keep a few batches in hand, and when one
-/// runs out, all of them scan together.
-template <class Area>
-class Hits {
- public:
-  explicit Hits(const Scan<Area>& scan) : scan_{scan} { top_up(); }
-
-  bool is_done() const { return queue_[0].hits == 0; }
-  uint32 entry() const { return queue_[0].first + lowest_bit(queue_[0].hits); }
-  const Scan<Area>& scan() const { return scan_; }
-
-  void advance() {
-    queue_[0].hits &= queue_[0].hits - 1;
-    // Without the hint, a CPU's compiler gives the scan the registers that the rule's loop needs.
-    if (!STIGMO_ON_GPU && queue_[0].hits != 0) [[likely]]
-      return;
-    if (queue_[0].hits == 0) {
-      for (int32 k = 0; k + 1 < depth; ++k) queue_[k] = queue_[k + 1];
-      queue_[depth - 1].hits = 0;
-    }
-    if (in_any_lane(is_done() && !scan_.is_done())) top_up();
-  }
-
- private:
-  /// A disc touches three bands, so this many batches usually hold all its hits.
-  static constexpr int32 depth = STIGMO_ON_GPU ? 3 : 1;
-
-  static bool in_any_lane(bool condition) {
-#if STIGMO_ON_GPU
-    return __any_sync(__activemask(), condition);
-#else
-    return condition;
-#endif
-  }
-
-  void top_up() {
-    while (queue_[depth - 1].hits == 0 && !scan_.is_done()) {
-      const Batch batch = scan_.next_batch();
-      // A loop, since an index would move the queue out of a GPU's registers.
-      for (int32 k = depth - 1; k >= 0; --k) {
-        if (queue_[k].hits == 0 && (k == 0 || queue_[k - 1].hits != 0)) queue_[k] = batch;
-      }
-    }
-  }
-
-  Scan<Area> scan_;
-  Batch queue_[depth] = {};  ///< those with hits come first
 };
 
 }  // namespace stigmo::detail

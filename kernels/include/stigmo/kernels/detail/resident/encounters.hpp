@@ -22,9 +22,11 @@ __noinline__ inline void list_in_block(const BlockStage& stage, int32 step) {
   listing.tick = resident_tick(step);
   listing.own = params.agents;
   listing.own_counts = params.counts;
-  const ListedStore store{params.agents, params.counts, listing.places};
+  const ListedStore store{params.agents, params.counts};
   count_into_bins(threadIdx.x, blockDim.x, listing, store);
-  sum_in_block(listing.counts);
+  __syncthreads();
+  sum_bin_chunks(threadIdx.x, blockDim.x, listing);
+  __syncthreads();
   start_bins(threadIdx.x, blockDim.x, listing);
   __syncthreads();
   fill_bins(threadIdx.x, blockDim.x, listing, store);

@@ -73,6 +73,9 @@ struct AgentRunner {
     copy_bytes(agent, old.state, sizeof agent);
     Self me{params, traits(), tick, slot, float_of(old.x), float_of(old.y), own_counters};
     me.variant_ = variant;
+    BatchQueue outer_queue;
+    BatchQueue inner_queue;
+    me.spare_queues_ = {&outer_queue, &inner_queue};
     Lookout* const lookouts = sees && has_settle ? params.encounters.lookouts : nullptr;
     if constexpr (phase == Phase::start) {
       if constexpr (has_active_start<Rule, Self>)

@@ -48,26 +48,26 @@ struct AgentColumns {
     return {static_cast<int32>(float_of(at(x, slot))), static_cast<int32>(float_of(at(y, slot)))};
   }
 
-  void copy(uint32 to, const AgentColumns& source, uint32 from) const {
-#if STIGMO_ON_GPU
-    // Several loads at a time, since each store would have to wait for its own.
-    for (int32 first = 0; first < count; first += 5) {
-      uint32 batch[5] = {};
+  /// Calls `visit(column, word)` for a slot's used columns from `first` on.
+  template <class Visit>
+  void for_each_column(uint32 slot, int32 first, const Visit& visit) const {
+    // A GPU makes several loads at a time, since each store would have to wait for its own.
+    constexpr int32 at_once = STIGMO_ON_GPU ? 5 : 1;
+    for (; first < count; first += at_once) {
+      uint32 batch[at_once] = {};
       const auto is_used = [&](int32 k) {
         return first + k < count && (first + k != id_high || has_wide_ids);
       };
-      for (int32 k = 0; k < 5; ++k) {
-        if (is_used(k)) batch[k] = source.at(first + k, from);
+      for (int32 k = 0; k < at_once; ++k) {
+        if (is_used(k)) batch[k] = at(first + k, slot);
       }
-      for (int32 k = 0; k < 5; ++k) {
-        if (is_used(k)) at(first + k, to) = batch[k];
+      for (int32 k = 0; k < at_once; ++k) {
+        if (is_used(k)) visit(first + k, batch[k]);
       }
     }
-#else
-    for (int32 column = 0; column < count; ++column) {
-      if (column != id_high || has_wide_ids) at(column, to) = source.at(column, from);
-    }
-#endif
+  }
+  void copy(uint32 to, const AgentColumns& source, uint32 from) const {
+    source.for_each_column(from, 0, [&](int32 column, uint32 word) { at(column, to) = word; });
   }
 };
 

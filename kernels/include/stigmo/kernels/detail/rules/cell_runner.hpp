@@ -31,6 +31,9 @@ struct CellRunner {
     ThreadCounters of_cell{};
     CellSelf here{params, tick, cell, {&of_cell, counters}};
     here.is_starting_ = is_start;
+    BatchQueue outer_queue;
+    BatchQueue inner_queue;
+    here.spare_queues_ = {&outer_queue, &inner_queue};
     typename Declared::EnvMembers members{env};
     for_each_member(members, [&]<class Member>(Member& member, int32 /*offset*/) {
       if constexpr (is_same<Member, FieldRef>) member.next_values_[here.offset_of(cell)] = here.sense(member);

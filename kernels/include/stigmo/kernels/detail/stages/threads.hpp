@@ -25,6 +25,32 @@ struct Thread {
   }
 };
 
+/// The lanes of a GPU's warp, or on a CPU one thread alone. All of them must make the same calls.
+struct Warp {
+  static constexpr uint32 size = STIGMO_ON_GPU ? 32 : 1;
+
+#if STIGMO_ON_GPU
+  static uint32 lane() { return threadIdx.x % size; }
+  /// The sum of the values of this lane and those before it.
+  static uint32 running_sum(uint32 value) {
+    for (uint32 lanes = 1; lanes < size; lanes *= 2) {
+      const uint32 earlier = __shfl_up_sync(~0U, value, lanes);
+      if (lane() >= lanes) value += earlier;
+    }
+    return value;
+  }
+  static uint32 of_last_lane(uint32 value) { return __shfl_sync(~0U, value, size - 1); }
+#else
+  static uint32 lane() { return 0; }
+  static uint32 running_sum(uint32 value) { return value; }
+  static uint32 of_last_lane(uint32 value) { return value; }
+#endif
+
+  static uint32 sum(uint32 value) { return of_last_lane(running_sum(value)); }
+  /// The warp of a launch's thread, as one of all its warps.
+  static Thread of(Thread thread) { return {thread.index / size, thread.count / size}; }
+};
+
 /// Threads that can wait for each other: a block of a GPU launch, or on a CPU one thread alone. All of them
 /// must make the same calls.
 struct ThreadGroup {
@@ -44,11 +70,7 @@ struct ThreadGroup {
   /// and which no value exceeds.
   static uint32 sum_before(uint32 value, uint32 limit) {
     __shared__ uint32 warp_sums[size / 32];
-    uint32 sum = value;
-    for (uint32 lanes = 1; lanes < 32; lanes *= 2) {
-      const uint32 earlier = __shfl_up_sync(~0U, sum, lanes);
-      if (lane() % 32 >= lanes) sum += earlier;
-    }
+    uint32 sum = Warp::running_sum(value);
     __syncthreads();
     if (lane() % 32 == 31) warp_sums[lane() / 32] = min(sum, limit);
     __syncthreads();
