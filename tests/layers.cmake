@@ -29,7 +29,7 @@ endforeach()
 forbid("[Pp]heromone" "knows of pheromones" ${root}/engine/*.?pp)
 
 # Within objects/, too, each folder includes only those before it.
-set(later io field vectors rules agents plan partition step resident stages program world checkpoint)
+set(later io field physics vectors rules agents plan partition step resident stages program world checkpoint)
 foreach(folder IN LISTS later)
   list(REMOVE_AT later 0)
   list(JOIN later "|" names)

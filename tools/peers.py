@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times JAX, PyTorch and CuPy, where installed, on the work of five cases of `stigmo bench`.
+"""Times JAX, PyTorch and CuPy, where installed, on the work of seven cases of `stigmo bench`.
 
 Each peer gets the same array program, in the fastest form that it offers without a hand-written kernel:
 JAX compiles the whole loop, or a step where that is faster. PyTorch compiles a step, and CuPy runs it
@@ -44,7 +44,8 @@ SWEEP_STEPS = 200
 REACTION_SIDE = 4096
 TICK = Case(4096, 1_000_000)
 TIMED_TICKS = 50
-NAMES = [*CASES, "reaction", "tick"]
+VOLUME_SIDE = 512
+NAMES = [*CASES, "reaction", "tick", "volume", "oxygen"]
 ONLY_PEER = {"sweep": "jax", "tick": "cupy"}
 
 
@@ -245,6 +246,45 @@ def measure_reaction(peer: str) -> dict[str, Any]:
     return {"case": "reaction", "peer": peer, "device": device_of(peer), "ms": ms, "checked": checked}
 
 
+def step_volume(xp: Any, field: Array) -> Array:
+    """One step of diffusion and evaporation on a torus."""
+    around = sum(xp.roll(field, by, axis) for axis in range(3) for by in (1, -1))
+    return (field + 0.3 / 6 * (around - 6 * field)) * 0.999
+
+
+def substep_oxygen(xp: Any, field: Array) -> Array:
+    """One of the 18 explicit substeps that Stigmo takes too. A torus is kinder to the peers than a box."""
+    around = sum(xp.roll(field, by, axis) for axis in range(3) for by in (1, -1))
+    return (field + 2.5 / 18 * (around - 6 * field)) * math.exp(-0.001 / 18)
+
+
+def measure_volume(peer: str, name: str) -> dict[str, Any]:
+    """Checks the middle of a corner after one step against NumPy, and times later steps."""
+    numpy, library = importlib.import_module("numpy"), importlib.import_module(peer)
+    advance, substeps = (step_volume, 1) if name == "volume" else (substep_oxygen, 18)
+    first = numpy.random.default_rng(1).random((VOLUME_SIDE,) * 3, dtype="float32")
+    substep: Any = functools.partial(advance, library.numpy if peer == "jax" else library)
+    if peer == "jax":
+        field, substep = library.numpy.asarray(first), library.jit(substep)
+    elif peer == "torch":
+        field = library.asarray(first, device="cuda" if library.cuda.is_available() else "cpu")
+        substep = library.compile(substep, dynamic=False)
+    else:
+        field = library.asarray(first)
+
+    corner = first[:48, :48, :48]
+    for _ in range(substeps):
+        field, corner = substep(field), advance(numpy, corner)
+    checked = bool(numpy.allclose(field[20:28, 20:28, 20:28].tolist(), corner[20:28, 20:28, 20:28], atol=1e-4))
+    float(field[0, 0, 0])  # JAX compiles even this on its first use
+    start = time.perf_counter()
+    for _ in range(90):
+        field = substep(field)
+    float(field[0, 0, 0])  # waits for the device
+    ms = (time.perf_counter() - start) * 1000 / 90 * substeps
+    return {"case": name, "peer": peer, "device": device_of(peer), "ms": ms, "checked": checked}
+
+
 def tick(xp: Any, trail: Array, positions: Array) -> tuple[Array, Array]:
     """Deposits at the host's positions, steps, and finds the heading of each one's largest neighbor."""
     side = len(trail)
@@ -284,6 +324,8 @@ def measure_tick() -> dict[str, Any]:
 def measure(peer: str, name: str) -> dict[str, Any]:
     if name == "reaction":
         return measure_reaction(peer)
+    if name in ("volume", "oxygen"):
+        return measure_volume(peer, name)
     if name == "sweep":
         return measure_sweep()
     if name == "tick":

@@ -52,8 +52,9 @@ std::string advice_on(const CompilerMessage& error) {
   if (says("structured binding") || says("decomposes into"))
     return "state(...) must list every data member of the rule, and env(...) every one of its Env";
   if (says("deleted") && says("Self")) return "take `me` by reference, as stigmo::Self& or stigmo::CellSelf&";
-  if (says("FieldRef") || says("StockRef"))
-    return "deposit and set need a FieldRef, and take needs a StockRef; two members may name one field";
+  if (says("FieldRef") || says("StockRef") || says("ExchangeRef"))
+    return "secrete and take_up need an ExchangeRef, deposit and set need a FieldRef, and take needs a "
+           "StockRef; two members may name one field";
   for (const std::string name : {"uniform", "normal", "chance", "pick"}) {
     if ((says("no matching") || says("too few")) && holds(error.excerpt, '.' + name + '('))
       return "a random number needs a name of its own first, as in me." + name + "(\"turn\", ...)";

@@ -23,6 +23,7 @@ TEST_F(BundledModels, HaveTheSameDigestsEverywhere) {
       {"foragers", 40, 0xC17450D2E0590D63}, {"gray_scott", 3, 0x137235869B6DFCDB},
       {"flocking", 3, 0x6229C2CC66E44A01},  {"schelling", 3, 0xEC36B52092622E70},
       {"epidemic", 2, 0x05381001B16B9DFD},  {"wolf_sheep", 40, 0x6F3E601BF7F7894A},
+      {"plume", 2, 0x112e0e93ede1adea},
   };
   for (const auto& [name, steps, digest] : expected) {
     const World world = start(name);
@@ -112,6 +113,37 @@ TEST_F(BundledModels, AnEpidemicEndsWhenAllWhoWereInfectedHaveRecovered) {
     const PopulationSummary people = world.population("people").summary().get();
     EXPECT_THAT(people.counter("infections"), testing::AllOf(testing::Ge(least), testing::Le(most)));
     EXPECT_EQ(people.counter("recoveries"), people.counter("infections"));
+  }
+}
+
+TEST_F(BundledModels, ATumorGrowsADeadCoreInsideALivingRim) {
+  if (is_simulated()) GTEST_SKIP() << "too long for an interpreter";
+  // With more uptake, a smaller tumor starves.
+  const World world = start("tumor", {"world.width=20", "world.height=20", "world.depth=20",
+                                      "agents.cells.region=[8, 8, 8, 4, 4, 4]", "agents.cells.uptake=60"});
+  world.run(4000);
+  EXPECT_EQ(world.summary().get().digest, 0x8cc292e430ecee52);
+  const AgentTable cells = world.population("cells").download().get();
+  std::vector<std::pair<float, double>> by_radius;
+  for (std::size_t i = 0; i < cells.size(); ++i)
+    by_radius.emplace_back(std::hypot(cells.x[i] - 10, cells.y[i] - 10, cells.z[i] - 10),
+                           cells["is_dead"][i]);
+  std::ranges::sort(by_radius);
+  const auto dead_among = [](const auto& some) {
+    return std::ranges::count(some, 1, &std::pair<float, double>::second);
+  };
+  ASSERT_GT(cells.size(), 2000);
+  EXPECT_GT(dead_among(std::span{by_radius}.first(100)), 50);
+  EXPECT_EQ(dead_among(std::span{by_radius}.last(cells.size() / 2)), 0);
+}
+
+TEST_F(BundledModels, MostMothsFindTheSourceButNoneWithoutItsOdor) {
+  if (is_simulated()) GTEST_SKIP() << "too long for an interpreter";
+  for (const auto& [threshold, least, most] : {std::tuple{"5", 30, 40}, {"1000", 0, 0}}) {
+    const World world = start("plume", {std::string{"agents.moths.threshold="} + threshold});
+    world.run(1200);
+    EXPECT_THAT(world.population("moths").summary().get().counter("landings"),
+                testing::AllOf(testing::Ge(least), testing::Le(most)));
   }
 }
 

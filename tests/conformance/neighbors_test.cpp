@@ -7,6 +7,7 @@
 #include <stigmo/objects/world.hpp>
 
 #include "conformance/encounter_rules.hpp"
+#include "conformance/stage_rules.hpp"
 #include "support/conformance.hpp"
 
 namespace neighbors_test {
@@ -19,36 +20,41 @@ struct Sighting {
   uint64 id;
   float dx;
   float dy;
+  float dz;
 
-  float squared() const { return std::fma(dx, dx, dy * dy); }
+  float squared() const { return std::fma(dx, dx, std::fma(dy, dy, dz * dz)); }
 };
+
+float z_of(const AgentTable& agents, std::size_t i) { return agents.z.empty() ? 0 : agents.z[i]; }
 
 /// The search of all pairs.
 class AllPairs {
  public:
-  /// Puts the agents in the documented order: by band of rows, then x, then ID.
+  /// Puts the agents in the documented order: by band of layers, by band of rows, then x, then ID.
   AllPairs(const WorldOptions& world, const AgentTable& agents, float reach) : world_{world} {
     const int band_rows = std::clamp(static_cast<int>(std::ceil(reach)), 1, 16);
     for (std::size_t i = 0; i < agents.size(); ++i)
-      agents_.emplace_back(static_cast<int>(agents.y[i]) / band_rows, agents.x[i], agents.ids[i],
-                           agents.y[i]);
+      agents_.emplace_back(static_cast<int>(z_of(agents, i)) / band_rows,
+                           static_cast<int>(agents.y[i]) / band_rows, agents.x[i], agents.ids[i], agents.y[i],
+                           z_of(agents, i));
     std::ranges::sort(agents_);
   }
 
-  std::vector<Sighting> within(float x, float y, float radius, uint64 self) const {
+  std::vector<Sighting> within(float x, float y, float z, float radius, uint64 self) const {
     std::vector<Sighting> found;
-    for (const auto& [band, other_x, id, other_y] : agents_) {
-      const Sighting other{id, way_x(other_x - x), way_y(other_y - y)};
+    for (const auto& [layers, band, other_x, id, other_y, other_z] : agents_) {
+      const Sighting other{id, way_x(other_x - x), way_y(other_y - y), way_z(other_z - z)};
       if (id != self && radius >= 0 && other.squared() <= radius * radius) found.push_back(other);
     }
     return found;
   }
 
-  std::vector<uint64> in_cells(float x, float y, float radius, uint64 self) const {
+  std::vector<uint64> in_cells(float x, float y, float z, float radius, uint64 self) const {
     std::vector<uint64> found;
-    for (const auto& [band, other_x, id, other_y] : agents_) {
+    for (const auto& [layers, band, other_x, id, other_y, other_z] : agents_) {
       if (id != self && std::abs(way_x(std::floor(other_x) - std::floor(x))) <= radius &&
-          std::abs(way_y(std::floor(other_y) - std::floor(y))) <= radius)
+          std::abs(way_y(std::floor(other_y) - std::floor(y))) <= radius &&
+          std::abs(way_z(std::floor(other_z) - std::floor(z))) <= radius)
         found.push_back(id);
     }
     return found;
@@ -68,9 +74,12 @@ class AllPairs {
   float way_y(float plain) const {
     return way(plain, world_.height, world_.edges == Edges::torus || world_.edges == Edges::wrap_y);
   }
+  float way_z(float plain) const {
+    return way(plain, max<int64>(world_.depth, 1), world_.edges == Edges::torus);
+  }
 
   WorldOptions world_;
-  std::vector<std::tuple<int, float, uint64, float>> agents_;
+  std::vector<std::tuple<int, int, float, uint64, float, float>> agents_;
 };
 
 /// Agents at random, on the borders of cells, bins and the world, and `crowd` more on one spot.
@@ -90,6 +99,7 @@ SpawnOptions awkward_agents(const WorldOptions& world, int count, int crowd, uin
   for (int i = 0; i < count + crowd; ++i) {
     agents.x.push_back(i < count ? coordinate(world.width) : agents.x[0]);
     agents.y.push_back(i < count ? coordinate(world.height) : agents.y[0]);
+    if (world.depth != 0) agents.z.push_back(i < count ? coordinate(world.depth) : agents.z[0]);
     agents.ids.push_back(i);
   }
   std::ranges::shuffle(agents.ids, bits);
@@ -117,7 +127,8 @@ class NeighborsTest : public test::Conformance {
 
     for (std::size_t i = 0; i < before.size(); ++i) {
       const uint64 self = is_other ? ~uint64{0} : before.ids[i];
-      const std::vector<Sighting> near = pairs.within(before.x[i], before.y[i], env.radius, self);
+      const std::vector<Sighting> near =
+          pairs.within(before.x[i], before.y[i], z_of(before, i), env.radius, self);
       Watcher expected{.count = static_cast<int>(near.size()), .nearest = -1};
       for (const Sighting& other : near) {
         expected.chain = probes::chained(expected.chain, other.id);
@@ -126,13 +137,15 @@ class NeighborsTest : public test::Conformance {
       }
       if (!near.empty())
         expected.nearest = static_cast<int>(std::ranges::min(near, {}, &Sighting::squared).id);
-      for (const uint64 id : pairs.in_cells(after.x[i], after.y[i], static_cast<float>(env.window), self))
+      for (const uint64 id :
+           pairs.in_cells(after.x[i], after.y[i], z_of(after, i), static_cast<float>(env.window), self))
         expected.in_window = probes::chained(expected.in_window, id);
-      expected.in_cell = static_cast<int>(pairs.in_cells(after.x[i], after.y[i], 0, self).size());
+      expected.in_cell =
+          static_cast<int>(pairs.in_cells(after.x[i], after.y[i], z_of(after, i), 0, self).size());
       // Just above row 0, a position may round to the world's height, which is row 0 again.
       const float above = after.y[i] - 1;
       const bool is_in_doubt = above < 0 && above > -0.01F;
-      expected.is_next_occupied = !pairs.in_cells(after.x[i], above, 0, self).empty();
+      expected.is_next_occupied = !pairs.in_cells(after.x[i], above, z_of(after, i), 0, self).empty();
 
       const auto got = [&](const char* member) { return after[member][i]; };
       ASSERT_THAT((std::array{got("count"), got("chain"), got("sum"), got("nearest"), got("odd"),
@@ -177,10 +190,28 @@ TEST_F(NeighborsTest, AreThoseOfAllPairsAcrossSeams) {
 }
 
 TEST_F(NeighborsTest, AreThoseOfAllPairsInACrowdAndWherePositionsAreCoarse) {
-  expect_all_pairs({6, 6}, {.radius = 1}, false, is_simulated() ? 70 : 700);
+  expect_all_pairs({6, 6}, {.radius = 1}, false, is_simulated() ? 70 : 2500);
   expect_all_pairs({1 << 20, 2}, {.radius = 3000, .reach = 3000}, false);
   expect_all_pairs({2, 1 << 16}, {.radius = 1.5F}, false);
   expect_all_pairs({6, 6}, {.radius = -1, .window = -1}, false);
+}
+
+TEST_F(NeighborsTest, AreThoseOfAllPairsInVolumes) {
+  for (const Edges edges : test::all_edges) {
+    expect_all_pairs({.width = 7, .height = 9, .edges = edges, .depth = 8}, {.radius = 2, .stride = 0.75F},
+                     false);
+    expect_all_pairs({.width = 3, .height = 2, .edges = edges, .depth = 4},
+                     {.radius = 3, .window = 3, .reach = 3}, true);
+    expect_all_pairs({.width = 4, .height = 5, .edges = edges, .split = true, .depth = 23},
+                     {.radius = 2.5F, .reach = 3}, false);
+  }
+}
+
+TEST_F(NeighborsTest, ASearchMayLieInsideTheLoopsOfOthers) {
+  const World world{registry, {4, 4}};
+  const Population nested = world.spawn<probes::Nester>("others", at({0, 1, 2, 3, 3}, {0, 0, 0, 0, 1}), {});
+  world.step();
+  EXPECT_THAT(nested.download().get()["triples"], testing::Each(4 * 3 * 2));
 }
 
 TEST_F(NeighborsTest, AreSeenThroughWallsButTheWayToThemIsNotOpen) {

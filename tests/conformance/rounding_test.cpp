@@ -148,7 +148,7 @@ TEST_F(RoundingTest, APositionLiesInTheSameCellForAgentsAsForGrids) {
       const WorldField probe = world.add_field("probe");
       for (const Position position : {Position{at, 3}, Position{3, at}}) {
         AgentTable agents;
-        detail::set_positions(world, {position}, agents);
+        detail::set_positions(world, std::array{position.x, position.y}, agents);
         const auto spawn = [&] {
           return world.spawn(position.x == 3 ? "down" : "across", Rule::of<probes::Crawler>(),
                              {.agents = agents, .room = 1}, {{"trail", "probe"}});

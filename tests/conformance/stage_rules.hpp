@@ -49,4 +49,23 @@ struct Riser {
 };
 STIGMO_CELL_RULE(Riser, env(level, bad_step, offence));
 
+/// Counts the ordered triples of its neighbors, with three loops over one search.
+struct Nester {
+  int triples;
+
+  struct Env {
+    stigmo::PopulationRef<> others;
+  };
+
+  void step(stigmo::Self& me, const Env& env) {
+    const auto all = me.neighbors(env.others, 3);
+    for (const auto& a : all) {
+      for (const auto& b : all) {
+        for (const auto& c : all) triples += a.id() != b.id() && b.id() != c.id() && a.id() != c.id();
+      }
+    }
+  }
+};
+STIGMO_AGENT(Nester, state(triples), env(others), reach(3));
+
 }  // namespace probes

@@ -4,9 +4,11 @@
 
 #include <stigmo/config/rules/all.hpp>
 #include <stigmo/objects/detail/step_paths.hpp>
+#include <stigmo/objects/detail/world_share.hpp>
 
 #include "conformance/encounter_rules.hpp"
 #include "conformance/stage_rules.hpp"
+#include "conformance/volume_rules.hpp"
 #include "conformance/world_rules.hpp"
 #include "support/conformance.hpp"
 
@@ -14,8 +16,9 @@ namespace stage_table {
 
 using namespace stigmo;
 
-enum class Layout { launched, fused, sorted, resident, batched, split };
-constexpr const char* layout_names[] = {"Launched", "Fused", "Sorted", "Resident", "Batched", "Split"};
+enum class Layout { launched, fused, sorted, resident, batched, split, volume, split_volume };
+constexpr const char* layout_names[] = {"Launched", "Fused", "Sorted", "Resident",
+                                        "Batched",  "Split", "Volume", "SplitVolume"};
 
 /// What fusion must make of a scenario.
 enum class Fusion { none, one_step, several_steps };
@@ -28,6 +31,8 @@ struct Scenario {
   bool ends_early = false;          ///< by a stop condition or a fault, after the first round of 32 steps
   bool is_sorted_by_lists = false;  ///< every population has a cell list, which takes the place of its sort
   bool stays_whole = false;
+  bool may_reside = true;
+  bool is_long = false;  ///< each step takes many passes
 
   friend std::ostream& operator<<(std::ostream& out, const Scenario& scenario) {
     return out << scenario.name;
@@ -47,12 +52,28 @@ void add_rivals(const World& world, int64 agents) {
   world.spawn<probes::Rival>("rivals", wanting, {.food = world.field("b")});
 }
 
+/// In a volume, a cell's row chooses its layer too.
+void add_source(const World& world, const std::string& field, Source source) {
+  if (world.depth() != 0) {
+    for (const Cell cell : std::exchange(source.cells, {}))
+      source.cells_3d.push_back({cell.x, cell.y, cell.y * world.depth() / world.height()});
+  }
+  world.add_source(field, source);
+}
+
+/// Adds the physical field "c". Its faces hold values where they are closed.
+void add_physical(const World& world, Physics physics) {
+  if (detail::options_of(world).table) physics.boundary = {.top = 2, .bottom = 0};
+  if (!physics.wind.empty() && world.depth() != 0) physics.wind.push_back(physics.wind[1]);
+  world.add_field("c", {.physics = physics}).upload(world.field("a").download().get().cells);
+}
+
 /// Sources that overlap, in an order that matters, on the corners and so across every seam.
 void add_sources(const World& world, const std::string& field) {
   const Cell last{world.width() - 1, world.height() - 1};
-  world.add_source(field, {{{0, 0}, {1, 0}, last, {5, last.y / 2}}, 0.3F});
-  world.add_source(field, {{{1, 0}, {last.x, 0}}, 2, true});
-  world.add_source(field, {{{1, 0}, last}, 0.7F});
+  add_source(world, field, {{{0, 0}, {1, 0}, last, {5, last.y / 2}}, 0.3F});
+  add_source(world, field, {{{1, 0}, {last.x, 0}}, 2, true});
+  add_source(world, field, {{{1, 0}, last}, 0.7F});
 }
 
 void add_surveyor(const World& world, int radius) {
@@ -87,12 +108,13 @@ constexpr Scenario scenarios[] = {
        crowd.agents.x.assign(
            crowd.count, static_cast<float>(std::max_element(row.begin(), row.begin() + 8) - row.begin()));
        crowd.agents.y.assign(crowd.count, 0);
+       crowd.agents.z.assign(world.depth() == 0 ? 0 : crowd.count, 0);
        world.spawn<rules::Ant>("ants", crowd,
                                {.food = world.field("b"),
                                 .trail = world.field("a"),
                                 .nest_radius = 1e9F,
                                 .departures = INT32_MAX});
-       world.add_source("b", {{{static_cast<int32>(crowd.agents.x[0]), 0}}, 100, true});
+       add_source(world, "b", {{{static_cast<int32>(crowd.agents.x[0]), 0}}, 100, true});
      }},
     {"Births",
      [](const World& world, int64 agents) {
@@ -224,6 +246,38 @@ constexpr Scenario scenarios[] = {
        world.add_cell_rule<probes::Gauge>("gauge", {world.field("b"), "fields.a.sum", {0.01F, 1}});
      },
      Fusion::one_step},
+    {.name = "APhysicalField",
+     .set_up = [](const World& world,
+                  int64) { add_physical(world, {.diffusivity = 1.1, .decay = 0.01, .wind = {0.3, -1.2}}); },
+     .may_reside = false},
+    {.name = "AStiffFieldWithAMapUntilAStop",
+     .set_up =
+         [](const World& world, int64) {
+           Raster<float> map = world.field("a").download().get();
+           for (float& diffusivity : map.cells) diffusivity *= 25;
+           add_physical(world, {.diffusivity = map});
+           world.add_cell_rule<probes::Riser>("rise", {world.add_field("clock")}, {.every = 5});
+           world.stop_when(
+               {{.quantity = "fields.clock.sum", .at_least = 15 * world.field("b").summary().get().sum}});
+         },
+     .ends_early = true,
+     .may_reside = false,
+     .is_long = true},
+    {.name = "WindFromFields",
+     .set_up =
+         [](const World& world, int64) {
+           add_physical(world, {.wind = {"b", "gust"}});
+           world.add_cell_rule<probes::Gusts>("gusts", {world.add_field("gust")}, {.every = 2});
+         },
+     .may_reside = false},
+    {.name = "ExchangeAndContestsEveryThirdStep",
+     .set_up =
+         [](const World& world, int64 agents) {
+           world.spawn<probes::Diver>("divers", {.count = agents, .every = 3},
+                                      {.food = world.field("b"), .signal = world.field("a")});
+           add_mold(world, agents, true);
+         },
+     .may_reside = false},
 };
 
 struct Outcome {
@@ -244,8 +298,12 @@ class StageTable : public test::Conformance,
 
   World make(Registry& host, const WorldOptions& options) const {
     const World world{host, options};
-    std::vector<float> values = detail::random_values(world.width(), world.height(), 1).cells;
-    world.add_field("a", {.diffusion = 0.4F, .evaporation = 0.01F, .neighbors = options.seed % 2 ? 4 : 8})
+    std::vector<float> values =
+        detail::random_values(world.width(), world.height() * max(world.depth(), 1), 1).cells;
+    world
+        .add_field(
+            "a",
+            {.diffusion = 0.4F, .evaporation = 0.01F, .neighbors = options.seed % 2 && !is_volume ? 4 : 8})
         .upload(values);
     for (float& value : values) value = 0.45F + value / 10;
     world.add_field("b").upload(values);
@@ -263,7 +321,7 @@ class StageTable : public test::Conformance,
       run.get();
     } catch (const RuleError& error) {
       outcome.fault = std::string_view{error.what()}.substr(std::string_view{error.what()}.find("in step"));
-      if (layout == Layout::split) return outcome;
+      if (is_split) return outcome;
     }
     const WorldSummary summary = world.summary().get();
     return {summary.steps, outcome.fault, summary.digest};
@@ -271,13 +329,20 @@ class StageTable : public test::Conformance,
 
   std::vector<WorldOptions> domains() const {
     if (layout == Layout::sorted) return {{.width = 256, .height = 256}};
+    if (is_volume) {
+      const Walls walls{9, 4, detail::random_walls(9, 4 * 10, 0.1F, 1).cells, 10};
+      return {{.width = 8, .height = 3, .depth = 14},
+              {.seed = 1, .table = NeighborTable::walled(walls, Edges::wrap_x)}};
+    }
     // Several tiles each way where they are the point, and a grid narrower than a tile's margin.
-    const int32 width = layout == Layout::fused && !is_simulated() ? 1100 : 24;
-    const int32 height = layout == Layout::fused && !is_simulated() ? 300 : 14;
+    const bool is_large = layout == Layout::fused && !is_simulated() && scenario.may_reside;
+    const int32 width = is_large ? 1100 : 24;
+    const int32 height = is_large ? 300 : 14;
     std::vector<WorldOptions> all{
         {.width = width, .height = height},
         {.seed = 1,
          .table = NeighborTable::walled(detail::random_walls(width + 1, height, 0.1F, 1), Edges::wrap_x)}};
+    if (!scenario.may_reside) return all;
     if (layout == Layout::fused) all.push_back({.width = 130, .height = 19, .edges = Edges::box});
     if (layout == Layout::fused) all.push_back({.width = 9, .height = 5, .edges = Edges::wrap_y, .seed = 1});
     return all;
@@ -300,14 +365,18 @@ class StageTable : public test::Conformance,
   const Scenario scenario = std::get<0>(GetParam());
   const Layout layout = std::get<1>(GetParam());
   const bool is_resident = layout == Layout::resident || layout == Layout::batched;
+  const bool is_volume = layout == Layout::volume || layout == Layout::split_volume;
+  const bool is_split = layout == Layout::split || layout == Layout::split_volume;
 };
 
 TEST_P(StageTable, GivesWhatPlainLaunchesGiveOnACpu) {
   if (is_resident && !is_on_gpu()) GTEST_SKIP() << "a CPU has no resident worlds";
-  if (layout == Layout::sorted && is_simulated()) GTEST_SKIP() << "too large for the simulated driver";
-  if (layout == Layout::split && scenario.stays_whole) GTEST_SKIP() << "a world with jumps is never split";
+  if (is_resident && !scenario.may_reside) GTEST_SKIP() << "a stage has no form for one block";
+  if ((layout == Layout::sorted || scenario.is_long) && is_simulated())
+    GTEST_SKIP() << "too large for the simulated driver";
+  if (is_split && scenario.stays_whole) GTEST_SKIP() << "a world with jumps is never split";
   const std::string name = engine.info().name;
-  Registry host{layout == Layout::split ? fmt::format("{0},{0},{0}", name) : name};
+  Registry host{is_split ? fmt::format("{0},{0},{0}", name) : name};
   Registry cpu{"cpu"};
   for (WorldOptions options : domains()) {
     const World reference = make(cpu, options);
@@ -317,12 +386,12 @@ TEST_P(StageTable, GivesWhatPlainLaunchesGiveOnACpu) {
     const Outcome expected = outcome_of(reference, reference.run(steps));
     EXPECT_EQ(expected.steps < steps, scenario.ends_early) << expected;
 
-    options.split = layout == Layout::split;
+    options.split = is_split;
     std::vector<World> worlds;
     for (int copy = layout == Layout::batched ? 3 : 1; copy > 0; --copy) {
       detail::StepPaths& paths = detail::paths_of(worlds.emplace_back(make(host, options)));
       paths.may_reside = is_resident;
-      paths.may_fuse = layout == Layout::fused || layout == Layout::split;
+      paths.may_fuse = layout == Layout::fused || is_split || is_volume;
     }
     test::Gate gate{host.engine(0)};
     std::vector<stigmo::Run> runs;
@@ -331,7 +400,7 @@ TEST_P(StageTable, GivesWhatPlainLaunchesGiveOnACpu) {
     gate.open();
     for (std::size_t copy = 0; copy < worlds.size(); ++copy) {
       EXPECT_EQ(outcome_of(worlds[copy], runs[copy]), expected);
-      EXPECT_EQ(worlds[copy].is_split(), layout == Layout::split);
+      EXPECT_EQ(worlds[copy].is_split(), is_split);
       expect_the_path(detail::paths_of(worlds[copy]), has_agents);
     }
   }
@@ -340,7 +409,8 @@ TEST_P(StageTable, GivesWhatPlainLaunchesGiveOnACpu) {
 INSTANTIATE_TEST_SUITE_P(, StageTable,
                          testing::Combine(testing::ValuesIn(scenarios),
                                           testing::Values(Layout::launched, Layout::fused, Layout::sorted,
-                                                          Layout::resident, Layout::batched, Layout::split)),
+                                                          Layout::resident, Layout::batched, Layout::split,
+                                                          Layout::volume, Layout::split_volume)),
                          [](const auto& row) {
                            return fmt::format("{}_{}", std::get<0>(row.param).name,
                                               layout_names[static_cast<int>(std::get<1>(row.param))]);

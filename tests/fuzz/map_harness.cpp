@@ -39,6 +39,8 @@ class MapHarness final : public Harness {
         "P6\n1 1\n999\n\1\2\3\4\1\2",
         npy_bytes("<f4", "2, 3", cells),
         npy_bytes<int16_t>(">i2", "2, 1", {1, 2}, true, 2),
+        npy_bytes("|u1", "2, 2, 3", bytes, true),
+        tiff_bytes({.pages = 2}, bytes),
         checkerboard_png(PNG_COLOR_TYPE_PALETTE, 2, PNG_INTERLACE_ADAM7),
         tiff_bytes({.format = SAMPLEFORMAT_IEEEFP, .compression = COMPRESSION_LZW, .no_data = "40"}, cells),
         tiff_bytes({.compression = COMPRESSION_ADOBE_DEFLATE,
@@ -54,7 +56,7 @@ class MapHarness final : public Harness {
   bool accepts(std::string_view bytes) override {
     const std::filesystem::path path = scratch_.write("map", bytes);
     scan(path, detail::MapUse::walls, bytes.size() % 4 == 0 ? MapSize{2, 2} : MapSize{});
-    return scan(path, detail::MapUse::values, {});
+    return scan(path, detail::MapUse::values, {.depth = 2}) || scan(path, detail::MapUse::values, {});
   }
 
  private:
@@ -72,7 +74,7 @@ class MapHarness final : public Harness {
               require(use == detail::MapUse::walls ? cell == 0 || cell == 1 : std::isfinite(cell),
                       "cells are finite, and walls are 0 or 1");
           });
-      require(count > 0 && count == int64{size.width} * size.height, "a map comes whole");
+      require(count > 0 && count == int64{size.width} * detail::rows_of(size), "a map comes whole");
       return true;
     } catch (const InputError& error) {
       require(std::string_view{error.what()}.starts_with(path.native()), "a refusal names the file");

@@ -3,12 +3,14 @@
 #include <fmt/format.h>
 
 #include <random>
+#include <stigmo/objects/files.hpp>
 
 namespace stigmo::test {
 namespace {
 
 constexpr const char* rules_header = STIGMO_SOURCE_DIR "/tests/release/data/rules.hpp";
 constexpr const char* encounters_header = STIGMO_SOURCE_DIR "/tests/conformance/encounter_rules.hpp";
+constexpr const char* volume_header = STIGMO_SOURCE_DIR "/tests/conformance/volume_rules.hpp";
 
 /// Writes a model's text. Each statement draws at most once, because compilers evaluate the arguments of a
 /// call in different orders.
@@ -30,6 +32,7 @@ class ModelWriter {
     for (int population = 0; population < populations; ++population) write_population(population);
     if (has_encounters()) write_encounters();
     if (has_square_cells_ && one_in(2)) write_cell_rules();
+    if (!is_pinned() && has_square_cells_ && seed_ % 5 < 2) write_physical_field();
     for (int stops = is_large() ? 0 : one_of({0, 0, 1, 2}); stops > 0; --stops) write_stop();
     return text_;
   }
@@ -38,6 +41,7 @@ class ModelWriter {
   bool is_pinned() const { return seed_ <= last_pinned_seed; }
   /// Without agents a pass takes several steps, and such a world is wide enough for several tiles.
   bool is_for_fusion() const { return !is_pinned() && seed_ % 3 == 0 && !is_large(); }
+  bool is_volume() const { return !is_pinned() && seed_ % 4 == 2; }
   bool has_encounters() const { return !is_pinned() && has_square_cells_ && !is_for_fusion(); }
 
   // The standard fixes the generator's numbers, but not those of its distributions.
@@ -55,12 +59,22 @@ class ModelWriter {
   void set_fields(std::initializer_list<const char*> members) {
     for (const char* member : members) set_text(member, any_field());
   }
+  void set_pace() {
+    if (!is_pinned() && one_in(6)) set("every", between(2, 5));
+  }
   void set_own_rule(const char* name, const char* header = rules_header) {
     set_text("rule", header);
     set_text("rule_name", name);
   }
 
   void write_map(const std::string& key, const std::string& file, const auto& draw_cell) {
+    if (is_volume()) {
+      Raster<float> map{width_, height_, {}, depth_};
+      for (int cell = 0; cell < width_ * height_ * depth_; ++cell)
+        map.cells.push_back(static_cast<float>(draw_cell()));
+      write_npy(folder_ / (file + ".npy"), map);
+      return set_text(key, file + ".npy");
+    }
     std::string rows;
     for (int cell = 0; cell < width_ * height_; ++cell)
       rows += fmt::format("{}{}", draw_cell(), (cell + 1) % width_ == 0 ? '\n' : ' ');
@@ -95,9 +109,14 @@ class ModelWriter {
       height_ += height_ % 2;
       set_text("lattice", "hexagonal");
     }
+    if (is_volume()) {
+      width_ = between(8, 14);
+      height_ = between(8, 12);
+      set("depth", depth_ = between(2, 14));
+    }
     set("width", width_);
     set("height", height_);
-    set_text("edges", one_of({"torus", "box", "wrap-x", "wrap-y"}));
+    set_text("edges", edges_ = one_of({"torus", "box", "wrap-x", "wrap-y"}));
     if (!is_pinned()) set("fine_positions", one_in(2));
     if (one_in(3)) write_map("walls", "walls.txt", [&] { return int{one_in(8)}; });
   }
@@ -106,17 +125,22 @@ class ModelWriter {
     const int x = between(0, width_ / 4);
     const int y = between(0, height_ / 4);
     const int width = between(width_ / 2, width_ - x);
-    return fmt::format("[{}, {}, {}, {}]", x, y, width, between(height_ / 2, height_ - y));
+    const int height = between(height_ / 2, height_ - y);
+    if (!is_volume()) return fmt::format("[{}, {}, {}, {}]", x, y, width, height);
+    const int z = between(0, depth_ - 1);
+    return fmt::format("[{}, {}, {}, {}, {}, {}]", x, y, z, width, height, between(1, depth_ - z));
   }
 
   void set_shape() {
     const int x = between(0, width_ - 1);
     const int y = between(0, height_ - 1);
     if (is_graph_) return set("nodes", fmt::format("[0, {}]", 3 * x));
+    const std::string z = is_volume() ? fmt::format(", {}", between(0, depth_ - 1)) : "";
     switch (between(0, 3)) {
-      case 0: return set("disc", fmt::format("[{}, {}, {}]", x, y, between(1, 6)));
-      case 1: return set("rectangle", rectangle());
-      case 2: return set("cells", fmt::format("[[{}, {}], [0, {}]]", x, y, height_ - 1));
+      case 0:
+        return set(is_volume() ? "ball" : "disc", fmt::format("[{}, {}{}, {}]", x, y, z, between(1, 6)));
+      case 1: return set(is_volume() ? "box" : "rectangle", rectangle());
+      case 2: return set("cells", fmt::format("[[{0}, {1}{3}], [0, {2}{3}]]", x, y, height_ - 1, z));
       default: return;  // the whole world
     }
   }
@@ -126,7 +150,7 @@ class ModelWriter {
     set("diffusion", one_of({0.0, 0.1, 0.37, 1.0}));
     set("evaporation", one_of({0.0, 0.01, 0.2}));
     if (has_encounters()) set("transient", one_in(5));
-    if (has_square_cells_) set("neighbors", one_of({8, 8, 4}));
+    if (has_square_cells_ && !is_volume()) set("neighbors", one_of({8, 8, 4}));
     if (!is_graph_ && one_in(4)) {
       write_map("initial", fmt::format("f{}.txt", field), [&] { return between(0, 9); });
     } else {
@@ -153,6 +177,7 @@ class ModelWriter {
         is_large() ? between(4200, 5000) : between(1, width_ * height_ / (has_region ? 32 : 10));
     set("count", count);
     if (has_region) set("region", rectangle());
+    set_pace();
     switch (between(0, 5)) {
       case 0:
         set_text("rule", "physarum");
@@ -173,7 +198,7 @@ class ModelWriter {
         set("most_vision", between(1, 4));
         set("birth_wealth", 40);
         set("lifespan", 30);
-        set("room", 4 * width_ * height_ + 4096);
+        set("room", 4 * width_ * height_ * depth_ + 4096);
         stops_.push_back(fmt::format("quantity = '{}.count'\nat_most = {}\n", name, count / 3));
         break;
       case 3:
@@ -195,6 +220,7 @@ class ModelWriter {
   void begin_population(const std::string& name) {
     begin("[agents." + name + ']');
     set("count", is_large() ? 4200 : between(1, width_ * height_ / 10));
+    set_pace();
   }
 
   /// Adds one of several groups of populations that meet, and returns the name of one of them.
@@ -268,6 +294,7 @@ class ModelWriter {
     }
     for (int field = 0; field < std::min(field_count_, is_for_fusion() ? 1 : 2); ++field) {
       begin(fmt::format("[cells.c{}]", field));
+      set_pace();
       if (one_in(2)) {
         set_text("rule", "regrowth");
         set_text("stock", fmt::format("f{}", field));
@@ -281,6 +308,35 @@ class ModelWriter {
     }
   }
 
+  void write_physical_field() {
+    begin("[fields.physical]");
+    set("initial", 1);
+    if (one_in(3)) {
+      write_map("diffusivity", "diffusivity.txt", [&] { return between(0, 3); });
+    } else {
+      set("diffusivity", is_large() ? 1 : one_of({0.0, 0.05, 1.7, 30.0}));
+    }
+    set("decay", one_of({0.0, 1e-6, 0.1}));
+    if (edges_ != "torus")
+      set("boundary", edges_ == "box"      ? "2"
+                      : edges_ == "wrap-x" ? "{ top = 3 }"
+                                           : "{ left = 0, right = -1 }");
+    const std::string wind = one_of({"0", "-1.4", "'gust'"});
+    set("wind", fmt::format("[0.3, {0}, {1}]", wind, is_volume() ? wind : "0"));
+    set("paint", "[{ uniform = [0, 4] }]");
+    text_ += "\n[fields.gust]\npaint = [{ uniform = [-0.3, 0.3] }]\n";
+    if (one_in(2)) {
+      begin("[cells.gusts]");
+      set_own_rule("Gusts", volume_header);
+      set("strength", 0.7);
+    }
+    if (is_for_fusion()) return;
+    begin_population("divers");
+    set_own_rule("Diver", volume_header);
+    set_fields({"food"});
+    set_text("signal", "physical");
+  }
+
   void write_stop() {
     begin("[[stop]]");
     if (!stops_.empty() && !one_in(3)) {
@@ -288,8 +344,8 @@ class ModelWriter {
       return;
     }
     set_text("quantity", "fields." + any_field() + ".sum");
-    set("at_most", 0.02 * width_ * height_);
-    set("at_least", 15 * width_ * height_);
+    set("at_most", 0.02 * width_ * height_ * depth_);
+    set("at_least", 15 * width_ * height_ * depth_);
   }
 
   uint64 seed_;
@@ -298,6 +354,8 @@ class ModelWriter {
   std::string text_;
   int width_ = 0;
   int height_ = 0;
+  int depth_ = 1;
+  std::string edges_;
   int field_count_ = 0;
   bool is_graph_ = false;
   bool has_square_cells_ = true;

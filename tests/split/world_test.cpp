@@ -249,8 +249,12 @@ TEST_F(SplitWorld, EveryBundledModelHasOneDigest) {
   const bool is_slow = Simulation::available();
   int models = 0;
   for (const std::string name : {"ants", "epidemic", "flocking", "foragers", "gray_scott", "maze", "physarum",
-                                 "schelling", "wolf_sheep"}) {
-    const Model model = Model::load(STIGMO_SOURCE_DIR "/config/models/" + name + ".toml");
+                                 "plume", "schelling", "tumor", "wolf_sheep"}) {
+    std::vector<std::string> settings;
+    if (is_slow && name == "tumor")
+      settings = {"world.width=8", "world.height=8", "agents.cells.region=[2, 2, 10, 4, 4, 4]",
+                  "agents.cells.room=200", "world.dt=0.001"};
+    const Model model = Model::load(STIGMO_SOURCE_DIR "/config/models/" + name + ".toml", settings);
     const bool is_small = name == "ants" || name == "foragers" || name == "wolf_sheep";
     const Twins worlds{model.instantiate(cpu), model.instantiate(*registry, {.split = true})};
     for (const World& world : worlds) world.run(is_slow ? (is_small ? 5 : 2) : 60);

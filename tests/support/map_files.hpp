@@ -105,7 +105,8 @@ inline void set_tiff_tags(TIFF* tiff, const TiffLayout& layout, int bits) {
   if (layout.is_georeferenced) TIFFSetField(tiff, 33550, 3, scale);
 }
 
-/// `stored` go row by row, with each pixel's channels together.
+/// `stored` go row by row, with each pixel's channels together. Pages for which there are too few repeat the
+/// first.
 template <class T>
 std::string tiff_bytes(const TiffLayout& layout, const std::vector<T>& stored) {
   const Scratch scratch;
@@ -113,12 +114,13 @@ std::string tiff_bytes(const TiffLayout& layout, const std::vector<T>& stored) {
   const std::uint32_t across = layout.is_tiled ? 16 : layout.width;
   const std::uint32_t down = layout.is_tiled ? 16 : 5;
   const int together = layout.is_planar ? 1 : layout.channels;
-  const auto write_block = [&](std::uint32_t index, int plane, std::uint32_t left, std::uint32_t top) {
+  const auto write_block = [&](std::uint32_t index, int plane, std::uint32_t left, std::uint32_t top,
+                               std::size_t first) {
     std::vector<T> block;
     for (std::size_t y = top; y < top + down && (layout.is_tiled || y < layout.height); ++y) {
       for (std::size_t i = 0; i < across * together; ++i) {
         const std::size_t at =
-            (y * layout.width + left + i / together) * layout.channels + plane + i % together;
+            first + (y * layout.width + left + i / together) * layout.channels + plane + i % together;
         block.push_back(at < stored.size() ? stored[at] : T{});
       }
     }
@@ -128,11 +130,12 @@ std::string tiff_bytes(const TiffLayout& layout, const std::vector<T>& stored) {
   for (int page = 0; page < layout.pages; ++page) {
     set_tiff_tags(tiff, layout, 8 * sizeof(T));
     if (layout.more_tags) layout.more_tags(tiff, page);
+    const std::size_t first = std::size_t{layout.width} * layout.height * layout.channels * page;
     std::uint32_t index = 0;
     for (int plane = 0; plane < layout.channels / together; ++plane) {
       for (std::uint32_t top = 0; top < layout.height; top += down) {
         for (std::uint32_t left = 0; left < layout.width; left += across)
-          write_block(index++, plane, left, top);
+          write_block(index++, plane, left, top, first < stored.size() ? first : 0);
       }
     }
     TIFFWriteDirectory(tiff);

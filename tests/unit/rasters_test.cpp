@@ -186,6 +186,26 @@ TEST_F(Maps, TheWallsOfAnotherTiffAreDarkPixelsOrTheOnesOfAMask) {
   }
 }
 
+TEST_F(Maps, AVolumeComesFromAStackOrAnArrayOfItsDepth) {
+  const std::vector<uint8> layers{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12};
+  const Raster<float> volume{3, 2, {layers.begin(), layers.end()}, 2};
+  const std::string array = test::npy_bytes("|u1", "2, 2, 3", layers);
+  for (const std::string& form :
+       {array, gzip(array),
+        test::npy_bytes<uint8>("|u1", "2, 2, 3", {1, 7, 4, 10, 2, 8, 5, 11, 3, 9, 6, 12}, true),
+        tiff_bytes({.pages = 2}, layers),
+        tiff_bytes({.is_tiled = true, .mode = "wb8", .pages = 2}, layers)}) {
+    EXPECT_EQ(map(form, {.depth = 2}), volume);
+    EXPECT_THAT([&] { map(form, {.depth = 3}); }, IsRefusedWith("2 layers", "depth of 3"));
+    expect_refusal(form, "depth");
+  }
+  EXPECT_THAT([&] { map("1 2\n3 4\n", {.depth = 2}); }, IsRefusedWith("1 layer,", "TIFF stack"));
+  EXPECT_THAT([&] { map(array.substr(0, array.size() - 1), {.depth = 2}); }, IsRefusedWith("cut off"));
+  const auto shrink = [](TIFF* tiff, int page) { TIFFSetField(tiff, TIFFTAG_IMAGELENGTH, 2 - page); };
+  EXPECT_THAT([&] { map(tiff_bytes({.pages = 2, .more_tags = shrink}, layers), {.depth = 2}); },
+              IsRefusedWith("image 1 has another size"));
+}
+
 TEST_F(Maps, ATiffThatIsNoSingleMapIsRefused) {
   const std::vector<uint8> stored(12, 9);
   expect_refusal(tiff_bytes({.pages = 2}, stored), "stack");

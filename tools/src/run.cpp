@@ -43,8 +43,9 @@ void print_run_as_text(const RunResult& result, const World& world, const Regist
                                   ? fmt::format("{} ranks", registry.rank_count())
                                   : fmt::format("{} engines", registry.engine_count());
   const WorldSummary& summary = result.summary;
-  fmt::print("{} steps of {} x {} cells in {:.3f} s on {}{}\n", summary.steps, world.width(), world.height(),
-             result.seconds, engines, summary.stopped ? ", ended by the stop condition" : "");
+  fmt::print("{} steps of {} x {}{} cells in {:.3f} s on {}{}\n", summary.steps, world.width(),
+             world.height(), world.depth() == 0 ? "" : fmt::format(" x {}", world.depth()), result.seconds,
+             engines, summary.stopped ? ", ended by the stop condition" : "");
   for (const WorldSummary::Field& field : summary.fields) {
     fmt::print("field {}: sum {:.9g}, min {:.6g}, max {:.6g}\n", field.name, field.sum, field.min, field.max);
   }

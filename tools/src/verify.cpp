@@ -7,7 +7,7 @@
 namespace stigmo::command {
 namespace {
 
-constexpr int check_name_width = 34;
+constexpr int check_name_width = 42;
 
 void print_verified_engines(const Registry& registry) {
   fmt::print("stigmo {}\n\n", STIGMO_VERSION);

@@ -141,6 +141,22 @@ void check_neighbors(const Subject& subject) {
   if (world.summary().get().digest != peer.summary().get().digest) throw Error{"the agents differ"};
 }
 
+/// Passes of every depth in a volume, a stiff field with a wind field, and agents that exchange and divide.
+void check_volumes(const Subject& subject) {
+  const WorldOptions options{
+      .width = 67, .height = 29, .edges = Edges::box, .depth = 7, .cell_size = 20, .dt = 0.01};
+  const World world = subject.make<World>(options);
+  const World peer{subject.cpu, options};
+  for (const World& each : {world, peer}) {
+    each.add_field("necrosis", {.diffusion = 0.5F}).upload(detail::random_values(67, 29 * 7, 11).cells);
+    each.add_field("oxygen", {.physics = Physics{.diffusivity = 1e5, .boundary = {.all = 38}}}).fill(38);
+    each.add_field("drug", {.physics = Physics{1e6, 0.1, {.left = 1}, {"necrosis", 500.0, -300.0}}});
+    each.spawn("cells", bundled_rules().at("tumor"), {.count = 2001, .every = 2}, {{"division_rate", 5}});
+    each.run(3);
+  }
+  if (world.summary().get().digest != peer.summary().get().digest) throw Error{"the fields or agents differ"};
+}
+
 void check_distances(const Subject& subject) {
   for (const auto& [length, count] : {std::pair{3, 4201}, {checked_width, checked_height}, {8211, 2}}) {
     const std::vector<float> query = detail::random_values(length, 1, 7).cells;
@@ -175,6 +191,7 @@ std::vector<Check> checks_for(const Registry& registry) {
       {"deposits and queries, as on a CPU", check_queries},
       {"agents and cell rules, as on a CPU", [](const Subject& subject) { check_agents(subject, false); }},
       {"agents that see each other, as on a CPU", check_neighbors},
+      {"volumes and physical fields, as on a CPU", check_volumes},
       {"distances", check_distances},
       {"heat maps", check_heat_map},
   };

@@ -22,5 +22,6 @@
 #include <stigmo/objects/heat_map.hpp>
 #include <stigmo/objects/pheromone_grid.hpp>
 #include <stigmo/objects/vector_set.hpp>
+#include <stigmo/objects/volume.hpp>
 #include <stigmo/objects/world.hpp>
 #include <stigmo/scheduler/registry.hpp>

@@ -26,7 +26,7 @@ std::span<const Position> positions_of(const double* pairs, int64 count) {
 
 template <class T>
 std::span<T> cells_of(const PheromoneGrid& grid, T* cells, int64 count, const char* name) {
-  check_count(count, int64{grid.width()} * grid.height(), "cells");
+  check_count(count, int64{grid.width()} * grid.height() * max(grid.depth(), 1), "cells");
   return array_of(cells, count, name);
 }
 

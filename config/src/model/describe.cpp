@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <set>
+#include <stigmo/objects/detail/field.hpp>
 #include <stigmo/objects/detail/input_file.hpp>
 
 namespace stigmo::detail {
@@ -32,19 +33,6 @@ void check_part_names(const Key& root) {
   if (taken.empty()) root.refuse("the model is empty; add a table such as [fields.trail]");
 }
 
-/// Reads a map that must fit the world, and that gives the world any side it still lacks.
-std::shared_ptr<const StoredMap> describe_map(const Key& key, ModelDescription& model, MapUse use) {
-  ModelFiles& files = *model.source->files;
-  const MapSize size{static_cast<int32>(model.world.width), static_cast<int32>(model.world.height)};
-  const std::string purpose = fmt::format("map {} {} {} {} {}", static_cast<int>(use), size.width,
-                                          size.height, key.is_override(), key.text());
-  auto map = *files.once(key, purpose,
-                         [&] { return std::make_shared<const StoredMap>(files.find(key), use, size); });
-  model.world.width = map->size().width;
-  model.world.height = map->size().height;
-  return map;
-}
-
 void describe_graph(const Key& table, ModelDescription& model) {
   for (const Key& member : table.members()) {
     if (member.name() != "graph" && member.name() != "weights" && member.name() != "named_nodes")
@@ -70,8 +58,8 @@ void describe_graph(const Key& table, ModelDescription& model) {
 }
 
 void describe_world(const Key& table, ModelDescription& model) {
-  table.allow(
-      {"width", "height", "edges", "walls", "lattice", "graph", "weights", "named_nodes", "fine_positions"});
+  table.allow({"width", "height", "depth", "cell_size", "dt", "edges", "walls", "lattice", "graph", "weights",
+               "named_nodes", "fine_positions"});
   if (table["graph"]) return describe_graph(table, model);
   for (const char* name : {"weights", "named_nodes"}) {
     if (table[name]) table[name].refuse("applies only to a graph");
@@ -79,8 +67,16 @@ void describe_world(const Key& table, ModelDescription& model) {
   WorldOptions& world = model.world;
   if (const Key key = table["width"]) world.width = key.integer(1, longest_world_side);
   if (const Key key = table["height"]) world.height = key.integer(1, longest_world_side);
+  if (const Key key = table["depth"]) world.depth = key.integer(1, longest_world_side);
+  for (const auto& [name, unit] : {std::pair{"cell_size", &world.cell_size}, {"dt", &world.dt}}) {
+    const Key key = table[name];
+    if (key) *unit = key.number();
+    if (*unit < 1e-30 || *unit > 1e30) key.expect("a number from 1e-30 to 1e30");
+  }
   if (const Key key = table["edges"]) world.edges = static_cast<Edges>(key.keyword(edge_names()));
   if (const Key key = table["lattice"]) model.is_hexagonal = key.keyword({"square", "hexagonal"}) == 1;
+  if (model.is_hexagonal && world.depth != 0)
+    table["lattice"].refuse("a volume has cubic cells, not hexagons");
   if (const Key key = table["fine_positions"]) world.fine_positions = key.flag();
   if (const Key key = table["walls"]) model.walls = describe_map(key, model, MapUse::walls);
 }
@@ -91,6 +87,10 @@ void complete_world(const Key& table, ModelDescription& model) {
   for (const auto& [name, side] : {std::pair{"width", world.width}, {"height", world.height}}) {
     if (side == 0) table[name].expect("a number of cells, unless a map gives the size");
   }
+  if (world.depth != 0)
+    at_place(table.place(), [&] {
+      return checked_shape({.width = world.width, .height = world.height, .depth = world.depth});
+    });
   if (!model.graph && !model.walls && !model.is_hexagonal) return;
   const std::string purpose =
       fmt::format("table {} {} {} {} {} {}", static_cast<const void*>(model.graph.get()),
@@ -105,13 +105,15 @@ void complete_world(const Key& table, ModelDescription& model) {
 }
 
 FieldDescription describe_field(const Key& table, ModelDescription& model) {
-  table.allow({"diffusion", "evaporation", "neighbors", "initial", "paint", "sources", "transient"});
+  table.allow({"diffusion", "evaporation", "neighbors", "initial", "paint", "sources", "transient",
+               "diffusivity", "decay", "boundary", "wind"});
   FieldDescription field{.name = table.name()};
   if (const Key key = table["diffusion"]) field.options.diffusion = key.share();
   if (const Key key = table["evaporation"]) field.options.evaporation = key.share();
   if (const Key key = table["transient"]) field.options.transient = key.flag();
   if (const Key key = table["neighbors"]) {
     if (model.graph || model.is_hexagonal) key.refuse("applies only to square cells");
+    if (model.world.depth != 0) key.refuse("applies only to a plane; a cell of a volume has 6 neighbors");
     if (key.number() != 4 && key.number() != 8) key.expect("4 or 8");
     field.options.neighbors = static_cast<int32>(key.number());
   }
@@ -120,6 +122,7 @@ FieldDescription describe_field(const Key& table, ModelDescription& model) {
   } else if (key) {
     field.initial = key.amount();
   }
+  describe_physics(table, model, field);
   return field;
 }
 
@@ -176,7 +179,7 @@ StopCondition describe_stop(const Key& table, const ModelDescription& model) {
 }
 
 OutputDescription describe_output(const Key& table, const ModelDescription& model) {
-  table.allow({"every", "frames", "frame_rate", "animate"});
+  table.allow({"every", "frames", "frame_rate", "animate", "slice", "projection"});
   const auto steps_between = [&](int64 parts) { return (std::max<int64>(model.steps, 1) - 1) / parts + 1; };
   OutputDescription output{.every = table["every"] ? table["every"].integer(1) : steps_between(100)};
   const int64 frames = table["frames"] ? table["frames"].integer(0, max_frames) : 0;
@@ -187,6 +190,14 @@ OutputDescription describe_output(const Key& table, const ModelDescription& mode
   for (const Key& item : table["animate"].items()) output.animated.push_back(fields[item.keyword(fields)]);
   if (table["animate"] && !table["frames"]) table["frames"].expect("the number of frames to animate");
   if (frames == 0) output.animated.clear();
+  output.style.hexagonal = model.is_hexagonal;
+  if (const Key key = table.one_of({"slice", "projection"}); key && model.world.depth == 0) {
+    key.refuse("applies only to a volume");
+  } else if (key && key.name() == "slice") {
+    output.style.layer = static_cast<int32>(key.integer(0, model.world.depth - 1));
+  } else if (key) {
+    output.style.projection = key.keyword({"max", "mean"}) == 0 ? Projection::max : Projection::mean;
+  }
   return output;
 }
 
@@ -208,6 +219,19 @@ std::filesystem::path ModelFiles::find(const Key& key) const {
   return absolute(written);
 }
 
+std::shared_ptr<const StoredMap> describe_map(const Key& key, ModelDescription& model, MapUse use) {
+  ModelFiles& files = *model.source->files;
+  const MapSize size{static_cast<int32>(model.world.width), static_cast<int32>(model.world.height),
+                     static_cast<int32>(model.world.depth)};
+  const std::string purpose = fmt::format("map {} {} {} {} {} {}", static_cast<int>(use), size.width,
+                                          size.height, size.depth, key.is_override(), key.text());
+  auto map = *files.once(key, purpose,
+                         [&] { return std::make_shared<const StoredMap>(files.find(key), use, size); });
+  model.world.width = map->size().width;
+  model.world.height = map->size().height;
+  return map;
+}
+
 ModelDescription describe_model(std::shared_ptr<const ModelSource> source) {
   const Key root{source->settings};
   ModelDescription model{.source = std::move(source)};
@@ -221,6 +245,7 @@ ModelDescription describe_model(std::shared_ptr<const ModelSource> source) {
   complete_world(root["world"], model);
   for (std::size_t index = 0; FieldDescription & field : model.fields) {
     const Key& table = fields[index++];
+    check_physics(table, model, field);
     for (const Key& item : table["paint"].items()) field.paints.push_back(describe_paint(item, model));
     for (const Key& item : table["sources"].items()) field.sources.push_back(describe_source(item, model));
   }

@@ -59,9 +59,17 @@ ModelSource read_model_source(const std::filesystem::path& file);
 
 ModelDescription describe_model(std::shared_ptr<const ModelSource> source);
 
+/// Reads a map that must fit the world, and that gives the world any side it still lacks.
+std::shared_ptr<const StoredMap> describe_map(const Key& key, ModelDescription& model, MapUse use);
+/// Reads the keys of a physical field, if the table has any.
+void describe_physics(const Key& table, ModelDescription& model, FieldDescription& field);
+/// Checks a physical field against the whole model.
+void check_physics(const Key& table, const ModelDescription& model, const FieldDescription& field);
+
 // These functions need the world's size to be known.
 
 Rectangle describe_rectangle(const Key& key, const WorldOptions& world);
+Box describe_box(const Key& key, const WorldOptions& world);
 Paint describe_paint(const Key& table, const ModelDescription& model);
 ShapedSource describe_source(const Key& table, const ModelDescription& model);
 

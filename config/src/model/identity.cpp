@@ -4,6 +4,7 @@
 
 #include <array>
 #include <stigmo/objects/detail/checksum.hpp>
+#include <stigmo/objects/detail/faces.hpp>
 #include <stigmo/objects/detail/input_file.hpp>
 #include <stigmo/objects/detail/rule_hash.hpp>
 #include <stigmo/objects/detail/wording.hpp>
@@ -43,6 +44,9 @@ class Listing {
     add("seed", model.world.seed);
     add("world.width", model.world.width);
     add("world.height", model.world.height);
+    if (model.world.depth != 0) add("world.depth", model.world.depth);
+    if (model.world.cell_size != 1) add("world.cell_size", model.world.cell_size);
+    if (model.world.dt != 1) add("world.dt", model.world.dt);
     add("world.edges", edge_names()[static_cast<int>(model.world.edges)]);
     if (model.is_hexagonal) add("world.lattice", "hexagonal");
     if (model.world.fine_positions) add("world.fine_positions", "true");
@@ -56,6 +60,7 @@ class Listing {
     add(prefix + "evaporation", field.options.evaporation);
     add(prefix + "neighbors", field.options.neighbors);
     if (field.options.transient) add(prefix + "transient", "true");
+    if (field.options.physics) add_physics(prefix, *field.options.physics, field.diffusivities.get());
     field.initial_map ? add(prefix + "initial", hash_text(field.initial_map->checksum()))
                       : add(prefix + "initial", field.initial);
     for (int index = 0; const Paint& paint : field.paints) {
@@ -75,6 +80,7 @@ class Listing {
     const uint64 source = source_hash(part.rule);
     add(prefix + "rule",
         source == 0 ? part.rule.name() : fmt::format("{} #{:016x}", part.rule.name(), source));
+    if (part.spawn.every != 1) add(prefix + "every", part.spawn.every);
     for (const RuleMember& member : part.rule.parameters()) {
       const Parameter unset =
           member.takes_name() ? Parameter{member.initial_name} : Parameter{member.initial};
@@ -94,6 +100,9 @@ class Listing {
     add(prefix + "count", spawn.count);
     if (const auto& area = spawn.region)
       add(prefix + "region", fmt::format("[{}, {}, {}, {}]", area->x, area->y, area->width, area->height));
+    if (const auto& box = spawn.box)
+      add(prefix + "region", fmt::format("[{}, {}, {}, {}, {}, {}]", box->x, box->y, box->z, box->width,
+                                         box->height, box->depth));
     for (const AgentColumn& column : spawn.agents.state)
       add(prefix + "state." + column.name, column.values[0]);
   }
@@ -101,6 +110,18 @@ class Listing {
   std::string text;
 
  private:
+  void add_physics(const std::string& prefix, const Physics& physics, const StoredMap* diffusivities) {
+    diffusivities ? add(prefix + "diffusivity", hash_text(diffusivities->checksum()))
+                  : add(prefix + "diffusivity", std::get<double>(physics.diffusivity));
+    add(prefix + "decay", physics.decay);
+    for (std::size_t face = 0; face < face_names().size(); ++face) {
+      if (const std::optional<float> value = face_of(physics.boundary, face))
+        add(prefix + "boundary." + face_names()[face], *value);
+    }
+    for (int axis = 0; const auto& part : physics.wind)
+      std::visit([&](const auto& value) { add(fmt::format("{}wind.{}", prefix, axis++), value); }, part);
+  }
+
   void add_number(const std::string& key, double value, MemberType type) {
     if (type == MemberType::flag) return add(key, value != 0);
     type == MemberType::real ? add(key, static_cast<float>(value)) : add(key, value);

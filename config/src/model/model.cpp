@@ -11,7 +11,7 @@ namespace detail {
 namespace {
 
 void add_described_field(const World& world, const FieldDescription& field, uint64 seed) {
-  world.add_field(field.name, field.options);
+  add_field(world, field.name, field.options, field.diffusivities);
   set_first_values(world, field, seed);
   for (const ShapedSource& source : field.sources) add_source(world, field.name, source);
 }
@@ -50,7 +50,7 @@ int64 Model::steps() const { return description_->steps; }
 uint64 Model::seed() const { return description_->world.seed; }
 
 double detail::rough_bytes(const ModelDescription& model) {
-  double bytes = 8 * static_cast<double>(model.world.width * model.world.height) *
+  double bytes = 8 * static_cast<double>(model.world.width * rows_of(model.world)) *
                  static_cast<double>(model.fields.size());
   for (const RuleDescription& part : model.populations)
     bytes += 32 * static_cast<double>(std::max(part.spawn.count, part.spawn.room));
@@ -76,7 +76,7 @@ World Model::instantiate(Registry& registry, const InstanceOptions& options) con
   // Cell rules start first, so that agents start in the landscape that those have made.
   for (const detail::RuleDescription& part : model.cell_rules) {
     at_place(root["cells"][part.name].place(),
-             [&] { world.add_cell_rule(part.name, part.rule, part.parameters); });
+             [&] { world.add_cell_rule(part.name, part.rule, part.parameters, {part.spawn.every}); });
   }
   for (const detail::RuleDescription& part : model.populations) {
     at_place(root["agents"][part.name].place(),

@@ -88,6 +88,11 @@ RuleDescription describe_rule(const Key& table, bool for_cells, Names keys, cons
                                    : "this rule is for cells; put it under [cells.NAME]");
   }
   const std::vector<RuleMember> members = part.rule.parameters();
+  // A rule's own parameter of this name comes first.
+  if (std::ranges::count(key_names(members), "every") == 0) {
+    keys.emplace_back("every");
+    if (const Key key = table["every"]) part.spawn.every = key.integer(1, max_every);
+  }
   allow_keys(table, part.rule, std::move(keys));
   const Names fields = names_of(model.fields);
   for_each_given(table, members, [&](const RuleMember& member, const Key& key) {
@@ -110,7 +115,11 @@ RuleDescription describe_population(const Key& table, const ModelDescription& mo
   RuleDescription part = describe_rule(table, false, {"count", "room", "region", "state"}, model);
   part.spawn.count = table["count"].integer(0);
   if (const Key key = table["room"]) part.spawn.room = key.integer(part.spawn.count);
-  if (const Key key = table["region"]) part.spawn.region = describe_rectangle(key, model.world);
+  if (const Key key = table["region"]; key && model.world.depth != 0) {
+    part.spawn.box = describe_box(key, model.world);
+  } else if (key) {
+    part.spawn.region = describe_rectangle(key, model.world);
+  }
   const std::vector<RuleMember> state = part.rule.state();
   table["state"].allow(key_names(state));
   for_each_given(table["state"], state, [&](const RuleMember& member, const Key& key) {

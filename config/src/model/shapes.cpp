@@ -29,8 +29,22 @@ std::vector<Interval> fit_to_axis(double low, double high, int64 length, bool wr
   return {{first, length - first}, {0, first + count - length}};
 }
 
-Shape describe_disc(const Key& key, const WorldOptions& world) {
-  const std::vector<Key> parts = key.tuple(3, "[x, y, radius]");
+/// Calls `visit(at, distance)` for each coordinate within `radius` of `center` along an axis.
+template <class Visit>
+void for_each_section(double center, double radius, int64 length, bool wraps, const Visit& visit) {
+  for (const Interval part : fit_to_axis(center - radius, center + radius, length, wraps)) {
+    for (int64 at = part.first; at < part.first + part.count; ++at) {
+      double away = std::abs(static_cast<double>(at) - center);
+      if (wraps) away = std::min(away, static_cast<double>(length) - away);
+      visit(at, away);
+    }
+  }
+}
+
+/// A disc of a plane, or a ball of a volume.
+Shape describe_ball(const Key& key, const WorldOptions& world) {
+  const std::vector<Key> parts =
+      world.depth == 0 ? key.tuple(3, "[x, y, radius]") : key.tuple(4, "[x, y, z, radius]");
   const auto coordinate = [](const Key& part, int64 length) {
     if (part.number() < 0 || part.number() >= static_cast<double>(length)) {
       part.expect(fmt::format("within the world, from 0 to {}", length - 1));
@@ -39,27 +53,33 @@ Shape describe_disc(const Key& key, const WorldOptions& world) {
   };
   const double x = coordinate(parts[0], world.width);
   const double y = coordinate(parts[1], world.height);
-  const double radius = parts[2].amount();
-  if (radius < 0) parts[2].expect("a radius of 0 or more");
+  const double z = world.depth == 0 ? 0 : coordinate(parts[2], world.depth);
+  const double radius = parts.back().amount();
+  if (radius < 0) parts.back().expect("a radius of 0 or more");
   const bool wraps_x = world.edges == Edges::torus || world.edges == Edges::wrap_x;
   const bool wraps_y = world.edges == Edges::torus || world.edges == Edges::wrap_y;
+  const auto half_chord = [&](double squared) { return std::sqrt(std::max(0.0, radius * radius - squared)); };
   Shape shape;
-  for (const Interval rows : fit_to_axis(y - radius, y + radius, world.height, wraps_y)) {
-    for (int64 row = rows.first; row < rows.first + rows.count; ++row) {
-      double dy = std::abs(static_cast<double>(row) - y);
-      if (wraps_y) dy = std::min(dy, static_cast<double>(world.height) - dy);
-      const double half = std::sqrt(std::max(0.0, radius * radius - dy * dy));
-      for (const Interval run : fit_to_axis(x - half, x + half, world.width, wraps_x)) {
-        shape.push_back({run.first, row, run.count, 1});
-      }
-    }
-  }
+  for_each_section(
+      z, radius, max<int64>(world.depth, 1), world.edges == Edges::torus, [&](int64 layer, double dz) {
+        for_each_section(y, dz == 0 ? radius : half_chord(dz * dz), world.height, wraps_y,
+                         [&](int64 row, double dy) {
+                           const double half = half_chord(dz * dz + dy * dy);
+                           for (const Interval run : fit_to_axis(x - half, x + half, world.width, wraps_x))
+                             shape.push_back({run.first, layer * world.height + row, run.count, 1});
+                         });
+      });
   return shape;
 }
 
 Rectangle describe_cell(const Key& key, const WorldOptions& world) {
-  const std::vector<Key> parts = key.tuple(2, "[x, y], in a list such as [[3, 0], [4, 0]]");
-  return {parts[0].integer(0, world.width - 1), parts[1].integer(0, world.height - 1), 1, 1};
+  const std::vector<Key> parts = world.depth == 0
+                                     ? key.tuple(2, "[x, y], in a list such as [[3, 0], [4, 0]]")
+                                     : key.tuple(3, "[x, y, z], in a list such as [[3, 0, 1], [4, 0, 1]]");
+  const Cell cell{static_cast<int32>(parts[0].integer(0, world.width - 1)),
+                  static_cast<int32>(parts[1].integer(0, world.height - 1))};
+  const int64 layer = world.depth == 0 ? 0 : parts[2].integer(0, world.depth - 1);
+  return {cell.x, layer * world.height + cell.y, 1, 1};
 }
 
 Rectangle describe_named_node(const Key& key, const Graph& graph) {
@@ -84,7 +104,7 @@ Rectangle describe_node(const Key& key, const Graph& graph) {
 
 bool holds_open_cell(Shape shape, const StoredMap* walls) {
   if (shape.empty() || walls == nullptr) return !shape.empty();
-  // Either the shape is one rectangle, or each of its rectangles is one row high.
+  // Either no two of the shape's rectangles share a row, or each is one row high.
   std::ranges::sort(shape, {}, &Rectangle::y);
   const Rows rows{static_cast<int32>(shape.front().y),
                   static_cast<int32>(shape.back().y + shape.back().height - shape.front().y)};
@@ -102,14 +122,20 @@ bool holds_open_cell(Shape shape, const StoredMap* walls) {
 
 /// Reads the shape from a table that may hold `other_keys` too. With no shape given, it is the whole world.
 Shape describe_shape(const Key& table, Names other_keys, const ModelDescription& model) {
-  const Names kinds = model.graph ? Names{"nodes"} : Names{"disc", "rectangle", "cells"};
+  const Names kinds = model.graph              ? Names{"nodes"}
+                      : model.world.depth != 0 ? Names{"ball", "box", "cells"}
+                                               : Names{"disc", "rectangle", "cells"};
   other_keys.insert(other_keys.end(), kinds.begin(), kinds.end());
   table.allow(other_keys);
   const Key key = table.one_of(kinds);
-  if (!key) return {{0, 0, model.world.width, model.world.height}};
+  if (!key) return {{0, 0, model.world.width, rows_of(model.world)}};
   Shape shape;
-  if (key.name() == "disc") {
-    shape = describe_disc(key, model.world);
+  if (key.name() == "disc" || key.name() == "ball") {
+    shape = describe_ball(key, model.world);
+  } else if (key.name() == "box") {
+    const Box box = describe_box(key, model.world);
+    for (int64 z = box.z; z < box.z + box.depth; ++z)
+      shape.push_back({box.x, z * model.world.height + box.y, box.width, box.height});
   } else if (key.name() == "rectangle") {
     shape = {describe_rectangle(key, model.world)};
   } else {
@@ -139,6 +165,22 @@ Rectangle describe_rectangle(const Key& key, const WorldOptions& world) {
                            world.height));
   }
   return area;
+}
+
+Box describe_box(const Key& key, const WorldOptions& world) {
+  const std::vector<Key> parts = key.tuple(6, "[x, y, z, width, height, depth]");
+  const Box box{parts[0].integer(0, world.width - 1),
+                parts[1].integer(0, world.height - 1),
+                parts[2].integer(0, world.depth - 1),
+                parts[3].integer(1),
+                parts[4].integer(1),
+                parts[5].integer(1)};
+  if (box.width > world.width - box.x || box.height > world.height - box.y ||
+      box.depth > world.depth - box.z) {
+    key.refuse(fmt::format("as [x, y, z, width, height, depth], it reaches beyond the world of {} x {} x {}",
+                           world.width, world.height, world.depth));
+  }
+  return box;
 }
 
 Paint describe_paint(const Key& table, const ModelDescription& model) {

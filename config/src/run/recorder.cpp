@@ -56,7 +56,7 @@ void Recorder::prepare_folder(const RunOptions& options) const {
     kept.refuse_to_replace(folder_ / name);
   }
   remove_abandoned_files(folder_);
-  const double needed = static_cast<double>(model_.world.width * model_.world.height) * sizeof(float) *
+  const double needed = static_cast<double>(model_.world.width * rows_of(model_.world)) * sizeof(float) *
                         static_cast<double>(model_.fields.size());
   const std::filesystem::space_info disk = space(folder_, error);
   // Some network file systems report no size at all.
@@ -101,7 +101,7 @@ void Recorder::write_state() const {
   if (!statistics_) return send_state();
   for (const FieldDescription& field : model_.fields) {
     OutputFile array{folder_ / (field.name + ".npy")};
-    array.write(npy_header({world_.width(), world_.height()}));
+    array.write(npy_header({world_.width(), world_.height(), world_.depth()}));
     const Picture picture = draw(field.name, PictureStyle{}.longest_side, &array);
     array.commit();
     write_picture(folder_ / (field.name + ".png"), picture);
@@ -111,7 +111,9 @@ void Recorder::write_state() const {
 }
 
 Picture Recorder::draw(const std::string& field, int32 longest_side, OutputFile* array) const {
-  Canvas canvas{{world_.width(), world_.height()}, {longest_side, model_.is_hexagonal}};
+  PictureStyle style = model_.output.style;
+  style.longest_side = longest_side;
+  Canvas canvas{{world_.width(), world_.height(), world_.depth()}, style};
   for_each_band(world_, field, [&](std::span<float> values) {
     canvas.add_rows(values, {});
     if (array == nullptr) return;
@@ -128,11 +130,13 @@ void Recorder::write_agents(const Population& population) const {
   for_each_batch_of_agents(world_, population.name(), [&](const AgentTable& agents) {
     if (!std::exchange(has_header, true)) {
       line.text("id").text("x").text("y");
+      if (world_.depth() != 0) line.text("z");
       for (const AgentColumn& column : agents.state) line.text(column.name);
       file.write(line.finish());
     }
     for (std::size_t i = 0; i < agents.size(); ++i) {
       line.number(agents.ids[i]).number(agents.x[i]).number(agents.y[i]);
+      if (world_.depth() != 0) line.number(agents.z[i]);
       for (const AgentColumn& column : agents.state) {
         column.type == MemberType::real ? line.number(static_cast<float>(column.values[i]))
                                         : line.number(column.values[i]);

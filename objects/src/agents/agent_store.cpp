@@ -31,15 +31,27 @@ AgentStore::AgentStore(Executor& executor, std::string name, const Rule& rule, i
       capacity_{capacity},
       width_{shape.width},
       height_{shape.height},
+      layer_height_{shape.layers.height},
       rows_{rows},
       gives_birth_{code_of(rule).gives_birth} {
   const StructLayout layout = code_of(rule).state();
   members_ = members_of(layout);
   default_state_.resize(state_words_);
   for (const PlacedMember& member : members_) member.write(default_state_.data(), member.initial);
-  for (const char* remainder : std::span{remainder_names}.first(has_fine_positions ? remainder_columns : 0)) {
-    members_.push_back({{remainder}, static_cast<int32>(4 * default_state_.size())});
+  const auto add_column = [&] {
     default_state_.push_back(0);
+    return static_cast<int32>(4 * (default_state_.size() - 1));
+  };
+  for (const RuleMember& parameter : rule.parameters()) {
+    if (parameter.type != MemberType::exchange) continue;
+    for (const char* sum : {".rate", ".supply"}) members_.push_back({{parameter.name + sum}, add_column()});
+  }
+  if (shape.is_volume()) z_column_ = static_cast<uint8>(AgentColumns::state + add_column() / 4);
+  if (has_fine_positions) {
+    const int32 z_remainder = shape.is_volume() ? add_column() : 0;
+    for (int32 axis = 0; axis < remainder_columns; ++axis)
+      members_.push_back({{remainder_names[axis]}, add_column()});
+    if (shape.is_volume()) members_.push_back({{remainder_names[2]}, z_remainder});
   }
 
   const std::string purpose = "population \"" + name_ + '"';
@@ -64,12 +76,19 @@ AgentStore::AgentStore(Executor& executor, std::string name, const Rule& rule, i
 }
 
 AgentColumns AgentStore::layout() const {
-  return {nullptr, static_cast<uint32>(column_stride(capacity_)),
-          static_cast<int32>(AgentColumns::state + default_state_.size())};
+  return {nullptr,
+          static_cast<uint32>(column_stride(capacity_)),
+          static_cast<int32>(AgentColumns::state + default_state_.size()),
+          false,
+          z_column_,
+          layer_height_};
 }
 
 AgentColumns AgentStore::columns_in(const Allocation& memory) const {
-  return {memory.as<uint32>(), layout().stride, layout().count, has_wide_ids_};
+  AgentColumns columns = layout();
+  columns.words = memory.as<uint32>();
+  columns.has_wide_ids = has_wide_ids_;
+  return columns;
 }
 
 BirthBuffer AgentStore::birth_buffer() const {
@@ -86,6 +105,7 @@ StateMasks AgentStore::state_masks() const {
   for (const PlacedMember& state : members_) {
     masks.words[state.offset / 4] |= state.type == MemberType::flag ? 0xFFU << state.offset % 4 * 8 : ~0U;
   }
+  if (z_column_ != 0) masks.words[z_column_ - AgentColumns::state] = ~0U;
   return masks;
 }
 
@@ -131,7 +151,7 @@ bool AgentStore::sort_spatially(Device& device, int64 steps) {
   return is_due;
 }
 
-SortedSlots AgentStore::surely_within(Rows core, int32 stride) const {
+SortedSlots AgentStore::surely_within(Rows core, int64 stride) const {
   const int64 strayed = unsorted_steps_ * stride;
   const int64 first = divide_up(core.first - rows_.first + strayed, Bins::band_rows);
   const int64 end = (core.end() - rows_.first - strayed) / Bins::band_rows;

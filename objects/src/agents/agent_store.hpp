@@ -11,7 +11,7 @@ struct SortedSlots;
 struct StateMasks;
 
 /// The columns that fine positions add to every population, by axis.
-inline constexpr const char* remainder_names[remainder_columns] = {"x_remainder", "y_remainder"};
+inline constexpr const char* remainder_names[] = {"x_remainder", "y_remainder", "z_remainder"};
 /// A remainder is at most half the spacing of float32 positions, or one whole spacing at a cell's far edge.
 inline constexpr float max_remainder = 0.125F;
 
@@ -40,7 +40,7 @@ class AgentStore {
              Rows rows, bool has_fine_positions);
 
   int64 capacity() const { return capacity_; }
-  /// The rule's state, and then any remainders.
+  /// The rule's state, and then any rates of exchange and any remainders.
   const std::vector<PlacedMember>& members() const { return members_; }
 
   /// Replaces all agents. Columns that the table lacks get the rule's defaults. The table has been checked.
@@ -62,7 +62,7 @@ class AgentStore {
   bool sort_spatially(Device& device, int64 steps);
   /// Slots whose agents were so far within `core` at the last sort that they cannot leave it in this round,
   /// at `stride` rows a step.
-  SortedSlots surely_within(Rows core, int32 stride) const;
+  SortedSlots surely_within(Rows core, int64 stride) const;
   /// Makes `surely_within` return no slots until the next sort.
   void forget_sort() { knows_sort_ = false; }
   /// Gives this step's children their IDs and slots.
@@ -98,6 +98,8 @@ class AgentStore {
   int64 capacity_;
   int32 width_;
   int32 height_;
+  int32 layer_height_;
+  uint8 z_column_ = 0;
   Rows rows_;
   bool gives_birth_;
   bool has_wide_ids_ = true;

@@ -67,6 +67,7 @@ void AgentStore::load(Device& device, const WorldSnapshot::Population& populatio
     for (int32 column = AgentColumns::state; column < host.count; ++column) {
       host.at(column, slot) = default_state_[column - AgentColumns::state];
     }
+    if (z_column_ != 0) host.at(z_column_, slot) = bits_of(agents.z[slot] + 0.0F);
   }
   fill_state(host, agents.state);
 
@@ -100,6 +101,7 @@ AgentTable AgentStore::table_of(const AgentColumns& host, const std::vector<uint
     agents.ids.push_back(host.id(slot));
     agents.x.push_back(float_of(host.at(AgentColumns::x, slot)));
     agents.y.push_back(float_of(host.at(AgentColumns::y, slot)));
+    if (z_column_ != 0) agents.z.push_back(float_of(host.at(z_column_, slot)));
   }
   for (const PlacedMember& member : members_) {
     const PlacedMember part = within_word(member);

@@ -1,9 +1,16 @@
 #include "agents/agent_tables.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <numeric>
 
 namespace stigmo::detail {
+
+std::string position_text(const AgentTable& agents, std::size_t row) {
+  return fmt::format("({}, {}{})", agents.x[row], agents.y[row],
+                     agents.z.empty() ? "" : fmt::format(", {}", agents.z[row]));
+}
 
 AgentTable pick_agents(const AgentTable& all, const std::vector<std::size_t>& rows) {
   const auto pick = [&]<class T>(const std::vector<T>& values) {
@@ -12,7 +19,7 @@ AgentTable pick_agents(const AgentTable& all, const std::vector<std::size_t>& ro
     std::transform(rows.begin(), rows.end(), picked.begin(), [&](std::size_t row) { return values[row]; });
     return picked;
   };
-  AgentTable some{pick(all.ids), pick(all.x), pick(all.y)};
+  AgentTable some{pick(all.ids), pick(all.x), pick(all.y), {}, pick(all.z)};
   for (const AgentColumn& column : all.state)
     some.state.push_back({column.name, pick(column.values), column.type});
   return some;
@@ -33,6 +40,7 @@ void append_agents(AgentTable& agents, const AgentTable& more) {
   append(agents.ids, more.ids);
   append(agents.x, more.x);
   append(agents.y, more.y);
+  append(agents.z, more.z);
   for (std::size_t column = 0; column < agents.state.size(); ++column)
     append(agents.state[column].values, more.state[column].values);
 }
@@ -49,6 +57,7 @@ WorldSnapshot::Population gather_agents(const EngineRank& engine_rank, WorldSnap
   join(agents.ids);
   join(agents.x);
   join(agents.y);
+  join(agents.z);
   for (AgentColumn& column : agents.state) join(column.values);
 
   std::vector<std::size_t> order(agents.size());

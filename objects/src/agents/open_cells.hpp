@@ -10,8 +10,8 @@ namespace stigmo::detail {
 /// those in the wanted rows, for which it stores two bits a cell.
 class OpenCells {
  public:
-  /// Neither the region nor `wanted` wraps.
-  OpenCells(const NeighborTable& table, Rectangle region, Rows wanted);
+  /// Neither the region nor `wanted` wraps. In a plane the region has one layer.
+  OpenCells(const NeighborTable& table, Layers layers, Box region, Rows wanted);
 
   int64 size() const { return size_; }
   /// Returns nothing if the cell is not in the wanted rows.
@@ -21,8 +21,10 @@ class OpenCells {
   /// Which cells of a word of walls are open and in the region.
   uint32 open_bits(MapRow walls, int64 word) const;
 
-  Rectangle region_;
+  Layers layers_;
+  Box region_;
   Rows wanted_;
+  int64 first_wanted_ = 0;  ///< among the rows of the region
   int64 size_;
   int64 first_word_;
   int64 words_in_row_;

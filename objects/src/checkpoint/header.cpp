@@ -87,11 +87,12 @@ struct HeaderDecoder {
 
 /// The header's layout, for both encoding and decoding.
 template <class Coder, class Header>
-void code_header(Coder& coder, Header& header) {
+void code_header(Coder& coder, Header& header, uint64 version) {
   coder.number(header.steps);
   coder.number(header.stopped);
   coder.number(header.width);
   coder.number(header.height);
+  if (version >= volume_version) coder.number(header.depth);
   coder.list(header.fields, [&](auto& name) { coder.text(name); });
   coder.list(header.populations, [&](auto& population) {
     coder.text(population.name);
@@ -123,8 +124,10 @@ void lay_out_sections(const CheckpointHeader& header, CheckpointSegment& segment
     end = fits ? section.offset_of(count) : -1;
     segment.sections.push_back(section);
   };
-  for (std::size_t field = 0; field < header.fields.size(); ++field) add(header.width, header.height);
-  for (const auto& population : header.populations) add(4 + std::ssize(population.columns), population.count);
+  for (std::size_t field = 0; field < header.fields.size(); ++field)
+    add(header.width, int64{header.height} * max(header.depth, 1));
+  for (const auto& population : header.populations)
+    add((header.depth == 0 ? 4 : 5) + std::ssize(population.columns), population.count);
 }
 
 /// Bytes beyond the end of the file read as zeros.
@@ -140,11 +143,11 @@ void check_kind_of_file(const DiskFile& file, const Preamble& preamble, int64 si
     throw InputError{fmt::format("{} is not a Stigmo checkpoint, or is damaged: {}", file.path().string(),
                                  size == 0 ? "it is empty" : "it does not start as one does")};
   }
-  if (preamble.version > appendable_version) {
+  if (preamble.version > volume_version) {
     throw InputError{
         fmt::format("{} is a checkpoint of version {}, and this Stigmo reads up to version {}: "
                     "it is damaged, or needs a newer Stigmo",
-                    file.path().string(), preamble.version, appendable_version)};
+                    file.path().string(), preamble.version, volume_version)};
   }
 }
 
@@ -194,11 +197,14 @@ bool starts_as_checkpoint(const DiskFile& file) {
   return size == 0 || read_preamble(file, 0, size).magic == checkpoint_magic;
 }
 
-CheckpointSegment encode_header(const CheckpointHeader& header, uint64 version, int64 file_bytes) {
+CheckpointSegment encode_header(const CheckpointHeader& header, bool is_appendable, int64 file_bytes) {
+  const uint64 version = header.depth != 0 ? volume_version
+                         : is_appendable   ? appendable_version
+                                           : whole_version;
   CheckpointSegment segment{.start = next_segment_after(file_bytes),
                             .opening = std::string(preamble_bytes, 0)};
   HeaderEncoder encoder{segment.opening};
-  code_header(encoder, header);
+  code_header(encoder, header, version);
   const std::span<const char> body = std::span{segment.opening}.subspan(preamble_bytes);
   const Preamble preamble{checkpoint_magic, version, body.size(), checksum(body, version)};
   std::memcpy(segment.opening.data(), &preamble, sizeof preamble);
@@ -210,7 +216,7 @@ CheckpointSegment decode_header(std::string opening, CheckpointHeader& header,
                                 const std::filesystem::path& file, int64 start) {
   CheckpointSegment segment{.start = start, .opening = std::move(opening)};
   HeaderDecoder decoder{file, std::string_view{segment.opening}.substr(preamble_bytes)};
-  code_header(decoder, header);
+  code_header(decoder, header, value_from_bytes<Preamble>(segment.opening).version);
   lay_out_sections(header, segment);
   decoder.require(decoder.rest.empty() && segment.end >= 0);
   return segment;
@@ -222,7 +228,7 @@ CheckpointSegment read_header(const DiskFile& file, CheckpointHeader& header) {
   check_kind_of_file(file, preamble, size);
   std::optional<CheckpointSegment> segment = read_segment(file, preamble, 0, size, header);
   if (!segment) refuse_as_damaged(file.path(), "it is cut short within its header");
-  const bool is_appendable = preamble.version == appendable_version;
+  const bool is_appendable = preamble.version >= appendable_version;
   if (size < segment->end || (size > segment->end && !is_appendable)) {
     refuse_as_damaged(file.path(),
                       fmt::format("it is {}, with {} bytes in place of {}",

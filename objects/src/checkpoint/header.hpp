@@ -12,6 +12,8 @@ static_assert(std::endian::native == std::endian::little, "checkpoints hold valu
 /// A file of version 1 is one segment. A file of version 2 may have more segments appended to it.
 inline constexpr uint64 whole_version = 1;
 inline constexpr uint64 appendable_version = 2;
+/// As version 2, with a depth in the header, and a z for each agent.
+inline constexpr uint64 volume_version = 3;
 /// A segment's first bytes, which are written last. Segments start at multiples of this, so that these bytes
 /// lie within one sector of a disk, and reach it together or not at all.
 inline constexpr int64 preamble_bytes = 32;
@@ -36,6 +38,7 @@ struct CheckpointHeader {
   std::vector<std::string> fields;
   std::vector<Population> populations;
   CheckpointNotes notes;
+  int32 depth = 0;
 };
 
 /// Where a field's rows or a population's agents lie.
@@ -57,8 +60,9 @@ struct CheckpointSegment {
   std::vector<CheckpointSection> sections;  ///< the fields', then the populations'
 };
 
-/// For a segment that is to follow the first `file_bytes` of a file.
-CheckpointSegment encode_header(const CheckpointHeader& header, uint64 version, int64 file_bytes = 0);
+/// For a segment that is to follow the first `file_bytes` of a file. It gets the lowest version that will do.
+CheckpointSegment encode_header(const CheckpointHeader& header, bool is_appendable = false,
+                                int64 file_bytes = 0);
 /// The inverse of encode_header. It checks only that the header is well formed.
 CheckpointSegment decode_header(std::string opening, CheckpointHeader& header,
                                 const std::filesystem::path& file, int64 start = 0);

@@ -23,7 +23,7 @@ class CheckpointReader {
     on_first_rank(network_,
                   [&] { segment_ = read_header(file_.emplace(file, DiskFile::Mode::read), header); });
     if (network_ == nullptr) return;
-    const Bytes opening = file_ ? encode_header(header, whole_version).opening : Bytes{};
+    const Bytes opening = file_ ? encode_header(header).opening : Bytes{};
     scatter_from_first_rank(
         network_, [&](int32 /*rank*/) { return Bytes{opening}; },
         [&](const Bytes& received) {
@@ -46,8 +46,12 @@ class CheckpointReader {
   Raster<float> read_rows(std::size_t field) const {
     const CheckpointSection& section = segment_.sections[field];
     const std::string owner = "field " + excerpt(header.fields[field]);
-    Raster<float> own{header.width, rows_[network_ == nullptr ? 0 : network_->in_job().rank].count};
-    on_all_ranks(network_, [&] { own.cells.reserve(int64{own.width} * own.height); });
+    const int32 rows = rows_[network_ == nullptr ? 0 : network_->in_job().rank].count;
+    Raster<float> own{header.width,
+                      header.depth == 0 ? rows : header.height,
+                      {},
+                      header.depth == 0 ? 0 : rows / header.height};
+    on_all_ranks(network_, [&] { own.cells.reserve(int64{own.width} * rows); });
     const int64 batch = records_in_batch(section);
     const int64 longest = std::ranges::max(rows_, {}, &Rows::count).count;
     for (int64 done = 0; done < longest; done += batch) {
@@ -78,7 +82,7 @@ class CheckpointReader {
       });
       scatter_from_first_rank(
           network_, [&](int32 rank) { return std::move(sorted.payloads[rank]); },
-          [&](const Bytes& payloads) { unpack_agents(payloads, own); });
+          [&](const Bytes& payloads) { unpack_agents(payloads, header.depth != 0, own); });
       if (network_ == nullptr) continue;
       scatter_from_first_rank(
           network_, [&](int32 rank) { return to_bytes<uint64>(sorted.ids[rank]); },
@@ -120,9 +124,11 @@ class CheckpointReader {
     }
     for (std::string_view rest = payloads; !rest.empty(); rest.remove_prefix(payload_bytes)) {
       const auto agent = value_from_bytes<AgentPayloadStart>(rest);
-      const auto next = std::partition_point(rows_.begin() + 1, rows_.end(), [&](Rows rows) {
-        return static_cast<double>(rows.first) <= agent.y;
-      });
+      const double row = header.depth == 0
+                             ? agent.y
+                             : double{value_from_bytes<float>(rest.substr(sizeof agent))} * header.height;
+      const auto next =
+          std::partition_point(rows_.begin() + 1, rows_.end(), [&](Rows rows) { return rows.first <= row; });
       sorted.payloads[next - rows_.begin() - 1] += rest.substr(0, payload_bytes);
       sorted.ids[derive(agent.id, 0) % rows_.size()].push_back(agent.id);
     }
@@ -147,9 +153,9 @@ CheckpointInfo load_checked(const World& world, const std::filesystem::path& fil
   CheckpointHeader& header = reader.header;
   CheckpointInfo info{header.steps, std::move(header.notes)};
   check(info);
-  if (header.width != world.width() || header.height != world.height()) {
-    throw misfit(fmt::format("it has {} × {} cells, not {} × {}", header.width, header.height, world.width(),
-                             world.height()));
+  if (header.width != world.width() || header.height != world.height() || header.depth != world.depth()) {
+    throw misfit(fmt::format("it has {} cells, not {}", size_text(header.width, header.height, header.depth),
+                             size_text(world.width(), world.height(), world.depth())));
   }
   WorldSnapshot own = reader.read_share();
   try {

@@ -63,10 +63,13 @@ std::string read_records(const DiskFile& file, const CheckpointSection& section,
 }
 
 std::string pack_agents(const AgentTable& agents, int64 first, int64 count) {
-  std::string payloads(count * (sizeof(AgentPayloadStart) + agents.state.size() * sizeof(float)), '\0');
+  std::string payloads(count * (sizeof(AgentPayloadStart) +
+                                (agents.state.size() + (agents.z.empty() ? 0 : 1)) * sizeof(float)),
+                       '\0');
   char* at = payloads.data();
   for (int64 agent = first; agent < first + count; ++agent) {
     put_value(at, AgentPayloadStart{agents.ids[agent], agents.x[agent], agents.y[agent]});
+    if (!agents.z.empty()) put_value(at, agents.z[agent]);
     for (const AgentColumn& column : agents.state) {
       column.type == MemberType::real ? put_value(at, static_cast<float>(column.values[agent]))
                                       : put_value(at, static_cast<int32>(column.values[agent]));
@@ -75,12 +78,13 @@ std::string pack_agents(const AgentTable& agents, int64 first, int64 count) {
   return payloads;
 }
 
-void unpack_agents(std::string_view payloads, AgentTable& agents) {
+void unpack_agents(std::string_view payloads, bool has_z, AgentTable& agents) {
   for (const char* at = payloads.data(); at != payloads.data() + payloads.size();) {
     const auto start = get_value<AgentPayloadStart>(at);
     agents.ids.push_back(start.id);
     agents.x.push_back(start.x);
     agents.y.push_back(start.y);
+    if (has_z) agents.z.push_back(get_value<float>(at));
     for (AgentColumn& column : agents.state)
       column.values.push_back(column.type == MemberType::real ? double{get_value<float>(at)}
                                                               : get_value<int32>(at));

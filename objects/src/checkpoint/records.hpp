@@ -23,6 +23,6 @@ struct AgentPayloadStart {
 
 std::string pack_agents(const AgentTable& agents, int64 first, int64 count);
 /// Appends to `agents`, whose columns say what a payload holds.
-void unpack_agents(std::string_view payloads, AgentTable& agents);
+void unpack_agents(std::string_view payloads, bool has_z, AgentTable& agents);
 
 }  // namespace stigmo::detail

@@ -41,6 +41,7 @@ CheckpointHeader header_for_all_ranks(const World& world, const WorldSnapshot& o
                                       std::vector<std::vector<RecordRange>>& ranges) {
   Network* const network = network_of(world);
   CheckpointHeader header{own.steps, own.stopped, world.width(), world.height()};
+  header.depth = world.depth();
   for (const WorldSnapshot::Field& field : own.fields) header.fields.push_back(field.name);
   const Rows rows = rows_here(world);
   ranges.assign(own.fields.size(), all_gather_values(network, RecordRange{rows.first, rows.count}));
@@ -73,19 +74,19 @@ class CheckpointSaver::Destination {
  public:
   Destination(CheckpointSaver& saver, CheckpointHeader header, bool is_last)
       : saver_{saver}, appended_{std::move(saver.appendable_)} {
-    const int64 state_bytes = encode_header(header, whole_version).end;
+    const int64 state_bytes = encode_header(header).end;
     int64 note_bytes = 0;
     for (const auto& note : saver.notes_) note_bytes += std::ssize(note.second);
     const std::filesystem::path target = replaceable(saver.file_);
 
     header.notes = std::exchange(saver.unsaved_notes_, {});
-    segment_ = encode_header(header, appendable_version, saver.appendable_bytes_);
+    segment_ = encode_header(header, true, saver.appendable_bytes_);
     // Rewrite the file once earlier states are larger than the notes, which keeps the amortized cost linear.
     if (!is_last && segment_.end <= state_bytes + 2 * note_bytes && is_as_it_was_left(target)) return;
     appended_.reset();
     is_appendable_ = !is_last && note_bytes > state_bytes;
     header.notes = saver.notes_;
-    segment_ = encode_header(header, is_appendable_ ? appendable_version : whole_version);
+    segment_ = encode_header(header, is_appendable_);
     replacement_.emplace(target, OutputFile::Writers::one);
   }
 
@@ -170,7 +171,7 @@ void CheckpointSaver::save(bool is_last) {
   std::optional<Destination> destination;
   on_first_rank(network, [&] { destination.emplace(*this, header, is_last); });
 
-  const std::vector<CheckpointSection> sections = encode_header(header, whole_version).sections;
+  const std::vector<CheckpointSection> sections = encode_header(header).sections;
   for (std::size_t section = 0; section < sections.size(); ++section) {
     const std::vector<RecordRange>& parts = ranges[section];
     const int64 batch = records_in_batch(sections[section]);

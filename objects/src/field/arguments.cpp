@@ -9,13 +9,14 @@
 #include <stigmo/kernels/detail/field/field_kernels.hpp>
 #include <stigmo/kernels/detail/field/positions.hpp>
 #include <stigmo/objects/detail/warnings.hpp>
+#include <stigmo/objects/detail/wording.hpp>
 
 namespace stigmo::detail {
 namespace {
 
-[[noreturn]] void refuse_cell(float value, int64 index, Rectangle area) {
-  refuse_value(value, fmt::format("the value for cell ({}, {})", area.x + index % area.width,
-                                  area.y + index / area.width));
+[[noreturn]] void refuse_cell(const FieldShape& shape, float value, int64 index, Rectangle area) {
+  refuse_value(value, "the value for cell " + cell_text(shape, cell_at({area.x + index % area.width,
+                                                                        area.y + index / area.width})));
 }
 
 }  // namespace
@@ -52,6 +53,38 @@ void check_one_each(int64 count, const char* what, int64 positions) {
     throw InputError{fmt::format("{} {} were given for {} positions", count, what, positions)};
 }
 
+void require_plane(const Field& field) {
+  if (!field.shape().is_volume()) return;
+  throw InputError{
+      field.name() +
+      " is a volume, and this call is for a plane; stigmo::Volume has the calls in three dimensions"};
+}
+
+std::vector<Position> places_of(const FieldShape& shape, Items<Position3> positions) {
+  const CellSpace space = shape.space();
+  std::vector<Position> places;
+  places.reserve(positions.size());
+  for (const auto [x, y, z] : positions) {
+    const auto along = [&](int32 axis, double at) {
+      return cell_on_axis(at, space.length(axis), space.wraps(axis));
+    };
+    const Cell3 cell{along(0, x), along(1, y), along(2, z)};
+    if ((cell.x | cell.y | cell.z) < 0) {
+      throw InputError{fmt::format("position {} is ({}, {}, {}), which is {}", places.size(), x, y, z,
+                                   std::isfinite(x) && std::isfinite(y) && std::isfinite(z)
+                                       ? "beyond a closed face of the " + shape.size_text() + " grid"
+                                       : "not finite")};
+    }
+    places.emplace_back(cell.x, shape.layers.place_of(cell).y);
+  }
+  return places;
+}
+
+std::string cell_text(const FieldShape& shape, Cell place) {
+  const auto [x, y, z] = shape.layers.cell_at(place);
+  return shape.is_volume() ? fmt::format("({}, {}, {})", x, y, z) : fmt::format("({}, {})", x, y);
+}
+
 void require_whole(const Field& field, const char* remedy) {
   if (field.engine_rank.is_alone()) return;
   throw InputError{fmt::format("{} is split over several engines, and a view is on one: {} instead",
@@ -85,16 +118,31 @@ void check_area(const FieldShape& shape, Rectangle area) {
   }
 }
 
-void check_values(Items<float> values, Rectangle area) {
+void check_box(const FieldShape& shape, Box box) {
+  if (std::min({box.x, box.y, box.z, box.width, box.height, box.depth}) < 0 ||
+      box.width > shape.width - box.x || box.height > shape.layers.height - box.y ||
+      box.depth > shape.layers.depth - box.z) {
+    throw InputError{
+        fmt::format("a box of {} × {} × {} cells at ({}, {}, {}) does not lie within the {} grid", box.width,
+                    box.height, box.depth, box.x, box.y, box.z, shape.size_text())};
+  }
+}
+
+Rectangle area_in_layer(const FieldShape& shape, Box box, int64 index) {
+  return {box.x, (box.z + index) * shape.layers.height + box.y, box.width, box.height};
+}
+
+void check_values(const FieldShape& shape, Items<float> values, Rectangle area) {
   if (std::ssize(values) != area.width * area.height) {
     throw InputError{
         fmt::format("{} values were given for {} × {} cells", values.size(), area.width, area.height)};
   }
   const int64 i = std::find_if_not(values.begin(), values.end(), is_allowed_value) - values.begin();
-  if (i != std::ssize(values)) refuse_cell(values[i], i, area);
+  if (i != std::ssize(values)) refuse_cell(shape, values[i], i, area);
 }
 
-void check_values(Engine& engine, const View<const float, 2>& values, Rectangle area) {
+void check_values(const FieldShape& shape, Engine& engine, const View<const float, 2>& values,
+                  Rectangle area) {
   const Extent extent = values.extent();
   if (extent != Extent{area.width, area.height}) {
     throw InputError{fmt::format("{} × {} values were given for {} × {} cells", extent.width, extent.height,
@@ -104,7 +152,7 @@ void check_values(Engine& engine, const View<const float, 2>& values, Rectangle 
   launch(engine, find_refused_value_kernel, extent, values, cells_to_end);
   const int64 i = values.size() - cells_to_end.download().get()[0];
   if (i == values.size()) return;
-  refuse_cell(values.element(i % extent.width, i / extent.width).download().get()[0], i, area);
+  refuse_cell(shape, values.element(i % extent.width, i / extent.width).download().get()[0], i, area);
 }
 
 }  // namespace stigmo::detail

@@ -56,8 +56,8 @@ void BuiltTable::fill(Device& device, const Topology& topology) {
   write_all(device, weights_, topology.weights);
   write_all(device, bits, walls.words);
   if (passages()) {
-    device.launch(find_passages_kernel, {lattice.pitch, rows_.count}, rows_, {lattice, bits.as<uint32>()},
-                  passages_.as<uint8>());
+    device.launch(find_passages_kernel, {lattice.pitch, rows_.count}, rows_,
+                  {lattice, bits.as<uint32>(), topology.layers}, passages_.as<uint8>());
   }
   device.synchronize(Stream::compute);
 }

@@ -34,26 +34,37 @@ void check_rates(float diffusion, float evaporation) {
 
 FieldShape checked_shape(const GridOptions& options) {
   check_rates(options.diffusion, options.evaporation);
-  if (options.neighbors != 8 && options.neighbors != 4) {
+  const Topology* const table = options.table ? topology_of(options.table).get() : nullptr;
+  if (options.depth != 0 || (table && table->layers.is_volume())) {
+    if (options.neighbors != 8 && options.neighbors != 6)
+      throw InputError{fmt::format("neighbors is {}, but a cell of a volume has 6", options.neighbors)};
+  } else if (options.neighbors != 8 && options.neighbors != 4) {
     throw InputError{
         fmt::format("neighbors is {}, but must be 8 or 4; hexagons take a table", options.neighbors)};
   }
-  if (!options.table) {
-    check_grid_size(options.width, options.height);
-    return {static_cast<int32>(options.width), static_cast<int32>(options.height), options.edges,
-            options.neighbors};
+  FieldShape shape{};
+  if (!table) {
+    const Layers layers = checked_layers(options.width, options.height, options.depth);
+    shape = {static_cast<int32>(options.width), static_cast<int32>(options.height) * max(layers.depth, 1),
+             options.edges, 8, layers};
+  } else {
+    const Lattice& lattice = table->lattice;
+    shape = {lattice.width, lattice.height, lattice.edges, lattice.neighbors, table->layers};
+    const auto differs = [](int64 given, int32 own) { return given != 0 && given != own; };
+    if (differs(options.width, shape.width) || differs(options.height, shape.layer_height()) ||
+        differs(options.depth, shape.layers.depth)) {
+      throw InputError{fmt::format("the grid is {} cells, but its neighbor table is {}",
+                                   size_text(options.width, options.height, options.depth),
+                                   shape.size_text())};
+    }
+    if (options.edges != Edges::torus && options.edges != lattice.edges && lattice.neighbors != 0)
+      throw InputError{"the grid's edges differ from its neighbor table's: give them when making the table"};
   }
-  const Lattice& table = topology_of(options.table)->lattice;
-  if ((options.width != 0 && options.width != table.width) ||
-      (options.height != 0 && options.height != table.height)) {
-    throw InputError{fmt::format("the grid is {} × {} cells, but its neighbor table is {} × {}",
-                                 options.width, options.height, table.width, table.height)};
-  }
-  if (options.edges != Edges::torus && options.edges != table.edges && table.neighbors != 0) {
-    throw InputError{"the grid's edges differ from its neighbor table's: give them when making the table"};
-  }
-  return {table.width, table.height, table.edges, table.neighbors == 8 ? options.neighbors : table.neighbors};
+  if (shape.is_square()) shape.neighbors = options.neighbors;
+  return shape;
 }
+
+std::string FieldShape::size_text() const { return detail::size_text(width, layer_height(), layers.depth); }
 
 Field::Field(Executor& executor, std::string field_name, const GridOptions& options, EngineRank place)
     : Storage{executor, std::move(field_name)},
@@ -73,7 +84,7 @@ Field::Field(Executor& executor, std::string field_name, const GridOptions& opti
 void Field::allocate_planes() {
   const int64 bytes = plane_bytes(pitch(), held_rows_);
   planes_ = {executor(), static_cast<uint64>(2 * bytes),
-             fmt::format("{} of {} × {} cells", name(), shape_.width, shape_.height)};
+             fmt::format("{} of {} cells", name(), shape_.size_text())};
   data = planes_.as<std::byte>();
   spare_ = values() + bytes / sizeof(float);
 }
@@ -102,10 +113,11 @@ void Field::advance(Device& device, int64 steps) {
   // An even number of passes leaves the planes as they were, so the next round has the same arguments.
   const auto issue_round = [&] {
     for (int32 passes = 0; passes < 32 && steps > 0; ++passes) {
-      const int32 taken =
-          shape_.is_square()
-              ? steps_in_pass(view().lattice, halo_.depth() == 0 ? steps : min<int64>(steps, halo_.depth()))
-              : 1;
+      const int64 wanted = halo_.depth() == 0 ? steps : min<int64>(steps, halo_.depth());
+      const int32 taken = shape_.is_square() ? steps_in_pass(view().lattice, wanted)
+                          : shape_.is_volume()
+                              ? static_cast<int32>(min<int64>(wanted, max_steps_in_volume_pass))
+                              : 1;
       pass(device, taken);
       steps -= taken;
     }
@@ -126,18 +138,43 @@ void Field::diffuse_rows(Device& device, Rows rows, int32 steps, const StepExtra
     return device.launch(diffuse_on_weighted_graph_kernel, {shape_.width}, field, table_->weights(), spare_,
                          rates(), extras.halted);
   }
-  if (!shape_.is_square()) {
+  if (!shape_.has_cubes_or_squares()) {
     return device.launch(diffuse_on_table_kernel, {shape_.width, rows.count}, rows, field, spare_, rates(),
                          extras.halted);
   }
   // The kernel treats the held rows as a whole grid, whose top and bottom are either real or out of reach.
-  const Lattice held{shape_.width, held_rows_.count, pitch(),
-                     shape_.edges, shape_.neighbors, field.lattice.passages};
+  const Lattice held{
+      shape_.width,          held_rows_.count, pitch(), shape_.edges, extras.substep ? 4 : shape_.neighbors,
+      field.lattice.passages};
   const int32 first = field.lattice.row_in_memory(rows.first);
   const int32 end = min(first + rows.count, held.height);
-  device.launch(diffuse, {field.values, spare_, held, rates(), first, end, steps, extras.halted,
-                          extras.tallies, extras.tally_unit, table_ && table_->has_walls_everywhere()});
+  if (shape_.is_volume() || (extras.substep && extras.substep->faces)) {
+    diffuse_as_volume(device, {first, end - first}, steps, extras);
+  } else {
+    device.launch(diffuse, {field.values, spare_, held, extras.substep ? extras.substep->rates : rates(),
+                            first, end, steps, extras.halted, extras.tallies, extras.tally_unit,
+                            table_ && table_->has_walls_everywhere()});
+  }
   diffuse_rows(device, {0, rows.count - (end - first)}, steps, extras);
+}
+
+void Field::diffuse_as_volume(Device& device, Rows in_memory, int32 steps, const StepExtras& extras) const {
+  const CellSpace axes = shape_.space();
+  const int32 height = shape_.is_volume() ? shape_.layers.height : held_rows_.count;
+  const Rows layers{in_memory.first / height, in_memory.count / height};
+  device.launch(diffuse_volume,
+                {.source = values(),
+                 .target = spare_,
+                 .passages = view().lattice.passages,
+                 .pitch = pitch(),
+                 .lengths = {shape_.width, height, held_rows_.count / height},
+                 .wraps = {axes.wraps(0), axes.wraps(1), axes.wraps(2)},
+                 .faces = extras.substep && extras.substep->faces ? *extras.substep->faces : Faces{},
+                 .rates = extras.substep ? extras.substep->rates : rates(),
+                 .rows = shape_.is_volume() ? Rows{0, height} : in_memory,
+                 .layers = shape_.is_volume() ? layers : Rows{0, 1},
+                 .steps = steps,
+                 .halted = extras.halted});
 }
 
 Region Field::region(Rectangle area) const {
@@ -212,12 +249,20 @@ void Field::set_rates(float diffusion, float evaporation) {
 }
 
 GridOptions Field::options() const {
-  return {shape_.width, shape_.height, diffusion_, evaporation_, shape_.edges, shape_.neighbors == 4 ? 4 : 8,
-          host_table_};
+  return {.width = shape_.width,
+          .height = shape_.layer_height(),
+          .diffusion = diffusion_,
+          .evaporation = evaporation_,
+          .edges = shape_.edges,
+          .neighbors = shape_.neighbors == 4 ? 4 : 8,
+          .table = host_table_,
+          .depth = shape_.layers.depth};
 }
 
 Rates Field::rates() const {
-  const float degree = shape_.is_square() ? static_cast<float>(shape_.neighbors) : table_->largest_degree();
+  const float degree = shape_.is_volume()   ? 6
+                       : shape_.is_square() ? static_cast<float>(shape_.neighbors)
+                                            : table_->largest_degree();
   return {degree == 0 ? 0 : diffusion_ / degree, evaporation_};
 }
 

@@ -6,7 +6,8 @@
 namespace stigmo::detail {
 
 Strips strips_of(const FieldShape& shape, const EngineRank& engine_rank) {
-  return {engine_rank.communicator_size(), shape.height, Lattice{.edges = shape.edges}.wraps_y()};
+  return {engine_rank.communicator_size(), shape.height, shape.space().wraps(shape.is_volume() ? 2 : 1),
+          max(shape.layers.height, 1)};
 }
 
 void Field::hold(Device& device, int32 depth) {
@@ -35,7 +36,7 @@ void Field::set_halo_depth(Device& device, int32 depth) {
 
 void Field::refresh(Device& device, int32 depth) {
   if (engine_rank.is_alone() || depth <= fresh_depth_) return;
-  if (depth > halo_.depth()) set_halo_depth(device, max(depth, max_steps_in_pass));
+  if (depth > halo_.depth()) set_halo_depth(device, max(depth, max_steps_of(shape_)));
   halo_.send(device, view().lattice, values());
   halo_.receive(device, view().lattice, values());
   fresh_depth_ = halo_.depth();
@@ -49,8 +50,10 @@ void Field::pass_on_strip(Device& device, int32 steps, const StepExtras& extras)
   if (fresh_depth_ >= steps)
     return diffuse_rows(device, strips_.around(engine_rank.index(), fresh_depth_), steps, extras);
 
-  const Rows top{own_rows_.first, min(halo_.depth(), own_rows_.count)};
-  const Rows interior{top.end(), max(own_rows_.count - 2 * halo_.depth(), 0)};
+  const int32 sent_rows =
+      static_cast<int32>(min<int64>(int64{halo_.depth()} * strips_.layer_rows, own_rows_.count));
+  const Rows top{own_rows_.first, sent_rows};
+  const Rows interior{top.end(), max(own_rows_.count - 2 * sent_rows, 0)};
   const Rows bottom{interior.end(), own_rows_.end() - interior.end()};
   diffuse_rows(device, top, steps, extras);
   diffuse_rows(device, bottom, steps, extras);

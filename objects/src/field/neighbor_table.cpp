@@ -7,6 +7,7 @@
 #include <stigmo/kernels/detail/field/field_kernels.hpp>
 #include <stigmo/objects/detail/checksum.hpp>
 #include <stigmo/objects/detail/strips.hpp>
+#include <stigmo/objects/detail/wording.hpp>
 #include <stigmo/scheduler/detail/directory.hpp>
 
 #include "field/topology.hpp"
@@ -22,13 +23,31 @@ void check_grid_size(int64 width, int64 height) {
   }
 }
 
+Layers checked_layers(int64 width, int64 height, int64 depth) {
+  check_grid_size(width, height);
+  if (depth == 0) return {};
+  if (depth < 0 || depth > max_side / height || depth > max_cells / (width * height) ||
+      width * height > max_layer_cells) {
+    throw InputError{fmt::format(
+        "a volume cannot be {} cells: its depth is at least 1, its height times its depth at most 2^30, "
+        "and it has at most 2^32 cells in a layer and 2^38 in all",
+        size_text(width, height, depth))};
+  }
+  return {static_cast<int32>(height), static_cast<int32>(depth)};
+}
+
 namespace {
 
-std::shared_ptr<Topology> start_topology(int64 width, int64 height, Edges edges, int32 neighbors) {
-  check_grid_size(width, height);
+std::shared_ptr<Topology> start_topology(int64 width, int64 height, Edges edges, int32 neighbors,
+                                         int64 depth = 0) {
+  if (depth != 0 && neighbors != 8) throw InputError{"a volume has cubic cells, not hexagons"};
+  const Layers layers = checked_layers(width, height, depth);
   auto topology = std::make_shared<Topology>();
   const auto columns = static_cast<int32>(width);
-  topology->lattice = {columns, static_cast<int32>(height), row_pitch(columns), edges, neighbors, nullptr};
+  topology->layers = layers;
+  topology->lattice = {
+      columns, static_cast<int32>(height) * max(layers.depth, 1), row_pitch(columns), edges, neighbors,
+      nullptr};
   if (neighbors == 6 && topology->lattice.wraps_y() && height % 2 != 0) {
     throw InputError{fmt::format(
         "hexagons whose top and bottom join need an even height, not {}: change it, or close those edges",
@@ -38,10 +57,10 @@ std::shared_ptr<Topology> start_topology(int64 width, int64 height, Edges edges,
 }
 
 std::shared_ptr<const StoredMap> stored_walls(const Walls& walls) {
-  check_grid_size(walls.width, walls.height);
-  if (std::ssize(walls.cells) != int64{walls.width} * walls.height) {
-    throw InputError{fmt::format("walls of {} × {} cells were given {} values", walls.width, walls.height,
-                                 walls.cells.size())};
+  checked_layers(walls.width, walls.height, walls.depth);
+  if (std::ssize(walls.cells) != int64{walls.width} * walls.height * max(walls.depth, 1)) {
+    throw InputError{fmt::format("walls of {} cells were given {} values",
+                                 size_text(walls.width, walls.height, walls.depth), walls.cells.size())};
   }
   return std::make_shared<StoredMap>(walls);
 }
@@ -81,10 +100,10 @@ std::shared_ptr<Topology> finish_topology(std::shared_ptr<Topology> topology) {
     sum.add(std::as_bytes(std::span{values}));
     return sum.wide_value();
   };
-  topology->key =
-      fmt::format("{} {} {} {} {} {} {} {}", lattice.width, lattice.height, static_cast<int>(lattice.edges),
-                  lattice.neighbors, topology->walls ? topology->walls->wide_checksum() : "",
-                  hash(topology->starts), hash(topology->targets), hash(weights));
+  topology->key = fmt::format("{} {} {} {} {} {} {} {} {}", lattice.width, lattice.height,
+                              topology->layers.depth, static_cast<int>(lattice.edges), lattice.neighbors,
+                              topology->walls ? topology->walls->wide_checksum() : "", hash(topology->starts),
+                              hash(topology->targets), hash(weights));
   return topology;
 }
 
@@ -110,7 +129,8 @@ std::string directory_name(const std::string& name) { return "neighbor table " +
 }  // namespace
 
 NeighborTable table_with_walls(std::shared_ptr<const StoredMap> walls, Edges edges, bool is_hexagonal) {
-  auto topology = start_topology(walls->size().width, walls->size().height, edges, is_hexagonal ? 6 : 8);
+  auto topology = start_topology(walls->size().width, walls->size().height, edges, is_hexagonal ? 6 : 8,
+                                 walls->size().depth);
   topology->walls = std::move(walls);
   return table_of(finish_topology(std::move(topology)));
 }
@@ -124,7 +144,9 @@ MapBand walls_in(const NeighborTable& table, Rows rows) {
 std::pair<MapBand, Lattice> walls_near(const Topology& topology, Rows rows) {
   Lattice lattice = topology.lattice;
   if (!topology.walls) return {{}, lattice};
-  const Rows near = Strips{1, lattice.height, lattice.wraps_y()}.widened(rows, 1);
+  const Layers layers = topology.layers;
+  const bool wraps = CellSpace{lattice, layers}.wraps(layers.is_volume() ? 2 : 1);
+  const Rows near = Strips{1, lattice.height, wraps, max(layers.height, 1)}.widened(rows, 1);
   lattice.first_row = near.first;
   lattice.absent_rows = lattice.height - near.count;
   return {topology.walls->copy(near), lattice};
@@ -208,7 +230,8 @@ std::optional<NeighborTable> NeighborTable::find(const Registry& registry, const
 }
 
 int32 NeighborTable::width() const { return detail::required(topology_).lattice.width; }
-int32 NeighborTable::height() const { return detail::required(topology_).lattice.height; }
+int32 NeighborTable::height() const { return detail::required(topology_).lattice.height / max(depth(), 1); }
+int32 NeighborTable::depth() const { return detail::required(topology_).layers.depth; }
 
 bool NeighborTable::operator==(const NeighborTable& other) const {
   return topology_ && other.topology_ ? topology_->key == other.topology_->key : topology_ == other.topology_;

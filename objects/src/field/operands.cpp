@@ -108,6 +108,7 @@ Operand bind_view(const Field& field, const RawView& view, bool is_written, Task
 }
 
 PositionOperand bind_positions(const Field& field, const PositionView& positions, TaskPlan& plan) {
+  require_plane(field);
   require_whole(field, "pass positions from the host");
   const RawPositions& raw = raw_positions_of(positions);
   const int64 count = raw.x.extent.width;

@@ -3,7 +3,8 @@
 
 #include <stigmo/kernels/detail/field/field_kernels.hpp>
 #include <stigmo/kernels/detail/field/totals.hpp>
-#include <stigmo/objects/pheromone_grid.hpp>
+#include <stigmo/objects/detail/wording.hpp>
+#include <stigmo/objects/volume.hpp>
 
 #include "field/arguments.hpp"
 #include "field/partition.hpp"
@@ -49,15 +50,17 @@ Future<void> upload_to_strips(const FieldPointer& field, Items<float> values, Re
 NeighborTable checked_table(const detail::FieldShape& shape, const Walls& walls) {
   if (shape.neighbors == 0) throw InputError{"a graph has no walls: leave links out of its table instead"};
   if (walls == Walls{}) {
-    return shape.is_square() ? NeighborTable{}
-                             : NeighborTable::hexagonal(shape.width, shape.height, shape.edges);
+    return shape.has_cubes_or_squares() ? NeighborTable{}
+                                        : NeighborTable::hexagonal(shape.width, shape.height, shape.edges);
   }
-  if (walls.width != shape.width || walls.height != shape.height) {
-    throw InputError{fmt::format("the walls are {} × {} cells, but the grid is {} × {}", walls.width,
-                                 walls.height, shape.width, shape.height)};
+  if (walls.width != shape.width || walls.height != shape.layer_height() ||
+      walls.depth != shape.layers.depth) {
+    throw InputError{fmt::format("the walls are {} cells, but the grid is {}",
+                                 detail::size_text(walls.width, walls.height, walls.depth),
+                                 shape.size_text())};
   }
-  return shape.is_square() ? NeighborTable::walled(walls, shape.edges)
-                           : NeighborTable::walled_hexagonal(walls, shape.edges);
+  return shape.has_cubes_or_squares() ? NeighborTable::walled(walls, shape.edges)
+                                      : NeighborTable::walled_hexagonal(walls, shape.edges);
 }
 
 void move_grid(const Handle<Field>& grid, Engine& target) {
@@ -84,7 +87,8 @@ PheromoneGrid::PheromoneGrid(Registry& registry, const GridOptions& options)
 void PheromoneGrid::move_to(Engine& target) const { move_grid(field_, target); }
 
 int32 PheromoneGrid::width() const { return field_->shape().width; }
-int32 PheromoneGrid::height() const { return field_->shape().height; }
+int32 PheromoneGrid::height() const { return field_->shape().layer_height(); }
+int32 PheromoneGrid::depth() const { return field_->shape().layers.depth; }
 bool PheromoneGrid::is_split() const { return !field_->engine_rank.is_alone(); }
 
 Run PheromoneGrid::run(int64 steps) const {
@@ -105,6 +109,8 @@ Run PheromoneGrid::run(int64 steps) const {
 }
 
 Future<void> PheromoneGrid::set_rates(float diffusion, float evaporation) const {
+  if (field_->is_physical)
+    throw InputError{field_->name() + " is a physical field, which has no diffusion and evaporation to set"};
   detail::check_rates(diffusion, evaporation);
   detail::warn_of_tiny_rates(*field_.lock(), diffusion, evaporation);
   return change_field(field_.lock(),
@@ -143,7 +149,7 @@ Future<void> PheromoneGrid::upload(Items<float> values) const {
 Future<void> PheromoneGrid::upload(Items<float> values, Rectangle area) const {
   const auto field = field_.lock();
   detail::check_area(field->shape(), area);
-  detail::check_values(values, area);
+  detail::check_values(field->shape(), values, area);
   if (!field->engine_rank.is_alone()) return upload_to_strips(field, values, area);
   detail::upload_view(raw_view_on_area(field, area), values.data(), std::ssize(values));
   return change_field(field, [area](Device& device, Field& changed) { changed.clear_walls(device, area); });
@@ -153,13 +159,14 @@ Future<void> PheromoneGrid::upload(const View<const float, 2>& values, Rectangle
   const auto field = field_.lock();
   require_whole(*field, "upload from the host");
   detail::check_area(field->shape(), area);
-  detail::check_values(engine(), values, area);
+  detail::check_values(field->shape(), engine(), values, area);
   detail::copy_view(raw_view_of(values), raw_view_on_area(field, area));
   return change_field(field, [area](Device& device, Field& changed) { changed.clear_walls(device, area); });
 }
 
 Future<Raster<float>> PheromoneGrid::download() const {
-  return download(detail::whole_area(field_->shape()));
+  return depth() == 0 ? download(detail::whole_area(field_->shape()))
+                      : Volume{*this}.download({0, 0, 0, width(), height(), depth()});
 }
 
 Future<Raster<float>> PheromoneGrid::download(Rectangle area) const {
@@ -186,6 +193,51 @@ View<const float, 2> PheromoneGrid::view() const {
   const auto field = field_.lock();
   require_whole(*field, "download it");
   return View<const float, 2>{detail::raw_view_on(field)};
+}
+
+Volume::Volume(const PheromoneGrid& grid) : field_{grid.field_} {
+  if (grid.depth() == 0)
+    throw InputError{field_->name() + " is a plane, and has no calls in three dimensions; give it a depth"};
+}
+
+Future<void> Volume::upload(Items<float> values, Box box) const {
+  const detail::FieldShape shape = field_->shape();
+  detail::check_box(shape, box);
+  const int64 layer_cells = box.width * box.height;
+  detail::check_one_each(std::ssize(values), "values", layer_cells * box.depth);
+  for (int64 z = 0; z < box.depth; ++z)
+    check_values(shape, std::span{values.data() + z * layer_cells, values.data() + (z + 1) * layer_cells},
+                 area_in_layer(shape, box, z));
+  const auto cells = std::make_shared<const std::vector<float>>(values.begin(), values.end());
+  return submit_on_parts(field_.lock(), [&](const FieldPointer& strip) {
+    return Job{{{detail::writes(strip)}, values.size_bytes()}, [=, &changed = *strip](Device& device) {
+                 for (int64 z = 0; z < box.depth; ++z) {
+                   changed.write(device, area_in_layer(shape, box, z), cells->data() + z * layer_cells);
+                   changed.clear_walls(device, area_in_layer(shape, box, z));
+                 }
+               }};
+  });
+}
+
+Future<Raster<float>> Volume::download(Box box) const {
+  const detail::FieldShape shape = field_->shape();
+  detail::check_box(shape, box);
+  return submit_on_parts(field_.lock(), [&](const FieldPointer& strip) {
+    return Job{{{detail::reads(strip)}}, [=](Device& device) {
+                 // Whole layers follow each other in memory.
+                 const bool is_joined = box.height == shape.layers.height;
+                 std::vector<float> own;
+                 if (is_joined)
+                   own = strip->read(device, {box.x, box.z * box.height, box.width, box.depth * box.height});
+                 for (int64 z = 0; z < box.depth && !is_joined; ++z) {
+                   const std::vector<float> layer = strip->read(device, area_in_layer(shape, box, z));
+                   own.insert(own.end(), layer.begin(), layer.end());
+                 }
+                 return Raster<float>{static_cast<int32>(box.width), static_cast<int32>(box.height),
+                                      strip->engine_rank.concatenate(std::move(own)),
+                                      static_cast<int32>(box.depth)};
+               }};
+  });
 }
 
 }  // namespace stigmo

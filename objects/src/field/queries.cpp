@@ -3,7 +3,7 @@
 
 #include <stigmo/engine/detail/host.hpp>
 #include <stigmo/kernels/detail/field/query_kernels.hpp>
-#include <stigmo/objects/pheromone_grid.hpp>
+#include <stigmo/objects/volume.hpp>
 #include <tuple>
 
 #include "field/arguments.hpp"
@@ -15,6 +15,7 @@ namespace detail {
 namespace {
 
 constexpr int32 max_window_radius = 1024;
+constexpr int32 max_cube_radius = 64;
 
 /// Answers pass through a buffer of this many, so that a map of a huge grid does not double its memory.
 constexpr int64 max_answers_at_once = 4 << 20;
@@ -57,10 +58,19 @@ template <class Answer, class... Extra>
 struct Query {
   std::shared_ptr<Field> field;
   const Kernel<void(Index2, const Questions&, Answer*, Extra...)>& kernel;
-  int32 reach;  ///< in rows
+  int32 reach;  ///< in rows, or in a volume in layers
   std::tuple<Extra...> extra;
 
   Future<std::vector<Answer>> at(Items<Position> positions) const {
+    require_plane(*field);
+    return at_places(positions);
+  }
+  Future<std::vector<Answer>> at(Items<Position3> positions) const {
+    return at_places(places_of(field->shape(), positions));
+  }
+
+  /// The positions lie in the field's lattice.
+  Future<std::vector<Answer>> at_places(Items<Position> positions) const {
     if (!field->engine_rank.is_alone()) return at_on_strips(positions);
     TaskPlan plan{{reads(field)}};
     const Staged staged = stage(*field, positions, plan);
@@ -97,8 +107,8 @@ struct Query {
       const uint64 bytes = min(count, max_answers_at_once) * sizeof(Answer);
       const Allocation buffer{strip->executor(), bytes, "a query of " + strip->name()};
       return Job{{{reads(strip)}, bytes}, [=, *this](Device& device) {
-                   return Raster<Answer>{shape.width, shape.height,
-                                         strip->engine_rank.concatenate(own_cells(device, *strip, buffer))};
+                   return shape.raster_of(shape.height,
+                                          strip->engine_rank.concatenate(own_cells(device, *strip, buffer)));
                  }};
     });
   }
@@ -185,6 +195,7 @@ struct Query {
 Slope slope_of(float sign, Ties ties) { return {sign, ties.seed.has_value(), ties.seed.value_or(0)}; }
 
 Query<float, Slope> steepest_heading_query(std::shared_ptr<Field> field, float sign, Ties ties) {
+  require_plane(*field);
   if (field->shape().neighbors == 0) {
     throw InputError{"a graph has no headings: ask for uphill_cell or downhill_cell instead"};
   }
@@ -196,6 +207,7 @@ Query<Cell, Slope> steepest_cell_query(std::shared_ptr<Field> field, float sign,
 }
 
 void require_squares(const Field& field, const char* query) {
+  require_plane(field);
   if (!field.shape().is_square())
     throw InputError{fmt::format("{} needs square cells, which {} lacks", query, field.name())};
 }
@@ -205,13 +217,31 @@ Query<Gradient> gradient_query(std::shared_ptr<Field> field) {
   return {std::move(field), ask_gradient_kernel, 1};
 }
 
+int32 checked_radius(int32 radius, int32 most) {
+  if (radius >= 0 && radius <= most) return radius;
+  throw InputError{fmt::format("a window's radius is from 0 to {}, not {}", most, radius)};
+}
+
 Query<float, int32> window_query(std::shared_ptr<Field> field,
                                  const Kernel<decltype(ask_window_mean)>& kernel, int32 radius) {
   require_squares(*field, "a window");
-  if (radius < 0 || radius > max_window_radius) {
-    throw InputError{fmt::format("a window's radius is from 0 to {}, not {}", max_window_radius, radius)};
-  }
-  return {std::move(field), kernel, radius, radius};
+  return {std::move(field), kernel, checked_radius(radius, max_window_radius), radius};
+}
+
+Query<Cell3, Layers, Slope> steepest_cell_3d_query(const std::shared_ptr<Field>& field, float sign,
+                                                   Ties ties) {
+  return {field, ask_steepest_cell_3d_kernel, 1, {field->shape().layers, slope_of(sign, ties)}};
+}
+
+Query<Gradient3, Layers> gradient_3d_query(const std::shared_ptr<Field>& field) {
+  return {field, ask_gradient_3d_kernel, 1, field->shape().layers};
+}
+
+Query<float, Layers, int32> cube_query(const std::shared_ptr<Field>& field, int32 radius) {
+  return {field,
+          ask_window_mean_3d_kernel,
+          checked_radius(radius, max_cube_radius),
+          {field->shape().layers, radius}};
 }
 
 }  // namespace
@@ -306,6 +336,34 @@ Future<void> PheromoneGrid::circular_mean_into(const PositionView& positions, co
 
 Future<Raster<float>> PheromoneGrid::circular_mean_map(int32 radius) const {
   return detail::window_query(field_.lock(), detail::ask_circular_mean_kernel, radius).everywhere();
+}
+
+Future<std::vector<float>> Volume::get(Items<Position3> positions) const {
+  return detail::Query<float>{field_.lock(), detail::ask_value_kernel, 0}.at(positions);
+}
+
+Future<std::vector<Cell3>> Volume::uphill_cell(Items<Position3> positions, Ties ties) const {
+  return detail::steepest_cell_3d_query(field_.lock(), 1, ties).at(positions);
+}
+
+Future<std::vector<Cell3>> Volume::downhill_cell(Items<Position3> positions, Ties ties) const {
+  return detail::steepest_cell_3d_query(field_.lock(), -1, ties).at(positions);
+}
+
+Future<std::vector<Gradient3>> Volume::gradient(Items<Position3> positions) const {
+  return detail::gradient_3d_query(field_.lock()).at(positions);
+}
+
+Future<Raster<Gradient3>> Volume::gradient_map() const {
+  return detail::gradient_3d_query(field_.lock()).everywhere();
+}
+
+Future<std::vector<float>> Volume::window_mean(Items<Position3> positions, int32 radius) const {
+  return detail::cube_query(field_.lock(), radius).at(positions);
+}
+
+Future<Raster<float>> Volume::window_mean_map(int32 radius) const {
+  return detail::cube_query(field_.lock(), radius).everywhere();
 }
 
 }  // namespace stigmo

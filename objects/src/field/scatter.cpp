@@ -1,7 +1,7 @@
 // A grid's writes at many positions.
 #include <bit>
 #include <stigmo/kernels/detail/field/scatter_kernels.hpp>
-#include <stigmo/objects/pheromone_grid.hpp>
+#include <stigmo/objects/volume.hpp>
 
 #include "field/arguments.hpp"
 #include "field/verdict.hpp"
@@ -135,8 +135,9 @@ void issue_from_host(Device& device, const StripWrite& write) {
   if (found.overflows != 0) throw Error{describe_overflows(found.overflows)};
 }
 
-Future<void> write_at(const std::shared_ptr<Field>& field, Items<Position> positions,
-                      const Payload& payload) {
+/// The positions lie in the field's lattice.
+Future<void> write_at_places(const std::shared_ptr<Field>& field, Items<Position> positions,
+                             const Payload& payload) {
   if (payload.values) check_one_each(payload.values->size(), "values", std::ssize(positions));
   check_position_count(positions.size());
   const float largest = payload.largest();
@@ -153,6 +154,17 @@ Future<void> write_at(const std::shared_ptr<Field>& field, Items<Position> posit
                [write = std::move(write)](Device& device) { issue_from_host(device, write); }};
   };
   return submit_on_parts_at_once(field, job_for);
+}
+
+Future<void> write_at(const std::shared_ptr<Field>& field, Items<Position> positions,
+                      const Payload& payload) {
+  require_plane(*field);
+  return write_at_places(field, positions, payload);
+}
+
+Future<void> write_at(const std::shared_ptr<Field>& field, Items<Position3> positions,
+                      const Payload& payload) {
+  return write_at_places(field, places_of(field->shape(), positions), payload);
 }
 
 Future<void> write_at(const std::shared_ptr<Field>& field, const PositionView& positions,
@@ -197,6 +209,20 @@ Future<void> PheromoneGrid::deposit(Items<Position> positions, float amount) con
 }
 
 Future<void> PheromoneGrid::deposit(const PositionView& positions, float amount) const {
+  return detail::write_at(field_.lock(), positions, {ScatterKind::deposit_one_amount, nullptr, amount});
+}
+
+Future<void> Volume::set(Items<Position3> positions, Items<float> values) const {
+  const Floats floats{values};
+  return detail::write_at(field_.lock(), positions, {ScatterKind::set, &floats});
+}
+
+Future<void> Volume::deposit(Items<Position3> positions, Items<float> amounts) const {
+  const Floats floats{amounts};
+  return detail::write_at(field_.lock(), positions, {ScatterKind::deposit_amounts, &floats});
+}
+
+Future<void> Volume::deposit(Items<Position3> positions, float amount) const {
   return detail::write_at(field_.lock(), positions, {ScatterKind::deposit_one_amount, nullptr, amount});
 }
 

@@ -8,12 +8,15 @@ Rows overlap(Rows a, Rows b) {
 }
 
 Rows Strips::own(int32 engine_rank) const {
-  const auto start = [&](int64 index) { return static_cast<int32>(index * height / count); };
+  const auto start = [&](int64 index) {
+    return static_cast<int32>(index * (height / layer_rows) / count) * layer_rows;
+  };
   return {start(engine_rank), start(engine_rank + 1) - start(engine_rank)};
 }
 
 Rows Strips::widened(Rows rows, int32 depth) const {
-  const Rows wide{rows.first - depth, rows.count + 2 * depth};
+  if (int64{depth} * layer_rows >= height) return all();
+  const Rows wide{rows.first - depth * layer_rows, rows.count + 2 * depth * layer_rows};
   if (!wraps) return overlap(wide, all());
   if (wide.count >= height) return all();
   return {wide.first < 0 ? wide.first + height : wide.first, wide.count};

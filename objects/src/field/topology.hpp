@@ -1,21 +1,27 @@
 #pragma once
 
 #include <stigmo/kernels/detail/field/field_view.hpp>
+#include <stigmo/kernels/detail/field/layers.hpp>
 #include <stigmo/objects/detail/stored_map.hpp>
 
 namespace stigmo::detail {
 
 inline constexpr int64 max_side = 1 << 30;
 inline constexpr int64 max_cells = int64{1} << 38;
+/// The kernel of volumes numbers the cells of a layer in 32 bits.
+inline constexpr int64 max_layer_cells = int64{1} << 32;
 
 /// Throws InputError unless a grid can have this size.
 void check_grid_size(int64 width, int64 height);
+/// The same for a volume, or for a plane if the depth is 0.
+Layers checked_layers(int64 width, int64 height, int64 depth);
 
 class BuiltTable;
 
 /// The contents of a NeighborTable, on the host.
 struct Topology {
-  Lattice lattice{};                       ///< with 8 neighbors for squares, whichever of them a grid uses
+  Lattice lattice{};  ///< with 8 neighbors for squares, whichever of them a grid uses
+  Layers layers{};
   float largest_degree = 0;                ///< with weights, a node's degree is the sum of its links' weights
   std::shared_ptr<const StoredMap> walls;  ///< or null
   std::vector<int64> starts;

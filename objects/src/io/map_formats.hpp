@@ -17,10 +17,11 @@ class MapRows {
       : file_{file}, use_{use}, expected_{expected}, visit_{visit} {}
 
   bool as_walls() const { return use_ == MapUse::walls; }
+  bool wants_volume() const { return expected_.depth != 0; }
   MapSize expected() const { return expected_; }
 
   /// States the size from a header. Each cell takes at least `bytes_a_cell` of the file.
-  void begin(std::int64_t width, std::int64_t height, double bytes_a_cell);
+  void begin(std::int64_t width, std::int64_t height, double bytes_a_cell, std::int64_t depth = 1);
   /// States the width of a map that ends where its file does.
   void begin(std::int64_t width);
   /// Adds the next cell. `line` is where the file holds it, or 0 in a binary one.
@@ -35,6 +36,7 @@ class MapRows {
 
  private:
   void check_size(std::int64_t width, std::int64_t height) const;
+  void check_depth(std::int64_t depth) const;
 
   const InputFile& file_;
   MapUse use_;

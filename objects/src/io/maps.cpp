@@ -42,39 +42,48 @@ Raster<T> gather_map(const std::filesystem::path& path, MapUse use, MapSize expe
   const std::string what = "the map " + path.string();
   const MapSize whole = scan_map(path, use, expected, [&](MapSize size, std::span<const float> row) {
     if (cells.size() + row.size() > cells.capacity()) {
-      const std::size_t capacity = size.height > 0 ? row.size() * size.height : 2 * cells.size() + row.size();
+      const std::size_t capacity =
+          size.height > 0 ? row.size() * rows_of(size) : 2 * cells.size() + row.size();
       require_host_memory(static_cast<double>(capacity * sizeof(T)), what);
       cells.reserve(capacity);
     }
     cells.insert(cells.end(), row.begin(), row.end());
   });
-  return {whole.width, whole.height, std::move(cells)};
+  return {whole.width, whole.height, std::move(cells), whole.depth};
 }
 
 }  // namespace
 
-void MapRows::begin(std::int64_t width, std::int64_t height, double bytes_a_cell) {
+void MapRows::begin(std::int64_t width, std::int64_t height, double bytes_a_cell, std::int64_t depth) {
   if (width < 1 || height < 1) file_.refuse(fmt::format("has no cells: its size is {} x {}", width, height));
+  check_depth(depth);
   check_size(width, height);
-  if (static_cast<double>(width * height) * bytes_a_cell > file_.max_bytes()) {
+  if (height * depth > longest_map_side)
+    file_.refuse(
+        fmt::format("has {} rows in all its layers; the limit is {}", height * depth, longest_map_side));
+  if (static_cast<double>(width * height * depth) * bytes_a_cell > file_.max_bytes()) {
     file_.refuse(
         fmt::format("is cut off: it is too short for the {} x {} cells of its header", width, height));
   }
-  size_ = {static_cast<std::int32_t>(width), static_cast<std::int32_t>(height)};
+  size_ = {static_cast<std::int32_t>(width), static_cast<std::int32_t>(height), expected_.depth};
 }
 
 void MapRows::begin(std::int64_t width) {
   if (width < 1) file_.refuse("holds no row of numbers, only labels");
+  check_depth(1);
   if (width > longest_map_side) check_size(width, 1);
+  size_.depth = expected_.depth;
   size_.width = static_cast<std::int32_t>(width);
 }
 
 void MapRows::add(double value, std::int64_t line) {
   const auto place = [&] {
-    return fmt::format("{}the cell at x = {}, y = {}", line > 0 ? fmt::format("line {}: ", line) : "",
-                       row_.size(), rows_);
+    const bool has_layers = size_.depth > 1;
+    return fmt::format("{}the cell at x = {}, y = {}{}", line > 0 ? fmt::format("line {}: ", line) : "",
+                       row_.size(), has_layers ? rows_ % size_.height : rows_,
+                       has_layers ? fmt::format(", z = {}", rows_ / size_.height) : "");
   };
-  if (rows_ == size_.height && rows_ > 0) {
+  if (rows_ == rows_of(size_) && rows_ > 0) {
     file_.refuse(fmt::format("{} lies beyond the {} x {} cells of the header", place(), size_.width, rows_));
   }
   if (!std::isfinite(static_cast<float>(value))) {
@@ -86,7 +95,7 @@ void MapRows::add(double value, std::int64_t line) {
   // A table of the wrong size is read to its end, to report its size, but its rows would overrun the
   // callback's buffer.
   const bool fits = (expected_.width == 0 || expected_.width == size_.width) &&
-                    (expected_.height == 0 || rows_ <= expected_.height);
+                    (expected_.height == 0 || rows_ <= rows_of(expected_));
   if (fits) visit_(size_, row_);
   row_.clear();
 }
@@ -102,16 +111,25 @@ void MapRows::add_pixel(double brightness, double opacity) {
 }
 
 MapSize MapRows::finish() {
-  if (rows_ < size_.height) {
-    file_.refuse(fmt::format("is cut off: it holds {} of the {} x {} cells of its header",
-                             std::int64_t{rows_} * size_.width + std::ssize(row_), size_.width,
-                             size_.height));
+  if (rows_ < rows_of(size_)) {
+    file_.refuse(fmt::format("is cut off: it holds {} of the {} x {}{} cells of its header",
+                             std::int64_t{rows_} * size_.width + std::ssize(row_), size_.width, size_.height,
+                             size_.depth > 1 ? fmt::format(" x {}", size_.depth) : ""));
   }
-  check_size(size_.width, rows_);
+  const std::int32_t height = rows_ / std::max(size_.depth, 1);
+  check_size(size_.width, height);
   if (as_walls() && is_gis_ && !has_no_data_)
     log(LogLevel::warning,
         file_.path().string() + " gives no walls: in a GIS raster they are the NODATA cells");
-  return {size_.width, rows_};
+  return {size_.width, height, size_.depth};
+}
+
+void MapRows::check_depth(std::int64_t depth) const {
+  if (!wants_volume() || depth == expected_.depth) return;
+  file_.refuse(fmt::format(
+      "the map has {} layer{}, but the world has a depth of {}; a volume takes a TIFF stack, or a .npy "
+      "array of the shape (depth, height, width)",
+      depth, depth == 1 ? "" : "s", expected_.depth));
 }
 
 void MapRows::check_size(std::int64_t width, std::int64_t height) const {

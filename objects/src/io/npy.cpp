@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <stigmo/engine/error.hpp>
 #include <stigmo/objects/detail/writers.hpp>
 
@@ -47,21 +48,24 @@ class NpyHeader {
         fmt::format("holds an array of type {}; a map needs integers, floats or bools", excerpt(name)));
   }
 
-  /// Height and width. A vector is one row, and further axes may only have length 1.
-  std::pair<std::int64_t, std::int64_t> shape() const {
+  /// Depth, height and width. A vector is one row, and further axes may only have length 1.
+  std::array<std::int64_t, 3> shape(bool is_volume) const {
     std::string text{after("'shape':(")};
     text.resize(std::min(text.size(), text.find(')')));
     std::erase(text, 'L');
     std::vector<std::int64_t> sides;
     for (const std::string_view cell : split_cells(text, ','))
       sides.push_back(parse_whole_number(cell).value_or(0));
-    while (sides.size() > 2 && sides.back() == 1) sides.pop_back();
-    while (sides.size() > 2 && sides.front() == 1) sides.erase(sides.begin());
-    if (sides.empty() || sides.size() > 2) {
+    const std::size_t axes = is_volume ? 3 : 2;
+    while (sides.size() > axes && sides.back() == 1) sides.pop_back();
+    while (sides.size() > axes && sides.front() == 1) sides.erase(sides.begin());
+    if (sides.empty() || sides.size() > axes) {
       file_.refuse(
-          fmt::format("holds an array of shape {}; a map has the shape (height, width)", excerpt(text)));
+          fmt::format("holds an array of shape {}; a map has the shape {}", excerpt(text),
+                      is_volume ? "(depth, height, width)" : "(height, width), unless a depth is given"));
     }
-    return {sides.size() == 2 ? sides.front() : 1, sides.back()};
+    sides.insert(sides.begin(), 3 - sides.size(), 1);
+    return {sides[0], sides[1], sides[2]};
   }
 
  private:
@@ -86,8 +90,9 @@ class NpyHeader {
 void scan_npy(InputFile& file, MapRows& rows) {
   const NpyHeader header{file};
   const NpyType type = header.type();
-  const auto [height, width] = header.shape();
-  rows.begin(width, height, static_cast<double>(type.bytes));
+  const auto [depth, layer_height, width] = header.shape(rows.wants_volume());
+  rows.begin(width, layer_height, static_cast<double>(type.bytes), depth);
+  const std::int64_t height = layer_height * depth;
 
   // In Fortran order the first row is complete only at the end of the file, so the array is read at once.
   const std::int64_t block_rows = header.fortran_order() ? height : 1;
@@ -97,8 +102,9 @@ void scan_npy(InputFile& file, MapRows& rows) {
   std::vector<char> block(block_bytes);
   for (std::int64_t y = 0; y < height; ++y) {
     if (y % block_rows == 0 && file.read(block.data(), block_bytes) != block_bytes) return;
+    const std::int64_t row = block_rows == 1 ? 0 : y % layer_height * depth + y / layer_height;
     for (std::int64_t x = 0; x < width; ++x) {
-      char* cell = &block[(x * block_rows + y % block_rows) * type.bytes];
+      char* cell = &block[(x * block_rows + row) * type.bytes];
       if (swapped) std::reverse(cell, cell + type.bytes);
       rows.add(type.decode(cell));
     }
@@ -108,7 +114,8 @@ void scan_npy(InputFile& file, MapRows& rows) {
 
 std::string npy_header(MapSize size) {
   std::string text =
-      fmt::format("{{'descr': '<f4', 'fortran_order': False, 'shape': ({}, {}), }}", size.height, size.width);
+      fmt::format("{{'descr': '<f4', 'fortran_order': False, 'shape': ({}{}, {}), }}",
+                  size.depth == 0 ? "" : fmt::format("{}, ", size.depth), size.height, size.width);
   // The cells start at byte 128, whatever the size.
   text.resize(117, ' ');
   return std::string{"\x93NUMPY\1\0\x76\0", 10} + text + '\n';
@@ -119,7 +126,7 @@ std::string npy_header(MapSize size) {
 void write_npy(const std::filesystem::path& path, const Raster<float>& values) {
   detail::check_raster(values);
   detail::OutputFile file{path};
-  file.write(detail::npy_header({values.width, values.height}));
+  file.write(detail::npy_header({values.width, values.height, values.depth}));
   file.write(std::as_bytes(std::span{values.cells}));
   file.commit();
 }

@@ -102,7 +102,6 @@ const std::array<Color, 256>& picture_colors() {
 
 Canvas::Canvas(MapSize size, PictureStyle style) : size_{size}, style_{style} {
   const std::int32_t side = blocks_to_cover(std::max(size.width, size.height), style.longest_side);
-  // A block's counts stay within 32 bits for any field that fits in memory.
   block_ = {std::min(side, size.width), std::min(side, size.height)};
   columns_ = blocks_to_cover(size.width, block_.width);
   blocks_.resize(static_cast<std::size_t>(columns_) * blocks_to_cover(size.height, block_.height));
@@ -110,11 +109,19 @@ Canvas::Canvas(MapSize size, PictureStyle style) : size_{size}, style_{style} {
 
 void Canvas::add_rows(std::span<const float> values, std::span<const std::uint8_t> walls) {
   for (std::size_t i = 0; i < values.size(); ++next_row_) {
-    PixelSum* block = &blocks_[static_cast<std::size_t>(next_row_ / block_.height) * columns_];
+    if (style_.projection == Projection::slice &&
+        next_row_ / size_.height != style_.layer.value_or(size_.depth / 2)) {
+      i += size_.width;
+      continue;
+    }
+    PixelSum* block = &blocks_[static_cast<std::size_t>(next_row_ % size_.height / block_.height) * columns_];
     for (std::int32_t left = size_.width; left > 0; left -= block_.width, ++block) {
       for (const std::size_t end = i + std::min(left, block_.width); i < end; ++i) {
         if ((!walls.empty() && walls[i] != 0) || !std::isfinite(values[i])) {
           ++block->walls;
+        } else if (style_.projection == Projection::max) {
+          block->sum = block->open == 0 ? values[i] : std::max<double>(block->sum, values[i]);
+          block->open = 1;
         } else {
           ++block->open;
           block->sum += values[i];
@@ -125,8 +132,12 @@ void Canvas::add_rows(std::span<const float> values, std::span<const std::uint8_
 }
 
 Picture Canvas::render() const {
-  const auto is_wall = [](const PixelSum& block) { return block.walls > block.open || block.open == 0; };
-  const auto mean = [](const PixelSum& block) { return static_cast<float>(block.sum / block.open); };
+  const auto is_wall = [&](const PixelSum& block) {
+    return block.open == 0 || (style_.projection == Projection::slice && block.walls > block.open);
+  };
+  const auto mean = [](const PixelSum& block) {
+    return static_cast<float>(block.sum / static_cast<double>(block.open));
+  };
   std::vector<float> means;
   for (const PixelSum& block : blocks_) {
     if (!is_wall(block)) means.push_back(mean(block));

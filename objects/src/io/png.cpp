@@ -93,7 +93,7 @@ void write_png(const std::filesystem::path& path, const Raster<float>& values, c
     throw InputError{fmt::format("the walls are {} x {}, but the values are {} x {}", walls.width,
                                  walls.height, values.width, values.height)};
   }
-  detail::Canvas canvas{{values.width, values.height}};
+  detail::Canvas canvas{{values.width, values.height, values.depth}};
   canvas.add_rows(values.cells, walls.cells);
   detail::write_picture(path, canvas.render());
 }

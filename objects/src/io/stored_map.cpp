@@ -51,7 +51,7 @@ StoredMap::StoredMap(std::filesystem::path path, MapUse use, MapSize expected, i
   size_ = scan_map(path_, use, expected, [&](MapSize stated, std::span<const float> cells) {
     const MapRow row = packer.pack(use, cells);
     row_checksums_.push_back(checksum_of_map_row(row));
-    const int64 rows = max<int64>(stated.height, std::ssize(row_checksums_));
+    const int64 rows = max<int64>(rows_of(stated), std::ssize(row_checksums_));
     if (can_read_again && rows * std::ssize(row) * int64{sizeof(uint32)} > max_held_bytes) all.reset();
     if (all) all->insert(all->end(), row.begin(), row.end());
   });
@@ -59,15 +59,20 @@ StoredMap::StoredMap(std::filesystem::path path, MapUse use, MapSize expected, i
   wide_checksum_ = packer.sum.wide_value();
   if (!all) return;
   held_ = std::make_shared<MapBand>(
-      MapBand{{0, size_.height}, size_.height, words_in_map_row(use, size_.width), std::move(*all)});
+      MapBand{{0, rows_of(size_)}, rows_of(size_), words_in_map_row(use, size_.width), std::move(*all)});
 }
 
-StoredMap::StoredMap(const Walls& walls) : size_{walls.width, walls.height} {
-  MapBand all{{0, walls.height}, walls.height, words_in_map_row(use_, walls.width)};
-  all.words.reserve(all.row_words * walls.height);
+StoredMap::StoredMap(const Walls& walls) { keep(walls); }
+StoredMap::StoredMap(const Raster<float>& values) : use_{MapUse::values} { keep(values); }
+
+template <class T>
+void StoredMap::keep(const Raster<T>& map) {
+  size_ = {map.width, map.height, map.depth};
+  MapBand all{{0, rows_of(size_)}, rows_of(size_), words_in_map_row(use_, map.width)};
+  all.words.reserve(all.row_words * all.height);
   RowPacker packer;
-  for (int32 y = 0; y < walls.height; ++y) {
-    const MapRow row = packer.pack(use_, std::span{&walls(0, y), static_cast<std::size_t>(walls.width)});
+  for (int32 y = 0; y < all.height; ++y) {
+    const MapRow row = packer.pack(use_, std::span{&map(0, y), static_cast<std::size_t>(map.width)});
     all.words.insert(all.words.end(), row.begin(), row.end());
   }
   checksum_ = packer.sum.value();
@@ -77,8 +82,8 @@ StoredMap::StoredMap(const Walls& walls) : size_{walls.width, walls.height} {
 
 std::shared_ptr<const MapBand> StoredMap::held(Rows rows) const {
   const std::lock_guard lock{mutex_};
-  if (!held_ || held_->rows.count == size_.height) return held_;
-  return held_->rows.index_of(rows.first, size_.height) + rows.count <= held_->rows.count ? held_ : nullptr;
+  if (!held_ || held_->rows.count == rows_of(size_)) return held_;
+  return held_->rows.index_of(rows.first, rows_of(size_)) + rows.count <= held_->rows.count ? held_ : nullptr;
 }
 
 void StoredMap::hold(Rows rows) const {
@@ -90,11 +95,11 @@ void StoredMap::hold(Rows rows) const {
 
 void StoredMap::for_each_row(Rows rows, const std::function<bool(int32, MapRow)>& visit) const {
   if (rows.count == 0) return;
-  const int32 end = min(rows.end(), size_.height);
+  const int32 end = min(rows.end(), rows_of(size_));
   const auto band = held(rows);
   if (!band)
     return read_again(end,
-                      [&](int32 y, MapRow row) { return !rows.contain(y, size_.height) || visit(y, row); });
+                      [&](int32 y, MapRow row) { return !rows.contain(y, rows_of(size_)) || visit(y, row); });
   for (const Rows stretch : {Rows{0, rows.end() - end}, Rows{rows.first, end - rows.first}}) {
     for (int32 y = stretch.first; y < stretch.end(); ++y) {
       if (!visit(y, band->row(y))) return;
@@ -103,12 +108,12 @@ void StoredMap::for_each_row(Rows rows, const std::function<bool(int32, MapRow)>
 }
 
 MapBand StoredMap::copy(Rows rows) const {
-  MapBand band{rows, size_.height, words_in_map_row(use_, size_.width)};
+  MapBand band{rows, rows_of(size_), words_in_map_row(use_, size_.width)};
   require_host_memory(static_cast<double>(band.row_words * rows.count) * sizeof(uint32),
                       "the map " + path_.string());
   band.words.resize(band.row_words * rows.count);
   for_each_row(rows, [&](int32 y, MapRow row) {
-    std::ranges::copy(row, &band.words[rows.index_of(y, size_.height) * band.row_words]);
+    std::ranges::copy(row, &band.words[rows.index_of(y, rows_of(size_)) * band.row_words]);
     return true;
   });
   return band;

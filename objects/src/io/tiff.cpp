@@ -16,38 +16,48 @@ constexpr uint32 georeferencing_tags[] = {33550, 33922, 34264, 34735};
 
 [[noreturn]] void refuse_stack(const InputFile& file) {
   file.refuse(
-      "is a TIFF stack of several images, and a map has two dimensions; save one of them, in Python with "
+      "is a TIFF stack of several images, which needs a depth; give the world one, or save one image, in "
+      "Python with "
       "numpy.save('map.npy', tifffile.imread(FILE)[0])");
 }
 
-/// Refuses further images, other than overviews and GDAL's mask of the valid cells. Returns that mask.
-std::unique_ptr<TiffImage> find_tiff_mask(const SeekableFile& file) {
-  TiffImage walker{file};
-  int mask_index = 0;
-  for (int index = 1; walker.next_image(); ++index) {
-    const auto type = walker.number<uint32>(TIFFTAG_SUBFILETYPE);
-    if ((type & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) == 0) refuse_stack(file.input());
-    if (type == FILETYPE_MASK) mask_index = index;
-  }
-  if (mask_index == 0) return nullptr;
-  auto mask = std::make_unique<TiffImage>(file);
-  while (mask_index-- > 0) mask->next_image();
-  return mask;
+/// An overview, or GDAL's mask of the valid cells, is no layer.
+bool is_tiff_layer(const TiffImage& image) {
+  return (image.number<uint32>(TIFFTAG_SUBFILETYPE) & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) == 0;
 }
+
+struct TiffContents {
+  int64 layers = 1;
+  std::unique_ptr<TiffImage> mask;
+
+  explicit TiffContents(const SeekableFile& file) {
+    TiffImage walker{file};
+    int mask_index = 0;
+    for (int index = 1; walker.next_image(); ++index) {
+      layers += is_tiff_layer(walker) ? 1 : 0;
+      if (walker.number<uint32>(TIFFTAG_SUBFILETYPE) == FILETYPE_MASK) mask_index = index;
+    }
+    if (mask_index == 0 || layers > 1) return;
+    mask = std::make_unique<TiffImage>(file);
+    while (mask_index-- > 0) mask->next_image();
+  }
+};
 
 class TiffMap {
  public:
-  explicit TiffMap(InputFile& input) : file_{input}, image_{file_}, mask_{find_tiff_mask(file_)} {
+  TiffMap(InputFile& input, bool is_volume) : file_{input}, image_{file_}, contents_{file_} {
     // ImageJ describes only the first image of a stack of over 4 GiB.
     const std::string description = image_.text(TIFFTAG_IMAGEDESCRIPTION).value_or("");
     const bool is_imagej_stack = description.starts_with("ImageJ=") &&
                                  description.find("\nimages=") != description.npos &&
                                  description.find("\nimages=1\n") == description.npos;
-    if (is_imagej_stack || image_.number<uint32>(TIFFTAG_IMAGEDEPTH) > 1) refuse_stack(input);
-    if (image_.number<uint16_t>(TIFFTAG_ORIENTATION) != ORIENTATION_TOPLEFT) {
+    const bool has_hidden_layers =
+        (is_imagej_stack && contents_.layers == 1) || image_.number<uint32>(TIFFTAG_IMAGEDEPTH) > 1;
+    if (!is_volume && (has_hidden_layers || contents_.layers > 1)) refuse_stack(input);
+    if (has_hidden_layers) {
       input.refuse(
-          "is a TIFF that is stored turned or mirrored; save it upright, in Python with "
-          "PIL.ImageOps.exif_transpose(PIL.Image.open(FILE)).save('map.tif')");
+          "is a TIFF stack that does not store an image for each layer; convert it, in Python with "
+          "numpy.save('map.npy', tifffile.imread(FILE))");
     }
     if (mask_ && (mask_->number<uint32>(TIFFTAG_IMAGEWIDTH) != width_ ||
                   mask_->number<uint32>(TIFFTAG_IMAGELENGTH) != height_))
@@ -57,13 +67,12 @@ class TiffMap {
   }
 
   void scan(MapRows& rows) {
-    rows.begin(width_, height_, 0);
-    image_.prepare(is_gis_);
+    rows.begin(width_, height_, 0, contents_.layers);
     if (mask_) mask_->prepare(true);
     const Meaning meaning = rows.as_walls() ? meaning_of_walls() : Meaning::gis_raster;
     bool has_open_cell = meaning != Meaning::picture;
-    for (uint32 y = 0; y < height_; ++y) {
-      image_.load_row(y);
+    for (int64 row = 0; row < height_ * contents_.layers; ++row) {
+      const uint32 y = load_row(row);
       if (mask_) mask_->load_row(y);
       for (uint32 x = 0; x < width_; ++x) {
         if (meaning == Meaning::gis_raster) {
@@ -85,6 +94,24 @@ class TiffMap {
  private:
   /// The walls are the NODATA cells, the cells that are not 0, or the dark pixels.
   enum class Meaning { gis_raster, array, picture };
+
+  /// Rows count through the layers, and are loaded in order from 0. Returns the row within its layer.
+  uint32 load_row(int64 row) {
+    const auto y = static_cast<uint32>(row % height_);
+    if (y == 0) {
+      if (row == 0) image_.rewind();
+      while (row != 0 && image_.next_image() && !is_tiff_layer(image_)) {
+      }
+      if (image_.number<uint32>(TIFFTAG_IMAGEWIDTH) != width_ ||
+          image_.number<uint32>(TIFFTAG_IMAGELENGTH) != height_)
+        file_.input().refuse(
+            fmt::format("is a TIFF stack whose image {} has another size than the first", row / height_));
+      read_color_tags();
+      image_.prepare(is_gis_);
+    }
+    image_.load_row(y);
+    return y;
+  }
 
   Meaning meaning_of_walls() {
     if (no_data_ || mask_) return Meaning::gis_raster;
@@ -114,6 +141,11 @@ class TiffMap {
   }
 
   void read_color_tags() {
+    if (image_.number<uint16_t>(TIFFTAG_ORIENTATION) != ORIENTATION_TOPLEFT) {
+      file_.input().refuse(
+          "is a TIFF that is stored turned or mirrored; save it upright, in Python with "
+          "PIL.ImageOps.exif_transpose(PIL.Image.open(FILE)).save('map.tif')");
+    }
     const auto format = image_.number<uint16_t>(TIFFTAG_SAMPLEFORMAT);
     const auto bits = image_.number<uint16_t>(TIFFTAG_BITSPERSAMPLE);
     is_unsigned_ = format == SAMPLEFORMAT_UINT || format == SAMPLEFORMAT_VOID;
@@ -155,8 +187,8 @@ class TiffMap {
   bool holds_only_zeros_and_ones() {
     // A picture of one bit is black and white, as a PNG is.
     if (!is_one_band() || has_alpha_ || (is_unsigned_ && white_ == 1 && !is_gis_)) return false;
-    for (uint32 y = 0; y < height_; ++y) {
-      image_.load_row(y);
+    for (int64 row = 0; row < height_ * contents_.layers; ++row) {
+      load_row(row);
       for (uint32 x = 0; x < width_; ++x) {
         if (const auto number = image_.sample(x, 0); number != 0 && number != 1) return false;
       }
@@ -198,7 +230,8 @@ class TiffMap {
 
   SeekableFile file_;
   TiffImage image_;
-  std::unique_ptr<TiffImage> mask_;
+  TiffContents contents_;
+  TiffImage* mask_ = contents_.mask.get();
   uint32 width_ = image_.number<uint32>(TIFFTAG_IMAGEWIDTH);
   uint32 height_ = image_.number<uint32>(TIFFTAG_IMAGELENGTH);
   bool is_gis_ = false;
@@ -223,6 +256,6 @@ bool is_tiff(std::string_view opening) {
   return magic == "II*\0"sv || magic == "MM\0*"sv || magic == "II+\0"sv || magic == "MM\0+"sv;
 }
 
-void scan_tiff(InputFile& file, MapRows& rows) { TiffMap{file}.scan(rows); }
+void scan_tiff(InputFile& file, MapRows& rows) { TiffMap{file, rows.wants_volume()}.scan(rows); }
 
 }  // namespace stigmo::detail

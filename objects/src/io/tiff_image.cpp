@@ -75,6 +75,10 @@ bool TiffImage::next_image() {
   return true;
 }
 
+void TiffImage::rewind() {
+  if (TIFFCurrentDirectory(handle()) != 0 && TIFFSetDirectory(handle(), 0) == 0) fail();
+}
+
 std::optional<std::string> TiffImage::text(uint32 tag) const {
   // How a tag is fetched depends on whether libtiff, or GDAL in this process, has registered it.
   const TIFFField* field = TIFFFindField(handle(), tag, TIFF_ANY);
@@ -97,6 +101,9 @@ std::optional<std::string> TiffImage::text(uint32 tag) const {
 
 void TiffImage::prepare(bool may_be_sparse) {
   may_be_sparse_ = may_be_sparse;
+  decode_ = nullptr;
+  planes_ = channels_in_plane_ = 1;
+  blocks_.clear();
   const auto compression = number<uint16_t>(TIFFTAG_COMPRESSION);
   if (TIFFIsCODECConfigured(compression) == 0) {
     file_.refuse(

@@ -35,6 +35,8 @@ class TiffImage {
 
   /// Moves to the file's next image. False if there is none.
   bool next_image();
+  /// Moves back to the first.
+  void rewind();
 
   /// The type must be the one that libtiff gives this tag. An absent tag has its default, or else 0.
   template <class T>
@@ -47,7 +49,8 @@ class TiffImage {
   std::optional<std::string> text(uint32 tag) const;
   TIFF* handle() const { return tiff_.get(); }
 
-  /// Checks how the samples are stored. Call it once, before `load_row`. Sparse files may leave blocks out.
+  /// Checks how the samples are stored. Call it for each image, before `load_row`. Sparse files may leave
+  /// blocks out.
   void prepare(bool may_be_sparse);
   /// Decodes the strip or the tiles that hold row `y`, unless it has them.
   void load_row(uint32 y);

@@ -64,6 +64,11 @@ std::string shortened(std::string_view text, std::size_t most) {
                      std::string_view{first, tail.end()});
 }
 
+std::string size_text(std::int64_t width, std::int64_t height, std::int64_t depth) {
+  return depth == 0 ? fmt::format("{} × {}", width, height)
+                    : fmt::format("{} × {} × {}", width, height, depth);
+}
+
 std::string list_names(const Names& names) {
   std::string list;
   for (const std::string& name : names) list += (list.empty() ? "" : ", ") + shortened(name, 100);

@@ -46,8 +46,11 @@ MigrationBuffer Migration::buffer(std::size_t population, std::byte* box) const 
 void Migration::pack(Device& device, std::size_t population, const MigrationBuffer& buffer) const {
   const AgentStore& agents = *plan_.populations[population].agents;
   const Rows own = plan_.domain.own_rows();
-  const Rows core{own.first + depths_.ghosts, own.count - 2 * depths_.ghosts};
-  const SortedSlots interior = agents.surely_within(core, depths_.stride);
+  const int32 layer_rows = plan_.domain.strips.layer_rows;
+  const Rows core{own.first / layer_rows + depths_.ghosts, own.count / layer_rows - 2 * depths_.ghosts};
+  // In a volume an agent may also cross its layer from top to bottom.
+  const SortedSlots interior = agents.surely_within(
+      {core.first * layer_rows, max(core.count, 0) * layer_rows}, int64{depths_.stride + 1} * layer_rows - 1);
   // Launch as many threads as evenly spread agents would need, and a quarter more.
   const int64 threads =
       agents.capacity() / slots_in_scan * (own.count - interior.rows) / max(own.count, 1) * 5 / 4 + 32;

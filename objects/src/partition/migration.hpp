@@ -6,7 +6,7 @@
 
 namespace stigmo::detail {
 
-/// Distances from either end of a strip, in rows.
+/// Distances from either end of a strip, in rows, or in a volume in layers.
 struct Depths {
   int32 stride;  ///< the farthest that an agent can move in a step
   int32 ghosts;

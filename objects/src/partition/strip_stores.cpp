@@ -20,7 +20,7 @@ WorldSnapshot::Population without_agents(const RulePart& part, const PopulationC
 AgentTable StripStores::own_part(const AgentTable& all) const {
   const Rows own = plan_.domain.own_rows();
   return agents_where(all, [&](std::size_t i) {
-    return own.contain(static_cast<int32>(all.y[i]), plan_.domain.shape.height);
+    return own.contain(place_of(all, i, plan_.domain.shape.layers).y, plan_.domain.shape.height);
   });
 }
 

@@ -16,10 +16,10 @@ struct Domain {
   /// The engine's own rows, and `depth` more on either side.
   Rows around(int32 depth) const { return strips.around(strip, depth); }
   Rows own_rows() const { return strips.own(strip); }
-  /// The cells of a layer in memory, padding included.
+  /// The cells of a row in memory, padding included.
   int64 pitch() const { return row_pitch(shape.width); }
   int64 held_cells() const { return pitch() * held_rows.count; }
-  /// For rules, which have square cells.
+  /// For rules, which have square or cubic cells.
   Lattice lattice() const;
 };
 

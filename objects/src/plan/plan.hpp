@@ -5,6 +5,7 @@
 #include <map>
 
 #include "agents/agent_store.hpp"
+#include "physics/medium.hpp"
 #include "plan/arrays.hpp"
 #include "plan/domain.hpp"
 #include "plan/quantity.hpp"
@@ -20,6 +21,7 @@ struct FieldPart {
   std::vector<SourcePart> sources;
   std::string setter;  ///< the cell rule that sets it, if any
   bool is_transient = false;
+  std::shared_ptr<const Medium> medium{};  ///< of a physical field
 };
 
 /// A member of an Env that names a field.
@@ -45,6 +47,9 @@ struct Exposure {
   bool is_captured = false;
   bool is_sent_to = false;
   bool has_foreign_parents = false;
+  // Every so many steps, some rule may look at the population, or give it children.
+  int64 seen_every = 0;
+  int64 born_every = 0;
 };
 
 /// A population or a cell rule.
@@ -58,6 +63,7 @@ struct RulePart {
   float reach = 0;
   bool claims = false;
   bool counts = false;  ///< it has counters
+  int64 every = 1;
   Exposure exposure;
 
   int64 room = 0;  ///< the most agents that the whole world may have
@@ -72,6 +78,8 @@ struct RulePart {
   bool sees() const;
   /// Whether its agents are spawned on cells of their own.
   bool keeps_apart() const { return claims || code->jumps; }
+  /// Every so many steps the rule's own code may run. An agent settles in any step in which others act on it.
+  int64 runs_every() const { return exposure.is_captured || exposure.is_sent_to ? 1 : every; }
   bool is_listed() const { return exposure.band_rows != 0; }
   /// Calls `visit(binding)` for each linked member of one type.
   template <class Visit>
@@ -80,7 +88,7 @@ struct RulePart {
       if (binding.is_linked && binding.member.type == type) visit(binding);
     }
   }
-  /// The farthest, in rows, that an agent can move or look in a step. A position may round up.
+  /// The farthest, in rows or layers, that an agent can move or look in a step. A position may round up.
   int32 stride() const { return static_cast<int32>(reach) + 1; }
   /// In an array by slot, the ghosts follow the agents.
   int64 first_ghost_slot() const { return Pending::padded(agents->capacity()); }
@@ -133,6 +141,26 @@ struct WorldPlan {
   std::size_t field_index(const std::string& name) const;
   std::size_t population_index(const std::string& name) const;
 };
+
+/// Calls `visit(population, binding)` for each member of one type by which a population's Env names a field.
+template <class Visit>
+void for_each_bound_to(const WorldPlan& plan, std::size_t field, MemberType type, const Visit& visit) {
+  for (std::size_t population = 0; population < plan.populations.size(); ++population) {
+    for (std::size_t index = 0; const FieldBinding& binding : plan.populations[population].bindings) {
+      if (binding.member.type == type && binding.field == field) visit(population, index);
+      ++index;
+    }
+  }
+}
+
+/// The slots of those populations, once for each such member.
+inline int64 slots_bound_to(const WorldPlan& plan, std::size_t field, MemberType type) {
+  int64 slots = 0;
+  for_each_bound_to(plan, field, type, [&](std::size_t population, std::size_t /*binding*/) {
+    slots += plan.populations[population].all_slots();
+  });
+  return slots;
+}
 
 /// An ArrayKind's size if it has so many bytes for each of a population's slots, the ghosts' included.
 template <uint64 bytes>

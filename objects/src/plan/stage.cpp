@@ -10,11 +10,14 @@ bool StepProgram::touches(Array array) const {
   return std::ranges::any_of(stages, [&](const auto& stage) { return stage->touches(array); });
 }
 
-void StepProgram::swap_planes(const WorldPlan& plan, int64 passes) const {
-  if (passes % 2 == 0) return;
-  for_each_access(plan, [&](const Access& access) {
-    if (access.mode == Access::swaps) plan.fields[access.array.owner].field->swap_planes();
-  });
+void StepProgram::swap_planes(const WorldPlan& plan, int64 first, int64 passes) const {
+  for (const auto& stage : stages) {
+    const int64 launches = divide_up(first + passes, stage->every()) - divide_up(first, stage->every());
+    if (launches % 2 == 0 || stage->is_idle(plan)) continue;
+    for (const Access& access : stage->accesses()) {
+      if (access.mode == Access::swaps) plan.fields[access.array.owner].field->swap_planes();
+    }
+  }
 }
 
 }  // namespace stigmo::detail

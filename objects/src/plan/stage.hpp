@@ -31,6 +31,10 @@ class Stage {
 
   const std::vector<Access>& accesses() const { return accesses_; }
   bool touches(Array array) const;
+  /// The stage is launched in steps 0, `every`, 2 × `every` and so on. Unless that is 1, it has no other
+  /// form.
+  int64 every() const { return every_; }
+  bool is_due(int64 step) const { return step % every_ == 0; }
 
   // Only tasks may call the functions below.
 
@@ -46,9 +50,11 @@ class Stage {
   void reads(Array array, int32 radius = 0) { accesses_.push_back({Access::reads, array, radius}); }
   void writes(Array array, int32 radius = 0) { accesses_.push_back({Access::writes, array, radius}); }
   void swaps(Array array) { accesses_.push_back({Access::swaps, array, 0}); }
+  void runs_every(int64 steps) { every_ = steps; }
 
  private:
   std::vector<Access> accesses_;
+  int64 every_ = 1;
 };
 
 /// A stage derives from this too if one GPU block can run it. A world is resident only if all its stages can.
@@ -92,8 +98,9 @@ struct StepProgram {
       for (const Access& access : stage->accesses()) visit(access);
     }
   }
-  /// Swaps the host's pointers to the fields' planes as so many passes would, or undoes that.
-  void swap_planes(const WorldPlan& plan, int64 passes) const;
+  /// Swaps the host's pointers to the fields' planes as so many passes from step `first` on would, or undoes
+  /// that.
+  void swap_planes(const WorldPlan& plan, int64 first, int64 passes) const;
 };
 
 }  // namespace stigmo::detail

@@ -9,11 +9,13 @@
 #include "stages/claims.hpp"
 #include "stages/deposits.hpp"
 #include "stages/diffusion.hpp"
+#include "stages/exchange.hpp"
 #include "stages/jumps.hpp"
 #include "stages/measures.hpp"
 #include "stages/sources.hpp"
 #include "stages/stops.hpp"
 #include "stages/takes.hpp"
+#include "stages/transport.hpp"
 
 namespace stigmo::detail {
 
@@ -46,15 +48,18 @@ StepProgram build_program(const WorldPlan& plan) {
   for (std::size_t population = 0; population < populations; ++population) {
     const RulePart& part = plan.populations[population];
     if (part.settles()) program.add<RunAgents>(plan, population, Phase::settle);
-    if (part.code->gives_birth && !part.exposure.has_foreign_parents) program.add<AdmitChildren>(population);
+    if (part.code->gives_birth && !part.exposure.has_foreign_parents)
+      program.add<AdmitChildren>(plan, population);
   }
   for (std::size_t population = 0; population < populations; ++population) {
-    if (plan.populations[population].exposure.has_foreign_parents) program.add<AdmitChildren>(population);
+    if (plan.populations[population].exposure.has_foreign_parents)
+      program.add<AdmitChildren>(plan, population);
   }
   if (acting.touches(arrays::jumpers())) program.add<PlaceJumpers>(plan);
   for (std::size_t field = 0; field < fields; ++field) {
     if (plan.fields[field].is_transient) program.add<EmptyField>(field);
     if (acting.touches(arrays::deposits(field))) program.add<AddDeposits>(field);
+    if (acting.touches(arrays::exchange_hosts(field))) program.add<ExchangeWithCells>(field);
   }
 
   // Sources are added, cell rules run, fields diffuse, and stop conditions are tested.
@@ -63,8 +68,11 @@ StepProgram build_program(const WorldPlan& plan) {
   }
   for (std::size_t rule = 0; rule < plan.cell_rules.size(); ++rule) program.add<RunCellRule>(plan, rule);
   for (std::size_t field = 0; field < fields; ++field) {
-    if (!plan.fields[field].setter.empty()) program.add<AcceptValues>(field);
-    program.add<Diffuse>(field);
+    if (!plan.fields[field].setter.empty()) program.add<AcceptValues>(plan, field);
+    if (!plan.fields[field].medium) program.add<Diffuse>(field);
+  }
+  for (std::size_t field = 0; field < fields; ++field) {
+    if (plan.fields[field].medium) program.add<Transport>(plan, field);
   }
   for (std::size_t measure = plan.measures.size(); const StopPart& stop : plan.stops) {
     if (stop.quantity.statistic == Statistic::field_sum) {

@@ -39,7 +39,7 @@ std::vector<StageGroup> groups_from(std::size_t first, const StepProgram& progra
     StageGroup& group = by_root[root(stage)];
     const auto* const form = dynamic_cast<const TileForm*>(program.stages[stage].get());
     if (form) form->join(group.work);
-    group.is_fusable &= form != nullptr;
+    group.is_fusable &= form != nullptr && program.stages[stage]->every() == 1;
     group.stages.push_back(stage);
   }
   std::vector<StageGroup> groups;
@@ -51,6 +51,18 @@ std::vector<StageGroup> groups_from(std::size_t first, const StepProgram& progra
 /// A group without a rule or a sum cannot end a run, and has kernels of its own for several steps.
 bool needs_check(const FusedWork& work) { return !work.cell_rules.empty() || work.sums() != 0; }
 
+/// A volume has no fused passes. But if its fields only diffuse, they take two steps a pass, which divides a
+/// round.
+void pair_diffusion_steps(StepProgram& program) {
+  const auto diffuses = [](const StagePointer& stage) {
+    return dynamic_cast<const Diffuse*>(stage.get()) != nullptr;
+  };
+  if (!std::ranges::all_of(program.stages, diffuses)) return;
+  program.steps_in_pass = 2;
+  for (StagePointer& stage : program.stages)
+    stage = std::make_shared<Diffuse>(stage->accesses()[0].array.owner, 2);
+}
+
 }  // namespace
 
 std::size_t first_fusable_stage(const StepProgram& program) {
@@ -61,6 +73,7 @@ std::size_t first_fusable_stage(const StepProgram& program) {
 }
 
 void fuse_fields(StepProgram& program, const WorldPlan& plan, const DeviceInfo& engine) {
+  if (plan.domain.shape.is_volume()) pair_diffusion_steps(program);
   if (!plan.domain.shape.is_square()) return;
   const std::size_t first = first_fusable_stage(program);
   std::vector<StageGroup> groups = groups_from(first, program, plan.fields.size());

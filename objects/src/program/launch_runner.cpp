@@ -7,18 +7,41 @@
 
 #include "program/exchanges.hpp"
 #include "program/fusion.hpp"
+#include "stages/transport.hpp"
 #include "step/faults.hpp"
 #include "step/rounding.hpp"
 #include "step/strip_backup.hpp"
 
 namespace stigmo::detail {
+namespace {
+
+/// Wind from fields that no stage writes is measured once, rather than in every step.
+void measure_steady_winds(StepProgram& program, const Step& step) {
+  for (auto& stage : program.stages) {
+    const auto* const transport = dynamic_cast<const Transport*>(stage.get());
+    if (!transport) continue;
+    const Medium& medium = *step.plan.fields[transport->field()].medium;
+    bool is_steady = medium.has_wind_field();
+    for (const Medium::Wind& wind : medium.wind) {
+      if (wind.field_name.empty()) continue;
+      program.for_each_access(step.plan, [&](const Access& access) {
+        is_steady &= access.mode == Access::reads || access.array != arrays::values(wind.field);
+      });
+    }
+    if (is_steady)
+      stage = std::make_shared<Transport>(step.plan, transport->field(), transport->measure_wind(step));
+  }
+}
+
+}  // namespace
 
 StepProgram LaunchRunner::compile(bool may_fuse) {
   StepProgram program = *plan_.program;
   std::erase_if(program.stages, [&](const auto& stage) { return stage->is_idle(plan_); });
+  measure_steady_winds(program, next_step());
   if (may_fuse) fuse_fields(program, plan_, world_.executor().info());
   if (program.is_fused) device_.clear(world_.pass_report(), sizeof(PassReport));
-  fuse_deposits(program);
+  if (!plan_.domain.shape.is_volume()) fuse_deposits(program);
   if (Subdomain* const subdomain = world_.subdomain()) {
     subdomain->deepen(device_, insert_exchanges(program));
     subdomain->redistribute(device_);
@@ -64,7 +87,8 @@ void LaunchRunner::run_until(int64 end) {
     const auto first = static_cast<int64>(subdomain ? 0 : first_fusable_stage(program));
     if (first == 0) continue;
     // The stages before the discarded pass have run, so the step goes on from there.
-    StepProgram{{program.stages.begin(), program.stages.begin() + first}}.swap_planes(plan_, 1);
+    StepProgram{{program.stages.begin(), program.stages.begin() + first}}.swap_planes(plan_,
+                                                                                      world_.time().steps, 1);
     take_steps(program, world_.time().steps + 1, first);
   }
 }
@@ -80,7 +104,9 @@ void LaunchRunner::take_steps(const StepProgram& program, int64 end, std::size_t
     const auto issue_round = [&] {
       for (step.offset = 0; step.offset < round; step.offset += step.count, step.number += step.count) {
         step.count = min(program.steps_in_pass, round - step.offset);
-        for (const auto& stage : stages) stage->launch(step);
+        for (const auto& stage : stages) {
+          if (stage->is_due(step.number)) stage->launch(step);
+        }
       }
       if (uses_clock) device_.launch(end_round_kernel, {1}, world_.clock(), round);
     };
@@ -93,7 +119,8 @@ void LaunchRunner::take_steps(const StepProgram& program, int64 end, std::size_t
   // Passes that were issued after a halt have swapped planes here and written nothing there.
   const int64 taken = world_.time().steps_taken() - before.steps;
   program.swap_planes(
-      plan_, divide_up(end - before.steps, program.steps_in_pass) - divide_up(taken, program.steps_in_pass));
+      plan_, before.steps + taken,
+      divide_up(end - before.steps, program.steps_in_pass) - divide_up(taken, program.steps_in_pass));
   StepPaths& paths = world_.paths;
   paths.launched += taken;
   paths.fused += program.is_fused ? taken : 0;

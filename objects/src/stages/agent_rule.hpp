@@ -25,13 +25,17 @@ class RunAgents final : public Stage, public BlockForm {
       const auto& [member, field] = part.bindings[binding];
       reads(arrays::values(field), stride);
       if (member.type == MemberType::field) writes(arrays::deposits(field), stride);
+      if (member.type == MemberType::exchange) writes(arrays::exchange_hosts(field), stride);
       if (member.type != MemberType::stock) continue;
       contests(arrays::take_lists(field), stride);
       contests(arrays::takes(population, binding), 0);
     }
     if (part.settles()) contests(arrays::pending(population), 0);
-    // Where any agent may claim a cell, every agent bids for its own.
-    if (std::ranges::any_of(plan.populations, &RulePart::claims)) contests(arrays::bids(), stride);
+    if (part.settles() && plan.domain.shape.is_volume()) contests(arrays::progress_in_depth(population), 0);
+    // Where any agent may claim a cell, every agent bids for its own, even while its rule does not act.
+    const bool has_bids = std::ranges::any_of(plan.populations, &RulePart::claims);
+    if (has_bids) contests(arrays::bids(), stride);
+    runs_every(has_bids && !settles_ ? 1 : part.runs_every());
 
     part.for_each_linked(MemberType::population, [&](const NamedBinding& binding) {
       reads(arrays::cell_list(binding.index), stride);

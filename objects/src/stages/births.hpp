@@ -7,7 +7,8 @@ namespace stigmo::detail {
 /// Gives a population's children their IDs and slots; see stigmo/kernels/detail/stages/birth_stages.hpp.
 class AdmitChildren final : public Stage, public BlockForm {
  public:
-  explicit AdmitChildren(std::size_t population) : population_{population} {
+  AdmitChildren(const WorldPlan& plan, std::size_t population) : population_{population} {
+    runs_every(plan.populations[population].exposure.born_every);
     writes(arrays::agents(population));
     writes(arrays::clock());
   }

@@ -13,6 +13,7 @@ class ListAgents final : public Stage, public BlockForm {
  public:
   ListAgents(const WorldPlan& plan, std::size_t population) : population_{population} {
     const Exposure& exposure = plan.populations[population].exposure;
+    runs_every(exposure.is_captured || exposure.is_sent_to ? 1 : exposure.seen_every);
     reads(arrays::agents(population));
     writes(arrays::cell_list(population));
     writes(arrays::bin_counts(population));
@@ -27,7 +28,7 @@ class ListAgents final : public Stage, public BlockForm {
     const auto over_slots = [&](const auto& kernel) {
       for_own_and_ghosts(step.plan, population_, [&](const Agents& agents) {
         const AgentStore& store = agents.store();
-        launch_over(device, kernel, store.capacity(), listing,
+        launch_over(device, kernel, max(store.capacity(), listing.list.bins() / 16), listing,
                     ListedStore{store.columns(), store.counts(), agents.are_ghosts});
       });
     };

@@ -11,6 +11,7 @@ class RunCellRule final : public Stage, public BlockForm, public TileForm {
  public:
   RunCellRule(const WorldPlan& plan, std::size_t rule) : rule_{rule} {
     const RulePart& part = plan.cell_rules[rule];
+    runs_every(part.every);
     writes(arrays::clock());
     for (const auto& [member, field] : part.bindings) {
       reads(arrays::values(field), static_cast<int32>(part.reach));
@@ -45,7 +46,8 @@ class RunCellRule final : public Stage, public BlockForm, public TileForm {
 /// Once all cell rules have run, makes the values that one has set the field's current ones.
 class AcceptValues final : public Stage, public BlockForm, public TileForm {
  public:
-  explicit AcceptValues(std::size_t field) : field_{field} {
+  AcceptValues(const WorldPlan& plan, std::size_t field) : field_{field} {
+    runs_every(std::ranges::find(plan.cell_rules, plan.fields[field].setter, &RulePart::name)->every);
     reads(arrays::next_values(field));
     swaps(arrays::values(field));
   }

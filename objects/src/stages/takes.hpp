@@ -8,23 +8,8 @@
 
 namespace stigmo::detail {
 
-/// Calls `visit(population, binding)` for each StockRef to a field.
-template <class Visit>
-void for_each_taker(const WorldPlan& plan, std::size_t field, const Visit& visit) {
-  for (std::size_t population = 0; population < plan.populations.size(); ++population) {
-    for (std::size_t index = 0; const FieldBinding& binding : plan.populations[population].bindings) {
-      if (binding.member.type == MemberType::stock && binding.field == field) visit(population, index);
-      ++index;
-    }
-  }
-}
-
 inline int64 max_takes(const WorldPlan& plan, std::size_t field) {
-  int64 takes = 0;
-  for_each_taker(plan, field, [&](std::size_t population, std::size_t /*binding*/) {
-    takes += plan.populations[population].all_slots();
-  });
-  return takes;
+  return slots_bound_to(plan, field, MemberType::stock);
 }
 
 namespace arrays {
@@ -89,7 +74,7 @@ class ServeCrowds final : public TakeStage {
   void launch(const Step& step) const override {
     const CrowdTable crowds = crowds_of(step.plan, field_);
     if (!crowds.header) return;
-    for_each_taker(step.plan, field_, [&](std::size_t population, std::size_t binding) {
+    for_each_bound_to(step.plan, field_, MemberType::stock, [&](std::size_t population, std::size_t binding) {
       for_own_and_ghosts(step.plan, population, [&](const Agents& agents) {
         launch_over(step.device, link_crowds_kernel, agents.store().capacity(), step.tick(),
                     agents.store().counts(), agents.queues(binding), crowds);

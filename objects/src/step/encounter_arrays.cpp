@@ -25,14 +25,15 @@ class ArrayCutter {
   uint8* memory_;
 };
 
-/// The bands that a strip's held rows touch.
+/// The bands along the outermost axis that a strip's held rows touch.
 Rows bands_held(const Domain& domain, int32 band_rows, int32 all_bands) {
-  const Rows rows = domain.held_rows;
-  const int32 first = rows.first / band_rows;
-  const int32 last_row = max(rows.end() - 1, rows.first);
-  const int32 last = last_row < domain.shape.height
-                         ? last_row / band_rows
-                         : all_bands + (last_row - domain.shape.height) / band_rows;
+  const int32 layer_rows = domain.strips.layer_rows;
+  const int32 length = domain.shape.height / layer_rows;
+  const Rows layers{domain.held_rows.first / layer_rows, domain.held_rows.count / layer_rows};
+  const int32 first = layers.first / band_rows;
+  const int32 last_layer = max(layers.end() - 1, layers.first);
+  const int32 last =
+      last_layer < length ? last_layer / band_rows : all_bands + (last_layer - length) / band_rows;
   return last - first + 1 >= all_bands ? Rows{0, all_bands} : Rows{first, last - first + 1};
 }
 
@@ -42,13 +43,15 @@ Rows bands_held(const Domain& domain, int32 band_rows, int32 all_bands) {
 CellList empty_list(const WorldPlan& plan, const RulePart& part) {
   const FieldShape& shape = plan.domain.shape;
   const int32 band_rows = part.exposure.band_rows;
-  CellList list{.per_band = 1 / static_cast<float>(band_rows),
-                .all_bands = static_cast<int32>(divide_up(shape.height, band_rows))};
+  CellList list{
+      .per_band = 1 / static_cast<float>(band_rows),
+      .inner_bands = static_cast<int32>(divide_up(plan.domain.strips.layer_rows, band_rows)),
+      .all_bands = static_cast<int32>(divide_up(shape.height / plan.domain.strips.layer_rows, band_rows))};
   list.bands = bands_held(plan.domain, band_rows, list.all_bands);
   const int64 squares = divide_up(shape.width, band_rows);
-  const int64 slots = part.agents->capacity() / list.bands.count + 1;
-  const int64 columns =
-      min(max(min(slots, 16 * squares), min(8 * slots, squares)), max_bins / list.bands.count);
+  const int64 bands = int64{list.bands.count} * list.inner_bands;
+  const int64 slots = part.agents->capacity() / bands + 1;
+  const int64 columns = min(max(min(slots, 16 * squares), min(8 * slots, squares)), max_bins / bands);
   list.per_bin = static_cast<float>(columns) / static_cast<float>(shape.width);
   list.columns = list.column_of(static_cast<float>(shape.width)) + 1;
   return list;
@@ -66,6 +69,7 @@ Listing cut_listing(const WorldPlan& plan, std::size_t population, ArrayCutter& 
   CellList& list = listing.list;
   listing.state_words = part.agents->state_words();
   list.points = cutter.take<Point>(own.stride);
+  list.zs = cutter.take<float>(own.z_column == 0 ? 0 : own.stride);
   list.states = cutter.take<uint32>(int64{own.stride} * listing.state_words);
   list.low_ids = cutter.take<uint32>(own.stride);
   list.high_ids = cutter.take<uint32>(own.stride);

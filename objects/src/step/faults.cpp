@@ -4,6 +4,9 @@
 
 #include <algorithm>
 
+#include "agents/agent_tables.hpp"
+#include "field/arguments.hpp"
+
 namespace stigmo::detail {
 namespace {
 
@@ -38,6 +41,7 @@ const char* names_of_call(Call call) {
     case Call::capture: return "capture";
     case Call::send: return "send";
     case Call::jump: return "jump";
+    case Call::exchange: return "secrete or take_up";
   }
   return "";
 }
@@ -80,6 +84,8 @@ std::string describe_violation(Fault fault, const WorldPlan& plan) {
     case Violation::take_not_finite: return call_on_field("take");
     case Violation::value_not_finite: return call_on_field("set");
     case Violation::call_not_finite:
+      if (call == Call::exchange)
+        return "called secrete or take_up with a negative rate, a NaN, or a number that is too large";
       return fmt::format("made a NaN or an infinity in a call of {}", names_of_call(call));
     case Violation::past_reach:
       return fmt::format("{} past its reach of {}; declare a larger reach(...)",
@@ -113,7 +119,7 @@ std::string describe_trap(const std::optional<Trap>& trap) {
 }
 
 std::string describe_agent(const AgentTable& agent) {
-  std::string text = fmt::format("; the agent is at ({}, {})", agent.x[0], agent.y[0]);
+  std::string text = "; the agent is at " + position_text(agent, 0);
   for (const char* separator = " with "; const AgentColumn& column : agent.state) {
     const double value = column.values[0];
     text += std::exchange(separator, ", ") + column.name + " = ";
@@ -153,7 +159,10 @@ std::string describe_fault(Device& device, const WorldState& world, const WorldP
       fault.violation() == Violation::no_room ? ""
       : fault.rule < max_populations
           ? fmt::format("agent {} of ", fault.subject)
-          : fmt::format("cell ({}, {}) of ", fault.subject % width, fault.subject / width);
+          : "cell " +
+                cell_text(plan.domain.shape, {static_cast<int32>(fault.subject % width),
+                                              static_cast<int32>(fault.subject / width)}) +
+                " of ";
   const std::string own = details_here(device, world, plan, guard);
   const auto all = world.engine_rank.gather(std::vector(own.begin(), own.end()), EngineRank::Recipients::all);
   const std::vector<char>& details = *std::ranges::max_element(all, {}, &std::vector<char>::size);

@@ -12,7 +12,8 @@ namespace {
 
 /// The distance between neighboring float32 positions at the world's far edge.
 float position_spacing(const WorldPlan& plan) {
-  return spacing_below(static_cast<float>(max(plan.domain.shape.width, plan.domain.shape.height)));
+  const FieldShape& shape = plan.domain.shape;
+  return spacing_below(static_cast<float>(std::max({shape.width, shape.layer_height(), shape.layers.depth})));
 }
 
 std::string describe_rounding(Rounded kind, const RulePart& part, const WorldPlan& plan) {

@@ -91,21 +91,31 @@ RuleLaunch<AnyParams> launch_of(const Step& step, const RulePart& part, std::siz
   RuleLaunch<AnyParams> launch{{}, part.env};
   const Lattice lattice = step.plan.domain.lattice();
   const auto across = WorldAxis::of(lattice.width, lattice.wraps_x());
-  const auto down = WorldAxis::of(lattice.height, lattice.wraps_y());
-  static_cast<KernelParams&>(launch.params) = {.tick = step.tick(),
-                                               .lattice = lattice,
-                                               .across = across,
-                                               .down = down,
-                                               .pitch = static_cast<uint32>(lattice.pitch),
-                                               .reach = part.reach,
-                                               .laps = max(across.laps(part.reach), down.laps(part.reach)),
-                                               .rule = static_cast<int32>(rule),
-                                               .random_key = step.plan.random_key(part.name),
-                                               .rows = step.plan.domain.around(step.depth),
-                                               .per_width = 1 / across.length,
-                                               .per_height = 1 / down.length,
-                                               .guard = step.device.cuda() ? nullptr : &step.guard,
-                                               .own_rows = step.plan.domain.own_rows()};
+  const CellSpace space = step.plan.domain.shape.space();
+  const auto down = WorldAxis::of(space.length(1), space.wraps(1));
+  const auto inward = WorldAxis::of(space.length(2), space.wraps(2));
+  const WorldOptions& world = step.plan.options;
+  static_cast<KernelParams&>(launch.params) = {
+      .tick = step.tick(),
+      .lattice = lattice,
+      .across = across,
+      .down = down,
+      .pitch = static_cast<uint32>(lattice.pitch),
+      .reach = part.reach,
+      .laps = std::max({across.laps(part.reach), down.laps(part.reach), inward.laps(part.reach)}),
+      .rule = static_cast<int32>(rule),
+      .random_key = step.plan.random_key(part.name),
+      .rows = step.plan.domain.around(step.depth),
+      .per_width = 1 / across.length,
+      .per_height = 1 / down.length,
+      .guard = step.device.cuda() ? nullptr : &step.guard,
+      .own_rows = step.plan.domain.own_rows(),
+      .layers = space.layers,
+      .inward = inward,
+      .per_depth = 1 / inward.length,
+      .cell_size = static_cast<float>(world.cell_size),
+      .dt = static_cast<float>(world.dt),
+      .interval = static_cast<float>(world.dt * static_cast<double>(part.every))};
   for (uint32 place = 0; place < part.bindings.size(); ++place) {
     const auto& [member, index] = part.bindings[place];
     const Field& bound = step.field(index);
@@ -115,6 +125,8 @@ RuleLaunch<AnyParams> launch_of(const Step& step, const RulePart& part, std::siz
               FieldRef{field, accumulator_of(step.plan, index, step.number), bound.spare()});
     } else if (member.type == MemberType::stock && agents) {
       fill_in(launch.env, member, StockRef{field, agents->queues(place)});
+    } else if (member.type == MemberType::exchange && agents) {
+      fill_in(launch.env, member, ExchangeRef{field, agents->exchange_column(place)});
     } else {
       fill_in(launch.env, member, field);
     }
@@ -133,6 +145,11 @@ constinit const ArrayKind takes{"takes", ArrayKind::population, ArrayKind::scrat
                                 bytes_by_slot<sizeof(Take)>};
 constinit const ArrayKind pending{"contests", ArrayKind::population, ArrayKind::scratch,
                                   bytes_by_slot<Pending::slot_bytes>, nullptr};
+constinit const ArrayKind progress_in_depth{"contests", ArrayKind::population, ArrayKind::scratch,
+                                            bytes_by_slot<sizeof(ProgressInDepth)>, nullptr};
+constinit const ArrayKind exchange_hosts{
+    "exchange", ArrayKind::field, ArrayKind::scratch,
+    [](const WorldPlan& plan, Array) -> uint64 { return plan.domain.held_cells() * sizeof(uint32); }};
 constinit const ArrayKind bids{"claims", ArrayKind::world, ArrayKind::scratch, bytes_of_bids};
 
 }  // namespace arrays
@@ -161,6 +178,14 @@ TakeQueues Agents::queues(std::size_t binding) const {
           plan.data<Take>(arrays::takes(population, binding)) + first_slot()};
 }
 
+int32 Agents::exchange_column(std::size_t binding) const {
+  const auto exchanges = [](const FieldBinding& earlier) {
+    return earlier.member.type == MemberType::exchange;
+  };
+  const int64 earlier = std::ranges::count_if(std::span{part().bindings}.first(binding), exchanges);
+  return AgentColumns::state + store().state_words() + 2 * static_cast<int32>(earlier);
+}
+
 RuleLaunch<AgentKernelParams> agent_launch(const Step& step, const Agents& agents) {
   const WorldPlan& plan = step.plan;
   const AgentStore& store = agents.store();
@@ -174,6 +199,9 @@ RuleLaunch<AgentKernelParams> agent_launch(const Step& step, const Agents& agent
   params.seed = plan.options.seed;
   if (auto* const pending = plan.data<uint8>(arrays::pending(agents.population)))
     params.pending = {reinterpret_cast<Pending::Claim*>(pending + agents.first_slot() * Pending::slot_bytes)};
+  if (auto* const progress = plan.data<ProgressInDepth>(arrays::progress_in_depth(agents.population)))
+    params.progress_in_depth = progress + agents.first_slot();
+  params.is_resting = step.number % agents.part().every != 0;
   params.bids = plan.data<uint64>(arrays::bids());
   params.may_claim = agents.part().claims;
   params.birth_buffer = birth_buffer_of(agents);

@@ -14,7 +14,10 @@ extern const ArrayKind take_lists;
 extern const ArrayKind takes;
 /// By slot: what an agent carries from `step` to `settle`.
 extern const ArrayKind pending;
+extern const ArrayKind progress_in_depth;
 extern const ArrayKind bids;
+/// By cell. An agent that sets its rates of exchange counts as writing this where it stands.
+extern const ArrayKind exchange_hosts;
 
 }  // namespace arrays
 
@@ -36,6 +39,8 @@ struct Agents {
   /// Where they start in an array by slot.
   int64 first_slot() const { return are_ghosts ? part().first_ghost_slot() : 0; }
   TakeQueues queues(std::size_t binding) const;
+  /// As in an ExchangeRef.
+  int32 exchange_column(std::size_t binding) const;
 };
 
 template <class Visit>

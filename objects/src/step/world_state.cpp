@@ -1,5 +1,7 @@
 #include "step/world_state.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <stigmo/kernels/detail/field/totals.hpp>
 #include <stigmo/kernels/detail/fused/report.hpp>
@@ -22,8 +24,15 @@ uint64 next_world_serial() {
 }  // namespace
 
 FieldShape checked_shape(const WorldOptions& options) {
-  return checked_shape(GridOptions{
-      .width = options.width, .height = options.height, .edges = options.edges, .table = options.table});
+  for (const auto& [name, unit] : {std::pair{"cell_size", options.cell_size}, {"dt", options.dt}}) {
+    if (!(unit >= 1e-30 && unit <= 1e30))
+      throw InputError{fmt::format("{} is {}, but must be from 1e-30 to 1e30", name, unit)};
+  }
+  return checked_shape(GridOptions{.width = options.width,
+                                   .height = options.height,
+                                   .edges = options.edges,
+                                   .table = options.table,
+                                   .depth = options.depth});
 }
 
 WorldState::WorldState(Executor& executor, std::string name, const WorldOptions& options, EngineRank place)

@@ -35,6 +35,17 @@ void add_source(const World& world, const std::string& field, const ShapedSource
 void World::add_source(const std::string& field, const Source& source) const {
   const detail::FieldShape shape = state_->shape();
   std::vector<detail::CellRun> runs;
+  if (shape.is_volume() ? !source.cells.empty() : !source.cells_3d.empty())
+    throw InputError{shape.is_volume() ? "a source's cells in a volume need a z"
+                                       : "a source's cells in a plane have no z"};
+  for (const Cell3 cell : source.cells_3d) {
+    if (std::min({cell.x, cell.y, cell.z}) < 0 || cell.x >= shape.width || cell.y >= shape.layers.height ||
+        cell.z >= shape.layers.depth) {
+      throw InputError{fmt::format("a source's cell ({}, {}, {}) is outside the {} world", cell.x, cell.y,
+                                   cell.z, shape.size_text())};
+    }
+    runs.push_back({shape.layers.place_of(cell).y, cell.x, cell.x + 1});
+  }
   for (const Cell cell : source.cells) {
     if (cell.x < 0 || cell.x >= shape.width || cell.y < 0 || cell.y >= shape.height) {
       throw InputError{fmt::format("a source's cell ({}, {}) is outside the {} × {} world", cell.x, cell.y,

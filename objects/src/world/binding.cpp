@@ -18,25 +18,30 @@ constexpr int32 longest_side_with_rules = 1 << 20;
 constexpr int64 max_cells_with_jumps = (int64{1} << 32) - 1;
 
 void check_terrain(const RulePart& part, const FieldShape& shape) {
-  if (!shape.is_square()) throw InputError{part.title() + " needs square cells, not hexagons or a graph"};
+  if (!shape.has_cubes_or_squares())
+    throw InputError{part.title() + " needs square cells, not hexagons or a graph"};
   if (part.code->jumps && shape.cell_count() > max_cells_with_jumps)
     throw InputError{
         fmt::format("{} jumps, which needs a world of at most {} cells", part.title(), max_cells_with_jumps)};
-  if (std::max(shape.width, shape.height) > longest_side_with_rules) {
+  if (std::max({shape.width, shape.layer_height(), shape.layers.depth}) > longest_side_with_rules) {
     throw InputError{
         fmt::format("{} needs a world of at most {} cells a side", part.title(), longest_side_with_rules)};
   }
 }
 
 /// A rule's state and counters share tables with built-in columns such as "id", so their names must differ.
-void check_member_names(const Rule& rule, const WorldOptions& world) {
+void check_member_names(const Rule& rule, const WorldPlan& plan) {
   const auto refuse = [&](const std::string& name) {
     throw InputError{fmt::format(
         "rule {}: every population has \"{}\" already, so give that member another name", rule.name(), name)};
   };
+  const std::size_t axes = plan.domain.shape.is_volume() ? 3 : 2;
   for (const RuleMember& member : rule.state()) {
-    if (member.name == "id" || member.name == "x" || member.name == "y") refuse(member.name);
-    if (world.fine_positions && std::ranges::count(remainder_names, member.name) != 0) refuse(member.name);
+    if (member.name == "id" || member.name == "x" || member.name == "y" || (member.name == "z" && axes == 3))
+      refuse(member.name);
+    if (plan.options.fine_positions &&
+        std::ranges::count(std::span{remainder_names}.first(axes), member.name) != 0)
+      refuse(member.name);
   }
   for (const std::string& counter : rule.counters()) {
     if (counter == "count") refuse(counter);
@@ -64,9 +69,12 @@ void note_set_fields(const RulePart& part, WorldPlan& plan) {
 
 }  // namespace
 
-RulePart unbound_rule(const std::string& name, const Rule& rule, const WorldState& world) {
+RulePart unbound_rule(const std::string& name, const Rule& rule, int64 every, const WorldState& world) {
+  if (every < 1 || every > max_every)
+    throw InputError{fmt::format("rule {} cannot act every {} steps: give a number from 1 to {}", rule.name(),
+                                 every, max_every)};
   const auto plan = world.plan();
-  check_member_names(rule, plan->options);
+  check_member_names(rule, *plan);
   // Each engine's code is compiled now, so that an error in it is thrown at once.
   for (const auto& strip : world.followers) plan->code_on(strip->executor(), rule);
   const RuleCode& code = plan->code_on(world.executor(), rule);
@@ -77,6 +85,7 @@ RulePart unbound_rule(const std::string& name, const Rule& rule, const WorldStat
   }
   const StructLayout layout = code.env();
   RulePart part{name, rule, &code, layout.defaults};
+  part.every = every;
   for (const PlacedMember& member : members_of(layout)) {
     if (member.is_field()) {
       part.bindings.push_back({member, unbound});

@@ -6,7 +6,7 @@
 namespace stigmo::detail {
 
 /// A rule with its default Env, whose fields are not yet bound.
-RulePart unbound_rule(const std::string& name, const Rule& rule, const WorldState& world);
+RulePart unbound_rule(const std::string& name, const Rule& rule, int64 every, const WorldState& world);
 
 /// Sets members of the Env by name, and binds any field that is still unbound to the one of its own name.
 void set_parameters(RulePart& part, const Parameters& parameters, const WorldPlan& plan);

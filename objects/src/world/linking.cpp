@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 #include <stigmo/kernels/detail/neighbors/cell_list.hpp>
 
 namespace stigmo::detail {
@@ -63,6 +64,32 @@ void link(RulePart& part, NamedBinding& binding, WorldPlan& plan) {
   }
 }
 
+void link_wind(FieldPart& part, WorldPlan& plan) {
+  if (!part.medium || !part.medium->has_wind_field()) return;
+  Medium linked = *part.medium;
+  for (Medium::Wind& wind : linked.wind) {
+    if (wind.field_name.empty()) continue;
+    try {
+      wind.field = plan.field_index(wind.field_name);
+    } catch (const InputError& error) {
+      if (plan.link_error.empty())
+        plan.link_error = fmt::format("for the wind of field \"{}\", {}", part.name, error.what());
+    }
+  }
+  part.medium = std::make_shared<Medium>(std::move(linked));
+}
+
+/// Runs once all captures and sends are linked.
+void note_paces(const RulePart& part, WorldPlan& plan) {
+  const auto add = [&](int64& every) { every = std::gcd(every, part.runs_every()); };
+  part.for_each_linked(MemberType::population, [&](const NamedBinding& seen) {
+    add(plan.populations[seen.index].exposure.seen_every);
+  });
+  part.for_each_linked(MemberType::offspring, [&](const NamedBinding& born) {
+    add(plan.populations[born.index].exposure.born_every);
+  });
+}
+
 }  // namespace
 
 void link_rules(WorldPlan& plan) {
@@ -74,6 +101,11 @@ void link_rules(WorldPlan& plan) {
       for (NamedBinding& binding : part.named) link(part, binding, plan);
     }
   }
+  for (RulePart& part : plan.populations) part.exposure.born_every = part.runs_every();
+  for (const std::vector<RulePart>* parts : {&plan.populations, &plan.cell_rules}) {
+    for (const RulePart& part : *parts) note_paces(part, plan);
+  }
+  for (FieldPart& part : plan.fields) link_wind(part, plan);
 }
 
 }  // namespace stigmo::detail

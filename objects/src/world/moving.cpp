@@ -16,6 +16,7 @@ void copy_plan(const WorldPlan& old, const std::shared_ptr<WorldState>& world) {
   for (FieldPart part : old.fields) {
     part.field = std::make_shared<Field>(executor, part.field->name(), part.field->options());
     part.field->belongs_to_world = true;
+    part.field->is_physical = part.medium != nullptr;
     PlanLock{world}.add_field(std::move(part));
   }
   PlanEdit edit{world};

@@ -30,27 +30,27 @@ float coordinate_in(int32 cell, double fraction) {
 }
 
 void wrap_positions(const WorldPlan& plan, AgentTable& agents) {
-  const Lattice lattice = plan.domain.lattice();
-  for (float& x : agents.x) x = coordinate_of(x, lattice.width, lattice.wraps_x()).value;
-  for (float& y : agents.y) y = coordinate_of(y, lattice.height, lattice.wraps_y()).value;
+  const CellSpace space = plan.domain.shape.space();
+  for (int32 axis = 0; std::vector<float> * column : {&agents.x, &agents.y, &agents.z}) {
+    for (float& at : *column) at = coordinate_of(at, space.length(axis), space.wraps(axis)).value;
+    ++axis;
+  }
 }
 
-void set_positions(const World& world, Items<Position> positions, AgentTable& agents) {
+void set_positions(const World& world, std::span<const double> coordinates, AgentTable& agents) {
   const auto plan = state_of(world)->plan();
-  const Lattice lattice = plan->domain.lattice();
-  AgentColumn remainders[] = {{remainder_names[0]}, {remainder_names[1]}};
-  for (const Position position : positions) {
-    const Coordinate x = coordinate_of(position.x, lattice.width, lattice.wraps_x());
-    const Coordinate y = coordinate_of(position.y, lattice.height, lattice.wraps_y());
-    agents.x.push_back(x.value);
-    agents.y.push_back(y.value);
-    if (!plan->options.fine_positions) continue;
-    remainders[0].values.push_back(x.remainder);
-    remainders[1].values.push_back(y.remainder);
+  const CellSpace space = plan->domain.shape.space();
+  const int32 axes = space.layers.is_volume() ? 3 : 2;
+  std::vector<float>* const columns[] = {&agents.x, &agents.y, &agents.z};
+  AgentColumn remainders[] = {{remainder_names[0]}, {remainder_names[1]}, {remainder_names[2]}};
+  for (int32 axis = 0; const double at : coordinates) {
+    const Coordinate coordinate = coordinate_of(at, space.length(axis), space.wraps(axis));
+    columns[axis]->push_back(coordinate.value);
+    if (plan->options.fine_positions) remainders[axis].values.push_back(coordinate.remainder);
+    axis = (axis + 1) % axes;
   }
   // The remainder columns come first, so that any which the caller gives overwrite them.
-  if (!remainders[0].values.empty())
-    agents.state.insert(agents.state.begin(), std::begin(remainders), std::end(remainders));
+  if (!remainders[0].values.empty()) agents.state.insert(agents.state.begin(), remainders, remainders + axes);
 }
 
 }  // namespace stigmo::detail

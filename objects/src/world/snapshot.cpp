@@ -6,6 +6,7 @@
 #include <stigmo/objects/detail/world_share.hpp>
 
 #include "agents/agent_tables.hpp"
+#include "field/arguments.hpp"
 #include "field/topology.hpp"
 #include "step/world_state.hpp"
 #include "world/spawning.hpp"
@@ -25,16 +26,17 @@ void check_saved_field(const WorldSnapshot::Field& field, Rows rows, const World
                        const MapBand& walls) {
   const Raster<float>& values = field.values;
   const FieldShape& shape = plan.domain.shape;
-  if (values.width != shape.width || values.height != rows.count ||
+  const Raster<float> own = shape.raster_of<float>(rows.count, {});
+  if (values.width != own.width || values.height != own.height || values.depth != own.depth ||
       std::ssize(values.cells) != int64{shape.width} * rows.count) {
-    throw InputError{fmt::format("the snapshot's field \"{}\" does not have {} × {} cells", field.name,
-                                 shape.width, shape.height)};
+    throw InputError{
+        fmt::format("the snapshot's field \"{}\" does not have {} cells", field.name, shape.size_text())};
   }
   for (int32 y = rows.first; y < rows.end(); ++y) {
     for (int32 x = 0; x < shape.width; ++x) {
       if (abs(values(x, y - rows.first)) <= (walls.is_wall({x, y}) ? 0 : value_limit)) continue;
-      throw InputError{fmt::format("the snapshot's field \"{}\" cannot hold {} at ({}, {})", field.name,
-                                   values(x, y - rows.first), x, y)};
+      throw InputError{fmt::format("the snapshot's field \"{}\" cannot hold {} at {}", field.name,
+                                   values(x, y - rows.first), cell_text(shape, {x, y}))};
     }
   }
 }
@@ -80,7 +82,7 @@ Future<WorldSnapshot> snapshot_of(const std::shared_ptr<WorldState>& world, Rows
           std::vector<float> own =
               part.field->read(device, {0, rows.first, plan.domain.shape.width, rows.count});
           if (!is_own_recipient) own = strip.engine_rank.concatenate(std::move(own), recipients);
-          snapshot.fields.push_back({part.name, {plan.domain.shape.width, rows.count, std::move(own)}});
+          snapshot.fields.push_back({part.name, plan.domain.shape.raster_of(rows.count, std::move(own))});
         }
         for (const RulePart& part : plan.populations)
           snapshot.populations.push_back(
@@ -122,7 +124,7 @@ Future<void> restore_rows(const std::shared_ptr<WorldState>& world, bool is_shar
 }  // namespace
 
 Future<WorldSnapshot> World::snapshot() const {
-  return snapshot_of(state_.lock(), {0, height()}, EngineRank::Recipients::leaders);
+  return snapshot_of(state_.lock(), {0, state_->shape().height}, EngineRank::Recipients::leaders);
 }
 
 Future<void> World::restore(WorldSnapshot snapshot) const {

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <numeric>
 
+#include "agents/agent_tables.hpp"
 #include "agents/open_cells.hpp"
+#include "field/arguments.hpp"
 #include "field/topology.hpp"
 #include "world/positions.hpp"
 
@@ -14,22 +16,39 @@ namespace {
 
 constexpr int64 max_agents = (int64{1} << 31) - 1;
 
-Rectangle checked_region(const WorldPlan& plan, const RulePart& part, const std::optional<Rectangle>& given) {
+Box checked_box(const WorldPlan& plan, const RulePart& part, const SpawnOptions& options) {
+  const FieldShape& shape = plan.domain.shape;
+  if (options.region) throw InputError{part.title() + ": the region of a volume is a box, not a rectangle"};
+  const Box box = options.box.value_or(Box{0, 0, 0, shape.width, shape.layers.height, shape.layers.depth});
+  try {
+    check_box(shape, box);
+  } catch (const InputError& error) {
+    throw InputError{part.title() + ": " + error.what()};
+  }
+  if (box.width * box.height * box.depth == 0)
+    throw InputError{part.title() + ": the box of its region is empty"};
+  return box;
+}
+
+/// In a plane, a box of one layer.
+Box checked_region(const WorldPlan& plan, const RulePart& part, const SpawnOptions& options) {
+  if (plan.domain.shape.is_volume()) return checked_box(plan, part, options);
+  if (options.box) throw InputError{part.title() + ": the region of a plane is a rectangle, not a box"};
   const Rectangle all{0, 0, plan.domain.shape.width, plan.domain.shape.height};
-  const Rectangle region = given.value_or(all);
+  const Rectangle region = options.region.value_or(all);
   if (region.x < 0 || region.y < 0 || region.width < 1 || region.height < 1 ||
       region.width > all.width - region.x || region.height > all.height - region.y) {
     throw InputError{
         fmt::format("{}: a region of {} × {} at ({}, {}) is empty or sticks out of the {} × {} world",
                     part.title(), region.width, region.height, region.x, region.y, all.width, all.height)};
   }
-  return region;
+  return {region.x, region.y, 0, region.width, region.height, 1};
 }
 
 /// Whether the table has a value for each agent, in which case no agent can be left out.
 bool tells_agents_apart(const AgentTable& agents) {
   const auto is_for_all = [](const AgentColumn& column) { return column.values.size() == 1; };
-  return !agents.ids.empty() || !agents.x.empty() || !agents.y.empty() ||
+  return !agents.ids.empty() || !agents.x.empty() || !agents.y.empty() || !agents.z.empty() ||
          !std::ranges::all_of(agents.state, is_for_all);
 }
 
@@ -37,15 +56,20 @@ bool tells_agents_apart(const AgentTable& agents) {
 void scatter(const WorldPlan& plan, const RulePart& part, const SpawnOptions& options, Rows rows,
              const std::vector<int64>& claimed, AgentTable& agents) {
   const bool has_ids = !agents.ids.empty();
-  const Rectangle region = checked_region(plan, part, options.region);
+  const Layers layers = plan.domain.shape.layers;
+  const Box region = checked_region(plan, part, options);
   // An agent whose cell is claimed may end up in any row.
-  const OpenCells cells{plan.options.table, region,
+  const OpenCells cells{plan.options.table, layers, region,
                         claimed.empty() ? rows : Rows{0, plan.domain.shape.height}};
   const int64 width = plan.domain.shape.width;
   const int64 taken = std::ranges::count_if(claimed, [&](int64 index) {
-    const int64 x = index % width - region.x;
-    const int64 y = index / width - region.y;
-    return x >= 0 && x < region.width && y >= 0 && y < region.height;
+    const auto [x, y, z] =
+        layers.cell_at({static_cast<int32>(index % width), static_cast<int32>(index / width)});
+    const auto is_within = [](int64 at, int64 first, int64 count) {
+      return at >= first && at < first + count;
+    };
+    return is_within(x, region.x, region.width) && is_within(y, region.y, region.height) &&
+           is_within(z, region.z, region.depth);
   });
   if (part.keeps_apart() ? options.count > cells.size() - taken : options.count > 0 && cells.size() == 0) {
     throw InputError{fmt::format(
@@ -68,7 +92,10 @@ void scatter(const WorldPlan& plan, const RulePart& part, const SpawnOptions& op
     if (!cell || !rows.contain(cell->y, plan.domain.shape.height)) continue;
     if (!has_ids) agents.ids.push_back(index);
     agents.x.push_back(coordinate_in(cell->x, unit_float(static_cast<uint32>(bits))));
-    agents.y.push_back(coordinate_in(cell->y, unit_float(upper_half(bits))));
+    const Cell3 found = layers.cell_at(*cell);
+    agents.y.push_back(coordinate_in(found.y, unit_float(upper_half(bits))));
+    if (layers.is_volume())
+      agents.z.push_back(coordinate_in(found.z, unit_float(upper_half(derive(bits, 1)))));
   }
 }
 
@@ -108,9 +135,10 @@ std::vector<int64> claimed_cells(const std::shared_ptr<WorldState>& world,
     for (const RulePart& part : local.populations) {
       if (!part.keeps_apart()) continue;
       const AgentTable agents = part.agents->save(device).agents;
-      for (std::size_t i = 0; i < agents.size(); ++i)
-        cells.push_back(static_cast<int64>(agents.y[i]) * local.domain.shape.width +
-                        static_cast<int64>(agents.x[i]));
+      for (std::size_t i = 0; i < agents.size(); ++i) {
+        const Cell place = place_of(agents, i, local.domain.shape.layers);
+        cells.push_back(int64{place.y} * local.domain.shape.width + place.x);
+      }
     }
     return strip.engine_rank.concatenate(std::move(cells));
   };
@@ -127,9 +155,9 @@ WorldSnapshot::Population first_agents(const WorldPlan& plan, const RulePart& pa
   AgentTable& agents = population.agents;
   wrap_positions(plan, agents);
   if (tells_agents_apart(agents)) rows = {0, plan.domain.shape.height};
-  if (agents.x.empty() && agents.y.empty()) {
+  if (agents.x.empty() && agents.y.empty() && agents.z.empty()) {
     scatter(plan, part, options, rows, claimed, agents);
-  } else if (options.region || (options.count != 0 && options.count != std::ssize(agents.x))) {
+  } else if (options.region || options.box || (options.count != 0 && options.count != std::ssize(agents.x))) {
     throw InputError{part.title() + ": give either positions, or a count and a region"};
   }
   if (agents.ids.empty()) {
@@ -158,26 +186,33 @@ void check_agents(const WorldPlan& plan, const RulePart& part, const WorldSnapsh
                                  agents.size())};
   };
   check_length("y", agents.y.size());
+  const FieldShape& shape = plan.domain.shape;
+  if (shape.is_volume()) check_length("z", agents.z.size());
+  if (!shape.is_volume() && !agents.z.empty())
+    throw InputError{title + ": the agents have a z, but the world has no depth"};
   check_length("id", agents.ids.size());
   check_count(part, std::ssize(agents.x));
   check_ids(part, agents.ids, population.next_id);
 
   for (std::size_t i = 0; i < agents.size(); ++i) {
-    const double x = agents.x[i];
-    const double y = agents.y[i];
-    const bool is_inside = x >= 0 && x < plan.domain.shape.width && y >= 0 && y < plan.domain.shape.height;
-    if (is_inside && !walls.is_wall({static_cast<int32>(x), static_cast<int32>(y)})) continue;
-    throw InputError{fmt::format("{}: agent {} at ({}, {}) is {}", title, agents.ids[i], agents.x[i],
-                                 agents.y[i], is_inside ? "in a wall" : "outside the world")};
+    const auto lies_within = [](double at, int32 length) { return at >= 0 && at < length; };
+    const bool is_inside = lies_within(agents.x[i], shape.width) &&
+                           lies_within(agents.y[i], shape.layer_height()) &&
+                           (!shape.is_volume() || lies_within(agents.z[i], shape.layers.depth));
+    if (is_inside && !walls.is_wall(place_of(agents, i, shape.layers))) continue;
+    throw InputError{fmt::format("{}: agent {} at {} is {}", title, agents.ids[i], position_text(agents, i),
+                                 is_inside ? "in a wall" : "outside the world")};
   }
   const std::vector<PlacedMember>& members = part.agents->members();
   for (const AgentColumn& column : agents.state) {
     const PlacedMember& member = members[index_of(members, column.name, title, "state")];
     if (column.values.size() != 1) check_length(column.name, column.values.size());
     const bool is_remainder =
-        plan.options.fine_positions && &member >= &members.back() + 1 - remainder_columns;
+        plan.options.fine_positions && &member >= &members.back() + 1 - (shape.is_volume() ? 3 : 2);
     for (const double value : column.values) {
       member.check(value, title);
+      if (value < 0 && column.name.ends_with(".rate"))
+        throw InputError{fmt::format("{}: \"{}\" cannot be negative, as {} is", title, column.name, value)};
       if (is_remainder && std::abs(value) > max_remainder)
         throw InputError{
             fmt::format("{}: \"{}\" must be within ±{}, not {}", title, column.name, max_remainder, value)};

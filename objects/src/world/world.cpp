@@ -1,7 +1,7 @@
 // A world, and its fields and rules. Sources, stop conditions, runs and snapshots have files of their own.
 #include <fmt/format.h>
 
-#include <stigmo/objects/world.hpp>
+#include <stigmo/objects/detail/world_share.hpp>
 
 #include "field/arguments.hpp"
 #include "field/partition.hpp"
@@ -34,7 +34,7 @@ void check_part_limit(const std::vector<RulePart>& parts, int32 most, const char
 std::size_t add_population(const std::shared_ptr<WorldState>& world, const std::string& name,
                            const Rule& rule, const SpawnOptions& options, const SetEnv& set_env) {
   if (rule.is_cell_rule()) throw InputError{rule.name() + " is a cell rule, and has no agents"};
-  RulePart part = unbound_rule(name, rule, *world);
+  RulePart part = unbound_rule(name, rule, options.every, *world);
   const Rows rows_here = world->rows_here();
   const auto standing_plan = world->plan();
   PlanEdit edit{world};
@@ -65,9 +65,9 @@ std::size_t add_population(const std::shared_ptr<WorldState>& world, const std::
 }
 
 void add_rule_of_cells(const std::shared_ptr<WorldState>& world, const std::string& name, const Rule& rule,
-                       const SetEnv& set_env) {
+                       const CellRuleOptions& options, const SetEnv& set_env) {
   if (!rule.is_cell_rule()) throw InputError{rule.name() + " is a rule for agents, not for cells"};
-  RulePart part = unbound_rule(name, rule, *world);
+  RulePart part = unbound_rule(name, rule, options.every, *world);
   PlanEdit edit{world};
   edit.check_new_name(name);
   check_part_limit(edit.plan.cell_rules, max_cell_rules, "cell rules");
@@ -91,10 +91,33 @@ void hold_walls_here(const WorldState& world) {
   const auto plan = world.plan();
   if (!plan->options.table) return;
   if (const auto& walls = topology_of(plan->options.table)->walls)
-    walls->hold(strips_of(plan->domain.shape, world.engine_rank).widened(world.rows_here(), 256));
+    walls->hold(strips_of(plan->domain.shape, world.engine_rank)
+                    .widened(world.rows_here(), world.shape().is_volume() ? 16 : 256));
+}
+
+/// Null unless the field is physical.
+std::shared_ptr<const Medium> medium_of(const WorldOptions& world, const std::string& name,
+                                        const FieldOptions& options,
+                                        std::shared_ptr<const StoredMap> diffusivities) {
+  if (!options.physics) return nullptr;
+  if (options.diffusion != 0)
+    throw InputError{
+        "a field has either `diffusion`, a share for each step, or a physical `diffusivity`; give only one"};
+  if (options.evaporation != 0)
+    throw InputError{"a physical field has `decay`, a rate for a unit of time, in place of `evaporation`"};
+  auto medium =
+      std::make_shared<Medium>(*options.physics, std::move(diffusivities), world, checked_shape(world));
+  if (std::ranges::count(medium->wind, name, &Medium::Wind::field_name) != 0)
+    throw InputError{"a field cannot be its own wind"};
+  return medium;
 }
 
 }  // namespace
+
+void detail::check_field(const WorldOptions& world, const std::string& name, const FieldOptions& options,
+                         std::shared_ptr<const StoredMap> diffusivities) {
+  medium_of(world, name, options, std::move(diffusivities));
+}
 
 StepPaths& detail::paths_of(const World& world) { return state_of(world)->paths; }
 
@@ -108,27 +131,42 @@ World::World(Registry& registry, const WorldOptions& options)
 }
 
 int32 World::width() const { return state_->shape().width; }
-int32 World::height() const { return state_->shape().height; }
+int32 World::height() const { return state_->shape().layer_height(); }
+int32 World::depth() const { return state_->shape().layers.depth; }
 
 bool World::is_split() const { return !state_->engine_rank.is_alone(); }
 
 WorldField World::add_field(const std::string& name, const FieldOptions& options) const {
-  const PlanLock lock{state_.lock()};
+  detail::add_field(*this, name, options, nullptr);
+  return field(name);
+}
+
+void detail::add_field(const World& owner, const std::string& name, const FieldOptions& options,
+                       std::shared_ptr<const StoredMap> diffusivities) {
+  const PlanLock lock{state_of(owner)};
   lock.check_new_name(name);
   const WorldOptions& world = lock.current().options;
-  const GridOptions grid{world.width, world.height,      options.diffusion, options.evaporation,
-                         world.edges, options.neighbors, world.table};
+  const auto medium = medium_of(world, name, options, std::move(diffusivities));
+  const GridOptions grid{.width = world.width,
+                         .height = world.height,
+                         .diffusion = options.diffusion,
+                         .evaporation = options.evaporation,
+                         .edges = world.edges,
+                         .neighbors = options.neighbors,
+                         .table = world.table,
+                         .depth = world.depth};
   const auto strip_for = [&](const WorldState& strip) {
-    auto made = std::make_shared<Field>(
-        strip.executor(), fmt::format("field \"{}\" of {}", name, state_.name()), grid, strip.engine_rank);
+    auto made =
+        std::make_shared<Field>(strip.executor(), fmt::format("field \"{}\" of {}", name, lock.world->name()),
+                                grid, strip.engine_rank);
     made->belongs_to_world = true;
+    made->is_physical = medium != nullptr;
     return made;
   };
   const auto leader = strip_for(*lock.world);
   for (const auto& follower : lock.world->followers) leader->followers.push_back(strip_for(*follower));
   warn_of_tiny_rates(*leader, options.diffusion, options.evaporation);
-  lock.add_field({.name = name, .field = leader, .is_transient = options.transient});
-  return field(name);
+  lock.add_field({.name = name, .field = leader, .is_transient = options.transient, .medium = medium});
 }
 
 Population World::spawn(const std::string& name, const Rule& rule, const SpawnOptions& options,
@@ -142,11 +180,17 @@ Population World::spawn_typed(const std::string& name, const Rule& rule, const S
 }
 
 void World::add_cell_rule(const std::string& name, const Rule& rule, const Parameters& parameters) const {
-  add_rule_of_cells(state_.lock(), name, rule, by_name(parameters));
+  add_cell_rule(name, rule, parameters, {});
 }
 
-void World::add_typed_cell_rule(const std::string& name, const Rule& rule, const void* env) const {
-  add_rule_of_cells(state_.lock(), name, rule, by_type(env));
+void World::add_cell_rule(const std::string& name, const Rule& rule, const Parameters& parameters,
+                          const CellRuleOptions& options) const {
+  add_rule_of_cells(state_.lock(), name, rule, options, by_name(parameters));
+}
+
+void World::add_typed_cell_rule(const std::string& name, const Rule& rule, const void* env,
+                                const CellRuleOptions& options) const {
+  add_rule_of_cells(state_.lock(), name, rule, options, by_type(env));
 }
 
 Run World::run(int64 steps) const { return submit_world_run(state_.lock(), steps); }

@@ -43,16 +43,17 @@ std::vector<const RuleCode*> resident_segments(const WorldPlan& plan) {
     const char* const setting = std::getenv("STIGMO_RESIDENT");
     return !setting || std::string_view{setting} != "0";
   }();
-  // Fine positions are for large worlds, and allowing for them would slow every block down.
-  if (!is_allowed || plan.options.fine_positions ||
+  // Fine positions and volumes are for large worlds, and allowing for them would slow every block down.
+  if (!is_allowed || plan.options.fine_positions || plan.domain.shape.is_volume() ||
       plan.populations.size() + plan.cell_rules.size() > max_resident_rules ||
       plan.fields.size() + plan.program->stages.size() > max_resident_parts ||
       plan.domain.held_cells() > max_resident_cells || plan.domain.shape.width > longest_resident_side)
     return {};
+  if (std::ranges::any_of(plan.populations, [](const RulePart& part) { return part.every != 1; })) return {};
   std::vector<const RuleCode*> segments;
   for (const auto& stage : plan.program->stages) {
     const auto* const form = dynamic_cast<const BlockForm*>(stage.get());
-    if (!form) return {};
+    if (!form || stage->every() != 1) return {};
     const RuleCode* const kernel = form->kernel(plan);
     if (kernel && (segments.empty() || segments.back() != kernel)) segments.push_back(kernel);
   }
@@ -72,7 +73,7 @@ bool is_worth_blocks(const WorldPlan& plan, int64 worlds, const DeviceInfo& info
 int64 take_outcome(Device& device, const WorldRun& run, const WorldClock& clock) {
   const WorldClock before = run.world->time();
   const int64 taken = clock.steps_taken() - before.steps;
-  run.plan->program->swap_planes(*run.plan, taken);
+  run.plan->program->swap_planes(*run.plan, before.steps, taken);
   run.world->paths.resident += taken;
   run.world->note_clock(clock);
   run.runner(device).react_to_clock(before);

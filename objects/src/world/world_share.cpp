@@ -47,7 +47,7 @@ void for_each_band(const World& world, const std::string& field,
                    const std::function<void(std::span<float>)>& take) {
   const auto state = state_of(world);
   const std::size_t index = state->field_index(field);
-  for (const Rectangle band : row_bands(world.width(), {0, world.height()})) {
+  for (const Rectangle band : row_bands(world.width(), {0, state->shape().height})) {
     const auto gather = [=](Device& device, const WorldState& strip, const WorldPlan& plan) {
       strip.engine_rank.all_gather(0);  // a barrier, or bands would pile up while rank 0 writes
       return strip.engine_rank.concatenate(read_with_walls(device, *plan.fields[index].field, plan, band),

@@ -19,16 +19,29 @@ nb::dict dict_of(const std::vector<CounterValue>& counters) {
 nb::object support(const char* name) { return nb::module_::import_("stigmo._support").attr(name); }
 nb::object result_type(const char* name) { return nb::module_::import_("stigmo.results").attr(name); }
 
-Walls walls_of(const std::optional<ArrayLike>& walls) {
+Walls walls_of(const std::optional<ArrayLike>& walls, int64 depth) {
   if (!walls) return {};
-  if (Path file; nb::try_cast(*walls, file)) return without_gil([&] { return read_walls(file); });
+  if (Path file; nb::try_cast(*walls, file))
+    return without_gil([&] {
+      return read_walls(file, {.depth = static_cast<int32>(std::clamp<int64>(depth, 0, INT32_MAX))});
+    });
   return raster_of<uint8, bool>(*walls, "walls");
 }
 
 NeighborTable table_of(const std::optional<ArrayLike>& walls, const std::optional<NeighborTable>& table,
-                       Edges edges) {
+                       Edges edges, int64 depth) {
   if (walls && table) throw InputError{"give walls or a table, not both: a table brings its own walls"};
-  return walls ? NeighborTable::walled(walls_of(walls), edges) : table.value_or(NeighborTable{});
+  return walls ? NeighborTable::walled(walls_of(walls, depth), edges) : table.value_or(NeighborTable{});
+}
+
+Rectangle rectangle_of(const Area& area) {
+  if (area.size() != 4) throw nb::type_error("a part of a plane is (x, y, width, height)");
+  return {area[0], area[1], area[2], area[3]};
+}
+
+Box box_of(const Area& area) {
+  if (area.size() != 6) throw nb::type_error("a part of a volume is (x, y, z, width, height, depth)");
+  return {area[0], area[1], area[2], area[3], area[4], area[5]};
 }
 
 std::size_t keyword(nb::handle given, const char* what, const std::vector<std::string>& names) {

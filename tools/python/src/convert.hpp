@@ -42,8 +42,8 @@ class Typed : public nb::object {
 using ArrayLike = Typed<"numpy.typing.ArrayLike">;
 using EdgesName = Typed<"typing.Literal['torus', 'box', 'wrap-x', 'wrap-y']">;
 using Settings = Typed<"collections.abc.Mapping[str, object]">;
-/// x, y, width and height.
-using Area = std::array<int64, 4>;
+/// x, y, width and height; or in a volume x, y, z, width, height and depth.
+using Area = std::vector<int64>;
 
 /// These look up a function in _support.py, and a class in results.py.
 nb::object support(const char* name);
@@ -79,27 +79,34 @@ Numpy<T> numpy_of(std::vector<Item> items, std::vector<std::size_t> shape = {}) 
 
 template <class T, class Item>
 Numpy<T> numpy_of(Raster<Item> raster) {
-  return numpy_of<T>(std::move(raster.cells),
-                     {static_cast<std::size_t>(raster.height), static_cast<std::size_t>(raster.width)});
+  std::vector<std::size_t> shape{static_cast<std::size_t>(raster.height),
+                                 static_cast<std::size_t>(raster.width)};
+  if (raster.depth != 0) shape.insert(shape.begin(), raster.depth);
+  return numpy_of<T>(std::move(raster.cells), shape);
 }
 
-/// `T` is how NumPy holds a `Cell`.
+/// From an array of two dimensions, or of three for a volume. `T` is how NumPy holds a `Cell`.
 template <class Cell, class T = Cell>
 Raster<Cell> raster_of(nb::handle values, const char* name) {
-  const auto array = packed<T>(values, name, {{-1, -1}});
-  if (std::max(array.shape(0), array.shape(1)) >> 31 != 0)
-    throw InputError{name + std::string{" is too large"}};
+  const nb::object given = support("numbers")(values, name);
+  const bool is_volume = nb::cast<int>(given.attr("ndim")) == 3;
+  const auto array = packed<T>(given, name, std::vector<int64>(is_volume ? 3 : 2, -1));
+  const auto side = [&](std::size_t from_last) {
+    const std::size_t length = array.shape(array.ndim() - 1 - from_last);
+    if (length >> 31 != 0) throw InputError{name + std::string{" is too large"}};
+    return static_cast<int32>(length);
+  };
   const auto cells = items_of<Cell>(array);
-  return {
-      static_cast<int32>(array.shape(1)), static_cast<int32>(array.shape(0)), {cells.begin(), cells.end()}};
+  return {side(0), side(1), {cells.begin(), cells.end()}, is_volume ? side(2) : 0};
 }
 
-/// From an array or the path of a map. None stands for no walls.
-Walls walls_of(const std::optional<ArrayLike>& walls);
+/// From an array or the path of a map. None stands for no walls. A file of a volume needs its `depth`.
+Walls walls_of(const std::optional<ArrayLike>& walls, int64 depth = 0);
 /// The table that a constructor's `walls` or `table` gives.
 NeighborTable table_of(const std::optional<ArrayLike>& walls, const std::optional<NeighborTable>& table,
-                       Edges edges);
-inline Rectangle rectangle_of(const Area& area) { return {area[0], area[1], area[2], area[3]}; }
+                       Edges edges, int64 depth);
+Rectangle rectangle_of(const Area& area);
+Box box_of(const Area& area);
 
 /// The index of `given` in `names`. Throws InputError if it is absent.
 std::size_t keyword(nb::handle given, const char* what, const std::vector<std::string>& names);

@@ -60,13 +60,17 @@ void hand_over(Engine& engine, std::optional<int64> stream) {
 }
 
 template <class T>
-nb::object tensor_of(const View<T, 2>& cells, const Engine& engine, nb::handle owner) {
-  const Extent extent = cells.extent();
+nb::object tensor_of(const View<T, 2>& cells, const Grid& grid, const Engine& engine, nb::handle owner) {
+  const int64 row = cells.row_pitch() / int64{sizeof(float)};
+  const std::size_t shape[] = {static_cast<std::size_t>(grid.depth()),
+                               static_cast<std::size_t>(grid.height()),
+                               static_cast<std::size_t>(grid.width())};
+  const int64 strides[] = {row * grid.height(), row, 1};
+  const std::size_t first = grid.depth() == 0 ? 1 : 0;
   const auto [kind, ordinal] = device_of(engine);
-  return nb::cast(nb::ndarray<nb::array_api, T>(
-      without_gil([&] { return cells.pointer(); }),
-      {static_cast<std::size_t>(extent.height), static_cast<std::size_t>(extent.width)}, owner,
-      {cells.row_pitch() / int64{sizeof(float)}, 1}, nb::dtype<float>(), kind, ordinal));
+  return nb::cast(nb::ndarray<nb::array_api, T>(without_gil([&] { return cells.pointer(); }), 3 - first,
+                                                shape + first, owner, strides + first, nb::dtype<float>(),
+                                                kind, ordinal));
 }
 
 nb::object snapshot_on_gpu(const Grid& grid, std::optional<int64> stream) {
@@ -78,7 +82,7 @@ nb::object snapshot_on_gpu(const Grid& grid, std::optional<int64> stream) {
   const Future<void> copied = without_gil([&] { return copy(field, snapshot->cells.view()); });
   hand_over(*exchange, stream);
   if (copied.ready()) copied.get();
-  return tensor_of(snapshot->cells.view(), *exchange, owner);
+  return tensor_of(snapshot->cells.view(), grid, *exchange, owner);
 }
 
 /// Tells the consumer that the tensor is its own. Capsules from before DLPack 1.0 have no flags.
@@ -119,7 +123,7 @@ Typed<"typing.Any"> export_field(const Grid& grid, std::optional<int64> stream,
   nb::object tensor;
   if (copy == false) {
     home == host_device ? result_of(Target{grid}.fence()) : hand_over(grid.engine(), stream);
-    tensor = tensor_of(grid.view(), grid.engine(), nb::find(grid));
+    tensor = tensor_of(grid.view(), grid, grid.engine(), nb::find(grid));
   } else if (wanted == host_device) {
     tensor = nb::cast(numpy_of<float>(ask_of(grid, [&] { return grid.download(); })));
   } else {

@@ -6,18 +6,26 @@ namespace {
 
 using GridType = nb::class_<Grid>;
 
-Rectangle area_in(const Grid& grid, const std::optional<Area>& area) {
-  return area ? rectangle_of(*area) : Rectangle{0, 0, grid.width(), grid.height()};
-}
-
 Pending download(const Grid& grid, const std::optional<Area>& area) {
   return queued(
-      grid.session, grid, [&] { return grid.download(area_in(grid, area)); },
+      grid.session, grid,
+      [&] {
+        if (!area) return grid.download();
+        return grid.depth() == 0 ? grid.download(rectangle_of(*area)) : Volume{grid}.download(box_of(*area));
+      },
       [](Raster<float> cells) { return numpy_of<float>(std::move(cells)); });
 }
 
 void upload(const Grid& grid, const ArrayLike& values, const std::optional<Area>& where) {
-  const Rectangle area = area_in(grid, where);
+  if (grid.depth() != 0) {
+    const Box box = where ? box_of(*where) : Box{0, 0, 0, grid.width(), grid.height(), grid.depth()};
+    const auto array = packed<float>(values, "values", {{box.depth, box.height, box.width}});
+    queue_on(grid, [&] {
+      where ? Volume{grid}.upload(items_of<float>(array), box) : grid.upload(items_of<float>(array));
+    });
+    return;
+  }
+  const Rectangle area = where ? rectangle_of(*where) : Rectangle{0, 0, grid.width(), grid.height()};
   if (const auto on_gpu =
           grid.is_split() ? std::nullopt : import_floats(*grid.session, grid.engine(), values)) {
     without_gil([&] { grid.upload(on_gpu->view(), area); });
@@ -37,7 +45,7 @@ void bind_writing(GridType& type) {
   type.def(
       "set_walls",
       [](const Grid& self, const std::optional<ArrayLike>& walls) {
-        const Walls cells = walls_of(walls);
+        const Walls cells = walls_of(walls, self.depth());
         queue_on(self, [&] { self.set_walls(cells); });
       },
       "walls"_a.none(), "Replaces the walls. None removes them.");
@@ -83,17 +91,18 @@ void bind_conversions(GridType& type) {
 void make_grid(Grid* self, const SharedSession& session, int64 width, int64 height, float diffusion,
                float evaporation, const EdgesName& edges, int32 neighbors,
                const std::optional<ArrayLike>& walls, const std::optional<NeighborTable>& table,
-               const std::string& name, std::optional<std::size_t> engine, bool split) {
+               const std::string& name, std::optional<std::size_t> engine, bool split, int64 depth) {
   const GridOptions options{.width = width,
                             .height = height,
                             .diffusion = diffusion,
                             .evaporation = evaporation,
                             .edges = edges_of(edges),
                             .neighbors = neighbors,
-                            .table = table_of(walls, table, edges_of(edges)),
+                            .table = table_of(walls, table, edges_of(edges), depth),
                             .name = name,
                             .placement = session->placement(engine),
-                            .split = split};
+                            .split = split,
+                            .depth = depth};
   new (self) Grid{{without_gil([&] { return PheromoneGrid{session->registry, options}; }), session}};
 }
 
@@ -104,11 +113,13 @@ void bind_grid(nb::module_& module) {
   GridType type{
       module, "PheromoneGrid",
       "A field of float32 that diffuses and evaporates. Writes are queued, and reads wait. Positions "
-      "are rows of (x, y); a query without them answers for every cell."};
+      "are rows of (x, y); a query without them answers for every cell. With a depth it is a volume: arrays "
+      "have the shape (depth, height, width), positions are rows of (x, y, z), and an area is (x, y, z, "
+      "width, height, depth)."};
   type.def("__init__", make_grid, "registry"_a, "width"_a = 0, "height"_a = 0, nb::kw_only(),
            "diffusion"_a = 0.0, "evaporation"_a = 0.0, "edges"_a = "torus", "neighbors"_a = 8,
            "walls"_a = nb::none(), "table"_a = nb::none(), "name"_a = "", "engine"_a = nb::none(),
-           "split"_a = false, "Starts at 0. Walls or a table give the size themselves.")
+           "split"_a = false, "depth"_a = 0, "Starts at 0. Walls or a table give the size themselves.")
 
       .def("__repr__", [](const Grid& self) {
         return nb::str{"<stigmo.PheromoneGrid #{} on {}>"}.format(self.id(), self.engine().name());

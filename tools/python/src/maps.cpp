@@ -7,8 +7,8 @@ namespace stigmo::python {
 namespace {
 
 template <class T, auto read>
-Numpy<T> read_as(const Path& path, int32 width, int32 height) {
-  return numpy_of<T>(without_gil([&] { return read(path, {width, height}); }));
+Numpy<T> read_as(const Path& path, int32 width, int32 height, int32 depth) {
+  return numpy_of<T>(without_gil([&] { return read(path, {width, height, depth}); }));
 }
 
 using NodeArray = Typed<"numpy.typing.NDArray[typing.Any]">;
@@ -82,7 +82,8 @@ void bind_table(nb::module_& module) {
       .def_static("adjacency", &NeighborTable::adjacency, "neighbors"_a,
                   "A graph with exactly these neighbors, in this order.")
       .def_prop_ro("width", &NeighborTable::width)
-      .def_prop_ro("height", &NeighborTable::height);
+      .def_prop_ro("height", &NeighborTable::height)
+      .def_prop_ro("depth", &NeighborTable::depth);
 }
 
 }  // namespace
@@ -92,15 +93,17 @@ void bind_maps(nb::module_& module) {
   bind_graph_files(module);
   module.def(
       "read_map", read_as<float, read_map>, "path"_a, nb::kw_only(), "width"_a = 0, "height"_a = 0,
+      "depth"_a = 0,
       "Reads a table of text, an array, a GIS raster, a picture or a MovingAI map. A side that is given "
-      "is checked, and settles whether a table's first row or column holds labels.");
+      "is checked, and settles whether a table's first row or column holds labels. With a depth it reads a "
+      "volume, from a TIFF stack or a .npy file.");
   module.def("read_walls", read_as<bool, read_walls>, "path"_a, nb::kw_only(), "width"_a = 0, "height"_a = 0,
-             "Reads the same formats as walls.");
+             "depth"_a = 0, "Reads the same formats as walls.");
   module.def(
       "write_png",
       [](const Path& path, const ArrayLike& values, const std::optional<ArrayLike>& walls) {
         const auto cells = raster_of<float>(values, "values");
-        const Walls blocked = walls_of(walls);
+        const Walls blocked = walls_of(walls, cells.depth);
         without_gil([&] { write_png(path, cells, blocked); });
       },
       "path"_a, "values"_a, "walls"_a = nb::none(), "Writes a picture, in colors that show the structure.");

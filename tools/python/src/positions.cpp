@@ -10,6 +10,9 @@ namespace {
 using MaybePositions = std::optional<ArrayLike>;
 using Anything = Typed<"typing.Any">;
 
+constexpr const char* no_headings =
+    "a volume has no headings: ask for uphill_cell, downhill_cell or gradient instead";
+
 /// Rows of (x, y). The span from `points()` is valid for as long as this object lives.
 struct HostPositions {
   explicit HostPositions(nb::handle given) : array{packed<double>(given, "positions", {{-1, 2}})} {}
@@ -22,8 +25,30 @@ struct Write {
   bool uses_gpu_arrays;
 };
 
+Packed<double> positions_in_volume(nb::handle given) { return packed<double>(given, "positions", {{-1, 3}}); }
+
+/// A volume takes its positions and values from the host.
+Write write_in_volume(const Grid& grid, bool adds, const ArrayLike& where, const ArrayLike& values) {
+  const auto rows = positions_in_volume(where);
+  const auto positions = items_of<Position3>(rows);
+  const std::string name = adds ? "amounts" : "values";
+  const auto array = packed<float>(values, name);
+  if (array.ndim() > 1) throw InputError{name + " must be a number, or one for each position"};
+  return {queue_on(grid,
+                   [&] {
+                     const Volume volume{grid};
+                     if (array.ndim() == 1)
+                       return adds ? volume.deposit(positions, items_of<float>(array))
+                                   : volume.set(positions, items_of<float>(array));
+                     return adds ? volume.deposit(positions, *array.data())
+                                 : volume.set(positions, std::vector<float>(positions.size(), *array.data()));
+                   }),
+          false};
+}
+
 /// Queues a deposit, or else a `set`. A single value applies to all positions.
 Write write_at(const Grid& grid, bool adds, const ArrayLike& where, const ArrayLike& values) {
+  if (grid.depth() != 0) return write_in_volume(grid, adds, where, values);
   Loan loan{grid};
   const auto lent = loan.positions(where);
   const auto on_host = lent ? std::nullopt : std::optional{HostPositions{where}};
@@ -77,9 +102,28 @@ struct Query {
 
   std::function<Future<std::vector<Item>>(Items<Position>)> from_host;
   std::function<Future<void>(const PositionView&, const View<Item>&)> into_view;
+  /// The same query in a volume, if there is one.
+  std::function<Pending(Items<Position3>)> in_volume{};
+
+  /// `ask(volume, positions)` gives the answers. The grid must outlive the query.
+  template <class Ask>
+  Query& or_in_volume(const Grid& grid, Ask ask) {
+    in_volume = [&grid, ask](Items<Position3> positions) {
+      return queued(
+          grid.session, grid, [&] { return ask(Volume{grid}, positions); },
+          [](auto answers) { return numpy_of<T>(std::move(answers)); });
+    };
+    return *this;
+  }
 
   /// `out` is None, an array, or "device".
   Pending at(const Grid& grid, const ArrayLike& where, nb::handle out) const {
+    if (grid.depth() != 0) {
+      if (!in_volume) throw InputError{no_headings};
+      if (!out.is_none())
+        throw InputError{"a volume's answers come in a new array on the host, so it takes no `out`"};
+      return in_volume(items_of<Position3>(positions_in_volume(where)));
+    }
     const bool wants_new = nb::isinstance<nb::str>(out) && keyword(out, "out", {"device"}) == 0;
     const bool is_on_gpu = dlpack_device_of(grid).first == nb::device::cuda::value;
     const bool stays_on_gpu = wants_new ? is_on_gpu : !out.is_none() && !support("gpu_of")(out).is_none();
@@ -171,7 +215,8 @@ Made bound(const Grid& grid, FromHost from_host, IntoView into_view, Extra... ex
 }
 
 Query<float, float> value_query(const Grid& grid) {
-  return bound<Query<float, float>>(grid, &G::get, &G::get_into);
+  return bound<Query<float, float>>(grid, &G::get, &G::get_into)
+      .or_in_volume(grid, std::mem_fn(&Volume::get));
 }
 
 template <bool is_uphill>
@@ -183,18 +228,48 @@ Query<float, float> heading_query(const Grid& grid, std::optional<uint64> seed) 
 template <bool is_uphill>
 Query<int32, Cell> cell_query(const Grid& grid, std::optional<uint64> seed) {
   return bound<Query<int32, Cell>>(grid, is_uphill ? &G::uphill_cell : &G::downhill_cell,
-                                   is_uphill ? &G::uphill_cell_into : &G::downhill_cell_into, Ties{seed});
+                                   is_uphill ? &G::uphill_cell_into : &G::downhill_cell_into, Ties{seed})
+      .or_in_volume(grid, [seed](const Volume& volume, Items<Position3> positions) {
+        return is_uphill ? volume.uphill_cell(positions, {seed}) : volume.downhill_cell(positions, {seed});
+      });
 }
 
 Query<float, Gradient> gradient_query(const Grid& grid) {
-  return bound<Query<float, Gradient>>(grid, &G::gradient, &G::gradient_into);
+  return bound<Query<float, Gradient>>(grid, &G::gradient, &G::gradient_into)
+      .or_in_volume(grid, std::mem_fn(&Volume::gradient));
 }
 
 template <bool is_circular>
 Query<float, float> mean_query(const Grid& grid, int32 radius) {
-  return bound<Query<float, float>>(grid, is_circular ? &G::circular_mean : &G::window_mean,
-                                    is_circular ? &G::circular_mean_into : &G::window_mean_into, radius);
+  auto query =
+      bound<Query<float, float>>(grid, is_circular ? &G::circular_mean : &G::window_mean,
+                                 is_circular ? &G::circular_mean_into : &G::window_mean_into, radius);
+  if (is_circular) return query;
+  return query.or_in_volume(grid, [radius](const Volume& volume, Items<Position3> positions) {
+    return volume.window_mean(positions, radius);
+  });
 }
+
+/// A query's two forms for every cell. A null `in_volume` stands for none.
+template <class InPlane, class InVolume = std::nullptr_t>
+struct Maps {
+  InPlane in_plane;
+  InVolume in_volume{};
+
+  template <class... Argument>
+  Pending of(const Grid& grid, Argument... arguments) const {
+    const auto convert = [](auto cells) { return numpy_of<float>(std::move(cells)); };
+    if (grid.depth() == 0)
+      return queued(grid.session, grid, [&] { return (grid.*in_plane)(arguments...); }, convert);
+    if constexpr (std::is_null_pointer_v<InVolume>) {
+      throw InputError{no_headings};
+    } else {
+      return queued(grid.session, grid, [&] { return (Volume{grid}.*in_volume)(arguments...); }, convert);
+    }
+  }
+};
+template <class... Form>
+Maps(Form...) -> Maps<Form...>;
 
 /// Binds a query twice: with a new NumPy array as its result, and with `out`. `map` is null if the query has
 /// no form for every cell. `keywords` name the arguments in `Extra`.
@@ -216,10 +291,7 @@ void bind_query(nb::class_<Self>& type, const char* name, const char* help,
   } else {
     const auto at_or_everywhere = [at, map](const Self& self, const MaybePositions& where, Extra... extra) {
       if (where) return at(self, *where, extra...);
-      return deliver<typename Made::Answers>(
-          self, queued(
-                    self.session, self, [&] { return (self.*map)(argument_of(extra)...); },
-                    [](auto cells) { return numpy_of<float>(std::move(cells)); }));
+      return deliver<typename Made::Answers>(self, map.of(self, argument_of(extra)...));
     };
     define(at_or_everywhere, "positions"_a = nb::none());
   }
@@ -251,18 +323,19 @@ void bind_calls(nb::class_<Self>& type) {
   bind_query(type, "get", "The values at positions.", value_query, nullptr);
   bind_query(type, "uphill",
              "The heading of the largest open neighbor, or NO_HEADING. A seed breaks ties at random.",
-             heading_query<true>, &G::uphill_map, "seed"_a = nb::none());
-  bind_query(type, "downhill", "The same for the smallest.", heading_query<false>, &G::downhill_map,
+             heading_query<true>, Maps{&G::uphill_map}, "seed"_a = nb::none());
+  bind_query(type, "downhill", "The same for the smallest.", heading_query<false>, Maps{&G::downhill_map},
              "seed"_a = nb::none());
   bind_query(type, "uphill_cell", "That neighbor's (x, y), or the position's own cell if none is open.",
              cell_query<true>, nullptr, "seed"_a = nb::none());
   bind_query(type, "downhill_cell", "The same for the smallest.", cell_query<false>, nullptr,
              "seed"_a = nb::none());
-  bind_query(type, "gradient", "Sobel's, with a last axis of (x, y).", gradient_query, &G::gradient_map);
+  bind_query(type, "gradient", "Sobel's, with a last axis of (x, y).", gradient_query,
+             Maps{&G::gradient_map, &Volume::gradient_map});
   bind_query(type, "window_mean", "The mean of the open cells within `radius` along both axes.",
-             mean_query<false>, &G::window_mean_map, "radius"_a);
+             mean_query<false>, Maps{&G::window_mean_map, &Volume::window_mean_map}, "radius"_a);
   bind_query(type, "circular_mean", "The same for a field of headings, or NO_HEADING where they cancel.",
-             mean_query<true>, &G::circular_mean_map, "radius"_a);
+             mean_query<true>, Maps{&G::circular_mean_map}, "radius"_a);
 }
 
 }  // namespace

@@ -73,6 +73,7 @@ void bind_common(nb::class_<Stepped>& type) {
   type.def_prop_ro("id", [](const Stepped& self) { return self.id(); });
   type.def_prop_ro("width", [](const Stepped& self) { return self.width(); });
   type.def_prop_ro("height", [](const Stepped& self) { return self.height(); });
+  type.def_prop_ro("depth", [](const Stepped& self) { return self.depth(); }, "0 for a plane.");
   type.def_prop_ro("is_split", [](const Stepped& self) { return self.is_split(); });
   type.def_prop_ro("device", [](const Stepped& self) { return self.engine().name(); });
   type.def_prop_ro(

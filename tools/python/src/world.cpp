@@ -1,3 +1,4 @@
+#include <stigmo/objects/detail/faces.hpp>
 #include <stigmo/objects/detail/positions.hpp>
 
 #include "pending.hpp"
@@ -65,6 +66,17 @@ Parameters parameters_of(const World& world, const nb::kwargs& given) {
   return parameters;
 }
 
+/// Takes the keyword `every` out of a rule's parameters, unless the rule has a parameter of that name.
+int64 take_every(const Rule& rule, Parameters& parameters) {
+  if (std::ranges::count(rule.parameters(), "every", &RuleMember::name) != 0) return 1;
+  const auto given = parameters.extract("every");
+  if (!given) return 1;
+  const double* const steps = std::get_if<double>(&given.mapped().value);
+  if (!steps || *steps != std::floor(*steps) || std::abs(*steps) > 0x1p62)
+    throw InputError{"every must be a whole number of steps"};
+  return static_cast<int64>(*steps);
+}
+
 Typed<"dict[str, float | str]"> defaults_of(const std::vector<RuleMember>& members) {
   nb::dict defaults;
   for (const RuleMember& member : members) {
@@ -83,26 +95,29 @@ Agents spawn(const HeldWorld& world, const std::string& name, const RuleOrName& 
              const std::optional<std::map<std::string, ArrayLike>>& state, int64 room,
              const nb::kwargs& given) {
   SpawnOptions options{.count = count, .room = room};
-  if (region) options.region = rectangle_of(*region);
+  if (region && world.depth() == 0) options.region = rectangle_of(*region);
+  if (region && world.depth() != 0) options.box = box_of(*region);
   if (ids) options.agents.ids = column_of<uint64>(*ids, "ids");
   if (positions) {
-    const auto array = packed<double>(*positions, "positions", {{-1, 2}});
-    without_gil([&] { detail::set_positions(world, items_of<Position>(array), options.agents); });
+    const auto array = packed<double>(*positions, "positions", {{-1, world.depth() == 0 ? 2 : 3}});
+    without_gil([&] { detail::set_positions(world, items_of<double>(array), options.agents); });
   }
   if (state) {
     for (const auto& [member, values] : *state)
       options.agents.state.push_back({member, column_of<double>(values, member)});
   }
   const Rule code = rule_of(rule);
-  const Parameters parameters = parameters_of(world, given);
+  Parameters parameters = parameters_of(world, given);
+  options.every = take_every(code, parameters);
   return {when_idle(world, [&] { return world.spawn(name, code, options, parameters); }), world};
 }
 
-Columns columns_of(AgentTable table) {
+Columns columns_of(AgentTable table, bool is_volume) {
   nb::dict columns;
   columns["id"] = numpy_of<uint64>(std::move(table.ids));
   columns["x"] = numpy_of<float>(std::move(table.x));
   columns["y"] = numpy_of<float>(std::move(table.y));
+  if (is_volume) columns["z"] = numpy_of<float>(std::move(table.z));
   for (AgentColumn& column : table.state) {
     const char* type = column.type == MemberType::flag      ? "bool"
                        : column.type == MemberType::integer ? "int32"
@@ -143,8 +158,11 @@ void bind_population_reads(nb::class_<Self>& type) {
   type.def(
       "download",
       [](const Self& self) {
-        return deliver<Columns>(
-            self, queued(self.world.session, self.world, [&] { return self.download(); }, &columns_of));
+        return deliver<Columns>(self, queued(
+                                          self.world.session, self.world, [&] { return self.download(); },
+                                          [is_volume = self.world.depth() != 0](AgentTable table) {
+                                            return columns_of(std::move(table), is_volume);
+                                          }));
       },
       "The living agents in order of ID, as columns that pandas.DataFrame takes.");
   type.def("summary", [](const Self& self) { return summary_of(self, self.world.session, self.world); });
@@ -169,17 +187,21 @@ void bind_population(nb::module_& module) {
 void make_world(HeldWorld* self, const SharedSession& session, int64 width, int64 height,
                 const EdgesName& edges, uint64 seed, const std::optional<ArrayLike>& walls,
                 const std::optional<NeighborTable>& table, const std::string& name,
-                std::optional<std::size_t> engine, bool split, bool fine_positions, bool check) {
+                std::optional<std::size_t> engine, bool split, bool fine_positions, bool check, int64 depth,
+                double cell_size, double dt) {
   const WorldOptions options{.width = width,
                              .height = height,
                              .edges = edges_of(edges),
                              .seed = seed,
-                             .table = table_of(walls, table, edges_of(edges)),
+                             .table = table_of(walls, table, edges_of(edges), depth),
                              .name = name,
                              .placement = session->placement(engine),
                              .split = split,
                              .fine_positions = fine_positions,
-                             .check = check};
+                             .check = check,
+                             .depth = depth,
+                             .cell_size = cell_size,
+                             .dt = dt};
   new (self) HeldWorld{without_gil([&] { return World{session->registry, options}; }), session};
 }
 
@@ -194,35 +216,83 @@ void stop_when(const HeldWorld& world, const std::optional<std::map<std::string,
   queue_on(world, [&] { world.stop_when(conditions); });
 }
 
+using Diffusivity = std::optional<Typed<"numpy.typing.ArrayLike | os.PathLike[str]">>;
+using BoundaryValues = std::optional<std::variant<float, std::map<std::string, float>>>;
+using Wind = std::optional<std::vector<std::variant<double, std::string, Grid>>>;
+
+std::optional<Physics> physics_of(const World& world, const Diffusivity& diffusivity,
+                                  std::optional<double> decay, const BoundaryValues& boundary,
+                                  const Wind& wind) {
+  if (!diffusivity && !decay && !boundary && !wind) return {};
+  Physics physics{.decay = decay.value_or(0)};
+  if (Path file; diffusivity && nb::try_cast(*diffusivity, file)) {
+    physics.diffusivity =
+        without_gil([&] { return read_map(file, {world.width(), world.height(), world.depth()}); });
+  } else if (diffusivity &&
+             nb::cast<int>(support("numbers")(*diffusivity, "diffusivity").attr("ndim")) == 0) {
+    physics.diffusivity = *packed<double>(*diffusivity, "diffusivity").data();
+  } else if (diffusivity) {
+    physics.diffusivity = raster_of<float>(*diffusivity, "diffusivity");
+  }
+  if (boundary && std::holds_alternative<float>(*boundary)) {
+    physics.boundary.all = std::get<float>(*boundary);
+  } else if (boundary) {
+    for (const auto& [face, value] : std::get<1>(*boundary))
+      detail::face_of(physics.boundary, keyword(nb::cast(face), "boundary", detail::face_names())) = value;
+  }
+  for (const auto& part : wind.value_or(Wind::value_type{})) {
+    if (const auto* const field = std::get_if<Grid>(&part)) {
+      if (field->id() != world.id() || &field->engine() != &world.engine())
+        throw InputError{"the wind must be a field of this world, from its add_field"};
+      physics.wind.emplace_back(field->field_name);
+    } else {
+      part.index() == 0 ? physics.wind.emplace_back(std::get<double>(part))
+                        : physics.wind.emplace_back(std::get<std::string>(part));
+    }
+  }
+  return physics;
+}
+
+void add_source(const HeldWorld& world, const std::string& field, const ArrayLike& where, float value,
+                bool holds) {
+  const auto array = packed<int32>(where, "cells", {{-1, world.depth() == 0 ? 2 : 3}});
+  Source source{.value = value, .holds = holds};
+  if (world.depth() == 0) {
+    std::ranges::copy(items_of<Cell>(array), std::back_inserter(source.cells));
+  } else {
+    std::ranges::copy(items_of<Cell3>(array), std::back_inserter(source.cells_3d));
+  }
+  queue_on(world, [&] { world.add_source(field, source); });
+}
+
 void bind_setting_up(nb::class_<HeldWorld>& type) {
   type.def(
       "add_field",
       [](const HeldWorld& self, const std::string& name, float diffusion, float evaporation, int32 neighbors,
-         bool transient) {
-        const auto add = [&] { return self.add_field(name, {diffusion, evaporation, neighbors, transient}); };
-        return Grid{{queue_on(self, add), self.session}, name};
+         bool transient, const Diffusivity& diffusivity, std::optional<double> decay,
+         const BoundaryValues& boundary, const Wind& wind) {
+        const FieldOptions options{diffusion, evaporation, neighbors, transient,
+                                   physics_of(self, diffusivity, decay, boundary, wind)};
+        return Grid{{queue_on(self, [&] { return self.add_field(name, options); }), self.session}, name};
       },
       "name"_a, nb::kw_only(), "diffusion"_a = 0.0, "evaporation"_a = 0.0, "neighbors"_a = 8,
-      "transient"_a = false);
-  type.def(
-      "add_source",
-      [](const HeldWorld& self, const std::string& field, const ArrayLike& where, float value, bool holds) {
-        const auto array = packed<int32>(where, "cells", {{-1, 2}});
-        const auto cells = items_of<Cell>(array);
-        queue_on(self, [&] { self.add_source(field, {{cells.begin(), cells.end()}, value, holds}); });
-      },
-      "field"_a, "cells"_a, "value"_a, nb::kw_only(), "holds"_a = false,
-      "Adds a value to rows of (x, y) at every step, or holds them at it.");
-  type.def(
-      "spawn", spawn, "name"_a, "rule"_a, "count"_a = 0, nb::kw_only(), "region"_a = nb::none(),
-      "positions"_a = nb::none(), "ids"_a = nb::none(), "state"_a = nb::none(), "room"_a = 0, "parameters"_a,
-      "Adds `count` agents at random, or agents at `positions`. Further keywords are the rule's parameters.");
+      "transient"_a = false, "diffusivity"_a = nb::none(), "decay"_a = nb::none(), "boundary"_a = nb::none(),
+      "wind"_a = nb::none(),
+      "Any of the last four makes the field physical, in the units of the world's cell_size and dt.");
+  type.def("add_source", add_source, "field"_a, "cells"_a, "value"_a, nb::kw_only(), "holds"_a = false,
+           "Adds a value to rows of (x, y) or (x, y, z) at every step, or holds them at it.");
+  type.def("spawn", spawn, "name"_a, "rule"_a, "count"_a = 0, nb::kw_only(), "region"_a = nb::none(),
+           "positions"_a = nb::none(), "ids"_a = nb::none(), "state"_a = nb::none(), "room"_a = 0,
+           "parameters"_a,
+           "Adds `count` agents at random, or agents at `positions`. Further keywords are the rule's "
+           "parameters, and `every`, with which it acts only every so many steps.");
   type.def(
       "add_cell_rule",
       [](const HeldWorld& self, const std::string& name, const RuleOrName& rule, const nb::kwargs& given) {
         const Rule code = rule_of(rule);
-        const Parameters parameters = parameters_of(self, given);
-        queue_on(self, [&] { self.add_cell_rule(name, code, parameters); });
+        Parameters parameters = parameters_of(self, given);
+        const CellRuleOptions options{take_every(code, parameters)};
+        queue_on(self, [&] { self.add_cell_rule(name, code, parameters, options); });
       },
       "name"_a, "rule"_a, "parameters"_a);
   type.def(
@@ -254,7 +324,8 @@ void bind_world(nb::module_& module) {
   nb::class_<HeldWorld> type{module, "World", "Fields and populations that meet, and that step together."};
   type.def("__init__", make_world, "registry"_a, "width"_a = 0, "height"_a = 0, nb::kw_only(),
            "edges"_a = "torus", "seed"_a = 0, "walls"_a = nb::none(), "table"_a = nb::none(), "name"_a = "",
-           "engine"_a = nb::none(), "split"_a = false, "fine_positions"_a = false, "check"_a = false)
+           "engine"_a = nb::none(), "split"_a = false, "fine_positions"_a = false, "check"_a = false,
+           "depth"_a = 0, "cell_size"_a = 1.0, "dt"_a = 1.0)
       .def_prop_ro("fields", fields_of)
       .def_prop_ro("populations", populations_of)
       .def("summary", [](const HeldWorld& self) { return summary_of(self, self.session, self); });

@@ -7,6 +7,8 @@
   X("step", step_case)                     \
   X("run", run_case)                       \
   X("reaction", reaction_case)             \
+  X("volume", volume_case)                 \
+  X("oxygen", oxygen_case)                 \
   X("grids", grids_case)                   \
   X("tick", tick_case)                     \
   X("latency", latency_case)               \
@@ -16,6 +18,7 @@
   X("foragers", foragers_case)             \
   X("crowd", crowd_case)                   \
   X("circles", circles_case)               \
+  X("circles-3d", circles_3d_case)         \
   X("flocking", flocking_case)             \
   X("schelling", schelling_case)           \
   X("sweep", sweep_case)                   \

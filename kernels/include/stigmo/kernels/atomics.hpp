@@ -44,6 +44,28 @@ void store_racing(T& target, T value) {
 #endif
 }
 
+template <class T>
+T load_racing(const T& source) {
+#if STIGMO_ON_GPU
+  return *static_cast<const volatile T*>(&source);
+#else
+  return __atomic_load_n(&source, __ATOMIC_RELAXED);
+#endif
+}
+
+/// Stores `key` if `place` holds 0. Returns what it held.
+template <class T>
+T claim_if_free(T& place, T key) {
+#if STIGMO_ON_GPU
+  using Bits = typename AtomicOperand<T>::Bits;
+  return atomicCAS(reinterpret_cast<Bits*>(&place), Bits{0}, static_cast<Bits>(key));
+#else
+  T held = 0;
+  __atomic_compare_exchange_n(&place, &held, key, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+  return held;
+#endif
+}
+
 }  // namespace detail
 
 template <class T>

@@ -14,7 +14,7 @@ class CellSelf : public Observer {
       *field.next_values_ = value;
       largest_set_ = detail::larger_size(largest_set_, value);
     } else if (abs(value) <= detail::value_limit) [[likely]] {
-      field.next_values_[offset_of(cell())] = value;
+      field.next_values_[offset_of(place())] = value;
     } else if (require_finite(value, detail::Violation::value_not_finite, field.place_)) {
       require(false, detail::Violation::value_overflow);
     }

@@ -19,6 +19,7 @@ enum class MemberType : int32 {
   population,
   offspring,
   measure,
+  exchange,
 };
 
 namespace detail {
@@ -66,6 +67,11 @@ struct FieldRef : ConstFieldRef {
 /// A field that an agent may take from.
 struct StockRef : ConstFieldRef {
   detail::TakeQueues queues_{};
+};
+
+/// A field that an agent may secrete into and take up from.
+struct ExchangeRef : ConstFieldRef {
+  int32 column_ = 0;  ///< of the agents: the sum of their rates. The next has that of rate × target.
 };
 
 /// A running total of a population or a cell rule, named as this member is.

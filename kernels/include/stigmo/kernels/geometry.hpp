@@ -14,12 +14,31 @@ struct Cell {
   friend STIGMO_HOST_DEVICE constexpr bool operator==(Cell a, Cell b) { return a.x == b.x && a.y == b.y; }
 };
 
+/// A cell of a volume. Layer z = 0 is the front.
+struct Cell3 {
+  int32 x = 0;
+  int32 y = 0;
+  int32 z = 0;
+  friend STIGMO_HOST_DEVICE constexpr bool operator==(Cell3 a, Cell3 b) {
+    return a.x == b.x && a.y == b.y && a.z == b.z;
+  }
+};
+
 /// Change per cell toward +x and +y.
 struct Gradient {
   float x = 0;
   float y = 0;
   friend STIGMO_HOST_DEVICE constexpr bool operator==(Gradient a, Gradient b) {
     return a.x == b.x && a.y == b.y;
+  }
+};
+
+struct Gradient3 {
+  float x = 0;
+  float y = 0;
+  float z = 0;
+  friend STIGMO_HOST_DEVICE constexpr bool operator==(Gradient3 a, Gradient3 b) {
+    return a.x == b.x && a.y == b.y && a.z == b.z;
   }
 };
 

@@ -29,8 +29,8 @@ struct Sighting {
   uint64* capture_bids;
   int64* inboxes;
   uint32 entry;
-  float dx;
-  float dy;
+  Vector<float> way;
+  bool is_in_volume;
   bool exists;
 };
 
@@ -38,19 +38,16 @@ struct Sighting {
 struct Viewpoint {
   uint64* capture_bids;
   int64* inboxes;
-  Direction origin;  ///< from which offsets are measured
+  Vector<float> origin;  ///< from which offsets are measured
   SpareQueues* spare_queues;
 
   template <class Area>
   Sighting sighting(const Hits<Area>& hits) const {
     const Scan<Area>& scan = hits.scan();
     const uint32 entry = hits.entry();
-    Point way = hits.offset();
-    if constexpr (!Area::is_centered_on_observer) {
-      const Point point = scan.list().points[entry];
-      way = scan.folded({point.x - origin.x, point.y - origin.y});
-    }
-    return {scan.list(), capture_bids, inboxes, entry, way.x, way.y, true};
+    const Vector<float> way =
+        Area::is_centered_on_observer ? hits.offset() : scan.axes().shorter(scan.way_to(entry, origin));
+    return {scan.list(), capture_bids, inboxes, entry, way, scan.axes().is_volume, true};
   }
 };
 
@@ -68,14 +65,15 @@ class Neighbor {
   uint64 id() const { return seen_.exists ? seen_.list.id(seen_.entry) : 0; }
   float x() const { return seen_.exists ? seen_.list.points[seen_.entry].x : 0; }
   float y() const { return seen_.exists ? seen_.list.points[seen_.entry].y : 0; }
+  float z() const { return seen_.is_in_volume ? seen_.list.zs[seen_.entry] : 0; }
   Cell cell() const { return {static_cast<int32>(x()), static_cast<int32>(y())}; }
 
   // The way to the neighbor from where the observer began the step, the shorter way round.
 
-  float dx() const { return seen_.dx; }
-  float dy() const { return seen_.dy; }
-  float dz() const { return 0; }
-  float distance_squared() const { return detail::squared_length(dx(), dy()); }
+  float dx() const { return seen_.way.x; }
+  float dy() const { return seen_.way.y; }
+  float dz() const { return seen_.way.z; }
+  float distance_squared() const { return detail::squared_length(seen_.way, seen_.is_in_volume); }
   float distance() const { return sqrt(distance_squared()); }
   float heading() const { return heading_of(dx(), dy()); }
 

@@ -78,18 +78,21 @@ constexpr auto max(A a, B b) {
   STIGMO_AGENT_KERNEL(Rule, fast, step, true, false)                                                \
   STIGMO_AGENT_KERNEL(Rule, fast_step, step, true)                                                  \
   STIGMO_AGENT_KERNEL(Rule, fast_settle, settle, true)                                              \
+  STIGMO_AGENT_KERNEL(Rule, volume_step, step, false, true, true)                                   \
+  STIGMO_AGENT_KERNEL(Rule, volume_settle, settle, false, true, true)                               \
   STIGMO_RESIDENT_KERNEL(Rule, ResidentAgents)                                                      \
   STIGMO_RULE_CODE(Rule, agent_code, #Rule "_start", #Rule "_step", #Rule "_settle", #Rule "_fast", \
-                   #Rule "_fast_step", #Rule "_fast_settle")
+                   #Rule "_fast_step", #Rule "_fast_settle", #Rule "_volume_step", #Rule "_volume_settle")
 
 /// Declares a cell rule, whose `step` takes a CellSelf. The clauses are `env` and `reach`.
-#define STIGMO_CELL_RULE(Rule, ...)                                                             \
-  STIGMO_DECLARE(Rule, CellSelf, __VA_ARGS__);                                                  \
-  STIGMO_RULE_KERNEL(Rule, step, KernelParams, CellRunner<Rule##Declaration>::run_block<false>) \
-  STIGMO_RULE_KERNEL(Rule, start, KernelParams, CellRunner<Rule##Declaration>::run_block<true>) \
-  STIGMO_FUSED_KERNEL(Rule)                                                                     \
-  STIGMO_RESIDENT_KERNEL(Rule, ResidentCells)                                                   \
-  STIGMO_RULE_CODE(Rule, cell_code, #Rule "_step", #Rule "_fused", #Rule "_start")
+#define STIGMO_CELL_RULE(Rule, ...)                                                                          \
+  STIGMO_DECLARE(Rule, CellSelf, __VA_ARGS__);                                                               \
+  STIGMO_RULE_KERNEL(Rule, step, KernelParams, CellRunner<Rule##Declaration>::run_block<false>)              \
+  STIGMO_RULE_KERNEL(Rule, start, KernelParams, CellRunner<Rule##Declaration>::run_block<true>)              \
+  STIGMO_RULE_KERNEL(Rule, volume_step, KernelParams, CellRunner<Rule##Declaration>::run_block<false, true>) \
+  STIGMO_FUSED_KERNEL(Rule)                                                                                  \
+  STIGMO_RESIDENT_KERNEL(Rule, ResidentCells)                                                                \
+  STIGMO_RULE_CODE(Rule, cell_code, #Rule "_step", #Rule "_fused", #Rule "_start", #Rule "_volume_step")
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define STIGMO_AGENT_KERNEL(Rule, name, phase, ...) \

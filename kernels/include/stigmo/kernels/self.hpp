@@ -16,28 +16,32 @@ class Self : public Observer {
     const auto [dx, dy] = detail::vector_toward(heading, distance);
     return move_by(dx, dy);
   }
-  bool move_by(float dx, float dy) {
+  bool move_by(float dx, float dy, float dz = 0) {
     if (!is_in_step(detail::Call::move)) return false;
+    detail::Vector<float> by{dx, dy, is_volume() ? dz : -0.0F};
     if (agents().has_fine_positions) {
-      dx += detail::float_of(columns_->remainder(Columns::x, slot_));
-      dy += detail::float_of(columns_->remainder(Columns::y, slot_));
+      by.x += detail::float_of(columns_->remainder(Columns::x, slot_));
+      by.y += detail::float_of(columns_->remainder(Columns::y, slot_));
+      if (is_volume()) by.z += detail::float_of(z_remainder());
     }
-    const detail::Spot end = look(dx, dy);
+    const detail::Spot end = look(by.x, by.y, by.z);
     if (!end.exists) {
-      require_finite(detail::larger_size(dx, dy), detail::Violation::move_not_finite);
+      require_finite(size_of(by.x, by.y, by.z), detail::Violation::move_not_finite);
       return false;
     }
-    if (params_.lattice.passages && !detail::is_path_open(params_, x_, y_, dx, dy)) return false;
-    note(detail::remark::of_move(detail::larger_size(dx, dy)));
+    if (!is_path_open({x_, y_, z_}, by.x, by.y, by.z)) return false;
+    note(detail::remark::of_move(size_of(by.x, by.y, by.z)));
     if (agents().has_fine_positions) {
-      keep_remainders(dx, dy, end);
-    } else if (++moves_ > max_untracked_moves && !track_drift(dx, dy, end)) {
+      keep_remainders(by, end);
+    } else if (++moves_ > max_untracked_moves && !track_drift(by, end)) {
       return false;
     }
     x_ = end.x;
     y_ = end.y;
-    moved_x_ += dx;
-    moved_y_ += dy;
+    z_ = end.z;
+    moved_x_ += by.x;
+    moved_y_ += by.y;
+    if (is_volume()) moved_z_ += by.z;
     return true;
   }
 
@@ -61,7 +65,7 @@ class Self : public Observer {
       // A small amount never becomes the usual one, so only unusual ones need a check.
       const bool is_small = abs(amount) < agents().min_unchecked_deposit;
       const bool is_sample = slot_ % 4096 == 0 && !is_small;
-      detail::gather_deposit(field.accumulator_, tally_word_of(cell()), cell().x, amount, is_sample,
+      detail::gather_deposit(field.accumulator_, tally_word_of(place()), cell().x, amount, is_sample,
                              pooling(), [&] {
                                if (is_small && detail::is_imprecise_when_rounded(amount)) [[unlikely]]
                                  note(detail::remark::imprecise_deposit);
@@ -70,6 +74,22 @@ class Self : public Observer {
       require(false, detail::Violation::deposit_overflow);
     }
   }
+
+  // Exchange with the agent's cell, at rates for a unit of time. The calls of one step add up, and stay in
+  // force until the rule next acts. A child exchanges nothing until then.
+
+  /// Moves the cell's value toward `target`.
+  void secrete(const ExchangeRef& field, float rate, float target) {
+    const float rates = detail::float_of(columns_->at(field.column_, slot_)) + rate;
+    const float supply = fma(rate, target, detail::float_of(columns_->at(field.column_ + 1, slot_)));
+    if (!require(rate >= 0 && abs(target) <= detail::value_limit &&
+                     detail::is_finite(detail::larger_size(rates, supply)),
+                 detail::Violation::call_not_finite, detail::Call::exchange))
+      return;
+    columns_->at(field.column_, slot_) = detail::bits_of(rates);
+    columns_->at(field.column_ + 1, slot_) = detail::bits_of(supply);
+  }
+  void take_up(const ExchangeRef& field, float rate) { secrete(field, rate, 0); }
 
   void count(Counter counter, int64 by = 1) { own_counters_.add(counter.index_, by, traits_.counters); }
 
@@ -82,22 +102,23 @@ class Self : public Observer {
   /// The child has the agent's present position.
   template <class Agent>
   void give_birth(const Agent& child) {
-    if (may_have(child)) add_child(own_offspring(), child, traits_.float_words, x_, y_);
+    if (may_have(child)) add_child(own_offspring(), child, traits_.float_words, here());
   }
   template <class Agent>
   void give_birth(const OffspringRef<Agent>& population, const Agent& child) {
     if (is_in_step(detail::Call::birth))
-      add_child(population, child, detail::float_words_of<Agent>(), x_, y_);
+      add_child(population, child, detail::float_words_of<Agent>(), here());
   }
   /// The child lies at an offset. False, with no child, if that is in a wall or beyond a closed edge.
   template <class Agent>
-  bool give_birth_at(const Agent& child, float dx, float dy) {
-    return may_have(child) && add_child_at(own_offspring(), child, traits_.float_words, dx, dy);
+  bool give_birth_at(const Agent& child, float dx, float dy, float dz = 0) {
+    return may_have(child) && add_child_at(own_offspring(), child, traits_.float_words, dx, dy, dz);
   }
   template <class Agent>
-  bool give_birth_at(const OffspringRef<Agent>& population, const Agent& child, float dx, float dy) {
+  bool give_birth_at(const OffspringRef<Agent>& population, const Agent& child, float dx, float dy,
+                     float dz = 0) {
     return is_in_step(detail::Call::birth) &&
-           add_child_at(population, child, detail::float_words_of<Agent>(), dx, dy);
+           add_child_at(population, child, detail::float_words_of<Agent>(), dx, dy, dz);
   }
 
   // Contests. An agent asks in `step`, at most once for a cell, once for a neighbor and once of each stock.
@@ -110,7 +131,7 @@ class Self : public Observer {
         !may_ask(!take.is_from(tick_), detail::Call::claim))
       return;
     if (amount > 0 && sense(stock) > 0) {
-      detail::line_up(stock.queues_, take, tick_, priority(), offset_of(cell()), amount);
+      detail::line_up(stock.queues_, take, tick_, priority(), offset_of(place()), amount);
     } else {
       take = {detail::Take::stamp_of(tick_, false), nullptr, 0, 0, 0, 0};
     }
@@ -126,17 +147,17 @@ class Self : public Observer {
     const auto [dx, dy] = detail::vector_toward(heading, distance);
     claim_at(dx, dy);
   }
-  void claim_at(float dx, float dy) {
+  void claim_at(float dx, float dy, float dz = 0) {
     if (!is_declared(traits_.may_claim && agents().may_claim, detail::Call::claim)) return;
     if (!may_ask(!has_claimed_, detail::Call::claim)) return;
     has_claimed_ = true;
-    const detail::Spot spot = look(dx, dy);
+    const detail::Spot spot = look(dx, dy, dz);
     if (!is_open(spot)) {
-      require_finite(detail::larger_size(dx, dy), detail::Violation::claim_not_finite);
+      require_finite(size_of(dx, dy, dz), detail::Violation::claim_not_finite);
       return;
     }
-    standing_ = spot.cell() == first_cell_ ? detail::Standing::occupant : detail::Standing::outsider;
-    claimed_ = offset_of(spot.cell());
+    standing_ = place_of(spot) == first_cell_ ? detail::Standing::occupant : detail::Standing::outsider;
+    claimed_ = offset_of(place_of(spot));
     atomic_max(agents().bids[claimed_], bid());
   }
   bool won_claim() const {
@@ -200,6 +221,11 @@ class Self : public Observer {
     is_starting_ = traits.phase == detail::Phase::start;
   }
 
+  void enter_volume(float z) {
+    Observer::enter_volume(z);
+    first_cell_ = place();
+  }
+
   const detail::AgentKernelParams& agents() const {
     return static_cast<const detail::AgentKernelParams&>(params_);
   }
@@ -233,6 +259,8 @@ class Self : public Observer {
       const auto by = static_cast<float>(cells);
       return floor(at + by) == floor(at) + by ? by : by / 2;
     };
+    if (is_volume() && neighbor.k >= detail::VolumeView::back_neighbor)
+      return move_by(0, 0, step(z_, neighbor.k == detail::VolumeView::front_neighbor ? -1 : 1));
     return neighbor.k >= 0 &&
            move_by(step(x_, detail::neighbor_dx(neighbor.k)), step(y_, detail::neighbor_dy(neighbor.k)));
   }
@@ -253,17 +281,17 @@ class Self : public Observer {
 
   template <class Agent>
   bool add_child_at(const detail::OffspringPopulation& population, const Agent& child, uint32 float_words,
-                    float dx, float dy) {
-    if (!require_finite(detail::larger_size(dx, dy), detail::Call::birth)) return false;
-    const detail::Spot spot = look(dx, dy);
+                    float dx, float dy, float dz) {
+    if (!require_finite(size_of(dx, dy, dz), detail::Call::birth)) return false;
+    const detail::Spot spot = look(dx, dy, dz);
     if (!is_open(spot)) return false;
-    add_child(population, child, float_words, spot.x, spot.y);
+    add_child(population, child, float_words, spot);
     return true;
   }
 
   template <class Agent>
   void add_child(const detail::OffspringPopulation& population, const Agent& child, uint32 float_words,
-                 float x, float y) {
+                 const detail::Spot& spot) {
     const detail::Words<Agent> state = words_of(child);
     for_each_float(state, float_words, [&](float value, uint32 word) {
       // The message can name only a member of the parent's own rule.
@@ -271,7 +299,7 @@ class Self : public Observer {
       require_finite(value, detail::Violation::child_not_finite, is_own ? word : detail::Fault::max_detail);
     });
     const detail::Parent parent{agents(), slot_, first_cell_.y, 2 * priority() + is_settling()};
-    litters_.add(population, traits_.offspring_refs, parent, state, x, y);
+    litters_.add(population, traits_.offspring_refs, parent, state, spot, is_volume());
   }
 
   template <class Agent>
@@ -291,33 +319,37 @@ class Self : public Observer {
 
   // What rounding does to moves and deposits.
 
-  /// Stores what rounding loses of a move by (dx, dy) to `end`, and changes dx and dy to the distance that
-  /// the float32 position really moves.
-  void keep_remainders(float& dx, float& dy, const detail::Spot& end) const {
-    const float gone_x = detail::distance_gone(x_, dx, end.x);
-    const float gone_y = detail::distance_gone(y_, dy, end.y);
-    columns_->remainder(Columns::x, slot_) = detail::bits_of(dx - gone_x);
-    columns_->remainder(Columns::y, slot_) = detail::bits_of(dy - gone_y);
-    dx = gone_x;
-    dy = gone_y;
+  uint32& z_remainder() const { return columns_->at(columns_->z_column + 1, slot_); }
+
+  /// How far the float32 position really goes in a move to `end`.
+  detail::Vector<float> distance_gone(detail::Vector<float> by, const detail::Spot& end) const {
+    return {detail::distance_gone(x_, by.x, end.x), detail::distance_gone(y_, by.y, end.y),
+            is_volume() ? detail::distance_gone(z_, by.z, end.z) : 0};
+  }
+
+  /// Stores what rounding loses of a move to `end`, and changes the move to the distance that is gone.
+  void keep_remainders(detail::Vector<float>& by, const detail::Spot& end) const {
+    const detail::Vector<float> gone = distance_gone(by, end);
+    columns_->remainder(Columns::x, slot_) = detail::bits_of(by.x - gone.x);
+    columns_->remainder(Columns::y, slot_) = detail::bits_of(by.y - gone.y);
+    if (is_volume()) z_remainder() = detail::bits_of(by.z - gone.z);
+    by = gone;
   }
 
   /// The drift is how far rounding has carried the position from the sum of the moves. Once it is large, this
-  /// adds it to dx and dy. Returns false if the move to `end` would then go past the reach.
-  bool track_drift(float& dx, float& dy, const detail::Spot& end) {
-    const float gone_x = detail::distance_gone(x_, dx, end.x);
-    const float gone_y = detail::distance_gone(y_, dy, end.y);
-    const float drift_x = drift_x_ + (gone_x - ((moved_x_ + dx) - moved_x_));
-    const float drift_y = drift_y_ + (gone_y - ((moved_y_ + dy) - moved_y_));
-    const bool is_large = detail::larger_size(drift_x, drift_y) > max_drift;
+  /// adds it to the move. Returns false if the move to `end` would then go past the reach.
+  bool track_drift(detail::Vector<float>& by, const detail::Spot& end) {
+    const detail::Vector<float> gone = distance_gone(by, end);
+    const detail::Vector<float> drift{drift_.x + (gone.x - ((moved_x_ + by.x) - moved_x_)),
+                                      drift_.y + (gone.y - ((moved_y_ + by.y) - moved_y_)),
+                                      drift_.z + (gone.z - ((moved_z_ + by.z) - moved_z_))};
+    const bool is_large = size_of(drift.x, drift.y, drift.z) > max_drift;
     if (is_large) {
-      dx += drift_x;
-      dy += drift_y;
-      const float far = detail::larger_size(moved_x_ + dx, moved_y_ + dy);
-      if (!require(far <= params_.reach, detail::Violation::past_reach)) return false;
+      by = {by.x + drift.x, by.y + drift.y, by.z + drift.z};
+      if (!require(furthest_after(by.x, by.y, by.z) <= params_.reach, detail::Violation::past_reach))
+        return false;
     }
-    drift_x_ = is_large ? 0 : drift_x;
-    drift_y_ = is_large ? 0 : drift_y;
+    drift_ = is_large ? detail::Vector<float>{} : drift;
     return true;
   }
 
@@ -328,7 +360,8 @@ class Self : public Observer {
     const auto kind =
         remark_ == detail::remark::imprecise_deposit ? detail::rounded_deposits : detail::rounded_moves;
     if (params_.tick.is_muted || (kind == detail::rounded_moves &&
-                                  !detail::is_too_short(detail::remark::length_of(remark_), max(x_, y_))))
+                                  !detail::is_too_short(detail::remark::length_of(remark_),
+                                                        is_volume() ? max(max(x_, y_), z_) : max(x_, y_))))
       return;
     detail::PopulationCounts& counts = *agents().counts;
     const uint64 losses = atomic_add(counts.rounded[kind], 1) + 1;
@@ -346,11 +379,12 @@ class Self : public Observer {
 
   /// Saves what `settle` must know of `step`, and `resume` loads it.
   void pause() const {
+    if (is_volume()) agents().progress_in_depth[slot_] = {start_.z, moved_z_, first_cell_.y};
     const detail::Pending& pending = agents().pending;
     const auto cell_high =
         has_short_indices() ? 0 : static_cast<uint32>(claimed_ >> detail::Pending::Claim::cell_bits);
     const bool has_progress =
-        moved_x_ != 0 || moved_y_ != 0 || deposited_ != 0 || first_cell_.y != cell().y || cell_high != 0;
+        moved_x_ != 0 || moved_y_ != 0 || deposited_ != 0 || first_cell_.y != place().y || cell_high != 0;
     pending.claims[slot_] = {static_cast<uint32>(claimed_), static_cast<uint32>(standing_), has_progress};
     if (!has_progress) return;
     pending.progress(slot_, agents().max_slots) = {moved_x_, moved_y_, deposited_,
@@ -361,13 +395,19 @@ class Self : public Observer {
     const detail::Pending::Claim claim = pending.claims[slot_];
     claimed_ = claim.cell;
     standing_ = static_cast<detail::Standing>(claim.standing);
-    if (claim.has_progress == 0) return;
-    const detail::Pending::Progress progress = pending.progress(slot_, agents().max_slots);
-    moved_x_ = progress.moved_x;
-    moved_y_ = progress.moved_y;
-    deposited_ = progress.deposited;
-    first_cell_.y = static_cast<int32>(progress.first_row);
-    claimed_ |= static_cast<int64>(progress.cell_high) << detail::Pending::Claim::cell_bits;
+    if (claim.has_progress != 0) {
+      const detail::Pending::Progress progress = pending.progress(slot_, agents().max_slots);
+      moved_x_ = progress.moved_x;
+      moved_y_ = progress.moved_y;
+      deposited_ = progress.deposited;
+      first_cell_.y = static_cast<int32>(progress.first_row);
+      claimed_ |= static_cast<int64>(progress.cell_high) << detail::Pending::Claim::cell_bits;
+    }
+    if (!is_volume()) return;
+    const detail::ProgressInDepth progress = agents().progress_in_depth[slot_];
+    start_.z = progress.start_z;
+    moved_z_ = progress.moved_z;
+    first_cell_.y = progress.first_row;
   }
 
   detail::AgentTraits traits_;
@@ -375,8 +415,7 @@ class Self : public Observer {
   Cell first_cell_;
   float deposited_ = -0.0F;
   int32 moves_ = 0;
-  float drift_x_ = 0;
-  float drift_y_ = 0;
+  detail::Vector<float> drift_{};
   int64 claimed_ = 0;
   detail::Standing standing_ = detail::Standing::none;
   detail::Litters litters_{};

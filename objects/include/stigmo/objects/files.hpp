@@ -15,6 +15,7 @@ namespace stigmo {
 struct MapSize {
   int32 width = 0;
   int32 height = 0;
+  int32 depth = 0;  ///< other than 0 for a volume, from an array of three dimensions or a TIFF stack
 };
 
 /// Reads a table of text, an array, a GIS raster, a picture or a MovingAI map, gzipped or not.
@@ -59,7 +60,8 @@ EdgeList read_edge_list(const std::filesystem::path& path);
 /// Error and leaves it as it was.
 void write_npy(const std::filesystem::path& path, const Raster<float>& values);
 
-/// Writes a picture of `values`, scaled to a size and a range of colors that show its structure.
+/// Writes a picture of `values`, scaled to a size and a range of colors that show its structure. Of a
+/// volume it shows the middle layer.
 void write_png(const std::filesystem::path& path, const Raster<float>& values, const Walls& walls = {});
 
 }  // namespace stigmo

@@ -15,6 +15,8 @@ struct GridOptions {
   std::string name{};  ///< for logs and errors
   Placement placement{};
   bool split = false;  ///< into strips of rows, over all engines of the registry; see docs/scaling.md
+  /// Other than 0, it makes the grid a volume, in which a cell has six neighbors; see docs/volumes.md.
+  int64 depth = 0;
 };
 
 /// A point in the plane. It lies in cell (⌊x⌋, ⌊y⌋), wrapped where edges join.
@@ -34,6 +36,22 @@ struct Rectangle {
   int64 y = 0;
   int64 width = 0;
   int64 height = 0;
+};
+
+/// A point in a volume.
+struct Position3 {
+  double x = 0;
+  double y = 0;
+  double z = 0;
+};
+
+struct Box {
+  int64 x = 0;
+  int64 y = 0;
+  int64 z = 0;
+  int64 width = 0;
+  int64 height = 0;
+  int64 depth = 0;
 };
 
 /// How ties between equal neighbors are broken. Without a seed, the lowest neighbor index k wins. With a

@@ -28,7 +28,7 @@ class NeighborTable {
   /// No table: a plain square grid.
   NeighborTable() = default;
 
-  /// A square grid with walls. One byte a cell.
+  /// A square grid or a volume with walls. One byte a cell.
   static NeighborTable walled(const Walls& walls, Edges edges = Edges::torus);
 
   /// Hexagons in rows, with odd rows half a cell to the right; neighbor k lies at 60·k degrees. Joining the
@@ -55,6 +55,8 @@ class NeighborTable {
   explicit operator bool() const { return topology_ != nullptr; }
   int32 width() const;
   int32 height() const;
+  /// 0 for a plane.
+  int32 depth() const;
   bool operator==(const NeighborTable& other) const;
 
  private:

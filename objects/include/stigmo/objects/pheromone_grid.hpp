@@ -35,6 +35,9 @@ class PheromoneGrid {
   void set_priority(int32 priority) const { field_.set_priority(priority); }
   int32 width() const;
   int32 height() const;
+  /// 0 for a plane. A volume takes positions and boxes through stigmo::Volume. To the calls here that take a
+  /// Rectangle, and to `view`, it has the rows of layer 0, then those of layer 1, and so on.
+  int32 depth() const;
   /// Whether the grid is split over engines. If so, `engine()` is that of this process's first strip.
   bool is_split() const;
 
@@ -122,6 +125,8 @@ class PheromoneGrid {
   explicit PheromoneGrid(Handle<detail::Field> field) : field_{std::move(field)} {}
 
  private:
+  friend class Volume;
+
   Handle<detail::Field> field_;
 };
 

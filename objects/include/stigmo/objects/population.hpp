@@ -6,7 +6,10 @@
 namespace stigmo {
 namespace detail {
 class WorldState;
-}
+
+/// The most steps between two in which a rule acts.
+inline constexpr int64 max_every = int64{1} << 40;
+}  // namespace detail
 
 /// One member of the agents' state. A double holds each of the types exactly.
 struct AgentColumn {
@@ -22,6 +25,7 @@ struct AgentTable {
   std::vector<float> x{};
   std::vector<float> y{};
   std::vector<AgentColumn> state{};
+  std::vector<float> z{};  ///< empty in a plane
 
   std::size_t size() const { return x.size(); }
   /// Throws InputError if there is no such column.
@@ -40,6 +44,8 @@ struct SpawnOptions {
   AgentTable agents{};
   /// The most agents that may be alive at once, for a rule with births; by default 4 × count + 1024.
   int64 room = 0;
+  std::optional<Box> box{};  ///< in a volume, in place of `region`
+  int64 every = 1;           ///< the rule acts in steps 0, `every`, 2 × `every` and so on
 };
 
 struct CounterValue {

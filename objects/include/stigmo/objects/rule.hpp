@@ -22,7 +22,8 @@ struct RuleMember {
   std::string initial_name{};
 
   bool is_field() const {
-    return type == MemberType::const_field || type == MemberType::field || type == MemberType::stock;
+    return type == MemberType::const_field || type == MemberType::field || type == MemberType::stock ||
+           type == MemberType::exchange;
   }
   bool is_population() const { return type == MemberType::population || type == MemberType::offspring; }
   /// Whether it is given a name, and not a number or a flag.

@@ -13,6 +13,7 @@ class WorldField : public PheromoneGrid {
   operator ConstFieldRef() const { return {key_}; }
   operator FieldRef() const { return {{key_}}; }
   operator StockRef() const { return {{key_}}; }
+  operator ExchangeRef() const { return {{key_}}; }
 
  private:
   friend class World;
@@ -46,6 +47,8 @@ class World {
   void set_priority(int32 priority) const { state_.set_priority(priority); }
   int32 width() const;
   int32 height() const;
+  /// 0 for a plane.
+  int32 depth() const;
   /// Whether the world is split over engines. If so, `engine()` is that of this process's first strip.
   bool is_split() const;
 
@@ -72,6 +75,13 @@ class World {
     add_typed_cell_rule(name, Rule::of<CellRule>(), &env);
   }
   void add_cell_rule(const std::string& name, const Rule& rule, const Parameters& parameters = {}) const;
+  template <class CellRule>
+  void add_cell_rule(const std::string& name, const typename CellRule::Env& env,
+                     const CellRuleOptions& options) const {
+    add_typed_cell_rule(name, Rule::of<CellRule>(), &env, options);
+  }
+  void add_cell_rule(const std::string& name, const Rule& rule, const Parameters& parameters,
+                     const CellRuleOptions& options) const;
 
   /// After the first step that meets any of these conditions, the world takes no more steps, in that run or a
   /// later one, until stop_when is called again.
@@ -101,7 +111,8 @@ class World {
 
   Population spawn_typed(const std::string& name, const Rule& rule, const SpawnOptions& options,
                          const void* env) const;
-  void add_typed_cell_rule(const std::string& name, const Rule& rule, const void* env) const;
+  void add_typed_cell_rule(const std::string& name, const Rule& rule, const void* env,
+                           const CellRuleOptions& options = {}) const;
 
   Handle<detail::WorldState> state_;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <limits>
+#include <stigmo/objects/physics.hpp>
 #include <stigmo/objects/population.hpp>
 
 namespace stigmo {
@@ -20,6 +21,10 @@ struct WorldOptions {
   bool check = false;
   /// About how much device memory the world will need, for placement. With 0, that of one field is assumed.
   uint64 expected_bytes = 0;
+  int64 depth = 0;  ///< as for a grid
+  /// The side of a cell and the time of a step, in the units of physical fields and of exchange.
+  double cell_size = 1;
+  double dt = 1;
 };
 
 struct FieldOptions {
@@ -29,13 +34,19 @@ struct FieldOptions {
   /// The field is emptied before each step's deposits are added, so agents sense only those of the step
   /// before.
   bool transient = false;
+  std::optional<Physics> physics{};  ///< in place of `diffusion` and `evaporation`
+};
+
+struct CellRuleOptions {
+  int64 every = 1;  ///< the rule acts in steps 0, `every`, 2 × `every` and so on
 };
 
 /// Cells that get a value every step, after the deposits and before cell rules and diffusion.
 struct Source {
   std::vector<Cell> cells;  ///< a repeated cell counts once; walls are left out
   float value = 0;
-  bool holds = false;  ///< the cells are set to the value; otherwise it is added to them
+  bool holds = false;             ///< the cells are set to the value; otherwise it is added to them
+  std::vector<Cell3> cells_3d{};  ///< in a volume, in place of `cells`
 };
 
 /// The condition is met when the quantity is `at_most` or less, or `at_least` or more.

@@ -1,6 +1,7 @@
 // What a model file says, checked and with its files read. No engine is involved until it is instantiated.
 #pragma once
 
+#include <stigmo/objects/detail/picture.hpp>
 #include <stigmo/objects/detail/stored_map.hpp>
 #include <stigmo/objects/detail/world_share.hpp>
 
@@ -8,7 +9,7 @@ namespace stigmo::detail {
 
 struct ModelSource;
 
-/// Cells of the world, as rectangles that may overlap.
+/// Cells of the world, as rectangles that may overlap. In a volume, rows count through the layers.
 using Shape = std::vector<Rectangle>;
 
 struct Paint {
@@ -23,7 +24,8 @@ struct FieldDescription {
   std::string name;
   FieldOptions options;
   float initial = 0;
-  std::shared_ptr<const StoredMap> initial_map;  ///< in place of `initial`
+  std::shared_ptr<const StoredMap> initial_map;    ///< in place of `initial`
+  std::shared_ptr<const StoredMap> diffusivities;  ///< in place of a physical field's one diffusivity
   std::vector<Paint> paints;
   std::vector<ShapedSource> sources;
 };
@@ -33,7 +35,7 @@ struct RuleDescription {
   std::string name;
   Rule rule;
   Parameters parameters;
-  SpawnOptions spawn;
+  SpawnOptions spawn;  ///< of a cell rule, only `every` counts
 };
 
 struct OutputDescription {
@@ -41,6 +43,7 @@ struct OutputDescription {
   int64 frame_every = 0;  ///< steps between frames, or 0 for none
   int frame_rate = 20;
   std::vector<std::string> animated;
+  PictureStyle style{};
 };
 
 /// Each list is in order of name, so that the order of a file's tables changes no result.
@@ -57,6 +60,8 @@ struct ModelDescription {
   std::vector<StopCondition> stop;
   OutputDescription output;
 };
+
+inline int64 rows_of(const WorldOptions& world) { return world.height * max<int64>(world.depth, 1); }
 
 /// A world's memory to within a small factor.
 double rough_bytes(const ModelDescription& model);

@@ -7,5 +7,7 @@
 #include <stigmo/config/rules/foragers.hpp>
 #include <stigmo/config/rules/gray_scott.hpp>
 #include <stigmo/config/rules/physarum.hpp>
+#include <stigmo/config/rules/plume.hpp>
 #include <stigmo/config/rules/schelling.hpp>
+#include <stigmo/config/rules/tumor.hpp>
 #include <stigmo/config/rules/wolf_sheep.hpp>

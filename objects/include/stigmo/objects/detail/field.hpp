@@ -3,6 +3,7 @@
 #include <stigmo/engine/detail/raw_view.hpp>
 #include <stigmo/engine/detail/submit_run.hpp>
 #include <stigmo/kernels/detail/diffusion/diffusion.hpp>
+#include <stigmo/kernels/detail/diffusion/volume_pass.hpp>
 #include <stigmo/kernels/detail/field/field_view.hpp>
 #include <stigmo/objects/detail/halo.hpp>
 #include <stigmo/objects/grid_options.hpp>
@@ -15,12 +16,28 @@ struct FieldTotals;
 /// The geometry of a field, which never changes.
 struct FieldShape {
   int32 width;
-  int32 height;
+  int32 height;  ///< in a volume, the rows of all layers together; see layers.hpp
   Edges edges;
-  int32 neighbors;  ///< 8 or 4 for squares, 6 for hexagons, 0 for a graph
+  int32 neighbors;  ///< 8 or 4 for squares, 6 for hexagons, 0 for a graph; a volume has 8
+  Layers layers{};
 
   int64 cell_count() const { return int64{width} * height; }
-  bool is_square() const { return neighbors == 8 || neighbors == 4; }
+  bool is_volume() const { return layers.is_volume(); }
+  bool is_square() const { return !is_volume() && (neighbors == 8 || neighbors == 4); }
+  bool has_cubes_or_squares() const { return is_volume() || is_square(); }
+  /// The axes, with no memory and no walls.
+  CellSpace space() const { return {{width, height, row_pitch(width), edges}, layers}; }
+  /// The height as users count it.
+  int32 layer_height() const { return space().length(1); }
+  /// For messages: "64 × 64", or "64 × 64 × 32".
+  std::string size_text() const;
+
+  /// `cells` are whole rows of a plane, or whole layers of a volume. There may be none on another rank.
+  template <class T>
+  Raster<T> raster_of(int32 rows, std::vector<T> cells) const {
+    return {width, is_volume() ? layers.height : rows, std::move(cells),
+            is_volume() ? rows / layers.height : 0};
+  }
 };
 
 /// Throws InputError unless the options describe a grid.
@@ -29,13 +46,25 @@ void check_rates(float diffusion, float evaporation);
 
 FieldSummary summary_of(FieldTotals totals);
 
+/// The most steps that one pass can take.
+inline int32 max_steps_of(const FieldShape& shape) {
+  return shape.is_volume() ? max_steps_in_volume_pass : max_steps_in_pass;
+}
+
 Strips strips_of(const FieldShape& shape, const EngineRank& engine_rank);
 
 /// What a world adds to one step of a field; see DiffusionPass. Tallies need square cells.
 struct StepExtras {
+  /// A substep of a physical field, which takes the place of the field's own rates and neighbors.
+  struct Substep {
+    Rates rates;
+    const Faces* faces;  ///< null if none is fixed
+  };
+
   const uint32* halted = nullptr;
   const uint32* tallies = nullptr;
   const float* tally_unit = nullptr;
+  std::optional<Substep> substep{};
 };
 
 /// A grid's state on its engine: two planes of values. Each pass reads one plane and writes the other, and
@@ -68,6 +97,15 @@ class Field final : public Storage, public Part<Field> {
   void pass(Device& device, int32 steps, const StepExtras& extras = {});
   /// Writes these rows of the spare plane, as `pass` would, but neither exchanges halos nor swaps planes.
   void diffuse_rows(Device& device, Rows rows, int32 steps, const StepExtras& extras) const;
+  /// Calls `launch()` to write the own rows of the spare plane from the cells up to `reach` away, and swaps
+  /// planes.
+  template <class Launch>
+  void sweep(Device& device, int32 reach, const Launch& launch) {
+    refresh(device, reach);
+    launch();
+    swap_planes();
+    note_change();
+  }
   /// Zeroes the cells of `area` that are walls.
   void clear_walls(Device& device, Rectangle area);
   void after_users_write(Device& device) override {
@@ -80,7 +118,8 @@ class Field final : public Storage, public Part<Field> {
   /// `scratch` is device memory for one FieldTotals. Waits for the result.
   FieldSummary summarize(Device& device, void* scratch) const;
 
-  // Halos, which only strips have. A depth is a number of rows on either side of the strip.
+  // Halos, which only strips have. A depth is a number of rows, or of a volume's layers, on either side of
+  // the strip.
 
   /// Reserves storage for a halo of at least this depth.
   void hold(Device& device, int32 depth);
@@ -111,17 +150,19 @@ class Field final : public Storage, public Part<Field> {
   float* spare() const { return spare_; }
   void swap_planes();
 
+  bool is_physical = false;
   bool belongs_to_world = false;  ///< if so, the world decides the field's walls
   std::atomic<bool> has_warned_of_rates{false};
 
  private:
   void allocate_planes();
+  void diffuse_as_volume(Device& device, Rows in_memory, int32 steps, const StepExtras& extras) const;
   void pass_on_strip(Device& device, int32 steps, const StepExtras& extras);
 
   FieldShape shape_;
   Strips strips_;
   Rows own_rows_;
-  int32 held_depth_ = max_steps_in_pass;
+  int32 held_depth_ = max_steps_of(shape_);
   Rows held_rows_;
   float diffusion_;
   float evaporation_;

@@ -10,7 +10,11 @@ inline constexpr std::int32_t longest_map_side = 1 << 24;
 
 enum class MapUse { values, walls };
 
-/// Receives a map's rows from the top. `size.height` is 0 when the format does not state it beforehand.
+/// The rows of all layers together.
+inline std::int32_t rows_of(MapSize size) { return size.height * (size.depth == 0 ? 1 : size.depth); }
+
+/// Receives a map's rows from the top, layer by layer. `size.height` is 0 when the format does not state it
+/// beforehand.
 using RowVisitor = std::function<void(MapSize size, std::span<const float> row)>;
 
 /// Passes each row of a map to `visit` (for walls, as 0 and 1) and returns the size. It holds one row at a

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <stigmo/objects/detail/writers.hpp>
 #include <vector>
 
@@ -20,9 +21,14 @@ inline constexpr std::uint8_t wall_color = 255;
 /// last entry is the color of walls.
 const std::array<Color, 256>& picture_colors();
 
+/// How a volume becomes a picture: as one layer, or as the largest or the mean value along z.
+enum class Projection { slice, max, mean };
+
 struct PictureStyle {
   std::int32_t longest_side = 2048;  ///< larger fields are reduced, by averaging
   bool hexagonal = false;            ///< odd rows lie half a cell to the right
+  Projection projection = Projection::slice;
+  std::optional<std::int32_t> layer{};  ///< of a slice; by default the middle one
 };
 
 /// Renders a field from its rows, top first. Its memory grows with the picture's size, not the field's.
@@ -37,8 +43,8 @@ class Canvas {
  private:
   struct PixelSum {
     double sum = 0;
-    std::int32_t open = 0;
-    std::int32_t walls = 0;
+    std::int64_t open = 0;
+    std::int64_t walls = 0;
   };
 
   MapSize size_;

@@ -34,6 +34,7 @@ class StoredMap {
   StoredMap(std::filesystem::path path, MapUse use, MapSize expected, int64 max_held_bytes = 4 << 20);
   /// Keeps the whole map in memory.
   explicit StoredMap(const Walls& walls);
+  explicit StoredMap(const Raster<float>& values);
 
   MapSize size() const { return size_; }
   /// Both checksums cover the cells as laid out in a Raster<float>, or in Walls of 0 and 1.
@@ -47,6 +48,8 @@ class StoredMap {
   MapBand copy(Rows rows) const;
 
  private:
+  template <class T>
+  void keep(const Raster<T>& map);
   /// The band that is in memory, or null unless it has all of `rows`.
   std::shared_ptr<const MapBand> held(Rows rows) const;
   void read_again(int32 end, const std::function<bool(int32 y, MapRow row)>& visit) const;

@@ -1,20 +1,23 @@
 #pragma once
 
 #include <stigmo/engine/detail/communicator.hpp>
-#include <stigmo/kernels/detail/field/lattice.hpp>
+#include <stigmo/kernels/detail/field/layers.hpp>
 
 namespace stigmo::detail {
 
 /// How the rows of a grid are divided among the engine ranks of a communicator. If there are more engine
-/// ranks than rows, some own no rows.
+/// ranks than rows, some own no rows. A volume is divided between its layers, and its depths count layers.
 struct Strips {
   int32 count;
   int32 height;
   bool wraps;
+  int32 layer_rows = 1;
 
   Rows all() const { return {0, height}; }
   Rows own(int32 engine_rank) const;
-  int32 owner_of(int32 row) const { return static_cast<int32>(((row + int64{1}) * count - 1) / height); }
+  int32 owner_of(int32 row) const {
+    return static_cast<int32>(((row / layer_rows + int64{1}) * count - 1) / (height / layer_rows));
+  }
   /// These rows and `depth` more on either side, up to a closed edge. The result holds no row twice.
   Rows widened(Rows rows, int32 depth) const;
   Rows around(int32 engine_rank, int32 depth) const { return widened(own(engine_rank), depth); }

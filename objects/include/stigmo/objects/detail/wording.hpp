@@ -1,6 +1,7 @@
 // Helpers for names that users type and for error messages, shared by the library, model files and Python.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,6 +17,9 @@ std::string lower_case(std::string_view text);
 std::string excerpt(std::string_view text);
 /// A path, a key or a message that may hold users' text, with its middle left out if it is over `most` bytes.
 std::string shortened(std::string_view text, std::size_t most = 400);
+
+/// "64 × 48", or with a depth other than 0 "64 × 48 × 32".
+std::string size_text(std::int64_t width, std::int64_t height, std::int64_t depth);
 
 /// "a, b, c"
 std::string list_names(const Names& names);

@@ -1,8 +1,10 @@
 // Reading and writing a world that is split over ranks, none of which can hold all of it. Every rank makes
 // the same calls. A process's share is the rows of its strips, which in a single process is the whole world.
+// In a volume, rows count through the layers; see layers.hpp.
 #pragma once
 
-#include <stigmo/kernels/detail/field/lattice.hpp>
+#include <stigmo/kernels/detail/field/layers.hpp>
+#include <stigmo/objects/detail/stored_map.hpp>
 #include <stigmo/objects/world.hpp>
 
 namespace stigmo::detail {
@@ -23,6 +25,13 @@ Future<void> restore_here(const World& world, WorldSnapshot snapshot);
 
 /// Cuts `rows` into bands of whole rows, of about 1 MiB each. Fields pass through the host a band at a time.
 std::vector<Rectangle> row_bands(int64 width, Rows rows);
+
+/// As World::add_field. A map that is not null takes the place of a physical field's diffusivity.
+void add_field(const World& owner, const std::string& name, const FieldOptions& options,
+               std::shared_ptr<const StoredMap> diffusivities);
+/// Throws what that would throw for the physics of the field.
+void check_field(const WorldOptions& world, const std::string& name, const FieldOptions& options,
+                 std::shared_ptr<const StoredMap> diffusivities);
 
 /// A Source whose cells are rectangles within the world, which may overlap.
 struct ShapedSource {

@@ -72,10 +72,11 @@ class CsvLine {
 
 template <class T>
 void check_raster(const Raster<T>& raster) {
-  if (raster.width < 1 || raster.height < 1 ||
-      std::ssize(raster.cells) != std::int64_t{raster.width} * raster.height) {
+  if (raster.width < 1 || raster.height < 1 || raster.depth < 0 ||
+      static_cast<double>(raster.cells.size()) != 1.0 * raster.width * raster.height * max(raster.depth, 1)) {
     throw InputError{"a raster of " + std::to_string(raster.width) + " x " + std::to_string(raster.height) +
-                     " cannot have " + std::to_string(raster.cells.size()) + " cells"};
+                     (raster.depth == 0 ? "" : " x " + std::to_string(raster.depth)) + " cannot have " +
+                     std::to_string(raster.cells.size()) + " cells"};
   }
 }
 

@@ -72,11 +72,13 @@ struct ExactSum {
     auto leading = static_cast<uint64>(sum.digits[digit_count - 1]);
     double unit = 0x1p-149;
     STIGMO_ROLLED
-    for (int32 bit = 16 * (digit_count - 1) - 1; bit >= 0; --bit) {
-      const uint64 next = sum.digits[bit / 16] >> bit % 16 & 1;
-      const bool is_full = leading >> 63 != 0;
-      leading = (is_full ? leading : leading << 1) | next;
-      if (is_full) unit *= 2;
+    for (int32 i = digit_count - 2; i >= 0; --i) {
+      const auto digit = static_cast<uint64>(sum.digits[i]);
+      int32 taken = 16;
+      while (taken > 0 && leading >> (64 - taken) != 0) taken = leading >> 63 != 0 ? 0 : taken - 1;
+      const uint32 dropped = 1U << (16 - taken);
+      leading = leading << taken | digit / dropped | uint64{digit % dropped != 0};
+      unit *= dropped;
     }
     return static_cast<double>(leading) * (negative ? -unit : unit);
   }

@@ -4,6 +4,7 @@
 #include <stigmo/kernels/atomics.hpp>
 #include <stigmo/kernels/detail/diffusion/stencil.hpp>
 #include <stigmo/kernels/detail/field/field_view.hpp>
+#include <stigmo/kernels/detail/field/layers.hpp>
 #include <stigmo/kernels/kernel.hpp>
 
 namespace stigmo::detail {
@@ -59,6 +60,7 @@ STIGMO_KERNEL(diffuse_on_weighted_graph);
 struct WallBits {
   Lattice lattice;
   const uint32* bits;
+  Layers layers{};
 
   constexpr bool is_open(Cell cell) const {
     if (!lattice.fold(cell)) return false;
@@ -70,6 +72,14 @@ struct WallBits {
   constexpr uint8 passages(Cell cell) const {
     if (!is_open(cell)) return wall_passages;
     uint32 open = 0;
+    if (layers.is_volume()) {
+      for (int32 side = 0; side < 6; ++side) {
+        Cell3 next = layers.cell_at(cell);
+        const bool exists = CellSpace{lattice, layers}.shift(next, side / 2, 2 * (side % 2) - 1);
+        open |= uint32{exists && is_open(layers.place_of(next))} << passage_bit(side / 2, side % 2);
+      }
+      return static_cast<uint8>(open);
+    }
     if (lattice.neighbors == 6) {
       for (int32 k = 0; k < 6; ++k) open |= uint32{is_open(hexagon_neighbor(cell, k))} << k;
       return static_cast<uint8>(open);

@@ -80,7 +80,6 @@ struct Lattice {
     return open == wall_passages ? 0 : open;
   }
 
- private:
   static constexpr bool fold_axis(int32& at, int32 length, bool wraps) {
     if (static_cast<uint32>(at) < static_cast<uint32>(length)) return true;
     if (!wraps) return false;

@@ -1,4 +1,4 @@
-// What a grid, or a rule, can ask about the surroundings of one cell.
+// What a grid, or a rule, can ask about the surroundings of one cell. A View is a FieldView or a VolumeView.
 #pragma once
 
 #include <stigmo/kernels/detail/field/field_view.hpp>
@@ -17,7 +17,8 @@ struct Steepest {
 
 /// The largest open neighbor for `sign` 1, the smallest for −1. `draw`, 32 random bits, picks evenly among
 /// equals; 0 picks the lowest k.
-inline Steepest steepest(const FieldView& field, Cell cell, float sign, uint32 draw) {
+template <class View>
+Steepest steepest(const View& field, Cell cell, float sign, uint32 draw) {
   Steepest best{-1, cell};
   float top = 0;
   uint64 equals = 0;
@@ -76,7 +77,8 @@ WindowSum sum_window(const FieldView& field, Cell center, int32 radius, const Te
 }
 
 /// Averages the differences from the center, so that a flat field's mean is exactly its value.
-inline float window_mean(const FieldView& field, Cell center, int32 radius) {
+template <class View>
+float window_mean(const View& field, Cell center, int32 radius) {
   const float base = field[center];
   const WindowSum sum =
       sum_window(field, center, radius, [&](float value) { return Gradient{value - base, 0}; });
@@ -84,7 +86,8 @@ inline float window_mean(const FieldView& field, Cell center, int32 radius) {
 }
 
 /// Headings cancel when their mean unit vector is shorter than 10^-5, about what rounding leaves of it.
-inline float circular_mean(const FieldView& field, Cell center, int32 radius) {
+template <class View>
+float circular_mean(const View& field, Cell center, int32 radius) {
   const WindowSum sum = sum_window(field, center, radius, [](float heading) {
     return Gradient{cos_degrees(heading), sin_degrees(heading)};
   });

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <stigmo/kernels/detail/field/positions.hpp>
-#include <stigmo/kernels/detail/field/queries.hpp>
+#include <stigmo/kernels/detail/field/volume_view.hpp>
 #include <stigmo/kernels/detail/random.hpp>
 #include <stigmo/kernels/kernel.hpp>
 
@@ -115,5 +115,29 @@ inline void ask_circular_mean(Index2 at, const Questions& questions, float* answ
   questions.answer(at, answers, [&](Cell cell) { return circular_mean(questions.field, cell, radius); });
 }
 STIGMO_KERNEL(ask_circular_mean);
+
+// In a volume.
+
+inline void ask_steepest_cell_3d(Index2 at, const Questions& questions, Cell3* answers, Layers layers,
+                                 Slope slope) {
+  const VolumeView field{questions.field.values, {questions.field.lattice, layers}};
+  const uint32 draw = slope.has_seed ? random_bits(slope.seed, questions.first + at.x, 0) : 0;
+  questions.answer(at, answers,
+                   [&](Cell place) { return layers.cell_at(steepest(field, place, slope.sign, draw).cell); });
+}
+STIGMO_KERNEL(ask_steepest_cell_3d);
+
+inline void ask_gradient_3d(Index2 at, const Questions& questions, Gradient3* answers, Layers layers) {
+  const VolumeView field{questions.field.values, {questions.field.lattice, layers}};
+  questions.answer(at, answers, [&](Cell place) { return field.gradient(place); });
+}
+STIGMO_KERNEL(ask_gradient_3d);
+
+inline void ask_window_mean_3d(Index2 at, const Questions& questions, float* answers, Layers layers,
+                               int32 radius) {
+  const VolumeView field{questions.field.values, {questions.field.lattice, layers}};
+  questions.answer(at, answers, [&](Cell place) { return window_mean(field, place, radius); });
+}
+STIGMO_KERNEL(ask_window_mean_3d);
 
 }  // namespace stigmo::detail

@@ -26,17 +26,6 @@ inline void store_if_allowed(float& cell, float value) {
   if (abs(value) <= value_limit) cell = value;
 }
 
-/// Stores `key` if `place` holds 0. Returns what it held.
-inline uint64 claim_if_free(uint64& place, uint64 key) {
-#if STIGMO_ON_GPU
-  return atomicCAS(reinterpret_cast<unsigned long long*>(&place), 0ULL, static_cast<unsigned long long>(key));
-#else
-  uint64 held = 0;
-  __atomic_compare_exchange_n(&place, &held, key, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
-  return held;
-#endif
-}
-
 struct Scatter {
   static constexpr uint32 no_slot = ~0U;
 

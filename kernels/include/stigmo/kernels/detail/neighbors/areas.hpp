@@ -22,9 +22,18 @@ inline Floats multiply_add(Floats a, Floats b, Floats c) {
 }
 #endif
 
+/// In a plane z is the constant 0, and costs nothing.
 template <class Number>
-Number squared_length(Number x, Number y) {
-  return multiply_add(x, x, y * y);
+struct Vector {
+  Number x;
+  Number y;
+  Number z;
+};
+
+template <class Number>
+Number squared_length(Vector<Number> way, bool is_volume) {
+  const Number rest = is_volume ? multiply_add(way.y, way.y, way.z * way.z) : way.y * way.y;
+  return multiply_add(way.x, way.x, rest);
 }
 
 /// A WorldAxis, with what it takes to find the shorter way round without a branch.
@@ -40,18 +49,29 @@ struct FoldedAxis : WorldAxis {
   }
 };
 
+struct WorldAxes {
+  FoldedAxis across;
+  FoldedAxis down;
+  FoldedAxis inward;
+  bool is_volume;  ///< a constant to the compiler
+
+  template <class Number>
+  Vector<Number> shorter(Vector<Number> way) const {
+    return {across.shorter(way.x), down.shorter(way.y), is_volume ? inward.shorter(way.z) : Number{}};
+  }
+};
+
 /// Coordinates along one axis, both ends included. They may lie beyond the edges.
 struct Interval {
   float low;
   float high;
 };
 
-/// The points at most `radius` from (x, y), which is where the observer began the step.
-struct Disc {
+/// The points at most `radius` from `center`, which is where the observer began the step.
+struct Ball {
   static constexpr bool is_centered_on_observer = true;
 
-  float x;
-  float y;
+  Vector<float> center;
   float radius;
 
   template <class Number>
@@ -60,24 +80,22 @@ struct Disc {
   }
   /// Negative outside the area. A sign bit costs a GPU less to collect than the outcome of a comparison.
   template <class Number>
-  Number slack(Number dx, Number dy) const {
-    return radius * radius - squared_length(dx, dy);
+  Number slack(Vector<Number> way, bool is_volume) const {
+    return radius * radius - squared_length(way, is_volume);
   }
-  Interval columns(WorldAxis axis) const { return around(x, axis); }
-  Interval rows(WorldAxis axis) const { return around(y, axis); }
-
-  Interval around(float center, WorldAxis axis) const {
+  Interval columns(WorldAxis axis) const { return around(center.x, axis); }
+  /// Along y or z.
+  Interval around(float middle, WorldAxis axis) const {
     const float padded = radius + (radius + axis.length) * 0x1p-22F;  // for the rounding of distances
-    return {center - padded, center + padded};
+    return {middle - padded, middle + padded};
   }
 };
 
-/// The cells at most `radius` from cell (x, y) along either axis.
+/// The cells at most `radius` from the cell `center` along every axis.
 struct CellWindow {
   static constexpr bool is_centered_on_observer = false;
 
-  float x;
-  float y;
+  Vector<float> center;
   float radius;
 
   template <class Number>
@@ -85,12 +103,14 @@ struct CellWindow {
     return whole_part(at);
   }
   template <class Number>
-  Number slack(Number dx, Number dy) const {
-    return radius * radius - (dx * dx < dy * dy ? dy * dy : dx * dx);
+  Number slack(Vector<Number> way, bool is_volume) const {
+    const auto larger = [](Number a, Number b) { return a < b ? b : a; };
+    const Number in_layer = larger(way.x * way.x, way.y * way.y);
+    return radius * radius - (is_volume ? larger(in_layer, way.z * way.z) : in_layer);
   }
-  Interval columns(WorldAxis /*axis*/) const { return {x - radius, x + radius + 1}; }
-  /// A band has whole rows, so the top of the last row is enough.
-  Interval rows(WorldAxis /*axis*/) const { return {y - radius, y + radius}; }
+  Interval columns(WorldAxis /*axis*/) const { return {center.x - radius, center.x + radius + 1}; }
+  /// A band has whole rows or layers, so the start of the last one is enough.
+  Interval around(float middle, WorldAxis /*axis*/) const { return {middle - radius, middle + radius}; }
 };
 
 }  // namespace stigmo::detail

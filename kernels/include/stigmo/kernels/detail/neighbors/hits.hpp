@@ -48,7 +48,7 @@ class Hits {
     }
     if (is_done()) return;
     measure();
-    if (scan_.crosses_edge()) offset_ = scan_.folded(offset_);
+    if (scan_.crosses_edge()) offset_ = scan_.axes().shorter(offset_);
   }
   Hits(const Hits&) = delete;
   ~Hits() { spare_.take_back(queue_); }
@@ -56,7 +56,7 @@ class Hits {
   bool is_done() const { return batch_.hits == 0; }
   uint32 entry() const { return entry_; }
   /// The way to the hit from the center of an area that is centered on the observer.
-  Point offset() const { return offset_; }
+  Vector<float> offset() const { return offset_; }
   const Scan<Area>& scan() const { return scan_; }
 
   void advance() {
@@ -67,7 +67,7 @@ class Hits {
         batch_ = scan_.next();
       if (is_done()) return;
       measure();
-      if (scan_.crosses_edge()) offset_ = scan_.folded(offset_);
+      if (scan_.crosses_edge()) offset_ = scan_.axes().shorter(offset_);
       return;
     }
     if (is_done()) batch_ = queue_->batches[++current_];
@@ -75,7 +75,7 @@ class Hits {
     // All that is rare shares one branch, which costs a GPU four instructions.
     if (--hits_before_scan_ > rare_below_) [[likely]]
       return;
-    if (scan_.crosses_edge()) offset_ = scan_.folded(offset_);
+    if (scan_.crosses_edge()) offset_ = scan_.axes().shorter(offset_);
     if (hits_before_scan_ == 0) scan_ahead(BatchQueue::capacity - current_);
   }
 
@@ -84,8 +84,7 @@ class Hits {
 
   void measure() {
     entry_ = batch_.first + lowest_bit(batch_.hits);
-    const Point point = scan_.list().points[entry_];
-    offset_ = {point.x - scan_.area().x, point.y - scan_.area().y};
+    offset_ = scan_.way_to(entry_, scan_.area().center);
   }
 
   /// Keeps so many batches from the current one on, and fills the rest of the queue. A full queue has at
@@ -112,7 +111,7 @@ class Hits {
   int32 current_ = 0;  ///< in the queue
   Batch batch_{};      ///< the current one, with the hits that are left
   uint32 entry_ = 0;
-  Point offset_{};
+  Vector<float> offset_{};
   int32 hits_before_scan_ = never;
   int32 rare_below_ = 0;
 };

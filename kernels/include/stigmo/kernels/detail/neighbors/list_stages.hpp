@@ -100,19 +100,18 @@ inline void sum_bin_chunks(int64 thread, int64 threads, const Listing& listing) 
   });
 }
 
-/// A warp for each chunk of bins: clears their counts, and writes each bin's start in the place of the next
+/// A warp for each chunk of bins: writes each bin's start in the place of the next
 /// bin's. Filling the bin then advances it to the right value.
 inline void start_bins(int64 thread, int64 threads, const Listing& listing) {
   if (listing.tick.is_halted()) return;  // a step that is replayed still needs its list
   const BinCounts& bins = listing.bins;
-  auto* const counts = reinterpret_cast<BinCounts::Four*>(bins.counts);
+  const auto* const counts = reinterpret_cast<const BinCounts::Four*>(bins.counts);
   auto* const starts = reinterpret_cast<BinCounts::Four*>(listing.list.starts + 1);
   if (thread == 0) listing.list.starts[0] = 0;
   Warp::of({thread, threads}).for_each(bins.chunks, [&](int64 chunk) {
     uint32 earlier = BinCounts::sum_of(bins.chunk_sums, chunk);
     for (int64 k = chunk * bins.fours + Warp::lane(); k < (chunk + 1) * bins.fours; k += Warp::size) {
       BinCounts::Four four = counts[k];
-      counts[k] = {};
       uint32 start = earlier + Warp::running_sum(four.sum());
       earlier = Warp::of_last_lane(start);
       for (int32 bin = 3; bin >= 0; --bin) four.counts[bin] = start -= four.counts[bin];
@@ -121,10 +120,14 @@ inline void start_bins(int64 thread, int64 threads, const Listing& listing) {
   });
 }
 
-/// Over the slots: copies the agents to their bins.
+/// Over the slots: copies the agents to their bins. It also clears the counts, which would stall a GPU
+/// straight after their load.
 inline void fill_bins(int64 thread, int64 threads, const Listing& listing, const ListedStore& store) {
   if (listing.tick.is_halted()) return;
   if (thread == 0) listing.own_counts->vacated = 0;
+  Thread{thread, threads}.for_each(store.holds_ghosts ? 0 : listing.bins.padded_bins() / 4, [&](int64 four) {
+    reinterpret_cast<BinCounts::Four*>(listing.bins.counts)[four] = {};
+  });
   store.for_each_agent({thread, threads}, listing.list, [&](uint32 slot, uint32 bin) {
     const uint32 index = atomic_add(listing.list.starts[bin + 1], 1);
     listing.binned.copy(index, store.agents, slot);
@@ -172,6 +175,7 @@ inline void enter_agent(const Listing& listing, const AgentHead& head, uint32 in
   listing.binned.for_each_column(index, AgentColumns::state, [&](int32 column, uint32 word) {
     own.at(column, entry) = word;
     if (column - AgentColumns::state < listing.state_words) state[column - AgentColumns::state] = word;
+    if (column == own.z_column) list.zs[entry] = float_of(word);
   });
   list.points[entry] = head.point;
   own.at(AgentColumns::x, entry) = ghost_slot == 0 ? bits_of(head.point.x) : AgentColumns::vacant;

@@ -41,23 +41,25 @@ struct alignas(8) Batch {
   uint32 hits;   ///< bit k: the entry `first` + k lies in the area
 };
 
-/// `Area` is a Disc or a CellWindow.
+/// `Area` is a Ball or a CellWindow.
 template <class Area>
 class Scan {
  public:
   static constexpr uint32 no_entry = 0xFFFFFF00;
 
   /// Leaves out the entry `skipped`. With a negative radius it finds nothing.
-  Scan(const CellList& list, FoldedAxis across, FoldedAxis down, Area area, uint32 skipped)
+  Scan(const CellList& list, const WorldAxes& axes, Area area, uint32 skipped)
       : list_{list},
-        across_{across},
-        down_{down},
+        axes_{axes},
         area_{area},
         skipped_{skipped},
-        columns_{BinSpan::of(area.columns(across), across, list.columns,
+        columns_{BinSpan::of(area.columns(axes.across), axes.across, list.columns,
                              [&](float x) { return list.column_of(x); })},
-        bands_{BinSpan::of(area.rows(down), down, list.all_bands, [&](float y) { return list.band_of(y); })},
-        crosses_edge_{columns_.crosses_edge || bands_.crosses_edge} {
+        bands_{axes.is_volume ? bands_along(area.center.z, axes.inward, list.all_bands)
+                              : bands_along(area.center.y, axes.down, list.all_bands)},
+        inner_bands_{axes.is_volume ? bands_along(area.center.y, axes.down, list.inner_bands) : BinSpan{}},
+        crosses_edge_{columns_.crosses_edge || bands_.crosses_edge || inner_bands_.crosses_edge},
+        inner_band_{inner_bands_.end} {
     if (area.radius < 0) bands_ = {};
   }
 
@@ -81,19 +83,32 @@ class Scan {
   const CellList& list() const { return list_; }
   const Area& area() const { return area_; }
   bool crosses_edge() const { return crosses_edge_; }
-  /// The shorter way round, for the difference of two points of the world.
-  Point folded(Point way) const { return {across_.shorter(way.x), down_.shorter(way.y)}; }
+  const WorldAxes& axes() const { return axes_; }
+  /// The difference of an entry's position and another point.
+  Vector<float> way_to(uint32 entry, Vector<float> origin) const {
+    const Point point = list_.points[entry];
+    return {point.x - origin.x, point.y - origin.y, axes_.is_volume ? list_.zs[entry] - origin.z : 0};
+  }
 
  private:
+  BinSpan bands_along(float middle, WorldAxis axis, int32 count) const {
+    return BinSpan::of(area_.around(middle, axis), axis, count, [&](float at) { return list_.band_of(at); });
+  }
+
+  /// False once there are no more ranges. The range may be empty.
   bool enter_range() {
     int32 from = columns_.resume;
     int32 to = columns_.end;
     if (!has_second_range_) {
-      if (bands_.first == bands_.gap) bands_.first = bands_.resume;
-      if (bands_.first >= bands_.end) return false;
-      const int32 band = list_.bands.index_of(bands_.first++, list_.all_bands);
-      if (band >= list_.bands.count) return true;
-      first_bin_ = band * list_.columns;
+      if (!axes_.is_volume || inner_band_ == inner_bands_.end) {
+        if (bands_.first == bands_.gap) bands_.first = bands_.resume;
+        if (bands_.first >= bands_.end) return false;
+        band_ = list_.bands.index_of(bands_.first++, list_.all_bands);
+        if (band_ >= list_.bands.count) return true;
+        inner_band_ = inner_bands_.first;
+      }
+      first_bin_ = (axes_.is_volume ? band_ * list_.inner_bands + inner_band_ : band_) * list_.columns;
+      if (++inner_band_ == inner_bands_.gap) inner_band_ = inner_bands_.resume;
       from = columns_.first;
       to = columns_.gap;
     }
@@ -104,10 +119,11 @@ class Scan {
   }
 
   template <bool folds, class Number>
-  Number slack(Number x, Number y) const {
-    const Number dx = Area::measured(x) - area_.x;
-    const Number dy = Area::measured(y) - area_.y;
-    return folds ? area_.slack(across_.shorter(dx), down_.shorter(dy)) : area_.slack(dx, dy);
+  Number slack(Number x, Number y, Number z) const {
+    const Vector<float>& center = area_.center;
+    const Vector<Number> way{Area::measured(x) - center.x, Area::measured(y) - center.y,
+                             Area::measured(z) - center.z};
+    return area_.slack(folds ? axes_.shorter(way) : way, axes_.is_volume);
   }
 
   /// A bit for each of `count` entries from `first` on. They are tested in fours, for which the list is
@@ -117,18 +133,19 @@ class Scan {
 #if STIGMO_ON_GPU
     const auto* pairs = reinterpret_cast<const float4*>(list_.points + first);
     uint32 signs = 0;
-    const auto shift_in = [&](float x, float y) {
-      signs = __funnelshift_l(bits_of(slack<folds>(x, y)), signs, 1);
+    const auto shift_in = [&](float x, float y, float z) {
+      signs = __funnelshift_l(bits_of(slack<folds>(x, y, z)), signs, 1);
     };
     // From the last entry to the first, whose sign then ends up in bit 0.
     STIGMO_ROLLED
     for (auto group = static_cast<int32>((count - 1) / 4); group >= 0; --group) {
       const float4 low = pairs[2 * group];
       const float4 high = pairs[2 * group + 1];
-      shift_in(high.z, high.w);
-      shift_in(high.x, high.y);
-      shift_in(low.z, low.w);
-      shift_in(low.x, low.y);
+      const float4 z = axes_.is_volume ? reinterpret_cast<const float4*>(list_.zs + first)[group] : float4{};
+      shift_in(high.z, high.w, z.w);
+      shift_in(high.x, high.y, z.z);
+      shift_in(low.z, low.w, z.y);
+      shift_in(low.x, low.y, z.x);
     }
     return signs;
 #else
@@ -139,7 +156,8 @@ class Scan {
     for (uint32 done = 0; done < count; done += 4, bits <<= 4, pairs += 2) {
       const Floats x = __builtin_shufflevector(pairs[0], pairs[1], 0, 2, 4, 6);
       const Floats y = __builtin_shufflevector(pairs[0], pairs[1], 1, 3, 5, 7);
-      signs |= __builtin_convertvector(slack<folds>(x, y) < 0, Bits) & bits;
+      const Floats z = axes_.is_volume ? *reinterpret_cast<const Floats*>(list_.zs + first + done) : Floats{};
+      signs |= __builtin_convertvector(slack<folds>(x, y, z) < 0, Bits) & bits;
     }
     signs |= __builtin_shufflevector(signs, signs, 2, 3, 0, 1);
     return signs[0] | signs[1];
@@ -147,13 +165,15 @@ class Scan {
   }
 
   CellList list_;
-  FoldedAxis across_;
-  FoldedAxis down_;
+  WorldAxes axes_;
   Area area_;
   uint32 skipped_;
   BinSpan columns_;
   BinSpan bands_;  ///< `first` is the next band to enter
+  BinSpan inner_bands_;
   bool crosses_edge_;
+  int32 inner_band_;               ///< the next one to enter
+  int32 band_ = 0;                 ///< in the list
   int32 first_bin_ = 0;            ///< of the present band
   bool has_second_range_ = false;  ///< which comes next
   uint32 next_ = 0;

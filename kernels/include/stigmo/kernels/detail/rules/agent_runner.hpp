@@ -38,7 +38,7 @@ struct AgentRunner {
                     StateTypes::count,
                 "fields, populations, measures and counters belong in the rule's Env");
 
-  /// All the words of an agent's slot except its ID.
+  /// All the words of an agent's slot that every variant of a kernel loads.
   struct Record {
     uint32 x;
     uint32 y;
@@ -67,12 +67,15 @@ struct AgentRunner {
   static void run(const AgentKernelParams& params, const Env& env, int64 tick, uint32 slot, const Record& old,
                   ThreadCounters& own_counters) {
     if (old.x == Columns::vacant) return;
-    if (sees && phase == Phase::step && params.tick.is_muted && !is_needed(params, old)) [[unlikely]]
+    if (sees && phase == Phase::step && params.tick.is_muted && !is_needed(params, slot)) [[unlikely]]
       return vacate(params, slot);
     Rule agent;
     copy_bytes(agent, old.state, sizeof agent);
     Self me{params, traits(), tick, slot, float_of(old.x), float_of(old.y), own_counters};
     me.variant_ = variant;
+    // A start runs once, so one kernel serves planes and volumes.
+    if (phase == Phase::start ? params.layers.is_volume() : variant.is_volume)
+      me.enter_volume(float_of(params.agents.at(params.agents.z_column, slot)));
     BatchQueue outer_queue;
     BatchQueue inner_queue;
     me.spare_queues_ = {&outer_queue, &inner_queue};
@@ -83,7 +86,10 @@ struct AgentRunner {
       else
         agent.start(static_cast<const Self&>(me), env);
     } else if constexpr (phase == Phase::step) {
-      agent.step(me, env);
+      if (variant.is_block || !params.is_resting) {
+        end_exchanges(params.agents, slot);
+        agent.step(me, env);
+      }
       if (params.bids) me.stand_ground();
       if (has_settle && params.pending.claims) me.pause();
       if (lookouts) lookouts[slot] = {me.start_.x, me.start_.y, me.target_bid_};
@@ -91,9 +97,10 @@ struct AgentRunner {
       me.resume();
       if constexpr (sees) {
         const Lookout lookout = lookouts[slot];
-        me.start_ = {lookout.x, lookout.y};
+        me.start_ = {lookout.x, lookout.y, me.start_.z};
         me.target_bid_ = lookout.target_bid;
       }
+      if (!variant.is_block && params.is_resting && !me.was_captured() && me.received() == 0) return;
       agent.settle(me, env);
     }
     const Words<Rule> state = me.words_of(agent);
@@ -121,11 +128,12 @@ struct AgentRunner {
   /// One thread per agent, which reads 8 bytes and its state, and writes what it changes. Sorting keeps a
   /// block's agents close on the grid, so that they share cache lines. `step` goes up the grid, while
   /// `settle` and diffusion go down, so each kernel begins with what the previous one left in the L2 cache.
-  template <bool is_fast_path = false, bool has_contests = true>
+  template <bool is_fast_path = false, bool has_contests = true, bool is_volume = false>
   static void run_block(const RuleLaunch<AgentKernelParams, Env>& launch) {
     if constexpr (exists && (!is_fast_path || has_fast_path(has_contests))) {
       AgentKernelParams params = launch.params;
-      constexpr KernelVariant variant{.is_fast_path = is_fast_path, .has_contests = has_contests};
+      constexpr KernelVariant variant{
+          .is_fast_path = is_fast_path, .has_contests = has_contests, .is_volume = is_volume};
       params.assume(variant);
       const uint32 slots = params.counts->slots;
       const int64 tick = params.tick.number();
@@ -156,10 +164,12 @@ struct AgentRunner {
   static void run_part(const RuleLaunch<AgentKernelParams>& launch, int64 part, int64 parts) {
     const AgentKernelParams& params = launch.params;
     const int64 slots = params.counts->slots;
-    params.guard->run({params, &params.agents, phase, &launch, run_slots, slots * part / parts,
+    const auto run_piece = params.layers.is_volume() ? run_slots < phase != Phase::start > : run_slots<false>;
+    params.guard->run({params, &params.agents, phase, &launch, run_piece, slots * part / parts,
                        slots * (part + 1) / parts});
   }
 
+  template <bool is_volume>
   static void run_slots(const void* arguments, int64 first, int64 end, volatile int64& progress) {
     const auto& launch = *static_cast<const RuleLaunch<AgentKernelParams>*>(arguments);
     run_natively([&launch, first, end, &progress] {
@@ -171,7 +181,8 @@ struct AgentRunner {
       ThreadCounters own_counters{};
       for (auto slot = static_cast<uint32>(first), last = static_cast<uint32>(end); slot < last; ++slot) {
         mark_progress(progress, slot);
-        run(params, env, tick, slot, load(params.agents, slot), own_counters);
+        run<KernelVariant{.is_volume = is_volume}>(params, env, tick, slot, load(params.agents, slot),
+                                                   own_counters);
       }
       add_counts<counters>(own_counters, params.counts->counters);
     });
@@ -190,10 +201,15 @@ struct AgentRunner {
             Declared::stigmo_jumps};
   }
 
+  static void end_exchanges(const Columns& agents, uint32 slot) {
+    for (int32 k = 0; k < 2 * env_count<Declared, MemberType::exchange>; ++k)
+      agents.at(Columns::state + Words<Rule>::count + k, slot) = 0;
+  }
+
   /// The outermost ghosts are there only to be seen. They would miss some of their own neighbors, and so
   /// might divide by 0 where the real agent does not.
-  static bool is_needed(const AgentKernelParams& params, const Record& ghost) {
-    return params.rows.contain(static_cast<int32>(float_of(ghost.y)), params.lattice.height);
+  static bool is_needed(const AgentKernelParams& params, uint32 ghost) {
+    return params.rows.contain(params.agents.cell(ghost).y, params.lattice.height);
   }
 
   /// The compiler can see that a word is unchanged if the rule never assigns it, and then drops the store. In
@@ -206,6 +222,7 @@ struct AgentRunner {
     };
     update(Columns::x, old.x, bits_of(me.x()));
     update(Columns::y, old.y, bits_of(me.y()));
+    if (me.is_volume()) agents.at(agents.z_column, slot) = bits_of(me.z());
     for (int32 k = 0; k < Words<Rule>::count; ++k)
       update(Columns::state + k, old.state.words[k], state.words[k]);
   }

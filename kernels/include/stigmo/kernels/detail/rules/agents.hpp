@@ -1,7 +1,7 @@
 // How a population lies in memory. An agent's slot means nothing: any order gives the same results.
 #pragma once
 
-#include <stigmo/kernels/detail/field/lattice.hpp>
+#include <stigmo/kernels/detail/field/layers.hpp>
 #include <stigmo/kernels/detail/stages/contests.hpp>
 #include <stigmo/kernels/detail/stages/count_tree.hpp>
 #include <stigmo/kernels/detail/stages/tallies.hpp>
@@ -12,12 +12,16 @@ inline constexpr int32 max_counters = 8;
 inline constexpr int32 max_state_words = 32;
 /// With fine positions, two more columns hold what the float32 x and y lack of the true position.
 inline constexpr int32 remainder_columns = 2;
+inline constexpr int32 max_exchange_refs = 8;
+/// The state, two rates for each ExchangeRef, z with its remainder, and the other remainders.
+inline constexpr int32 max_words_after_id = max_state_words + 2 * max_exchange_refs + 2 + remainder_columns;
 
 enum class Phase { start, step, settle };
 
 class RuleGuard;
 
-/// Columns of 32-bit words: the position, the ID, the rule's own struct cut into words, and any remainders.
+/// Columns of 32-bit words: x and y, the ID, and the rule's own struct cut into words. Then come, where a
+/// population has them, its rates of exchange, z and its remainder, and the remainders of x and y.
 struct AgentColumns {
   enum Column : int32 { x, y, id_low, id_high, state };
   /// Marks a vacant slot in the x column. No position has these bits.
@@ -27,6 +31,8 @@ struct AgentColumns {
   uint32 stride;
   int32 count;        ///< of columns
   bool has_wide_ids;  ///< otherwise id_high is never touched
+  uint8 z_column;     ///< this and the next are 0 in a plane
+  int32 layer_height;
 
   uint32& at(int32 column, uint32 slot) const {
     // In this order each column's address is one multiplication from the first's.
@@ -44,9 +50,13 @@ struct AgentColumns {
   uint64 id(uint32 slot) const {
     return at(id_low, slot) | (has_wide_ids ? uint64{at(id_high, slot)} << 32 : 0);
   }
+  /// The agent's cell in the lattice; see layers.hpp.
   Cell cell(uint32 slot) const {
-    return {static_cast<int32>(float_of(at(x, slot))), static_cast<int32>(float_of(at(y, slot)))};
+    const auto whole = [&](int32 column) { return static_cast<int32>(float_of(at(column, slot))); };
+    return {whole(x), whole(y) + (z_column == 0 ? 0 : whole(z_column) * layer_height)};
   }
+  /// The coordinate along which the world is split.
+  constexpr int32 outermost_column() const { return z_column == 0 ? int32{y} : z_column; }
 
   /// Calls `visit(column, word)` for a slot's used columns from `first` on.
   template <class Visit>
@@ -113,6 +123,13 @@ struct Pending {
   }
 };
 
+/// What an agent in a volume carries from `step` to `settle` besides, by slot.
+struct ProgressInDepth {
+  float start_z;
+  float moved_z;
+  int32 first_row;
+};
+
 /// A litter is the children that one call of a parent's `step` or `settle` gives birth to. The record of its
 /// first child stands for the whole litter.
 struct Birth {
@@ -172,6 +189,7 @@ struct KernelVariant {
   bool is_torus = false;     ///< so nothing lies beyond an edge
   bool is_tile =
       false;  ///< a cell rule runs in a fused pass, and the lattice of its KernelParams is the tile
+  bool is_volume = false;
 };
 
 /// One of a lattice's two axes, as positions see it.
@@ -206,6 +224,12 @@ struct KernelParams {
   RuleGuard* guard;  ///< null on a GPU
   int64* counters;   ///< a cell rule's
   Rows own_rows;     ///< those whose cells count
+  Layers layers;
+  WorldAxis inward;  ///< along z
+  float per_depth;
+  float cell_size;
+  float dt;
+  float interval;  ///< the time from one step in which the rule acts to the next
 };
 
 struct AgentKernelParams : KernelParams {
@@ -220,14 +244,16 @@ struct AgentKernelParams : KernelParams {
   uint64* bids;     ///< by cell; null if no agent of the world may claim
   bool may_claim;
   bool has_fine_positions;
+  bool is_resting;  ///< the rule does not act in this step, and only meets what others do to its agents
   BirthBuffer birth_buffer;  ///< zeroed if they may not give birth
   Encounters encounters;
+  ProgressInDepth* progress_in_depth;
 
   /// Where any agent may claim a cell, every agent bids for its own.
   constexpr bool has_contests() const { return pending.claims || bids; }
-  /// Whether the agents meet no walls and have no fine positions, and a word can number the cells.
+  /// Whether the agents act in a plane without walls and fine positions, and a word can number the cells.
   constexpr bool is_fast_path() const {
-    return !lattice.passages && !has_fine_positions && laps == 1 &&
+    return !lattice.passages && !is_resting && !layers.is_volume() && !has_fine_positions && laps == 1 &&
            tallied_cells(lattice.pitch, lattice.held_rows().count) >>
                    (pending.claims ? Pending::Claim::cell_bits : 32) ==
                0;
@@ -237,6 +263,7 @@ struct AgentKernelParams : KernelParams {
     if (variant.is_fast_path) {
       lattice.passages = nullptr;
       has_fine_positions = false;
+      is_resting = false;
       laps = 1;
     }
     if (variant.has_contests) return;

@@ -19,17 +19,22 @@ struct CellRunner {
 
   static_assert(__is_empty(Rule) && !Declared::stigmo_may_claim && !Declared::stigmo_gives_birth &&
                     !Declared::stigmo_jumps &&
-                    env_count<Declared, MemberType::stock, MemberType::offspring> == 0 &&
+                    env_count<Declared, MemberType::stock, MemberType::exchange, MemberType::offspring> ==
+                        0 &&
                     Declared::Captured::StigmoTypes::count + Declared::Recipients::StigmoTypes::count == 0,
-                "a cell rule has no state, stocks, claims, births, captures, sends or jumps");
+                "a cell rule has no state, stocks, exchanges, claims, births, captures, sends or jumps");
 
-  template <bool is_start = false>
+  template <bool is_start = false, bool is_volume = false>
   static void run(const KernelParams& params, const Env& env, int64 tick, Cell cell,
                   ThreadCounters& own_counters) {
     // A strip runs the rule on its halo too, and those cells count on their own strips.
     const bool counts = counters > 0 && params.own_rows.contain(cell.y, params.lattice.height);
     ThreadCounters of_cell{};
-    CellSelf here{params, tick, cell, {&of_cell, counters}};
+    // A start runs once, so one kernel serves planes and volumes.
+    const bool has_layers = is_start ? params.layers.is_volume() : is_volume;
+    const int32 layer = has_layers ? cell.y / params.layers.height : 0;
+    CellSelf here{params, tick, {cell.x, cell.y - layer * params.layers.height}, {&of_cell, counters}};
+    if (has_layers) here.enter_volume(static_cast<float>(layer) + 0.5F);
     here.is_starting_ = is_start;
     BatchQueue outer_queue;
     BatchQueue inner_queue;
@@ -51,7 +56,7 @@ struct CellRunner {
 
 #if STIGMO_ON_GPU
   /// One thread per cell, along the rows. A cell moves 4 bytes for each field read and 4 for each field set.
-  template <bool is_start>
+  template <bool is_start, bool is_volume = false>
   static void run_block(const RuleLaunch<KernelParams, Env>& launch) {
     if constexpr (has_start || !is_start) {
       const KernelParams& params = launch.params;
@@ -60,7 +65,7 @@ struct CellRunner {
       ThreadCounters own_counters{};
       if (y < params.rows.count && !params.tick.is_halted()) {
         const Cell cell{static_cast<int32>(x), params.rows.at(static_cast<int32>(y), params.lattice.height)};
-        run<is_start>(params, launch.env, params.tick.number(), cell, own_counters);
+        run<is_start, is_volume>(params, launch.env, params.tick.number(), cell, own_counters);
       }
       add_counts<counters>(own_counters, params.counters);
     }
@@ -72,11 +77,13 @@ struct CellRunner {
     const auto first_cell = [&](int64 of_part) {
       return params.rows.count * of_part / parts * params.lattice.width;
     };
-    params.guard->run({params, nullptr, is_start ? Phase::start : Phase::step, &launch, run_cells<is_start>,
+    const auto run_piece =
+        params.layers.is_volume() ? run_cells<is_start, !is_start> : run_cells<is_start, false>;
+    params.guard->run({params, nullptr, is_start ? Phase::start : Phase::step, &launch, run_piece,
                        first_cell(part), first_cell(part + 1)});
   }
 
-  template <bool is_start>
+  template <bool is_start, bool is_volume>
   static void run_cells(const void* arguments, int64 first, int64 end, volatile int64& progress) {
     const auto& launch = *static_cast<const RuleLaunch<KernelParams>*>(arguments);
     run_natively([&launch, first, end, &progress] {
@@ -91,7 +98,7 @@ struct CellRunner {
         const auto last = static_cast<int32>(min(end - row * width, width));
         for (auto x = static_cast<int32>(max<int64>(first - row * width, 0)); x < last; ++x) {
           mark_progress(progress, row * width + x);
-          run<is_start>(params, env, tick, {x, y}, own_counters);
+          run<is_start, is_volume>(params, env, tick, {x, y}, own_counters);
         }
       }
       add_counts<counters>(own_counters, params.counters);

@@ -34,6 +34,8 @@ constexpr MemberType member_type() {
     return MemberType::field;
   else if constexpr (is_same<T, StockRef>)
     return MemberType::stock;
+  else if constexpr (is_same<T, ExchangeRef>)
+    return MemberType::exchange;
   else if constexpr (__is_base_of(SeenPopulation, T))
     return MemberType::population;
   else if constexpr (__is_base_of(OffspringPopulation, T))
@@ -43,7 +45,7 @@ constexpr MemberType member_type() {
   else {
     static_assert(is_same<T, Counter>,
                   "a rule's members are float, int or bool, and in its Env also ConstFieldRef, FieldRef, "
-                  "StockRef, PopulationRef, OffspringRef, Measure or Counter");
+                  "StockRef, ExchangeRef, PopulationRef, OffspringRef, Measure or Counter");
     return MemberType::counter;
   }
 }
@@ -156,6 +158,8 @@ constexpr bool is_well_listed() {
                 "a rule has at most 8 counters");
   static_assert(Types::template count_of<MemberType::offspring> <= max_offspring_refs,
                 "a rule has at most 4 OffspringRefs");
+  static_assert(Types::template count_of<MemberType::exchange> <= max_exchange_refs,
+                "a rule has at most 8 ExchangeRefs");
   static_assert(__is_trivially_copyable(Struct), "a rule and its Env are plain structs");
   return true;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stigmo/kernels/detail/rules/agent_traits.hpp>
+#include <stigmo/kernels/detail/rules/movement.hpp>
 #include <stigmo/kernels/population_ref.hpp>
 
 namespace stigmo::detail {
@@ -19,19 +20,24 @@ class Litters {
   /// A child that does not fit is only counted. The error is reported once all have been counted.
   template <class Agent>
   void add(const OffspringPopulation& population, int32 offspring_refs, const Parent& parent,
-           const Words<Agent>& state, float x, float y) {
+           const Words<Agent>& state, const Spot& spot, bool is_volume) {
     const BirthBuffer& buffer = population.buffer_;
     const uint64 number = atomic_add(population.counts_->born, 1);
     if (number >= buffer.capacity) return;
     const auto child = static_cast<uint32>(number);
     const AgentColumns& children = buffer.children;
-    children.at(AgentColumns::x, child) = bits_of(x);
-    children.at(AgentColumns::y, child) = bits_of(y);
+    children.at(AgentColumns::x, child) = bits_of(spot.x);
+    children.at(AgentColumns::y, child) = bits_of(spot.y);
     for (int32 k = 0; k < state.count; ++k) children.at(AgentColumns::state + k, child) = state.words[k];
+    STIGMO_ROLLED
+    for (int32 rate = AgentColumns::state + state.count; rate < children.count; ++rate)
+      children.at(rate, child) = 0;
+    if (is_volume) children.at(children.z_column, child) = bits_of(spot.z);
     if (parent.params.has_fine_positions) {
       const AgentColumns& agents = parent.params.agents;
       children.remainder(AgentColumns::x, child) = agents.remainder(AgentColumns::x, parent.slot);
       children.remainder(AgentColumns::y, child) = agents.remainder(AgentColumns::y, parent.slot);
+      if (is_volume) children.at(children.z_column + 1, child) = agents.at(agents.z_column + 1, parent.slot);
     }
 
     // Masks choose the litter, since an index would move all of Self out of a GPU's registers.

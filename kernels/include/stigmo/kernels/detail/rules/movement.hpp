@@ -10,6 +10,7 @@ struct Spot {
   float x;
   float y;
   bool exists;  ///< false beyond a closed edge
+  float z;      ///< 0 in a plane
 
   Cell cell() const { return {static_cast<int32>(x), static_cast<int32>(y)}; }
 };
@@ -32,14 +33,22 @@ inline float wrapped_once(WorldAxis axis, float at) {
 inline Spot spot_at(const KernelParams& params, float x, float y) {
   // A CPU predicts this branch, so it need not wait for the comparison.
   if (!STIGMO_ON_GPU && lies_on(params.across, x) && lies_on(params.down, y)) [[likely]]
-    return {x, y, true};
+    return {x, y, true, 0};
   int32 lap = 0;
   STIGMO_ROLLED
   do {
     x = wrapped_once(params.across, x);
     y = wrapped_once(params.down, y);
   } while (++lap < params.laps);
-  return {x, y, lies_on(params.across, x) && lies_on(params.down, y)};
+  return {x, y, lies_on(params.across, x) && lies_on(params.down, y), 0};
+}
+
+/// The same in a volume.
+inline Spot spot_at(const KernelParams& params, float x, float y, float z) {
+  const Spot spot = spot_at(params, x, y);
+  STIGMO_ROLLED
+  for (int32 lap = 0; lap < params.laps; ++lap) z = wrapped_once(params.inward, z);
+  return {spot.x, spot.y, spot.exists && lies_on(params.inward, z), z};
 }
 
 /// How many cells lie between two coordinates. `to` may be beyond an edge that wraps, and then counts as in
@@ -96,6 +105,42 @@ inline bool is_path_open(const KernelParams& params, float x, float y, float dx,
     left = {left.x - step_x, left.y - step_y};
     if (step_x != 0) run_x += 1;
     if (step_y != 0) run_y += 1;
+  }
+  return true;
+}
+
+/// The same in a volume, where a path enters a cell through one of its faces. A path exactly through an edge
+/// or a corner goes round it by an open cell, if it finds one.
+inline bool is_path_open(const KernelParams& params, const float (&from)[3], const float (&by)[3]) {
+  const CellSpace space{params.lattice, params.layers};
+  const WorldAxis axes[3] = {params.across, params.down, params.inward};
+  Cell3 cell{static_cast<int32>(from[0]), static_cast<int32>(from[1]), static_cast<int32>(from[2])};
+  int32 left[3];
+  float run[3];
+  for (int32 axis = 0; axis < 3; ++axis) {
+    left[axis] = cells_between(axes[axis], from[axis], from[axis] + by[axis]);
+    run[axis] = left[axis] > 0 ? floor(from[axis]) + 1 - from[axis] : from[axis] - floor(from[axis]);
+  }
+  while ((left[0] | left[1] | left[2]) != 0) {
+    int32 first = -1;
+    float first_time = 0;
+    bool is_open = false;
+    Cell3 entered = cell;
+    for (int32 axis = 0; axis < 3; ++axis) {
+      if (left[axis] == 0) continue;
+      const float time = run[axis] / abs(by[axis]);
+      if (first >= 0 && (time > first_time || (time == first_time && is_open))) continue;
+      first = axis;
+      first_time = time;
+      entered = cell;
+      is_open = space.enter(entered, axis, left[axis] < 0 ? -1 : 1);
+    }
+    if (!is_open) return false;
+    cell = entered;
+    for (int32 axis = 0; axis < 3; ++axis) {
+      left[axis] -= axis != first ? 0 : left[axis] < 0 ? -1 : 1;
+      run[axis] += axis == first ? 1.0F : 0.0F;
+    }
   }
   return true;
 }

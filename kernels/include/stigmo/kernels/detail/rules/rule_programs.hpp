@@ -9,7 +9,7 @@
 namespace stigmo::detail {
 
 /// `Entries::names` holds the kernels' names by phase. Then come those of the fast path: without contests,
-/// and for `step` and `settle` with them.
+/// and for `step` and `settle` with them. Last come `step` and `settle` in a volume.
 template <class Declared, class Entries, Phase phase>
 constexpr AgentProgram agent_program(const GpuCode& code) {
   using Runner = AgentRunner<Declared, phase>;
@@ -22,6 +22,8 @@ constexpr AgentProgram agent_program(const GpuCode& code) {
       const char* entry = Entries::names[static_cast<int32>(phase)];
       if (Runner::has_fast_path(has_contests) && launch.params.is_fast_path())
         entry = Entries::names[3 + (has_contests ? static_cast<int32>(phase) : 0)];
+      if (phase != Phase::start && launch.params.layers.is_volume())
+        entry = Entries::names[5 + static_cast<int32>(phase)];
       return GpuLaunch{entry, blocks, rule_block_threads};
     };
     constexpr auto plan_cpu = [](const Launch& launch, int32 threads) {
@@ -66,13 +68,15 @@ constexpr RuleCode agent_code(const char* name, const GpuCode& code) {
   return rule;
 }
 
-/// `Entries::names` holds the names of the kernels for `step`, a fused pass and `start`.
+/// `Entries::names` holds the names of the kernels for `step`, a fused pass, `start`, and `step` in a volume.
 template <class Declared, class Entries, bool is_start>
 constexpr CellProgram cell_program(const GpuCode& code) {
   using Launch = RuleLaunch<KernelParams>;
   constexpr auto plan_gpu = [](const Launch& launch, const GpuLimits& /*limits*/) {
     const int64 cells = int64{launch.params.lattice.width} * launch.params.rows.count;
-    return GpuLaunch{Entries::names[is_start ? 2 : 0],
+    return GpuLaunch{Entries::names[is_start                           ? 2
+                                    : launch.params.layers.is_volume() ? 3
+                                                                       : 0],
                      static_cast<uint32>(divide_up(cells, rule_block_threads)), rule_block_threads};
   };
   constexpr auto plan_cpu = [](const Launch& launch, int32 threads) {

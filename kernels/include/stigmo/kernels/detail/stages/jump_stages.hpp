@@ -109,10 +109,14 @@ inline void place_jumpers(int64 thread, int64 threads, const Jumps& jumps, const
     if (rank >= free_cells) return;
     const uint64 key = derive(derive(jumps.seed, hash_name("jump")), jumps.tick.number());
     const Cell cell = jumps.free_cell(static_cast<uint32>(shuffled(rank, free_cells, key)));
-    agents.at(AgentColumns::x, slot) = bits_of(static_cast<float>(cell.x) + 0.5F);
-    agents.at(AgentColumns::y, slot) = bits_of(static_cast<float>(cell.y) + 0.5F);
-    if (part.has_fine_positions)
-      agents.remainder(AgentColumns::x, slot) = agents.remainder(AgentColumns::y, slot) = 0;
+    const auto center = [](int32 at) { return bits_of(static_cast<float>(at) + 0.5F); };
+    const int32 layer = agents.z_column == 0 ? 0 : cell.y / agents.layer_height;
+    agents.at(AgentColumns::x, slot) = center(cell.x);
+    agents.at(AgentColumns::y, slot) = center(cell.y - layer * agents.layer_height);
+    if (agents.z_column != 0) agents.at(agents.z_column, slot) = center(layer);
+    if (!part.has_fine_positions) return;
+    agents.remainder(AgentColumns::x, slot) = agents.remainder(AgentColumns::y, slot) = 0;
+    if (agents.z_column != 0) agents.at(agents.z_column + 1, slot) = 0;
   });
 }
 

@@ -16,9 +16,9 @@ struct MigrationBuffer {
 
   /// The buffer with the same layout that lies `words` words further on.
   MigrationBuffer shifted(int64 words) const {
-    return {count + words,
-            {agents.words + words, agents.stride, agents.count, agents.has_wide_ids},
-            slots + words};
+    MigrationBuffer other{count + words, agents, slots + words};
+    other.agents.words += words;
+    return other;
   }
 };
 
@@ -42,14 +42,15 @@ struct SortedSlots {
   int32 rows;  ///< how many rows those bins cover
 };
 
-/// Copies the agents of `slots_in_scan` slots to the buffer, except for agents in the `core` rows.
+/// Copies the agents of `slots_in_scan` slots to the buffer, except for agents in the `core`, which counts
+/// rows of a plane or layers of a volume.
 inline void pack_group(int64 group, const AgentView& view, Rows core, const MigrationBuffer& buffer) {
   const auto& [agents, counts] = view;
   struct alignas(16) Heights {
     uint32 bits[slots_in_scan];
   };
   const auto first = static_cast<uint32>(group * slots_in_scan);
-  const Heights heights = reinterpret_cast<const Heights&>(agents.at(AgentColumns::y, first));
+  const Heights heights = reinterpret_cast<const Heights&>(agents.at(agents.outermost_column(), first));
   uint32 outside = 0;
   for (int32 k = 0; k < slots_in_scan; ++k) {
     const float y = float_of(heights.bits[k]);

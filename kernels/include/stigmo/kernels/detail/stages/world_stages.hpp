@@ -121,7 +121,7 @@ inline void set_clock(int64 /*once*/, WorldClock* clock, const WorldClock& time)
 
 /// The bits of each word of a rule's state that belong to a member, and not to padding.
 struct StateMasks {
-  uint32 words[max_state_words + remainder_columns];
+  uint32 words[max_words_after_id];
 };
 
 /// Thread i of `threads` hashes every threads-th slot.
