@@ -44,6 +44,12 @@ std::vector<std::string> compiler_options(Checks checks) {
                                    "-Werror=return-type",
                                    STIGMO_EXACT_FLAGS,
                                    "-fsanitize=integer-divide-by-zero"};
+#ifdef __x86_64__
+  // The library is only for this processor, so it needs one copy of each kernel and not two; see
+  // run_natively.
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2"))
+    options.insert(options.end(), {"-mavx2", "-mfma", "-mbmi2"});
+#endif
   if (checks == Checks::all) {
     options.emplace_back(
         "-fsanitize=bounds,object-size,null,float-cast-overflow,signed-integer-overflow,shift-exponent");

@@ -56,7 +56,7 @@ TEST_F(Checkpoint, AnyChangedBitOrLengthIsRefusedAndChangesNothing) {
         << at;
   }
   EXPECT_THAT(loading(bytes + '\0'), IsRefusedWith("too long"));
-  EXPECT_THAT(loading(std::string{bytes}.replace(8, 1, "\3")), IsRefusedWith("version 3", "newer"));
+  EXPECT_THAT(loading(std::string{bytes}.replace(8, 1, "\4")), IsRefusedWith("version 4", "newer"));
   EXPECT_THAT([&] { load_checkpoint(world, scratch.folder()); }, IsRefusedWith("directory"));
   EXPECT_EQ(world.snapshot().get(), first);
 

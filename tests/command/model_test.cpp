@@ -60,7 +60,7 @@ TEST_F(ModelFile, MistakesAreNamedWithTheirLineAndRemedy) {
        "line 6: fields.a.evaporation must be from 0 to 1, not 10; it is a share, not a percentage: write "
        "0.1"},
       {base + "difusion = 0.1", "line 6: fields.a.difusion: unknown key; did you mean \"diffusion\"?"},
-      {base + "decay = 0.1", "choose from diffusion, evaporation"},
+      {base + "loss = 0.1", "choose from diffusion, evaporation"},
       {base + "seed = 1", "belongs at the top"},
       {base + "diffusion = \"0.1\"", "not the text \"0.1\""},
       {base + "diffusion = nan", "finite"},

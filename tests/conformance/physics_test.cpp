@@ -233,7 +233,7 @@ TEST_F(PhysicsTest, MistakesSayWhatToChange) {
   EXPECT_THAT(refused(box, {.physics = Physics{.wind = {1e9, 0.0}}}),
               Fails<InputError>("hours", "make dt smaller"));
   EXPECT_THAT(refused(box, {.physics = Physics{.wind = {1.0, 0.0, 1.0}}}),
-              Fails<InputError>("3 parts", "2 axes"));
+              Fails<InputError>("2 axes", "has 3"));
   EXPECT_THAT(refused(box, {.physics = Physics{.wind = {"c", 0.0}}}), Fails<InputError>("its own wind"));
   EXPECT_THAT(refused(box, {.physics = Physics{.boundary = {.back = 1}}}), Fails<InputError>("no back face"));
   EXPECT_THAT(refused({4, 3, Edges::wrap_y}, {.physics = Physics{.boundary = {.all = 1}}}),

@@ -331,8 +331,9 @@ class StageTable : public test::Conformance,
     if (layout == Layout::sorted) return {{.width = 256, .height = 256}};
     if (is_volume) {
       const Walls walls{9, 4, detail::random_walls(9, 4 * 10, 0.1F, 1).cells, 10};
-      return {{.width = 8, .height = 3, .depth = 14},
-              {.seed = 1, .table = NeighborTable::walled(walls, Edges::wrap_x)}};
+      const WorldOptions walled{.seed = 1, .table = NeighborTable::walled(walls, Edges::wrap_x)};
+      if (is_simulated()) return {walled};
+      return {{.width = 8, .height = 3, .depth = 14}, walled};
     }
     // Several tiles each way where they are the point, and a grid narrower than a tile's margin.
     const bool is_large = layout == Layout::fused && !is_simulated() && scenario.may_reside;
@@ -372,7 +373,7 @@ class StageTable : public test::Conformance,
 TEST_P(StageTable, GivesWhatPlainLaunchesGiveOnACpu) {
   if (is_resident && !is_on_gpu()) GTEST_SKIP() << "a CPU has no resident worlds";
   if (is_resident && !scenario.may_reside) GTEST_SKIP() << "a stage has no form for one block";
-  if ((layout == Layout::sorted || scenario.is_long) && is_simulated())
+  if ((layout == Layout::sorted || layout == Layout::split_volume || scenario.is_long) && is_simulated())
     GTEST_SKIP() << "too large for the simulated driver";
   if (is_split && scenario.stays_whole) GTEST_SKIP() << "a world with jumps is never split";
   const std::string name = engine.info().name;

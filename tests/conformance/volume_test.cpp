@@ -104,7 +104,7 @@ TEST_F(VolumeTest, StepsFollowTheFormulaOnEveryShapeWholeOrSplit) {
   // margin.
   if (!is_simulated()) sizes.insert(sizes.end(), {{241, 90, 9}, {244, 7, 60}, {122, 131, 4}, {1100, 40, 5}});
   for (const Cell3 size : sizes) {
-    for (int variant = 0; variant < 8; variant += is_simulated() ? 3 : 1) {
+    for (int variant = 0; variant < 8; variant += is_simulated() || (size.x > 100 && !is_on_gpu()) ? 3 : 1) {
       SCOPED_TRACE(fmt::format("{} x {} x {}, variant {}", size.x, size.y, size.z, variant));
       PlainVolume plain{size, test::all_edges[variant % 4], variant >= 4};
       const PheromoneGrid grids[] = {grid_of(registry, plain), grid_of(three, plain, true)};

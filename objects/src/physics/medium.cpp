@@ -91,7 +91,7 @@ Medium::Medium(const Physics& physics, std::shared_ptr<const StoredMap> diffusiv
       physics.wind.size() == 3 && physics.wind[2] == decltype(physics.wind)::value_type{0.0};
   if (!physics.wind.empty() && physics.wind.size() != axes && !is_level)
     throw InputError{
-        fmt::format("the wind has {} parts, but the world has {} axes", physics.wind.size(), axes)};
+        fmt::format("the wind needs a part for each of {} axes, but has {}", axes, physics.wind.size())};
   for (std::size_t axis = 0; axis < physics.wind.size(); ++axis) {
     if (const auto* const name = std::get_if<std::string>(&physics.wind[axis])) {
       if (name->empty())

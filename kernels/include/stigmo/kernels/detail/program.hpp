@@ -70,7 +70,9 @@ template <class Body>
   body();
 }
 
-#if defined(__x86_64__) && !defined(__FMA__)
+// A build with a sanitizer keeps to one copy of each kernel, since they are slow to compile there.
+#if defined(__x86_64__) && !defined(__FMA__) && !defined(__SANITIZE_ADDRESS__) && \
+    !defined(__SANITIZE_THREAD__)
 template <class Body>
 [[gnu::flatten, gnu::target("avx2,fma,bmi2")]] void run_inlined_avx2(const Body& body) {
   body();
