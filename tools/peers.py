@@ -275,7 +275,9 @@ def measure_volume(peer: str, name: str) -> dict[str, Any]:
     corner = first[:48, :48, :48]
     for _ in range(substeps):
         field, corner = substep(field), advance(numpy, corner)
-    checked = bool(numpy.allclose(field[20:28, 20:28, 20:28].tolist(), corner[20:28, 20:28, 20:28], atol=1e-4))
+    checked = bool(
+        numpy.allclose(field[20:28, 20:28, 20:28].tolist(), corner[20:28, 20:28, 20:28], atol=1e-4)
+    )
     float(field[0, 0, 0])  # JAX compiles even this on its first use
     start = time.perf_counter()
     for _ in range(90):

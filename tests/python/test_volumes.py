@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+
 import stigmo
 
 
@@ -62,7 +63,9 @@ def test_agents_in_a_volume_have_a_z_and_keep_their_pace(registry):
     oxygen.fill(32)
     world.add_source("necrosis", [[1, 2, 5]], 1)
     cells = world.spawn("cells", "tumor", positions=[[0.5, 1.5, 4.5]], every=100, division_rate=0)
-    boxed = world.spawn("boxed", "tumor", 5, region=(0, 0, 1, 4, 4, 1), uptake=0, division_rate=0, repulsion=0)
+    boxed = world.spawn(
+        "boxed", "tumor", 5, region=(0, 0, 1, 4, 4, 1), uptake=0, division_rate=0, repulsion=0
+    )
     world.run(3)
     assert cells.download()["z"].tolist() == [4.5]
     assert np.array_equal(np.floor(boxed.download()["z"]), [1] * 5)

@@ -14,7 +14,7 @@ struct VolumeShape {
 };
 
 constexpr VolumeShape volume_shape(int32 steps, bool has_walls) {
-  if (steps == 1) return {2, has_walls ? 12 : 16, 2};
+  if (steps == 1) return has_walls ? VolumeShape{2, 12, 2} : VolumeShape{4, 8, 2};
   return steps == 2 && !has_walls ? VolumeShape{4, 12, 1} : VolumeShape{2, 16, 1};
 }
 
