@@ -251,7 +251,7 @@ TEST_F(VolumeTest, SpawnedAgentsFillTheOpenCellsOfTheirBoxOnEverySlab) {
 }
 
 TEST_F(VolumeTest, ACheckpointResumesOnAnotherLayoutAndFitsNoOtherShape) {
-  const auto make = [](Registry& host, WorldOptions options) {
+  const auto make = [](Registry& host, const WorldOptions& options) {
     const World world{host, options};
     world.add_field("food").fill(1);
     world.add_field("signal", {.physics = Physics{.diffusivity = 0.3}});
