@@ -76,10 +76,10 @@ Rectangle describe_cell(const Key& key, const WorldOptions& world) {
   const std::vector<Key> parts = world.depth == 0
                                      ? key.tuple(2, "[x, y], in a list such as [[3, 0], [4, 0]]")
                                      : key.tuple(3, "[x, y, z], in a list such as [[3, 0, 1], [4, 0, 1]]");
-  const Cell cell{static_cast<int32>(parts[0].integer(0, world.width - 1)),
-                  static_cast<int32>(parts[1].integer(0, world.height - 1))};
+  const int64 x = parts[0].integer(0, world.width - 1);
+  const int64 y = parts[1].integer(0, world.height - 1);
   const int64 layer = world.depth == 0 ? 0 : parts[2].integer(0, world.depth - 1);
-  return {cell.x, layer * world.height + cell.y, 1, 1};
+  return {x, layer * world.height + y, 1, 1};
 }
 
 Rectangle describe_named_node(const Key& key, const Graph& graph) {

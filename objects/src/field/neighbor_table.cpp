@@ -6,7 +6,7 @@
 #include <numeric>
 #include <stigmo/kernels/detail/field/field_kernels.hpp>
 #include <stigmo/objects/detail/checksum.hpp>
-#include <stigmo/objects/detail/strips.hpp>
+#include <stigmo/objects/detail/field.hpp>
 #include <stigmo/objects/detail/wording.hpp>
 #include <stigmo/scheduler/detail/directory.hpp>
 
@@ -144,9 +144,8 @@ MapBand walls_in(const NeighborTable& table, Rows rows) {
 std::pair<MapBand, Lattice> walls_near(const Topology& topology, Rows rows) {
   Lattice lattice = topology.lattice;
   if (!topology.walls) return {{}, lattice};
-  const Layers layers = topology.layers;
-  const bool wraps = CellSpace{lattice, layers}.wraps(layers.is_volume() ? 2 : 1);
-  const Rows near = Strips{1, lattice.height, wraps, max(layers.height, 1)}.widened(rows, 1);
+  const FieldShape shape{lattice.width, lattice.height, lattice.edges, lattice.neighbors, topology.layers};
+  const Rows near = strips_of(shape, {}).widened(rows, 1);
   lattice.first_row = near.first;
   lattice.absent_rows = lattice.height - near.count;
   return {topology.walls->copy(near), lattice};

@@ -17,8 +17,7 @@ constexpr uint32 georeferencing_tags[] = {33550, 33922, 34264, 34735};
 [[noreturn]] void refuse_stack(const InputFile& file) {
   file.refuse(
       "is a TIFF stack of several images, which needs a depth; give the world one, or save one image, in "
-      "Python with "
-      "numpy.save('map.npy', tifffile.imread(FILE)[0])");
+      "Python with numpy.save('map.npy', tifffile.imread(FILE)[0])");
 }
 
 /// An overview, or GDAL's mask of the valid cells, is no layer.

@@ -32,6 +32,13 @@ std::vector<T> column_of(nb::handle values, const std::string& name) {
   return {array.data(), array.data() + array.size()};
 }
 
+/// The name of a field, which must belong to `world`. `what` is the argument that gave it.
+std::string name_in(const World& world, const Grid& field, const std::string& what) {
+  if (field.id() != world.id() || &field.engine() != &world.engine())
+    throw InputError{what + " must be a field of this world, from its add_field"};
+  return field.field_name;
+}
+
 Parameters parameters_of(const World& world, const nb::kwargs& given) {
   Parameters parameters;
   for (const auto [key, item] : given) {
@@ -41,9 +48,7 @@ Parameters parameters_of(const World& world, const nb::kwargs& given) {
       parameters.emplace(name, nb::cast<std::string>(value));
     } else if (nb::isinstance<Grid>(value)) {
       const Grid& field = nb::cast<const Grid&>(value);
-      if (field.id() != world.id() || &field.engine() != &world.engine())
-        throw InputError{name + " must be a field of this world, from its add_field"};
-      parameters.emplace(name, field.field_name);
+      parameters.emplace(name, name_in(world, field, name));
     } else if (nb::isinstance<Agents>(value)) {
       const Agents& agents = nb::cast<const Agents&>(value);
       if (agents.world.id() != world.id() || &agents.world.engine() != &world.engine())
@@ -242,9 +247,7 @@ std::optional<Physics> physics_of(const World& world, const Diffusivity& diffusi
   }
   for (const auto& part : wind.value_or(Wind::value_type{})) {
     if (const auto* const field = std::get_if<Grid>(&part)) {
-      if (field->id() != world.id() || &field->engine() != &world.engine())
-        throw InputError{"the wind must be a field of this world, from its add_field"};
-      physics.wind.emplace_back(field->field_name);
+      physics.wind.emplace_back(name_in(world, *field, "the wind"));
     } else {
       part.index() == 0 ? physics.wind.emplace_back(std::get<double>(part))
                         : physics.wind.emplace_back(std::get<std::string>(part));

@@ -7,8 +7,9 @@ namespace stigmo {
 /// The calls in three dimensions on a grid or a world's field that has a depth. They mean what the grid's own
 /// calls do in a plane. This is a handle too, and shares the grid.
 ///
-///   const stigmo::PheromoneGrid scent{registry, {.width = 64, .height = 64, .diffusion = 0.3f, .depth =
-///   64}}; stigmo::Volume{scent}.deposit(positions, 1.0f); scent.step();
+///   const stigmo::PheromoneGrid scent{registry, {.width = 64, .height = 64, .depth = 64}};
+///   stigmo::Volume{scent}.deposit(positions, 1.0f);
+///   scent.step();
 class Volume {
  public:
   /// Throws InputError for a plane.
