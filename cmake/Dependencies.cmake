@@ -16,6 +16,20 @@ find_path(XXHASH_INCLUDE_DIR xxhash.h) # used header-only
 if(NOT XXHASH_INCLUDE_DIR)
   list(APPEND stigmo_missing xxHash)
 endif()
+
+# These libraries come without a CMake package. Each gets the variables NAME_INCLUDE_DIR and NAME_LIBRARY.
+set(STIGMO_HAS_CAIRO ${STIGMO_WITH_CAIRO})
+set(plain_libraries blosc)
+if(STIGMO_HAS_CAIRO)
+  list(APPEND plain_libraries cairo)
+endif()
+foreach(name IN LISTS plain_libraries)
+  find_path(${name}_INCLUDE_DIR ${name}.h PATH_SUFFIXES ${name})
+  find_library(${name}_LIBRARY ${name})
+  if(NOT ${name}_INCLUDE_DIR OR NOT ${name}_LIBRARY)
+    list(APPEND stigmo_missing ${name})
+  endif()
+endforeach()
 stigmo_refuse_if_missing()
 
 # What the layers link for fmt. Once installed they name the very library that they were compiled for, since

@@ -55,7 +55,8 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
   # Rules are compiled at run time, and programs link what the static libraries use.
-  set(depends "g++ | c++-compiler" libhwy-dev zlib1g-dev libpng-dev libgif-dev libtiff-dev libtomlplusplus-dev)
+  set(depends "g++ | c++-compiler" libhwy-dev zlib1g-dev libpng-dev libgif-dev libtiff-dev libtomlplusplus-dev
+              libblosc-dev libcairo2-dev)
   list(JOIN depends ", " CPACK_DEBIAN_PACKAGE_DEPENDS)
   include(CPack)
 endif()

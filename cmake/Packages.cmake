@@ -3,7 +3,7 @@ include_guard(DIRECTORY)
 
 set(stigmo_debian_packages g++ libboost-dev libfmt-dev libspdlog-dev libhwy-dev zlib1g-dev libpng-dev
                            libgif-dev libtiff-dev libtomlplusplus-dev nlohmann-json3-dev libcli11-dev
-                           libxxhash-dev)
+                           libxxhash-dev libblosc-dev libcairo2-dev)
 set(stigmo_missing "")
 
 # As find_package.

@@ -30,10 +30,10 @@ function(stigmo_configure target)
 endfunction()
 
 # Lists the sources under `folder`. Those in a cuda/ subfolder are built only with a toolkit, and those
-# in a no_cuda/ subfolder only without one. The same goes for mpi/ and no_mpi/.
+# in a no_cuda/ subfolder only without one. The same goes for mpi/ and cairo/.
 function(stigmo_list_sources result folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${folder}/*.cpp)
-  foreach(part cuda mpi)
+  foreach(part cuda mpi cairo)
     string(TOUPPER ${part} name)
     if(STIGMO_HAS_${name})
       list(FILTER sources EXCLUDE REGEX "(^|/)no_${part}/")

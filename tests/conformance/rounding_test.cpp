@@ -1,6 +1,7 @@
 // What float32 does to small moves, amounts and rates: the right result, or one warning.
 #include <stigmo/objects/checkpoint.hpp>
 #include <stigmo/objects/detail/positions.hpp>
+#include <stigmo/objects/detail/world_share.hpp>
 
 #include "conformance/world_rules.hpp"
 #include "support/conformance.hpp"
@@ -148,7 +149,7 @@ TEST_F(RoundingTest, APositionLiesInTheSameCellForAgentsAsForGrids) {
       const WorldField probe = world.add_field("probe");
       for (const Position position : {Position{at, 3}, Position{3, at}}) {
         AgentTable agents;
-        detail::set_positions(world, std::array{position.x, position.y}, agents);
+        detail::set_positions(detail::options_of(world), std::array{position.x, position.y}, agents);
         const auto spawn = [&] {
           return world.spawn(position.x == 3 ? "down" : "across", Rule::of<probes::Crawler>(),
                              {.agents = agents, .room = 1}, {{"trail", "probe"}});

@@ -59,7 +59,7 @@ TEST_F(Lifetime, AnExitFromATaskReleasesEveryDeviceAndKeepsItsStatus) {
     queued.set_value();
     never.get();
   };
-  EXPECT_EXIT(exit_from_task(), testing::ExitedWithCode(3), "freed freed ");
+  EXPECT_EXIT(exit_from_task(), testing::ExitedWithCode(3), "freed .*freed ");
 }
 
 TEST_F(Lifetime, AForkedChildGetsAnErrorAtOnceAndExits) {

@@ -149,6 +149,11 @@ def check_toml(sample, folder):
     output_of("stigmo", "run", sample.file, "--set", "steps=2", cwd=folder)
 
 
+def check_csv(sample, folder):
+    """Another sample of the page reads the file."""
+    assert any(sample.file in path.read_text() for path in [*folder.glob("*.toml"), *folder.glob("*.sh")])
+
+
 def check_sh(sample, folder):
     output_of("bash", "-n" if sample.check == "syntax" else "-e", sample.file, cwd=folder)
 
@@ -185,6 +190,7 @@ CHECKS = {
     "java": check_java,
     "cmake": check_cmake,
     "toml": check_toml,
+    "csv": check_csv,
     "sh": check_sh,
     "python": check_python,
 }

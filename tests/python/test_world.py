@@ -182,6 +182,13 @@ def test_a_sweep_is_a_table_whose_rows_are_those_of_single_runs(registry, model,
     pandas.testing.assert_frame_equal(resumed, table)
 
 
+def test_the_sensitivity_example_ranks_its_parameters(capsys):
+    runpy.run_path(str(EXAMPLES / "sensitivity/sobol.py"))["main"](4)
+    lines = capsys.readouterr().out.splitlines()
+    assert lines[0].split() == ["S1", "ST", "ST_conf"]
+    assert all(float(line.split()[2]) > 0 for line in lines[1:4])
+
+
 def test_mesas_ants_gather_on_a_stigmo_grid(registry):
     colony = runpy.run_path(str(EXAMPLES / "mesa_ants/model.py"))["Colony"](registry, side=30, ants=100)
     for _ in range(40):

@@ -34,6 +34,7 @@ class ModelWriter {
     if (has_square_cells_ && one_in(2)) write_cell_rules();
     if (!is_pinned() && has_square_cells_ && seed_ % 5 < 2) write_physical_field();
     for (int stops = is_large() ? 0 : one_of({0, 0, 1, 2}); stops > 0; --stops) write_stop();
+    for (int events = is_pinned() ? 0 : one_of({0, 2, 4, 6}); events > 0; --events) write_event();
     return text_;
   }
 
@@ -172,6 +173,7 @@ class ModelWriter {
   void write_population(int population) {
     const std::string name = fmt::format("agents.p{}", population);
     begin('[' + name + ']');
+    populations_.push_back(fmt::format("p{}", population));
     const bool has_region = one_in(4);
     const int count =
         is_large() ? between(4200, 5000) : between(1, width_ * height_ / (has_region ? 32 : 10));
@@ -183,6 +185,7 @@ class ModelWriter {
         set_text("rule", "physarum");
         set_fields({"trail"});
         set("sensor_distance", one_of({1.0, 2.5, 9.0}));
+        settings_.push_back(name + ".sensor_distance = 6");
         set("exclusive", one_in(2));
         break;
       case 1:
@@ -205,6 +208,7 @@ class ModelWriter {
         set_own_rule("Wanderer");
         set_fields({"scent", "mark", "view"});
         set("stride", one_of({0.4, 1.0, 2.7}));
+        settings_.push_back(name + ".stride = 3.5");
         set("radius", between(1, 2));
         if (one_in(2)) set("state", "{ is_bold = true, bumps = 3 }");
         break;
@@ -219,6 +223,7 @@ class ModelWriter {
 
   void begin_population(const std::string& name) {
     begin("[agents." + name + ']');
+    populations_.push_back(name);
     set("count", is_large() ? 4200 : between(1, width_ * height_ / 10));
     set_pace();
   }
@@ -230,6 +235,7 @@ class ModelWriter {
         begin_population("birds");
         set_text("rule", "flocking");
         set("sight", one_of({0.7, 3.0, 20.0}));
+        settings_.emplace_back("agents.birds.sight = 4");
         return "birds";
       case 1:
         begin_population("sheep");
@@ -299,6 +305,7 @@ class ModelWriter {
         set_text("rule", "regrowth");
         set_text("stock", fmt::format("f{}", field));
         set_fields({"capacity"});
+        settings_.push_back(fmt::format("cells.c{}.rate = 0.25", field));
       } else {
         set_own_rule("Weather");
         set_text("rain", fmt::format("f{}", field));
@@ -317,6 +324,7 @@ class ModelWriter {
       set("diffusivity", is_large() ? 1 : one_of({0.0, 0.05, 1.7, 30.0}));
     }
     set("decay", one_of({0.0, 1e-6, 0.1}));
+    settings_.insert(settings_.end(), {"fields.physical.decay = 0.3", "fields.physical.diffusivity = 0.6"});
     if (edges_ != "torus")
       set("boundary", edges_ == "box"      ? "2"
                       : edges_ == "wrap-x" ? "{ top = 3 }"
@@ -348,6 +356,34 @@ class ModelWriter {
     set("at_least", 15 * width_ * height_ * depth_);
   }
 
+  void write_event() {
+    begin("[[events]]");
+    set("at", one_in(5) ? 0 : between(1, 20));
+    const std::string field = any_field();
+    if (!settings_.empty() && one_in(2))
+      text_ += "set." + settings_[between(1, static_cast<int>(settings_.size())) - 1] + '\n';
+    if (one_in(3)) set("set.fields." + field + ".diffusion", one_of({0.0, 0.6}));
+    if (one_in(3)) set("set.fields." + field + ".evaporation", one_of({0.0, 0.1}));
+    if (one_in(4)) set("set.fields." + field + ".sources", one_of({"[]", "{ add = 0.1 }"}));
+    if (!is_graph_ && one_in(4)) {
+      begin("[events.walls]");
+      const int x = between(0, width_ - 1);
+      set(is_volume() ? "ball" : "disc",
+          fmt::format("[{}, {}{}, 2]", x, between(0, height_ - 1), is_volume() ? ", 1" : ""));
+      set("open", one_in(3));
+    }
+    begin("[events.paint]");
+    set_text("field", field);
+    set("uniform", "[0, 3]");
+    set_shape();
+    for (const char* action : {"[events.remove]", "[events.spawn]"}) {
+      if (populations_.empty() || one_in(2)) continue;
+      begin(action);
+      set_text("population", populations_[between(1, static_cast<int>(populations_.size())) - 1]);
+      set("count", between(0, 4));
+    }
+  }
+
   uint64 seed_;
   const Scratch& folder_;
   std::mt19937_64 bits_;
@@ -359,7 +395,9 @@ class ModelWriter {
   int field_count_ = 0;
   bool is_graph_ = false;
   bool has_square_cells_ = true;
-  std::vector<std::string> stops_;  ///< conditions on the populations so far
+  std::vector<std::string> populations_;
+  std::vector<std::string> settings_;  ///< that an event may make
+  std::vector<std::string> stops_;     ///< conditions on the populations so far
 };
 
 }  // namespace

@@ -17,6 +17,14 @@ model=("$models/foragers.toml" --set output.frames=3 --set agents.foragers.count
 on 3 run "${model[@]}" --set steps=40 --split --out ranks | digest | cmp - expected
 diff -r whole ranks
 
+check "ranks write the chunks of a record that one engine writes, also when they resume it"
+large=("$models/physarum.toml" --set 'world={width=1100, height=2000}' --set agents.mold.count=300000
+  --set agents.mold.exclusive=false --set 'output={record_every=1}')
+"$stigmo" run "${large[@]}" --set steps=2 --out one_writer >/dev/null
+on 2 run "${large[@]}" --set steps=1 --split --out writers --checkpoint recorded >/dev/null
+on 3 run "${large[@]}" --set steps=2 --split --out writers --resume recorded >/dev/null
+diff -r one_writer/record.zarr writers/record.zarr
+
 check "a checkpoint goes from ranks to engines to other ranks"
 on 2 run "${model[@]}" --set steps=10 --split --checkpoint state >/dev/null
 "$stigmo" run "${model[@]}" --set steps=25 --split --devices cpu,cpu,cpu --resume state --checkpoint state >/dev/null
@@ -28,7 +36,7 @@ if on 3 run "${model[@]}" --set agents.foragers.birth_wealth=2 --set agents.fora
 grep -q 'has room for 2000 agents' errors
 
 check "a sweep on ranks has the rows of a sweep on one engine, also when resumed"
-sweep=(sweep "$models/ants.toml" --set steps=20 --vary agents.ants.wiggle=10,20,30)
+sweep=(sweep "$models/ants.toml" --set steps=20 --set output.measures=agents.ants.heading.mean --vary agents.ants.wiggle=10,20,30)
 "$stigmo" "${sweep[@]}" --replicates 4 --out alone >/dev/null
 "$stigmo" "${sweep[@]}" --replicates 1 --out together >/dev/null
 on 2 "${sweep[@]}" --replicates 4 --out together --resume | grep -c '^12 of 12 runs' | grep -qx 1

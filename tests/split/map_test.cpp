@@ -1,3 +1,5 @@
+#include <stigmo/objects/detail/picture.hpp>
+#include <stigmo/objects/detail/readout.hpp>
 #include <stigmo/objects/detail/stored_map.hpp>
 #include <stigmo/objects/detail/world_share.hpp>
 
@@ -41,9 +43,9 @@ TEST_F(SplitMap, WallsThatStayInTheirFileGiveTheWorldOfWallsInMemory) {
   EXPECT_EQ(split.summary().get().digest, whole.summary().get().digest);
 
   std::vector<uint8> shown;
-  detail::for_each_band(split, "trail", [&](std::span<float> values) {
-    for (const float value : values) shown.push_back(std::isnan(value));
-  });
+  const detail::PixelGrid grid = detail::Viewport{}.grid({width, height}, height);
+  for (const float value : detail::reduce_field(split, "trail", grid).cells)
+    shown.push_back(std::isnan(value));
   EXPECT_TRUE(registry->rank() == 0 ? shown == walls.cells : shown.empty());
 }
 

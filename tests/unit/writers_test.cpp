@@ -59,23 +59,23 @@ TEST_F(Writers, APictureOfARampGrowsBrighterFromLeftToRight) {
   EXPECT_GT(seen(799, 0), 0.9);
 }
 
-TEST(Canvas, ALargeFieldIsAveragedAndKeepsItsWalls) {
-  detail::Canvas canvas{{63, 64}, {.longest_side = 32}};
-  std::vector<float> row(63, 1);
-  std::vector<std::uint8_t> walls(63);
-  walls[0] = walls[1] = 1;
-  row[62] = 9;
-  for (int y = 0; y < 64; ++y) canvas.add_rows(row, walls);
-  const detail::Picture picture = canvas.render();
-  ASSERT_EQ(picture.cells.size(), 32 * 32);
-  EXPECT_EQ(picture(0, 31), detail::wall_color);
-  EXPECT_EQ(picture(1, 31), 0);
-  EXPECT_EQ(picture(31, 31), detail::brightest_color);
+TEST_F(Writers, ALargeFieldIsAveragedAndKeepsItsWalls) {
+  Raster<float> values{4095, 32, std::vector<float>(4095 * 32, 1)};
+  Walls walls{4095, 32, std::vector<uint8>(4095 * 32)};
+  for (int y = 0; y < 32; ++y) {
+    walls(0, y) = walls(1, y) = 1;
+    values(4094, y) = 9;
+  }
+  write_png(scratch / "a.png", values, walls);
+  const Raster<float> seen = read_map(scratch / "a.png", {2048, 16});
+  EXPECT_LT(seen(1, 15), seen(0, 15));
+  EXPECT_LT(seen(0, 15), seen(2047, 15));
+  EXPECT_EQ(seen(1, 15), seen(2046, 15));
 }
 
 TEST_F(Writers, AnAnimationHoldsEveryFrameAndAppearsOnlyWhenCommitted) {
-  detail::GifWriter writer{scratch / "a.gif", 20};
-  for (const std::uint8_t color : {7, 200}) writer.add({2, 1, {color, 255}});
+  detail::GifWriter writer{scratch / "a.gif", detail::picture_colors()};
+  for (const std::uint8_t color : {7, 200}) writer.add({2, 1, {color, 255}}, 0.05);
   EXPECT_FALSE(exists(scratch / "a.gif"));
   writer.commit();
   GifFileType* gif = DGifOpenFileName((scratch / "a.gif").c_str(), nullptr);

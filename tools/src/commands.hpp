@@ -33,6 +33,7 @@ struct CheckpointOptions {
 
 struct EnsembleOptions {
   std::vector<std::string> variations;  ///< KEY=A,B,C
+  std::string table;
   int64 replicates = 1;
   bool resume = false;
   bool series = false;

@@ -49,6 +49,9 @@ void add_ensemble_options(CLI::App& command, EnsembleOptions& options) {
   command.add_option("--vary", options.variations, "Try each value of a key; FIRST:LAST:STEP is a range")
       ->type_name("KEY=A,B,C")
       ->allow_extra_args(false);
+  command.add_option("--table", options.table, "Try each row of a CSV file whose header has keys")
+      ->type_name("FILE")
+      ->check(check_path);
   command.add_option("--replicates", options.replicates, "Run each combination with N seeds")->type_name("N");
   command.add_flag("--series", options.series, "Also write each run's statistics over time");
   command.add_flag("--resume", options.resume, "Finish the sweep that is in the output folder");
@@ -63,7 +66,7 @@ void refuse_unknown_words(const CLI::App& command) {
   const bool takes_model = command.get_option_no_throw("--set") != nullptr;
   if (takes_model && (word == "--steps" || word == "--seed"))
     refuse(" is a key of the model; write --set " + word.substr(2) + "=N");
-  if (takes_model && word == "--vary") refuse(" belongs to stigmo sweep");
+  if (takes_model && (word == "--vary" || word == "--table")) refuse(" belongs to stigmo sweep");
 
   detail::Names names;
   if (word.starts_with('-')) {

@@ -33,6 +33,7 @@ void print_run_as_json(const RunResult& result) {
   for (const auto& [name, counters] : summary.cell_rules) {
     for (const CounterValue& counter : counters) whole["cells"][name][counter.name] = counter.value;
   }
+  for (const auto& [name, value] : summary.measures) whole["measures"][name] = value;
   fmt::print("{}\n", whole.dump(2));
 }
 
@@ -61,6 +62,7 @@ void print_run_as_text(const RunResult& result, const World& world, const Regist
       fmt::print("{} {} {}", std::exchange(separator, ","), counter.name, counter.value);
     fmt::print("\n");
   }
+  for (const auto& [name, value] : summary.measures) fmt::print("{} {:.9g}\n", name, value);
   fmt::print("digest {:016x}\n", summary.digest);
   if (!out.empty()) fmt::print("output in {}\n", out);
 }

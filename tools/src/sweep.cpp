@@ -31,10 +31,12 @@ SweepResult sweep_with_progress(Registry& registry, const Sweep& sweep, SweepOpt
 
 int sweep(const CommonOptions& common, const ModelOptions& model, const EnsembleOptions& options) {
   const Ranks ranks = join_job();
-  std::vector<Variation> variations(options.variations.size());
-  std::transform(options.variations.begin(), options.variations.end(), variations.begin(), Variation::parse);
-  const Sweep sweep = load_on(
-      ranks, [&] { return Sweep::load(model.model, variations, options.replicates, model.settings); });
+  const Sweep sweep = load_on(ranks, [&] {
+    std::vector<Variation> variations;
+    if (!options.table.empty()) variations = Variation::read_table(options.table);
+    std::ranges::transform(options.variations, std::back_inserter(variations), Variation::parse);
+    return Sweep::load(model.model, variations, options.replicates, model.settings);
+  });
   Engines registry{common, ranks};
   std::string first_failure;
   const SweepResult result =

@@ -9,6 +9,7 @@
 
 #include <stigmo/config/bundled_rules.hpp>
 #include <stigmo/config/model.hpp>
+#include <stigmo/config/output.hpp>
 #include <stigmo/config/sweep.hpp>
 #include <stigmo/engine/buffer.hpp>
 #include <stigmo/engine/cpu_engine.hpp>

@@ -11,20 +11,16 @@ namespace stigmo::detail {
 namespace {
 
 constexpr int64 longest_world_side = 1 << 30;
-constexpr int64 max_frames = 10'000;
 
-/// Names become file names, so they are plain, and distinct even where a file system ignores case.
+/// Names become file names, so they are distinct even where a file system ignores case.
 void check_part_names(const Key& root) {
   std::set<std::string> taken;
   for (const char* kind : {"fields", "agents", "cells"}) {
     for (const Key& part : root[kind].members()) {
       if (!part.is<Setting::Table>())
         part.refuse(fmt::format("belongs in a table with a name, [{}.NAME]", kind));
+      check_plain_name(part, part.name());
       const std::string name = lower_case(part.name());
-      if (name.empty() || name.size() > 64 || name.front() == '-' ||
-          name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_-") != name.npos) {
-        part.refuse("a name has 1 to 64 ASCII letters, digits, _ and -, and does not start with -");
-      }
       if (!taken.insert(name).second) part.refuse("another field, population or cell rule has this name");
       if (name == "stats" && kind == std::string_view{"agents"})
         part.refuse("this name is kept for stats.csv");
@@ -104,6 +100,28 @@ void complete_world(const Key& table, ModelDescription& model) {
   });
 }
 
+StopCondition describe_stop(const Key& table, const ModelDescription& model) {
+  table.allow({"quantity", "at_most", "at_least"});
+  const Names quantities = quantities_of(model);
+  StopCondition condition{quantities[table["quantity"].keyword(quantities)]};
+  if (!table["at_most"] && !table["at_least"]) table.refuse("needs a bound: at_most or at_least");
+  if (const Key key = table["at_most"]) condition.at_most = key.number();
+  if (const Key key = table["at_least"]) condition.at_least = key.number();
+  if (condition.at_least <= condition.at_most) {
+    table.refuse("either bound alone stops the run, so at_least must lie above at_most");
+  }
+  return condition;
+}
+
+}  // namespace
+
+void check_plain_name(const Key& key, const std::string& name) {
+  if (name.empty() || name.size() > 64 || name.front() == '-' ||
+      lower_case(name).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_-") != name.npos) {
+    key.refuse("a name has 1 to 64 ASCII letters, digits, _ and -, and does not start with -");
+  }
+}
+
 FieldDescription describe_field(const Key& table, ModelDescription& model) {
   table.allow({"diffusion", "evaporation", "neighbors", "initial", "paint", "sources", "transient",
                "diffusivity", "decay", "boundary", "wind"});
@@ -126,83 +144,6 @@ FieldDescription describe_field(const Key& table, ModelDescription& model) {
   return field;
 }
 
-Names quantities_of(const ModelDescription& model) {
-  Names quantities;
-  for (const FieldDescription& field : model.fields) quantities.push_back("fields." + field.name + ".sum");
-  for (const RuleDescription& population : model.populations) {
-    const std::string prefix = "agents." + population.name + ".";
-    quantities.push_back(prefix + "count");
-    for (const std::string& counter : population.rule.counters()) quantities.push_back(prefix + counter);
-  }
-  for (const RuleDescription& part : model.cell_rules) {
-    for (const std::string& counter : part.rule.counters())
-      quantities.push_back("cells." + part.name + "." + counter);
-  }
-  for (const RuleDescription& population : model.populations) {
-    for (const RuleMember& member : population.rule.state()) {
-      for (const char* statistic : {"sum", "mean", "min", "max"})
-        quantities.push_back(fmt::format("agents.{}.{}.{}", population.name, member.name, statistic));
-    }
-  }
-  return quantities;
-}
-
-/// Checks the populations and quantities that a rule names. All rules must have been described.
-void check_names_in(const Key& table, const RuleDescription& part, const ModelDescription& model) {
-  for (const RuleMember& member : part.rule.parameters()) {
-    if (!member.takes_name() || member.is_field()) continue;
-    const Names known = member.is_population() ? names_of(model.populations) : quantities_of(model);
-    if (const Key key = table[member.name]) {
-      key.keyword(known);
-    } else if (std::ranges::count(known, member.initial_name) == 0) {
-      const std::string kind = member.is_population() ? "population" : "quantity";
-      key.expect("the name of a " + kind +
-                     (member.initial_name.empty()
-                          ? ""
-                          : ", since the model has none named " + excerpt(member.initial_name)),
-                 suggest(member.initial_name, known));
-    }
-  }
-}
-
-StopCondition describe_stop(const Key& table, const ModelDescription& model) {
-  table.allow({"quantity", "at_most", "at_least"});
-  const Names quantities = quantities_of(model);
-  StopCondition condition{quantities[table["quantity"].keyword(quantities)]};
-  if (!table["at_most"] && !table["at_least"]) table.refuse("needs a bound: at_most or at_least");
-  if (const Key key = table["at_most"]) condition.at_most = key.number();
-  if (const Key key = table["at_least"]) condition.at_least = key.number();
-  if (condition.at_least <= condition.at_most) {
-    table.refuse("either bound alone stops the run, so at_least must lie above at_most");
-  }
-  return condition;
-}
-
-OutputDescription describe_output(const Key& table, const ModelDescription& model) {
-  table.allow({"every", "frames", "frame_rate", "animate", "slice", "projection"});
-  const auto steps_between = [&](int64 parts) { return (std::max<int64>(model.steps, 1) - 1) / parts + 1; };
-  OutputDescription output{.every = table["every"] ? table["every"].integer(1) : steps_between(100)};
-  const int64 frames = table["frames"] ? table["frames"].integer(0, max_frames) : 0;
-  if (frames > 0) output.frame_every = steps_between(frames);
-  if (const Key key = table["frame_rate"]) output.frame_rate = static_cast<int>(key.integer(1, 50));
-  const Names fields = names_of(model.fields);
-  if (!table["animate"]) output.animated = fields;
-  for (const Key& item : table["animate"].items()) output.animated.push_back(fields[item.keyword(fields)]);
-  if (table["animate"] && !table["frames"]) table["frames"].expect("the number of frames to animate");
-  if (frames == 0) output.animated.clear();
-  output.style.hexagonal = model.is_hexagonal;
-  if (const Key key = table.one_of({"slice", "projection"}); key && model.world.depth == 0) {
-    key.refuse("applies only to a volume");
-  } else if (key && key.name() == "slice") {
-    output.style.layer = static_cast<int32>(key.integer(0, model.world.depth - 1));
-  } else if (key) {
-    output.style.projection = key.keyword({"max", "mean"}) == 0 ? Projection::max : Projection::mean;
-  }
-  return output;
-}
-
-}  // namespace
-
 ModelFiles::ModelFiles(const std::filesystem::path& model_file)
     : folder_{absolute(model_file).parent_path()} {}
 
@@ -221,8 +162,7 @@ std::filesystem::path ModelFiles::find(const Key& key) const {
 
 std::shared_ptr<const StoredMap> describe_map(const Key& key, ModelDescription& model, MapUse use) {
   ModelFiles& files = *model.source->files;
-  const MapSize size{static_cast<int32>(model.world.width), static_cast<int32>(model.world.height),
-                     static_cast<int32>(model.world.depth)};
+  const MapSize size = size_of(model.world);
   const std::string purpose = fmt::format("map {} {} {} {} {} {}", static_cast<int>(use), size.width,
                                           size.height, size.depth, key.is_override(), key.text());
   auto map = *files.once(key, purpose,
@@ -258,7 +198,8 @@ ModelDescription describe_model(std::shared_ptr<const ModelSource> source) {
   for (const RuleDescription& part : model.cell_rules) check_names_in(root["cells"][part.name], part, model);
   for (const Key& table : root["stop"].items()) model.stop.push_back(describe_stop(table, model));
   model.steps = root["steps"].integer(0);
-  model.output = describe_output(root["output"], model);
+  describe_events(root["events"], model);
+  describe_output(root, model);
   return model;
 }
 

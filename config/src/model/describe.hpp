@@ -59,6 +59,10 @@ ModelSource read_model_source(const std::filesystem::path& file);
 
 ModelDescription describe_model(std::shared_ptr<const ModelSource> source);
 
+/// Refuses a name that would not do for a file on every system.
+void check_plain_name(const Key& key, const std::string& name);
+
+FieldDescription describe_field(const Key& table, ModelDescription& model);
 /// Reads a map that must fit the world, and that gives the world any side it still lacks.
 std::shared_ptr<const StoredMap> describe_map(const Key& key, ModelDescription& model, MapUse use);
 /// Reads the keys of a physical field, if the table has any.
@@ -70,12 +74,40 @@ void check_physics(const Key& table, const ModelDescription& model, const FieldD
 
 Rectangle describe_rectangle(const Key& key, const WorldOptions& world);
 Box describe_box(const Key& key, const WorldOptions& world);
-Paint describe_paint(const Key& table, const ModelDescription& model);
+/// Reads the shape from a table that may hold `other_keys` too. With no shape given, it is the whole world.
+Shape describe_shape(const Key& table, Names other_keys, const ModelDescription& model);
+Paint describe_paint(const Key& table, const ModelDescription& model, Names other_keys = {});
 ShapedSource describe_source(const Key& table, const ModelDescription& model);
 
 // These functions need the fields as well.
 
 RuleDescription describe_population(const Key& table, const ModelDescription& model);
 RuleDescription describe_cell_rule(const Key& table, const ModelDescription& model);
+/// The keys for a rule's members. An array has one key.
+Names key_names(const std::vector<RuleMember>& members);
+Parameters describe_parameters(const Key& table, const Rule& rule, const ModelDescription& model);
+/// Reads `count`, `region` and `state`, and `from` if `takes_file` is set.
+void describe_new_agents(const Key& table, bool takes_file, const ModelDescription& model,
+                         RuleDescription& part);
+
+// These functions need the rules as well.
+
+/// What a stop condition or a rule may name. The measures of members come last.
+Names quantities_of(const ModelDescription& model);
+/// Checks the populations and quantities that a rule's table names.
+void check_names_in(const Key& table, const RuleDescription& part, const ModelDescription& model);
+const RuleDescription& population_named(const Key& key, const ModelDescription& model);
+/// The coordinate or member of the state that `key` names.
+RuleMember member_named(const Key& key, const RuleDescription& population, const ModelDescription& model);
+/// Reads the keys `where`, `ids` and `one_in`.
+AgentChoice describe_choice(const Key& table, const RuleDescription& population,
+                            const ModelDescription& model);
+
+void describe_events(const Key& list, ModelDescription& model);
+void describe_output(const Key& root, ModelDescription& model);
+/// Reads `slice` or `projection`, if the table has either.
+void describe_depth(const Key& table, const WorldOptions& world, Viewport& viewport);
+RecordDescription describe_record(const Key& table, int64 every, const ModelDescription& model);
+ViewDescription describe_view(const Key& table, const ModelDescription& model);
 
 }  // namespace stigmo::detail

@@ -12,21 +12,6 @@ float draw_paint(const Paint& paint, uint32 bits) {
   return values[below(bits, static_cast<uint32>(values.size()))];
 }
 
-void paint_band(const FieldDescription& field, uint64 seed, Rectangle band, std::span<float> values) {
-  for (uint64 index = 0; const Paint& paint : field.paints) {
-    const uint64 stream = derive(hash_name(field.name.c_str()), index++);
-    for (const Rectangle area : paint.shape) {
-      for (int64 y = max(area.y, band.y); y < min(area.y + area.height, band.y + band.height); ++y) {
-        for (int64 cell = y * band.width + area.x, end = cell + area.width; cell < end; ++cell) {
-          if (paint.chance < 1 && !chance_from(derive(derive(mix(seed), ~stream), cell), paint.chance))
-            continue;
-          values[cell - band.y * band.width] = draw_paint(paint, random_bits(seed, stream, cell));
-        }
-      }
-    }
-  }
-}
-
 /// Strips do not communicate during an upload, so each rank may make different upload calls.
 void upload_rows_here(const World& world, const FieldDescription& field, uint64 seed) {
   const WorldField target = world.field(field.name);
@@ -35,7 +20,8 @@ void upload_rows_here(const World& world, const FieldDescription& field, uint64 
   std::vector<float> values;
   std::optional<Future<void>> last;
   const auto upload_band = [&] {
-    paint_band(field, seed, *band, values);
+    for (uint64 index = 0; const Paint& paint : field.paints)
+      paint_band(paint, seed, derive(hash_name(field.name.c_str()), index++), *band, values);
     if (last && world.is_split()) last->wait();  // or all bands would queue up behind a slow rank
     last = target.upload(values, *band++);
     values.clear();
@@ -57,6 +43,18 @@ void upload_rows_here(const World& world, const FieldDescription& field, uint64 
 }
 
 }  // namespace
+
+void paint_band(const Paint& paint, uint64 seed, uint64 stream, Rectangle band, std::span<float> values) {
+  for (const Rectangle area : paint.shape) {
+    for (int64 y = max(area.y, band.y); y < min(area.y + area.height, band.y + band.height); ++y) {
+      for (int64 cell = y * band.width + area.x, end = cell + area.width; cell < end; ++cell) {
+        if (paint.chance < 1 && !chance_from(derive(derive(mix(seed), ~stream), cell), paint.chance))
+          continue;
+        values[cell - band.y * band.width] = draw_paint(paint, random_bits(seed, stream, cell));
+      }
+    }
+  }
+}
 
 void set_first_values(const World& world, const FieldDescription& field, uint64 seed) {
   if (field.initial_map || !field.paints.empty()) {

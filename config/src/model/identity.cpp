@@ -1,8 +1,9 @@
 #include "model/identity.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
+#include <charconv>
 #include <stigmo/objects/detail/checksum.hpp>
 #include <stigmo/objects/detail/faces.hpp>
 #include <stigmo/objects/detail/input_file.hpp>
@@ -31,6 +32,22 @@ uint64 checksum_of_cells(const Shape& shape) {
     }
   }
   return sum.value();
+}
+
+std::string text_of(const AgentChoice& choice) {
+  std::string text = fmt::format("one in {}", choice.one_in);
+  if (choice.ids) text += " of " + hash_text(*choice.ids);
+  for (const auto& [member, low, high] : choice.where)
+    text += fmt::format(" with {} from {} to {}", member, low, high);
+  return text;
+}
+
+/// The step of the event that a key of a listing belongs to, and otherwise 0.
+int64 step_of(std::string_view key) {
+  constexpr std::string_view prefix = "events.at ";
+  int64 step = 0;
+  if (key.starts_with(prefix)) std::from_chars(key.data() + prefix.size(), key.data() + key.size(), step);
+  return step;
 }
 
 class Listing {
@@ -63,17 +80,9 @@ class Listing {
     if (field.options.physics) add_physics(prefix, *field.options.physics, field.diffusivities.get());
     field.initial_map ? add(prefix + "initial", hash_text(field.initial_map->checksum()))
                       : add(prefix + "initial", field.initial);
-    for (int index = 0; const Paint& paint : field.paints) {
-      add(fmt::format("{}paint.{}", prefix, index++),
-          fmt::format("{} {} on {}{}", paint.is_range ? "uniform" : "choice", hash_text(paint.values),
-                      hash_text(paint.shape),
-                      paint.chance < 1 ? fmt::format(" by chance {}", paint.chance) : ""));
-    }
-    for (int index = 0; const ShapedSource& source : field.sources) {
-      add(fmt::format("{}sources.{}", prefix, index++),
-          fmt::format("{} {} on {}", source.holds ? "hold" : "add", source.value,
-                      hash_text(checksum_of_cells(source.shape))));
-    }
+    for (int index = 0; const Paint& paint : field.paints)
+      add_paint(fmt::format("{}paint.{}", prefix, index++), paint);
+    add_sources(prefix, field.sources);
   }
 
   void add_rule(const std::string& prefix, const RuleDescription& part) {
@@ -85,14 +94,7 @@ class Listing {
       const Parameter unset =
           member.takes_name() ? Parameter{member.initial_name} : Parameter{member.initial};
       const auto given = part.parameters.find(member.name);
-      const auto& value = (given == part.parameters.end() ? unset : given->second).value;
-      if (const auto* field = std::get_if<std::string>(&value)) {
-        add(prefix + member.name, *field);
-      } else {
-        add_number(prefix + member.name,
-                   std::holds_alternative<bool>(value) ? std::get<bool>(value) : std::get<double>(value),
-                   member.type);
-      }
+      add_parameter(prefix, member, given == part.parameters.end() ? unset : given->second);
     }
   }
 
@@ -103,13 +105,68 @@ class Listing {
     if (const auto& box = spawn.box)
       add(prefix + "region", fmt::format("[{}, {}, {}, {}, {}, {}]", box->x, box->y, box->z, box->width,
                                          box->height, box->depth));
-    for (const AgentColumn& column : spawn.agents.state)
-      add(prefix + "state." + column.name, column.values[0]);
+    const AgentTable& agents = spawn.agents;
+    if (agents.x.empty()) {
+      for (const AgentColumn& column : agents.state) {
+        if (!column.values.empty()) add(prefix + "state." + column.name, column.values[0]);
+      }
+      return;
+    }
+    std::string columns =
+        hash_text(agents.ids) + hash_text(agents.x) + hash_text(agents.y) + hash_text(agents.z);
+    for (const AgentColumn& column : agents.state) columns += column.name + hash_text(column.values);
+    add(prefix + "from", hash_text(checksum(columns)));
+  }
+
+  void add_event(const std::string& prefix, const EventDescription& event) {
+    for (const auto& [part, field] : event.fields) {
+      const std::string key = prefix + "fields." + field.name + '.';
+      if (part == FieldSetting::diffusion) add(key + "diffusion", field.options.diffusion);
+      if (part == FieldSetting::evaporation) add(key + "evaporation", field.options.evaporation);
+      if (part == FieldSetting::physics) add_physics(key, *field.options.physics, field.diffusivities.get());
+      if (part == FieldSetting::sources) add(key + "sources", field.sources.size());
+      add_sources(key, field.sources);
+    }
+    for (const RuleDescription& part : event.rules) {
+      for (const RuleMember& member : part.rule.parameters()) {
+        if (part.parameters.contains(member.name))
+          add_parameter(prefix + part.name + '.', member, part.parameters.at(member.name));
+      }
+    }
+    int index = 0;
+    const auto key = [&](const char* action, const std::string& name) {
+      return fmt::format("{}{}.{}.{}", prefix, action, index++, name);
+    };
+    for (const auto& edit : event.walls) {
+      edit->map ? add(key("walls", "map"), hash_text(edit->map->checksum()))
+                : add(key("walls", edit->opens ? "open" : "shape"), hash_text(edit->shape));
+    }
+    for (const auto& [field, paint] : event.paints) add_paint(key("paint", field), paint);
+    for (const auto& [population, which] : event.removals) {
+      add(key("remove", population),
+          fmt::format("{} on {} by chance {}, at most {}", text_of(which.choice), hash_text(which.shape),
+                      which.chance, which.count.value_or(INT64_MAX)));
+    }
+    for (const RuleDescription& part : event.spawns) add_spawn(key("spawn", part.name) + '.', part.spawn);
   }
 
   std::string text;
 
  private:
+  void add_paint(const std::string& key, const Paint& paint) {
+    add(key, fmt::format("{} {} on {}{}", paint.is_range ? "uniform" : "choice", hash_text(paint.values),
+                         hash_text(paint.shape),
+                         paint.chance < 1 ? fmt::format(" by chance {}", paint.chance) : ""));
+  }
+
+  void add_sources(const std::string& prefix, const std::vector<ShapedSource>& sources) {
+    for (int index = 0; const ShapedSource& source : sources) {
+      add(fmt::format("{}sources.{}", prefix, index++),
+          fmt::format("{} {} on {}", source.holds ? "hold" : "add", source.value,
+                      hash_text(checksum_of_cells(source.shape))));
+    }
+  }
+
   void add_physics(const std::string& prefix, const Physics& physics, const StoredMap* diffusivities) {
     diffusivities ? add(prefix + "diffusivity", hash_text(diffusivities->checksum()))
                   : add(prefix + "diffusivity", std::get<double>(physics.diffusivity));
@@ -122,9 +179,14 @@ class Listing {
       std::visit([&](const auto& value) { add(fmt::format("{}wind.{}", prefix, axis++), value); }, part);
   }
 
-  void add_number(const std::string& key, double value, MemberType type) {
-    if (type == MemberType::flag) return add(key, value != 0);
-    type == MemberType::real ? add(key, static_cast<float>(value)) : add(key, value);
+  void add_parameter(const std::string& prefix, const RuleMember& member, const Parameter& parameter) {
+    const std::string key = prefix + member.name;
+    const auto& value = parameter.value;
+    if (const auto* name = std::get_if<std::string>(&value)) return add(key, *name);
+    const double number =
+        std::holds_alternative<bool>(value) ? std::get<bool>(value) : std::get<double>(value);
+    if (member.type == MemberType::flag) return add(key, number != 0);
+    member.type == MemberType::real ? add(key, static_cast<float>(number)) : add(key, number);
   }
 };
 
@@ -154,17 +216,33 @@ std::string identity_of(const ModelDescription& model) {
     listing.add(fmt::format("stop.{}", index++),
                 fmt::format("{} outside ({}, {})", stop.quantity, stop.at_most, stop.at_least));
   }
+  std::map<int64, int> counts;
+  for (const EventDescription& event : model.events)
+    listing.add_event(fmt::format("events.at {}.{}.", event.at, counts[event.at]++), event);
   return listing.text;
 }
 
-std::string first_difference(std::string_view there, std::string_view here) {
+std::string identity_of(const RecordDescription& record) {
+  Listing listing;
+  listing.add("output.record_every", record.every);
+  listing.add("output.record.fields", fmt::to_string(fmt::join(record.fields, " ")));
+  listing.add("output.record.paraview", record.for_paraview);
+  for (const RecordedAgents& table : record.agents) {
+    listing.add("output.record.agents." + table.name,
+                fmt::format("{} of {} {}, every {}", fmt::join(names_of(table.members), " "),
+                            table.population, text_of(table.choice), table.every));
+  }
+  return listing.text;
+}
+
+std::string first_difference(std::string_view there, std::string_view here, int64 last_step) {
   auto theirs = entries_of(there);
   auto ours = entries_of(here);
   for (const auto& entry : theirs) ours.emplace(entry.first, "absent");
   std::string found;
   for (const auto& [key, value] : ours) {
     const std::string_view other = theirs.emplace(key, "absent").first->second;
-    if (other == value) continue;
+    if (other == value || step_of(key) > last_step) continue;
     // Prefer a key that both listings have, since a missing key may only follow from a changed rule or field.
     const bool has_both = other != "absent" && value != "absent";
     if (has_both || found.empty()) found = fmt::format("{} is {} there and {} here", key, other, value);
@@ -177,7 +255,20 @@ void check_same_on_all_ranks(Network& network, std::string listing, const ModelD
   Listing own{std::move(listing)};
   own.add("steps", model.steps);
   own.add("output.every", model.output.every);
-  own.add("the steps between frames", model.output.frame_every);
+  own.add("output.frames", model.output.frames);
+  own.add("output.measures", fmt::to_string(fmt::join(model.output.measures, " ")));
+  if (model.output.record) own.text += identity_of(*model.output.record);
+  for (const ViewDescription& view : model.output.views) {
+    const PixelGrid grid = view.viewport.grid(size_of(model.world), 1);
+    std::string layers =
+        fmt::format("{} {} {} {} {} {}", grid.x, grid.y, grid.z, grid.width, grid.height, grid.depth);
+    for (const ViewLayer& layer : view.layers) {
+      layers += fmt::format(", {} {} {} {} {} {} {}", layer.name, text_of(layer.choice),
+                            layer.color_by ? layer.color_by->name : "", fmt::join(layer.heading, " "),
+                            layer.size_by, layer.density == true, layer.density == false);
+    }
+    own.add("the view " + view.name, layers);
+  }
   for (const std::string& field : model.output.animated) own.add("the animation of " + field, "wanted");
   for (const RuleDescription& part : model.populations)
     own.add("agents." + part.name + ".room", part.spawn.room);

@@ -50,6 +50,17 @@ void KeptFiles::add_inputs_of(const ModelDescription& model) {
   add_files_under(model.source->settings, *model.source->files, *this);
 }
 
+void KeptFiles::refuse_to_remove(const std::filesystem::path& folder) const {
+  std::error_code ignored;
+  const std::string inside = weakly_canonical(absolute(folder), ignored) / "";
+  for (const auto& [file, role] : roles_) {
+    if (inside.empty() || !(weakly_canonical(absolute(file), ignored) / "").native().starts_with(inside))
+      continue;
+    throw InputError{fmt::format("cannot write {}: {} is {}, and would be lost; write elsewhere, or move it",
+                                 folder.string(), file.string(), role)};
+  }
+}
+
 void KeptFiles::refuse_to_replace(const std::filesystem::path& output) const {
   for (const auto& [file, role] : roles_) {
     if (!is_same_entry(output, file)) continue;

@@ -21,6 +21,9 @@ class KeptFiles {
   /// kept file. Other links to a kept file may be replaced, since that changes no kept file.
   void refuse_to_replace(const std::filesystem::path& output) const;
 
+  /// Throws InputError if a kept file lies in `folder`, at any depth.
+  void refuse_to_remove(const std::filesystem::path& folder) const;
+
   /// Each kept file and link, with its role.
   const std::map<std::filesystem::path, std::string>& all() const { return roles_; }
 

@@ -21,6 +21,7 @@ class Key {
     return setting_ != nullptr && std::holds_alternative<T>(setting_->value);
   }
   const std::string& name() const { return setting_->name; }
+  const Setting& setting() const { return *setting_; }
   bool is_override() const { return nearest_->is_override; }
 
   // Tables. An absent table reads as empty.
@@ -45,6 +46,8 @@ class Key {
   const std::string& text() const;
   /// The position of this text among `words`.
   std::size_t keyword(const Names& words) const;
+  /// The one of `words` that this text is.
+  std::string word_of(const Names& words) const { return words[keyword(words)]; }
   /// A list of exactly `count` items, laid out as `form` shows.
   std::vector<Key> tuple(std::size_t count, std::string_view form) const;
   /// A list's items. A lone value counts as a list of one item, and an absent key as an empty list.

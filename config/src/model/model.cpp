@@ -5,6 +5,7 @@
 #include "model/describe.hpp"
 #include "model/first_values.hpp"
 #include "model/identity.hpp"
+#include "model/schedule.hpp"
 
 namespace stigmo {
 namespace detail {
@@ -53,7 +54,7 @@ double detail::rough_bytes(const ModelDescription& model) {
   double bytes = 8 * static_cast<double>(model.world.width * rows_of(model.world)) *
                  static_cast<double>(model.fields.size());
   for (const RuleDescription& part : model.populations)
-    bytes += 32 * static_cast<double>(std::max(part.spawn.count, part.spawn.room));
+    bytes += 32 * static_cast<double>(std::max(count_of(part.spawn), part.spawn.room));
   return bytes;
 }
 
@@ -83,6 +84,8 @@ World Model::instantiate(Registry& registry, const InstanceOptions& options) con
              [&] { world.spawn(part.name, part.rule, part.spawn, part.parameters); });
   }
   if (!model.stop.empty()) at_place(root["stop"].place(), [&] { world.stop_when(model.stop); });
+  if (!model.output.measures.empty()) world.set_measures(model.output.measures);
+  schedule_events(world, model);
   return world;
 }
 

@@ -38,14 +38,6 @@ double member_value(const Key& key, MemberType type) {
 /// The name of the array that a member is an element of, or else the member's own.
 std::string key_name(const RuleMember& member) { return member.name.substr(0, member.name.find('[')); }
 
-Names key_names(const std::vector<RuleMember>& members) {
-  Names names;
-  for (const RuleMember& member : members) {
-    if (names.empty() || names.back() != key_name(member)) names.push_back(key_name(member));
-  }
-  return names;
-}
-
 /// Calls `visit(member, key)` for each member that the table gives. An array is given as a list.
 template <class Visit>
 void for_each_given(const Key& table, const std::vector<RuleMember>& members, const Visit& visit) {
@@ -80,6 +72,11 @@ void allow_keys(const Key& table, const Rule& rule, Names keys) {
   table.allow(keys);
 }
 
+/// A rule's own parameter comes before a key of the table that has been added since the first release.
+bool has_parameter(const Rule& rule, const char* name) {
+  return std::ranges::count(key_names(rule.parameters()), name) != 0;
+}
+
 RuleDescription describe_rule(const Key& table, bool for_cells, Names keys, const ModelDescription& model) {
   keys.insert(keys.end(), {"rule", "rule_name"});
   RuleDescription part{table.name(), find_rule(table, for_cells, *model.source->files)};
@@ -87,44 +84,80 @@ RuleDescription describe_rule(const Key& table, bool for_cells, Names keys, cons
     table["rule"].refuse(for_cells ? "this rule is for agents; put it under [agents.NAME]"
                                    : "this rule is for cells; put it under [cells.NAME]");
   }
-  const std::vector<RuleMember> members = part.rule.parameters();
-  // A rule's own parameter of this name comes first.
-  if (std::ranges::count(key_names(members), "every") == 0) {
+  if (!has_parameter(part.rule, "every")) {
     keys.emplace_back("every");
     if (const Key key = table["every"]) part.spawn.every = key.integer(1, max_every);
   }
+  if (!for_cells && !has_parameter(part.rule, "from")) keys.emplace_back("from");
   allow_keys(table, part.rule, std::move(keys));
-  const Names fields = names_of(model.fields);
-  for_each_given(table, members, [&](const RuleMember& member, const Key& key) {
-    if (member.is_field()) {
-      part.parameters.emplace(member.name, fields[key.keyword(fields)]);
-    } else if (member.takes_name()) {
-      part.parameters.emplace(member.name, key.text());
-    } else if (member.type == MemberType::flag) {
-      part.parameters.emplace(member.name, key.flag());
-    } else {
-      part.parameters.emplace(member.name, member_value(key, member.type));
-    }
-  });
+  part.parameters = describe_parameters(table, part.rule, model);
   return part;
+}
+
+AgentTable describe_agent_file(const Key& key, const Rule& rule, const ModelDescription& model) {
+  const WorldOptions& world = model.world;
+  ModelFiles& files = *model.source->files;
+  const std::string purpose = fmt::format(
+      "agents {} {} {} {} {} {} {} {}", static_cast<const void*>(&code_of(rule)), world.width, world.height,
+      world.depth, static_cast<int>(world.edges), world.fine_positions, key.is_override(), key.text());
+  return *files.once(key, purpose, [&] { return read_agents(files.find(key), rule, world); });
 }
 
 }  // namespace
 
-RuleDescription describe_population(const Key& table, const ModelDescription& model) {
-  RuleDescription part = describe_rule(table, false, {"count", "room", "region", "state"}, model);
-  part.spawn.count = table["count"].integer(0);
-  if (const Key key = table["room"]) part.spawn.room = key.integer(part.spawn.count);
-  if (const Key key = table["region"]; key && model.world.depth != 0) {
-    part.spawn.box = describe_box(key, model.world);
-  } else if (key) {
-    part.spawn.region = describe_rectangle(key, model.world);
+Names key_names(const std::vector<RuleMember>& members) {
+  Names names;
+  for (const RuleMember& member : members) {
+    if (names.empty() || names.back() != key_name(member)) names.push_back(key_name(member));
   }
+  return names;
+}
+
+Parameters describe_parameters(const Key& table, const Rule& rule, const ModelDescription& model) {
+  Parameters parameters;
+  for_each_given(table, rule.parameters(), [&](const RuleMember& member, const Key& key) {
+    if (member.is_field()) {
+      parameters.emplace(member.name, key.word_of(names_of(model.fields)));
+    } else if (member.takes_name()) {
+      parameters.emplace(member.name, key.text());
+    } else if (member.type == MemberType::flag) {
+      parameters.emplace(member.name, key.flag());
+    } else {
+      parameters.emplace(member.name, member_value(key, member.type));
+    }
+  });
+  return parameters;
+}
+
+void describe_new_agents(const Key& table, bool takes_file, const ModelDescription& model,
+                         RuleDescription& part) {
+  SpawnOptions& spawn = part.spawn;
+  if (takes_file && table["from"]) {
+    table.one_of({"from", "count"});
+    table.one_of({"from", "region"});
+    spawn.agents = describe_agent_file(table["from"], part.rule, model);
+  } else {
+    spawn.count = table["count"].integer(0);
+  }
+  if (const Key key = table["region"]; key && model.world.depth != 0) {
+    spawn.box = describe_box(key, model.world);
+  } else if (key) {
+    spawn.region = describe_rectangle(key, model.world);
+  }
+  // These columns go first, so that they hold only where the file has no value.
+  std::vector<AgentColumn> for_all;
   const std::vector<RuleMember> state = part.rule.state();
   table["state"].allow(key_names(state));
   for_each_given(table["state"], state, [&](const RuleMember& member, const Key& key) {
-    part.spawn.agents.state.push_back({member.name, {member_value(key, member.type)}});
+    for_all.push_back({member.name, {member_value(key, member.type)}});
   });
+  spawn.agents.state.insert(spawn.agents.state.begin(), for_all.begin(), for_all.end());
+}
+
+RuleDescription describe_population(const Key& table, const ModelDescription& model) {
+  RuleDescription part = describe_rule(table, false, {"count", "room", "region", "state"}, model);
+  describe_new_agents(table, !has_parameter(part.rule, "from"), model, part);
+  if (const Key key = table["room"]) part.spawn.room = key.integer(count_of(part.spawn));
   return part;
 }
 

@@ -116,10 +116,39 @@ void require_whole_path(const Setting& root, const std::string& first, const std
           : fmt::format("{}: give the whole dotted path, which starts with {}", origin, excerpt(whole))};
 }
 
+Setting& descend(Setting& root, const std::string& path, const std::string& origin) {
+  if (std::ranges::count(path, '.') >= deepest_nesting) throw InputError{origin + ' ' + nesting_fault()};
+  Setting* setting = &root;
+  for (std::size_t start = 0, depth = 0; start <= path.size(); ++depth) {
+    std::size_t end = std::min(path.find('.', start), path.size());
+    // The keys that an event sets have dots of their own.
+    if (std::ranges::count(setting->children, path.substr(start), &Setting::name) != 0) end = path.size();
+    const bool holds_names =
+        setting->name == "fields" || setting->name == "agents" || setting->name == "cells";
+    setting = &enter(*setting, path.substr(start, end - start), origin,
+                     depth == 1 && holds_names && end < path.size());
+    start = end + 1;
+  }
+  return *setting;
+}
+
+void assign(Setting& root, const std::string& assignment, decltype(&descend) find) {
+  const std::string origin = "the setting " + excerpt(assignment);
+  const std::size_t equals = assignment.find('=');
+  const std::string path{trim(std::string_view{assignment}.substr(0, equals))};
+  if (equals == std::string::npos || path.empty()) {
+    throw InputError{origin + ": write KEY=VALUE, such as fields.trail.diffusion=0.2"};
+  }
+  Setting& setting = find(root, path, origin);
+  Setting value = parse_override(std::string{trim(std::string_view{assignment}.substr(equals + 1))}, origin);
+  value.name = setting.name;
+  setting = std::move(value);
+}
+
 }  // namespace
 
 const Names& top_keys() {
-  static const Names keys{"steps", "seed", "world", "fields", "agents", "cells", "stop", "output"};
+  static const Names keys{"steps", "seed", "world", "fields", "agents", "cells", "stop", "events", "output"};
   return keys;
 }
 
@@ -145,27 +174,13 @@ Setting read_settings(const std::filesystem::path& file) {
   }
 }
 
-void override_setting(Setting& root, const std::string& assignment) {
-  const std::string origin = "the setting " + excerpt(assignment);
-  const std::size_t equals = assignment.find('=');
-  const std::string path{trim(std::string_view{assignment}.substr(0, equals))};
-  if (equals == std::string::npos || path.empty()) {
-    throw InputError{origin + ": write KEY=VALUE, such as fields.trail.diffusion=0.2"};
-  }
-  if (std::ranges::count(path, '.') >= deepest_nesting) throw InputError{origin + ' ' + nesting_fault()};
+Setting& find_or_add(Setting& root, const std::string& path, const std::string& origin) {
   require_whole_path(root, path.substr(0, path.find('.')), origin);
-  Setting* setting = &root;
-  for (std::size_t start = 0, depth = 0; start <= path.size(); ++depth) {
-    const std::size_t end = std::min(path.find('.', start), path.size());
-    const bool holds_names =
-        setting->name == "fields" || setting->name == "agents" || setting->name == "cells";
-    setting = &enter(*setting, path.substr(start, end - start), origin,
-                     depth == 1 && holds_names && end < path.size());
-    start = end + 1;
-  }
-  Setting value = parse_override(std::string{trim(std::string_view{assignment}.substr(equals + 1))}, origin);
-  value.name = setting->name;
-  *setting = std::move(value);
+  return descend(root, path, origin);
 }
+
+void override_setting(Setting& root, const std::string& assignment) { assign(root, assignment, find_or_add); }
+
+void override_within(Setting& table, const std::string& assignment) { assign(table, assignment, descend); }
 
 }  // namespace stigmo::detail

@@ -26,7 +26,12 @@ const Names& top_keys();
 
 Setting read_settings(const std::filesystem::path& file);
 
+/// The setting at a dotted path. One that is absent is added as an empty table from `origin`.
+Setting& find_or_add(Setting& root, const std::string& path, const std::string& origin);
+
 /// Applies "KEY=VALUE". A value that is not valid TOML is taken as text, so a shell needs no inner quotes.
 void override_setting(Setting& root, const std::string& assignment);
+/// As `override_setting`, for a table that is not a whole model.
+void override_within(Setting& table, const std::string& assignment);
 
 }  // namespace stigmo::detail

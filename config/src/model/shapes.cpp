@@ -120,7 +120,8 @@ bool holds_open_cell(Shape shape, const StoredMap* walls) {
   return is_found;
 }
 
-/// Reads the shape from a table that may hold `other_keys` too. With no shape given, it is the whole world.
+}  // namespace
+
 Shape describe_shape(const Key& table, Names other_keys, const ModelDescription& model) {
   const Names kinds = model.graph              ? Names{"nodes"}
                       : model.world.depth != 0 ? Names{"ball", "box", "cells"}
@@ -153,8 +154,6 @@ Shape describe_shape(const Key& table, Names other_keys, const ModelDescription&
   return shape;
 }
 
-}  // namespace
-
 Rectangle describe_rectangle(const Key& key, const WorldOptions& world) {
   const std::vector<Key> parts = key.tuple(4, "[x, y, width, height]");
   const int64 x = parts[0].integer(0, world.width - 1);
@@ -183,9 +182,10 @@ Box describe_box(const Key& key, const WorldOptions& world) {
   return box;
 }
 
-Paint describe_paint(const Key& table, const ModelDescription& model) {
+Paint describe_paint(const Key& table, const ModelDescription& model, Names other_keys) {
   const Names kinds = {"value", "uniform", "choice"};
-  Paint paint{describe_shape(table, {"value", "uniform", "choice", "chance"}, model)};
+  other_keys.insert(other_keys.end(), {"value", "uniform", "choice", "chance"});
+  Paint paint{describe_shape(table, std::move(other_keys), model)};
   if (const Key chance = table["chance"]) paint.chance = chance.share();
   const Key key = table.one_of(kinds);
   if (!key) table.refuse("needs one of value, uniform and choice");

@@ -35,9 +35,12 @@ Checkpointer::Checkpointer(const ModelDescription& model, const World& world, co
 
 void Checkpointer::add_statistics(std::string_view text) { saver_.extend_note(statistics_note, text); }
 
-void Checkpointer::save_if_due(int64 step, bool is_last) {
+bool Checkpointer::is_due(int64 step, bool is_last) const {
   // The model file already gives step 0, which must not replace an existing checkpoint.
-  if (step == saved_step_ || !(is_last || (every_ > 0 && step > 0 && step % every_ == 0))) return;
+  return step != saved_step_ && (is_last || (every_ > 0 && step > 0 && step % every_ == 0));
+}
+
+void Checkpointer::save(int64 step, bool is_last) {
   saver_.save(is_last || step == last_step_);
   saved_step_ = step;
 }
@@ -47,10 +50,13 @@ std::string resume_model(const ModelDescription& model, const World& world,
   CheckpointInfo loaded = load_checked(world, file, [&](const CheckpointInfo& info) {
     // A checkpoint from save_checkpoint names no model, and need only fit the world.
     if (const auto saved = info.notes.find(model_note); saved != info.notes.end()) {
-      if (const std::string difference = first_difference(saved->second, identity_of(model));
+      if (const std::string difference = first_difference(saved->second, identity_of(model), info.steps);
           !difference.empty()) {
-        throw InputError{
-            fmt::format("the checkpoint {} is of another model: {}", file.string(), shortened(difference))};
+        throw InputError{fmt::format("the checkpoint {} is of another model: {}{}", file.string(),
+                                     shortened(difference),
+                                     difference.starts_with("events")
+                                         ? fmt::format("; only events after step {} may differ", info.steps)
+                                         : "")};
       }
     }
     if (info.steps > model.steps) {

@@ -14,7 +14,8 @@ class Checkpointer {
 
   void add_statistics(std::string_view text);
   int64 steps_to_next(int64 step) const { return every_ == 0 ? INT64_MAX : every_ - step % every_; }
-  void save_if_due(int64 step, bool is_last);
+  bool is_due(int64 step, bool is_last) const;
+  void save(int64 step, bool is_last);
 
  private:
   CheckpointSaver saver_;

@@ -1,7 +1,7 @@
 // The statistics of a world, as stats.csv and runs.csv name them.
 #pragma once
 
-#include <stigmo/objects/world_options.hpp>
+#include <stigmo/config/detail/model_description.hpp>
 
 namespace stigmo::detail {
 
@@ -22,7 +22,12 @@ void for_each_statistic(const WorldSummary& summary, Visit visit) {
   for (const auto& [name, counters] : summary.cell_rules) {
     for (const CounterValue& counter : counters) visit("cells." + name + "." + counter.name, counter.value);
   }
+  for (const auto& [name, value] : summary.measures) visit(name, value);
 }
+
+Names statistics_of(const WorldSummary& summary);
+/// The names of the statistics that the model's worlds have.
+Names statistics_of(const ModelDescription& model);
 
 /// Turns summaries into the text of stats.csv, which has a row for the first step, the last, and each
 /// multiple of `every`.
@@ -40,7 +45,8 @@ class StatisticsRows {
   /// Returns the row's text. The first row is preceded by the header.
   std::string add(const WorldSummary& summary);
   /// Resumes from an earlier run's text, and returns the part that an uninterrupted run would have written.
-  std::string continue_from(std::string_view text);
+  /// A statistic that the earlier run lacked gets empty cells.
+  std::string continue_from(std::string_view text, const Names& statistics);
 
  private:
   int64 every_;

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <set>
+#include <stigmo/objects/detail/checksum.hpp>
 #include <stigmo/objects/detail/input_file.hpp>
 
 namespace stigmo {
@@ -36,10 +38,9 @@ std::vector<std::string> split_outside_brackets(std::string_view text, char sepa
 std::vector<double> numbers_between_colons(std::string_view text) {
   std::vector<double> numbers;
   for (const std::string& part : split_outside_brackets(text, ':')) {
-    const SweepCell cell = as_number(trim(part));
-    if (std::holds_alternative<std::monostate>(cell)) return {};
-    numbers.push_back(std::holds_alternative<int64>(cell) ? static_cast<double>(std::get<int64>(cell))
-                                                          : std::get<double>(cell));
+    const std::optional<double> number = as_double(as_number(trim(part)));
+    if (!number) return {};
+    numbers.push_back(*number);
   }
   return numbers;
 }
@@ -58,7 +59,13 @@ SweepCell as_number(std::string_view text) {
   return {};
 }
 
-Axis::Axis(const Variation& variation) : key_{trim(variation.key)} {
+std::optional<double> as_double(const SweepCell& cell) {
+  if (const auto* whole = std::get_if<int64>(&cell)) return static_cast<double>(*whole);
+  if (const auto* real = std::get_if<double>(&cell)) return *real;
+  return {};
+}
+
+Axis::Axis(const Variation& variation) : key_{trim(variation.key)}, is_column_{variation.is_column} {
   if (key_.empty() || key_.find_first_of("=\r\n") != key_.npos)
     refuse("a key is a dotted path, such as fields.trail.diffusion");
   if (variation.values.empty()) refuse("it has no values");
@@ -66,7 +73,7 @@ Axis::Axis(const Variation& variation) : key_{trim(variation.key)} {
     Item item{std::string{trim(value)}, size_};
     if (item.text.empty() || item.text.find_first_of("\r\n") != item.text.npos)
       refuse("a value is empty, or has a line break");
-    read_range(item);
+    if (!is_column_) read_range(item);
     size_ += item.count;
     if (size_ > max_sweep_runs) refuse(fmt::format("a sweep has at most {} runs", max_sweep_runs));
     items_.push_back(std::move(item));
@@ -104,7 +111,24 @@ std::string Axis::operator[](int64 index) const {
   return fmt::format("{}", static_cast<double>(item.first + (index - item.start) * item.step) / item.scale);
 }
 
+std::vector<int64> Axis::column_samples() const {
+  std::set<int64> indices;
+  std::set<std::string_view> texts;
+  std::vector<std::pair<double, int64>> numbers;
+  bool has_fraction = false;
+  for (const Item& item : items_) {
+    const std::optional<double> number = as_double(as_number(item.text));
+    if (number) numbers.emplace_back(*number, item.start);
+    if (number ? *number != std::floor(*number) && !std::exchange(has_fraction, true)
+               : texts.insert(item.text).second)
+      indices.insert(item.start);
+  }
+  if (!numbers.empty()) indices.insert({std::ranges::min(numbers).second, std::ranges::max(numbers).second});
+  return {indices.begin(), indices.end()};
+}
+
 std::vector<int64> Axis::samples() const {
+  if (is_column_) return column_samples();
   std::vector<int64> indices;
   for (const Item& item : items_) {
     indices.push_back(item.start);
@@ -117,7 +141,7 @@ std::vector<int64> Axis::samples() const {
 std::string Axis::text() const {
   std::string joined;
   for (const Item& item : items_) joined += (joined.empty() ? "" : ",") + item.text;
-  return joined;
+  return is_column_ ? fmt::format("{} rows #{:016x}", size_, checksum(joined)) : joined;
 }
 
 void Axis::refuse(const std::string& cause) const {

@@ -13,12 +13,14 @@ class Axis {
   explicit Axis(const Variation& variation);
 
   const std::string& key() const { return key_; }
+  bool is_column() const { return is_column_; }
   int64 size() const { return size_; }
   std::string operator[](int64 index) const;
 
   /// The indices that are checked up front: every listed value, and a range's first two values and its last.
+  /// Of a column, they are each distinct text, the lowest and the highest number, and the first fraction.
   std::vector<int64> samples() const;
-  /// The values as they were given.
+  /// The values as they were given or, for a column, their hash.
   std::string text() const;
 
  private:
@@ -32,15 +34,18 @@ class Axis {
     double scale = 1;
   };
 
+  std::vector<int64> column_samples() const;
   void read_range(Item& item) const;
   [[noreturn]] void refuse(const std::string& cause) const;
 
   std::string key_;
+  bool is_column_;
   std::vector<Item> items_;
   int64 size_ = 0;
 };
 
 /// Monostate unless all of the text is a finite number.
 SweepCell as_number(std::string_view text);
+std::optional<double> as_double(const SweepCell& cell);
 
 }  // namespace stigmo::detail

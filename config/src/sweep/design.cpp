@@ -1,7 +1,7 @@
 // Which runs a sweep has, and the columns of its table.
 #include "sweep/design.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <stigmo/kernels/detail/random.hpp>
@@ -66,6 +66,8 @@ std::pair<int64, Model> sound_run_with(const SweepDesign& design, std::size_t ax
     }
   }
   const bool is_one_list = values == 1 && design.axes[axis][0].starts_with('[');
+  if (design.axes[axis].is_column())
+    throw InputError{fmt::format("row {} of the table is wrong: {}", index + 1, refusal)};
   throw InputError{"a value of the sweep is wrong: " + refusal +
                    (is_one_list ? "; several values are A,B,C or FIRST:LAST:STEP, without brackets" : "")};
 }
@@ -73,24 +75,11 @@ std::pair<int64, Model> sound_run_with(const SweepDesign& design, std::size_t ax
 /// Adds the names of the model's statistics to `names`, and returns how many the model has. Varied rules may
 /// differ in their counters, so the table has the union of their statistics.
 std::size_t add_statistics_of(const ModelDescription& model, std::vector<std::string>& names) {
-  WorldSummary blank;
-  for (const FieldDescription& field : model.fields) blank.fields.push_back({{}, field.name});
-  for (const RuleDescription& part : model.populations) {
-    blank.populations.push_back({part.name});
-    for (const std::string& counter : part.rule.counters())
-      blank.populations.back().counters.push_back({counter});
+  const Names own = statistics_of(model);
+  for (const std::string& name : own) {
+    if (std::ranges::count(names, name) == 0) names.push_back(name);
   }
-  for (const RuleDescription& part : model.cell_rules) {
-    blank.cell_rules.push_back({part.name});
-    for (const std::string& counter : part.rule.counters())
-      blank.cell_rules.back().counters.push_back({counter});
-  }
-  std::size_t count = 0;
-  for_each_statistic(blank, [&](const std::string& name, auto /*value*/) {
-    if (std::find(names.begin(), names.end(), name) == names.end()) names.push_back(name);
-    ++count;
-  });
-  return count;
+  return own.size();
 }
 
 void name_columns(SweepDesign& design, const std::vector<std::string>& statistics) {
@@ -119,11 +108,16 @@ SweepRuns::SweepRuns(const std::vector<Variation>& variations, int64 replicates)
   if (replicates > 1 && seed_axis())
     throw InputError{"replicates differ only in their seeds, so either vary the seed or ask for replicates"};
   auto runs = static_cast<double>(replicates);
-  for (const Axis& axis : axes) {
+  for (std::size_t index = 0; const Axis& axis : axes) {
     if (std::ranges::count(axes, axis.key(), &Axis::key) > 1)
       throw InputError{
           fmt::format("{} is varied twice; give all its values in one list", excerpt(axis.key()))};
-    runs *= static_cast<double>(axis.size());
+    if (!shares_rows(index++)) {
+      runs *= static_cast<double>(axis.size());
+    } else if (const Axis& other = axes[index - 2]; other.size() != axis.size()) {
+      throw InputError{fmt::format("the table's column {} has {} values, and {} has {}", excerpt(axis.key()),
+                                   axis.size(), excerpt(other.key()), other.size())};
+    }
   }
   if (runs > max_sweep_runs)
     throw InputError{fmt::format("a sweep has at most {} runs, not {}", max_sweep_runs, runs)};
@@ -140,7 +134,7 @@ std::vector<std::string> SweepRuns::settings_of(int64 run) const {
 
 int64 SweepRuns::stride(std::size_t axis) const {
   int64 runs = 1;
-  while (++axis < axes.size()) runs *= axes[axis].size();
+  while (++axis < axes.size()) runs *= shares_rows(axis) ? 1 : axes[axis].size();
   return runs;
 }
 
@@ -157,6 +151,9 @@ std::string identity_of(const Sweep& sweep, bool has_series) {
     const Model model = design.base.with_settings(design.settings_of(run));
     const ModelDescription& description = description_of(model);
     return identity_of(description) + fmt::format("steps = {}\n", model.steps()) +
+           (description.output.measures.empty()
+                ? ""
+                : fmt::format("output.measures = {}\n", fmt::join(description.output.measures, " "))) +
            (has_series ? fmt::format("output.every = {}\n", description.output.every) : "");
   };
   std::string text = listing(design.sample_runs[0]) + fmt::format("series = {}\n", has_series);

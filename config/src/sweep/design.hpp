@@ -15,6 +15,10 @@ struct SweepRuns {
   int64 combinations = 1;
   int64 size = 0;
 
+  /// Whether an axis is a further column of the table that the axis before it belongs to.
+  bool shares_rows(std::size_t axis) const {
+    return axis > 0 && axes[axis].is_column() && axes[axis - 1].is_column();
+  }
   /// How many runs pass before an axis takes its next value.
   int64 stride(std::size_t axis) const;
   std::string value(std::size_t axis, int64 run) const {

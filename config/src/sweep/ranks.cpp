@@ -36,13 +36,14 @@ void for_each_part(SweepRequest& request, const Visit& visit) {
   all(request.wish, request.ends_sweep);
   for (int64& run : listed(request.given_back)) all(run);
   for (auto& [run, error, summary] : listed(request.rows)) {
-    auto& [steps, stopped, digest, fields, populations, cell_rules] = summary;
+    auto& [steps, stopped, digest, fields, populations, cell_rules, measures] = summary;
     all(run, error, steps, stopped, digest);
     for (WorldSummary::Field& field : listed(fields)) all(field.name, static_cast<FieldSummary&>(field));
     for (auto& [name, count, counters, own_digest] : listed(populations)) {
       all(name, count, own_digest);
       for (CounterValue& counter : listed(counters)) all(counter.name, counter.value);
     }
+    for (MeasureValue& measure : listed(measures)) all(measure.name, measure.value);
     for (auto& [name, counters] : listed(cell_rules)) {
       all(name);
       for (CounterValue& counter : listed(counters)) all(counter.name, counter.value);

@@ -14,36 +14,10 @@ namespace {
 constexpr std::size_t max_other_columns = 1 << 14;
 constexpr int max_title_rows = 100;
 
-std::optional<double> as_double(const SweepCell& cell) {
-  if (const auto* whole = std::get_if<int64>(&cell)) return static_cast<double>(*whole);
-  if (const auto* real = std::get_if<double>(&cell)) return *real;
-  return {};
-}
-
 }  // namespace
 
 std::string header_line(const Sweep& sweep) {
   return csv_line({sweep.columns().begin(), sweep.columns().end()});
-}
-
-std::optional<std::vector<std::string>> split_csv(std::string_view line, char separator, std::size_t most) {
-  std::vector<std::string> cells(1);
-  bool is_quoted = false;
-  for (std::size_t at = 0; at < line.size(); ++at) {
-    if (line[at] == separator && !is_quoted) {
-      if (cells.size() == most) return {};
-      cells.emplace_back();
-    } else if (line[at] != '"') {
-      cells.back() += line[at];
-    } else if (is_quoted && line.substr(at + 1).starts_with('"')) {
-      cells.back() += line[++at];
-    } else {
-      is_quoted = !is_quoted;
-    }
-  }
-  if (is_quoted) return {};
-  for (std::string& cell : cells) cell = std::string{trim(cell)};
-  return cells;
 }
 
 SavedTable::SavedTable(const Sweep& sweep, const std::filesystem::path& file, bool ends_in_line_end)

@@ -1,16 +1,12 @@
 #pragma once
 
 #include <stigmo/config/sweep.hpp>
-#include <stigmo/objects/detail/input_file.hpp>
+#include <stigmo/objects/detail/named_table.hpp>
 
 namespace stigmo::detail {
 
 /// The header of a sweep's runs.csv, with its newline.
 std::string header_line(const Sweep& sweep);
-
-/// The cells of a line of CSV, without their quotes and the spaces around them. Nothing if a quote stays
-/// open, or if there are more than `most`.
-std::optional<std::vector<std::string>> split_csv(std::string_view line, char separator, std::size_t most);
 
 /// Reads runs.csv as a sweep, an editor or a spreadsheet may have left it: in any encoding, with any line
 /// ends, separator and quoting, with blank rows, with rows and columns in any order, or cut short by a kill.

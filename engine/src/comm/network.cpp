@@ -42,28 +42,28 @@ void finish_sending(Network& network) {
   poll_until([&] { return !network.is_sending(); });
 }
 
-std::vector<Bytes> all_gather(Network& network, const Bytes& own) {
+std::vector<Bytes> all_gather(Network& network, const Bytes& own, uint64 channel) {
   const auto [self, ranks] = network.in_job();
   for (int32 rank = 0; rank < ranks; ++rank) {
-    if (rank != self) network.send(rank, job_channel, own);
+    if (rank != self) network.send(rank, channel, own);
   }
   std::vector<Bytes> all(ranks, own);
   for (int32 rank = 0; rank < ranks; ++rank) {
-    if (rank != self) all[rank] = receive(network, rank, job_channel);
+    if (rank != self) all[rank] = receive(network, rank, channel);
   }
   finish_sending(network);
   return all;
 }
 
-void on_all_ranks(Network* network, const std::function<void()>& work) {
+void on_all_ranks(Network* network, const std::function<void()>& work, uint64 channel) {
   if (network == nullptr) return work();
   try {
     work();
   } catch (const std::exception& error) {
-    all_gather(*network, serialize_error(error));
+    all_gather(*network, serialize_error(error), channel);
     throw;
   }
-  for (int32 rank = 0; const Bytes& serialized : all_gather(*network, {})) {
+  for (int32 rank = 0; const Bytes& serialized : all_gather(*network, {}, channel)) {
     if (!serialized.empty()) throw_serialized_error(serialized, rank);
     ++rank;
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <stigmo/kernels/detail/stages/strip_kernels.hpp>
 #include <stigmo/kernels/detail/stages/world_kernels.hpp>
+#include <stigmo/objects/detail/readout.hpp>
 
 #include "agents/agent_tables.hpp"
 #include "agents/launch_threads.hpp"
@@ -21,7 +22,40 @@ int64 column_stride(int64 capacity) { return round_up(std::max<int64>(capacity, 
 /// The words of a CountTree, rounded up so that whatever follows it is aligned as a tree must be.
 int64 tree_words(int64 counts) { return round_up(CountTree::entries_for(counts), 4); }
 
+struct StateLayout {
+  std::vector<PlacedMember> members;
+  int32 words;
+  uint8 z_column = 0;
+};
+
+StateLayout state_layout(const Rule& rule, bool is_volume, bool has_fine_positions) {
+  const StructLayout own = code_of(rule).state();
+  StateLayout layout{members_of(own), static_cast<int32>(divide_up(own.bytes, 4))};
+  std::vector<PlacedMember>& members = layout.members;
+  const auto add_column = [&] { return 4 * layout.words++; };
+  for (const RuleMember& parameter : rule.parameters()) {
+    if (parameter.type != MemberType::exchange) continue;
+    for (const char* sum : {".rate", ".supply"}) members.push_back({{parameter.name + sum}, add_column()});
+  }
+  if (is_volume) layout.z_column = static_cast<uint8>(AgentColumns::state + add_column() / 4);
+  if (has_fine_positions) {
+    const int32 z_remainder = is_volume ? add_column() : 0;
+    for (int32 axis = 0; axis < remainder_columns; ++axis)
+      members.push_back({{remainder_names[axis]}, add_column()});
+    if (is_volume) members.push_back({{remainder_names[2]}, z_remainder});
+  }
+  return layout;
+}
+
 }  // namespace
+
+std::vector<RuleMember> columns_of(const WorldOptions& world, const Rule& rule) {
+  std::vector<RuleMember> columns{{"x"}, {"y"}};
+  if (world.depth != 0) columns.push_back({"z"});
+  const std::vector<PlacedMember> state = state_layout(rule, world.depth != 0, world.fine_positions).members;
+  columns.insert(columns.end(), state.begin(), state.end());
+  return columns;
+}
 
 AgentStore::AgentStore(Executor& executor, std::string name, const Rule& rule, int64 capacity,
                        const FieldShape& shape, Rows rows, bool has_fine_positions)
@@ -34,25 +68,11 @@ AgentStore::AgentStore(Executor& executor, std::string name, const Rule& rule, i
       layer_height_{shape.layers.height},
       rows_{rows},
       gives_birth_{code_of(rule).gives_birth} {
-  const StructLayout layout = code_of(rule).state();
-  members_ = members_of(layout);
-  default_state_.resize(state_words_);
+  StateLayout layout = state_layout(rule, shape.is_volume(), has_fine_positions);
+  members_ = std::move(layout.members);
+  z_column_ = layout.z_column;
+  default_state_.resize(layout.words);
   for (const PlacedMember& member : members_) member.write(default_state_.data(), member.initial);
-  const auto add_column = [&] {
-    default_state_.push_back(0);
-    return static_cast<int32>(4 * (default_state_.size() - 1));
-  };
-  for (const RuleMember& parameter : rule.parameters()) {
-    if (parameter.type != MemberType::exchange) continue;
-    for (const char* sum : {".rate", ".supply"}) members_.push_back({{parameter.name + sum}, add_column()});
-  }
-  if (shape.is_volume()) z_column_ = static_cast<uint8>(AgentColumns::state + add_column() / 4);
-  if (has_fine_positions) {
-    const int32 z_remainder = shape.is_volume() ? add_column() : 0;
-    for (int32 axis = 0; axis < remainder_columns; ++axis)
-      members_.push_back({{remainder_names[axis]}, add_column()});
-    if (shape.is_volume()) members_.push_back({{remainder_names[2]}, z_remainder});
-  }
 
   const std::string purpose = "population \"" + name_ + '"';
   const uint64 column_bytes = column_stride(capacity) * sizeof(uint32);

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "agents/agent_store.hpp"
+#include "agents/agent_tables.hpp"
 
 namespace stigmo::detail {
 namespace {
@@ -43,7 +44,8 @@ void AgentStore::fill_state(const AgentColumns& host, const std::vector<AgentCol
     const PlacedMember& member = members_[index_of(members_, column.name, name_, "column")];
     const PlacedMember part = within_word(member);
     for (int64 slot = 0; slot < host.stride; ++slot) {
-      part.write(&word_of(host, member, slot), column.values[column.values.size() == 1 ? 0 : slot]);
+      const double value = column.values[column.values.size() == 1 ? 0 : slot];
+      if (!is_missing(value)) part.write(&word_of(host, member, slot), value);
     }
   }
 }
@@ -129,14 +131,18 @@ WorldSnapshot::Population AgentStore::save(Device& device) const {
   std::vector<uint32> words;
   const AgentColumns host = read_columns(device, now.slots, words);
 
-  std::vector<std::pair<uint64, uint32>> living;
-  for (uint32 slot = 0; slot < now.slots; ++slot) {
-    if (!host.is_vacant(slot)) living.emplace_back(host.id(slot), slot);
+  std::vector<uint32> slots;
+  {
+    std::vector<uint64> ids;
+    std::vector<uint32> living;
+    for (uint32 slot = 0; slot < now.slots; ++slot) {
+      if (host.is_vacant(slot)) continue;
+      ids.push_back(host.id(slot));
+      living.push_back(slot);
+    }
+    slots = order_of_ids(ids);
+    for (uint32& index : slots) index = living[index];
   }
-  std::sort(living.begin(), living.end());
-  std::vector<uint32> slots(living.size());
-  std::ranges::transform(living, slots.begin(), &std::pair<uint64, uint32>::second);
-  living = decltype(living){};  // frees it before the table takes memory
   return {name_, table_of(host, slots), now.next_id, counters_of(now)};
 }
 

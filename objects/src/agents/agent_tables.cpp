@@ -12,9 +12,30 @@ std::string position_text(const AgentTable& agents, std::size_t row) {
                      agents.z.empty() ? "" : fmt::format(", {}", agents.z[row]));
 }
 
-AgentTable pick_agents(const AgentTable& all, const std::vector<std::size_t>& rows) {
+std::vector<uint32> order_of_ids(std::span<const uint64> ids) {
+  if (ids.empty()) return {};
+  const auto [lowest, highest] = std::ranges::minmax(ids);
+  std::vector<uint32> order;
+  if (highest - lowest < 4 * ids.size()) {
+    // IDs that lie close together are put straight into their places, which is several times faster.
+    constexpr uint32 unused = -1;
+    order.assign(highest - lowest + 1, unused);
+    for (uint32 index = 0; const uint64 id : ids) order[id - lowest] = index++;
+    std::erase(order, unused);
+    return order;
+  }
+  std::vector<std::pair<uint64, uint32>> sorted;
+  sorted.reserve(ids.size());
+  for (const uint64 id : ids) sorted.emplace_back(id, sorted.size());
+  std::ranges::sort(sorted);
+  order.resize(ids.size());
+  std::ranges::transform(sorted, order.begin(), &std::pair<uint64, uint32>::second);
+  return order;
+}
+
+AgentTable pick_agents(const AgentTable& all, const std::vector<uint32>& rows) {
   const auto pick = [&]<class T>(const std::vector<T>& values) {
-    if (values.size() != all.size()) return values;
+    if (values.size() != max(all.size(), all.ids.size())) return values;
     std::vector<T> picked(rows.size());
     std::transform(rows.begin(), rows.end(), picked.begin(), [&](std::size_t row) { return values[row]; });
     return picked;
@@ -26,8 +47,8 @@ AgentTable pick_agents(const AgentTable& all, const std::vector<std::size_t>& ro
 }
 
 AgentTable agents_where(const AgentTable& all, const std::function<bool(std::size_t row)>& is_wanted) {
-  std::vector<std::size_t> rows;
-  for (std::size_t row = 0; row < all.size(); ++row) {
+  std::vector<uint32> rows;
+  for (uint32 row = 0; row < all.size(); ++row) {
     if (is_wanted(row)) rows.push_back(row);
   }
   return pick_agents(all, rows);
@@ -45,13 +66,17 @@ void append_agents(AgentTable& agents, const AgentTable& more) {
     append(agents.state[column].values, more.state[column].values);
 }
 
-WorldSnapshot::Population gather_agents(const EngineRank& engine_rank, WorldSnapshot::Population own,
-                                        EngineRank::Recipients recipients) {
-  if (engine_rank.is_alone()) return own;
-  for (CounterValue& counter : own.counters) {
+void sum_counters(const EngineRank& engine_rank, std::vector<CounterValue>& counters) {
+  for (CounterValue& counter : counters) {
     const std::vector<int64> shares = engine_rank.all_gather(counter.value);
     counter.value = std::accumulate(shares.begin(), shares.end(), int64{0}, wrapping_sum);
   }
+}
+
+WorldSnapshot::Population gather_agents(const EngineRank& engine_rank, WorldSnapshot::Population own,
+                                        EngineRank::Recipients recipients) {
+  if (engine_rank.is_alone()) return own;
+  sum_counters(engine_rank, own.counters);
   AgentTable& agents = own.agents;
   const auto join = [&](auto& values) { values = engine_rank.concatenate(std::move(values), recipients); };
   join(agents.ids);
@@ -59,12 +84,7 @@ WorldSnapshot::Population gather_agents(const EngineRank& engine_rank, WorldSnap
   join(agents.y);
   join(agents.z);
   for (AgentColumn& column : agents.state) join(column.values);
-
-  std::vector<std::size_t> order(agents.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::sort(order.begin(), order.end(),
-            [&](std::size_t a, std::size_t b) { return agents.ids[a] < agents.ids[b]; });
-  agents = pick_agents(agents, order);
+  agents = pick_agents(agents, order_of_ids(agents.ids));
   return own;
 }
 

@@ -155,4 +155,19 @@ void check_values(const FieldShape& shape, Engine& engine, const View<const floa
   refuse_cell(shape, values.element(i % extent.width, i / extent.width).download().get()[0], i, area);
 }
 
+NeighborTable table_for_walls(const FieldShape& shape, const Walls& walls) {
+  if (shape.neighbors == 0) throw InputError{"a graph has no walls: leave links out of its table instead"};
+  if (walls == Walls{}) {
+    return shape.has_cubes_or_squares() ? NeighborTable{}
+                                        : NeighborTable::hexagonal(shape.width, shape.height, shape.edges);
+  }
+  if (walls.width != shape.width || walls.height != shape.layer_height() ||
+      walls.depth != shape.layers.depth) {
+    throw InputError{fmt::format("the walls are {} cells, but the grid is {}",
+                                 size_text(walls.width, walls.height, walls.depth), shape.size_text())};
+  }
+  return shape.has_cubes_or_squares() ? NeighborTable::walled(walls, shape.edges)
+                                      : NeighborTable::walled_hexagonal(walls, shape.edges);
+}
+
 }  // namespace stigmo::detail

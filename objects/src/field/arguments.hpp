@@ -43,4 +43,7 @@ void check_values(const FieldShape& shape, Engine& engine, const View<const floa
 
 inline Rectangle whole_area(const FieldShape& shape) { return {0, 0, shape.width, shape.height}; }
 
+/// The table of a grid of this shape with these walls. An empty raster stands for no walls.
+NeighborTable table_for_walls(const FieldShape& shape, const Walls& walls);
+
 }  // namespace stigmo::detail

@@ -190,10 +190,14 @@ Rectangle Field::own_part(Rectangle area) const {
 std::vector<float> Field::read(Device& device, Rectangle area) const {
   const Rectangle own = own_part(area);
   auto cells = result_vector<float>(own.width * own.height);
-  device.copy({Space::host, cells.data()}, region(own), {own.width * int64{sizeof(float)}, own.height},
+  read_into(device, own, cells.data());
+  return cells;
+}
+
+void Field::read_into(Device& device, Rectangle own, float* cells) const {
+  device.copy({Space::host, cells}, region(own), {own.width * int64{sizeof(float)}, own.height},
               Stream::compute);
   device.synchronize(Stream::compute);
-  return cells;
 }
 
 void Field::write(Device& device, Rectangle area, const float* cells) {

@@ -47,22 +47,6 @@ Future<void> upload_to_strips(const FieldPointer& field, Items<float> values, Re
   });
 }
 
-NeighborTable checked_table(const detail::FieldShape& shape, const Walls& walls) {
-  if (shape.neighbors == 0) throw InputError{"a graph has no walls: leave links out of its table instead"};
-  if (walls == Walls{}) {
-    return shape.has_cubes_or_squares() ? NeighborTable{}
-                                        : NeighborTable::hexagonal(shape.width, shape.height, shape.edges);
-  }
-  if (walls.width != shape.width || walls.height != shape.layer_height() ||
-      walls.depth != shape.layers.depth) {
-    throw InputError{fmt::format("the walls are {} cells, but the grid is {}",
-                                 detail::size_text(walls.width, walls.height, walls.depth),
-                                 shape.size_text())};
-  }
-  return shape.has_cubes_or_squares() ? NeighborTable::walled(walls, shape.edges)
-                                      : NeighborTable::walled_hexagonal(walls, shape.edges);
-}
-
 void move_grid(const Handle<Field>& grid, Engine& target) {
   const auto make = [&](const Field& old) {
     return new Field{executor_of(target), old.name(), old.options()};
@@ -119,8 +103,9 @@ Future<void> PheromoneGrid::set_rates(float diffusion, float evaporation) const 
 
 Future<void> PheromoneGrid::set_walls(const Walls& walls) const {
   const auto field = field_.lock();
-  if (field->belongs_to_world) throw InputError{field->name() + " has its world's walls, which are fixed"};
-  const NeighborTable table = checked_table(field->shape(), walls);
+  if (field->belongs_to_world)
+    throw InputError{field->name() + " has its world's walls; set those of the world"};
+  const NeighborTable table = detail::table_for_walls(field->shape(), walls);
   const std::shared_ptr<detail::BuiltTable> built = field->prepare(table);
   return submit_on_parts(field, [&](const FieldPointer& strip) {
     std::vector<detail::Use> uses{detail::writes(strip)};

@@ -64,13 +64,12 @@ class ColorScale {
 std::int32_t blocks_to_cover(std::int32_t cells, std::int32_t block) { return (cells - 1) / block + 1; }
 
 /// Repeats pixels so that a small field fills a window, and a thin one is more than a hairline.
-Picture enlarge(const Picture& small, PictureStyle style) {
+Picture enlarge(const Picture& small, std::int32_t longest_side, bool is_hexagonal) {
   constexpr std::int32_t thinnest = 16;
-  const std::int32_t zoom =
-      std::max(1, std::min(style.longest_side, 800) / std::max(small.width, small.height));
+  const std::int32_t zoom = std::max(1, longest_side / std::max(small.width, small.height));
   const std::int32_t zoom_x = std::max(zoom, blocks_to_cover(thinnest, small.width));
   const std::int32_t zoom_y = std::max(zoom, blocks_to_cover(thinnest, small.height));
-  const std::int32_t shift = style.hexagonal ? zoom_x / 2 : 0;
+  const std::int32_t shift = is_hexagonal ? zoom_x / 2 : 0;
   Picture picture{small.width * zoom_x + shift, small.height * zoom_y};
   for (std::int32_t y = 0; y < picture.height; ++y) {
     const std::int32_t row = y / zoom_y;
@@ -86,9 +85,9 @@ Picture enlarge(const Picture& small, PictureStyle style) {
 
 }  // namespace
 
-const std::array<Color, 256>& picture_colors() {
+const Palette& picture_colors() {
   static const auto colors = [] {
-    std::array<Color, 256> table;
+    Palette table;
     for (int i = 0; i <= brightest_color; ++i) {
       const double t = static_cast<double>(i) / brightest_color;
       table[i] =
@@ -100,53 +99,34 @@ const std::array<Color, 256>& picture_colors() {
   return colors;
 }
 
-Canvas::Canvas(MapSize size, PictureStyle style) : size_{size}, style_{style} {
-  const std::int32_t side = blocks_to_cover(std::max(size.width, size.height), style.longest_side);
-  block_ = {std::min(side, size.width), std::min(side, size.height)};
-  columns_ = blocks_to_cover(size.width, block_.width);
-  blocks_.resize(static_cast<std::size_t>(columns_) * blocks_to_cover(size.height, block_.height));
+PixelGrid Viewport::grid(MapSize world, std::int32_t longest_side) const {
+  const Rectangle area = region.value_or(Rectangle{0, 0, world.width, world.height});
+  const auto width = static_cast<std::int32_t>(area.width);
+  const auto height = static_cast<std::int32_t>(area.height);
+  const bool is_slice = projection == Projection::slice;
+  return {.x = static_cast<std::int32_t>(area.x),
+          .y = static_cast<std::int32_t>(area.y),
+          .z = is_slice ? layer.value_or(world.depth / 2) : 0,
+          .width = width,
+          .height = height,
+          .depth = is_slice ? 1 : world.depth,
+          .side = blocks_to_cover(std::max(width, height), longest_side),
+          .takes_max = projection == Projection::max};
 }
 
-void Canvas::add_rows(std::span<const float> values, std::span<const std::uint8_t> walls) {
-  for (std::size_t i = 0; i < values.size(); ++next_row_) {
-    if (style_.projection == Projection::slice &&
-        next_row_ / size_.height != style_.layer.value_or(size_.depth / 2)) {
-      i += size_.width;
-      continue;
-    }
-    PixelSum* block = &blocks_[static_cast<std::size_t>(next_row_ % size_.height / block_.height) * columns_];
-    for (std::int32_t left = size_.width; left > 0; left -= block_.width, ++block) {
-      for (const std::size_t end = i + std::min(left, block_.width); i < end; ++i) {
-        if ((!walls.empty() && walls[i] != 0) || !std::isfinite(values[i])) {
-          ++block->walls;
-        } else if (style_.projection == Projection::max) {
-          block->sum = block->open == 0 ? values[i] : std::max<double>(block->sum, values[i]);
-          block->open = 1;
-        } else {
-          ++block->open;
-          block->sum += values[i];
-        }
-      }
-    }
-  }
+float value_of_pixel(const PixelSum& sum, const PixelGrid& grid) {
+  if (sum.open == 0 || (grid.depth == 1 && sum.walls > sum.open)) return NAN;
+  return static_cast<float>(grid.takes_max ? sum.total : sum.total / sum.open);
 }
 
-Picture Canvas::render() const {
-  const auto is_wall = [&](const PixelSum& block) {
-    return block.open == 0 || (style_.projection == Projection::slice && block.walls > block.open);
-  };
-  const auto mean = [](const PixelSum& block) {
-    return static_cast<float>(block.sum / static_cast<double>(block.open));
-  };
-  std::vector<float> means;
-  for (const PixelSum& block : blocks_) {
-    if (!is_wall(block)) means.push_back(mean(block));
-  }
-  const ColorScale scale{std::move(means)};
-  Picture small{columns_, blocks_to_cover(size_.height, block_.height)};
-  for (const PixelSum& block : blocks_)
-    small.cells.push_back(is_wall(block) ? wall_color : scale.color(mean(block)));
-  return enlarge(small, style_);
+Picture picture_of(const Raster<float>& pixels, std::int32_t longest_side, bool is_hexagonal) {
+  std::vector<float> open = pixels.cells;
+  std::erase_if(open, [](float value) { return std::isnan(value); });
+  const ColorScale scale{std::move(open)};
+  Picture small{pixels.width, pixels.height};
+  for (const float value : pixels.cells)
+    small.cells.push_back(std::isnan(value) ? wall_color : scale.color(value));
+  return enlarge(small, longest_side, is_hexagonal);
 }
 
 }  // namespace stigmo::detail

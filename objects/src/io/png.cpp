@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <png.h>
 
+#include <cmath>
 #include <stigmo/objects/detail/picture.hpp>
 
 #include "io/map_formats.hpp"
@@ -93,9 +94,21 @@ void write_png(const std::filesystem::path& path, const Raster<float>& values, c
     throw InputError{fmt::format("the walls are {} x {}, but the values are {} x {}", walls.width,
                                  walls.height, values.width, values.height)};
   }
-  detail::Canvas canvas{{values.width, values.height, values.depth}};
-  canvas.add_rows(values.cells, walls.cells);
-  detail::write_picture(path, canvas.render());
+  using namespace detail;
+  const MapSize size{values.width, values.height, values.depth};
+  const PixelGrid grid = Viewport{}.grid(size, longest_picture_side);
+  const auto read = [&](Cell cell) {
+    const float value = values(cell.x, cell.y);
+    const bool is_wall = (!walls.cells.empty() && walls(cell.x, cell.y) != 0) || !std::isfinite(value);
+    return is_wall ? PixelSum{.walls = 1} : PixelSum{.total = value, .open = 1};
+  };
+  Raster<float> pixels{grid.columns(), grid.rows()};
+  for (int32 y = 0; y < pixels.height; ++y) {
+    for (int32 x = 0; x < pixels.width; ++x)
+      pixels.cells.push_back(
+          value_of_pixel(grid.sum_of({x, y}, {size.height, size.depth}, {0, rows_of(size)}, read), grid));
+  }
+  write_picture(path, picture_of(pixels));
 }
 
 }  // namespace stigmo

@@ -11,6 +11,7 @@ const WorldPlan& Subdomain::localize(const std::shared_ptr<const WorldPlan>& who
   for (std::size_t index = 0; index < plan_.populations.size(); ++index)
     set_aside_[index] = plan_.populations[index].agents;
   whole_ = whole;
+  if (topology_of(plan_.options.table) != topology_of(whole->options.table)) plan_.domain.table = nullptr;
   plan_.domain = std::exchange(plan_, *whole).domain;
   plan_.choose_code(executor_);
   for (FieldPart& part : plan_.fields) part.field = part_for(part.field, engine_rank_);

@@ -105,6 +105,21 @@ Medium::Medium(const Physics& physics, std::shared_ptr<const StoredMap> diffusiv
   Schedule{*this, {}};  // throws if a step would take too long
 }
 
+std::shared_ptr<const Medium> medium_of(const WorldOptions& world, const FieldShape& shape,
+                                        const std::string& name, const FieldOptions& options,
+                                        std::shared_ptr<const StoredMap> diffusivities) {
+  if (!options.physics) return nullptr;
+  if (options.diffusion != 0)
+    throw InputError{
+        "a field has either `diffusion`, a share for each step, or a physical `diffusivity`; give only one"};
+  if (options.evaporation != 0)
+    throw InputError{"a physical field has `decay`, a rate for a unit of time, in place of `evaporation`"};
+  auto medium = std::make_shared<Medium>(*options.physics, std::move(diffusivities), world, shape);
+  if (std::ranges::count(medium->wind, name, &Medium::Wind::field_name) != 0)
+    throw InputError{"a field cannot be its own wind"};
+  return medium;
+}
+
 bool Medium::has_fixed_face() const {
   return std::ranges::any_of(faces.of,
                              [](const auto& pair) { return pair[0].is_fixed() || pair[1].is_fixed(); });

@@ -31,4 +31,9 @@ struct Medium {
   std::array<Wind, 3> wind{};
 };
 
+/// Null unless the field is physical. The arguments are those of `add_field`. Throws InputError.
+std::shared_ptr<const Medium> medium_of(const WorldOptions& world, const FieldShape& shape,
+                                        const std::string& name, const FieldOptions& options,
+                                        std::shared_ptr<const StoredMap> diffusivities);
+
 }  // namespace stigmo::detail

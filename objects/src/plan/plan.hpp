@@ -14,6 +14,7 @@
 namespace stigmo::detail {
 
 struct StepProgram;
+struct WorldEvent;
 
 struct FieldPart {
   std::string name;
@@ -67,6 +68,7 @@ struct RulePart {
   Exposure exposure;
 
   int64 room = 0;  ///< the most agents that the whole world may have
+  bool is_room_given = false;
   std::shared_ptr<AgentStore> agents;
   /// On a strip: copies of other strips' agents, which act for their effect on this strip alone.
   std::shared_ptr<AgentStore> ghosts;
@@ -112,6 +114,13 @@ struct WorldPlan {
   std::vector<StopPart> stops;
   std::vector<QuantityPart> measures;  ///< those that rules read, each once
   std::string link_error;              ///< why the world cannot run yet, if a rule names a part that it lacks
+  std::vector<std::pair<std::string, QuantityPart>> summarized;  ///< the measures of a summary
+
+  /// Null if there are none. An event makes a new plan inside a run; see world/events.hpp.
+  std::shared_ptr<const std::vector<WorldEvent>> events;
+  std::size_t next_event = 0;
+  int64 next_event_step = INT64_MAX;  ///< the largest number if all have happened
+  uint64 generation = 0;              ///< counts the plans that events have made
 
   /// Null from the addition of a field or a source until the next edit or run.
   std::shared_ptr<const StepProgram> program;

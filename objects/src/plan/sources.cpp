@@ -108,6 +108,16 @@ SourceTable source_table(const WorldPlan& plan, std::size_t field) {
   return {plan.data<FedCell>(table), static_cast<int64>(plan.bytes(table) / sizeof(FedCell))};
 }
 
+std::vector<CellRun> runs_of(std::span<const Rectangle> shape) {
+  std::vector<CellRun> runs;
+  for (const Rectangle area : shape) {
+    for (int64 y = area.y; y < area.y + area.height; ++y)
+      runs.push_back(
+          {static_cast<int32>(y), static_cast<int32>(area.x), static_cast<int32>(area.x + area.width)});
+  }
+  return runs;
+}
+
 SourcePart::SourcePart(std::vector<CellRun> cells, float source_value, bool holds_value)
     : value{source_value}, holds{holds_value} {
   // Adding a float32 again and again stalls before 2^26 times it, which keeps a cell within the limit.

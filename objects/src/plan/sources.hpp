@@ -1,6 +1,7 @@
 #pragma once
 
 #include <stigmo/kernels/detail/stages/sources.hpp>
+#include <stigmo/objects/grid_options.hpp>
 
 #include "plan/arrays.hpp"
 
@@ -12,6 +13,8 @@ struct CellRun {
   int32 x;
   int32 end;
 };
+
+std::vector<CellRun> runs_of(std::span<const Rectangle> shape);
 
 /// A source of a field.
 struct SourcePart {

@@ -84,6 +84,26 @@ std::shared_ptr<const WorldPlan> WorldState::plan() const {
   return plan_;
 }
 
+std::shared_ptr<const WorldPlan> WorldState::standing(const std::shared_ptr<const WorldPlan>& queued) const {
+  if (plan_of_event_ && plan_of_event_ != queued && plan_of_event_->generation <= queued->generation)
+    plan_of_event_ = nullptr;
+  return plan_of_event_ ? plan_of_event_ : queued;
+}
+
+void WorldState::advance_plan(std::shared_ptr<WorldPlan> next) {
+  ++next->generation;
+  plan_of_event_ = next;
+  if (!engine_rank.leads()) return;
+  const std::lock_guard lock{mutex_};
+  plan_ = std::move(next);
+  is_plan_shared_ = true;
+}
+
+const WorldPlan& WorldState::localize(const std::shared_ptr<const WorldPlan>& queued) const {
+  const std::shared_ptr<const WorldPlan> whole = standing(queued);
+  return subdomain_ ? subdomain_->localize(whole) : *whole;
+}
+
 std::shared_ptr<Field> WorldState::field(std::size_t index) const {
   const std::lock_guard lock{mutex_};
   return plan_->fields[index].field;

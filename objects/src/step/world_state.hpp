@@ -36,14 +36,19 @@ class WorldState final : public Resource, public Part<WorldState> {
   /// The rows of this process's strips.
   Rows rows_here() const;
 
+  /// While the result lives, no call changes the plan.
+  std::unique_lock<TaskSafeMutex> keep_edits_out() { return std::unique_lock{edit_mutex_}; }
+
   // Only tasks may call the member functions below.
 
   /// Null unless the world is split.
   Subdomain* subdomain() const { return subdomain_.get(); }
-  /// This strip's version of the plan, or `whole` itself if the world is not split.
-  const WorldPlan& localize(const std::shared_ptr<const WorldPlan>& whole) const {
-    return subdomain_ ? subdomain_->localize(whole) : *whole;
-  }
+  /// The plan that stood when a task was queued, unless an event has made a newer plan since then.
+  std::shared_ptr<const WorldPlan> standing(const std::shared_ptr<const WorldPlan>& queued) const;
+  /// Makes the plan of an event stand for later tasks, and for later calls.
+  void advance_plan(std::shared_ptr<WorldPlan> next);
+  /// This strip's version of the standing plan, which is that plan itself if the world is not split.
+  const WorldPlan& localize(const std::shared_ptr<const WorldPlan>& queued) const;
   /// Replaces a population's agents. `plan` must come from `localize`.
   void load_agents(Device& device, const WorldPlan& plan, std::size_t population,
                    const WorldSnapshot::Population& all) const;
@@ -80,7 +85,8 @@ class WorldState final : public Resource, public Part<WorldState> {
   Allocation totals_;  ///< and then the report of fused passes, and the cell rules' counters
   WorldClock time_{};
   std::unique_ptr<Subdomain> subdomain_;
-  TaskSafeMutex edit_mutex_;  ///< held by a PlanLock
+  mutable std::shared_ptr<const WorldPlan> plan_of_event_;  ///< until a task comes with a plan that is as new
+  TaskSafeMutex edit_mutex_;                                ///< held by a PlanLock
   mutable std::mutex mutex_;  ///< guards the members below, and is never held during a wait
   std::shared_ptr<WorldPlan> plan_;
   mutable bool is_plan_shared_ = false;  ///< `plan` has handed it out, so it must not change

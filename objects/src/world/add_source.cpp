@@ -21,13 +21,7 @@ void add_source_to(const std::shared_ptr<WorldState>& world, const std::string& 
 }  // namespace
 
 void add_source(const World& world, const std::string& field, const ShapedSource& source) {
-  std::vector<CellRun> runs;
-  for (const Rectangle area : source.shape) {
-    for (int64 y = area.y; y < area.y + area.height; ++y)
-      runs.push_back(
-          {static_cast<int32>(y), static_cast<int32>(area.x), static_cast<int32>(area.x + area.width)});
-  }
-  add_source_to(state_of(world), field, std::move(runs), source.value, source.holds);
+  add_source_to(state_of(world), field, runs_of(source.shape), source.value, source.holds);
 }
 
 }  // namespace detail

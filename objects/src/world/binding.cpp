@@ -54,6 +54,9 @@ bool is_listed_in(const StructLayout& list, const PlacedMember& member) {
 }
 
 void note_set_fields(const RulePart& part, WorldPlan& plan) {
+  for (FieldPart& field : plan.fields) {
+    if (field.setter == part.name) field.setter.clear();
+  }
   for (const FieldBinding& binding : part.bindings) {
     if (binding.member.type != MemberType::field) continue;
     FieldPart& field = plan.fields[binding.field];

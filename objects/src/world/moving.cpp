@@ -24,6 +24,10 @@ void copy_plan(const WorldPlan& old, const std::shared_ptr<WorldState>& world) {
   plan.populations = old.populations;
   plan.cell_rules = old.cell_rules;
   plan.stops = old.stops;
+  plan.summarized = old.summarized;
+  plan.events = old.events;
+  plan.next_event = old.next_event;
+  plan.next_event_step = old.next_event_step;
   plan.choose_code(executor);
   for (RulePart& part : plan.populations) {
     part.agents = std::make_shared<AgentStore>(executor, part.name, part.rule, part.room, plan.domain.shape,

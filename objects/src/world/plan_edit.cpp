@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "field/topology.hpp"
 #include "program/build.hpp"
 #include "world/linking.hpp"
 
@@ -9,8 +10,13 @@ namespace stigmo::detail {
 
 PlanLock::PlanLock(std::shared_ptr<WorldState> edited) : world{std::move(edited)}, scope_{world->account()} {
   world->executor().wait_for_capacity(world.get());  // not under the lock, which a task may need
-  lock_ = std::unique_lock{world->edit_mutex_};
+  lock_ = world->keep_edits_out();
   world->check();
+  std::unique_lock reading{world->mutex_};
+  if (current().next_event_step == INT64_MAX) return;
+  // A queued run may reach an event, and this change must be made to the plan that the event leaves.
+  reading.unlock();
+  submit_on(world, world->plan(), false, [](Device&, const WorldState&, const WorldPlan&) {}).get();
 }
 
 void PlanLock::check_new_name(const std::string& name) const {
@@ -57,11 +63,21 @@ void PlanLock::replace(std::shared_ptr<WorldPlan> next, const Work& work) const 
   world->is_plan_shared_ = true;
 }
 
-std::shared_ptr<const WorldPlan> PlanEdit::commit(Work work) {
+std::vector<Array> complete_plan(WorldPlan& plan, const WorldState& world, Device* in_task) {
   link_rules(plan);
   plan.program = std::make_shared<StepProgram>(build_program(plan));
-  std::vector<Array> fresh;
-  if (world->engine_rank.is_alone()) fresh = provide_arrays(plan, world->executor());
+  if (!world.engine_rank.is_alone()) return {};
+  Executor& executor = world.executor();
+  if (!plan.domain.table) {
+    plan.domain.table =
+        in_task ? BuiltTable::for_rows(executor, *in_task, plan.options.table, plan.domain.held_rows)
+                : BuiltTable::on(executor, plan.options.table);
+  }
+  return provide_arrays(plan, executor);
+}
+
+std::shared_ptr<const WorldPlan> PlanEdit::commit(Work work) {
+  const std::vector<Array> fresh = complete_plan(plan, *world, nullptr);
   if (!fresh.empty()) {
     work = [fresh, rest = std::move(work)](Device& device, WorldState& state, const WorldPlan& local) {
       fill_arrays(device, local, fresh);

@@ -10,6 +10,7 @@ namespace stigmo::detail {
 /// because they leave the step program to the next PlanEdit.
 class PlanLock {
  public:
+  /// If the world has events ahead, this waits for its queued work.
   explicit PlanLock(std::shared_ptr<WorldState> edited);
 
   /// The plan as it stands. The reference is valid until the next change.
@@ -35,13 +36,16 @@ class PlanLock {
   std::unique_lock<TaskSafeMutex> lock_;
 };
 
+/// Links the rules of a changed plan, and builds its step program. Unless the world is split, it also gives
+/// the plan a neighbor table and arrays, and returns the arrays that must be filled.
+std::vector<Array> complete_plan(WorldPlan& plan, const WorldState& world, Device* in_task);
+
 /// Any change, which is made to a copy of the plan.
 class PlanEdit : public PlanLock {
  public:
   explicit PlanEdit(std::shared_ptr<WorldState> edited) : PlanLock{std::move(edited)}, plan{current()} {}
 
-  /// Links the rules, builds the step program, allocates its arrays, and queues `work`, which initializes the
-  /// new parts. Returns the new plan.
+  /// Completes the plan, and queues `work`, which initializes the new parts. Returns the new plan.
   std::shared_ptr<const WorldPlan> commit(Work work = {});
 
   WorldPlan plan;

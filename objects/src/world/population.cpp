@@ -1,7 +1,7 @@
 #include <stigmo/objects/population.hpp>
 
 #include "agents/agent_tables.hpp"
-#include "world/binding.hpp"
+#include "world/events.hpp"
 
 namespace stigmo {
 
@@ -37,11 +37,7 @@ Future<PopulationSummary> Population::summary() const {
 }
 
 void Population::set(const Parameters& parameters) const {
-  detail::PlanEdit edit{world_.lock()};
-  detail::RulePart& part = edit.plan.populations[index_];
-  detail::set_parameters(part, parameters, edit.plan);
-  detail::finish_binding(part, edit.plan);
-  edit.commit();
+  detail::make_changes(world_.lock(), {detail::new_parameters(name(), parameters)});
 }
 
 }  // namespace stigmo

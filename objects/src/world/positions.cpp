@@ -37,16 +37,15 @@ void wrap_positions(const WorldPlan& plan, AgentTable& agents) {
   }
 }
 
-void set_positions(const World& world, std::span<const double> coordinates, AgentTable& agents) {
-  const auto plan = state_of(world)->plan();
-  const CellSpace space = plan->domain.shape.space();
+void set_positions(const WorldOptions& world, std::span<const double> coordinates, AgentTable& agents) {
+  const CellSpace space = checked_shape(world).space();
   const int32 axes = space.layers.is_volume() ? 3 : 2;
   std::vector<float>* const columns[] = {&agents.x, &agents.y, &agents.z};
   AgentColumn remainders[] = {{remainder_names[0]}, {remainder_names[1]}, {remainder_names[2]}};
   for (int32 axis = 0; const double at : coordinates) {
     const Coordinate coordinate = coordinate_of(at, space.length(axis), space.wraps(axis));
     columns[axis]->push_back(coordinate.value);
-    if (plan->options.fine_positions) remainders[axis].values.push_back(coordinate.remainder);
+    if (world.fine_positions) remainders[axis].values.push_back(coordinate.remainder);
     axis = (axis + 1) % axes;
   }
   // The remainder columns come first, so that any which the caller gives overwrite them.

@@ -9,6 +9,8 @@
 #include "field/arguments.hpp"
 #include "field/topology.hpp"
 #include "step/world_state.hpp"
+#include "world/events.hpp"
+#include "world/plan_edit.hpp"
 #include "world/spawning.hpp"
 
 namespace stigmo {
@@ -96,18 +98,28 @@ Future<WorldSnapshot> snapshot_of(const std::shared_ptr<WorldState>& world, Rows
 
 /// The snapshot holds this process's share if `is_share` is set, and otherwise the whole world.
 Future<void> restore_rows(const std::shared_ptr<WorldState>& world, bool is_share, WorldSnapshot snapshot) {
-  const auto checked = world->plan();
-  const Rows rows = is_share ? world->rows_here() : Rows{0, checked->domain.shape.height};
+  const Rows rows = is_share ? world->rows_here() : Rows{0, world->shape().height};
   Network* const network = world->engine_rank.network();
-  on_all_ranks(network, [&] { check_snapshot(snapshot, rows, *checked); });
-  for (std::size_t index = 0; is_share && index < checked->populations.size(); ++index) {
+  // The snapshot must fit the walls that the events leave at its step, and a room that is not given grows.
+  WorldPlan fitted = *world->plan();
+  if (fitted.events) {
+    fitted = PlanLock{world}.current();
+    skip_to_step(fitted, max<int64>(snapshot.steps, 0));
+  }
+  for (RulePart& part : fitted.populations) part.room = part.is_room_given ? part.room : INT32_MAX;
+  on_all_ranks(network, [&] { check_snapshot(snapshot, rows, fitted); });
+  for (std::size_t index = 0; index < fitted.populations.size(); ++index) {
     const std::vector<int64> counts =
-        all_gather_values(network, std::ssize(snapshot.populations[index].agents));
-    check_count(checked->populations[index], std::reduce(counts.begin(), counts.end()));
+        all_gather_values(is_share ? network : nullptr, std::ssize(snapshot.populations[index].agents));
+    make_room(world, index, std::reduce(counts.begin(), counts.end()));
+  }
+  if (fitted.events) {
+    PlanEdit edit{world};
+    edit.commit(std::bind_front(do_work, skip_to_step(edit.plan, snapshot.steps)));
   }
   const auto saved = std::make_shared<const WorldSnapshot>(std::move(snapshot));
   return submit_on(
-      world, checked, true, [rows, saved](Device& device, WorldState& strip, const WorldPlan& plan) {
+      world, world->plan(), true, [rows, saved](Device& device, WorldState& strip, const WorldPlan& plan) {
         for (std::size_t index = 0; index < plan.fields.size(); ++index) {
           plan.fields[index].field->write(device, {0, rows.first, strip.shape().width, rows.count},
                                           saved->fields[index].values.cells.data());

@@ -4,11 +4,14 @@
 
 #include <algorithm>
 #include <numeric>
+#include <stigmo/objects/detail/world_share.hpp>
 
 #include "agents/agent_tables.hpp"
 #include "agents/open_cells.hpp"
 #include "field/arguments.hpp"
 #include "field/topology.hpp"
+#include "program/starting.hpp"
+#include "world/plan_edit.hpp"
 #include "world/positions.hpp"
 
 namespace stigmo::detail {
@@ -54,7 +57,7 @@ bool tells_agents_apart(const AgentTable& agents) {
 
 /// Places agents at random, and leaves out those that fall outside `rows`.
 void scatter(const WorldPlan& plan, const RulePart& part, const SpawnOptions& options, Rows rows,
-             const std::vector<int64>& claimed, AgentTable& agents) {
+             const std::vector<int64>& claimed, uint64 first_id, AgentTable& agents) {
   const bool has_ids = !agents.ids.empty();
   const Layers layers = plan.domain.shape.layers;
   const Box region = checked_region(plan, part, options);
@@ -80,7 +83,7 @@ void scatter(const WorldPlan& plan, const RulePart& part, const SpawnOptions& op
         cells.size(),
         taken == 0 ? "" : fmt::format(", of which other agents that claim or jump hold {}", taken))};
   }
-  const uint64 key = derive(plan.random_key(part.name), hash_name("place"));
+  const uint64 key = derive(plan.random_key(part.name), hash_name("place") + first_id);
 
   int64 spare = options.count;  // the first place in the shuffled order that no agent has
   for (int64 index = 0; index < options.count; ++index) {
@@ -90,7 +93,7 @@ void scatter(const WorldPlan& plan, const RulePart& part, const SpawnOptions& op
     while (cell && std::ranges::binary_search(claimed, cell->y * width + cell->x))
       cell = cells.find(shuffled(spare++, cells.size(), ~key));
     if (!cell || !rows.contain(cell->y, plan.domain.shape.height)) continue;
-    if (!has_ids) agents.ids.push_back(index);
+    if (!has_ids) agents.ids.push_back(first_id + index);
     agents.x.push_back(coordinate_in(cell->x, unit_float(static_cast<uint32>(bits))));
     const Cell3 found = layers.cell_at(*cell);
     agents.y.push_back(coordinate_in(found.y, unit_float(upper_half(bits))));
@@ -114,7 +117,7 @@ void check_ids(const RulePart& part, const std::vector<uint64>& given, uint64 ne
 }  // namespace
 
 int64 room_for(const RulePart& part, const SpawnOptions& options) {
-  const int64 count = options.agents.x.empty() ? options.count : std::ssize(options.agents.x);
+  const int64 count = count_of(options);
   if (count < 0 || count > max_agents) {
     throw InputError{
         fmt::format("{}: the count must be from 0 to {}, not {}", part.title(), max_agents, count)};
@@ -123,48 +126,74 @@ int64 room_for(const RulePart& part, const SpawnOptions& options) {
     throw InputError{fmt::format("{}: the room must be from {} to {}, not {}", part.title(), count,
                                  max_agents, options.room)};
   }
-  if (options.room != 0) return options.room;
-  return part.code->gives_birth ? std::min(4 * count + 1024, max_agents) : count;
+  return options.room != 0 ? options.room : default_room(part.rule, count);
 }
 
-std::vector<int64> claimed_cells(const std::shared_ptr<WorldState>& world,
-                                 const std::shared_ptr<const WorldPlan>& plan) {
-  if (std::ranges::none_of(plan->populations, &RulePart::keeps_apart)) return {};
-  const auto list_cells = [](Device& device, const WorldState& strip, const WorldPlan& local) {
-    std::vector<int64> cells;
-    for (const RulePart& part : local.populations) {
-      if (!part.keeps_apart()) continue;
-      const AgentTable agents = part.agents->save(device).agents;
-      for (std::size_t i = 0; i < agents.size(); ++i) {
-        const Cell place = place_of(agents, i, local.domain.shape.layers);
-        cells.push_back(int64{place.y} * local.domain.shape.width + place.x);
-      }
+int64 default_room(const Rule& rule, int64 count) {
+  count = std::min(count, max_agents);
+  return code_of(rule).gives_birth ? std::min(4 * count + 1024, max_agents) : count;
+}
+
+void make_room(const std::shared_ptr<WorldState>& world, std::size_t population, int64 count) {
+  if (const auto plan = world->plan(); count <= plan->populations[population].room) return;
+  PlanEdit edit{world};
+  const WorldPlan& plan = edit.plan;
+  RulePart& part = edit.plan.populations[population];
+  if (!part.is_room_given) part.room = max(part.room, default_room(part.rule, count));
+  check_count(part, count);
+  // The strips of a split world size their own storage.
+  if (!world->engine_rank.is_alone()) return void(edit.commit());
+  const std::shared_ptr<AgentStore> old = std::exchange(
+      part.agents,
+      std::make_shared<AgentStore>(world->executor(), part.name, part.rule, part.room, plan.domain.shape,
+                                   plan.domain.held_rows, plan.options.fine_positions));
+  edit.commit([old, population](Device& device, WorldState& state, const WorldPlan& next) {
+    state.load_agents(device, next, population, old->save(device));
+  });
+}
+
+std::vector<int64> claimed_cells(Device& device, const WorldState& strip, const WorldPlan& plan) {
+  std::vector<int64> cells;
+  for (const RulePart& part : plan.populations) {
+    if (!part.keeps_apart()) continue;
+    const AgentTable agents = part.agents->save(device).agents;
+    for (std::size_t i = 0; i < agents.size(); ++i) {
+      const Cell place = place_of(agents, i, plan.domain.shape.layers);
+      cells.push_back(int64{place.y} * plan.domain.shape.width + place.x);
     }
-    return strip.engine_rank.concatenate(std::move(cells));
-  };
-  std::vector<int64> cells = submit_on(world, plan, false, list_cells).get();
+  }
+  cells = strip.engine_rank.concatenate(std::move(cells), EngineRank::Recipients::all);
   std::ranges::sort(cells);
   cells.erase(std::unique(cells.begin(), cells.end()), cells.end());
   return cells;
 }
 
-WorldSnapshot::Population first_agents(const WorldPlan& plan, const RulePart& part,
-                                       const SpawnOptions& options, Rows rows,
-                                       const std::vector<int64>& claimed) {
+void load_and_start_agents(Device& device, WorldState& strip, const WorldPlan& plan, std::size_t population,
+                           const WorldSnapshot::Population& all) {
+  strip.load_agents(device, plan, population, all);
+  start_agents(device, strip, plan, population);
+  if (all.agents.state.empty()) return;
+  plan.populations[population].agents->overwrite(
+      device,
+      strip.subdomain() ? strip.subdomain()->edit_agents().own_part(all.agents).state : all.agents.state);
+}
+
+WorldSnapshot::Population new_agents(const WorldPlan& plan, const RulePart& part, const SpawnOptions& options,
+                                     Rows rows, const std::vector<int64>& claimed, uint64 first_id) {
   WorldSnapshot::Population population{part.name, options.agents};
   AgentTable& agents = population.agents;
   wrap_positions(plan, agents);
   if (tells_agents_apart(agents)) rows = {0, plan.domain.shape.height};
   if (agents.x.empty() && agents.y.empty() && agents.z.empty()) {
-    scatter(plan, part, options, rows, claimed, agents);
+    scatter(plan, part, options, rows, claimed, first_id, agents);
   } else if (options.region || options.box || (options.count != 0 && options.count != std::ssize(agents.x))) {
     throw InputError{part.title() + ": give either positions, or a count and a region"};
   }
   if (agents.ids.empty()) {
     agents.ids.resize(agents.size());
-    std::iota(agents.ids.begin(), agents.ids.end(), 0);
+    std::iota(agents.ids.begin(), agents.ids.end(), first_id);
   }
-  population.next_id = options.agents.x.empty() ? options.count : agents.size();
+  population.next_id = first_id + count_of(options);
   if (!options.agents.ids.empty())
     population.next_id = *std::max_element(agents.ids.begin(), agents.ids.end()) + 1;
   check_agents(plan, part, population, walls_in(plan.options.table, rows));
@@ -210,6 +239,7 @@ void check_agents(const WorldPlan& plan, const RulePart& part, const WorldSnapsh
     const bool is_remainder =
         plan.options.fine_positions && &member >= &members.back() + 1 - (shape.is_volume() ? 3 : 2);
     for (const double value : column.values) {
+      if (is_missing(value)) continue;
       member.check(value, title);
       if (value < 0 && column.name.ends_with(".rate"))
         throw InputError{fmt::format("{}: \"{}\" cannot be negative, as {} is", title, column.name, value)};

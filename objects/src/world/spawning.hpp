@@ -9,17 +9,21 @@ namespace stigmo::detail {
 
 /// The population's `room`: the given value, or else the default.
 int64 room_for(const RulePart& part, const SpawnOptions& options);
+/// Enlarges a population's `room` for `count` agents, if that room was not given and is too small.
+void make_room(const std::shared_ptr<WorldState>& world, std::size_t population, int64 count);
 
-/// The sorted, distinct indexes of the cells that agents which claim or jump occupy. If there is such a
-/// population, this waits for the world's queued work.
-std::vector<int64> claimed_cells(const std::shared_ptr<WorldState>& world,
-                                 const std::shared_ptr<const WorldPlan>& plan);
+/// Inside a task: the sorted, distinct indexes of the cells that agents which claim or jump occupy.
+std::vector<int64> claimed_cells(Device& device, const WorldState& strip, const WorldPlan& plan);
 
-/// The checked positions, IDs and state columns that the options give or imply. Agents outside `rows` may be
-/// left out. Agents that are placed at random avoid the `claimed` cells.
-WorldSnapshot::Population first_agents(const WorldPlan& plan, const RulePart& part,
-                                       const SpawnOptions& options, Rows rows,
-                                       const std::vector<int64>& claimed);
+/// The checked positions, IDs and state columns that the options give or imply. IDs that are not given count
+/// from `first_id`. Agents outside `rows` may be left out. Agents that are placed at random avoid the
+/// `claimed` cells.
+WorldSnapshot::Population new_agents(const WorldPlan& plan, const RulePart& part, const SpawnOptions& options,
+                                     Rows rows, const std::vector<int64>& claimed, uint64 first_id = 0);
+/// Inside a task: replaces a population's agents with new ones, runs their `start`, and then gives them the
+/// table's state columns.
+void load_and_start_agents(Device& device, WorldState& strip, const WorldPlan& plan, std::size_t population,
+                           const WorldSnapshot::Population& all);
 
 /// Checks that `count` is within the population's `room`.
 void check_count(const RulePart& part, int64 count);

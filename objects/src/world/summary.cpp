@@ -1,8 +1,9 @@
-// A world's statistics and digest, alone or with those of many others.
+// A world's statistics, measures and digest, alone or with those of many others.
 #include <stigmo/kernels/detail/stages/summary_kernels.hpp>
+#include <stigmo/kernels/detail/stages/world_kernels.hpp>
 #include <stigmo/objects/detail/summaries.hpp>
 
-#include "step/world_state.hpp"
+#include "world/plan_edit.hpp"
 
 namespace stigmo {
 namespace detail {
@@ -29,6 +30,56 @@ WorldSummary summary_from_parts(Device& device, const WorldState& world, const W
   }
   return summary;
 }
+
+/// Takes the measures of several summaries, with a launch for each measure and one wait.
+class Measurer {
+ public:
+  void add(const WorldState& world, const WorldPlan& plan, WorldSummary& summary) {
+    for (const auto& [name, quantity] : plan.summarized) {
+      items_.push_back({&world, plan.populations[quantity.owner].agents.get(), quantity, &summary});
+      summary.measures.push_back({name});
+    }
+  }
+
+  void take(Device& device) const {
+    if (items_.empty()) return;
+    std::vector<MeasureState> states(items_.size());
+    const uint64 bytes = states.size() * sizeof(MeasureState);
+    const Allocation memory{items_[0].world->executor(), bytes, "the measures of a summary"};
+    device.clear(memory.as<void>(), bytes);
+    for (MeasureState* state = memory.as<MeasureState>(); const Item& item : items_) {
+      const int64 threads = measuring_threads(item.agents->capacity());
+      device.launch(total_members_kernel, {threads}, threads, item.measuring(state++), item.agents->columns(),
+                    item.agents->counts());
+    }
+    device.read(states.data(), memory.as<MeasureState>(), std::ssize(states));
+    for (std::size_t index = 0, within = 0; index < items_.size(); ++index) {
+      const Item& item = items_[index];
+      MeasureTotals all{.count = item.summary->populations[item.quantity.owner].count};
+      for (MeasureTotals& part : item.world->engine_rank.all_gather(states[index].totals)) {
+        for (int32 digit = 0; digit < ExactSum::digit_count; ++digit)
+          all.sum.digits[digit] += part.sum.digits[digit];
+        all.extreme = max(all.extreme, part.extreme);
+      }
+      within = index > 0 && items_[index - 1].summary == item.summary ? within + 1 : 0;
+      item.summary->measures[within].value = value_of(item.measuring(nullptr), all);
+    }
+  }
+
+ private:
+  struct Item {
+    const WorldState* world;
+    const AgentStore* agents;
+    QuantityPart quantity;
+    WorldSummary* summary;
+
+    Measuring measuring(MeasureState* state) const {
+      return {quantity.statistic, quantity.type, quantity.offset, state};
+    }
+  };
+
+  std::vector<Item> items_;
+};
 
 /// The task that summarizes several worlds.
 class JointSummary {
@@ -61,8 +112,11 @@ class JointSummary {
     };
     std::vector<WorldSummary> summaries;
     summaries.reserve(worlds_.size());
+    Measurer measurer;
     for (const auto& [world, plan] : worlds_)
-      summaries.push_back(summary_from_parts(device, *world, *plan, of_field, of_agents));
+      measurer.add(*world, *plan,
+                   summaries.emplace_back(summary_from_parts(device, *world, *plan, of_field, of_agents)));
+    measurer.take(device);
     return summaries;
   }
 
@@ -118,12 +172,32 @@ std::vector<WorldSummary> summarize_together(std::span<const World> worlds) try 
 
 }  // namespace detail
 
+void World::set_measures(Items<std::string> measures) const {
+  using namespace detail;
+  PlanEdit edit{state_.lock()};
+  edit.plan.summarized.clear();
+  for (const std::string& name : measures) {
+    std::string missing;
+    const std::optional<QuantityPart> quantity = find_quantity(name, edit.plan, missing);
+    if (!quantity) throw InputError{missing};
+    if (quantity->statistic < Statistic::sum)
+      throw InputError{"every summary has " + excerpt(name) +
+                       "; a measure is agents.NAME.MEMBER.sum, .mean, .min or .max"};
+    edit.plan.summarized.emplace_back(name, *quantity);
+  }
+  edit.commit();
+}
+
 Future<WorldSummary> World::summary() const {
   using namespace detail;
   const auto summarize = [](Device& device, const WorldState& world, const WorldPlan& plan) {
-    return summary_from_parts(
+    WorldSummary summary = summary_from_parts(
         device, world, plan, [&](const Field& field) { return field.summarize(device, world.totals()); },
         [&](const AgentStore& agents) { return agents.summarize(device, world.engine_rank); });
+    Measurer measurer;
+    measurer.add(world, plan, summary);
+    measurer.take(device);
+    return summary;
   };
   return submit_on(state_.lock(), state_->plan(), false, summarize);
 }

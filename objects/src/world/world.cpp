@@ -36,30 +36,27 @@ std::size_t add_population(const std::shared_ptr<WorldState>& world, const std::
   if (rule.is_cell_rule()) throw InputError{rule.name() + " is a cell rule, and has no agents"};
   RulePart part = unbound_rule(name, rule, options.every, *world);
   const Rows rows_here = world->rows_here();
-  const auto standing_plan = world->plan();
   PlanEdit edit{world};
   edit.check_new_name(name);
   check_part_limit(edit.plan.populations, max_populations, "populations");
   set_env(part, edit);
   part.room = room_for(part, options);
+  part.is_room_given = options.room != 0;
   part.agents = std::make_shared<AgentStore>(
       world->executor(), name, rule, world->engine_rank.is_alone() ? part.room : 0, edit.plan.domain.shape,
       edit.plan.domain.held_rows, edit.plan.options.fine_positions);
   finish_binding(part, edit.plan);
-  const bool needs_free_cells = part.keeps_apart() && options.agents.x.empty();
+  std::vector<int64> claimed;
+  if (part.keeps_apart() && options.agents.x.empty() &&
+      std::ranges::any_of(edit.plan.populations, &RulePart::keeps_apart))
+    claimed = submit_on(world, world->plan(), false, &claimed_cells).get();
   auto first = std::make_shared<const WorldSnapshot::Population>(
-      first_agents(edit.plan, part, options, rows_here,
-                   needs_free_cells ? claimed_cells(world, standing_plan) : std::vector<int64>{}));
+      new_agents(edit.plan, part, options, rows_here, claimed));
 
   const std::size_t index = edit.plan.populations.size();
   edit.plan.populations.push_back(std::move(part));
   edit.commit([index, first](Device& device, WorldState& state, const WorldPlan& plan) {
-    state.load_agents(device, plan, index, *first);
-    start_agents(device, state, plan, index);
-    if (first->agents.state.empty()) return;
-    plan.populations[index].agents->overwrite(
-        device, state.subdomain() ? state.subdomain()->edit_agents().own_part(first->agents).state
-                                  : first->agents.state);
+    load_and_start_agents(device, state, plan, index, *first);
   });
   return index;
 }
@@ -95,28 +92,11 @@ void hold_walls_here(const WorldState& world) {
                     .widened(world.rows_here(), world.shape().is_volume() ? 16 : 256));
 }
 
-/// Null unless the field is physical.
-std::shared_ptr<const Medium> medium_of(const WorldOptions& world, const std::string& name,
-                                        const FieldOptions& options,
-                                        std::shared_ptr<const StoredMap> diffusivities) {
-  if (!options.physics) return nullptr;
-  if (options.diffusion != 0)
-    throw InputError{
-        "a field has either `diffusion`, a share for each step, or a physical `diffusivity`; give only one"};
-  if (options.evaporation != 0)
-    throw InputError{"a physical field has `decay`, a rate for a unit of time, in place of `evaporation`"};
-  auto medium =
-      std::make_shared<Medium>(*options.physics, std::move(diffusivities), world, checked_shape(world));
-  if (std::ranges::count(medium->wind, name, &Medium::Wind::field_name) != 0)
-    throw InputError{"a field cannot be its own wind"};
-  return medium;
-}
-
 }  // namespace
 
 void detail::check_field(const WorldOptions& world, const std::string& name, const FieldOptions& options,
                          std::shared_ptr<const StoredMap> diffusivities) {
-  medium_of(world, name, options, std::move(diffusivities));
+  medium_of(world, checked_shape(world), name, options, std::move(diffusivities));
 }
 
 StepPaths& detail::paths_of(const World& world) { return state_of(world)->paths; }
@@ -146,7 +126,7 @@ void detail::add_field(const World& owner, const std::string& name, const FieldO
   const PlanLock lock{state_of(owner)};
   lock.check_new_name(name);
   const WorldOptions& world = lock.current().options;
-  const auto medium = medium_of(world, name, options, std::move(diffusivities));
+  const auto medium = medium_of(world, lock.world->shape(), name, options, std::move(diffusivities));
   const GridOptions grid{.width = world.width,
                          .height = world.height,
                          .diffusion = options.diffusion,

@@ -7,6 +7,7 @@
 
 #include "program/launch_runner.hpp"
 #include "resident/resident_batch.hpp"
+#include "world/events.hpp"
 #include "world/plan_edit.hpp"
 
 namespace stigmo::detail {
@@ -23,15 +24,29 @@ constexpr int32 longest_resident_side = 4096;
 constexpr std::size_t max_resident_rules = 8;
 constexpr std::size_t max_resident_parts = 192;  ///< fields and stages
 
+/// Takes steps with plain launches, and makes the events among them happen. Returns the steps taken.
+int64 advance_strip(Device& device, WorldState& strip, const std::shared_ptr<const WorldPlan>& queued,
+                    int64 steps) {
+  for (int64 taken = 0;;) {
+    const std::shared_ptr<const WorldPlan> plan = strip.standing(queued);
+    const int64 wanted = min(steps - taken, plan->next_event_step - strip.time().steps);
+    const int64 done = LaunchRunner{device, strip, strip.localize(plan)}.advance(wanted);
+    let_events_happen(device, strip, plan);
+    taken += done;
+    if (taken == steps || done < wanted) return taken;
+  }
+}
+
 /// What a queued run keeps of its world.
 struct WorldRun {
   WorldState* world;
   std::shared_ptr<const WorldPlan> plan;
+  std::vector<const RuleCode*> segments{};  ///< for which the run is batched
 
   LaunchRunner runner(Device& device) const { return {device, *world, *plan}; }
 };
 
-const WorldRun& run_of(const RunChunk& chunk) { return *static_cast<const WorldRun*>(chunk.object); }
+WorldRun& run_of(const RunChunk& chunk) { return *static_cast<WorldRun*>(chunk.object); }
 
 int64 work_of_cells(const WorldPlan& plan) {
   return plan.domain.held_cells() * static_cast<int64>(plan.fields.size() + plan.cell_rules.size());
@@ -77,11 +92,20 @@ int64 take_outcome(Device& device, const WorldRun& run, const WorldClock& clock)
   run.world->paths.resident += taken;
   run.world->note_clock(clock);
   run.runner(device).react_to_clock(before);
+  let_events_happen(device, *run.world, run.plan);
   return taken;
 }
 
-/// Returns null if plain launches are faster, or if there is no memory for the descriptions.
-std::shared_ptr<ResidentBatch> launch_blocks(Device& device, std::span<const RunChunk> chunks) try {
+/// Returns null if plain launches are faster, if an event has given a world's step other segments, or if
+/// there is no memory for the descriptions. A chunk ends at its world's next event.
+std::shared_ptr<ResidentBatch> launch_blocks(Device& device, std::span<RunChunk> chunks) try {
+  for (RunChunk& chunk : chunks) {
+    WorldRun& run = run_of(chunk);
+    if (!run.plan->events) continue;
+    run.plan = run.world->standing(run.plan);
+    if (resident_segments(*run.plan) != run.segments) return nullptr;
+    chunk.steps = min(chunk.steps, run.plan->next_event_step - run.world->time().steps);
+  }
   Executor& executor = run_of(chunks[0]).world->executor();
   if (!is_worth_blocks(*run_of(chunks[0]).plan, std::ssize(chunks), executor.info())) return nullptr;
   Descriptions descriptions{executor.info().shared_bytes, std::ssize(chunks)};
@@ -106,8 +130,9 @@ Continuation advance_worlds_together(Device& device, std::span<RunChunk> chunks)
   };
   const std::shared_ptr<ResidentBatch> blocks = launch_blocks(device, chunks);
   if (!blocks) {
-    for_each_run(
-        [&](const WorldRun& run, std::size_t i) { return run.runner(device).advance(chunks[i].steps); });
+    for_each_run([&](const WorldRun& run, std::size_t i) {
+      return advance_strip(device, *run.world, run.plan, chunks[i].steps);
+    });
     return {};
   }
   return [&device, blocks, for_each_run] {
@@ -122,7 +147,7 @@ Batching batching_of(WorldRun& run) {
   const int64 work = work_of_cells(plan) + plan.capacity() * work_of_agent;
   if (work > max_work_of_small_world) return {};
   Batching batching{&run, std::bit_width(static_cast<uint64>(work)) / 2U};
-  const std::vector<const RuleCode*> segments = resident_segments(plan);
+  const std::vector<const RuleCode*>& segments = run.segments = resident_segments(plan);
   for (const RuleCode* kernel : segments)
     batching.key = derive(mix(batching.key), reinterpret_cast<std::uintptr_t>(kernel));
   if (segments.empty() || !run.world->paths.may_reside) return batching;
@@ -137,13 +162,20 @@ Batching batching_of(WorldRun& run) {
 Run submit_world_run(const std::shared_ptr<WorldState>& world, int64 steps) {
   std::shared_ptr<const WorldPlan> plan = world->plan();
   if (!plan->program) plan = PlanEdit{world}.commit();
+  std::unique_lock<TaskSafeMutex> no_edits;  // or an edit might not see this run, and miss its events
+  if (plan->events) {
+    no_edits = world->keep_edits_out();
+    if (const auto latest = world->plan(); latest->program) plan = latest;
+  }
   if (!plan->link_error.empty()) throw InputError{plan->link_error};
   // Only a world without agents takes several steps in a pass.
   const Chunking chunking{plan->populations.empty() ? max_steps_in_pass : 1,
                           plan->program->touches(arrays::clock())};
   if (world->engine_rank.is_alone()) {
     const auto run = std::make_shared<WorldRun>(WorldRun{world.get(), plan});
-    const auto advance = [run](Device& device, int64 chunk) { return run->runner(device).advance(chunk); };
+    const auto advance = [run](Device& device, int64 chunk) {
+      return advance_strip(device, *run->world, run->plan, chunk);
+    };
     return submit_run(world->executor(), uses_of(world, *plan, true), steps, advance, batching_of(*run),
                       chunking);
   }
@@ -151,7 +183,7 @@ Run submit_world_run(const std::shared_ptr<WorldState>& world, int64 steps) {
   for (const std::shared_ptr<WorldState>& strip : parts_of(world)) {
     runs.push_back({strip->engine_rank, uses_of(strip, *plan, true),
                     [&state = *strip, plan](Device& device, int64 chunk) {
-                      return LaunchRunner{device, state, state.localize(plan)}.advance(chunk);
+                      return advance_strip(device, state, plan, chunk);
                     }});
   }
   return submit_run(std::move(runs), steps, chunking);

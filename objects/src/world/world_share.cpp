@@ -1,37 +1,32 @@
 // Gathers a world on rank 0, a piece at a time.
 #include <algorithm>
-#include <limits>
 #include <stigmo/objects/detail/world_share.hpp>
 
 #include "agents/agent_tables.hpp"
-#include "field/topology.hpp"
 #include "step/world_state.hpp"
 
 namespace stigmo::detail {
-namespace {
-
-/// A strip's own part of a band of whole rows, with NaN for walls.
-std::vector<float> read_with_walls(Device& device, const Field& field, const WorldPlan& plan,
-                                   Rectangle band) {
-  std::vector<float> cells = field.read(device, band);
-  const Rectangle own = field.own_part(band);
-  const Rows rows{static_cast<int32>(own.y), static_cast<int32>(own.height)};
-  const MapBand walls = walls_in(plan.options.table, rows);
-  for (int32 y = rows.first; !walls.words.empty() && y < rows.end(); ++y) {
-    const MapRow row = walls.row(y);
-    for (int64 x = 0; x < own.width; ++x) {
-      if (is_wall_in(row, x))
-        cells[(y - rows.first) * own.width + x] = std::numeric_limits<float>::quiet_NaN();
-    }
-  }
-  return cells;
-}
-
-}  // namespace
 
 Network* network_of(const World& world) { return state_of(world)->engine_rank.network(); }
 
-WorldOptions options_of(const World& world) { return state_of(world)->plan()->options; }
+WorldOptions options_of(const World& world) {
+  WorldOptions options = state_of(world)->plan()->options;
+  options.width = world.width();
+  options.height = world.height();
+  options.depth = world.depth();
+  options.edges = state_of(world)->shape().edges;
+  return options;
+}
+
+int64 steps_of(const World& world) {
+  const auto state = state_of(world);
+  const auto ask = [](Device& /*device*/, const WorldState& strip, const WorldPlan& /*plan*/) {
+    return int64{strip.time().steps};
+  };
+  return submit_on(state, state->plan(), false, ask).get();
+}
+
+FieldShape shape_of(const World& world) { return state_of(world)->shape(); }
 
 Rows rows_here(const World& world) { return state_of(world)->rows_here(); }
 
@@ -50,7 +45,7 @@ void for_each_band(const World& world, const std::string& field,
   for (const Rectangle band : row_bands(world.width(), {0, state->shape().height})) {
     const auto gather = [=](Device& device, const WorldState& strip, const WorldPlan& plan) {
       strip.engine_rank.all_gather(0);  // a barrier, or bands would pile up while rank 0 writes
-      return strip.engine_rank.concatenate(read_with_walls(device, *plan.fields[index].field, plan, band),
+      return strip.engine_rank.concatenate(plan.fields[index].field->read(device, band),
                                            EngineRank::Recipients::first);
     };
     std::vector<float> cells = submit_on(state, state->plan(), false, gather).get();

@@ -44,6 +44,10 @@ Box box_of(const Area& area) {
   return {area[0], area[1], area[2], area[3], area[4], area[5]};
 }
 
+std::vector<std::string> settings_of(const std::optional<nb::object>& settings) {
+  return nb::cast<std::vector<std::string>>(support("settings")(settings));
+}
+
 std::size_t keyword(nb::handle given, const char* what, const std::vector<std::string>& names) {
   const std::string word = nb::bytes{nb::str{given}.attr("encode")("utf-8", "backslashreplace")}.c_str();
   const auto found = std::find(names.begin(), names.end(), word);
@@ -72,8 +76,10 @@ Typed<"stigmo.results.WorldSummary"> to_python(const WorldSummary& summary) {
     populations[population.name.c_str()] = to_python(population);
   nb::dict cells;
   for (const auto& [name, counters] : summary.cell_rules) cells[name.c_str()] = dict_of(counters);
+  nb::dict measures;
+  for (const auto& [name, value] : summary.measures) measures[name.c_str()] = value;
   return result_type("WorldSummary")(summary.steps, summary.stopped, digest_text(summary.digest), fields,
-                                     populations, cells);
+                                     populations, cells, measures);
 }
 
 }  // namespace stigmo::python

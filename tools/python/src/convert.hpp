@@ -108,6 +108,9 @@ NeighborTable table_of(const std::optional<ArrayLike>& walls, const std::optiona
 Rectangle rectangle_of(const Area& area);
 Box box_of(const Area& area);
 
+/// "KEY=VALUE" for each item of a mapping.
+std::vector<std::string> settings_of(const std::optional<nb::object>& settings);
+
 /// The index of `given` in `names`. Throws InputError if it is absent.
 std::size_t keyword(nb::handle given, const char* what, const std::vector<std::string>& names);
 Edges edges_of(const EdgesName& name);

@@ -8,10 +8,7 @@ namespace {
 
 using MaybeSettings = std::optional<Settings>;
 using Vary = Typed<"collections.abc.Mapping[str, collections.abc.Iterable[object]]">;
-
-std::vector<std::string> settings_of(const MaybeSettings& settings) {
-  return nb::cast<std::vector<std::string>>(support("settings")(settings));
-}
+using Table = Typed<"typing.Any">;
 
 /// Says at once what Ctrl-C waits for, since a step cannot be cut short and may be long.
 template <class KeepGoing>
@@ -39,11 +36,18 @@ auto run_to_end(const Model& model, const Held<World>& world, const std::optiona
 }
 
 Typed<"dict[str, list[typing.Any]]"> sweep_table(Session& session, const std::variant<Model, Path>& model,
-                                                 const std::optional<Vary>& vary, int64 replicates,
+                                                 const std::optional<Vary>& vary,
+                                                 const std::optional<Table>& table, int64 replicates,
                                                  const std::optional<Path>& out, bool resume, bool series,
                                                  const MaybeSettings& settings) {
   using Values = std::vector<std::pair<std::string, std::vector<std::string>>>;
   std::vector<Variation> variations;
+  if (Path file; table && nb::try_cast(*table, file)) {
+    variations = without_gil([&] { return Variation::read_table(file); });
+  } else if (table) {
+    for (const auto& [key, values] : nb::cast<Values>(support("table_columns")(*table)))
+      variations.push_back({key, values, true});
+  }
   for (const auto& [key, values] : nb::cast<Values>(support("variations")(vary)))
     variations.push_back({key, values});
   const auto texts = settings_of(settings);
@@ -92,7 +96,7 @@ void bind_models(nb::module_& module) {
              bool check) {
             const InstanceOptions where{session->placement(engine), split, check};
             return Held<World>{without_gil([&] { return self.instantiate(session->registry, where); }),
-                               session};
+                               session, self};
           },
           "registry"_a, nb::kw_only(), "engine"_a = nb::none(), "split"_a = false, "check"_a = false,
           "Makes a new world in the model's first state.")
@@ -101,10 +105,12 @@ void bind_models(nb::module_& module) {
            "Takes one of this model's worlds to its last step. The keywords are the command's options.");
 
   module.def(
-      "sweep", sweep_table, "registry"_a, "model"_a, "vary"_a = nb::none(), nb::kw_only(), "replicates"_a = 1,
-      "out"_a = nb::none(), "resume"_a = false, "series"_a = false, "settings"_a = nb::none(),
+      "sweep", sweep_table, "registry"_a, "model"_a, "vary"_a = nb::none(), nb::kw_only(),
+      "table"_a = nb::none(), "replicates"_a = 1, "out"_a = nb::none(), "resume"_a = false,
+      "series"_a = false, "settings"_a = nb::none(),
       "Runs every combination of the values on all engines. Returns the columns of runs.csv, which "
-      "pandas.DataFrame takes. The model may be a file's path, and that file may leave out the varied keys.");
+      "pandas.DataFrame takes. The model may be a file's path, and that file may leave out the varied keys. "
+      "`table` has a run in each row: it is a DataFrame, a dict of columns or the path of a CSV file.");
 }
 
 }  // namespace stigmo::python

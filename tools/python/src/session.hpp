@@ -54,6 +54,12 @@ struct Held : Handle {
   SharedSession session;
 };
 
+template <>
+struct Held<World> : World {
+  SharedSession session;
+  std::optional<Model> model{};  ///< that made the world, if any did
+};
+
 struct Grid : Held<PheromoneGrid> {
   std::string field_name{};  ///< in its world, if it has one
 };

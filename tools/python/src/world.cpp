@@ -1,193 +1,9 @@
-#include <stigmo/objects/detail/faces.hpp>
-#include <stigmo/objects/detail/positions.hpp>
+#include "world.hpp"
 
-#include "pending.hpp"
+#include <stigmo/objects/detail/faces.hpp>
 
 namespace stigmo::python {
 namespace {
-
-using HeldWorld = Held<World>;
-/// A rule or, as in a model file, a bundled rule's name or the path of a header.
-using RuleOrName = std::variant<Rule, std::string, Path>;
-using Columns = Typed<"dict[str, numpy.typing.NDArray[typing.Any]]">;
-
-/// A Population does not expose its engine, so this also holds its world.
-struct Agents : Population {
-  HeldWorld world;
-};
-
-Rule rule_of(const RuleOrName& rule) {
-  if (const auto* given = std::get_if<Rule>(&rule)) return *given;
-  const auto* text = std::get_if<std::string>(&rule);
-  if (!text || text->find_first_of("./") != text->npos)
-    return without_gil([&] { return Rule::from_file(text ? Path{*text} : std::get<Path>(rule)); });
-  std::vector<std::string> names;
-  for (const auto& [name, bundled] : bundled_rules()) names.push_back(name);
-  return bundled_rules().at(names[keyword(nb::cast(*text), "rule", names)]);
-}
-
-template <class T>
-std::vector<T> column_of(nb::handle values, const std::string& name) {
-  const auto array = packed<T>(values, name, {{-1}});
-  return {array.data(), array.data() + array.size()};
-}
-
-/// The name of a field, which must belong to `world`. `what` is the argument that gave it.
-std::string name_in(const World& world, const Grid& field, const std::string& what) {
-  if (field.id() != world.id() || &field.engine() != &world.engine())
-    throw InputError{what + " must be a field of this world, from its add_field"};
-  return field.field_name;
-}
-
-Parameters parameters_of(const World& world, const nb::kwargs& given) {
-  Parameters parameters;
-  for (const auto [key, item] : given) {
-    const nb::object value = support("plain")(item);
-    const auto name = nb::cast<std::string>(key);
-    if (nb::isinstance<nb::str>(value)) {
-      parameters.emplace(name, nb::cast<std::string>(value));
-    } else if (nb::isinstance<Grid>(value)) {
-      const Grid& field = nb::cast<const Grid&>(value);
-      parameters.emplace(name, name_in(world, field, name));
-    } else if (nb::isinstance<Agents>(value)) {
-      const Agents& agents = nb::cast<const Agents&>(value);
-      if (agents.world.id() != world.id() || &agents.world.engine() != &world.engine())
-        throw InputError{name + " must be a population of this world, from its spawn"};
-      parameters.emplace(name, agents.name());
-    } else if (nb::isinstance<nb::list>(value) || nb::isinstance<nb::tuple>(value)) {
-      const auto elements = column_of<double>(value, name);
-      for (std::size_t k = 0; k < elements.size(); ++k)
-        parameters.emplace(name + '[' + std::to_string(k) + ']', elements[k]);
-    } else if (nb::isinstance<nb::bool_>(value)) {
-      parameters.emplace(name, nb::cast<bool>(value));
-    } else if (double number = 0; nb::try_cast(value, number)) {
-      parameters.emplace(name, number);
-    } else {
-      throw InputError{
-          name +
-          " must be a number, a flag, a field or its name, a population or its name, or a list for an array"};
-    }
-  }
-  return parameters;
-}
-
-/// Takes the keyword `every` out of a rule's parameters, unless the rule has a parameter of that name.
-int64 take_every(const Rule& rule, Parameters& parameters) {
-  if (std::ranges::count(rule.parameters(), "every", &RuleMember::name) != 0) return 1;
-  const auto given = parameters.extract("every");
-  if (!given) return 1;
-  const double* const steps = std::get_if<double>(&given.mapped().value);
-  if (!steps || *steps != std::floor(*steps) || std::abs(*steps) > 0x1p62)
-    throw InputError{"every must be a whole number of steps"};
-  return static_cast<int64>(*steps);
-}
-
-Typed<"dict[str, float | str]"> defaults_of(const std::vector<RuleMember>& members) {
-  nb::dict defaults;
-  for (const RuleMember& member : members) {
-    const nb::object number = nb::cast(member.initial);
-    defaults[member.name.c_str()] = member.takes_name()                  ? nb::cast(member.initial_name)
-                                    : member.type == MemberType::flag    ? nb::object{nb::bool_{number}}
-                                    : member.type == MemberType::integer ? nb::object{nb::int_{number}}
-                                                                         : number;
-  }
-  return {defaults};
-}
-
-Agents spawn(const HeldWorld& world, const std::string& name, const RuleOrName& rule, int64 count,
-             const std::optional<Area>& region, const std::optional<ArrayLike>& positions,
-             const std::optional<ArrayLike>& ids,
-             const std::optional<std::map<std::string, ArrayLike>>& state, int64 room,
-             const nb::kwargs& given) {
-  SpawnOptions options{.count = count, .room = room};
-  if (region && world.depth() == 0) options.region = rectangle_of(*region);
-  if (region && world.depth() != 0) options.box = box_of(*region);
-  if (ids) options.agents.ids = column_of<uint64>(*ids, "ids");
-  if (positions) {
-    const auto array = packed<double>(*positions, "positions", {{-1, world.depth() == 0 ? 2 : 3}});
-    without_gil([&] { detail::set_positions(world, items_of<double>(array), options.agents); });
-  }
-  if (state) {
-    for (const auto& [member, values] : *state)
-      options.agents.state.push_back({member, column_of<double>(values, member)});
-  }
-  const Rule code = rule_of(rule);
-  Parameters parameters = parameters_of(world, given);
-  options.every = take_every(code, parameters);
-  return {when_idle(world, [&] { return world.spawn(name, code, options, parameters); }), world};
-}
-
-Columns columns_of(AgentTable table, bool is_volume) {
-  nb::dict columns;
-  columns["id"] = numpy_of<uint64>(std::move(table.ids));
-  columns["x"] = numpy_of<float>(std::move(table.x));
-  columns["y"] = numpy_of<float>(std::move(table.y));
-  if (is_volume) columns["z"] = numpy_of<float>(std::move(table.z));
-  for (AgentColumn& column : table.state) {
-    const char* type = column.type == MemberType::flag      ? "bool"
-                       : column.type == MemberType::integer ? "int32"
-                                                            : "float32";
-    columns[column.name.c_str()] = nb::cast(numpy_of<double>(std::move(column.values))).attr("astype")(type);
-  }
-  return {columns};
-}
-
-void bind_rules(nb::module_& module) {
-  nb::class_<Rule>(module, "Rule", "What agents or cells do, compiled from C++. It runs as native code.")
-      .def_static(
-          "from_file",
-          [](const Path& header, const std::string& name) {
-            return without_gil([&] { return Rule::from_file(header, name); });
-          },
-          "header"_a, "name"_a = "",
-          "Compiles a header, or finds it in the cache. `name` picks among several rules.")
-      .def_static(
-          "from_text",
-          [](const std::string& text, const std::string& name) {
-            return without_gil([&] { return Rule::from_text(text, name); });
-          },
-          "text"_a, "name"_a = "")
-      .def_prop_ro("name", &Rule::name)
-      .def_prop_ro("is_cell_rule", &Rule::is_cell_rule)
-      .def_prop_ro(
-          "state", [](const Rule& self) { return defaults_of(self.state()); }, "With their defaults.")
-      .def_prop_ro(
-          "parameters", [](const Rule& self) { return defaults_of(self.parameters()); },
-          "With their defaults.")
-      .def_prop_ro("counters", &Rule::counters);
-  module.def("bundled_rules", [] { return bundled_rules(); }, "The rules that come with Stigmo, by name.");
-}
-
-template <class Self>
-void bind_population_reads(nb::class_<Self>& type) {
-  type.def(
-      "download",
-      [](const Self& self) {
-        return deliver<Columns>(self, queued(
-                                          self.world.session, self.world, [&] { return self.download(); },
-                                          [is_volume = self.world.depth() != 0](AgentTable table) {
-                                            return columns_of(std::move(table), is_volume);
-                                          }));
-      },
-      "The living agents in order of ID, as columns that pandas.DataFrame takes.");
-  type.def("summary", [](const Self& self) { return summary_of(self, self.world.session, self.world); });
-}
-
-void bind_population(nb::module_& module) {
-  nb::class_<Agents> type{module, "Population", "The agents of one rule in a world."};
-  auto nowait = bind_nowait(module, type, "NowaitPopulation");
-  bind_population_reads(type);
-  bind_population_reads(nowait);
-  type.def_prop_ro("name", [](const Agents& self) { return self.name(); })
-      .def_prop_ro("rule", [](const Agents& self) { return self.rule(); })
-      .def(
-          "set",
-          [](const Agents& self, const nb::kwargs& given) {
-            const Parameters parameters = parameters_of(self.world, given);
-            queue_on(self.world, [&] { self.set(parameters); });
-          },
-          "parameters"_a, "Changes parameters for the steps from now on.");
-}
 
 void make_world(HeldWorld* self, const SharedSession& session, int64 width, int64 height,
                 const EdgesName& edges, uint64 seed, const std::optional<ArrayLike>& walls,
@@ -284,11 +100,6 @@ void bind_setting_up(nb::class_<HeldWorld>& type) {
       "Any of the last four makes the field physical, in the units of the world's cell_size and dt.");
   type.def("add_source", add_source, "field"_a, "cells"_a, "value"_a, nb::kw_only(), "holds"_a = false,
            "Adds a value to rows of (x, y) or (x, y, z) at every step, or holds them at it.");
-  type.def("spawn", spawn, "name"_a, "rule"_a, "count"_a = 0, nb::kw_only(), "region"_a = nb::none(),
-           "positions"_a = nb::none(), "ids"_a = nb::none(), "state"_a = nb::none(), "room"_a = 0,
-           "parameters"_a,
-           "Adds `count` agents at random, or agents at `positions`. Further keywords are the rule's "
-           "parameters, and `every`, with which it acts only every so many steps.");
   type.def(
       "add_cell_rule",
       [](const HeldWorld& self, const std::string& name, const RuleOrName& rule, const nb::kwargs& given) {
@@ -301,6 +112,31 @@ void bind_setting_up(nb::class_<HeldWorld>& type) {
   type.def(
       "stop_when", stop_when, nb::kw_only(), "at_most"_a = nb::none(), "at_least"_a = nb::none(),
       "Ends runs once a quantity such as 'fields.food.sum' meets its bound, until this is called again.");
+}
+
+void bind_changes(nb::class_<HeldWorld>& type) {
+  type.def(
+      "set_parameters",
+      [](const HeldWorld& self, const std::string& rule, const nb::kwargs& given) {
+        const Parameters parameters = parameters_of(self, given);
+        when_idle(self, [&] { self.set_parameters(rule, parameters); });
+      },
+      "rule"_a, "parameters"_a,
+      "Changes parameters of the cell rule or population of that name, for the steps from now on.");
+  type.def(
+      "set_walls",
+      [](const HeldWorld& self, const std::optional<ArrayLike>& walls) {
+        const Walls given = walls_of(walls, self.depth());
+        when_idle(self, [&] { self.set_walls(given); });
+      },
+      "walls"_a.none(),
+      "Replaces the walls, and None removes them. The values and agents in a new wall are lost.");
+  type.def(
+      "set_measures",
+      [](const HeldWorld& self, const std::vector<std::string>& names) {
+        when_idle(self, [&] { self.set_measures(names); });
+      },
+      "measures"_a, "Makes later summaries hold measures such as 'agents.sheep.energy.mean'.");
 }
 
 std::map<std::string, Grid> fields_of(const HeldWorld& world) {
@@ -344,6 +180,9 @@ void bind_world(nb::module_& module) {
       [](const HeldWorld& self, const Path& file) { when_idle(self, [&] { load_checkpoint(self, file); }); },
       "file"_a, "Takes over the state of a world that was set up like this one, on any device.");
   bind_setting_up(type);
+  bind_spawn(type);
+  bind_changes(type);
+  bind_output(module, type);
   bind_common(type);
 }
 

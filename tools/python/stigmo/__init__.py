@@ -13,6 +13,7 @@ try:
         NeighborTable,
         PheromoneGrid,
         Population,
+        Record,
         Registry,
         Rule,
         Run,
@@ -32,7 +33,7 @@ except ImportError as error:
     error.msg += (
         "\nStigmo uses the system's libraries. On Debian and Ubuntu this installs them:\n"
         "  sudo apt-get install g++ libfmt-dev libspdlog-dev libhwy-dev libpng-dev libgif-dev"
-        " libtiff-dev libtomlplusplus-dev"
+        " libtiff-dev libtomlplusplus-dev libblosc-dev libcairo2-dev"
     )
     raise
 
@@ -55,6 +56,7 @@ __all__ = [
     "PheromoneGrid",
     "Population",
     "PopulationSummary",
+    "Record",
     "Registry",
     "Rule",
     "RuleError",

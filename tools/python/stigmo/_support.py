@@ -186,6 +186,16 @@ def variations(vary: Mapping[str, Any] | None) -> list[tuple[str, list[str]]]:
     return [(key, varied_values(key, values)) for key, values in by_dotted_key(vary, "vary")]
 
 
+def table_columns(table: Any) -> list[tuple[str, list[str]]]:
+    columns = [(key, varied_values(key, values)) for key, values in by_dotted_key(table, "table")]
+    if not columns:
+        raise InputError("the table has no columns")
+    for key, values in columns:
+        if "nan" in values:
+            raise InputError(f"row {values.index('nan') + 1} of the table has no value for {shown(key)}")
+    return columns
+
+
 def read_cell(column: str, text: str) -> object:
     for number in () if column == "digest" else (int, float):
         with contextlib.suppress(ValueError):
@@ -206,6 +216,6 @@ def sweep_table(columns: list[str], rows: dict[int, list[Any]], resumed: Path | 
 def written_by(write: Callable[[Path], None]) -> bytes:
     """What `write` puts in the file that it is given."""
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "file")
+        path = Path(folder, "picture.png")
         write(path)
         return path.read_bytes()

@@ -94,3 +94,5 @@ class WorldSummary:
     populations: dict[str, PopulationSummary]
     cell_rules: dict[str, dict[str, int]] = field(default_factory=dict)
     """The counters of the cell rules that have any."""
+    measures: dict[str, float] = field(default_factory=dict)
+    """Those that the model or `set_measures` asks for."""

@@ -21,6 +21,7 @@
   X("circles-3d", circles_3d_case)         \
   X("flocking", flocking_case)             \
   X("schelling", schelling_case)           \
+  X("record", record_case)                 \
   X("sweep", sweep_case)                   \
   X("set-up", set_up_case)                 \
   X("spread", spread_case)                 \

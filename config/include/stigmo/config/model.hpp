@@ -64,7 +64,7 @@ struct RunOptions {
   std::filesystem::path checkpoint{};
   /// If above 0, a checkpoint is also written at each multiple of this many steps.
   int64 checkpoint_every = 0;
-  /// A checkpoint to resume from. Its model may differ only in `steps`, `room` and [output].
+  /// A checkpoint to resume from. Its model may differ only in `steps`, `room`, [output] and later events.
   std::filesystem::path resume{};
 };
 

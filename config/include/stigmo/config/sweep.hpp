@@ -15,9 +15,13 @@ struct Variation {
   /// Each value is written as in a setting, or is a range of numbers that includes both ends:
   /// "FIRST:LAST:STEP".
   std::vector<std::string> values;
+  /// Consecutive columns make a table, whose rows are the combinations. A column has no ranges.
+  bool is_column = false;
 
   /// Splits "KEY=A,B,C" at the commas outside quotes and brackets. Throws InputError.
   static Variation parse(std::string_view text);
+  /// The columns of a CSV file whose header has keys of the model. Throws InputError.
+  static std::vector<Variation> read_table(const std::filesystem::path& file);
 };
 
 struct SweepRow {

@@ -86,6 +86,17 @@ class Population {
   /// Changes the given members of the Env for the steps that are queued from now on.
   void set(const Parameters& parameters) const;
 
+  // The next three calls wait for the world's queued work, and take time in proportion to the population. If
+  // they throw InputError, no agent has changed.
+
+  /// Adds agents as `spawn` does, runs the rule's `start` for each, and returns their new IDs. The options
+  /// give no IDs, `room` or `every`. The population's room grows as needed, unless `spawn` was given one.
+  std::vector<uint64> add(const SpawnOptions& options) const;
+  /// Overwrites the agents that have the table's IDs with its state columns, and with its positions if it has
+  /// any. A column of one value applies to all of those agents.
+  void edit(const AgentTable& agents) const;
+  void remove(Items<uint64> ids) const;
+
  private:
   friend class World;
   /// Lets a rule's Env take this handle.

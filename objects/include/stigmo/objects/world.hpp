@@ -68,6 +68,9 @@ class World {
   }
   Population spawn(const std::string& name, const Rule& rule, const SpawnOptions& options,
                    const Parameters& parameters = {}) const;
+  /// Reads agents of `rule` from a CSV file, for `spawn` or Population::add; see docs/events.md. An empty
+  /// cell gives a NaN that those two calls take for "keep the rule's value". Throws InputError.
+  AgentTable read_agents(const std::filesystem::path& path, const Rule& rule) const;
 
   /// Runs the rule's `start` for each cell, if it has one. No two cell rules may set the same field.
   template <class CellRule>
@@ -82,6 +85,15 @@ class World {
   }
   void add_cell_rule(const std::string& name, const Rule& rule, const Parameters& parameters,
                      const CellRuleOptions& options) const;
+
+  /// Changes the given members of the Env of a cell rule or a population, for the steps queued from now on.
+  void set_parameters(const std::string& rule, const Parameters& parameters) const;
+  /// Replaces the walls, and an empty raster removes them all. The values and the agents in a new wall's cell
+  /// are lost.
+  void set_walls(const Walls& walls) const;
+
+  /// Makes later summaries hold these measures, such as "agents.sheep.energy.mean", in place of any others.
+  void set_measures(Items<std::string> measures) const;
 
   /// After the first step that meets any of these conditions, the world takes no more steps, in that run or a
   /// later one, until stop_when is called again.

@@ -58,6 +58,11 @@ struct StopCondition {
   double at_least = std::numeric_limits<double>::infinity();
 };
 
+struct MeasureValue {
+  std::string name;
+  double value = 0;
+};
+
 /// Fields and populations are in the order in which they were added.
 struct WorldSummary {
   struct Field : FieldSummary {
@@ -70,6 +75,7 @@ struct WorldSummary {
   std::vector<Field> fields;
   std::vector<PopulationSummary> populations;
   std::vector<CellRuleSummary> cell_rules{};  ///< those that have counters
+  std::vector<MeasureValue> measures{};       ///< see World::set_measures
 };
 
 /// All state that steps change, in a form that depends on no device.

@@ -1,7 +1,8 @@
 // What a model file says, checked and with its files read. No engine is involved until it is instantiated.
 #pragma once
 
-#include <stigmo/objects/detail/picture.hpp>
+#include <stigmo/config/detail/output_description.hpp>
+#include <stigmo/objects/detail/changes.hpp>
 #include <stigmo/objects/detail/stored_map.hpp>
 #include <stigmo/objects/detail/world_share.hpp>
 
@@ -38,15 +39,34 @@ struct RuleDescription {
   SpawnOptions spawn;  ///< of a cell rule, only `every` counts
 };
 
-struct OutputDescription {
-  int64 every = 1;        ///< steps between rows of stats.csv
-  int64 frame_every = 0;  ///< steps between frames, or 0 for none
-  int frame_rate = 20;
-  std::vector<std::string> animated;
-  PictureStyle style{};
+/// New values for some keys of a field.
+struct FieldSetting {
+  enum Part { diffusion, evaporation, physics, sources };
+  Part part;
+  FieldDescription field;  ///< of which only the name and that part count
 };
 
-/// Each list is in order of name, so that the order of a file's tables changes no result.
+/// An edit of the walls that `earlier` leaves. With no `earlier`, the walls are those of `map`, or none.
+struct WallEdit {
+  std::shared_ptr<const WallEdit> earlier{};
+  std::shared_ptr<const StoredMap> map{};
+  Shape shape{};
+  bool opens = false;
+};
+
+/// The changes happen in the order of the members.
+struct EventDescription {
+  int64 at = 0;
+  std::string title{};
+  std::vector<FieldSetting> fields{};
+  std::vector<RuleDescription> rules{};  ///< with only the parameters that change
+  std::vector<std::shared_ptr<const WallEdit>> walls{};
+  std::vector<std::pair<std::string, Paint>> paints{};      ///< by field
+  std::vector<std::pair<std::string, Removal>> removals{};  ///< by population
+  std::vector<RuleDescription> spawns{};
+};
+
+/// Fields and rules are in order of name, so that the order of a file's tables changes no result.
 struct ModelDescription {
   std::shared_ptr<const ModelSource> source;
   int64 steps = 0;
@@ -58,9 +78,13 @@ struct ModelDescription {
   std::vector<RuleDescription> populations;
   std::vector<RuleDescription> cell_rules;
   std::vector<StopCondition> stop;
+  std::vector<EventDescription> events;  ///< in the order in which they happen
   OutputDescription output;
 };
 
+inline MapSize size_of(const WorldOptions& world) {
+  return {static_cast<int32>(world.width), static_cast<int32>(world.height), static_cast<int32>(world.depth)};
+}
 inline int64 rows_of(const WorldOptions& world) { return world.height * max<int64>(world.depth, 1); }
 
 /// A world's memory to within a small factor.

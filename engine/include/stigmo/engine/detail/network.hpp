@@ -62,7 +62,7 @@ class Network {
 };
 
 /// Channels above these belong to communicators.
-enum NetworkChannel : uint64 { job_channel, sweep_channel };
+enum NetworkChannel : uint64 { job_channel, sweep_channel, record_channel };
 
 /// A null network stands for a job of one process.
 inline bool is_first_rank(const Network* network) {
@@ -80,18 +80,18 @@ Bytes receive(Network& network, int32 rank, uint64 channel);
 /// The next message from the first of `ranks` that has one, with its sender.
 std::pair<int32, Bytes> receive_from_any(Network& network, std::span<const int32> ranks, uint64 channel);
 void finish_sending(Network& network);
-/// Every rank's `own`, by rank. All ranks call it, on one thread each.
-std::vector<Bytes> all_gather(Network& network, const Bytes& own);
+/// Every rank's `own`, by rank. All ranks call it, on one thread each for a channel.
+std::vector<Bytes> all_gather(Network& network, const Bytes& own, uint64 channel = job_channel);
 template <class T>
-std::vector<T> all_gather_values(Network* network, const T& own) {
+std::vector<T> all_gather_values(Network* network, const T& own, uint64 channel = job_channel) {
   if (network == nullptr) return {own};
   std::vector<T> all;
-  for (const Bytes& bytes : all_gather(*network, value_to_bytes(own)))
+  for (const Bytes& bytes : all_gather(*network, value_to_bytes(own), channel))
     all.push_back(value_from_bytes<T>(bytes));
   return all;
 }
 /// Calls `work`, and waits for the other ranks to do so. If it throws on any, this throws on all.
-void on_all_ranks(Network* network, const std::function<void()>& work);
+void on_all_ranks(Network* network, const std::function<void()>& work, uint64 channel = job_channel);
 /// Rank 0 calls `work`, and the others wait for it. If it throws, this throws on all.
 void on_first_rank(Network* network, const std::function<void()>& work);
 

@@ -12,7 +12,7 @@ using Advance = std::function<int64(Device& device, int64 steps)>;
 /// The next steps of one run of a batch.
 struct RunChunk {
   void* object;
-  int64 steps;
+  int64 steps;      ///< `advance_together` may lower it, to 1 or more
   int64 taken = 0;  ///< fewer than `steps` ends that run
   std::exception_ptr error;
 };

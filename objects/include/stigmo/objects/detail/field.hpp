@@ -143,6 +143,8 @@ class Field final : public Storage, public Part<Field> {
   Rectangle own_part(Rectangle area) const;
   /// Reads the part of `area` that is in the field's own rows, and waits for the values.
   std::vector<float> read(Device& device, Rectangle area) const;
+  /// The same into `cells`, for an area that lies in its own rows.
+  void read_into(Device& device, Rectangle own, float* cells) const;
   /// `cells` covers all of `area`. The field writes only the part that is in its own rows.
   void write(Device& device, Rectangle area, const float* cells);
   float* values() const { return reinterpret_cast<float*>(data); }

@@ -3,67 +3,61 @@
 
 #include <array>
 #include <optional>
+#include <stigmo/kernels/detail/output/pixels.hpp>
 #include <stigmo/objects/detail/writers.hpp>
+#include <stigmo/objects/grid_options.hpp>
 #include <vector>
 
 struct GifFileType;
 
 namespace stigmo::detail {
 
-/// Each pixel is an index into `picture_colors()`.
+/// Each pixel is an index into a palette.
 using Picture = Raster<std::uint8_t>;
 using Color = std::array<std::uint8_t, 3>;
+using Palette = std::array<Color, 256>;
 
 inline constexpr std::uint8_t brightest_color = 254;
 inline constexpr std::uint8_t wall_color = 255;
 
-/// The palette: from near black through violet and orange to pale yellow, in even steps of lightness. The
-/// last entry is the color of walls.
-const std::array<Color, 256>& picture_colors();
+/// From near black through violet and orange to pale yellow, in even steps of lightness. The last entry is
+/// the color of walls.
+const Palette& picture_colors();
 
 /// How a volume becomes a picture: as one layer, or as the largest or the mean value along z.
 enum class Projection { slice, max, mean };
 
-struct PictureStyle {
-  std::int32_t longest_side = 2048;  ///< larger fields are reduced, by averaging
-  bool hexagonal = false;            ///< odd rows lie half a cell to the right
+/// The cells that a picture shows.
+struct Viewport {
+  std::optional<Rectangle> region{};  ///< by default all
   Projection projection = Projection::slice;
   std::optional<std::int32_t> layer{};  ///< of a slice; by default the middle one
+
+  /// The finest grid that has at most `longest_side` pixels a side.
+  PixelGrid grid(MapSize world, std::int32_t longest_side) const;
 };
 
-/// Renders a field from its rows, top first. Its memory grows with the picture's size, not the field's.
-class Canvas {
- public:
-  explicit Canvas(MapSize size, PictureStyle style = {});
+inline constexpr std::int32_t usual_picture_side = 800;
+inline constexpr std::int32_t longest_picture_side = 2048;
 
-  /// `walls` is empty, or has a cell for each of `values`.
-  void add_rows(std::span<const float> values, std::span<const std::uint8_t> walls);
-  Picture render() const;
+/// What a pixel shows of its cells. NaN stands for a wall.
+float value_of_pixel(const PixelSum& sum, const PixelGrid& grid);
 
- private:
-  struct PixelSum {
-    double sum = 0;
-    std::int64_t open = 0;
-    std::int64_t walls = 0;
-  };
-
-  MapSize size_;
-  PictureStyle style_;
-  MapSize block_;  ///< the cells that one pixel covers
-  std::int32_t columns_;
-  std::int32_t next_row_ = 0;
-  std::vector<PixelSum> blocks_;
-};
+/// Colors such values on a scale of their own, and enlarges a small picture by a whole factor to at most
+/// `longest_side` pixels. On a hexagonal lattice, odd rows lie half a cell to the right.
+Picture picture_of(const Raster<float>& pixels, std::int32_t longest_side = usual_picture_side,
+                   bool is_hexagonal = false);
 
 void write_picture(const std::filesystem::path& path, const Picture& picture);
 
 /// An animation that loops. Its frames have one size.
 class GifWriter {
  public:
-  GifWriter(const std::filesystem::path& path, int frames_a_second);
+  GifWriter(const std::filesystem::path& path, const Palette& palette);
   ~GifWriter();
 
-  void add(const Picture& frame);
+  /// Pixels of the color `unchanged` keep what the frame before shows.
+  void add(Picture frame, double seconds, std::optional<std::uint8_t> unchanged = {});
   void commit();
 
  private:
@@ -71,9 +65,9 @@ class GifWriter {
   void flush();
 
   OutputFile file_;
+  Palette palette_;
   std::string pending_;
   GifFileType* gif_ = nullptr;
-  int hundredths_a_frame_;
 };
 
 }  // namespace stigmo::detail

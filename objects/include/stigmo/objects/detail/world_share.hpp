@@ -9,13 +9,20 @@
 
 namespace stigmo::detail {
 
+struct FieldShape;
+
 /// Null unless the world is split over ranks.
 Network* network_of(const World& world);
+FieldShape shape_of(const World& world);
 /// The rows of this process's strips.
 Rows rows_here(const World& world);
 
-/// The options with which the world was created.
+/// The options with which the world was created, with its present walls, and with the size and the edges that
+/// its table may have given.
 WorldOptions options_of(const World& world);
+
+/// Waits for the queued work, and returns the steps that the world has taken.
+int64 steps_of(const World& world);
 
 /// As World::snapshot, but only for `rows_here` and the agents in those rows. Checkpoints use it, so it
 /// throws the error of a world that has failed.
@@ -33,6 +40,15 @@ void add_field(const World& owner, const std::string& name, const FieldOptions& 
 void check_field(const WorldOptions& world, const std::string& name, const FieldOptions& options,
                  std::shared_ptr<const StoredMap> diffusivities);
 
+/// As World::read_agents, for a world that has not been made yet.
+AgentTable read_agents(const std::filesystem::path& path, const Rule& rule, const WorldOptions& world);
+/// How many agents the options make.
+inline int64 count_of(const SpawnOptions& options) {
+  return options.agents.x.empty() ? options.count : std::ssize(options.agents.x);
+}
+/// The `room` of a population that has no given one, and gets `count` agents.
+int64 default_room(const Rule& rule, int64 count);
+
 /// A Source whose cells are rectangles within the world, which may overlap.
 struct ShapedSource {
   std::vector<Rectangle> shape;
@@ -43,7 +59,7 @@ void add_source(const World& world, const std::string& field, const ShapedSource
 
 // The next two functions gather data on rank 0. On other ranks they call `take` with empty data.
 
-/// Calls `take` with each band of a field, from the top. Walls appear as NaN.
+/// Calls `take` with each band of a field, from the top.
 void for_each_band(const World& world, const std::string& field,
                    const std::function<void(std::span<float>)>& take);
 /// Calls `take` with all of a population in order of ID, about one rank's share at a time, and at least once.

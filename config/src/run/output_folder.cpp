@@ -1,17 +1,15 @@
-#include "run/recorder.hpp"
+#include "run/output_folder.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 #include <stigmo/objects/detail/wording.hpp>
 
+#include "figure/figures.hpp"
 #include "model/inputs.hpp"
 
 namespace stigmo::detail {
 namespace {
-
-constexpr int32 longest_frame_side = 512;
 
 std::vector<std::string> output_names(const ModelDescription& model) {
   std::vector<std::string> names = {"stats.csv"};
@@ -20,30 +18,29 @@ std::vector<std::string> output_names(const ModelDescription& model) {
     names.insert(names.end(), {field.name + ".npy", field.name + ".png"});
   for (const RuleDescription& population : model.populations) names.push_back(population.name + ".csv");
   for (const std::string& field : model.output.animated) names.push_back(field + ".gif");
+  for (const std::string& format : model.output.formats) {
+    for (const ViewDescription& view : model.output.views) names.push_back(view.name + '.' + format);
+    if (!model.output.chart.empty()) names.push_back("stats." + format);
+  }
   return names;
 }
 
 }  // namespace
 
-Recorder::Recorder(const ModelDescription& model, World world, const RunOptions& options)
+OutputFolder::OutputFolder(const ModelDescription& model, World world, const RunOptions& options)
     : model_{model}, world_{std::move(world)}, folder_{options.out} {
-  on_first_rank(network_of(world_), [&] { open_series(options); });
-}
-
-void Recorder::open_series(const RunOptions& options) {
-  try {
-    prepare_folder(options);
-    statistics_.emplace(folder_ / "stats.csv");
-    for (const std::string& field : model_.output.animated) {
-      animations_.emplace_back(field, folder_ / (field + ".gif"), model_.output.frame_rate);
+  on_first_rank(network_of(world_), [&] {
+    try {
+      prepare_folder(options);
+      statistics_.emplace(folder_ / "stats.csv");
+    } catch (const Error& error) {
+      throw InputError{
+          fmt::format("the output folder {} is unusable: {}", shortened(folder_.native()), error.what())};
     }
-  } catch (const Error& error) {
-    throw InputError{
-        fmt::format("the output folder {} is unusable: {}", shortened(folder_.native()), error.what())};
-  }
+  });
 }
 
-void Recorder::prepare_folder(const RunOptions& options) const {
+void OutputFolder::prepare_folder(const RunOptions& options) const {
   std::error_code error;
   create_directories(folder_, error);
   if (error) throw Error{error.message()};
@@ -55,6 +52,7 @@ void Recorder::prepare_folder(const RunOptions& options) const {
     if (is_directory(folder_ / name, error)) throw Error{name + " in it is a folder"};
     kept.refuse_to_replace(folder_ / name);
   }
+  if (model_.output.record) kept.refuse_to_remove(folder_ / record_name);
   remove_abandoned_files(folder_);
   const double needed = static_cast<double>(model_.world.width * rows_of(model_.world)) * sizeof(float) *
                         static_cast<double>(model_.fields.size());
@@ -66,64 +64,26 @@ void Recorder::prepare_folder(const RunOptions& options) const {
   }
 }
 
-int64 Recorder::steps_to_next_frame(int64 step) const {
-  return model_.output.animated.empty() ? INT64_MAX
-                                        : model_.output.frame_every - step % model_.output.frame_every;
-}
-
-void Recorder::add_frames(int64 step, bool is_last) {
-  if (model_.output.animated.empty() || step == last_frame_) return;
-  if (!is_last && last_frame_ >= 0 && step % model_.output.frame_every != 0) return;
-  for (Animation& animation : animations_)
-    animation.gif.add(draw(animation.field, longest_frame_side, nullptr));
-  for (const std::string& field : model_.output.animated) {
-    if (!statistics_) send_field(field);
-  }
-  last_frame_ = step;
-}
-
-void Recorder::commit_series() {
-  if (statistics_) statistics_->commit();
-  for (Animation& animation : animations_) animation.gif.commit();
-}
-
-void Recorder::send_field(const std::string& field) const {
-  for_each_band(world_, field, [](std::span<float> /*none*/) {});
-}
-
-void Recorder::send_state() const {
-  for (const FieldDescription& field : model_.fields) send_field(field.name);
-  for (const Population& population : world_.populations())
-    for_each_batch_of_agents(world_, population.name(), [](const AgentTable&) {});
-}
-
-void Recorder::write_state() const {
-  if (!statistics_) return send_state();
-  for (const FieldDescription& field : model_.fields) {
-    OutputFile array{folder_ / (field.name + ".npy")};
-    array.write(npy_header({world_.width(), world_.height(), world_.depth()}));
-    const Picture picture = draw(field.name, PictureStyle{}.longest_side, &array);
-    array.commit();
-    write_picture(folder_ / (field.name + ".png"), picture);
-  }
+void OutputFolder::write_state() const {
+  for (const FieldDescription& field : model_.fields) write_field(field.name);
   for (const Population& population : world_.populations()) write_agents(population);
-  if (model_.graph) write_nodes();
+  if (model_.graph && statistics_) write_nodes();
 }
 
-Picture Recorder::draw(const std::string& field, int32 longest_side, OutputFile* array) const {
-  PictureStyle style = model_.output.style;
-  style.longest_side = longest_side;
-  Canvas canvas{{world_.width(), world_.height(), world_.depth()}, style};
-  for_each_band(world_, field, [&](std::span<float> values) {
-    canvas.add_rows(values, {});
-    if (array == nullptr) return;
-    std::ranges::replace_if(values, [](float value) { return std::isnan(value); }, 0.0F);
-    array->write(std::as_bytes(values));
-  });
-  return canvas.render();
+void OutputFolder::write_field(const std::string& field) const {
+  Frame frame = capture_frame(world_, plain_view(field, model_.output.viewport), 0, longest_picture_side);
+  if (!statistics_) return for_each_band(world_, field, [](std::span<float> /*none*/) {});
+  OutputFile array{folder_ / (field + ".npy")};
+  array.write(npy_header(size_of(model_.world)));
+  for_each_band(world_, field, [&](std::span<float> values) { array.write(std::as_bytes(values)); });
+  array.commit();
+  write_picture(folder_ / (field + ".png"),
+                plain_picture(std::move(frame), usual_picture_side, model_.is_hexagonal));
 }
 
-void Recorder::write_agents(const Population& population) const {
+void OutputFolder::write_agents(const Population& population) const {
+  if (!statistics_)
+    return for_each_batch_of_agents(world_, population.name(), [](const AgentTable& /*none*/) {});
   OutputFile file{folder_ / (population.name() + ".csv")};
   CsvLine line;
   bool has_header = false;
@@ -147,7 +107,7 @@ void Recorder::write_agents(const Population& population) const {
   file.commit();
 }
 
-void Recorder::write_nodes() const {
+void OutputFolder::write_nodes() const {
   OutputFile file{folder_ / "nodes.csv"};
   CsvLine line;
   line.text("id");

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <stigmo/kernels/portable.hpp>
+
+namespace stigmo::detail {
+
+/// Threads that take jobs in order, with a limit on the memory of unfinished jobs. A job that throws does not
+/// keep later ones from running.
+class Background {
+ public:
+  Background(std::size_t threads, int64 max_bytes);
+  /// Waits for all jobs.
+  ~Background();
+
+  /// Waits until the job's `bytes` fit within the limit, or no other job is left.
+  void post(int64 bytes, std::function<void()> job);
+  void wait();
+  /// Throws the first error of any job so far.
+  void throw_if_failed() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace stigmo::detail
