@@ -43,6 +43,11 @@ void Background::post(int64 bytes, std::function<void()> job) {
   state.bytes += bytes;
 }
 
+void Background::raise_limit(int64 max_bytes) {
+  const std::lock_guard lock{state_->mutex};
+  state_->max_bytes = max(state_->max_bytes, max_bytes);
+}
+
 void Background::wait() {
   std::unique_lock lock{state_->mutex};
   state_->has_finished.wait(lock, [&] { return state_->bytes == 0; });

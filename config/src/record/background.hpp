@@ -16,6 +16,7 @@ class Background {
 
   /// Waits until the job's `bytes` fit within the limit, or no other job is left.
   void post(int64 bytes, std::function<void()> job);
+  void raise_limit(int64 max_bytes);
   void wait();
   /// Throws the first error of any job so far.
   void throw_if_failed() const;

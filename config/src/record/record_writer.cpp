@@ -8,6 +8,8 @@
 
 namespace stigmo::detail {
 
+constexpr int64 spare_queue_bytes = 16 << 20;
+
 int64 steps_to_next_record(const RecordDescription& description, int64 step) {
   int64 steps = description.every - step % description.every;
   for (const RecordedAgents& table : description.agents) steps = min(steps, table.every - step % table.every);
@@ -18,11 +20,17 @@ RecordWriter::RecordWriter(World world, const RecordDescription& description, co
     : world_{std::move(world)},
       description_{description},
       store_{std::make_unique<RecordStore>(world_, description, place)},
-      appender_{1, int64{32} << 20} {}
+      appender_{1, spare_queue_bytes} {}
 
 RecordWriter::~RecordWriter() = default;
 
-// A rank posts a job only if all do, because the jobs exchange messages.
+/// The queue takes a whole step without waiting, unless that step has several parts and is very large. A rank
+/// posts a job only if all do, because the jobs exchange messages.
+void RecordWriter::post(int64 bytes, std::function<void()> job) {
+  step_bytes_ += bytes;
+  appender_.raise_limit(spare_queue_bytes + max(bytes, min(step_bytes_, int64{1} << 30)));
+  appender_.post(bytes, std::move(job));
+}
 
 void RecordWriter::add_field(std::size_t index) {
   const auto cells = static_cast<std::size_t>(int64{world_.width()} * rows_here(world_).count);
@@ -34,7 +42,7 @@ void RecordWriter::add_field(std::size_t index) {
   });
   const std::span values{reinterpret_cast<float*>(staging->data), cells};
   on_all_ranks(network_of(world_), [&] { read_rows_here(world_, description_.fields[index], values); });
-  appender_.post(static_cast<int64>(values.size_bytes()), [this, index, staging, values] {
+  post(static_cast<int64>(values.size_bytes()), [this, index, staging, values] {
     const auto held = staging->hold();
     store_->append_field(index, values);
   });
@@ -47,7 +55,7 @@ void RecordWriter::add_agents(std::size_t index, int64 step) {
     agents = choose_agents_here(world_, table.population, table.choice, names_of(table.members));
   });
   const int64 bytes = std::ssize(agents.words) * int64{sizeof(uint32)};
-  appender_.post(bytes, [this, index, step, chosen = std::move(agents)]() mutable {
+  post(bytes, [this, index, step, chosen = std::move(agents)]() mutable {
     store_->append_agents(index, step, std::move(chosen));
   });
 }
@@ -61,6 +69,7 @@ void RecordWriter::add(int64 step) {
     throw StateError{"the record has failed, and takes no more steps"};
   Network* const network = network_of(world_);
   on_all_ranks(network, [&] { appender_.throw_if_failed(); });
+  step_bytes_ = 0;
   if (step % description_.every == 0) {
     for (std::size_t index = 0; index < description_.fields.size(); ++index) add_field(index);
     appender_.post(0, [this, step] { store_->append_step(step); });

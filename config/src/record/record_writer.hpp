@@ -33,12 +33,14 @@ class RecordWriter {
   void commit();
 
  private:
+  void post(int64 bytes, std::function<void()> job);
   void add_field(std::size_t index);
   void add_agents(std::size_t index, int64 step);
 
   World world_;
   RecordDescription description_;
   int64 last_step_ = -1;
+  int64 step_bytes_ = 0;
   bool is_between_steps_ = true;
   std::unique_ptr<RecordStore> store_;
   Background appender_;
