@@ -44,10 +44,26 @@ TEST_F(EncounterModel, ACellRulesCountersAreInEveryOutput) {
   EXPECT_THAT(run.out, HasSubstr("\"found\": 36"));
   EXPECT_THAT(scratch.read("out/stats.csv"), HasSubstr("cells.census.started,cells.census.found"));
   EXPECT_THAT(scratch.read("out/traders.csv"), HasSubstr("wealth,targets[0],targets[1],targets[2],has_won"));
-  EXPECT_THAT(call("run model.toml --check").out, HasSubstr("cells census: started 30, found 36\n"));
+  EXPECT_THAT(call("run model.toml").out, HasSubstr("cells census: started 30, found 36\n"));
   ASSERT_EQ(call("sweep model.toml --vary agents.traders.count=2,5 --out sweep").status, 0);
   EXPECT_THAT(scratch.read("sweep/runs.csv"),
               testing::AllOf(HasSubstr("cells.census.found"), HasSubstr(",30,15")));
+}
+
+/// The rule has a header of its own, because checked code is slow to compile.
+TEST_F(EncounterModel, ACheckedCellRuleSeesAgentsAndCounts) {
+  scratch.write("tally.hpp", R"(#include <stigmo/kernels/rule.hpp>
+    struct Tally {
+      struct Env { stigmo::PopulationRef<> people; stigmo::Counter found; };
+      void step(stigmo::CellSelf& here, const Env& env) const {
+        here.count(env.found, here.agents_here(env.people).count());
+      }
+    };
+    STIGMO_CELL_RULE(Tally, env(people, found));)");
+  EXPECT_THAT(call("run model.toml --check --set 'agents={people={rule=\"epidemic\", count=12}}' "
+                   "--set 'cells={tally={rule=\"tally.hpp\"}}'")
+                  .out,
+              HasSubstr("cells tally: found 36\n"));
 }
 
 TEST_F(EncounterModel, AnArrayIsGivenAsAList) {

@@ -19,14 +19,15 @@ std::map<std::string, std::string> files_under(const Scratch& scratch, const std
 
 TEST_F(SplitOutput, EventsRecordsAndFiguresAreThoseOfAWholeWorld) {
   const Scratch scratch;
+  const std::string events =
+      R"(events=[{at=1, remove={population='sheep', count=9}, walls={rectangle=[2, 10, 2, 40]}},
+      {at=3, spawn={population='wolves', count=20}, paint={field='grass', choice=[0, 1]}}])";
   const Model model = Model::load(
       STIGMO_SOURCE_DIR "/config/models/wolf_sheep.toml",
       {"steps=5", "world.width=9", "world.height=60", "output.frames=1", "output.chart=false",
        "output.record_every=2", "output.measures='agents.sheep.energy.mean'",
        "output.views.0.agents.0.density=true",
-       "output.record={paraview=true, agents=['sheep', {population='wolves', one_in=3, every=1}]}",
-       "events=[{at=1, remove={population='sheep', count=9}, walls={rectangle=[2, 10, 2, 40]}},"
-       "{at=3, spawn={population='wolves', count=20}, paint={field='grass', choice=[0, 1]}}]"});
+       "output.record={paraview=true, agents=['sheep', {population='wolves', one_in=3, every=1}]}", events});
   run_model(model, model.instantiate(cpu), {.out = scratch / "whole"});
   run_model(model, model.instantiate(*registry, {.split = true}), {.out = scratch / "split"});
   if (registry->rank() != 0) return;

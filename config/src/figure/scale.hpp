@@ -31,9 +31,9 @@ class ScaleFitter {
   ValueRange extremes() const { return {low_, highest_}; }
 
  private:
-  double low_ = INFINITY;
-  double high_ = -INFINITY;  ///< without each frame's few highest values
-  double highest_ = -INFINITY;
+  double low_ = HUGE_VAL;
+  double high_ = -HUGE_VAL;  ///< without each frame's few highest values
+  double highest_ = -HUGE_VAL;
   double median_ = 0;  ///< of the positive values, in the last frame that has any
 };
 

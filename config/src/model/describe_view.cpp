@@ -116,7 +116,8 @@ ViewLayer describe_agent_layer(const Key& item, Color color, const ModelDescript
     for (const Key& part : key.is<bool>() ? std::vector<Key>{} : key.items())
       layer.heading.push_back(member_named(part, population, model).name);
   }
-  if (const Key key = item["size"]; key && (layer.size = key.amount()) <= 0) key.expect("above 0");
+  if (const Key key = item["size"]) layer.size = key.amount();
+  if (layer.size.value_or(1) <= 0) item["size"].expect("above 0");
   if (const Key key = item["size_by"]) layer.size_by = member_named(key, population, model).name;
   if (const Key key = item["density"]) layer.density = key.flag();
   return layer;

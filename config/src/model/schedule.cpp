@@ -28,10 +28,11 @@ std::shared_ptr<const StoredMap> walls_after(const WallEdit* edit, MapSize size)
       return true;
     });
   }
-  for (auto next = edits.rbegin(); next != edits.rend(); ++next) {
-    for (const Rectangle area : (*next)->shape) {
+  std::ranges::reverse(edits);
+  for (const WallEdit* next : edits) {
+    for (const Rectangle area : next->shape) {
       for (int64 y = area.y; y < area.y + area.height; ++y)
-        std::fill_n(&walls(area.x, y), area.width, !(*next)->opens);
+        std::fill_n(&walls(area.x, y), area.width, !next->opens);
     }
   }
   return std::make_shared<const StoredMap>(walls);

@@ -149,13 +149,13 @@ std::vector<int64> RecordStore::create() {
   const std::filesystem::path aside =
       place_.folder.parent_path() / ('.' + place_.folder.filename().string() + ".aside");
   remove_all(aside);
-  if (exists(place_.folder)) rename(place_.folder, aside);
+  for (const ZarrArray& array : arrays_) create_directories(aside / "new" / array.name());
+  if (place_.resumed_step) last_step_ = *place_.resumed_step - 1;
+  write_metadata(aside / "new");
+  if (exists(place_.folder)) rename(place_.folder, aside / "old");
+  rename(aside / "new", place_.folder);
   remove_all(aside);
   remove_vtk_files(paraview_folder_, 0);
-  for (const ZarrArray& array : arrays_) create_directories(aside / array.name());
-  if (place_.resumed_step) last_step_ = *place_.resumed_step - 1;
-  write_metadata(aside);
-  rename(aside, place_.folder);
   return std::vector<int64>(groups_.size());
 }
 

@@ -37,7 +37,8 @@ void RunFigures::add_frames(int64 step, bool is_last) {
 
 std::vector<std::filesystem::path> RunFigures::files_of(const std::string& name) const {
   std::vector<std::filesystem::path> files;
-  for (const std::string& format : model_.output.formats) files.push_back(folder_ / (name + '.' + format));
+  for (const std::string& format : model_.output.formats)
+    files.push_back(folder_ / std::filesystem::path{name}.replace_extension(format));
   return files;
 }
 

@@ -51,7 +51,8 @@ std::vector<Variation> Variation::read_table(const std::filesystem::path& file) 
   while (table.next()) {
     for (std::size_t column = 0; column < columns.size(); ++column)
       columns[column].values.push_back(value_in(table, column));
-    if ((values += columns.size()) > max_table_values)
+    values += columns.size();
+    if (values > max_table_values)
       table.refuse(fmt::format("a table has at most {} values", max_table_values));
   }
   if (values == 0) throw InputError{fmt::format("{}: the table has no rows", shortened(file.native()))};

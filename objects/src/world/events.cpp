@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 #include "world/linking.hpp"
@@ -86,8 +87,8 @@ std::vector<Change> skip_to_step(WorldPlan& plan, int64 step) {
   // Only the last change of each subject counts.
   std::vector<Change> changes;
   for (std::size_t index = next; index-- > 0;) {
-    for (auto change = events[index].changes.rbegin(); change != events[index].changes.rend(); ++change) {
-      if (subjects.erase(change->subject) != 0) changes.insert(changes.begin(), *change);
+    for (const Change& change : std::views::reverse(events[index].changes)) {
+      if (subjects.erase(change.subject) != 0) changes.insert(changes.begin(), change);
     }
   }
   edit_plan(plan, changes);

@@ -121,7 +121,7 @@ void World::set_parameters(const std::string& rule, const Parameters& parameters
 void World::set_walls(const Walls& walls) const {
   using namespace detail;
   const NeighborTable table = table_for_walls(state_->shape(), walls);
-  const std::shared_ptr<const StoredMap> map = table ? topology_of(table)->walls : nullptr;
+  std::shared_ptr<const StoredMap> map = table ? topology_of(table)->walls : nullptr;
   make_changes(state_.lock(), {new_walls([map] { return map; }), removal_from_walls()});
 }
 

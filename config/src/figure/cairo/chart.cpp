@@ -11,7 +11,7 @@ constexpr double plot_height = 150;
 
 /// The scale of the steps (axis 0) or of the values (axis 1).
 ValueScale scale_of(const Panel& panel, std::size_t axis) {
-  ValueScale scale{ScaleKind::linear, INFINITY, -INFINITY};
+  ValueScale scale{ScaleKind::linear, HUGE_VAL, -HUGE_VAL};
   for (const Series& series : panel) {
     for (const auto& point : series.points) {
       scale.low = min(scale.low, point[axis]);
