@@ -103,7 +103,7 @@ TEST_F(Changes, SummariesHoldTheMeasuresThatWereAskedFor) {
 TEST_F(Changes, TheDeviceChoosesAgentsByStateIdAndPlace) {
   spawn_four_sheep().add({.count = 5000, .agents = {.state = {{"energy", {99}}}}});
   const auto ids_of = [&](const detail::AgentChoice& choice) {
-    detail::ChosenAgents chosen = detail::choose_agents(world, "sheep", choice, {"energy"});
+    detail::ChosenAgents chosen = detail::choose_agents(world, "sheep", choice, {"energy"}, UINT32_MAX)();
     std::vector<uint64> ids;
     chosen.sort_by_id();
     for (std::size_t row = 0; row < chosen.size(); ++row) ids.push_back(chosen.id(row));
@@ -113,16 +113,17 @@ TEST_F(Changes, TheDeviceChoosesAgentsByStateIdAndPlace) {
   EXPECT_THAT(ids_of({.ids = {{0, 3, 4, 9999}}, .one_in = 2}), testing::ElementsAre(0, 4));
   EXPECT_THAT(ids_of({.ids = std::vector<uint64>{}}), testing::IsEmpty());
   EXPECT_EQ(ids_of({}).size(), 5004);
+  EXPECT_EQ(detail::choose_agents(world, "sheep", {}, {}, 10)().size(), 10);
 }
 
 TEST_F(Changes, TheDeviceReducesFieldsAndAgentsToPixels) {
   spawn_four_sheep();
   world.field("grass").upload(ramp(80));
   const detail::PixelGrid grid = detail::Viewport{}.grid({10, 8}, 3);
-  EXPECT_THAT(detail::reduce_field(world, "grass", grid).cells,
+  EXPECT_THAT(detail::reduce_field(world, "grass", grid)(),
               testing::ElementsAre(17.5, 21.5, 24.5, 57.5, 61.5, 64.5));
   const detail::Density density =
-      detail::bin_agents(world, "sheep", {.where = {{"energy", 0, 20}}}, grid, "energy");
+      detail::bin_agents(world, "sheep", {.where = {{"energy", 0, 20}}}, grid, "energy")();
   EXPECT_THAT(density.agents, testing::ElementsAre(0.125, 0, 0, 0.0625, 0, 0));
   EXPECT_EQ(density.samples[3], 20);
 }

@@ -19,6 +19,7 @@ stigmo_add_package_test(samples package/test_samples.py ${STIGMO_MPI_TEST_SETTIN
 stigmo_add_package_test(stubs package/test_stubs.py)
 stigmo_add_package_test(release package/test_release.py)
 stigmo_add_package_test(python python)
+stigmo_add_package_test(live live)
 if(STIGMO_HAS_CUDA)
   stigmo_add_package_test(python.simulated python/test_dlpack.py SIMULATED_CUDA_DEVICES=2 STIGMO_DEVICES=cuda)
 endif()

@@ -105,6 +105,19 @@ TEST_F(RandomModels, HaveTheirDigestsInStrips) {
   expect_the_same_digests([&](const Model& model) { return run_on(*registry, model, {.split = true}); });
 }
 
+/// An event then falls within a run that others follow, whether they are queued before it happens or after.
+TEST_F(RandomModels, HaveTheirDigestsInStripsThatRunInPieces) {
+  if (registry->engine_count() == 1) GTEST_SKIP() << "needs several engines";
+  expect_the_same_digests([&](const Model& model) {
+    const World world = model.instantiate(*registry, {.split = true});
+    for (int64 step = 0; step < model.steps(); step += 5) {
+      const stigmo::Run run = world.run(std::min<int64>(5, model.steps() - step));
+      if (step % 15 != 5) run.get();
+    }
+    return world;
+  });
+}
+
 TEST_F(RandomModels, HaveTheirDigestsWhenResumedOnAnotherLayout) {
   expect_the_same_digests([&](const Model& model) {
     const Model first_third = model.with_settings({fmt::format("steps={}", model.steps() / 3)});

@@ -44,8 +44,7 @@ TEST_F(SplitMap, WallsThatStayInTheirFileGiveTheWorldOfWallsInMemory) {
 
   std::vector<uint8> shown;
   const detail::PixelGrid grid = detail::Viewport{}.grid({width, height}, height);
-  for (const float value : detail::reduce_field(split, "trail", grid).cells)
-    shown.push_back(std::isnan(value));
+  for (const float value : detail::reduce_field(split, "trail", grid)()) shown.push_back(std::isnan(value));
   EXPECT_TRUE(registry->rank() == 0 ? shown == walls.cells : shown.empty());
 }
 

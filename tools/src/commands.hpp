@@ -39,6 +39,12 @@ struct EnsembleOptions {
   bool series = false;
 };
 
+struct ServingOptions {
+  int32 port = 0;
+  std::string address = "127.0.0.1";
+  bool stays_closed = false;  ///< no browser is opened
+};
+
 /// The engines that the options name. Says on stderr why "auto" fell back to the CPU.
 struct Engines : Registry {
   explicit Engines(const CommonOptions& options, Ranks ranks = {})
@@ -53,6 +59,7 @@ void print_engines(const Registry& registry);
 
 int run(const CommonOptions& common, const ModelOptions& options, const CheckpointOptions& checkpoints);
 int sweep(const CommonOptions& common, const ModelOptions& model, const EnsembleOptions& options);
+int view(const CommonOptions& common, const ModelOptions& options, const ServingOptions& serving);
 int devices(const CommonOptions& common);
 int verify(const CommonOptions& options);
 

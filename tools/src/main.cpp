@@ -25,6 +25,22 @@ void add_model_options(CLI::App& command, ModelOptions& options) {
   command.add_option("--set", options.settings, "Override a key, such as fields.trail.diffusion=0.2")
       ->type_name("KEY=VALUE")
       ->allow_extra_args(false);
+}
+
+void add_instance_options(CLI::App& command, ModelOptions& options) {
+  command.add_flag("--split", options.split, "Split the world over all engines, and under mpirun all ranks");
+  command.add_flag("--check", options.check, "Run on the CPU, with rules checked for undefined behavior");
+}
+
+void add_serving_options(CLI::App& command, ServingOptions& options) {
+  command.add_option("--port", options.port, "Listen on this port, and not on any free one")->type_name("N");
+  command.add_option("--address", options.address, "Listen on this IP address, and not only on loopback")
+      ->type_name("IP")
+      ->check(check_length);
+  command.add_flag("--no-open", options.stays_closed, "Only print the URL, and open no browser");
+}
+
+void add_output_option(CLI::App& command, ModelOptions& options) {
   command.add_option("--out", options.out, "Write the output into this folder")
       ->type_name("DIR")
       ->check(check_path);
@@ -109,16 +125,23 @@ int dispatch(int argc, char** argv) {
   CLI::App* const run_command =
       add("run", "Run a model", Output::text_or_json, [&] { return run(common, model, checkpoints); });
   add_model_options(*run_command, model);
-  run_command->add_flag("--split", model.split,
-                        "Split the world over all engines, and under mpirun all ranks");
-  run_command->add_flag("--check", model.check, "Run on the CPU, with rules checked for undefined behavior");
+  add_output_option(*run_command, model);
+  add_instance_options(*run_command, model);
   add_checkpoint_options(*run_command, checkpoints);
 
   EnsembleOptions ensemble;
   CLI::App* const sweep_command = add("sweep", "Run a model with many values and seeds", Output::text,
                                       [&] { return sweep(common, model, ensemble); });
   add_model_options(*sweep_command, model);
+  add_output_option(*sweep_command, model);
   add_ensemble_options(*sweep_command, ensemble);
+
+  ServingOptions serving;
+  CLI::App* const view_command = add("view", "Watch and steer a model in the browser", Output::text,
+                                     [&] { return view(common, model, serving); });
+  add_model_options(*view_command, model);
+  add_instance_options(*view_command, model);
+  add_serving_options(*view_command, serving);
 
   add("devices", "List the engines and their hardware", Output::text_or_json,
       [&] { return devices(common); });

@@ -8,6 +8,7 @@
 #include <stigmo/version.h>
 
 #include <stigmo/config/bundled_rules.hpp>
+#include <stigmo/config/live_view.hpp>
 #include <stigmo/config/model.hpp>
 #include <stigmo/config/output.hpp>
 #include <stigmo/config/sweep.hpp>

@@ -7,25 +7,9 @@
 namespace stigmo::detail {
 namespace {
 
-constexpr double max_marks = 50'000;
+constexpr uint32 max_marks_in_figure = 50'000;
 
-bool is_crowded(const World& world, const ViewLayer& layer, PixelGrid grid) {
-  grid.side = max(grid.width, grid.height);
-  const std::vector<float> whole = bin_agents(world, layer.name, layer.choice, grid, "x").agents;
-  const double count = whole.empty() ? 0 : 1.0 * whole[0] * grid.width * grid.height * grid.depth;
-  return all_gather_values(network_of(world), count)[0] > max_marks + 0.5;
-}
-
-LayerValues capture_agents(const World& world, const ViewLayer& layer, const PixelGrid& grid) {
-  const std::string color_by = layer.color_by ? layer.color_by->name : "x";
-  if (layer.density ? *layer.density : is_crowded(world, layer, grid)) {
-    Density density = bin_agents(world, layer.name, layer.choice, grid, color_by);
-    return {layer.color_by ? std::move(density.samples) : std::vector<float>{}, std::move(density.agents)};
-  }
-  Names members{"x", "y", color_by, layer.size_by.empty() ? "x" : layer.size_by};
-  members.insert(members.end(), layer.heading.begin(), layer.heading.end());
-  ChosenAgents agents =
-      choose_agents(world, layer.name, layer.choice.within(grid, world.depth() != 0), members);
+LayerValues marks_of(const ViewLayer& layer, ChosenAgents agents) {
   agents.sort_by_id();
   LayerValues marks;
   for (std::size_t row = 0; row < agents.size(); ++row) {
@@ -40,15 +24,50 @@ LayerValues capture_agents(const World& world, const ViewLayer& layer, const Pix
   return marks;
 }
 
+LayerValues capture_layer(const World& world, const ViewLayer& layer, const PixelGrid& grid) {
+  if (layer.kind == ViewLayer::Kind::agents && layer.density != true) {
+    LayerValues marks =
+        read_marks(world, layer, grid, layer.density ? UINT32_MAX : max_marks_in_figure + 1)();
+    if (layer.density || all_gather_values(network_of(world), marks.x.size())[0] <= max_marks_in_figure)
+      return marks;
+  }
+  // A band at a time, which bounds what rank 0 holds of all ranks.
+  LayerValues all;
+  for (const Rectangle rows : row_bands(grid.columns(), {0, grid.rows()})) {
+    PixelGrid band = grid;
+    band.y += static_cast<int32>(rows.y) * grid.side;
+    band.height = static_cast<int32>(min<int64>(rows.height * grid.side, grid.y + grid.height - band.y));
+    const LayerValues part = read_pixels(world, layer, band)();
+    all.values.insert(all.values.end(), part.values.begin(), part.values.end());
+    all.densities.insert(all.densities.end(), part.densities.begin(), part.densities.end());
+  }
+  return all;
+}
+
 }  // namespace
+
+Readout<LayerValues> read_pixels(const World& world, const ViewLayer& layer, const PixelGrid& grid) {
+  if (layer.kind != ViewLayer::Kind::agents)
+    return [values = reduce_field(world, layer.name, grid)] { return LayerValues{values()}; };
+  return [binned =
+              bin_agents(world, layer.name, layer.choice, grid, layer.color_by ? layer.color_by->name : "")] {
+    Density density = binned();
+    return LayerValues{std::move(density.samples), std::move(density.agents)};
+  };
+}
+
+Readout<LayerValues> read_marks(const World& world, const ViewLayer& layer, const PixelGrid& grid,
+                                uint32 max_marks) {
+  Names members{"x", "y", layer.color_by ? layer.color_by->name : "x",
+                layer.size_by.empty() ? "x" : layer.size_by};
+  members.insert(members.end(), layer.heading.begin(), layer.heading.end());
+  return [layer, chosen = choose_agents(world, layer.name, layer.choice.within(grid, world.depth() != 0),
+                                        members, max_marks)] { return marks_of(layer, chosen()); };
+}
 
 Frame capture_frame(const World& world, const ViewDescription& view, int64 step, int32 longest_side) {
   Frame frame{step, view.viewport.grid({world.width(), world.height(), world.depth()}, longest_side)};
-  for (const ViewLayer& layer : view.layers) {
-    frame.layers.push_back(layer.kind == ViewLayer::Kind::agents
-                               ? capture_agents(world, layer, frame.grid)
-                               : LayerValues{reduce_field(world, layer.name, frame.grid).cells});
-  }
+  for (const ViewLayer& layer : view.layers) frame.layers.push_back(capture_layer(world, layer, frame.grid));
   return frame;
 }
 

@@ -26,6 +26,12 @@ struct Frame {
 inline constexpr int32 longest_frame_side = 512;
 inline constexpr int32 longest_figure_side = 1024;
 
+/// A field, or agents as a density.
+Readout<LayerValues> read_pixels(const World& world, const ViewLayer& layer, const PixelGrid& grid);
+/// Agents one by one. A result of `max_marks` or more may be incomplete.
+Readout<LayerValues> read_marks(const World& world, const ViewLayer& layer, const PixelGrid& grid,
+                                uint32 max_marks);
+
 /// All ranks call this, and rank 0 gets the values.
 Frame capture_frame(const World& world, const ViewDescription& view, int64 step, int32 longest_side);
 

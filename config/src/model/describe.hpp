@@ -59,6 +59,9 @@ ModelSource read_model_source(const std::filesystem::path& file);
 
 ModelDescription describe_model(std::shared_ptr<const ModelSource> source);
 
+/// As much of a description as views and records refer to. It has no source.
+ModelDescription outline_of(const World& world);
+
 /// Refuses a name that would not do for a file on every system.
 void check_plain_name(const Key& key, const std::string& name);
 
@@ -108,6 +111,7 @@ void describe_output(const Key& root, ModelDescription& model);
 /// Reads `slice` or `projection`, if the table has either.
 void describe_depth(const Key& table, const WorldOptions& world, Viewport& viewport);
 RecordDescription describe_record(const Key& table, int64 every, const ModelDescription& model);
+/// The view that a table gives, or the default one for an empty table.
 ViewDescription describe_view(const Key& table, const ModelDescription& model);
 
 }  // namespace stigmo::detail

@@ -103,6 +103,42 @@ void describe_animations(const Key& table, ModelDescription& model) {
   if (output.frames == 0) output.animated.clear();
 }
 
+Names tunable_keys(const ModelDescription& model) {
+  Names keys;
+  for (const FieldDescription& field : model.fields) {
+    for (const std::string& name :
+         field.options.physics ? Names{"diffusivity", "decay", "wind"} : Names{"diffusion", "evaporation"})
+      keys.push_back(fmt::format("fields.{}.{}", field.name, name));
+  }
+  for (const auto* parts : {&model.populations, &model.cell_rules}) {
+    for (const RuleDescription& part : *parts) {
+      for (const std::string& name : key_names(part.rule.parameters()))
+        keys.push_back(
+            fmt::format("{}.{}.{}", part.rule.is_cell_rule() ? "cells" : "agents", part.name, name));
+    }
+  }
+  return keys;
+}
+
+/// A dotted key without quotes makes tables, whose names `prefix` joins again.
+void describe_controls(const Key& table, const std::string& prefix, ModelDescription& model) {
+  for (const Key& key : table.members()) {
+    const std::string path = prefix + key.name();
+    if (key.is<Setting::Table>()) {
+      describe_controls(key, path + '.', model);
+      continue;
+    }
+    if (std::ranges::count(tunable_keys(model), path) == 0) {
+      if (!key.is_override() && has_replaced_parts(Key{model.source->settings})) continue;
+      key.refuse("is no parameter or rate of the model" + suggest(path, tunable_keys(model)));
+    }
+    std::vector<double>& range = model.output.controls[path] = {};
+    for (const Key& item : key.items()) range.push_back(item.number());
+    if (range.size() < 2 || range.size() > 3 || range[0] >= range[1] || (range.size() == 3 && range[2] <= 0))
+      key.expect("[low, high] or [low, high, step]");
+  }
+}
+
 RecordedAgents describe_recorded_agents(const Key& item, int64 every, const ModelDescription& model) {
   const bool is_table = item.is<Setting::Table>();
   if (is_table) item.allow({"population", "name", "every", "members", "where", "ids", "one_in"});
@@ -166,7 +202,7 @@ RecordDescription describe_record(const Key& table, int64 every, const ModelDesc
 void describe_output(const Key& root, ModelDescription& model) {
   const Key table = root["output"];
   table.allow({"every", "frames", "frame_rate", "animate", "slice", "projection", "measures", "record_every",
-               "record", "views", "chart", "formats"});
+               "record", "views", "chart", "formats", "controls"});
   OutputDescription& output = model.output;
   output.every = table["every"] ? table["every"].integer(1) : (std::max<int64>(model.steps, 1) - 1) / 100 + 1;
   for (const Key& item : table["measures"].items()) {
@@ -184,6 +220,7 @@ void describe_output(const Key& root, ModelDescription& model) {
   describe_views(root, model);
   describe_chart(table["chart"], model);
   describe_animations(table, model);
+  describe_controls(table["controls"], "", model);
   if (table["formats"]) output.formats.clear();
   for (const Key& item : table["formats"].items())
     add_once(output.formats, item.word_of({"png", "pdf", "svg"}));

@@ -1,6 +1,7 @@
 #include <stigmo/config/model.hpp>
 #include <stigmo/engine/detail/log.hpp>
 #include <stigmo/kernels/detail/rules/rule_code.hpp>
+#include <stigmo/objects/detail/field.hpp>
 
 #include "model/describe.hpp"
 #include "model/first_values.hpp"
@@ -30,6 +31,17 @@ bool can_be_split(const ModelDescription& model, const Registry& registry) {
 }
 
 }  // namespace
+
+ModelDescription outline_of(const World& world) {
+  ModelDescription outline{.world = options_of(world)};
+  const FieldShape shape = shape_of(world);
+  if (shape.neighbors == 0) outline.graph = std::make_shared<const Graph>();
+  outline.is_hexagonal = !outline.graph && !shape.has_cubes_or_squares();
+  for (const WorldField& field : world.fields()) outline.fields.push_back({.name = field.name()});
+  for (const Population& part : world.populations())
+    outline.populations.push_back({part.name(), part.rule()});
+  return outline;
+}
 
 Model model_from(ModelSource source, const std::vector<std::string>& settings) {
   for (const std::string& setting : settings) override_setting(source.settings, setting);

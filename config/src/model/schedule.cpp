@@ -10,7 +10,7 @@
 namespace stigmo::detail {
 namespace {
 
-Change change_of(FieldSetting::Part part, const FieldDescription& field) {
+Change setting_of(FieldSetting::Part part, const FieldDescription& field) {
   if (part == FieldSetting::diffusion) return new_diffusion(field.name, field.options.diffusion);
   if (part == FieldSetting::evaporation) return new_evaporation(field.name, field.options.evaporation);
   if (part == FieldSetting::physics) return new_physics(field.name, field.options, field.diffusivities);
@@ -38,18 +38,6 @@ std::shared_ptr<const StoredMap> walls_after(const WallEdit* edit, MapSize size)
   return std::make_shared<const StoredMap>(walls);
 }
 
-Change change_of(const std::string& field, const Paint& paint, uint64 seed, uint64 stream) {
-  int64 top = INT32_MAX;
-  int64 bottom = 0;
-  for (const Rectangle area : paint.shape) {
-    top = min(top, area.y);
-    bottom = max(bottom, area.y + area.height);
-  }
-  const Rows rows =
-      paint.shape.empty() ? Rows{} : Rows{static_cast<int32>(top), static_cast<int32>(bottom - top)};
-  return painting(field, rows, std::bind_front(paint_band, paint, seed, stream));
-}
-
 class Schedule {
  public:
   explicit Schedule(const ModelDescription& model) : model_{model} {}
@@ -58,8 +46,8 @@ class Schedule {
     if (event.at != events.back().at) draws_.clear();
     events.push_back({event.at, event.title});
     for (const auto& [part, field] : event.fields) {
-      add(change_of(part, field),
-          change_of(part, *std::ranges::find(model_.fields, field.name, &FieldDescription::name)));
+      add(setting_of(part, field),
+          setting_of(part, *std::ranges::find(model_.fields, field.name, &FieldDescription::name)));
     }
     for (const RuleDescription& part : event.rules) {
       for (const auto& [name, value] : part.parameters)
@@ -68,9 +56,7 @@ class Schedule {
     }
     std::vector<Change>& changes = events.back().changes;
     if (!event.walls.empty()) {
-      add(new_walls([edit = event.walls.back(), size = size_of(model_.world)] {
-            return walls_after(edit.get(), size);
-          }),
+      add(change_of(event.walls.back(), size_of(model_.world)),
           new_walls([map = model_.walls] { return map; }));
       changes.push_back(removal_from_walls());
     }
@@ -113,6 +99,22 @@ class Schedule {
 };
 
 }  // namespace
+
+Change change_of(const std::string& field, const Paint& paint, uint64 seed, uint64 stream) {
+  int64 top = INT32_MAX;
+  int64 bottom = 0;
+  for (const Rectangle area : paint.shape) {
+    top = min(top, area.y);
+    bottom = max(bottom, area.y + area.height);
+  }
+  const Rows rows =
+      paint.shape.empty() ? Rows{} : Rows{static_cast<int32>(top), static_cast<int32>(bottom - top)};
+  return painting(field, rows, std::bind_front(paint_band, paint, seed, stream));
+}
+
+Change change_of(std::shared_ptr<const WallEdit> edit, MapSize size) {
+  return new_walls([last = std::move(edit), size] { return walls_after(last.get(), size); });
+}
 
 void schedule_events(const World& world, const ModelDescription& model) {
   if (model.events.empty()) return;

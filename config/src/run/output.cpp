@@ -2,7 +2,6 @@
 
 #include <stigmo/config/output.hpp>
 #include <stigmo/engine/detail/log.hpp>
-#include <stigmo/objects/detail/field.hpp>
 
 #include "figure/figures.hpp"
 #include "model/describe.hpp"
@@ -11,18 +10,6 @@
 namespace stigmo {
 namespace detail {
 namespace {
-
-/// As much of a description as the keys of [output] refer to.
-ModelDescription outline_of(const World& world) {
-  ModelDescription outline{.world = options_of(world)};
-  const FieldShape shape = shape_of(world);
-  if (shape.neighbors == 0) outline.graph = std::make_shared<const Graph>();
-  outline.is_hexagonal = !outline.graph && !shape.has_cubes_or_squares();
-  for (const WorldField& field : world.fields()) outline.fields.push_back({.name = field.name()});
-  for (const Population& part : world.populations())
-    outline.populations.push_back({part.name(), part.rule()});
-  return outline;
-}
 
 Setting with_settings(Setting table, const std::vector<std::string>& settings) {
   for (const std::string& setting : settings) override_within(table, setting);

@@ -80,14 +80,14 @@ MemberPlace Chooser::place_of(const std::string& member) const {
   return {4 * AgentColumns::state + placed.offset, placed.type};
 }
 
-ChosenAgents Chooser::copy(const std::vector<std::string>& members) const {
+ChosenAgents Chooser::copy(const std::vector<std::string>& members, uint32 max_agents) const {
   ChosenAgents chosen;
   std::vector<MemberPlace> places;
   for (const std::string& member : members)
     chosen.types.push_back(places.emplace_back(place_of(member)).type);
   const Allocation on_device = uploaded(places);
   // A few agents take one launch. For more, the first launch counts them and the second has space for all.
-  for (uint32 capacity = 4096, count = 0;; capacity = count) {
+  for (uint32 capacity = max_agents <= 1 << 16 ? max_agents : 4096, count = 0;; capacity = count) {
     const Allocation memory{executor_, (1 + capacity * chosen.row_words()) * sizeof(uint32),
                             choosing_purpose};
     const AgentRows rows{on_device.as<MemberPlace>(), std::ssize(places), memory.as<uint32>() + 1, capacity,
@@ -96,6 +96,7 @@ ChosenAgents Chooser::copy(const std::vector<std::string>& members) const {
     launch_over(device_, copy_passing_agents_kernel, store_.capacity(), store_.columns(), store_.counts(),
                 test_, rows);
     device_.read(&count, rows.count);
+    count = min(count, max_agents);
     if (count > capacity) continue;
     chosen.words = result_vector<uint32>(static_cast<int64>(count * chosen.row_words()));
     if (count > 0) device_.read(chosen.words.data(), rows.words, std::ssize(chosen.words));
@@ -103,15 +104,13 @@ ChosenAgents Chooser::copy(const std::vector<std::string>& members) const {
   }
 }
 
-std::vector<PixelCrowd> Chooser::bin(const PixelGrid& grid, MemberPlace sampled) const {
-  std::vector<PixelCrowd> pixels(int64{grid.columns()} * grid.rows());
-  const uint64 bytes = pixels.size() * sizeof(PixelCrowd);
-  const Allocation memory{executor_, bytes, choosing_purpose};
+Allocation Chooser::bin(const PixelGrid& grid, MemberPlace sampled) const {
+  const uint64 bytes = sizeof(PixelCrowd) * grid.columns() * grid.rows();
+  Allocation memory{executor_, bytes, choosing_purpose};
   device_.clear(memory.as<void>(), bytes);
   launch_over(device_, bin_passing_agents_kernel, store_.capacity(), store_.columns(), store_.counts(), test_,
               grid, sampled, memory.as<PixelCrowd>());
-  device_.read(pixels.data(), memory.as<PixelCrowd>(), std::ssize(pixels));
-  return pixels;
+  return memory;
 }
 
 }  // namespace stigmo::detail

@@ -69,7 +69,8 @@ Faces faces_of(const Boundary& boundary, const FieldShape& shape) {
 
 Medium::Medium(const Physics& physics, std::shared_ptr<const StoredMap> diffusivities,
                const WorldOptions& world, const FieldShape& field_shape)
-    : shape{field_shape},
+    : given{0.0, physics.decay, physics.boundary, physics.wind},
+      shape{field_shape},
       map{std::move(diffusivities)},
       decay_number{physics.decay * world.dt},
       courant_per_velocity{world.dt / world.cell_size} {
@@ -80,6 +81,7 @@ Medium::Medium(const Physics& physics, std::shared_ptr<const StoredMap> diffusiv
     map = std::make_shared<StoredMap>(*cells);
   }
   largest_diffusivity = map ? largest_diffusivity_in(*map, shape) : std::get<double>(physics.diffusivity);
+  if (!map) given.diffusivity = largest_diffusivity;
   check_physical_rate(largest_diffusivity, "the diffusivity");
   check_physical_rate(physics.decay, "the decay");
   diffusion_number = largest_diffusivity * courant_per_velocity / world.cell_size;

@@ -21,6 +21,7 @@ struct Medium {
   bool has_fixed_face() const;
   bool has_wind_field() const;
 
+  Physics given;  ///< with a diffusivity of 0 in place of a map
   FieldShape shape;
   std::shared_ptr<const StoredMap> map;  ///< null if the diffusivity is the same everywhere
   double largest_diffusivity = 0;

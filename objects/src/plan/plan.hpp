@@ -120,7 +120,7 @@ struct WorldPlan {
   std::shared_ptr<const std::vector<WorldEvent>> events;
   std::size_t next_event = 0;
   int64 next_event_step = INT64_MAX;  ///< the largest number if all have happened
-  uint64 generation = 0;              ///< counts the plans that events have made
+  uint64 generation = 0;              ///< grows with each edit and each event
 
   /// Null from the addition of a field or a source until the next edit or run.
   std::shared_ptr<const StepProgram> program;

@@ -85,8 +85,9 @@ std::shared_ptr<const WorldPlan> WorldState::plan() const {
 }
 
 std::shared_ptr<const WorldPlan> WorldState::standing(const std::shared_ptr<const WorldPlan>& queued) const {
-  if (plan_of_event_ && plan_of_event_ != queued && plan_of_event_->generation <= queued->generation)
-    plan_of_event_ = nullptr;
+  // A queued plan of the same generation is the leader's version of this one. A strip that took it would
+  // arrange its exchanges anew while the leader did not.
+  if (plan_of_event_ && plan_of_event_->generation < queued->generation) plan_of_event_ = nullptr;
   return plan_of_event_ ? plan_of_event_ : queued;
 }
 

@@ -29,7 +29,7 @@ std::size_t first_event_after(const WorldPlan& plan, int64 step) {
 
 /// Tries the events' parameters on a copy of the plan. No plan refuses walls, and they are slow to make.
 void rehearse(WorldPlan plan) {
-  for (const WorldEvent& event : *plan.events) {
+  for (const WorldEvent& event : std::span{*plan.events}.subspan(plan.next_event)) {
     try {
       for (const Change& change : event.changes) {
         if (change.edit_plan && change.subject != walls_subject) change.edit_plan(plan);
@@ -99,11 +99,10 @@ std::vector<Change> skip_to_step(WorldPlan& plan, int64 step) {
 void set_events(const World& world, std::shared_ptr<const std::vector<WorldEvent>> events) {
   const auto state = state_of(world);
   PlanEdit edit{state};
-  edit.plan.events = std::move(events);
-  set_next_event(edit.plan, first_event_after(edit.plan, -1));
+  const bool had_events = std::exchange(edit.plan.events, std::move(events)) != nullptr;
+  set_next_event(edit.plan, had_events ? edit.plan.next_event : first_event_after(edit.plan, -1));
   rehearse(edit.plan);
   const std::shared_ptr<const WorldPlan> plan = edit.commit();
-  if (plan->next_event_step != 0) return;
   const auto happen = [plan](Device& device, WorldState& strip, const WorldPlan& /*local*/) {
     let_events_happen(device, strip, plan);
   };

@@ -19,8 +19,6 @@ void let_events_happen(Device& device, WorldState& strip, const std::shared_ptr<
 /// whose work is still to be done.
 std::vector<Change> skip_to_step(WorldPlan& plan, int64 step);
 
-/// Makes changes of the set-up, after the work that is queued.
-void make_changes(const std::shared_ptr<WorldState>& world, const std::vector<Change>& changes);
 void do_work(const std::vector<Change>& changes, Device& device, WorldState& strip, const WorldPlan& plan);
 
 }  // namespace stigmo::detail

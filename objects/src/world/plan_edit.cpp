@@ -38,6 +38,7 @@ void PlanLock::check_new_name(const std::string& name) const {
 WorldPlan& PlanLock::unshared_plan() const {
   if (std::exchange(world->is_plan_shared_, false)) world->plan_ = std::make_shared<WorldPlan>(current());
   world->plan_->program = nullptr;
+  ++world->plan_->generation;
   return *world->plan_;
 }
 
@@ -58,6 +59,7 @@ void PlanLock::add_source(std::size_t field, SourcePart source) const {
 
 void PlanLock::replace(std::shared_ptr<WorldPlan> next, const Work& work) const {
   const std::lock_guard lock{world->mutex_};
+  next->generation = current().generation + 1;
   if (work) submit_on_parts_at_once(world, world_jobs(next, true, work));
   world->plan_ = std::move(next);
   world->is_plan_shared_ = true;

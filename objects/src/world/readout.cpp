@@ -1,3 +1,4 @@
+#include <stigmo/engine/detail/staging.hpp>
 #include <stigmo/objects/detail/picture.hpp>
 #include <stigmo/objects/detail/readout.hpp>
 #include <stigmo/objects/detail/world_share.hpp>
@@ -10,57 +11,121 @@
 namespace stigmo::detail {
 namespace {
 
-ChosenAgents choose_for(EngineRank::Recipients recipients, const World& world, const std::string& population,
-                        const AgentChoice& choice, const std::vector<std::string>& members) {
+Future<ChosenAgents> choose_for(EngineRank::Recipients recipients, const World& world,
+                                const std::string& population, const AgentChoice& choice,
+                                const std::vector<std::string>& members, uint32 max_agents) {
   const auto state = state_of(world);
   const std::size_t index = state->plan()->population_index(population);
   const auto choose = [=](Device& device, const WorldState& strip, const WorldPlan& plan) {
     ChosenAgents own =
-        Chooser{device, strip.executor(), *plan.populations[index].agents, choice}.copy(members);
+        Chooser{device, strip.executor(), *plan.populations[index].agents, choice}.copy(members, max_agents);
     own.words = strip.engine_rank.concatenate(std::move(own.words), recipients);
     return own;
   };
-  return submit_on(state, state->plan(), false, choose).get();
+  return submit_on(state, state->plan(), false, choose);
 }
 
-/// The rows of pixels in a band that have cells of a strip.
-Rows pixel_rows_of(const PixelGrid& grid, Rows band, Rows own, Layers layers) {
-  if (layers.is_volume())
-    return overlap(own, {grid.z * layers.height, grid.depth * layers.height}).count > 0 ? band : Rows{};
-  const Rows cells = overlap(own, {grid.y, grid.height});
+/// The rows of pixels that have cells of a strip.
+Rows pixel_rows_of(const PixelGrid& grid, const Domain& domain) {
+  const Layers layers = domain.shape.layers;
+  if (layers.is_volume()) {
+    const bool is_seen =
+        overlap(domain.own_rows(), {grid.z * layers.height, grid.depth * layers.height}).count > 0;
+    return {0, is_seen ? grid.rows() : 0};
+  }
+  const Rows cells = overlap(domain.own_rows(), {grid.y, grid.height});
   if (cells.count == 0) return {};
   const int32 first = (cells.first - grid.y) / grid.side;
-  return overlap(band, {first, (cells.end() - 1 - grid.y) / grid.side + 1 - first});
+  return {first, (cells.end() - 1 - grid.y) / grid.side + 1 - first};
 }
 
-/// A strip's sums for these rows of pixels. `field` may be null.
-std::vector<PixelSum> sum_own_pixels(Device& device, const WorldState& strip, const WorldPlan& plan,
-                                     const Field* field, const PixelGrid& grid, Rows pixel_rows) {
-  std::vector<PixelSum> sums(int64{grid.columns()} * pixel_rows.count);
-  if (sums.empty()) return sums;
-  Domain domain = plan.domain;
-  if (!field && !domain.table) {
-    domain.held_rows = domain.own_rows();
-    domain.table = BuiltTable::for_rows(strip.executor(), device, plan.options.table, domain.held_rows);
+/// Each strip's rows of pixels. They wait in pinned memory, so that an engine spends little time on a
+/// picture.
+template <class Pixel>
+class PixelParts {
+ public:
+  PixelParts(const World& world, const PixelGrid& grid) : network_{network_of(world)}, grid_{grid} {}
+
+  /// Inside a strip's task.
+  void add(Device& device, const WorldState& strip, int32 strip_index, Rows rows, const Pixel* on_device) {
+    const int64 count = int64{grid_.columns()} * rows.count;
+    auto memory =
+        std::make_shared<Staging>(strip.executor(), count * sizeof(Pixel), "a picture of " + strip.name());
+    device.read(reinterpret_cast<Pixel*>(memory->data), on_device, count);
+    const std::lock_guard lock{mutex_};
+    own_[strip_index] = {rows, std::move(memory)};
   }
-  const Allocation memory{strip.executor(), sums.size() * sizeof(PixelSum), "a picture of " + strip.name()};
-  device.launch(sum_pixels_kernel, {grid.columns(), pixel_rows.count}, pixel_rows.first, grid,
-                field ? field->view().lattice : domain.lattice(), domain.shape.layers, domain.own_rows(),
-                field ? field->values() : nullptr, memory.as<PixelSum>());
-  device.read(sums.data(), memory.as<PixelSum>(), std::ssize(sums));
-  return sums;
-}
+
+  /// On rank 0, calls `take(y, pixels)` for each row, with the parts of all strips merged in their order.
+  template <class Merge, class Take>
+  void for_each_row(const Merge& merge, const Take& take) const {
+    std::vector<std::unique_lock<std::mutex>> holds;
+    std::vector<std::pair<Rows, std::string_view>> parts;
+    for (const auto& [strip, part] : own_) {
+      holds.push_back(part.second->hold());
+      parts.emplace_back(part.first, std::string_view{reinterpret_cast<const char*>(part.second->data),
+                                                      bytes_of(part.first)});
+    }
+    const std::vector<Bytes> received = exchange(parts);
+    if (!is_first_rank(network_)) return;
+    for (std::string_view rest : received) {
+      while (!rest.empty()) {
+        const auto rows = value_from_bytes<Rows>(rest);
+        parts.emplace_back(rows, rest.substr(sizeof rows, bytes_of(rows)));
+        rest.remove_prefix(sizeof rows + bytes_of(rows));
+      }
+    }
+    std::vector<Pixel> row(grid_.columns());
+    for (int32 y = 0; y < grid_.rows(); ++y) {
+      std::ranges::fill(row, Pixel{});
+      for (const auto& [rows, bytes] : parts) {
+        if (y < rows.first || y >= rows.end()) continue;
+        const std::string_view part = bytes.substr(bytes_of({0, y - rows.first}));
+        for (std::size_t x = 0; x < row.size(); ++x)
+          merge(row[x], value_from_bytes<Pixel>({&part[x * sizeof(Pixel)], sizeof(Pixel)}));
+      }
+      take(y, row);
+    }
+  }
+
+ private:
+  std::size_t bytes_of(Rows rows) const { return sizeof(Pixel) * grid_.columns() * rows.count; }
+
+  /// Rank 0 gets a message from each other rank, which waits to be asked for it.
+  std::vector<Bytes> exchange(const std::vector<std::pair<Rows, std::string_view>>& parts) const {
+    std::vector<Bytes> received;
+    if (!network_) return received;
+    if (is_first_rank(network_)) {
+      for (int32 rank = 1; rank < network_->in_job().ranks; ++rank) network_->send(rank, job_channel, {});
+      for (int32 rank = 1; rank < network_->in_job().ranks; ++rank)
+        received.push_back(receive(*network_, rank, job_channel));
+    } else {
+      Bytes message = receive(*network_, 0, job_channel);
+      for (const auto& [rows, bytes] : parts) (message += value_to_bytes(rows)) += bytes;
+      network_->send(0, job_channel, std::move(message));
+    }
+    finish_sending(*network_);
+    return received;
+  }
+
+  Network* network_;
+  PixelGrid grid_;
+  std::mutex mutex_;
+  std::map<int32, std::pair<Rows, std::shared_ptr<Staging>>> own_;
+};
 
 }  // namespace
 
 ChosenAgents choose_agents_here(const World& world, const std::string& population, const AgentChoice& choice,
                                 const std::vector<std::string>& members) {
-  return choose_for(EngineRank::Recipients::own_leader, world, population, choice, members);
+  return choose_for(EngineRank::Recipients::own_leader, world, population, choice, members, UINT32_MAX).get();
 }
 
-ChosenAgents choose_agents(const World& world, const std::string& population, const AgentChoice& choice,
-                           const std::vector<std::string>& members) {
-  return choose_for(EngineRank::Recipients::first, world, population, choice, members);
+Readout<ChosenAgents> choose_agents(const World& world, const std::string& population,
+                                    const AgentChoice& choice, const std::vector<std::string>& members,
+                                    uint32 max_agents) {
+  return [chosen = choose_for(EngineRank::Recipients::first, world, population, choice, members,
+                              max_agents)] { return chosen.get(); };
 }
 
 void read_rows_here(const World& world, const std::string& field, std::span<float> cells) {
@@ -75,66 +140,76 @@ void read_rows_here(const World& world, const std::string& field, std::span<floa
   submit_on(state, state->plan(), false, read).get();
 }
 
-Raster<float> reduce_field(const World& world, const std::string& field, const PixelGrid& grid) {
+Readout<std::vector<float>> reduce_field(const World& world, const std::string& field,
+                                         const PixelGrid& grid) {
   const auto state = state_of(world);
   const std::size_t index = field.empty() ? 0 : state->field_index(field);
-  Raster<float> pixels{grid.columns(), grid.rows()};
-  for (const Rectangle area : row_bands(pixels.width, {0, pixels.height})) {
-    const Rows band{static_cast<int32>(area.y), static_cast<int32>(area.height)};
-    const auto reduce = [=](Device& device, const WorldState& strip, const WorldPlan& plan) {
-      const Domain& domain = plan.domain;
-      const auto rows_of = [&](int32 owner) {
-        return pixel_rows_of(grid, band, domain.strips.own(owner), domain.shape.layers);
-      };
-      const auto parts = strip.engine_rank.gather(
-          sum_own_pixels(device, strip, plan, field.empty() ? nullptr : plan.fields[index].field.get(), grid,
-                         rows_of(domain.strip)),
-          EngineRank::Recipients::first);
-      std::vector<PixelSum> sums(parts.empty() ? 0 : area.width * area.height);
-      for (int32 owner = 0; const std::vector<PixelSum>& part : parts) {
-        int64 pixel = (rows_of(owner++).first - band.first) * area.width;
-        for (const PixelSum& sum : part) grid.merge(sums[pixel++], sum);
-      }
-      return sums;
-    };
-    for (const PixelSum& sum : submit_on(state, state->plan(), false, reduce).get())
-      pixels.cells.push_back(value_of_pixel(sum, grid));
-  }
-  return pixels;
+  const auto parts = std::make_shared<PixelParts<PixelSum>>(world, grid);
+  const auto reduce = [=](Device& device, const WorldState& strip, const WorldPlan& plan) {
+    const Rows rows = pixel_rows_of(grid, plan.domain);
+    if (rows.count == 0) return;
+    const Field* const source = field.empty() ? nullptr : plan.fields[index].field.get();
+    Domain domain = plan.domain;
+    if (!source && !domain.table) {
+      domain.held_rows = domain.own_rows();
+      domain.table = BuiltTable::for_rows(strip.executor(), device, plan.options.table, domain.held_rows);
+    }
+    const Allocation sums{strip.executor(), sizeof(PixelSum) * grid.columns() * rows.count,
+                          "a picture of " + strip.name()};
+    device.launch(sum_pixels_kernel, {grid.columns(), rows.count}, rows.first, grid,
+                  source ? source->view().lattice : domain.lattice(), domain.shape.layers, domain.own_rows(),
+                  source ? source->values() : nullptr, sums.as<PixelSum>());
+    parts->add(device, strip, domain.strip, rows, sums.as<PixelSum>());
+  };
+  return [parts, grid, done = submit_on(state, state->plan(), false, reduce)] {
+    done.get();
+    std::vector<float> pixels;
+    parts->for_each_row([&](PixelSum& sum, const PixelSum& part) { grid.merge(sum, part); },
+                        [&](int32 /*y*/, const std::vector<PixelSum>& row) {
+                          pixels.reserve(row.size() * grid.rows());
+                          for (const PixelSum& sum : row) pixels.push_back(value_of_pixel(sum, grid));
+                        });
+    return pixels;
+  };
 }
 
-Density bin_agents(const World& world, const std::string& population, const AgentChoice& choice,
-                   const PixelGrid& grid, const std::string& sampled_member) {
+Readout<Density> bin_agents(const World& world, const std::string& population, const AgentChoice& choice,
+                            const PixelGrid& grid, const std::string& sampled_member) {
   const auto state = state_of(world);
   const std::size_t index = state->plan()->population_index(population);
-  const bool is_volume = world.depth() != 0;
-  Density density;
-  for (const Rectangle area : row_bands(grid.columns(), {0, grid.rows()})) {
-    PixelGrid band = grid;
-    band.y += static_cast<int32>(area.y) * grid.side;
-    band.height = static_cast<int32>(min<int64>(area.height * grid.side, grid.y + grid.height - band.y));
-    const auto bin = [=, &density](Device& device, const WorldState& strip, const WorldPlan& plan) {
-      const Chooser chooser{device, strip.executor(), *plan.populations[index].agents,
-                            choice.within(band, is_volume)};
-      const MemberPlace sampled = chooser.place_of(sampled_member);
-      const bool has_cells =
-          pixel_rows_of(band, {0, band.rows()}, plan.domain.own_rows(), plan.domain.shape.layers).count > 0;
-      const auto parts = strip.engine_rank.gather(
-          has_cells ? chooser.bin(band, sampled) : std::vector<PixelCrowd>{}, EngineRank::Recipients::first);
-      for (int32 pixel = 0; !parts.empty() && pixel < band.columns() * band.rows(); ++pixel) {
-        PixelCrowd all{};
-        for (const std::vector<PixelCrowd>& part : parts) {
-          if (!part.empty()) all = {all.count + part[pixel].count, max(all.sample, part[pixel].sample)};
-        }
-        const double cells = 1.0 * min(band.side, band.width - pixel % band.columns() * band.side) *
-                             min(band.side, band.height - pixel / band.columns() * band.side) * band.depth;
-        density.agents.push_back(static_cast<float>(static_cast<double>(all.count) / cells));
-        density.samples.push_back(static_cast<float>(sampled.value_of(static_cast<uint32>(all.sample))));
+  const auto parts = std::make_shared<PixelParts<PixelCrowd>>(world, grid);
+  const auto bin = [=](Device& device, const WorldState& strip, const WorldPlan& plan) {
+    const Chooser chooser{device, strip.executor(), *plan.populations[index].agents,
+                          choice.within(grid, plan.domain.shape.is_volume())};
+    const MemberPlace sampled = chooser.place_of(sampled_member.empty() ? "x" : sampled_member);
+    if (const Rows rows = pixel_rows_of(grid, plan.domain); rows.count > 0)
+      parts->add(device, strip, plan.domain.strip, rows,
+                 chooser.bin(grid, sampled).as<PixelCrowd>() + int64{rows.first} * grid.columns());
+    return sampled;
+  };
+  return [parts, grid, has_samples = !sampled_member.empty(),
+          done = submit_on(state, state->plan(), false, bin)] {
+    const MemberPlace sampled = done.get();
+    Density density;
+    const auto take = [&](int32 y, const std::vector<PixelCrowd>& row) {
+      density.agents.reserve(row.size() * grid.rows());
+      const float column_cells =
+          static_cast<float>(min(grid.side, grid.height - y * grid.side)) * static_cast<float>(grid.depth);
+      for (int32 x = 0; const PixelCrowd& pixel : row) {
+        const auto width = static_cast<float>(min(grid.side, grid.width - x++ * grid.side));
+        density.agents.push_back(static_cast<float>(static_cast<int64>(pixel.count)) /
+                                 (width * column_cells));
+        if (has_samples)
+          density.samples.push_back(static_cast<float>(sampled.value_of(static_cast<uint32>(pixel.sample))));
       }
     };
-    submit_on(state, state->plan(), false, bin).get();
-  }
-  return density;
+    parts->for_each_row(
+        [](PixelCrowd& all, const PixelCrowd& part) {
+          all = {all.count + part.count, max(all.sample, part.sample)};
+        },
+        take);
+    return density;
+  };
 }
 
 }  // namespace stigmo::detail

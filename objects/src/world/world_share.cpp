@@ -3,6 +3,7 @@
 #include <stigmo/objects/detail/world_share.hpp>
 
 #include "agents/agent_tables.hpp"
+#include "field/topology.hpp"
 #include "step/world_state.hpp"
 
 namespace stigmo::detail {
@@ -27,6 +28,11 @@ int64 steps_of(const World& world) {
 }
 
 FieldShape shape_of(const World& world) { return state_of(world)->shape(); }
+
+std::shared_ptr<const StoredMap> wall_map_of(const World& world) {
+  const NeighborTable table = options_of(world).table;
+  return table ? topology_of(table)->walls : nullptr;
+}
 
 Rows rows_here(const World& world) { return state_of(world)->rows_here(); }
 

@@ -41,6 +41,7 @@ NB_MODULE(_native, module) {
   bind_grid(module);
   bind_world(module);
   bind_models(module);
+  bind_live_view(module);
   bind_vectors(module);
 }
 

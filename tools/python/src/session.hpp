@@ -109,6 +109,7 @@ void bind_maps(nb::module_& module);
 void bind_grid(nb::module_& module);
 void bind_world(nb::module_& module);
 void bind_models(nb::module_& module);
+void bind_live_view(nb::module_& module);
 void bind_vectors(nb::module_& module);
 
 }  // namespace stigmo::python

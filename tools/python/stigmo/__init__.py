@@ -9,6 +9,7 @@ try:
     from ._native import (
         NO_HEADING,
         VERSION,
+        LiveView,
         Model,
         NeighborTable,
         PheromoneGrid,
@@ -49,6 +50,7 @@ __all__ = [
     "Future",
     "Graph",
     "InputError",
+    "LiveView",
     "Model",
     "NeighborTable",
     "ObjectInfo",

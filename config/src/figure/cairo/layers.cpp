@@ -1,7 +1,5 @@
 #include "figure/cairo/layers.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <numbers>
 
@@ -51,55 +49,11 @@ void draw_mark(const Canvas& canvas, Color color, double x, double y, double dia
 
 }  // namespace
 
-std::optional<ValueScale> LayerPainter::bar_scale() const {
-  if (layer().name.empty() || style().categories) return {};
-  if (layer().kind != ViewLayer::Kind::agents || layer().color_by) return style().values;
-  return style().has_density ? std::optional{style().densities} : std::nullopt;
-}
-
-Color LayerPainter::color_at(double share) const {
-  // A member with more values than there are categories gets a color map.
-  static const std::vector<Color> fallback = color_map("viridis");
-  const std::vector<Color>& colors = layer().coloring.colors;
-  static const std::vector<Color> categories = category_colors();
-  return blend(layer().has_categories && colors == categories ? fallback : colors, share);
-}
-
-Color LayerPainter::color_for(float value) const {
-  const auto& range = style().categories;
-  if (!range) return color_at(style().values.share(value));
-  return layer().coloring.colors[static_cast<std::size_t>(std::clamp<double>(value, range->low, range->high) -
-                                                          range->low)];
-}
-
 void LayerPainter::draw_bar(const Canvas& canvas, Area area) const {
   Raster<uint32> ramp{1, 256};
-  const Color background = look_.view.layers[0].coloring.colors[0];
-  for (int32 row = 0; row < ramp.height; ++row) {
-    const double share = 1 - row / 255.0;
-    ramp.cells.push_back(
-        pixel_of(is_tinted() ? blend(std::array{background, layer().color}, share) : color_at(share), 1));
-  }
+  for (int32 row = 0; row < ramp.height; ++row) ramp.cells.push_back(pixel_of(bar_color(1 - row / 255.0), 1));
   canvas.draw_pixels(ramp, area, false);
   canvas.draw_outline(area);
-}
-
-std::vector<std::pair<std::string, Color>> LayerPainter::symbols() const {
-  if (layer().kind != ViewLayer::Kind::agents) return {};
-  if (!layer().color_by) {
-    if (style().has_density && !style().has_marks) return {};
-    return {{layer().label, layer().color}};
-  }
-  std::vector<std::pair<std::string, Color>> all;
-  for (int index = 0; style().categories && index <= style().categories->high - style().categories->low;
-       ++index) {
-    const double value = style().categories->low + index;
-    all.emplace_back(layer().color_by->type == MemberType::flag
-                         ? fmt::format("{} = {}", bar_label(), value != 0)
-                         : fmt::format("{} = {}", bar_label(), value),
-                     layer().coloring.colors[index]);
-  }
-  return all;
 }
 
 void LayerPainter::draw_symbol(const Canvas& canvas, Color color, double x, double y) const {

@@ -78,7 +78,9 @@ struct OutputDescription {
   std::optional<RecordDescription> record{};
   std::vector<ViewDescription> views{};
   std::vector<Names> chart{};  ///< the statistics in each panel
-  Names formats{"png"};        ///< of the views and the chart
+  /// The lowest value, the highest and perhaps the step of a live view's slider, by key.
+  std::map<std::string, std::vector<double>> controls{};
+  Names formats{"png"};  ///< of the views and the chart
 };
 
 }  // namespace stigmo::detail

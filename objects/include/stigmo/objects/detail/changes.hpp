@@ -27,9 +27,24 @@ struct WorldEvent {
   std::vector<Change> changes;
 };
 
-/// Gives a new world its events, in the order in which they happen, and queues those of step 0. Throws
-/// InputError if a rule refuses the parameters that an event will give it.
+/// Gives a world its events, in the order in which they happen, and queues those that are due. If the world
+/// had events, the list must start with those that have happened, and no run may be queued. Throws InputError
+/// if a rule refuses the parameters that an event will give it.
 void set_events(const World& world, std::shared_ptr<const std::vector<WorldEvent>> events);
+
+/// Makes changes after the work that is queued.
+void make_changes(const std::shared_ptr<WorldState>& world, const std::vector<Change>& changes);
+
+/// A number or a flag of the set-up that may change between two steps.
+struct Tunable {
+  std::string owner;  ///< such as "fields.trail" or "agents.ants"
+  std::string name;   ///< such as "diffusion", "wind.0" or "memory[2]"
+  MemberType type = MemberType::real;
+  double value = 0;
+  std::function<Change(double)> change_to{};
+};
+/// Waits for the queued work.
+std::vector<Tunable> tunables_of(const World& world);
 
 // Changes of the set-up.
 

@@ -1,7 +1,8 @@
 // Reading a part of a world, or a reduction of it, for pictures and records. The device does the choosing and
-// the reducing. Every rank makes the same calls, and they wait for the world's queued work.
+// the reducing. Every rank makes the same calls, which follow the world's queued work.
 #pragma once
 
+#include <functional>
 #include <stigmo/kernels/detail/output/pixels.hpp>
 #include <stigmo/objects/world.hpp>
 
@@ -49,20 +50,25 @@ ChosenAgents choose_agents_here(const World& world, const std::string& populatio
 /// Copies a field's cells in `rows_here` to `cells`, which has space for exactly those.
 void read_rows_here(const World& world, const std::string& field, std::span<float> cells);
 
-// The functions below give their results to rank 0, and empty ones to other ranks.
+/// Waits for work that has been queued, and does the host's share of it. Call it once, on any thread. Only
+/// rank 0 gets a result that is not empty.
+template <class T>
+using Readout = std::function<T()>;
 
-/// As `choose_agents_here`, for all strips.
-ChosenAgents choose_agents(const World& world, const std::string& population, const AgentChoice& choice,
-                           const std::vector<std::string>& members);
+/// As `choose_agents_here`, for all strips. Each strip gives at most `max_agents`, and any of them if it has
+/// more.
+Readout<ChosenAgents> choose_agents(const World& world, const std::string& population,
+                                    const AgentChoice& choice, const std::vector<std::string>& members,
+                                    uint32 max_agents);
 
 /// The value of each pixel, with NaN for walls. If `field` is empty, open cells count as 0.
-Raster<float> reduce_field(const World& world, const std::string& field, const PixelGrid& grid);
+Readout<std::vector<float>> reduce_field(const World& world, const std::string& field, const PixelGrid& grid);
 
 struct Density {
   std::vector<float> agents;   ///< by pixel, for each of its cells
-  std::vector<float> samples;  ///< by pixel, the member of one of its agents
+  std::vector<float> samples;  ///< by pixel, the member of one of its agents, if a member is named
 };
-Density bin_agents(const World& world, const std::string& population, const AgentChoice& choice,
-                   const PixelGrid& grid, const std::string& sampled_member);
+Readout<Density> bin_agents(const World& world, const std::string& population, const AgentChoice& choice,
+                            const PixelGrid& grid, const std::string& sampled_member);
 
 }  // namespace stigmo::detail

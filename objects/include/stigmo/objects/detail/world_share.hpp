@@ -21,6 +21,9 @@ Rows rows_here(const World& world);
 /// its table may have given.
 WorldOptions options_of(const World& world);
 
+/// The present walls, or null.
+std::shared_ptr<const StoredMap> wall_map_of(const World& world);
+
 /// Waits for the queued work, and returns the steps that the world has taken.
 int64 steps_of(const World& world);
 
