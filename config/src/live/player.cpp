@@ -7,7 +7,6 @@ namespace stigmo::detail {
 namespace {
 
 using Seconds = std::chrono::duration<double>;
-constexpr std::chrono::milliseconds shortest_slice{4};
 
 }  // namespace
 
@@ -21,20 +20,23 @@ Player::Clock::time_point Player::next_step_time() const {
   return paid_until_ + std::chrono::duration_cast<Clock::duration>(Seconds{speed_ == 0 ? 0 : 1 / speed_});
 }
 
-void Player::advance(const World& world) {
+void Player::advance(const World& world, const std::function<bool()>& should_yield) {
   const Clock::time_point start = Clock::now();
   if (!is_playing_ || start < next_step_time()) return;
   const double due = speed_ == 0 ? HUGE_VAL : Seconds{start - paid_until_}.count() * speed_;
-  const auto steps = static_cast<int64>(std::clamp(due, 1.0, static_cast<double>(slice_steps_)));
-  const int64 taken = world.run(steps).get();
+  const auto steps = static_cast<int64>(std::clamp(due, 1.0, 1e12));
+  const Run run = world.run(steps);
+  bool has_yielded = false;
+  while (!has_yielded && !run.wait_for(std::chrono::milliseconds{1}))
+    has_yielded = run.steps_done() > 0 && should_yield();
+  run.cancel();
+  const int64 taken = run.get();
   const Clock::time_point end = Clock::now();
-  is_playing_ = taken == steps;
+  is_playing_ = has_yielded || taken == steps;
   // A world that has fallen behind does not hurry to catch up.
   const auto paid = std::chrono::duration_cast<Clock::duration>(
-      Seconds{speed_ == 0 ? 0 : static_cast<double>(steps) / speed_});
+      Seconds{speed_ == 0 ? 0 : static_cast<double>(taken) / speed_});
   paid_until_ = std::max(paid_until_ + paid, end - std::chrono::milliseconds{100});
-  if (steps == slice_steps_ && end - start < shortest_slice) slice_steps_ *= 2;
-  if (end - start > 3 * shortest_slice) slice_steps_ = max<int64>(steps / 2, 1);
 
   measured_steps_ += taken;
   if (const Seconds elapsed = end - measured_since_; elapsed.count() >= 1) {

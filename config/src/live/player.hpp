@@ -5,7 +5,7 @@
 
 namespace stigmo::detail {
 
-/// Steps a world in runs of a few milliseconds, between which pictures and changes take their turn.
+/// Steps a world at a chosen speed.
 class Player {
  public:
   using Clock = std::chrono::steady_clock;
@@ -19,14 +19,14 @@ class Player {
 
   /// When the next step is due, while it plays.
   Clock::time_point next_step_time() const;
-  /// Takes the steps that are due, and pauses at a stop condition. Throws the run's error.
-  void advance(const World& world);
+  /// Takes the steps that are due, until `should_yield` holds, but at least one. Pauses at a stop condition,
+  /// and throws the run's error.
+  void advance(const World& world, const std::function<bool()>& should_yield);
 
  private:
   bool is_playing_ = false;
   double speed_ = 0;
   Clock::time_point paid_until_;  ///< the time that the steps so far stand for
-  int64 slice_steps_ = 1;
   double measured_speed_ = 0;
   Clock::time_point measured_since_;
   int64 measured_steps_ = 0;

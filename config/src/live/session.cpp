@@ -9,8 +9,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// Pictures cost the world some time, so a page gets at most 40 a second.
-constexpr auto picture_interval = 25ms;
+/// Pictures cost the world some time, so a page gets about 33 a second at most.
+constexpr auto picture_interval = 30ms;
 
 /// The model's own views, and then one for each field.
 std::vector<ViewDescription> live_views_of(const ModelDescription& model) {
@@ -71,11 +71,17 @@ Server::Listener LiveSession::connect() {
   };
 }
 
+LiveSession::Clock::time_point LiveSession::next_request_time() const {
+  Clock::time_point due = is_ending_ ? Clock::time_point{} : Clock::now() + 1h;
+  for (const Request& request : requests_) due = std::min(due, request.due);
+  return due;
+}
+
 std::optional<std::vector<LiveSession::Request>> LiveSession::take_requests() {
   std::unique_lock lock{mutex_};
   while (!is_ending_) {
-    Clock::time_point due = player_.is_playing() ? player_.next_step_time() : Clock::now() + 1h;
-    for (const Request& request : requests_) due = std::min(due, request.due);
+    const Clock::time_point due =
+        player_.is_playing() ? std::min(next_request_time(), player_.next_step_time()) : next_request_time();
     const Clock::time_point now = Clock::now();
     if (due > now) {
       has_changed_.wait_until(lock, due);
@@ -101,14 +107,22 @@ void LiveSession::try_stepping(const std::function<void()>& step) {
 
 void LiveSession::run() {
   while (const auto requests = take_requests()) {
+    const Clock::time_point start = Clock::now();
     for (const Request& request : *requests) answer(request);
+    // However many requests come, the world gets most of the time.
+    const Clock::time_point earliest =
+        Clock::now() + std::min<Clock::duration>(4 * (Clock::now() - start), 200ms);
+    const auto should_yield = [&] {
+      const std::lock_guard lock{mutex_};
+      return Clock::now() >= std::max(earliest, std::min(next_request_time(), next_history_));
+    };
     try_stepping([&] {
       // The charts also cover the time in which no page is open.
       if (player_.is_playing() && Clock::now() >= next_history_) {
         history_.add(steering_.world().summary().get());
         next_history_ = Clock::now() + 500ms;
       }
-      player_.advance(steering_.world());
+      player_.advance(steering_.world(), should_yield);
     });
   }
 }

@@ -42,6 +42,8 @@ class LiveSession {
   };
 
   void run();
+  /// When the next request or the end is due. The mutex must be locked.
+  Clock::time_point next_request_time() const;
   /// Waits for requests or for the next step. Returns nothing when the session ends.
   std::optional<std::vector<Request>> take_requests();
   /// Pauses the world if that throws.

@@ -114,11 +114,6 @@ PixelGrid Viewport::grid(MapSize world, std::int32_t longest_side) const {
           .takes_max = projection == Projection::max};
 }
 
-float value_of_pixel(const PixelSum& sum, const PixelGrid& grid) {
-  if (sum.open == 0 || (grid.depth == 1 && sum.walls > sum.open)) return NAN;
-  return static_cast<float>(grid.takes_max ? sum.total : sum.total / sum.open);
-}
-
 Picture picture_of(const Raster<float>& pixels, std::int32_t longest_side, bool is_hexagonal) {
   std::vector<float> open = pixels.cells;
   std::erase_if(open, [](float value) { return std::isnan(value); });

@@ -106,7 +106,7 @@ void write_png(const std::filesystem::path& path, const Raster<float>& values, c
   for (int32 y = 0; y < pixels.height; ++y) {
     for (int32 x = 0; x < pixels.width; ++x)
       pixels.cells.push_back(
-          value_of_pixel(grid.sum_of({x, y}, {size.height, size.depth}, {0, rows_of(size)}, read), grid));
+          grid.value_of(grid.sum_of({x, y}, {size.height, size.depth}, {0, rows_of(size)}, read)));
   }
   write_picture(path, picture_of(pixels));
 }

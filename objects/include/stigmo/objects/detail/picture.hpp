@@ -40,11 +40,8 @@ struct Viewport {
 inline constexpr std::int32_t usual_picture_side = 800;
 inline constexpr std::int32_t longest_picture_side = 2048;
 
-/// What a pixel shows of its cells. NaN stands for a wall.
-float value_of_pixel(const PixelSum& sum, const PixelGrid& grid);
-
-/// Colors such values on a scale of their own, and enlarges a small picture by a whole factor to at most
-/// `longest_side` pixels. On a hexagonal lattice, odd rows lie half a cell to the right.
+/// Colors the values of pixels on a scale of their own, and enlarges a small picture by a whole factor to at
+/// most `longest_side` pixels. On a hexagonal lattice, odd rows lie half a cell to the right.
 Picture picture_of(const Raster<float>& pixels, std::int32_t longest_side = usual_picture_side,
                    bool is_hexagonal = false);
 

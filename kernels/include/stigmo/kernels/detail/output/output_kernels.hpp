@@ -20,6 +20,13 @@ inline void sum_pixels(Index2 at, int32 first_row, const PixelGrid& grid, const 
 }
 STIGMO_KERNEL(sum_pixels);
 
+/// A thread for each pixel, which reads 16 bytes and writes 4.
+inline void finish_sums(Index2 at, const PixelGrid& grid, const PixelSum* sums, float* values) {
+  const int64 pixel = at.y * grid.columns() + at.x;
+  values[pixel] = grid.value_of(sums[pixel]);
+}
+STIGMO_KERNEL(finish_sums);
+
 /// Where a coordinate or a member of the state lies in the agents' columns.
 struct MemberPlace {
   int32 byte;  ///< from the start of the first column, as if each column were one word long
@@ -120,5 +127,16 @@ inline void bin_passing_agents(int64 thread, int64 threads, const AgentColumns& 
   });
 }
 STIGMO_KERNEL(bin_passing_agents);
+
+/// A thread for each pixel, which reads 16 bytes and writes 4 or 8. `samples` may be null.
+inline void finish_crowds(Index2 at, const PixelGrid& grid, MemberPlace sampled, const PixelCrowd* crowds,
+                          float* densities, float* samples) {
+  const int64 pixel = at.y * grid.columns() + at.x;
+  densities[pixel] =
+      grid.density_of({static_cast<int32>(at.x), static_cast<int32>(at.y)}, crowds[pixel].count);
+  if (samples)
+    samples[pixel] = static_cast<float>(sampled.value_of(static_cast<uint32>(crowds[pixel].sample)));
+}
+STIGMO_KERNEL(finish_crowds);
 
 }  // namespace stigmo::detail

@@ -32,6 +32,19 @@ struct PixelGrid {
     sum.walls += part.walls;
   }
 
+  /// What a pixel shows of its cells. NaN stands for a wall.
+  float value_of(const PixelSum& sum) const {
+    if (sum.open == 0 || (depth == 1 && sum.walls > sum.open)) return float_of(0x7FC00000);
+    return static_cast<float>(takes_max ? sum.total : sum.total / sum.open);
+  }
+
+  /// The agents for each cell of a pixel that has `count` of them.
+  float density_of(Cell pixel, uint64 count) const {
+    const auto cells = static_cast<float>(int64{min(side, width - pixel.x * side)} *
+                                          min(side, height - pixel.y * side) * depth);
+    return static_cast<float>(static_cast<int64>(count)) / cells;
+  }
+
   /// Sums the cells of a pixel that lie in `own` rows of the lattice. `read(cell)` gives one cell's PixelSum.
   template <class Read>
   PixelSum sum_of(Cell pixel, Layers layers, Rows own, const Read& read) const {
