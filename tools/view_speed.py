@@ -30,7 +30,7 @@ class Client:
         return json.loads(data[4 : 4 + struct.unpack_from("<I", data)[0]])
 
     def step(self) -> int:
-        return int(self.ask({**self.frame, "pixels": 1})["step"])
+        return int(self.ask({**self.frame, "region": [0, 0, 1, 1]})["step"])
 
     def watch(self) -> int:
         """Returns how many pictures have come."""

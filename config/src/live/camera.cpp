@@ -109,8 +109,11 @@ void Camera::capture(const World& world, const std::vector<ViewDescription>& vie
   viewport.region = {x, y, integer_in(region.at(2), 1, world.width() - x),
                      integer_in(region.at(3), 1, world.height() - y)};
   if (request.contains("layer")) viewport.layer = integer_in(request["layer"], 0, max(world.depth(), 1) - 1);
+  // One thread sums each pixel, so a few huge pixels would hold up the world.
+  const auto fewest = static_cast<int32>(
+      min<int64>(max(viewport.region->width, viewport.region->height) / 128, max_live_pixels));
   grid_ = viewport.grid({world.width(), world.height(), world.depth()},
-                        integer_in(request.at("pixels"), 1, max_live_pixels));
+                        max(integer_in(request.at("pixels"), 1, max_live_pixels), fewest));
   readouts_.clear();
   for (const ViewLayer& layer : view_.layers) {
     const bool has_marks =
