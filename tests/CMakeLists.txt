@@ -2,11 +2,14 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 
 # Makes the test program stigmo_<folder>_tests of every source in tests/<folder>. Headers there that are
-# named *_kernels.hpp or *_rules.hpp are packed into it. With SHARED it links the shared library.
+# named *_kernels.hpp or *_rules.hpp are packed into it. With SHARED it links the shared library, and
+# with WITHOUT_MODELS only the layers below config/.
 function(stigmo_add_test_program folder)
   set(library stigmo::stigmo)
   if(SHARED IN_LIST ARGN)
     set(library stigmo::shared)
+  elseif(WITHOUT_MODELS IN_LIST ARGN)
+    set(library stigmo_objects)
   endif()
   set(target stigmo_${folder}_tests)
   stigmo_list_sources(sources ${folder})
@@ -115,7 +118,7 @@ if(STIGMO_HAS_CUDA)
 endif()
 
 stigmo_add_test_program(integration)
-stigmo_add_test_program(threaded)
+stigmo_add_test_program(threaded WITHOUT_MODELS) # so that the build for TSan is shorter
 foreach(suite integration threaded)
   target_link_libraries(stigmo_${suite}_tests PRIVATE ${CMAKE_DL_LIBS} $<TARGET_NAME_IF_EXISTS:stigmo_cuda_headers>)
   stigmo_add_hardware_test(cpu.${suite} stigmo_${suite}_tests cpu,cpu,cpu)

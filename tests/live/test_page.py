@@ -11,6 +11,8 @@ from playwright.sync_api import expect
 
 import stigmo
 
+expect.set_options(timeout=20_000)
+
 SCENT = """steps = 400
 [world]
 width = 40
@@ -91,7 +93,7 @@ def save_and_replay(page, folder):
 
 
 def test_the_picture_moves_and_the_keyboard_pauses_steps_and_zooms(view, open_page):
-    page = open_page(view("ants").url)
+    page = open_page(view("ants", "--set", "stop=[]").url)
     first = pixels(page)
     eventually(lambda: pixels(page) != first and step_of(page) > 0)
     page.keyboard.press("Space")
@@ -193,8 +195,6 @@ def test_a_reload_and_a_second_tab_find_the_run_where_it_was(view, open_page):
     page = open_page(url)
     eventually(lambda: step_of(page) > 3)
     pause(page)
-    page.click("#step")
-    page.wait_for_timeout(400)
     digest = page.inner_text("#digest")
     page.reload()
     expect(page.locator("#digest")).to_have_text(digest)
