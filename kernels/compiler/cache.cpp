@@ -7,6 +7,7 @@
 #include "cache_folder.hpp"
 #include "diagnostics.hpp"
 #include "subprocess.hpp"
+#include "toolchain.hpp"
 
 namespace stigmo::detail {
 namespace {
@@ -22,28 +23,12 @@ std::string cache_key(std::string inputs, const std::vector<SourceFile>& sources
   return content_hash(inputs);
 }
 
-fs::path find_compiler() {
-  if (const char* chosen = std::getenv("STIGMO_CXX"); chosen && *chosen != 0) {
-    if (const auto found = find_program(chosen)) return *found;
-    throw std::runtime_error{std::string{"STIGMO_CXX names "} + chosen + ", and there is no such program"};
-  }
-  for (const char* name : {"c++", "g++", "clang++"}) {
-    if (const auto found = find_program(name)) return *found;
-  }
-  throw std::runtime_error{"compiling a rule needs a C++20 compiler: install g++, or name one in STIGMO_CXX"};
-}
-
 std::vector<std::string> compiler_options(Checks checks) {
   // A GPU has no standard headers, so the host is given none either.
-  std::vector<std::string> options{"-std=c++20",
-                                   "-O2",
-                                   "-ftree-vectorize",
-                                   "-fPIC",
-                                   "-fvisibility=hidden",
-                                   "-nostdinc",
-                                   "-Werror=return-type",
-                                   STIGMO_EXACT_FLAGS,
-                                   "-fsanitize=integer-divide-by-zero"};
+  std::vector<std::string> options{"-std=c++20",          "-O3",       "-fPIC",
+                                   "-fvisibility=hidden", "-nostdinc", "-Werror=return-type",
+                                   STIGMO_EXACT_FLAGS};
+  if (checks != Checks::none) options.emplace_back("-fsanitize=integer-divide-by-zero");
 #ifdef __x86_64__
   // The library is only for this processor, so it needs one copy of each kernel and not two; see
   // run_natively.
@@ -59,10 +44,11 @@ std::vector<std::string> compiler_options(Checks checks) {
   return options;
 }
 
-void run_compiler(const std::vector<std::string>& command, const fs::path& folder) {
+void run_compiler(std::vector<std::string> command, const std::vector<std::string>& arguments,
+                  const fs::path& folder) {
+  command.insert(command.end(), arguments.begin(), arguments.end());
   const ProcessResult result = run_process(command);
-  if (!result.succeeded)
-    throw std::runtime_error{"it does not compile:" + explain_errors(result.output, folder)};
+  if (!result.succeeded) throw CompileError{"it does not compile:" + explain_errors(result.output, folder)};
 }
 
 }  // namespace
@@ -79,12 +65,14 @@ fs::path cache_files(const std::vector<SourceFile>& files) {
 
 fs::path cached_library(const std::vector<SourceFile>& sources, const fs::path& prelude,
                         const fs::path& folder, Checks checks) {
-  const fs::path compiler = find_compiler();
+  const CppCompiler compiler = find_cpp_compiler();
+  const fs::path program = compiler.compile[0];
   std::vector<std::string> command = compiler_options(checks);
   command.insert(command.end(), {"-I", folder, "-include", prelude, "-include", sources[0].path, "-x", "c++",
                                  "-c", "/dev/null"});
-  std::string inputs = machine_name() + canonical(compiler).string() +
-                       std::to_string(fs::last_write_time(compiler).time_since_epoch().count());
+  std::string inputs = machine_name() + canonical(program).string() +
+                       std::to_string(fs::last_write_time(program).time_since_epoch().count());
+  for (const std::string& word : compiler.compile) inputs += '\0' + word;
   for (const std::string& word : command) inputs += '\0' + word;
   fs::path library = cache_folder() / (cache_key(inputs, sources) + ".so");
   if (read_sealed(library)) return library;
@@ -92,10 +80,9 @@ fs::path cached_library(const std::vector<SourceFile>& sources, const fs::path& 
   publish_as(library, [&](const fs::path& draft) {
     // Linking is a separate command, since with -fsanitize the compiler would link the sanitizer's library.
     const std::string object = draft.string() + ".o";
-    command.insert(command.begin(), compiler);
     command.insert(command.end(), {"-o", object});
-    run_compiler(command, folder);
-    run_compiler({compiler, "-shared", object, "-o", draft}, folder);
+    run_compiler(compiler.compile, command, folder);
+    run_compiler(compiler.link, {"-shared", object, "-o", draft}, folder);
     refuse_shared_variables(draft);
     if (cache_key({}, collect_sources(sources[0].path, {folder})) != cache_key({}, sources)) {
       throw std::runtime_error{"it was changed while it was being compiled"};
@@ -121,7 +108,7 @@ std::vector<CompiledImage> cached_images(const std::vector<SourceFile>& sources,
   }
   if (!images.empty()) return images;
 
-  images = compile_for_gpus(sources, {architecture}, prelude);
+  images = compile_for_gpu(sources, architecture, prelude);
   std::string bytes;
   for (const CompiledImage& made : images) {
     bytes += std::to_string(made.architecture) + ' ' + std::to_string(made.bytes.size()) + ':' + made.bytes;

@@ -11,6 +11,7 @@ std::filesystem::path cache_files(const std::vector<SourceFile>& files);
 
 /// What a library checks as it runs, by calling the functions of stigmo/kernels/detail/rules/checks.hpp.
 enum class Checks {
+  none,
   division,  ///< only division by 0, which some processors do not trap and which is cheap to check
   all,
 };
@@ -21,7 +22,7 @@ std::filesystem::path cached_library(const std::vector<SourceFile>& sources,
                                      const std::filesystem::path& prelude,
                                      const std::filesystem::path& folder, Checks checks);
 
-/// Like compile_for_gpus, but cached.
+/// Like compile_for_gpu, but cached.
 std::vector<CompiledImage> cached_images(const std::vector<SourceFile>& sources, int architecture,
                                          const std::string& prelude);
 

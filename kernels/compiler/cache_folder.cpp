@@ -81,7 +81,7 @@ std::string content_hash(std::string_view bytes) {
   return text;
 }
 
-void publish_as(const fs::path& path, const std::function<void(const fs::path&)>& make) {
+void with_draft(const fs::path& path, const std::function<void(const fs::path&)>& use) {
   make_private_folders(path.parent_path());
   remove_abandoned_drafts(path.parent_path());
   // The draft has a folder of its own, for the compiler's other files and to keep them from other users.
@@ -89,15 +89,20 @@ void publish_as(const fs::path& path, const std::function<void(const fs::path&)>
   make_private_folders(draft_folder);
   std::error_code ignored;
   try {
-    const fs::path draft = draft_folder / path.filename();
-    make(draft);
-    fs::permissions(draft, fs::perms::group_all | fs::perms::others_all, fs::perm_options::remove);
-    fs::rename(draft, path);
+    use(draft_folder / path.filename());
   } catch (...) {
     fs::remove_all(draft_folder, ignored);
     throw;
   }
   fs::remove_all(draft_folder, ignored);
+}
+
+void publish_as(const fs::path& path, const std::function<void(const fs::path&)>& make) {
+  with_draft(path, [&](const fs::path& draft) {
+    make(draft);
+    fs::permissions(draft, fs::perms::group_all | fs::perms::others_all, fs::perm_options::remove);
+    fs::rename(draft, path);
+  });
 }
 
 std::string sealed(const std::string& bytes) { return bytes + content_hash(bytes); }

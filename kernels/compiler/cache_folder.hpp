@@ -15,6 +15,10 @@ std::filesystem::path cache_folder();
 /// 128 bits of xxHash, in hexadecimal.
 std::string content_hash(std::string_view bytes);
 
+/// Calls `use` with a temporary name for `path`, and then removes whatever has that name.
+void with_draft(const std::filesystem::path& path,
+                const std::function<void(const std::filesystem::path&)>& use);
+
 /// Calls `make` to write a file under a temporary name, and then renames the file to `path`.
 void publish_as(const std::filesystem::path& path,
                 const std::function<void(const std::filesystem::path&)>& make);

@@ -126,6 +126,16 @@ std::string explain_errors(const std::string& output, const std::filesystem::pat
   return errors > 0 ? explained : '\n' + output.substr(0, 4000);
 }
 
+std::string explain_for_python(const std::string& message) {
+  const std::size_t failure = message.find("static assertion failed");
+  if (failure == message.npos)
+    return "this is a fault in Stigmo, and not in the rule, so please report it: its translation fails, "
+           "and " +
+           message;
+  const std::string line = message.substr(failure, message.find('\n', failure) - failure);
+  return line.substr(line.rfind(": ") + 2);
+}
+
 void refuse_shared_variables(const std::filesystem::path& library) {
   for (const std::string& name : variables_in(read_file(library))) {
     const bool is_stigmos = name.starts_with("stigmo::") || name.ends_with("_enlisted");

@@ -1,9 +1,19 @@
 // Explains what is wrong with a header of rules, for an author who may know little C++.
 #pragma once
 
+#include <stdexcept>
+
 #include "pack.hpp"
 
 namespace stigmo::detail {
+
+struct CompileError : std::runtime_error {
+  using runtime_error::runtime_error;
+};
+
+/// A CompileError's message, for a rule that was translated from Python. The translator refuses all else, so
+/// the rule has passed one of the limits that Stigmo's headers assert, or the translator is at fault.
+std::string explain_for_python(const std::string& message);
 
 /// The first errors in a compiler's output, each at a line of the author's own and with advice where there is
 /// any. Stigmo's headers are those under `folder`.

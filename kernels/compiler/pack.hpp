@@ -29,17 +29,21 @@ struct CompiledImage {
 };
 
 /// A cubin for each of `architectures` that the toolkit knows, then PTX for the oldest one that it knows.
-/// Nothing in a build without CUDA. Throws std::runtime_error with the compiler's messages. A `prelude` names
-/// one of the other sources, which is included before the first.
+/// Nothing in a build without CUDA. Throws std::runtime_error with the compiler's messages.
 std::vector<CompiledImage> compile_for_gpus(const std::vector<SourceFile>& sources,
-                                            const std::vector<int>& architectures,
-                                            const std::string& prelude = {});
+                                            const std::vector<int>& architectures);
+
+/// The same for one GPU, whose cubin and PTX take only one compilation. `prelude` names one of the other
+/// sources, which is included before the first.
+std::vector<CompiledImage> compile_for_gpu(const std::vector<SourceFile>& sources, int architecture,
+                                           const std::string& prelude);
 
 /// NVRTC's version and options: everything but the sources that decides the output of compile_for_gpus.
 std::string describe_gpu_compiler();
 
-/// The text of a source that defines `std::vector<SourceFile> embedded_headers()`, with names under `folder`.
-std::string write_embedded(const std::vector<SourceFile>& sources, const std::filesystem::path& folder);
+/// The text of a source that defines `std::vector<SourceFile> function()`, with names under `folder`.
+std::string write_embedded(const std::string& function, const std::vector<SourceFile>& sources,
+                           const std::filesystem::path& folder);
 
 /// The source text of the pack. The pack of a .cu file holds no host code.
 std::string write_pack(const SourceFile& source, const std::vector<CompiledImage>& images);

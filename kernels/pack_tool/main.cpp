@@ -52,15 +52,16 @@ std::string escaped_for_make(const std::filesystem::path& path) {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  const bool embeds = argc == 5 && std::string{argv[3]} == "--embed";
+  const bool embeds = argc >= 5 && std::string{argv[3]} == "--embed";
   if (argc < 4) {
     throw std::runtime_error{
-        "usage: stigmo-pack SOURCE OUTPUT (ARCHITECTURE,... [FOLDER]... | --embed FOLDER)"};
+        "usage: stigmo-pack SOURCE OUTPUT (ARCHITECTURE,... [FOLDER]... | --embed FOLDER [SOURCE]...)"};
   }
   const std::filesystem::path output = argv[2];
-  const auto sources = collect_sources(argv[1], {argv + 4, argv + argc});
+  auto sources = collect_sources(argv[1], {argv + 4, embeds ? argv + 5 : argv + argc});
+  for (int k = 5; embeds && k < argc; ++k) sources.push_back({argv[k], argv[k], read_file(argv[k])});
   const std::string pack =
-      embeds ? write_embedded(sources, argv[4])
+      embeds ? write_embedded(output.stem(), sources, argv[4])
              : write_pack(sources[0], compile_and_warn(sources, parse_architectures(argv[3])));
 
   std::string dependencies = escaped_for_make(output) + ':';

@@ -84,7 +84,7 @@ TEST_F(ModelFile, MistakesAreNamedWithTheirLineAndRemedy) {
        "line 10: agents.mold.sensor_angel: unknown key; did you mean \"sensor_angle\"?"},
       {mold + "heading = 90", "state = { heading = ... }"},
       {mold + "rule_name = \"Other\"", "this rule is bundled"},
-      {base + "[agents.x]\nrule = \"mouse\"", "nor the path of a header"},
+      {base + "[agents.x]\nrule = \"mouse\"", "nor the path of a file"},
       {mold + "exclusive = 1", "true or false"},
       {"steps = 1\n[fields.a]", "world.width is missing"},
       {"steps = 1\n[fields]\ndiffusion = 1", "[fields.NAME]"},

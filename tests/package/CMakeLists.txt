@@ -19,9 +19,11 @@ stigmo_add_package_test(samples package/test_samples.py ${STIGMO_MPI_TEST_SETTIN
 stigmo_add_package_test(stubs package/test_stubs.py)
 stigmo_add_package_test(release package/test_release.py)
 stigmo_add_package_test(python python)
+stigmo_add_package_test(python_rules python_rules ${STIGMO_MPI_TEST_SETTINGS})
 stigmo_add_package_test(live live)
 if(STIGMO_HAS_CUDA)
   stigmo_add_package_test(python.simulated python/test_dlpack.py SIMULATED_CUDA_DEVICES=2 STIGMO_DEVICES=cuda)
+  stigmo_add_package_test(python_rules.simulated python_rules/test_language.py SIMULATED_CUDA_DEVICES=1 STIGMO_DEVICES=cuda)
 endif()
 
 # The test builds this program against the installed package. Here it is only listed for clang-tidy.

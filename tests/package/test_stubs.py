@@ -24,6 +24,31 @@ async def tick(grid: stigmo.PheromoneGrid) -> numpy.typing.NDArray[numpy.float32
     steps: int = await grid.start(10)
     (await grid.nowait.summary()).mean  # type: ignore[attr-defined]
     return await grid.nowait.uphill([[1, 1]])
+
+
+@stigmo.agent(reach=lambda env: env.sight)
+class Bird:
+    speed: float
+    age: int = 0
+
+    class Env:
+        birds: stigmo.PopulationRef["Bird"]
+        scent: stigmo.ConstFieldRef
+        sight: float = 5
+
+    def step(self, me: stigmo.Self, env: Env) -> None:
+        for other in me.neighbors(env.birds, env.sight):
+            self.speed += other.agent.speed * other.dx()
+            other.agent.sped  # type: ignore[attr-defined]
+        me.give_birth(Bird(speed=me.uniform("speed")))
+        me.give_birth(Bird(sped=1))  # type: ignore[call-arg]
+        me.deposit(env.scent, 1)  # type: ignore[arg-type]
+        me.uniform(0, 1)  # type: ignore[arg-type]
+        me.fly()  # type: ignore[attr-defined]
+        self.age = me.x()  # type: ignore[assignment]
+
+
+birds: int = stigmo.World(registry, 4, 4).spawn("birds", Bird, 3).summary().count
 """
 
 

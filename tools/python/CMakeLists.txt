@@ -35,4 +35,5 @@ nanobind_add_stub(stub MODULE _native OUTPUT _native.pyi PYTHON_PATH $<TARGET_FI
 install(TARGETS _native DESTINATION stigmo)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/_native.pyi DESTINATION stigmo)
 install(DIRECTORY ${STIGMO_MODELS_DIR}/ DESTINATION stigmo/models)
-install(PROGRAMS $<TARGET_FILE:stigmo::command> DESTINATION ${SKBUILD_SCRIPTS_DIR})
+install(PROGRAMS $<TARGET_FILE:stigmo::command> DESTINATION stigmo/bin)
+install(FILES _stigmo_command.py DESTINATION .)

@@ -10,7 +10,8 @@ namespace {
 
 Rule find_rule(const Key& table, bool for_cells, ModelFiles& files) {
   const Key key = table["rule"];
-  if (!key.is<std::string>()) key.expect("the name of a bundled rule, or the path of a header");
+  if (!key.is<std::string>())
+    key.expect("the name of a bundled rule, or the path of a header or a Python file");
   if (key.text().find_first_of("./") != std::string::npos) {
     const std::string name = table["rule_name"] ? table["rule_name"].text() : "";
     return *files.once(key, fmt::format("rule {} {} {}", key.is_override(), name, key.text()),
@@ -21,8 +22,9 @@ Rule find_rule(const Key& table, bool for_cells, ModelFiles& files) {
     for (const auto& [name, rule] : bundled_rules()) {
       if (rule.is_cell_rule() == for_cells) names.push_back(name);
     }
-    key.refuse(fmt::format("{} is no bundled rule, nor the path of a header such as \"my_rule.hpp\"{}",
-                           excerpt(key.text()), suggest(key.text(), names)));
+    key.refuse(fmt::format(
+        "{} is no bundled rule, nor the path of a file such as \"my_rule.py\" or \"my_rule.hpp\"{}",
+        excerpt(key.text()), suggest(key.text(), names)));
   }
   if (const Key name = table["rule_name"])
     name.refuse("picks among a header's rules, and this rule is bundled");

@@ -7,6 +7,7 @@
 #include <stdexcept>
 
 #include "pack.hpp"
+#include "toolchain.hpp"
 
 namespace stigmo::detail {
 namespace {
@@ -24,22 +25,24 @@ constexpr const char* nvrtc_options[] = {
 #endif
 };
 
+void* open_nvrtc() {
+  std::vector<std::filesystem::path> paths{STIGMO_NVRTC_LIBRARY, "libnvrtc.so.13", "libnvrtc.so.12",
+                                           "libnvrtc.so", "/usr/local/cuda/lib64/libnvrtc.so"};
+  for (const char* name : {"nvidia/cu13/lib/libnvrtc.so.13", "nvidia/cuda_nvrtc/lib/libnvrtc.so.12"})
+    std::ranges::copy(files_in_packages(name), std::back_inserter(paths));
+  for (const std::filesystem::path& path : paths) {
+    if (void* opened = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL)) return opened;
+  }
+  throw std::runtime_error{
+      "compiling for a GPU needs NVRTC, and no libnvrtc.so was found: install the CUDA toolkit, or add its "
+      "library folder to LD_LIBRARY_PATH, or in Python run: pip install 'stigmo[nvrtc]'"};
+}
+
 /// NVRTC is opened on first use, so that only programs that compile a kernel need it.
 void* nvrtc_symbol(const char* name) {
-  static void* const library = [] {
-    for (const char* path : {STIGMO_NVRTC_LIBRARY, "libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so",
-                             "/usr/local/cuda/lib64/libnvrtc.so"}) {
-      if (void* opened = dlopen(path, RTLD_NOW | RTLD_LOCAL)) return opened;
-    }
-    return static_cast<void*>(nullptr);
-  }();
-  void* symbol = library ? dlsym(library, name) : nullptr;
-  if (!symbol) {
-    throw std::runtime_error{
-        "compiling for a GPU needs NVRTC, and no libnvrtc.so was found: install the CUDA toolkit, or add "
-        "its library folder to LD_LIBRARY_PATH"};
-  }
-  return symbol;
+  static void* const library = open_nvrtc();
+  if (void* symbol = dlsym(library, name)) return symbol;
+  throw std::runtime_error{std::string{"this NVRTC is too old, and lacks "} + name};
 }
 
 #define NVRTC(name) reinterpret_cast<decltype(&nvrtc##name)>(nvrtc_symbol("nvrtc" #name))
@@ -62,8 +65,13 @@ std::string fetch(nvrtcProgram program, Size get_size, Get get) {
   return bytes;
 }
 
-std::string compile(const std::vector<SourceFile>& sources, const std::string& target,
-                    const std::string& prelude) {
+struct Compiled {
+  std::string ptx;
+  std::string cubin;  ///< empty unless the target is a real architecture
+};
+
+Compiled compile(const std::vector<SourceFile>& sources, const std::string& target,
+                 const std::string& prelude) {
   std::vector<const char*> names;
   std::vector<const char*> texts;
   for (std::size_t i = 1; i < sources.size(); ++i) {
@@ -85,8 +93,8 @@ std::string compile(const std::vector<SourceFile>& sources, const std::string& t
   if (NVRTC(CompileProgram)(program, static_cast<int>(options.size()), options.data()) != NVRTC_SUCCESS) {
     throw std::runtime_error{fetch(program, NVRTC(GetProgramLogSize), NVRTC(GetProgramLog))};
   }
-  return target.starts_with("sm_") ? fetch(program, NVRTC(GetCUBINSize), NVRTC(GetCUBIN))
-                                   : fetch(program, NVRTC(GetPTXSize), NVRTC(GetPTX));
+  return {fetch(program, NVRTC(GetPTXSize), NVRTC(GetPTX)),
+          target.starts_with("sm_") ? fetch(program, NVRTC(GetCUBINSize), NVRTC(GetCUBIN)) : ""};
 }
 
 }  // namespace
@@ -101,19 +109,26 @@ std::string describe_gpu_compiler() {
 }
 
 std::vector<CompiledImage> compile_for_gpus(const std::vector<SourceFile>& sources,
-                                            const std::vector<int>& architectures,
-                                            const std::string& prelude) {
+                                            const std::vector<int>& architectures) {
   const std::vector<int> known = known_architectures();
-  // The PTX is compiled beside the cubins, which nearly halves the wait for a new rule.
-  auto ptx =
-      std::async(std::launch::async, compile, sources, "compute_" + std::to_string(known.at(0)), prelude);
+  auto oldest =
+      std::async(std::launch::async, compile, sources, "compute_" + std::to_string(known.at(0)), "");
   std::vector<CompiledImage> images;
   for (const int architecture : known) {
-    if (std::find(architectures.begin(), architectures.end(), architecture) == architectures.end()) continue;
-    images.push_back({architecture, compile(sources, "sm_" + std::to_string(architecture), prelude)});
+    if (std::ranges::count(architectures, architecture) == 0) continue;
+    images.push_back({architecture, compile(sources, "sm_" + std::to_string(architecture), "").cubin});
   }
-  images.push_back({0, ptx.get()});
+  images.push_back({0, oldest.get().ptx});
   return images;
+}
+
+std::vector<CompiledImage> compile_for_gpu(const std::vector<SourceFile>& sources, int architecture,
+                                           const std::string& prelude) {
+  const std::vector<int> known = known_architectures();
+  if (std::ranges::count(known, architecture) == 0)
+    return {{0, compile(sources, "compute_" + std::to_string(known.at(0)), prelude).ptx}};
+  Compiled made = compile(sources, "sm_" + std::to_string(architecture), prelude);
+  return {{architecture, std::move(made.cubin)}, {0, std::move(made.ptx)}};
 }
 
 }  // namespace stigmo::detail

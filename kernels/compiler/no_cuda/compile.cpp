@@ -3,8 +3,12 @@
 namespace stigmo::detail {
 
 std::vector<CompiledImage> compile_for_gpus(const std::vector<SourceFile>& /*sources*/,
-                                            const std::vector<int>& /*architectures*/,
-                                            const std::string& /*prelude*/) {
+                                            const std::vector<int>& /*architectures*/) {
+  return {};
+}
+
+std::vector<CompiledImage> compile_for_gpu(const std::vector<SourceFile>& /*sources*/, int /*architecture*/,
+                                           const std::string& /*prelude*/) {
   return {};
 }
 

@@ -3,37 +3,56 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <future>
 #include <mutex>
 #include <stigmo/engine/error.hpp>
 #include <stigmo/objects/detail/checksum.hpp>
+#include <stigmo/objects/detail/python_rules.hpp>
 #include <stigmo/objects/detail/rule_hash.hpp>
 
 #include "cache.hpp"
+#include "diagnostics.hpp"
 #include "rules/members.hpp"
 #include "rules/trapping_guard.hpp"
+#include "toolchain.hpp"
+#include "translation.hpp"
 
 namespace stigmo {
 namespace detail {
 
-/// loadable_pack.hpp and all that it includes, from a source that the build generates.
+// The build generates these: loadable_pack.hpp with all that it includes, and kernels/compiler/python.
 std::vector<SourceFile> embedded_headers();
+std::vector<SourceFile> embedded_translator();
 
 /// A header that has been compiled and loaded. Engines know code by its address, so this is never destroyed.
 class RuleSource {
  public:
-  static RuleSource& load(const std::filesystem::path& header) {
+  static Rule load(const std::filesystem::path& header, const std::string& name,
+                   const std::optional<Translation>& translation = {}) {
     const std::filesystem::path folder = cache_files(embedded_headers());
-    return load(collect_sources(header, {folder}), folder, Checks::division);
+    const Checks checks =
+        translation ? Checks::none : Checks::division;  // Python's operators check for themselves
+    RuleSource& source = load(collect_sources(header, {folder}), folder, checks, translation);
+    return Rule{source.find(name), &source};
+  }
+
+  static Rule load(const Translation& translation) try {
+    // The last line keeps apart rules that differ only in their Python.
+    const std::string text = translation.text + "// " + std::to_string(translation.fingerprint) + '\n';
+    return load(cache_files({{"rule.hpp", {}, text}}) / "rule.hpp", {}, translation);
+  } catch (const CompileError& error) {
+    throw std::runtime_error{translation.place + ": " + explain_for_python(error.what())};
   }
 
   /// The same sources with every check. They must not have changed since they were loaded.
   const RuleSource& checked() {
     const std::lock_guard lock{mutex_};
-    if (!checked_) checked_ = &load(sources_, cache_files(embedded_headers()), Checks::all);
+    if (!checked_) checked_ = &load(sources_, cache_files(embedded_headers()), Checks::all, translation_);
     return *checked_;
   }
 
-  RuleSource(std::vector<SourceFile> sources, void* library) : sources_{std::move(sources)} {
+  RuleSource(std::vector<SourceFile> sources, void* library, std::optional<Translation> translation)
+      : sources_{std::move(sources)}, translation_{std::move(translation)} {
     reinterpret_cast<void (*)(const CheckHooks*)>(dlsym(library, "stigmo_set_check_hooks"))(
         &TrappingGuard::hooks);
     const auto rule_at = reinterpret_cast<const RuleCode* (*)(int32)>(dlsym(library, "stigmo_rule_at"));
@@ -53,21 +72,28 @@ class RuleSource {
   const RuleCode& with_images(const RuleCode& rule, int32 architecture) {
     const std::lock_guard lock{mutex_};
     Build& build = builds_[architecture];
-    if (build.compiled.empty()) {
-      build.compiled = cached_images(sources_for_gpu(), architecture, "stigmo/kernels/rule.hpp");
-      for (const CompiledImage& image : build.compiled)
-        build.images.push_back({image.architecture, image.bytes.data()});
-      build.code = {name().c_str(), build.images.data(), static_cast<int32>(build.images.size())};
+    if (build.resident.compiled.empty()) {
+      const auto compile = [&](const char* macro) {
+        return cached_images(sources_for_gpu(macro), architecture, gpu_prelude);
+      };
+      auto resident = std::async(std::launch::async, compile, "STIGMO_ONLY_RESIDENT");
+      build.launches.hold(name(), compile("STIGMO_WITHOUT_RESIDENT"));
+      build.resident.hold(name(), resident.get());
     }
     const auto [entry, is_new] = build.rules.try_emplace(&rule, rule);
     RuleCode& copy = entry->second;
-    if (is_new) copy.for_each_program([&](AnyProgram& program) { program.gpu_code = &build.code; });
+    if (is_new) {
+      copy.for_each_program([&](AnyProgram& program) { program.gpu_code = &build.launches.code; });
+      copy.resident.gpu_code = &build.resident.code;
+    }
     return copy;
   }
 
-  const std::string& name() const { return sources_[0].name; }
+  const std::string& name() const { return translation_ ? translation_->class_name : sources_[0].name; }
+  bool is_from_python() const { return translation_.has_value(); }
 
   uint64 hash() const {
+    if (translation_) return translation_->fingerprint;
     uint64 sum = 0;
     for (const SourceFile& source : sources_) {
       if (&source == sources_.data() || !source.name.starts_with("stigmo/")) sum = checksum(source.text, sum);
@@ -76,9 +102,12 @@ class RuleSource {
   }
 
  private:
+  static constexpr const char* gpu_prelude = "stigmo/prelude.hpp";
+
   /// A header need not include rule.hpp for the CPU's compiler, so it need not for the GPU's either.
-  std::vector<SourceFile> sources_for_gpu() const {
+  std::vector<SourceFile> sources_for_gpu(const std::string& macro) const {
     std::vector<SourceFile> all = sources_;
+    all.push_back({gpu_prelude, {}, "#define " + macro + "\n#include <stigmo/kernels/rule.hpp>\n"});
     for (SourceFile& header : embedded_headers()) {
       if (std::ranges::count(sources_, header.name, &SourceFile::name) == 0) all.push_back(std::move(header));
     }
@@ -87,7 +116,7 @@ class RuleSource {
 
   /// `folder` holds Stigmo's own headers.
   static RuleSource& load(const std::vector<SourceFile>& sources, const std::filesystem::path& folder,
-                          Checks checks) {
+                          Checks checks, const std::optional<Translation>& translation) {
     static std::mutex mutex;
     static auto& loaded = *new std::map<std::filesystem::path, RuleSource>;
     const std::lock_guard lock{mutex};
@@ -95,17 +124,30 @@ class RuleSource {
         cached_library(sources, folder / "stigmo/kernels/detail/rules/loadable_pack.hpp", folder, checks);
     void* const library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
     if (!library) throw std::runtime_error{std::string{"it cannot be loaded: "} + dlerror()};
-    return loaded.try_emplace(path, sources, library).first->second;
+    return loaded.try_emplace(path, sources, library, translation).first->second;
   }
 
-  struct Build {
+  struct GpuModule {
     std::vector<CompiledImage> compiled;
     std::vector<GpuImage> images;
     GpuCode code{};
+
+    void hold(const std::string& name, std::vector<CompiledImage> made) {
+      compiled = std::move(made);
+      images.clear();
+      for (const CompiledImage& image : compiled) images.push_back({image.architecture, image.bytes.data()});
+      code = {name.c_str(), images.data(), static_cast<int32>(images.size())};
+    }
+  };
+
+  struct Build {
+    GpuModule launches;
+    GpuModule resident;
     std::map<const RuleCode*, RuleCode> rules;
   };
 
   std::vector<SourceFile> sources_;
+  std::optional<Translation> translation_;
   std::vector<const RuleCode*> rules_;
   std::mutex mutex_;
   std::map<int32, Build> builds_;
@@ -128,6 +170,20 @@ decltype(auto) blaming_rule(const std::string& name, const Work& work) {
 
 uint64 source_hash(const Rule& rule) { return source_of(rule) ? source_of(rule)->hash() : 0; }
 
+std::string python_class_of(const Rule& rule) {
+  const RuleSource* const source = source_of(rule);
+  return source && source->is_from_python() ? source->name() : "";
+}
+
+Rule rule_from_python(std::string text, std::string class_name, std::string place, uint64 fingerprint) {
+  const Translation translation{std::move(text), std::move(class_name), std::move(place), fingerprint};
+  return blaming_rule(translation.class_name, [&] { return RuleSource::load(translation); });
+}
+
+void use_python(std::filesystem::path interpreter, std::vector<std::filesystem::path> package_folders) {
+  use_python({std::move(interpreter), std::move(package_folders)});
+}
+
 const RuleCode& code_for(const Rule& rule, int32 compute_capability) {
   RuleSource* const source = source_of(rule);
   if (!source || compute_capability == 0) return code_of(rule);
@@ -148,8 +204,8 @@ const RuleCode& checked_code_for(const Rule& rule) {
 Rule Rule::from_file(const std::filesystem::path& header, const std::string& name) {
   return detail::blaming_rule(header, [&] {
     if (!std::filesystem::is_regular_file(header)) throw std::runtime_error{"there is no such file"};
-    detail::RuleSource& source = detail::RuleSource::load(header);
-    return Rule{source.find(name), &source};
+    if (header.extension() != ".py") return detail::RuleSource::load(header, name);
+    return detail::RuleSource::load(detail::translate_python(header, name, detail::embedded_translator()));
   });
 }
 

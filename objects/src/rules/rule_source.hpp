@@ -12,4 +12,7 @@ const RuleCode& code_for(const Rule& rule, int32 compute_capability);
 /// code. Throws InputError.
 const RuleCode& checked_code_for(const Rule& rule);
 
+/// The name of the class that the rule was translated from. Empty for a rule in C++.
+std::string python_class_of(const Rule& rule);
+
 }  // namespace stigmo::detail

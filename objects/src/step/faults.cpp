@@ -6,6 +6,7 @@
 
 #include "agents/agent_tables.hpp"
 #include "field/arguments.hpp"
+#include "rules/rule_source.hpp"
 
 namespace stigmo::detail {
 namespace {
@@ -25,6 +26,9 @@ const char* describe_undefined(Undefined what) {
     case Undefined::bad_address: return "used a bad index or pointer, or called itself without end";
     case Undefined::illegal_instruction: return "did something that C++ leaves undefined";
     case Undefined::reused_key: return "drew the same random number twice in a step";
+    case Undefined::raised: return "failed an assert, raised an exception, or took the min or max of nothing";
+    case Undefined::bad_operand: return "raised an int to a negative power, or gave range a step of 0";
+    case Undefined::too_large: return "made an int too large for the 32 bits of a member or an argument";
   }
   return "";
 }
@@ -110,9 +114,9 @@ std::string describe_violation(Fault fault, const WorldPlan& plan) {
   return {};
 }
 
-std::string describe_trap(const std::optional<Trap>& trap) {
-  if (!trap) return "";
-  if (!trap->text) return "; checks (stigmo run --check) may find the line";
+std::string describe_trap(Fault fault, const std::optional<Trap>& trap) {
+  if (fault.violation() != Violation::undefined_behavior) return "";
+  if (!trap || !trap->text) return "; checks (stigmo run --check) may find the line";
   if (trap->what != Undefined::reused_key) return fmt::format(", at {}:{}", trap->text, trap->line);
   return fmt::format(", with the key \"{}\"; give each use a key of its own, or in a loop an index",
                      trap->text);
@@ -141,7 +145,7 @@ std::string details_here(Device& device, const WorldState& world, const WorldPla
   const WorldClock& first = world.time();
   if (own.fault != first.fault || own.steps + own.last_offset != first.steps + first.last_offset) return "";
   const Fault fault = Fault::unpacked(own.fault);
-  std::string details = describe_trap(guard.trap_behind(fault));
+  std::string details = describe_trap(fault, guard.trap_behind(fault));
   const RulePart& part = rule_at_fault(fault, plan);
   if (!part.agents || fault.violation() == Violation::no_room) return details;
   const AgentTable agent = part.agents->find(device, fault.subject);
@@ -166,7 +170,10 @@ std::string describe_fault(Device& device, const WorldState& world, const WorldP
   const std::string own = details_here(device, world, plan, guard);
   const auto all = world.engine_rank.gather(std::vector(own.begin(), own.end()), EngineRank::Recipients::all);
   const std::vector<char>& details = *std::ranges::max_element(all, {}, &std::vector<char>::size);
-  return fmt::format("{}, {}{} {}{}", moment, subject, rule_at_fault(fault, plan).title(),
+  const RulePart& part = rule_at_fault(fault, plan);
+  const std::string python_class = python_class_of(part.rule);
+  return fmt::format("{}, {}{}{} {}{}", moment, subject, part.title(),
+                     python_class.empty() ? "" : " (class " + python_class + ')',
                      describe_violation(fault, plan), std::string_view{details.data(), details.size()});
 }
 

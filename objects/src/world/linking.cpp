@@ -17,8 +17,8 @@ void check_rule_of(const RulePart& target, const PlacedMember& member) {
                                  target.rule.name())};
   }
   if (member.type == MemberType::offspring && !target.code->gives_birth)
-    throw InputError{
-        fmt::format("{} cannot grow; declare births() for its rule {}", target.title(), target.rule.name())};
+    throw InputError{fmt::format("{} cannot grow; declare births() for its rule {}, or in Python births=True",
+                                 target.title(), target.rule.name())};
 }
 
 /// This and the next return the message for a part that the world lacks so far, or else nothing.

@@ -56,6 +56,7 @@ constexpr auto smaller = [](auto a, auto b) {
 constexpr auto larger = [](auto a, auto b) {
   return std::isnan(b) || a > b || (a == b && !std::signbit(a)) ? a : b;
 };
+constexpr auto larger_or_nan = [](auto a, auto b) { return std::isunordered(a, b) ? a + b : larger(a, b); };
 constexpr auto fused = [](auto a, auto b, auto c) { return std::fma(a, b, c); };
 
 constexpr NamedHandler real_handlers[] = {
@@ -143,6 +144,7 @@ Handler decode_floating(Opcode& opcode, Instruction& in) {
     in.mode = opcode.choose({"finite", "infinite", "number", "notanumber"});
     return in.mode ? classify : nullptr;
   }
+  if (opcode.name == "max" && opcode.take("NaN")) return evaluate_real<2, larger_or_nan>;
   return find_handler(real_handlers, opcode.name);
 }
 

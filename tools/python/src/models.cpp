@@ -35,6 +35,13 @@ auto run_to_end(const Model& model, const Held<World>& world, const std::optiona
   }));
 }
 
+/// Only rank 0 has a sweep's rows, and every rank gets the table that it makes of them.
+nb::object from_first_rank(detail::Network& network, const std::function<nb::object()>& make) {
+  const nb::module_ json = nb::module_::import_("json");
+  const auto own = detail::is_first_rank(&network) ? nb::cast<std::string>(json.attr("dumps")(make())) : "";
+  return json.attr("loads")(without_gil([&] { return detail::all_gather(network, own)[0]; }));
+}
+
 Typed<"dict[str, list[typing.Any]]"> sweep_table(Session& session, const std::variant<Model, Path>& model,
                                                  const std::optional<Vary>& vary,
                                                  const std::optional<Table>& table, int64 replicates,
@@ -66,7 +73,11 @@ Typed<"dict[str, list[typing.Any]]"> sweep_table(Session& session, const std::va
                       .on_row = [&](const SweepRow& row) { rows[row.run] = sweep.cells(row); },
                       .keep_going = announcing_the_wait(keep_going)});
   });
-  return support("sweep_table")(sweep.columns(), rows, resume ? out : std::nullopt);
+  const auto make_table = [&] {
+    return support("sweep_table")(sweep.columns(), rows, resume ? out : std::nullopt);
+  };
+  detail::Network* const network = network_of(session.registry).get();
+  return {network != nullptr ? from_first_rank(*network, make_table) : make_table()};
 }
 
 }  // namespace
@@ -80,7 +91,7 @@ void bind_models(nb::module_& module) {
             return without_gil([&] { return Model::load(file, texts); });
           },
           "file"_a, "settings"_a = nb::none(),
-          "Settings override the file by dotted key. A model that names a rule's header runs native code.")
+          "Settings override the file by dotted key. A model that names a rule's file runs it as code.")
       .def(
           "with_settings",
           [](const Model& self, const Settings& settings) {

@@ -1,4 +1,6 @@
 // Rules, and their parameters as keywords.
+#include <stigmo/objects/detail/python_rules.hpp>
+
 #include "world.hpp"
 
 namespace stigmo::python {
@@ -16,10 +18,19 @@ Typed<"dict[str, float | str]"> defaults_of(const std::vector<RuleMember>& membe
   return {defaults};
 }
 
+Rule from_class(const RuleClass& rule) {
+  const nb::object made = nb::module_::import_("stigmo._rules").attr("translation_of")(rule);
+  const auto text_of = [&](const char* name) { return nb::cast<std::string>(made.attr(name)); };
+  const std::array texts{text_of("text"), text_of("name"), text_of("place")};
+  const auto fingerprint = nb::cast<uint64>(made.attr("fingerprint"));
+  return without_gil([&] { return detail::rule_from_python(texts[0], texts[1], texts[2], fingerprint); });
+}
+
 }  // namespace
 
 Rule rule_of(const RuleOrName& rule) {
   if (const auto* given = std::get_if<Rule>(&rule)) return *given;
+  if (const auto* given = std::get_if<RuleClass>(&rule)) return from_class(*given);
   const auto* text = std::get_if<std::string>(&rule);
   if (!text || text->find_first_of("./") != text->npos)
     return without_gil([&] { return Rule::from_file(text ? Path{*text} : std::get<Path>(rule)); });
@@ -77,14 +88,15 @@ int64 take_every(const Rule& rule, Parameters& parameters) {
 }
 
 void bind_rules(nb::module_& module) {
-  nb::class_<Rule>(module, "Rule", "What agents or cells do, compiled from C++. It runs as native code.")
+  nb::class_<Rule>(module, "Rule", "What agents or cells do, compiled. It runs as native code.")
+      .def_static("of", from_class, "rule"_a, "Compiles a class that has @stigmo.agent or @stigmo.cell_rule.")
       .def_static(
           "from_file",
           [](const Path& header, const std::string& name) {
             return without_gil([&] { return Rule::from_file(header, name); });
           },
           "header"_a, "name"_a = "",
-          "Compiles a header, or finds it in the cache. `name` picks among several rules.")
+          "Compiles a header or a Python file, or finds it in the cache. `name` picks among several rules.")
       .def_static(
           "from_text",
           [](const std::string& text, const std::string& name) {
@@ -99,6 +111,8 @@ void bind_rules(nb::module_& module) {
           "parameters", [](const Rule& self) { return defaults_of(self.parameters()); },
           "With their defaults.")
       .def_prop_ro("counters", &Rule::counters);
+  module.def("use_python", detail::use_python, "interpreter"_a, "package_folders"_a,
+             "For the package's own use.");
   module.def("bundled_rules", [] { return bundled_rules(); }, "The rules that come with Stigmo, by name.");
 }
 

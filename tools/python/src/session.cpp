@@ -1,6 +1,7 @@
 #include "session.hpp"
 
 #include "dlpack.hpp"
+#include "ranks.hpp"
 
 namespace stigmo::python {
 namespace {
@@ -32,9 +33,11 @@ void retire(Session& session, std::size_t index) {
 }
 
 void make_session(Session* self, const std::optional<std::string>& devices, uint64 memory_limit,
-                  const Typed<"typing.Literal['round-robin', 'least-loaded']">& placement) {
+                  const Typed<"typing.Literal['round-robin', 'least-loaded']">& placement,
+                  const std::optional<Typed<"typing.Any">>& communicator) {
   const bool by_load = keyword(placement, "placement", {"round-robin", "least-loaded"}) == 1;
-  without_gil([&] { new (self) Session{devices.value_or(""), {.memory_limit = memory_limit}}; });
+  const Ranks ranks = communicator ? ranks_of(*communicator) : Ranks{};
+  without_gil([&] { new (self) Session{ranks, devices.value_or(""), {.memory_limit = memory_limit}}; });
   if (by_load) self->registry.set_placement(Placement::least_loaded());
 }
 
@@ -47,7 +50,8 @@ auto after_draining(Session& session) {
 
 }  // namespace
 
-Session::Session(const std::string& devices, const EngineOptions& options) : registry{devices, options} {
+Session::Session(Ranks ranks, const std::string& devices, const EngineOptions& options)
+    : registry{std::move(ranks), devices, options} {
   for (std::size_t i = 0; i < registry.engine_count(); ++i)
     streams_.push_back(registry.engine(i).submit([](CudaStream own) { return own; }).get());
 }
@@ -88,9 +92,12 @@ void bind_registry(nb::module_& module) {
   module.def("call_on_gpu", call_on_gpu, "ordinal"_a, "function"_a, "For the package's own use.");
   nb::class_<Session>(module, "Registry", "Owns the engines, and deals grids and worlds across them.")
       .def("__init__", make_session, "devices"_a = nb::none(), nb::kw_only(), "memory_limit"_a = 0,
-           "placement"_a = "round-robin",
+           "placement"_a = "round-robin", "ranks"_a = nb::none(),
            "`devices` is a list such as 'cuda:0,cpu'; by default STIGMO_DEVICES, or else every GPU, or else "
-           "the CPU. `memory_limit` is in bytes an engine.")
+           "the CPU. `memory_limit` is in bytes an engine. With `ranks`, a communicator of mpi4py, split "
+           "objects and sweeps span the engines of all its ranks.")
+      .def_prop_ro("rank", [](const Session& self) { return self.registry.rank(); })
+      .def_prop_ro("rank_count", [](const Session& self) { return self.registry.rank_count(); })
       .def("__enter__", [](const SharedSession& self) { return self; })
       .def("__exit__", [](Session& self, const nb::args& /*exception*/) { self.stop(); })
       .def_prop_ro("devices", devices_of, "One for each engine.")

@@ -14,7 +14,7 @@ class Session {
   std::vector<Lent> lent_;  // before the registry, so that the arrays outlive its work
 
  public:
-  Session(const std::string& devices, const EngineOptions& options);
+  Session(Ranks ranks, const std::string& devices, const EngineOptions& options);
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
   ~Session() { registry.cancel_all(); }

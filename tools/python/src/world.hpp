@@ -6,8 +6,9 @@
 namespace stigmo::python {
 
 using HeldWorld = Held<World>;
-/// A rule or, as in a model file, a bundled rule's name or the path of a header.
-using RuleOrName = std::variant<Rule, std::string, Path>;
+using RuleClass = nb::type_object;
+/// A rule, a class that is one or, as in a model file, a bundled rule's name or the path of a rule's file.
+using RuleOrName = std::variant<Rule, RuleClass, std::string, Path>;
 
 /// A Population does not expose its engine, so this also holds its world.
 struct Agents : Population {

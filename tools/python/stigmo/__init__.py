@@ -1,7 +1,34 @@
 """Pheromone grids and agent worlds, with the same bits on the CPU and on any number of GPUs."""
 
+import sys
 from pathlib import Path
 
+from _stigmo_rules import (
+    CellSelf,
+    ConstFieldRef,
+    Counter,
+    Direction,
+    ExchangeRef,
+    FieldRef,
+    Measure,
+    Neighbor,
+    Neighbors,
+    OffspringRef,
+    PopulationRef,
+    Self,
+    StockRef,
+    agent,
+    cell_rule,
+    cos_degrees,
+    direction_of,
+    fma,
+    heading_of,
+    sin_degrees,
+    turn_between,
+    wrap_degrees,
+)
+
+from ._rules import to_cpp
 from .errors import DeviceError, Error, InputError, OutOfMemory, RuleError, StateError
 from .results import Device, DeviceArray, FieldSummary, Graph, ObjectInfo, PopulationSummary, WorldSummary
 
@@ -29,10 +56,12 @@ try:
         sweep,
         write_png,
     )
+    from ._native import use_python as _use_python
     from .futures import Future
 except ImportError as error:
     error.msg += (
-        "\nStigmo uses the system's libraries. On Debian and Ubuntu this installs them:\n"
+        "\nA wheel that auditwheel has not repaired uses the system's libraries. "
+        "On Debian and Ubuntu this installs them:\n"
         "  sudo apt-get install g++ libfmt-dev libspdlog-dev libhwy-dev libpng-dev libgif-dev"
         " libtiff-dev libtomlplusplus-dev libblosc-dev libcairo2-dev"
     )
@@ -40,41 +69,66 @@ except ImportError as error:
 
 __version__: str = VERSION
 
+_use_python(sys.executable, sys.path)
+
 __all__ = [
     "NO_HEADING",
+    "CellSelf",
+    "ConstFieldRef",
+    "Counter",
     "Device",
     "DeviceArray",
     "DeviceError",
+    "Direction",
     "Error",
+    "ExchangeRef",
+    "FieldRef",
     "FieldSummary",
     "Future",
     "Graph",
     "InputError",
     "LiveView",
+    "Measure",
     "Model",
+    "Neighbor",
     "NeighborTable",
+    "Neighbors",
     "ObjectInfo",
+    "OffspringRef",
     "OutOfMemory",
     "PheromoneGrid",
     "Population",
+    "PopulationRef",
     "PopulationSummary",
     "Record",
     "Registry",
     "Rule",
     "RuleError",
     "Run",
+    "Self",
     "StateError",
+    "StockRef",
     "VectorSet",
     "World",
     "WorldSummary",
+    "agent",
     "bundled_models",
     "bundled_rules",
+    "cell_rule",
+    "cos_degrees",
+    "direction_of",
+    "fma",
+    "heading_of",
     "heat_map",
     "read_edge_list",
     "read_graph",
     "read_map",
     "read_walls",
+    "sin_degrees",
     "sweep",
+    "to_cpp",
+    "turn_between",
+    "wrap_degrees",
     "write_png",
 ]
 

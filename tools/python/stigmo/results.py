@@ -96,3 +96,8 @@ class WorldSummary:
     """The counters of the cell rules that have any."""
     measures: dict[str, float] = field(default_factory=dict)
     """Those that the model or `set_measures` asks for."""
+
+    @property
+    def agents(self) -> dict[str, PopulationSummary]:
+        """The populations, under the name that they have in model files, tables and JSON."""
+        return self.populations

@@ -6,6 +6,10 @@
 
 namespace stigmo {
 
+namespace detail::python {
+class Check;
+}
+
 /// Names a random number: a string literal.
 struct RandomKey {
   consteval RandomKey(const char* name) : hash{detail::mix(detail::hash_name(name))}, text{name} {}
@@ -317,6 +321,8 @@ class Observer {
   mutable uint32 remark_ = detail::remark::none;
 
  private:
+  friend class detail::python::Check;
+
   float way_x(float x) const { return detail::shorter_way(params_.across, params_.per_width, x_, x); }
   float way_y(float y) const { return detail::shorter_way(params_.down, params_.per_height, y_, y); }
 

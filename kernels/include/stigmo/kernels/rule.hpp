@@ -116,9 +116,18 @@ constexpr auto max(A a, B b) {
           launch) {                                                                                  \
     ::stigmo::detail::run_fused_pass<Rule##Declaration>(launch);                                     \
   }
-#else
+#endif
+
+// At run time the resident kernel and the others are compiled side by side, since it takes as long as they
+// do.
+#if !STIGMO_ON_GPU || defined(STIGMO_ONLY_RESIDENT)
+#undef STIGMO_RULE_KERNEL
+#undef STIGMO_FUSED_KERNEL
 #define STIGMO_RULE_KERNEL(...)
 #define STIGMO_FUSED_KERNEL(...)
+#endif
+#if !STIGMO_ON_GPU || defined(STIGMO_WITHOUT_RESIDENT)
+#undef STIGMO_RESIDENT_KERNEL
 #define STIGMO_RESIDENT_KERNEL(...)
 #endif
 

@@ -58,7 +58,7 @@ class Rule {
 
   /// Compiles a header with the system's C++ compiler, or finds it in the user's cache, and loads it: this
   /// runs native code. `name` is needed only where the header declares several rules. Throws InputError with
-  /// the compiler's messages.
+  /// the compiler's messages. A file whose name ends in .py holds rules in Python, and is run as code too.
   static Rule from_file(const std::filesystem::path& header, const std::string& name = {});
   /// As from_file, for a header's text.
   static Rule from_text(const std::string& text, const std::string& name = {});
@@ -74,6 +74,7 @@ class Rule {
  private:
   explicit Rule(const detail::RuleCode& code, detail::RuleSource* source = nullptr)
       : code_{&code}, source_{source} {}
+  friend class detail::RuleSource;
   friend const detail::RuleCode& code_of(const Rule& rule) { return *rule.code_; }
   friend detail::RuleSource* source_of(const Rule& rule) { return rule.source_; }
 

@@ -68,10 +68,10 @@ MemberTypes<Member...> types_of(const Member&... member);
 
 /// The defaults, which a clause hides with a member of the same name. A clause derives from the rule's struct
 /// so that its arguments can name that struct's members. The stigmo prefix avoids clashes with those names.
-template <class Rule>
+template <class Rule, class RuleEnv = typename Rule::Env>
 struct Declaration {
   using Type = Rule;
-  using Env = typename Rule::Env;
+  using Env = RuleEnv;
 
   template <class Base>
   struct Unlisted : Base {

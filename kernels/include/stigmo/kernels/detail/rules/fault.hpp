@@ -12,7 +12,7 @@ inline constexpr int32 id_bits = 48;
 /// The offending action is not carried out, so the step goes on in the same way on every engine. Of several
 /// violations by one agent, the first in this list is reported. The comments say what a fault's `detail` is.
 enum class Violation : uint32 {
-  undefined_behavior,  ///< an Undefined; only a CPU finds it
+  undefined_behavior,  ///< an Undefined; in a C++ rule, only a CPU finds it
   state_not_finite,    ///< the word of the state
   child_not_finite,    ///< the word of the child's state
   move_not_finite,
@@ -42,6 +42,10 @@ enum class Undefined : uint32 {
   bad_address,
   illegal_instruction,
   reused_key,  ///< defined behavior in C++, but nearly always a mistake
+  // Only rules in Python have these.
+  raised,
+  bad_operand,
+  too_large,
 };
 
 /// Of the faults in one step, the lowest rule's is reported, and among those the lowest subject's.

@@ -8,8 +8,9 @@
     stigmo_rule_code(static_cast<const Rule*>(nullptr))     \
   }
 
+// The library carries this header and all that it includes, so that is also what rules in Python need.
 #include <stigmo/kernels/detail/rules/checks.hpp>
-#include <stigmo/kernels/rule.hpp>
+#include <stigmo/kernels/detail/rules/python.hpp>
 
 namespace stigmo::detail {
 
