@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import dataclasses
 import enum
+import types
 from typing import ClassVar, NamedTuple
 
 import numpy
@@ -12,6 +13,7 @@ import numpy
 import stigmo
 
 WEIGHTS = numpy.array([1.0, 2.0, 4.0])
+SETTINGS = types.SimpleNamespace(gifts={"usual": 0.25})
 
 
 class Mood(enum.IntEnum):
@@ -106,7 +108,7 @@ class Trader:
             coin(me, "a") - me.uniform("a"),
             me.move_by(1, 0) + 10 * me.x(),
         ]
-        me.send(richest, 0.25)
+        me.send(richest, SETTINGS.gifts["usual"])
         self.mood = Mood.CALM if self.mood == Mood.CROSS else self.mood
         if me.id() == 0:
             me.give_birth(env.eggs, dataclasses.replace(Egg(), place=me.cell()))

@@ -30,7 +30,7 @@ from .datatypes import (
     items_of,
     join,
 )
-from .records import Records
+from .records import Records, place_of_rule
 from .source import FunctionNode, Place, Refusal, Source
 from .values import Mistake, Precedence, Storage, Value, aggregate, all_items, call, convert, data_of
 
@@ -80,25 +80,20 @@ class Instance:
         """Stands for its name until it is known which instances are used."""
         return f"\0{self.number}\0"
 
-    @property
-    def has_effects(self) -> bool:
-        return any(parameter.storage.is_changed for parameter in self.parameters)
-
 
 class Program(ABC):
     """What all functions of one rule share."""
 
-    def __init__(self) -> None:
+    def __init__(self, rule: type) -> None:
         self.records = Records()
+        self.rule = self.records.of(rule, place_of_rule(rule))
+        self.env = self.records.env_of(self.rule)
         self.inputs: set[str] = set()
         """The code and the constants that the rule depends on."""
         self.contests: dict[str, Place] = {}
         """The first call of each of `me`'s methods that needs a clause."""
         self.targets: dict[str, set[str]] = {"capture": set(), "send": set()}
         """The PopulationRefs whose agents the rule captures, and sends to."""
-
-    rule: Record
-    env: Record
 
     @abstractmethod
     def instance(

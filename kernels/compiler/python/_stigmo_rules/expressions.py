@@ -3,11 +3,12 @@
 import ast
 import builtins
 import functools
+from collections.abc import Mapping
 from dataclasses import replace
 
 from . import calls, comprehensions, operators
 from .context import Context
-from .datatypes import BOOL, List, Neighbor, Record, Tuple, is_mutable, is_whole, items_of
+from .datatypes import BOOL, List, Neighbor, Record, Reference, Static, Tuple, is_mutable, is_whole, items_of
 from .members import attribute
 from .source import suggestion
 from .values import (
@@ -18,6 +19,7 @@ from .values import (
     call,
     common_type,
     convert,
+    data_of,
     item_of,
     list_of,
     literal,
@@ -133,10 +135,15 @@ def _name(context: Context, name: str) -> Value:
 
 
 def subscript(context: Context, sequence: Value, index: Value) -> Value:
+    if isinstance(sequence.type, Static) and isinstance(table := sequence.type.value, Mapping):
+        key = data_of(index)
+        if not isinstance(key, str | int) or key not in table:
+            raise Mistake("a dict needs one of its keys as a constant; for a calculated index, use a tuple")
+        return context.constant(f"[{key!r}]", table[key])
     items = items_of(sequence.type)
     if not items:
         advice = ""
-        if isinstance(sequence.type, Neighbor) or "Ref" in sequence.type.__class__.__name__:
+        if isinstance(sequence.type, Reference):
             advice = "; read a field with me.sense_at(field, dx, dy), and agents with a search"
         raise Mistake(f"only a tuple or a list has items in a rule, and this is {sequence.type}{advice}")
     if not is_whole(index.type):

@@ -6,7 +6,19 @@ from dataclasses import dataclass, replace
 
 from . import operators
 from .context import Context
-from .datatypes import INT64, Int, Search, Static, Tuple, Type, bits_of, is_mutable, is_whole, items_of
+from .datatypes import (
+    INT64,
+    Int,
+    Reference,
+    Search,
+    Static,
+    Tuple,
+    Type,
+    bits_of,
+    is_mutable,
+    is_whole,
+    items_of,
+)
 from .values import Mistake, Value, call, common_type, convert, literal, tuple_of
 
 
@@ -36,7 +48,7 @@ def iterate(context: Context, node: ast.expr) -> Iteration:
     if isinstance(sequence.type, Search):
         return Iteration(sequence.code, sequence.type.neighbor)
     if not (items := items_of(sequence.type)):
-        advice = "; find its agents with me.neighbors(...)" if "Population" in str(sequence.type) else ""
+        advice = "; find its agents with me.neighbors(...)" if isinstance(sequence.type, Reference) else ""
         raise Mistake(f"a loop runs over a range, a search, a tuple or a list, not {sequence.type}{advice}")
     item = common_type(items, "the items of a loop")
     if isinstance(sequence.type, Tuple):

@@ -2,7 +2,7 @@
 
 import inspect
 from dataclasses import replace
-from types import FunctionType, ModuleType
+from types import FunctionType
 
 from . import interface
 from .context import Context
@@ -24,10 +24,11 @@ def state_of(other: Value) -> Value:
 
 def attribute(context: Context, owner: Value, name: str) -> Value:
     match owner.type:
-        case Static(value=ModuleType() | type() as holder):
+        case Static(value=holder):
             if not hasattr(holder, name):
-                raise Mistake(f"{holder.__name__} has no {name}{suggestion(name, dir(holder))}")
-            return context.constant(f"{holder.__name__.rpartition('.')[2]}.{name}", getattr(holder, name))
+                called = getattr(holder, "__name__", owner.type)
+                raise Mistake(f"{called} has no {name}{suggestion(name, dir(holder))}")
+            return context.constant(f".{name}", getattr(holder, name))
         case Record() as record:
             return _of_record(context, owner, record, name)
         case Tuple(names=names) if name in names:
