@@ -162,3 +162,15 @@ def test_every_control_of_a_model_replays(view, tmp_path, name):
         ["stigmo", "run", tmp_path / "saved.toml", "--json"], check=True, capture_output=True
     )
     assert json.loads(run.stdout)["digest"] == client.frame()["digest"]
+
+
+def test_a_rule_in_python_is_steered_and_replays_from_another_folder(view, tmp_path):
+    rules = Path(__file__).parents[1] / "python_rules/twins.py"
+    settings = ["--set", f'agents.mold.rule="{rules}"', "--set", 'agents.mold.rule_name="Physarum"']
+    client = view("physarum", *settings).connect()
+    client.ask("step")
+    assert "error" not in client.ask("set", key="agents.mold.turn_angle", value=10)
+    client.ask("step")
+    (tmp_path / "saved.toml").write_text(client.ask("save")["text"])
+    output = subprocess.check_output(["stigmo", "run", tmp_path / "saved.toml", "--json"])
+    assert json.loads(output)["digest"] == client.frame()["digest"]

@@ -143,6 +143,8 @@ def test_a_file_from_another_editor_reads_like_a_clean_one(folder):
     ):
         (folder / "slime.py").write_bytes(data)
         assert digest_of(folder) == expected
+    (folder / "slime.py").rename(folder / "SLIME.PY")
+    assert digest_of(folder, "--set", 'agents.slime.rule="SLIME.PY"') == expected
 
 
 def test_without_a_compiler_the_error_names_the_extra(folder):

@@ -129,6 +129,7 @@ CLASSES = [
     ("@stigmo.agent\nclass Ant:\n    def __init__(self): pass  # here" + STEP, "set them in start"),
     ("@stigmo.agent\nclass Ant:\n    def setup(self, me, env): pass  # here" + STEP, "name it start"),
     ("@stigmo.agent\nclass Ant:\n    name: str  # here" + STEP, "a member is a float, an int, a bool"),
+    ("@stigmo.agent\nclass Ant:\n    age = 0\n    def step(self, me, env): self.age += 1", "give it a type"),
     ("@stigmo.agent\nclass Ant:\n    x: float  # here" + STEP, "me.x()"),
     ("@stigmo.agent\nclass Ant:\n    age: int = 1.5  # here" + STEP, "it is an int, and gets a float"),
     ("@stigmo.agent\nclass Ant:\n    age: int = 2**31  # here" + STEP, "32 bits"),

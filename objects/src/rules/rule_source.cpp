@@ -1,6 +1,7 @@
 #include "rules/rule_source.hpp"
 
 #include <dlfcn.h>
+#include <strings.h>
 
 #include <algorithm>
 #include <future>
@@ -204,7 +205,7 @@ const RuleCode& checked_code_for(const Rule& rule) {
 Rule Rule::from_file(const std::filesystem::path& header, const std::string& name) {
   return detail::blaming_rule(header, [&] {
     if (!std::filesystem::is_regular_file(header)) throw std::runtime_error{"there is no such file"};
-    if (header.extension() != ".py") return detail::RuleSource::load(header, name);
+    if (strcasecmp(header.extension().c_str(), ".py") != 0) return detail::RuleSource::load(header, name);
     return detail::RuleSource::load(detail::translate_python(header, name, detail::embedded_translator()));
   });
 }

@@ -93,7 +93,7 @@ def _assign_name(context: Context, target: ast.Name, value: Value, may_alias: bo
     is_new = name not in context.scope or target in context.fresh_names
     variable = context.variable(target, name) if is_new else context.scope[name]
     if not is_new and (variable.is_reference or not is_storable(variable.type)):
-        raise Mistake(f"{name} names {variable.type} for good in a rule; use a new name here")
+        raise Mistake(f"{name} names {variable.type}, and cannot name another in a rule; use a new name")
     if isinstance(value.type, Me):
         raise Mistake("`me` cannot be given another name; pass it to functions as an argument")
     if is_new and is_mutable(value.type) and value.storage and (may_alias or value.read_only):

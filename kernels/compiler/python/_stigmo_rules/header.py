@@ -72,7 +72,7 @@ def _names(program: Program, roots: dict[str, Instance], instances: list[Instanc
     taken: dict[Record | None, set[str]] = {}
     for instance in instances:
         members = [member.name for member in instance.owner.members.values()] if instance.owner else []
-        reserved = {"start", "step", "settle", "setup", "reach", "claims", *program.records.names, *members}
+        reserved = {*program.records.names, *members}
         if instance.placeholder not in names:
             name = instance.function.__name__.strip("<>")
             if name in roots:  # it is called through super()

@@ -61,7 +61,7 @@ _REAL: dict[Any, tuple[str, int]] = {
 
 _ADVICE: dict[Any, str] = {
     print: "a rule cannot print; to see a value, keep it in the state and download the population",
-    range: "a range must be what a for loop or a comprehension runs over",
+    range: "a range must be what a for loop or a comprehension runs over; to test, write low <= x < high",
     enumerate: "enumerate must be what a for loop runs over",
     zip: "zip must be what a for loop runs over",
     reversed: "reversed must be what a for loop runs over; for a reversed copy write items[::-1]",
@@ -261,4 +261,6 @@ def _replace(context: Context, function: Any, original: Value, /, **changes: Val
 def call_list_method(context: Context, owner: Value, name: str, arguments: Sequence[Value]) -> Value:
     if name == "copy" and isinstance(owner.type, List) and not arguments:
         return _copy(context, copy.copy, owner)
+    if not isinstance(owner.type, List):
+        raise Mistake(f"a tuple in a rule has no method {name}; write a function that takes the tuple")
     raise Mistake(f"a list in a rule has a fixed length and no method {name}; assign to its items by index")

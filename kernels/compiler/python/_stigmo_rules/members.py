@@ -77,5 +77,9 @@ def missing_member(context: Context, record: Record, name: str) -> str:
         return f"{lack}; did you mean env.{name}?"
     if record is context.program.rule and name in ("x", "y", "z", "id"):
         return f"{lack}; write me.{name}()"
+    if hasattr(record.cls, name):
+        return (
+            f"{name} is a constant of the class; to make it a member, give it a type, as in `{name}: float`"
+        )
     known = [*record.members, *dir(record.cls)]
     return lack + (suggestion(name, known) or f"; declare it in the class, as in `{name}: float`")

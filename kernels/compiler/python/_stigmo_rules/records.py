@@ -13,7 +13,7 @@ from . import interface
 from .cpp import string_literal, unique
 from .datatypes import BOOL, FLOAT, INT32, INT64, Int, List, Member, Record, Reference, Tuple, Type, join
 from .declaration import declaration_of, rules_beside
-from .source import Place, place_in_class, source_of
+from .source import Place, Refusal, place_in_class, source_of
 from .values import (
     MAX_ITEMS,
     NOTHING,
@@ -56,7 +56,8 @@ class Records:
     def __init__(self) -> None:
         self.by_class: dict[type, Record] = {}
         self._opened: dict[type, Record] = {}
-        self.names: set[str] = set()
+        self.names = {"start", "step", "settle", "setup", "reach", "claims"}
+        """Those that are taken in C++, by classes and by the functions that Stigmo calls."""
 
     def of(self, cls: type, near: Place) -> Record:
         if cls not in self._opened:
@@ -102,7 +103,10 @@ class Records:
                 list_of(items) if isinstance(value, list) else tuple_of(items, getattr(value, "_fields", ()))
             )
         elif dataclasses.is_dataclass(value) and not isinstance(value, type):
-            record = self.of(type(value), near)
+            try:
+                record = self.of(type(value), near)
+            except Refusal:  # it may hold settings of other types, beside the numbers that a rule reads
+                return static(value)
             members = record.members.items()
             made = aggregate(
                 record, [self._initial(getattr(value, name), m.type, near) for name, m in members]
@@ -212,7 +216,9 @@ class Records:
             return self.of(origin, place)
         else:
             more = ", and in an Env also a field, a population, a Measure or a Counter" * (role == "env")
-            raise Mistake(f"a member is a float, an int, a bool, or a list or tuple of one of them{more}")
+            raise Mistake(
+                f"a member is a float, an int, a bool, an IntEnum, or a list or tuple of one of them{more}"
+            )
         if role != "helper" and (len(set(items)) > 1 or items[0] not in (BOOL, FLOAT, INT32)):
             raise Mistake("a list or a tuple that is a member holds only floats, only ints or only bools")
         return type_

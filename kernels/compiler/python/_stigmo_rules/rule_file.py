@@ -1,9 +1,9 @@
 """Runs a file of rules as a module, and finds one of them."""
 
-import importlib.util
 import sys
 import traceback
 from pathlib import Path
+from types import ModuleType
 
 from .declaration import declaration_of
 from .source import Refusal, suggestion
@@ -13,9 +13,8 @@ def load_rule(file: Path, name: str) -> type:
     """`name` is needed only if the file declares several rules. The file can import those beside it."""
     file = file.absolute()
     module_name = "stigmo_rule_file"
-    specification = importlib.util.spec_from_file_location(module_name, file)
-    assert specification
-    module = sys.modules[module_name] = importlib.util.module_from_spec(specification)
+    module = sys.modules[module_name] = ModuleType(module_name)
+    module.__file__ = str(file)
     sys.path.insert(0, str(file.parent))
     try:
         exec(compile(file.read_bytes(), str(file), "exec"), vars(module))
