@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <future>
+#include <random>
 #include <stigmo/objects/detail/step_paths.hpp>
 #include <stigmo/stigmo.hpp>
 
@@ -114,6 +115,24 @@ TEST_F(RandomModels, HaveTheirDigestsInStripsThatRunInPieces) {
       const stigmo::Run run = world.run(std::min<int64>(5, model.steps() - step));
       if (step % 15 != 5) run.get();
     }
+    return world;
+  });
+}
+
+TEST_F(RandomModels, HaveTheirDigestsWhileTheirSeamsMove) {
+  if (registry->engine_count() == 1) GTEST_SKIP() << "needs several engines";
+  std::mt19937 random{1};
+  expect_the_same_digests([&](const Model& model) {
+    const World world = model.instantiate(*registry, {.split = true});
+    std::vector<int32> seams = detail::seams_of(world).layers;
+    const int64 layers = world.depth() == 0 ? world.height() : world.depth();
+    for (int64 step = 0; step < model.steps(); step += 7) {
+      for (int32& seam : seams) seam = static_cast<int32>(random() % (layers + 1));
+      std::ranges::sort(seams);
+      detail::move_seams(world, seams);
+      world.run(std::min<int64>(7, model.steps() - step));
+    }
+    EXPECT_EQ(detail::seams_of(world).layers, seams);
     return world;
   });
 }

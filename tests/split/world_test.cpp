@@ -1,4 +1,6 @@
+#include <stigmo/config/bundled_rules.hpp>
 #include <stigmo/config/model.hpp>
+#include <stigmo/objects/detail/step_paths.hpp>
 #include <thread>
 
 #include "split/split.hpp"
@@ -74,6 +76,62 @@ TEST_F(SplitWorld, AgentsSeeCapturePayAndBreedEachOtherAcrossSeams) {
     for (const World& world : worlds) world.run(1);
     expect_same_state(worlds);
   }
+}
+
+TEST_F(SplitWorld, CallsThatAreQueuedBehindAMoveOfTheSeamsFindTheNewStrips) {
+  const auto table = NeighborTable::walled(detail::random_walls(6, 70, 0.1F, 2), Edges::torus);
+  const Twins worlds = make_twins<World>(WorldOptions{.seed = 5, .table = table});
+  std::vector<int32> seams = detail::seams_of(worlds[1]).layers;
+  const auto move_seams = [&](int32 first, int32 apart) {
+    for (int32& seam : seams) seam = std::exchange(first, first + apart);
+    detail::move_seams(worlds[1], seams);
+  };
+  std::vector<Position> positions(420);
+  for (int32 k = 0; k < 420; ++k) positions[k] = {k % 6, k / 6};
+  std::vector<Future<Raster<float>>> means;
+  for (const World& world : worlds) {
+    add_rovers(world, 2);
+    world.run(3);
+    if (world.is_split()) move_seams(1, 1);
+    world.field("food").upload(detail::random_values(6, 40, 3).cells, {0, 9, 6, 40});
+    world.field("trail").deposit(positions, 2.0F);
+    means.push_back(world.field("trail").window_mean_map(3));
+    world.add_field("late", {.diffusion = 0.5F}).upload(detail::random_values(6, 70, 4).cells);
+    world.spawn<seams::Marcher>("marchers", 50, {.trail = world.field("late")});
+    world.run(3);
+    if (world.is_split()) move_seams(55, 2);
+  }
+  EXPECT_EQ(means[0].get().cells, means[1].get().cells);
+  expect_same_state(worlds);
+  worlds[1].run(1);
+  worlds[1].restore(worlds[0].snapshot().get());
+  for (const World& world : worlds) world.run(2);
+  expect_same_state(worlds);
+  EXPECT_EQ(detail::seams_of(worlds[1]).layers, seams);
+}
+
+TEST_F(SplitWorld, ARunMovesTheSeamsTowardAColony) {
+  if (registry->engine().info().kind != EngineKind::cpu)
+    GTEST_SKIP() << "a GPU would need a far larger world";
+  const Twins worlds = make_twins<World>(WorldOptions{.width = 16, .height = 700});
+  for (const World& world : worlds) {
+    world.add_field("trail", {.diffusion = 0.5F});
+    world.spawn("mold", bundled_rules().at("physarum"),
+                {.count = 40'000, .region = Rectangle{0, 20, 16, 60}});
+  }
+  const std::vector<int32> before = detail::seams_of(worlds[1]).layers;
+  int64 steps = 0;
+  while (detail::seams_of(worlds[1]).layers[0] >= before[0] && steps < 2000) steps += worlds[1].run(2).get();
+  EXPECT_LT(detail::seams_of(worlds[1]).layers[0], before[0]);
+  worlds[1].run(2);
+  worlds[0].run(steps + 2);
+  expect_same_state(worlds);
+}
+
+TEST_F(SplitWorld, StripsStartInProportionToTheEnginesWeights) {
+  Registry unequal{"cpu,cpu,cpu", {{.weight = 6}, {.weight = 1e-9}, {.weight = 2}}};
+  const World world{unequal, {.width = 4, .height = 80, .split = true}};
+  EXPECT_EQ(detail::seams_of(world).layers, (std::vector<int32>{59, 60}));
 }
 
 TEST_F(SplitWorld, TheReachMayGrowPastAStripsHeightBetweenRuns) {

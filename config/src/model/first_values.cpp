@@ -15,7 +15,7 @@ float draw_paint(const Paint& paint, uint32 bits) {
 /// Strips do not communicate during an upload, so each rank may make different upload calls.
 void upload_rows_here(const World& world, const FieldDescription& field, uint64 seed) {
   const WorldField target = world.field(field.name);
-  const std::vector<Rectangle> bands = row_bands(world.width(), rows_here(world));
+  const std::vector<Rectangle> bands = row_bands(world.width(), first_rows_here(world));
   auto band = bands.begin();
   std::vector<float> values;
   std::optional<Future<void>> last;
@@ -34,8 +34,8 @@ void upload_rows_here(const World& world, const FieldDescription& field, uint64 
     return;
   }
   // Keep the map in memory, because a sweep makes many unsplit worlds of one model.
-  if (!world.is_split()) field.initial_map->hold(rows_here(world));
-  field.initial_map->for_each_row(rows_here(world), [&](int32 y, MapRow row) {
+  if (!world.is_split()) field.initial_map->hold(first_rows_here(world));
+  field.initial_map->for_each_row(first_rows_here(world), [&](int32 y, MapRow row) {
     append_from_bytes(values, {reinterpret_cast<const char*>(row.data()), row.size_bytes()});
     if (y + 1 == band->y + band->height) upload_band();
     return true;

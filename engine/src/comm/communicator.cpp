@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <stigmo/engine/detail/exchange.hpp>
 #include <stigmo/engine/detail/gpus.hpp>
 #include <stigmo/engine/detail/log.hpp>
@@ -17,21 +18,20 @@ constexpr int32 engine_rank_bits = 16;
 constexpr char marks_data = 'D';
 constexpr char marks_error = 'E';
 
-struct Registration {
-  uint64 serial;
-  uint64 engines;
-};
-
 }  // namespace
 
 Communicator::Communicator(const std::vector<Executor*>& engines, std::shared_ptr<Network> network)
     : network_{std::move(network)} {
   static std::atomic<uint64> communicators{0};
-  const Registration own{++communicators, engines.size()};
-  for (int32 rank = 0; const Registration registration : all_gather_values(network_.get(), own)) {
-    if (rank == 0) serial_ = registration.serial;
+  serial_ = all_gather_values(network_.get(), ++communicators)[0];
+  std::vector<double> own_weights(engines.size());
+  std::ranges::transform(engines, own_weights.begin(),
+                         [](Executor* engine) { return engine->info().weight; });
+  const Bytes own = to_bytes<double>(own_weights);
+  for (int32 rank = 0; const Bytes& theirs : network_ ? all_gather(*network_, own) : std::vector{own}) {
     if (network_ && rank == network_->in_job().rank) first_here_ = size();
-    ranks_.insert(ranks_.end(), registration.engines, rank++);
+    append_from_bytes(weights_, theirs);
+    ranks_.resize(weights_.size(), rank++);
   }
   if (size() > 1 << engine_rank_bits)
     throw InputError{fmt::format("an object can be split over at most {} engines", 1 << engine_rank_bits)};
@@ -146,9 +146,24 @@ std::size_t EngineRank::index_here() const {
   return communicator_ ? index_ - communicator_->first_here() : 0;
 }
 
+std::span<const double> EngineRank::weights() const {
+  static constexpr double alone[] = {1};
+  return communicator_ ? communicator_->weights() : alone;
+}
+
 Network* EngineRank::network() const { return communicator_ ? communicator_->network() : nullptr; }
 
 bool EngineRank::leads() const { return is_alone() || communicator_->leads(index_); }
+
+std::vector<Bytes> EngineRank::all_to_all(std::vector<Bytes> messages) const {
+  for (int32 other = 0; other < communicator_size_; ++other) {
+    if (other != index_) communicator_->send_message({index_, other}, {std::move(messages[other])});
+  }
+  for (int32 other = 0; other < communicator_size_; ++other) {
+    if (other != index_) messages[other] = communicator_->receive_message({other, index_}).bytes;
+  }
+  return messages;
+}
 
 std::vector<Bytes> EngineRank::collect(const Bytes& own, Recipients recipients) const {
   const auto receives = [&](int32 receiver, int32 other) {

@@ -37,6 +37,7 @@ class Communicator {
 
   int32 size() const { return static_cast<int32>(ranks_.size()); }
   Network* network() const { return network_.get(); }
+  std::span<const double> weights() const { return weights_; }
   int32 first_here() const { return first_here_; }
   bool is_here(int32 engine_rank) const { return ranks_[engine_rank] == ranks_[first_here_]; }
   bool leads(int32 engine_rank) const {
@@ -71,6 +72,7 @@ class Communicator {
   std::shared_ptr<Network> network_;
   uint64 serial_ = 0;         ///< the same on every rank
   std::vector<int32> ranks_;  ///< the MPI rank of each engine rank
+  std::vector<double> weights_;
   int32 first_here_ = 0;
   std::vector<RankState> rank_states_;
   std::vector<bool> can_read_;

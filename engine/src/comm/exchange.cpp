@@ -2,9 +2,29 @@
 #include <stigmo/engine/detail/exchange.hpp>
 
 #include "comm/communicator.hpp"
+#include "executor/busy_clock.hpp"
 #include "executor/cuda_access.hpp"
 
 namespace stigmo::detail {
+namespace {
+
+thread_local bool is_timing_own_work = false;
+
+}  // namespace
+
+WorkSeconds time_own_work(Device& device, const std::function<void()>& work) {
+  struct Timing {
+    Timing() { is_timing_own_work = true; }
+    ~Timing() { is_timing_own_work = false; }
+  } const timing;
+  device.synchronize(Stream::compute);
+  const Clock::time_point start = Clock::now();
+  const Clock::duration waited_before = WaitForPeer::waited_so_far();
+  work();
+  device.synchronize(Stream::compute);
+  const Clock::duration wall = Clock::now() - start;
+  return {seconds_of(wall - (WaitForPeer::waited_so_far() - waited_before)), seconds_of(wall)};
+}
 
 void Exchange::arrange(Device& device, const EngineRank& engine_rank, std::vector<Route> routes,
                        int64 outbox_bytes, int64 inbox_bytes) {
@@ -99,6 +119,7 @@ std::byte* Exchange::receive(Device& device) {
   Boxes& current = boxes_[turn_];
   if (routes_.empty()) return current.inbox.as<std::byte>();
   send_to_other_ranks();
+  if (is_timing_own_work) device.synchronize(Stream::compute);
   Communicator& communicator = engine_rank_.communicator();
   current.arrived.resize(routes_.size());
   for (auto arrived = current.arrived.begin(); const auto& [peer, sent, received] : routes_) {
@@ -116,6 +137,10 @@ std::byte* Exchange::receive(Device& device) {
     message.context ? device.cuda()->copy_from_peer(target, message.offered, {received.bytes},
                                                     message.context, Stream::upload)
                     : device.copy(target, message.offered, {received.bytes}, Stream::upload);
+  }
+  if (is_timing_own_work) {
+    const WaitForPeer waiting;
+    device.synchronize(Stream::upload);
   }
   device.wait(Stream::compute, device.record(Stream::upload));
   return current.inbox.as<std::byte>();

@@ -62,6 +62,7 @@ class WaitForPeer {
 
   /// How long this thread has waited since the last call.
   static Clock::duration take_waited() { return std::exchange(waited, {}); }
+  static Clock::duration waited_so_far() { return waited; }
 
  private:
   static inline thread_local Clock::duration waited{};

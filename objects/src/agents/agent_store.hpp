@@ -48,6 +48,10 @@ class AgentStore {
   /// Overwrites state columns, of agents that are still in the order in which they were loaded.
   void overwrite(Device& device, const std::vector<AgentColumn>& given);
   WorldSnapshot::Population save(Device& device) const;
+  /// Host copies of every column's slots in use, in `words`.
+  AgentColumns read_slots(Device& device, std::vector<uint32>& words) const;
+  /// Fills an empty store with such slots, none of which is vacant.
+  void write_slots(Device& device, const AgentColumns& host) const;
   /// A table of the agent with this ID, or an empty one.
   AgentTable find(Device& device, uint64 id) const;
   /// Summarizes the whole population, with the stores of all other strips.
@@ -84,8 +88,6 @@ class AgentStore {
 
   AgentColumns columns_in(const Allocation& memory) const;
   std::vector<CounterValue> counters_of(const PopulationCounts& counts) const;
-  /// Host copies of the first `slots` of every column, in `words`.
-  AgentColumns read_columns(Device& device, int64 slots, std::vector<uint32>& words) const;
   AgentTable table_of(const AgentColumns& host, const std::vector<uint32>& slots) const;
   void write_columns(Device& device, const AgentColumns& host) const;
   void fill_state(const AgentColumns& host, const std::vector<AgentColumn>& given) const;

@@ -18,7 +18,10 @@ PlacedMember within_word(PlacedMember member) {
 
 }  // namespace
 
-AgentColumns AgentStore::read_columns(Device& device, int64 slots, std::vector<uint32>& words) const {
+AgentColumns AgentStore::read_slots(Device& device, std::vector<uint32>& words) const {
+  uint32 in_use = 0;
+  device.read(&in_use, &counts()->slots);
+  const int64 slots = in_use;
   AgentColumns host = columns();
   words.resize(host.count * slots);
   host.words = words.data();
@@ -37,6 +40,11 @@ void AgentStore::write_columns(Device& device, const AgentColumns& host) const {
                 {host.bytes_in_column(), host.count}, Stream::compute);
   }
   device.synchronize(Stream::compute);
+}
+
+void AgentStore::write_slots(Device& device, const AgentColumns& host) const {
+  device.write(&counts()->slots, &host.stride);
+  write_columns(device, host);
 }
 
 void AgentStore::fill_state(const AgentColumns& host, const std::vector<AgentColumn>& given) const {
@@ -82,10 +90,8 @@ void AgentStore::load(Device& device, const WorldSnapshot::Population& populatio
 
 void AgentStore::overwrite(Device& device, const std::vector<AgentColumn>& given) {
   if (given.empty()) return;
-  PopulationCounts now{};
-  device.read(&now, counts());
   std::vector<uint32> words;
-  const AgentColumns host = read_columns(device, now.slots, words);
+  const AgentColumns host = read_slots(device, words);
   fill_state(host, given);
   write_columns(device, host);
 }
@@ -115,11 +121,9 @@ AgentTable AgentStore::table_of(const AgentColumns& host, const std::vector<uint
 }
 
 AgentTable AgentStore::find(Device& device, uint64 id) const {
-  PopulationCounts now{};
-  device.read(&now, counts());
   std::vector<uint32> words;
-  const AgentColumns host = read_columns(device, now.slots, words);
-  for (uint32 slot = 0; slot < now.slots; ++slot) {
+  const AgentColumns host = read_slots(device, words);
+  for (uint32 slot = 0; slot < host.stride; ++slot) {
     if (!host.is_vacant(slot) && host.id(slot) == id) return table_of(host, {slot});
   }
   return {};
@@ -129,13 +133,13 @@ WorldSnapshot::Population AgentStore::save(Device& device) const {
   PopulationCounts now{};
   device.read(&now, counts());
   std::vector<uint32> words;
-  const AgentColumns host = read_columns(device, now.slots, words);
+  const AgentColumns host = read_slots(device, words);
 
   std::vector<uint32> slots;
   {
     std::vector<uint64> ids;
     std::vector<uint32> living;
-    for (uint32 slot = 0; slot < now.slots; ++slot) {
+    for (uint32 slot = 0; slot < host.stride; ++slot) {
       if (host.is_vacant(slot)) continue;
       ids.push_back(host.id(slot));
       living.push_back(slot);

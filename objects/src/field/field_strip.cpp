@@ -6,8 +6,61 @@
 namespace stigmo::detail {
 
 Strips strips_of(const FieldShape& shape, const EngineRank& engine_rank) {
-  return {engine_rank.communicator_size(), shape.height, shape.space().wraps(shape.is_volume() ? 2 : 1),
-          max(shape.layers.height, 1)};
+  Strips strips{engine_rank.communicator_size(), shape.height, shape.space().wraps(shape.is_volume() ? 2 : 1),
+                max(shape.layers.height, 1)};
+  strips.seams = weighted_seams(strips.layers(), engine_rank.weights());
+  return strips;
+}
+
+void Field::move_seams(Device& device, const Strips& strips) {
+  if (strips == strips_) return;
+  const int32 self = engine_rank.index();
+  const Strips old = std::exchange(strips_, strips);
+  const Lattice old_lattice = view().lattice;
+  const float* const old_values = values();
+  Allocation old_planes = planes_;
+  const auto old_region = [&](Rows rows) {
+    return Region{Space::device, old_values + old_lattice.offset({0, rows.first}),
+                  pitch() * int64{sizeof(float)}};
+  };
+  const auto new_region = [&](Rows rows) { return region({0, rows.first, shape_.width, rows.count}); };
+  const auto bytes_of = [&](Rows rows) { return Extent{shape_.width * int64{sizeof(float)}, rows.count}; };
+
+  own_rows_ = strips.own(self);
+  held_rows_ = strips.around(self, held_depth_);
+  allocate_planes();
+  reset(device);
+  if (const Rows kept = overlap(old.own(self), own_rows_); kept.count > 0)
+    device.copy(new_region(kept), old_region(kept), bytes_of(kept), Stream::compute);
+
+  // The other rows pass through the host, in rounds that take at most 64 MiB from any strip to another.
+  const auto band_rows = static_cast<int32>(max<int64>(1, (1 << 24) / shape_.width));
+  for (int32 done = 0, longest = 1; done < longest; done += band_rows) {
+    const auto band = [&](int32 from, int32 to) {
+      const Rows all = from == to ? Rows{} : overlap(old.own(from), strips.own(to));
+      longest = max(longest, all.count);
+      return Rows{all.first + done, std::clamp(all.count - done, 0, band_rows)};
+    };
+    std::vector<Bytes> messages(strips.count);
+    for (int32 other = 0; other < strips.count; ++other) {
+      const Rows rows = band(self, other);
+      messages[other].resize(bytes_of(rows).count());
+      if (rows.count > 0)
+        device.copy({Space::host, messages[other].data()}, old_region(rows), bytes_of(rows), Stream::compute);
+    }
+    device.synchronize(Stream::compute);
+    messages = engine_rank.all_to_all(std::move(messages));
+    for (int32 other = 0; other < strips.count; ++other) {
+      if (const Rows rows = band(other, self); rows.count > 0)
+        device.copy(new_region(rows), {Space::host, messages[other].data()}, bytes_of(rows), Stream::compute);
+    }
+    device.synchronize(Stream::compute);
+    longest = std::ranges::max(engine_rank.all_gather(longest));
+  }
+  old_planes = {};
+  device.trim();
+  note_change();
+  if (halo_.depth() != 0) halo_.arrange(device, engine_rank, strips_, pitch(), halo_.depth());
 }
 
 void Field::hold(Device& device, int32 depth) {

@@ -33,16 +33,14 @@ detail::RawView raw_view_on_area(const FieldPointer& field, Rectangle area) {
   return detail::raw_view_on(field).part({area.x, area.y}, {area.width, area.height});
 }
 
-/// Each strip stages only its own rows.
+/// The strips of a process share one copy of the values, since their rows may change before their tasks run.
 Future<void> upload_to_strips(const FieldPointer& field, Items<float> values, Rectangle area) {
+  const auto cells = std::make_shared<const std::vector<float>>(values.begin(), values.end());
   return submit_on_parts(field, [&](const FieldPointer& strip) {
-    const Rectangle own = strip->own_part(area);
-    const float* const first = values.data() + (own.height == 0 ? 0 : (own.y - area.y) * area.width);
-    std::vector<float> cells{first, first + own.width * own.height};
     return Job{{{detail::writes(strip)}, values.size() * sizeof(float)},
-               [&changed = *strip, own, cells = std::move(cells)](Device& device) {
-                 changed.write(device, own, cells.data());
-                 changed.clear_walls(device, own);
+               [&changed = *strip, area, cells](Device& device) {
+                 changed.write(device, area, cells->data());
+                 changed.clear_walls(device, area);
                }};
   });
 }

@@ -103,8 +103,7 @@ struct Query {
   Future<Raster<Answer>> everywhere() const {
     return submit_on_parts(field, [&](const std::shared_ptr<Field>& strip) {
       const FieldShape shape = strip->shape();
-      const int64 count = int64{shape.width} * strip->own_rows().count;
-      const uint64 bytes = min(count, max_answers_at_once) * sizeof(Answer);
+      const uint64 bytes = min(shape.cell_count(), max_answers_at_once) * sizeof(Answer);
       const Allocation buffer{strip->executor(), bytes, "a query of " + strip->name()};
       return Job{{{reads(strip)}, bytes}, [=, *this](Device& device) {
                    return shape.raster_of(shape.height,

@@ -1,3 +1,4 @@
+#include <numeric>
 #include <stigmo/objects/detail/strips.hpp>
 
 namespace stigmo::detail {
@@ -7,11 +8,23 @@ Rows overlap(Rows a, Rows b) {
   return {first, max(min(a.end(), b.end()) - first, 0)};
 }
 
+std::vector<int32> weighted_seams(int32 layers, std::span<const double> weights) {
+  const auto count = static_cast<int32>(weights.size());
+  const int32 least = layers >= count ? 1 : 0;
+  const double all = std::reduce(weights.begin(), weights.end());
+  std::vector<int32> seams;
+  double before = 0;
+  for (int32 strip = 1; strip < count; ++strip) {
+    before += weights[strip - 1];
+    seams.push_back(std::clamp(static_cast<int32>(layers * before / all),
+                               (strip == 1 ? 0 : seams.back()) + least, layers - (count - strip) * least));
+  }
+  return seams;
+}
+
 Rows Strips::own(int32 engine_rank) const {
-  const auto start = [&](int64 index) {
-    return static_cast<int32>(index * (height / layer_rows) / count) * layer_rows;
-  };
-  return {start(engine_rank), start(engine_rank + 1) - start(engine_rank)};
+  const int32 first = engine_rank == 0 ? 0 : seams[engine_rank - 1] * layer_rows;
+  return {first, (engine_rank + 1 == count ? height : seams[engine_rank] * layer_rows) - first};
 }
 
 Rows Strips::widened(Rows rows, int32 depth) const {

@@ -54,6 +54,36 @@ void StripStores::reallocate(Device& device, std::size_t population, const Agent
   part.agents = store;
 }
 
+void StripStores::hand_over(Device& device, std::size_t population) {
+  RulePart& part = plan_.populations[population];
+  PopulationCounts counts{};
+  device.read(&counts, part.agents->counts());
+  std::vector<uint32> words;
+  AgentColumns host = part.agents->read_slots(device, words);
+  std::vector<Bytes> messages(engine_rank_.communicator_size());
+  for (uint32 slot = 0; slot < host.stride; ++slot) {
+    if (host.is_vacant(slot)) continue;
+    Bytes& message = messages[plan_.domain.strips.owner_of(host.cell(slot).y)];
+    for (int32 column = 0; column < host.count; ++column)
+      message.append(reinterpret_cast<const char*>(&host.at(column, slot)), sizeof(uint32));
+  }
+
+  std::vector<uint32> records;
+  for (const Bytes& message : engine_rank_.all_to_all(std::move(messages)))
+    append_from_bytes(records, message);
+  words.resize(records.size());
+  host.words = words.data();
+  host.stride = static_cast<uint32>(records.size() / host.count);
+  auto word = records.begin();
+  for (uint32 slot = 0; slot < host.stride; ++slot) {
+    for (int32 column = 0; column < host.count; ++column) host.at(column, slot) = *word++;
+  }
+  part.agents = nullptr;
+  was_enlarged_[population] = false;
+  part.agents = new_store(device, population, without_agents(part, counts), host.stride);
+  part.agents->write_slots(device, host);
+}
+
 void StripStores::reserve(Device& device, const Migration& migration) {
   if (!lost_births_) {
     lost_births_ = {executor_, max_populations * sizeof(uint32), "the births of a split world"};

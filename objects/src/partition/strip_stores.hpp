@@ -19,6 +19,9 @@ class StripStores {
   /// Replaces the agents of a population with a copy of `view`, in new storage of `capacity` slots.
   void reallocate(Device& device, std::size_t population, const AgentView& view, int64 capacity);
 
+  /// Hands each agent to the strip that owns its row, however far away that is.
+  void hand_over(Device& device, std::size_t population);
+
   /// Allocates new storage for ghosts, and grows any store too small for a few steps' arrivals and births.
   void reserve(Device& device, const Migration& migration);
   /// By population: the slots that must be free before each step, for children and for the ghosts of a cell

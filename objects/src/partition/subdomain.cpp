@@ -6,7 +6,7 @@
 
 namespace stigmo::detail {
 
-const WorldPlan& Subdomain::localize(const std::shared_ptr<const WorldPlan>& whole) {
+const WorldPlan& Subdomain::localize(Device& device, const std::shared_ptr<const WorldPlan>& whole) {
   if (whole == whole_) return plan_;
   for (std::size_t index = 0; index < plan_.populations.size(); ++index)
     set_aside_[index] = plan_.populations[index].agents;
@@ -14,12 +14,32 @@ const WorldPlan& Subdomain::localize(const std::shared_ptr<const WorldPlan>& who
   if (topology_of(plan_.options.table) != topology_of(whole->options.table)) plan_.domain.table = nullptr;
   plan_.domain = std::exchange(plan_, *whole).domain;
   plan_.choose_code(executor_);
-  for (FieldPart& part : plan_.fields) part.field = part_for(part.field, engine_rank_);
+  for (FieldPart& part : plan_.fields) {
+    part.field = part_for(part.field, engine_rank_);
+    part.field->move_seams(device, strips());  // a new field has the seams with which the world began
+  }
   for (std::size_t index = 0; index < plan_.populations.size(); ++index) {
     if (const auto known = set_aside_.extract(index)) plan_.populations[index].agents = known.mapped();
   }
   is_distributed_ = false;
   return plan_;
+}
+
+bool Subdomain::move_seams(Device& device, std::vector<int32> seams) {
+  if (!set_aside_.empty()) return false;
+  Domain& domain = plan_.domain;
+  domain.strips.seams = std::move(seams);
+  // All that is derived from the rows goes first, to make room.
+  plan_.arrays.clear();
+  domain.table = nullptr;
+  domain.held_rows = {};
+  for (RulePart& part : plan_.populations) part.ghosts = nullptr;
+  for (const FieldPart& part : plan_.fields) part.field->move_seams(device, domain.strips);
+  for (std::size_t index = 0; index < plan_.populations.size(); ++index)
+    edit_agents().hand_over(device, index);
+  is_distributed_ = false;
+  deepen(device, depths_);
+  return true;
 }
 
 // Rules index all fields with one offset, so all fields must hold the same rows.

@@ -18,7 +18,12 @@ class Subdomain {
       : executor_{executor}, engine_rank_{std::move(engine_rank)}, plan_{.domain = domain} {}
 
   /// This strip's version of the world's plan, with the strip's own fields and agents.
-  const WorldPlan& localize(const std::shared_ptr<const WorldPlan>& whole);
+  const WorldPlan& localize(Device& device, const std::shared_ptr<const WorldPlan>& whole);
+  Depths depths() const { return depths_; }
+  const Strips& strips() const { return plan_.domain.strips; }
+  /// Gives the strips other rows, between two steps. Returns false, and does nothing, in a task that was
+  /// queued before a population that is here already.
+  bool move_seams(Device& device, std::vector<int32> seams);
   /// Access for a task that replaces agents. The next `redistribute` then does its full work.
   StripStores& edit_agents();
   bool has_lost_children(Device& device) { return stores_.has_lost_children(device); }

@@ -48,12 +48,12 @@ WorldState::WorldState(Executor& executor, std::string name, const WorldOptions&
     domain.table = BuiltTable::on(executor, options.table);
   } else {
     subdomain_ = std::make_unique<Subdomain>(executor, engine_rank, domain);
+    balancer_ = std::make_unique<SeamBalancer>(executor, engine_rank, *subdomain_);
   }
   plan_ = std::make_shared<WorldPlan>(WorldPlan{options, std::move(domain)});
 }
 
-Rows WorldState::rows_here() const {
-  const Strips strips = strips_of(shape_, engine_rank);
+Rows WorldState::rows_here_among(const Strips& strips) const {
   const int32 first = strips.own(engine_rank.index()).first;
   return {first, strips.own(engine_rank.index() + static_cast<int32>(followers.size())).end() - first};
 }
@@ -100,9 +100,9 @@ void WorldState::advance_plan(std::shared_ptr<WorldPlan> next) {
   is_plan_shared_ = true;
 }
 
-const WorldPlan& WorldState::localize(const std::shared_ptr<const WorldPlan>& queued) const {
+const WorldPlan& WorldState::localize(Device& device, const std::shared_ptr<const WorldPlan>& queued) const {
   const std::shared_ptr<const WorldPlan> whole = standing(queued);
-  return subdomain_ ? subdomain_->localize(whole) : *whole;
+  return subdomain_ ? subdomain_->localize(device, whole) : *whole;
 }
 
 std::shared_ptr<Field> WorldState::field(std::size_t index) const {
@@ -166,6 +166,16 @@ void WorldState::resume_clock(Device& device) {
            .fault = time_.fault,
            .rounded = {time_.rounded[rounded_moves], time_.rounded[rounded_deposits]}};
   device.launch(set_clock_kernel, {1}, clock(), time_);
+}
+
+Rows rows_here(const std::shared_ptr<WorldState>& world) {
+  if (world->engine_rank.network() == nullptr) return world->first_rows_here();
+  const auto ask = [](const std::shared_ptr<WorldState>& strip) {
+    return Job{{{reads(strip)}}, [&state = *strip](Device& /*device*/) {
+                 return state.rows_here_among(state.subdomain()->strips());
+               }};
+  };
+  return submit_on_parts(world, ask).get();
 }
 
 std::vector<Use> uses_of(const std::shared_ptr<WorldState>& world, const WorldPlan& plan, bool is_written) {

@@ -5,7 +5,7 @@
 #include <stigmo/objects/detail/step_paths.hpp>
 #include <unordered_map>
 
-#include "partition/subdomain.hpp"
+#include "partition/seam_balancer.hpp"
 
 namespace stigmo::detail {
 
@@ -33,8 +33,9 @@ class WorldState final : public Resource, public Part<WorldState> {
   /// Throws InputError for an unknown name.
   std::size_t field_index(const std::string& name) const;
 
-  /// The rows of this process's strips.
-  Rows rows_here() const;
+  /// The rows that this process's strips had at first. In a single process they are all rows.
+  Rows first_rows_here() const { return rows_here_among(strips_of(shape_, engine_rank)); }
+  Rows rows_here_among(const Strips& strips) const;
 
   /// While the result lives, no call changes the plan.
   std::unique_lock<TaskSafeMutex> keep_edits_out() { return std::unique_lock{edit_mutex_}; }
@@ -43,12 +44,13 @@ class WorldState final : public Resource, public Part<WorldState> {
 
   /// Null unless the world is split.
   Subdomain* subdomain() const { return subdomain_.get(); }
+  SeamBalancer& balancer() const { return *balancer_; }
   /// The plan that stood when a task was queued, unless an event has made a newer plan since then.
   std::shared_ptr<const WorldPlan> standing(const std::shared_ptr<const WorldPlan>& queued) const;
   /// Makes the plan of an event stand for later tasks, and for later calls.
   void advance_plan(std::shared_ptr<WorldPlan> next);
   /// This strip's version of the standing plan, which is that plan itself if the world is not split.
-  const WorldPlan& localize(const std::shared_ptr<const WorldPlan>& queued) const;
+  const WorldPlan& localize(Device& device, const std::shared_ptr<const WorldPlan>& queued) const;
   /// Replaces a population's agents. `plan` must come from `localize`.
   void load_agents(Device& device, const WorldPlan& plan, std::size_t population,
                    const WorldSnapshot::Population& all) const;
@@ -85,6 +87,7 @@ class WorldState final : public Resource, public Part<WorldState> {
   Allocation totals_;  ///< and then the report of fused passes, and the cell rules' counters
   WorldClock time_{};
   std::unique_ptr<Subdomain> subdomain_;
+  std::unique_ptr<SeamBalancer> balancer_;
   mutable std::shared_ptr<const WorldPlan> plan_of_event_;  ///< until a task comes with a plan that is as new
   TaskSafeMutex edit_mutex_;                                ///< held by a PlanLock
   mutable std::mutex mutex_;  ///< guards the members below, and is never held during a wait
@@ -101,7 +104,7 @@ template <class Work>
 auto world_jobs(const std::shared_ptr<const WorldPlan>& plan, bool is_written, const Work& work) {
   return [&plan, is_written, &work](const std::shared_ptr<WorldState>& strip) {
     return Job{{uses_of(strip, *plan, is_written)}, [&state = *strip, plan, work](Device& device) {
-                 return work(device, state, state.localize(plan));
+                 return work(device, state, state.localize(device, plan));
                }};
   };
 }
@@ -112,6 +115,9 @@ auto submit_on(const std::shared_ptr<WorldState>& world, const std::shared_ptr<c
                bool is_written, const Work& work) {
   return submit_on_parts(world, world_jobs(plan, is_written, work));
 }
+
+/// The rows of this process's strips. Over ranks, a run may change them, so this waits for the queued work.
+Rows rows_here(const std::shared_ptr<WorldState>& world);
 
 /// Copies the state of an unsplit world to another with an equivalent plan, and waits for the copy.
 void copy_state(const std::shared_ptr<WorldState>& from, const std::shared_ptr<WorldState>& to);

@@ -67,7 +67,7 @@ void let_events_happen(Device& device, WorldState& strip, const std::shared_ptr<
       edit_plan(*next, event.changes);
       fill_arrays(device, *next, complete_plan(*next, strip, &device));
       strip.advance_plan(next);
-      do_work(event.changes, device, strip, strip.localize(next));
+      do_work(event.changes, device, strip, strip.localize(device, next));
       device.synchronize(Stream::compute);  // a batch of runs does not wait for what is issued here
       plan = next;
     } catch (const InputError& error) {

@@ -40,7 +40,7 @@ Readout<ChosenAgents> choose_agents(const World& world, const std::string& popul
 void read_rows_here(const World& world, const std::string& field, std::span<float> cells) {
   const auto state = state_of(world);
   const std::size_t index = state->field_index(field);
-  const int32 first_row = state->rows_here().first;
+  const int32 first_row = rows_here(state).first;
   const auto read = [=](Device& device, const WorldState& /*strip*/, const WorldPlan& plan) {
     const Field& source = *plan.fields[index].field;
     const Rectangle own = source.own_part(whole_area(source.shape()));

@@ -98,7 +98,7 @@ Future<WorldSnapshot> snapshot_of(const std::shared_ptr<WorldState>& world, Rows
 
 /// The snapshot holds this process's share if `is_share` is set, and otherwise the whole world.
 Future<void> restore_rows(const std::shared_ptr<WorldState>& world, bool is_share, WorldSnapshot snapshot) {
-  const Rows rows = is_share ? world->rows_here() : Rows{0, world->shape().height};
+  const Rows rows = is_share ? rows_here(world) : Rows{0, world->shape().height};
   Network* const network = world->engine_rank.network();
   // The snapshot must fit the walls that the events leave at its step, and a room that is not given grows.
   WorldPlan fitted = *world->plan();
@@ -146,7 +146,7 @@ Future<void> World::restore(WorldSnapshot snapshot) const {
 namespace detail {
 
 void copy_state(const std::shared_ptr<WorldState>& from, const std::shared_ptr<WorldState>& to) {
-  restore_rows(to, false, snapshot_of(from, from->rows_here(), EngineRank::Recipients::leaders).get()).get();
+  restore_rows(to, false, snapshot_of(from, rows_here(from), EngineRank::Recipients::leaders).get()).get();
 }
 
 Future<WorldSnapshot> snapshot_here(const World& world) {

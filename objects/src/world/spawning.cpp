@@ -48,13 +48,6 @@ Box checked_region(const WorldPlan& plan, const RulePart& part, const SpawnOptio
   return {region.x, region.y, 0, region.width, region.height, 1};
 }
 
-/// Whether the table has a value for each agent, in which case no agent can be left out.
-bool tells_agents_apart(const AgentTable& agents) {
-  const auto is_for_all = [](const AgentColumn& column) { return column.values.size() == 1; };
-  return !agents.ids.empty() || !agents.x.empty() || !agents.y.empty() || !agents.z.empty() ||
-         !std::ranges::all_of(agents.state, is_for_all);
-}
-
 /// Places agents at random, and leaves out those that fall outside `rows`.
 void scatter(const WorldPlan& plan, const RulePart& part, const SpawnOptions& options, Rows rows,
              const std::vector<int64>& claimed, uint64 first_id, AgentTable& agents) {
@@ -176,6 +169,12 @@ void load_and_start_agents(Device& device, WorldState& strip, const WorldPlan& p
   plan.populations[population].agents->overwrite(
       device,
       strip.subdomain() ? strip.subdomain()->edit_agents().own_part(all.agents).state : all.agents.state);
+}
+
+bool tells_agents_apart(const AgentTable& agents) {
+  const auto is_for_all = [](const AgentColumn& column) { return column.values.size() == 1; };
+  return !agents.ids.empty() || !agents.x.empty() || !agents.y.empty() || !agents.z.empty() ||
+         !std::ranges::all_of(agents.state, is_for_all);
 }
 
 WorldSnapshot::Population new_agents(const WorldPlan& plan, const RulePart& part, const SpawnOptions& options,

@@ -15,6 +15,8 @@ void make_room(const std::shared_ptr<WorldState>& world, std::size_t population,
 /// Inside a task: the sorted, distinct indexes of the cells that agents which claim or jump occupy.
 std::vector<int64> claimed_cells(Device& device, const WorldState& strip, const WorldPlan& plan);
 
+/// Whether the table has a value for each agent, in which case no agent can be left out.
+bool tells_agents_apart(const AgentTable& agents);
 /// The checked positions, IDs and state columns that the options give or imply. IDs that are not given count
 /// from `first_id`. Agents outside `rows` may be left out. Agents that are placed at random avoid the
 /// `claimed` cells.

@@ -35,7 +35,7 @@ std::size_t add_population(const std::shared_ptr<WorldState>& world, const std::
                            const Rule& rule, const SpawnOptions& options, const SetEnv& set_env) {
   if (rule.is_cell_rule()) throw InputError{rule.name() + " is a cell rule, and has no agents"};
   RulePart part = unbound_rule(name, rule, options.every, *world);
-  const Rows rows_here = world->rows_here();
+  const Rows rows = world->first_rows_here();
   PlanEdit edit{world};
   edit.check_new_name(name);
   check_part_limit(edit.plan.populations, max_populations, "populations");
@@ -50,13 +50,21 @@ std::size_t add_population(const std::shared_ptr<WorldState>& world, const std::
   if (part.keeps_apart() && options.agents.x.empty() &&
       std::ranges::any_of(edit.plan.populations, &RulePart::keeps_apart))
     claimed = submit_on(world, world->plan(), false, &claimed_cells).get();
-  auto first = std::make_shared<const WorldSnapshot::Population>(
-      new_agents(edit.plan, part, options, rows_here, claimed));
+  auto first =
+      std::make_shared<const WorldSnapshot::Population>(new_agents(edit.plan, part, options, rows, claimed));
 
   const std::size_t index = edit.plan.populations.size();
   edit.plan.populations.push_back(std::move(part));
-  edit.commit([index, first](Device& device, WorldState& state, const WorldPlan& plan) {
-    load_and_start_agents(device, state, plan, index, *first);
+  // Over ranks, the agents above are only those of this rank's first rows, and a run may have moved the
+  // seams.
+  const bool is_partial = rows.count != world->shape().height && !tells_agents_apart(options.agents);
+  edit.commit([=, recipe = is_partial ? options : SpawnOptions{}](Device& device, WorldState& state,
+                                                                  const WorldPlan& plan) {
+    const Rows own = plan.domain.own_rows();
+    if (!is_partial || overlap(own, rows).count == own.count)
+      return load_and_start_agents(device, state, plan, index, *first);
+    load_and_start_agents(device, state, plan, index,
+                          new_agents(plan, plan.populations[index], recipe, own, claimed));
   });
   return index;
 }
@@ -88,8 +96,7 @@ void hold_walls_here(const WorldState& world) {
   const auto plan = world.plan();
   if (!plan->options.table) return;
   if (const auto& walls = topology_of(plan->options.table)->walls)
-    walls->hold(strips_of(plan->domain.shape, world.engine_rank)
-                    .widened(world.rows_here(), world.shape().is_volume() ? 16 : 256));
+    walls->hold(plan->domain.strips.widened(world.first_rows_here(), world.shape().is_volume() ? 16 : 256));
 }
 
 }  // namespace

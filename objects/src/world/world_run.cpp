@@ -30,7 +30,9 @@ int64 advance_strip(Device& device, WorldState& strip, const std::shared_ptr<con
   for (int64 taken = 0;;) {
     const std::shared_ptr<const WorldPlan> plan = strip.standing(queued);
     const int64 wanted = min(steps - taken, plan->next_event_step - strip.time().steps);
-    const int64 done = LaunchRunner{device, strip, strip.localize(plan)}.advance(wanted);
+    const WorldPlan& local = strip.localize(device, plan);
+    const auto advance = [&] { return LaunchRunner{device, strip, local}.advance(wanted); };
+    const int64 done = strip.subdomain() ? strip.balancer().take_chunk(device, local, advance) : advance();
     let_events_happen(device, strip, plan);
     taken += done;
     if (taken == steps || done < wanted) return taken;

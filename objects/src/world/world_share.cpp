@@ -34,7 +34,26 @@ std::shared_ptr<const StoredMap> wall_map_of(const World& world) {
   return table ? topology_of(table)->walls : nullptr;
 }
 
-Rows rows_here(const World& world) { return state_of(world)->rows_here(); }
+Rows rows_here(const World& world) { return rows_here(state_of(world)); }
+
+Rows first_rows_here(const World& world) { return state_of(world)->first_rows_here(); }
+
+Seams seams_of(const World& world) {
+  const auto state = state_of(world);
+  const auto ask = [](Device& /*device*/, const WorldState& strip, const WorldPlan& plan) {
+    return Seams{plan.domain.strips.seams, strip.subdomain() ? strip.balancer().moves() : 0};
+  };
+  return submit_on(state, state->plan(), false, ask).get();
+}
+
+Future<void> move_seams(const World& world, std::vector<int32> layers) {
+  const auto state = state_of(world);
+  return submit_on(
+      state, state->plan(), true,
+      [layers = std::move(layers)](Device& device, WorldState& strip, const WorldPlan& /*plan*/) {
+        if (strip.subdomain()) strip.subdomain()->move_seams(device, layers);
+      });
+}
 
 std::vector<Rectangle> row_bands(int64 width, Rows rows) {
   const int64 most = max<int64>(1, (1 << 18) / width);

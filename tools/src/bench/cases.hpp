@@ -30,7 +30,8 @@
   X("submit", submit_case)                 \
   X("allocate", allocate_case)             \
   X("download", download_case)             \
-  X("split", split_case)
+  X("split", split_case)                   \
+  X("seams", seams_case)
 
 namespace stigmo::bench {
 

@@ -31,6 +31,8 @@ class EngineRank {
   bool leads() const;
   /// The index among the engine ranks of this process.
   std::size_t index_here() const;
+  /// The weight of each engine rank's engine, from its options.
+  std::span<const double> weights() const;
   /// Null unless the communicator spans several ranks.
   Network* network() const;
   Communicator& communicator() const { return *communicator_; }
@@ -76,6 +78,9 @@ class EngineRank {
     for (Bytes& list : lists) append_from_bytes(own, std::exchange(list, {}));
     return own;
   }
+
+  /// Sends each other engine rank its own message, by index. Returns the messages from them, and the own one.
+  std::vector<Bytes> all_to_all(std::vector<Bytes> messages) const;
 
  private:
   std::vector<Bytes> collect(const Bytes& own, Recipients recipients) const;

@@ -75,4 +75,13 @@ class Exchange {
   std::optional<std::shared_ptr<Event>> unsent_;  ///< reached when other ranks' data is on the host
 };
 
+struct WorkSeconds {
+  double own;  ///< without the waits for other engines
+  double wall;
+};
+
+/// Inside a task: calls `work`, and returns how long it has taken this engine. A GPU's waits cannot be seen
+/// from the host, so meanwhile the host does the waiting, which is slower.
+WorkSeconds time_own_work(Device& device, const std::function<void()>& work);
+
 }  // namespace stigmo::detail

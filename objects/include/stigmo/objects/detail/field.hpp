@@ -77,6 +77,7 @@ class Field final : public Storage, public Part<Field> {
   /// Allocates the planes, which are uninitialized until a task has called `reset`.
   Field(Executor& executor, std::string name, const GridOptions& options, EngineRank place = {});
 
+  // A world may move its seams in any run, so only tasks may ask for a strip's rows.
   const Strips& strips() const { return strips_; }
   Rows own_rows() const { return own_rows_; }
   const FieldShape& shape() const { return shape_; }
@@ -121,6 +122,8 @@ class Field final : public Storage, public Part<Field> {
   // Halos, which only strips have. A depth is a number of rows, or of a volume's layers, on either side of
   // the strip.
 
+  /// Hands rows to the strips that own them from now on. Every strip must make this call.
+  void move_seams(Device& device, const Strips& strips);
   /// Reserves storage for a halo of at least this depth.
   void hold(Device& device, int32 depth);
   /// Sets how many rows a halo exchange transfers.

@@ -20,6 +20,15 @@ struct StepPaths {
   int64 sorts = 0;          ///< how often a population was sorted by place
 };
 
+/// How a split world is divided, once its queued work is done.
+struct Seams {
+  std::vector<int32> layers;  ///< the first of each strip but the first
+  int64 moves = 0;            ///< how often runs have moved them
+};
+Seams seams_of(const World& world);
+/// Queues a move of the seams, as a run would make it. The layers are in order, and may repeat.
+Future<void> move_seams(const World& world, std::vector<int32> layers);
+
 StepPaths& paths_of(const World& world);
 
 }  // namespace stigmo::detail

@@ -14,8 +14,10 @@ struct FieldShape;
 /// Null unless the world is split over ranks.
 Network* network_of(const World& world);
 FieldShape shape_of(const World& world);
-/// The rows of this process's strips.
+/// The rows of this process's strips, once the queued work is done.
 Rows rows_here(const World& world);
+/// The same for a world that has not run yet, with no wait.
+Rows first_rows_here(const World& world);
 
 /// The options with which the world was created, with its present walls, and with the size and the edges that
 /// its table may have given.
