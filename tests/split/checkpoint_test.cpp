@@ -2,6 +2,7 @@
 #include <stigmo/config/model.hpp>
 #include <stigmo/objects/checkpoint.hpp>
 #include <stigmo/objects/detail/checksum.hpp>
+#include <stigmo/objects/detail/step_paths.hpp>
 
 #include "split/split.hpp"
 
@@ -24,8 +25,13 @@ TEST_F(SplitCheckpoint, SharesOfSeveralBatchesComeBackWhole) {
   if (test::Simulation::available()) GTEST_SKIP() << "too large for the simulated driver";
   const Model model = mold(3000, 140'000);
   const World split = model.instantiate(*registry, {.split = true});
+  std::vector<int32> seams = detail::seams_of(split).layers;
+  for (int32& seam : seams) seam /= 2;
+  detail::move_seams(split, seams);
   save_checkpoint(split, scratch / "state");
   split.run(1);
+  for (int32& seam : seams) seam += 100;
+  detail::move_seams(split, seams);
   load_checkpoint(split, scratch / "state");
   EXPECT_EQ(split.summary().get().digest, model.instantiate(cpu).summary().get().digest);
 }

@@ -1,4 +1,5 @@
 // Each rank has a scratch folder of its own, so on ranks these tests also cover folders that are not shared.
+#include <stigmo/objects/detail/step_paths.hpp>
 #include <stigmo/stigmo.hpp>
 
 #include "split/split.hpp"
@@ -29,7 +30,11 @@ TEST_F(SplitOutput, EventsRecordsAndFiguresAreThoseOfAWholeWorld) {
        "output.views.0.agents.0.density=true",
        "output.record={paraview=true, agents=['sheep', {population='wolves', one_in=3, every=1}]}", events});
   run_model(model, model.instantiate(cpu), {.out = scratch / "whole"});
-  run_model(model, model.instantiate(*registry, {.split = true}), {.out = scratch / "split"});
+  const World strips = model.instantiate(*registry, {.split = true});
+  std::vector<int32> seams = detail::seams_of(strips).layers;
+  for (int32& seam : seams) seam /= 2;
+  detail::move_seams(strips, seams);
+  run_model(model, strips, {.out = scratch / "split"});
   if (registry->rank() != 0) return;
   const auto whole = files_under(scratch, "whole");
   const auto split = files_under(scratch, "split");

@@ -1,7 +1,21 @@
 // A rank sends a request, and waits for rank 0's answer before it sends another.
 #include "sweep/ranks.hpp"
 
+#include <nlohmann/json.hpp>
 #include <numeric>
+
+namespace stigmo {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CounterValue, name, value)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MeasureValue, name, value)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CellRuleSummary, name, counters)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PopulationSummary, name, count, counters, digest)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorldSummary::Field, name, sum, min, max, digest)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorldSummary, steps, stopped, digest, fields, populations, cell_rules,
+                                   measures)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SweepRow, run, error, summary)
+
+}  // namespace stigmo
 
 namespace stigmo::detail {
 namespace {
@@ -22,60 +36,13 @@ struct SweepAnswer {
   int64 is_settled = 0;
 };
 
-/// Calls `visit` for each part of a request that is plain bytes or a string. For a list it is first called
-/// with the length, which it may change.
-template <class Visit>
-void for_each_part(SweepRequest& request, const Visit& visit) {
-  const auto all = [&](auto&... parts) { (visit(parts), ...); };
-  const auto listed = [&]<class T>(std::vector<T>& list) -> std::vector<T>& {
-    std::size_t size = list.size();
-    visit(size);
-    list.resize(size);
-    return list;
-  };
-  all(request.wish, request.ends_sweep);
-  for (int64& run : listed(request.given_back)) all(run);
-  for (auto& [run, error, summary] : listed(request.rows)) {
-    auto& [steps, stopped, digest, fields, populations, cell_rules, measures] = summary;
-    all(run, error, steps, stopped, digest);
-    for (WorldSummary::Field& field : listed(fields)) all(field.name, static_cast<FieldSummary&>(field));
-    for (auto& [name, count, counters, own_digest] : listed(populations)) {
-      all(name, count, own_digest);
-      for (CounterValue& counter : listed(counters)) all(counter.name, counter.value);
-    }
-    for (MeasureValue& measure : listed(measures)) all(measure.name, measure.value);
-    for (auto& [name, counters] : listed(cell_rules)) {
-      all(name);
-      for (CounterValue& counter : listed(counters)) all(counter.name, counter.value);
-    }
-  }
-}
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SweepRequest, wish, ends_sweep, rows, given_back)
 
-Bytes encode_request(SweepRequest request) {
+// Unlike JSON's text, CBOR keeps every bit of a number, and any bytes in an error's message.
+Bytes encode_request(const SweepRequest& request) {
   Bytes bytes;
-  for_each_part(request, [&]<class T>(const T& part) {
-    if constexpr (std::is_same_v<T, std::string>) {
-      bytes += value_to_bytes(part.size()) + part;
-    } else {
-      bytes += value_to_bytes(part);
-    }
-  });
+  nlohmann::json::to_cbor(request, bytes);
   return bytes;
-}
-
-SweepRequest decode_request(std::string_view bytes) {
-  const auto next = [&](std::size_t size) {
-    return std::exchange(bytes, bytes.substr(size)).substr(0, size);
-  };
-  SweepRequest request;
-  for_each_part(request, [&]<class T>(T& part) {
-    if constexpr (std::is_same_v<T, std::string>) {
-      part = next(value_from_bytes<std::size_t>(next(sizeof(std::size_t))));
-    } else {
-      part = value_from_bytes<T>(next(sizeof part));
-    }
-  });
-  return request;
 }
 
 }  // namespace
@@ -85,7 +52,7 @@ void serve_other_ranks(Network& network, SweepThreadPool& pool, const std::atomi
   std::iota(present.begin(), present.end(), 1);
   while (!present.empty()) {
     const auto [rank, bytes] = receive_from_any(network, present, sweep_channel);
-    SweepRequest request = decode_request(bytes);
+    auto request = nlohmann::json::from_cbor(bytes).get<SweepRequest>();
     pool.add_rows(std::move(request.rows));
     pool.give_back(request.given_back, nullptr);
     if (request.ends_sweep) pool.end();
@@ -100,9 +67,9 @@ void serve_other_ranks(Network& network, SweepThreadPool& pool, const std::atomi
 void work_for_first_rank(Network& network, const std::vector<SweepThreadPool::Worker>& workers,
                          const SweepOptions& options) {
   std::mutex mutex;
-  const auto ask = [&](SweepRequest request) {
+  const auto ask = [&](const SweepRequest& request) {
     const std::lock_guard lock{mutex};
-    network.send(0, sweep_channel, encode_request(std::move(request)));
+    network.send(0, sweep_channel, encode_request(request));
     return value_from_bytes<SweepAnswer>(receive(network, 0, sweep_channel));
   };
   const auto take = [&] {

@@ -1,6 +1,17 @@
 #include "partition/migration.hpp"
 
 namespace stigmo::detail {
+namespace {
+
+/// Packing and unpacking take each agent's place from one counter, so a CPU does each on one thread. Several
+/// would only wait for each other's cache lines.
+template <class Function>
+Kernel<Function> serial_on_cpu(Kernel<Function> kernel) {
+  kernel.program.plan_cpu = [](const void* /*arguments*/, int32 /*threads*/) { return int64{1}; };
+  return kernel;
+}
+
+}  // namespace
 
 void Migration::arrange(Device& device, Depths depths) {
   depths_ = depths;
@@ -51,9 +62,11 @@ void Migration::pack(Device& device, std::size_t population, const MigrationBuff
   // In a volume an agent may also cross its layer from top to bottom.
   const SortedSlots interior = agents.surely_within(
       {core.first * layer_rows, max(core.count, 0) * layer_rows}, int64{depths_.stride + 1} * layer_rows - 1);
-  // Launch as many threads as evenly spread agents would need, and a quarter more.
+  // A GPU gets as many threads as evenly spread agents would need, and a quarter more.
   const int64 threads =
-      agents.capacity() / slots_in_scan * (own.count - interior.rows) / max(own.count, 1) * 5 / 4 + 32;
+      !device.is_asynchronous()
+          ? 1
+          : agents.capacity() / slots_in_scan * (own.count - interior.rows) / max(own.count, 1) * 5 / 4 + 32;
   device.launch(pack_migrants_kernel, {threads}, threads, {agents.columns(), agents.counts()}, interior, core,
                 buffer);
 }
@@ -97,7 +110,7 @@ void Migration::receive(Device& device, std::optional<Tick> tick) {
                               plan_.domain.own_rows(),
                               plan_.domain.around(depths_.ghosts),
                               plan_.domain.strips.height};
-    device.launch(unpack_migrants_kernel, {buffer_capacity_[index], neighbors_ + 1},
+    device.launch(serial_on_cpu(unpack_migrants_kernel), {buffer_capacity_[index], neighbors_ + 1},
                   tick ? &tick->clock->skips[tick->offset + 1] : nullptr, unpacking);
   }
 }

@@ -37,7 +37,7 @@ Rows seams_case(const Bench& bench) {
   const auto run_colony = [&] { colony.run(steps).get(); };
   for (const World& world : {colony, whole}) world.step().get();
   const double at_first = busier_share(two, run_colony);
-  const int64 settling = 16 * steps;
+  const int64 settling = 64 * steps;
   colony.run(settling).get();
   const double at_last = busier_share(two, run_colony);
   whole.run(settling + 2 * steps).get();
