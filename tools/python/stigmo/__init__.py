@@ -69,7 +69,7 @@ except ImportError as error:
 
 __version__: str = VERSION
 
-_use_python(sys.executable, sys.path)
+_use_python(sys.executable or "", sys.path)
 
 __all__ = [
     "NO_HEADING",

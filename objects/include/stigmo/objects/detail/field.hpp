@@ -77,7 +77,7 @@ class Field final : public Storage, public Part<Field> {
   /// Allocates the planes, which are uninitialized until a task has called `reset`.
   Field(Executor& executor, std::string name, const GridOptions& options, EngineRank place = {});
 
-  // A world may move its seams in any run, so only tasks may ask for a strip's rows.
+  // A world may move its seams in any run, so only tasks may ask for the rows of its fields.
   const Strips& strips() const { return strips_; }
   Rows own_rows() const { return own_rows_; }
   const FieldShape& shape() const { return shape_; }
