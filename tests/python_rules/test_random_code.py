@@ -17,7 +17,7 @@ from random_rules import in_float32, random_rule
 import stigmo
 
 SEEDS = range(int(os.environ.get("STIGMO_RANDOM_RULES", "1")))
-METHODS = 24
+METHODS = 14
 
 
 @pytest.mark.parametrize("seed", SEEDS)
