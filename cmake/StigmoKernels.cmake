@@ -4,6 +4,12 @@ cmake_policy(VERSION 3.23)
 # enclosing project has set.
 set(STIGMO_EXACT_FLAGS -fno-fast-math -ffp-contract=off -fno-math-errno -fno-trapping-math -fsigned-char -fno-lto CACHE INTERNAL "")
 
+# What a compiler needs to run a rule's agents in SIMD lanes. Without the tuning, g++ uses no gather instructions.
+set(STIGMO_SIMD_FLAGS -fopenmp-simd -DSTIGMO_OPENMP_SIMD CACHE INTERNAL "")
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  set(STIGMO_SIMD_FLAGS ${STIGMO_SIMD_FLAGS} -mtune=haswell CACHE INTERNAL "")
+endif()
+
 # stigmo_add_kernels(<target> <file>...)
 #
 # Compiles each header's kernels and rules for the CPU and for GPUs, and links them into <target>.
@@ -27,7 +33,7 @@ function(stigmo_add_kernels target)
     target_sources(${target} PRIVATE "${pack}")
     # Always optimized: only then is a kernel inlined, out of the reach of copies built with other flags.
     set_source_files_properties("${pack}" TARGET_DIRECTORY ${target} PROPERTIES
-                                COMPILE_OPTIONS "${STIGMO_EXACT_FLAGS};$<IF:$<CONFIG:Debug>,-O1,-O3>"
+                                COMPILE_OPTIONS "${STIGMO_EXACT_FLAGS};${STIGMO_SIMD_FLAGS};$<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>;$<IF:$<CONFIG:Debug>,-O1,-O3>"
                                 SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON)
   endforeach()
 endfunction()

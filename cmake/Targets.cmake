@@ -15,6 +15,8 @@ function(stigmo_configure target)
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -Wno-missing-field-initializers
                          $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict> # g++ 12 misjudges std::string
+                         $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations> # within libstdc++ 12's stable_sort
+                         $<$<CXX_COMPILER_ID:Clang>:-Wno-shadow> # clang warns of scoped enumerators too
                          ${STIGMO_EXACT_FLAGS} $<$<BOOL:${STIGMO_WARNINGS_AS_ERRORS}>:-Werror>)
   if(STIGMO_UNITY_BUILD)
     stigmo_unite_by_folder(${target})

@@ -28,6 +28,11 @@ endfunction()
 
 add_test(NAME layers COMMAND ${CMAKE_COMMAND} -P ${CMAKE_CURRENT_SOURCE_DIR}/layers.cmake)
 
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 12
+   AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64" AND CMAKE_BUILD_TYPE STREQUAL "Release")
+  add_test(NAME lanes COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/lanes_test.py $<TARGET_FILE:stigmo_command>)
+endif()
+
 # Arguments for the tests that are scripts. They are left out of a build without CUDA.
 if(STIGMO_HAS_CUDA)
   set(pack_tool $<TARGET_FILE:stigmo-pack>)

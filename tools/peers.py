@@ -59,6 +59,11 @@ class Arrays:
 
 
 Advance = Callable[[int], float]  # takes steps, waits for them, and returns the trail's total
+Timing = tuple[float, bool]  # milliseconds, and whether the result is right
+
+
+def torch_device() -> str:
+    return "cuda" if importlib.import_module("torch").cuda.is_available() else "cpu"
 
 
 def device_of(peer: str) -> str:
@@ -144,7 +149,7 @@ def stepping(state: State, take_step: Callable[[State], State]) -> Advance:
 
 def start_torch(case: Case) -> Advance:
     torch = importlib.import_module("torch")
-    device = "cuda" if torch.cuda.is_available() else "cpu"
+    device = torch_device()
     amounts = torch.full((case.agents,), DEPOSIT, device=device)
     arrays = Arrays(torch, lambda a: a.int(), lambda flat, at: flat.index_add(0, at, amounts))
     take_step = torch.compile(
@@ -177,7 +182,7 @@ def is_steady(case: Case, total: float) -> bool:
     return math.isclose(total, case.agents * DEPOSIT * RETAINED / (1 - RETAINED), rel_tol=1e-3)
 
 
-def measure_sweep() -> dict[str, Any]:
+def measure_sweep() -> Timing:
     """Times whole sweeps from their first state. The first one also compiles."""
     jax = importlib.import_module("jax")
     case = CASES["sweep"]
@@ -189,14 +194,7 @@ def measure_sweep() -> dict[str, Any]:
         start = time.perf_counter()
         trails = jax.block_until_ready(sweep(state, seeds, 0))[0]
         ms = min(ms, (time.perf_counter() - start) * 1000)
-    checked = all(is_steady(case, total) for total in trails.sum(axis=(1, 2)).tolist())
-    return {
-        "case": "sweep",
-        "peer": "jax",
-        "device": device_of("jax"),
-        "ms": ms,
-        "checked": checked,
-    }
+    return ms, all(is_steady(case, total) for total in trails.sum(axis=(1, 2)).tolist())
 
 
 def react(xp: Any, fields: tuple[Array, Array]) -> tuple[Array, Array]:
@@ -211,7 +209,7 @@ def react(xp: Any, fields: tuple[Array, Array]) -> tuple[Array, Array]:
     return diffuse(u - reacted + 0.037 * (1 - u), 0.16), diffuse(v + reacted - 0.097 * v, 0.08)
 
 
-def measure_reaction(peer: str) -> dict[str, Any]:
+def measure_reaction(peer: str) -> Timing:
     """Checks a corner of the first steps' result against NumPy, and times the later steps."""
     numpy, library = importlib.import_module("numpy"), importlib.import_module(peer)
     draws = numpy.random.default_rng(1).random((2, REACTION_SIDE, REACTION_SIDE), dtype="float32")
@@ -229,7 +227,7 @@ def measure_reaction(peer: str) -> dict[str, Any]:
         whole = functools.partial(library.lax.fori_loop, 0, WARM_UP_STEPS, lambda _, now: take_step(now))
         loops = [repeated(library.jit(take_step)), library.jit(whole)]
     elif peer == "torch":
-        convert = functools.partial(convert, device="cuda" if library.cuda.is_available() else "cpu")
+        convert = functools.partial(convert, device=torch_device())
         loops = [repeated(library.compile(take_step, dynamic=False))]
 
     corner = repeated(lambda now: react(numpy, now))([field[:256, :256] for field in start_fields])[1]
@@ -243,7 +241,7 @@ def measure_reaction(peer: str) -> dict[str, Any]:
             fields = loop(fields)
         float(fields[1][0, 0])  # waits for the device
         ms = min(ms, (time.perf_counter() - start) * 1000 / TIMED_STEPS)
-    return {"case": "reaction", "peer": peer, "device": device_of(peer), "ms": ms, "checked": checked}
+    return ms, checked
 
 
 def step_volume(xp: Any, field: Array) -> Array:
@@ -258,7 +256,7 @@ def substep_oxygen(xp: Any, field: Array) -> Array:
     return (field + 2.5 / 18 * (around - 6 * field)) * math.exp(-0.001 / 18)
 
 
-def measure_volume(peer: str, name: str) -> dict[str, Any]:
+def measure_volume(peer: str, name: str) -> Timing:
     """Checks the middle of a corner after one step against NumPy, and times later steps."""
     numpy, library = importlib.import_module("numpy"), importlib.import_module(peer)
     advance, substeps = (step_volume, 1) if name == "volume" else (substep_oxygen, 18)
@@ -267,7 +265,7 @@ def measure_volume(peer: str, name: str) -> dict[str, Any]:
     if peer == "jax":
         field, substep = library.numpy.asarray(first), library.jit(substep)
     elif peer == "torch":
-        field = library.asarray(first, device="cuda" if library.cuda.is_available() else "cpu")
+        field = library.asarray(first, device=torch_device())
         substep = library.compile(substep, dynamic=False)
     else:
         field = library.asarray(first)
@@ -283,8 +281,7 @@ def measure_volume(peer: str, name: str) -> dict[str, Any]:
     for _ in range(90):
         field = substep(field)
     float(field[0, 0, 0])  # waits for the device
-    ms = (time.perf_counter() - start) * 1000 / 90 * substeps
-    return {"case": name, "peer": peer, "device": device_of(peer), "ms": ms, "checked": checked}
+    return (time.perf_counter() - start) * 1000 / 90 * substeps, checked
 
 
 def tick(xp: Any, trail: Array, positions: Array) -> tuple[Array, Array]:
@@ -305,7 +302,7 @@ def tick(xp: Any, trail: Array, positions: Array) -> tuple[Array, Array]:
     return trail, around.argmax(axis=0).astype("float32") * 45
 
 
-def measure_tick() -> dict[str, Any]:
+def measure_tick() -> Timing:
     """Checks the first tick, from a random field, against NumPy. Rounding may decide a few near ties."""
     numpy, cupy = importlib.import_module("numpy"), importlib.import_module("cupy")
     random = numpy.random.default_rng(1)
@@ -320,25 +317,28 @@ def measure_tick() -> dict[str, Any]:
             trail, headings = tick(cupy, trail, positions)
             headings.get()
         ms = min(ms, (time.perf_counter() - start) * 1000 / TIMED_TICKS)
-    return {"case": "tick", "peer": "cupy", "device": device_of("cupy"), "ms": ms, "checked": checked}
+    return ms, checked
 
 
-def measure(peer: str, name: str) -> dict[str, Any]:
-    if name == "reaction":
-        return measure_reaction(peer)
-    if name in ("volume", "oxygen"):
-        return measure_volume(peer, name)
-    if name == "sweep":
-        return measure_sweep()
-    if name == "tick":
-        return measure_tick()
-    case = CASES[name]
+def measure_physarum(peer: str, case: Case) -> Timing:
     advance = PEERS[peer](case)
     advance(WARM_UP_STEPS)
     start = time.perf_counter()
     total = advance(TIMED_STEPS)
-    ms = (time.perf_counter() - start) * 1000 / TIMED_STEPS
-    checked = is_steady(case, total)
+    return (time.perf_counter() - start) * 1000 / TIMED_STEPS, is_steady(case, total)
+
+
+def measure(peer: str, name: str) -> dict[str, Any]:
+    if name == "reaction":
+        ms, checked = measure_reaction(peer)
+    elif name in ("volume", "oxygen"):
+        ms, checked = measure_volume(peer, name)
+    elif name == "sweep":
+        ms, checked = measure_sweep()
+    elif name == "tick":
+        ms, checked = measure_tick()
+    else:
+        ms, checked = measure_physarum(peer, CASES[name])
     return {"case": name, "peer": peer, "device": device_of(peer), "ms": ms, "checked": checked}
 
 

@@ -48,11 +48,8 @@ class Client:
 
 def main(command: str, side: int) -> None:
     settings = [f"world.width={side}", f"world.height={side}", f"agents.mold.count={side * side // 4}"]
-    model = [
-        str(Path(__file__).parents[1] / "config/models/physarum.toml"),
-        *(f"--set={s}" for s in settings),
-    ]
-    model.append("--set=agents.mold.exclusive=false")
+    options = [f"--set={setting}" for setting in [*settings, "agents.mold.exclusive=false"]]
+    model = [str(Path(__file__).parents[1] / "config/models/physarum.toml"), *options]
     whole, corner = [0, 0, side, side], [0, 0, 200, 200]
     cases = [("the whole world", whole, Client.watch), ("200 × 200 cells", corner, Client.watch)]
     for name, region, behave in [*cases, ("a stalled client", whole, Client.stall)]:

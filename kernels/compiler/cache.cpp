@@ -1,6 +1,5 @@
 #include "cache.hpp"
 
-#include <cstdlib>
 #include <sstream>
 #include <stdexcept>
 
@@ -27,7 +26,7 @@ std::vector<std::string> compiler_options(Checks checks) {
   // A GPU has no standard headers, so the host is given none either.
   std::vector<std::string> options{"-std=c++20",          "-O3",       "-fPIC",
                                    "-fvisibility=hidden", "-nostdinc", "-Werror=return-type",
-                                   STIGMO_EXACT_FLAGS};
+                                   STIGMO_RULE_FLAGS};
   if (checks != Checks::none) options.emplace_back("-fsanitize=integer-divide-by-zero");
 #ifdef __x86_64__
   // The library is only for this processor, so it needs one copy of each kernel and not two; see
@@ -64,10 +63,13 @@ fs::path cache_files(const std::vector<SourceFile>& files) {
 }
 
 fs::path cached_library(const std::vector<SourceFile>& sources, const fs::path& prelude,
-                        const fs::path& folder, Checks checks) {
+                        const fs::path& folder, Checks checks, Contents contents, IfAbsent if_absent) {
   const CppCompiler compiler = find_cpp_compiler();
   const fs::path program = compiler.compile[0];
   std::vector<std::string> command = compiler_options(checks);
+  command.emplace_back(contents == Contents::without_lanes       ? "-DSTIGMO_WITHOUT_LANES"
+                       : contents == Contents::lanes_among_walls ? "-DSTIGMO_ONLY_LANES=1"
+                                                                 : "-DSTIGMO_ONLY_LANES=0");
   command.insert(command.end(), {"-I", folder, "-include", prelude, "-include", sources[0].path, "-x", "c++",
                                  "-c", "/dev/null"});
   std::string inputs = machine_name() + canonical(program).string() +
@@ -75,7 +77,8 @@ fs::path cached_library(const std::vector<SourceFile>& sources, const fs::path& 
   for (const std::string& word : compiler.compile) inputs += '\0' + word;
   for (const std::string& word : command) inputs += '\0' + word;
   fs::path library = cache_folder() / (cache_key(inputs, sources) + ".so");
-  if (read_sealed(library)) return library;
+  if (read_verified(library)) return library;
+  if (if_absent == IfAbsent::give_up) return {};
 
   publish_as(library, [&](const fs::path& draft) {
     // Linking is a separate command, since with -fsanitize the compiler would link the sanitizer's library.
@@ -87,33 +90,33 @@ fs::path cached_library(const std::vector<SourceFile>& sources, const fs::path& 
     if (cache_key({}, collect_sources(sources[0].path, {folder})) != cache_key({}, sources)) {
       throw std::runtime_error{"it was changed while it was being compiled"};
     }
-    write_file(draft, sealed(read_file(draft)));
+    write_file(draft, with_checksum(read_file(draft)));
   });
   return library;
 }
 
 std::vector<CompiledImage> cached_images(const std::vector<SourceFile>& sources, int architecture,
-                                         const std::string& prelude) {
+                                         const std::string& prelude, IfAbsent if_absent) {
   const std::string key =
       cache_key(describe_gpu_compiler() + std::to_string(architecture) + prelude, sources);
   const fs::path path = cache_folder() / (key + ".gpu");
   // Each image is "architecture size:bytes".
   std::vector<CompiledImage> images;
-  std::istringstream stored{read_sealed(path).value_or("")};
+  std::istringstream stored{read_verified(path).value_or("")};
   CompiledImage image;
   for (std::streamsize size = 0; stored >> image.architecture >> size && stored.get() == ':';) {
     image.bytes.resize(size);
     stored.read(image.bytes.data(), size);
     images.push_back(image);
   }
-  if (!images.empty()) return images;
+  if (!images.empty() || if_absent == IfAbsent::give_up) return images;
 
   images = compile_for_gpu(sources, architecture, prelude);
   std::string bytes;
   for (const CompiledImage& made : images) {
     bytes += std::to_string(made.architecture) + ' ' + std::to_string(made.bytes.size()) + ':' + made.bytes;
   }
-  publish_as(path, [&](const fs::path& draft) { write_file(draft, sealed(bytes)); });
+  publish_as(path, [&](const fs::path& draft) { write_file(draft, with_checksum(bytes)); });
   return images;
 }
 

@@ -16,14 +16,21 @@ enum class Checks {
   all,
 };
 
+/// Which of the rules' code a library holds.
+enum class Contents { without_lanes, lanes_without_walls, lanes_among_walls };
+
+/// What to do if the cache lacks a result. Giving up returns an empty one.
+enum class IfAbsent { compile, give_up };
+
 /// A shared library of `sources[0]`, compiled after `prelude` with no headers but those under `folder`.
 /// `sources` is the result of collect_sources.
 std::filesystem::path cached_library(const std::vector<SourceFile>& sources,
                                      const std::filesystem::path& prelude,
-                                     const std::filesystem::path& folder, Checks checks);
+                                     const std::filesystem::path& folder, Checks checks, Contents contents,
+                                     IfAbsent if_absent);
 
 /// Like compile_for_gpu, but cached.
 std::vector<CompiledImage> cached_images(const std::vector<SourceFile>& sources, int architecture,
-                                         const std::string& prelude);
+                                         const std::string& prelude, IfAbsent if_absent = IfAbsent::compile);
 
 }  // namespace stigmo::detail

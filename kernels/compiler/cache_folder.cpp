@@ -7,12 +7,12 @@
 #include <xxhash.h>
 
 #include <cstdio>
-#include <cstdlib>
 #include <random>
 #include <stdexcept>
 #include <vector>
 
 #include "pack.hpp"
+#include "subprocess.hpp"
 
 namespace stigmo::detail {
 namespace {
@@ -20,11 +20,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view draft_infix = ".draft-";
-
-fs::path folder_in_environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
 
 bool is_private(const fs::path& path) {
   struct stat status{};
@@ -54,11 +49,11 @@ void remove_abandoned_drafts(const fs::path& folder) {
 
 fs::path cache_folder() {
   std::vector<fs::path> choices;
-  if (const fs::path chosen = folder_in_environment("STIGMO_CACHE"); !chosen.empty()) {
+  if (const fs::path chosen = environment_variable("STIGMO_CACHE"); !chosen.empty()) {
     choices = {fs::absolute(chosen)};
   } else {
-    for (const fs::path& base :
-         {folder_in_environment("XDG_CACHE_HOME"), folder_in_environment("HOME") / ".cache"}) {
+    const fs::path home = environment_variable("HOME");
+    for (const fs::path& base : {fs::path{environment_variable("XDG_CACHE_HOME")}, home / ".cache"}) {
       if (base.is_absolute()) choices.push_back(base / "stigmo");
     }
     choices.push_back(fs::absolute(fs::temp_directory_path()) / ("stigmo-" + std::to_string(geteuid())));
@@ -105,13 +100,13 @@ void publish_as(const fs::path& path, const std::function<void(const fs::path&)>
   });
 }
 
-std::string sealed(const std::string& bytes) { return bytes + content_hash(bytes); }
+std::string with_checksum(const std::string& bytes) { return bytes + content_hash(bytes); }
 
-std::optional<std::string> read_sealed(const fs::path& path) {
+std::optional<std::string> read_verified(const fs::path& path) {
   if (!is_private(path)) return std::nullopt;
   const std::string file = read_file(path);
   std::string bytes = file.substr(0, file.size() - std::min(file.size(), content_hash("").size()));
-  if (sealed(bytes) != file) return std::nullopt;
+  if (with_checksum(bytes) != file) return std::nullopt;
   return bytes;
 }
 

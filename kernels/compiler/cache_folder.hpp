@@ -23,10 +23,9 @@ void with_draft(const std::filesystem::path& path,
 void publish_as(const std::filesystem::path& path,
                 const std::function<void(const std::filesystem::path&)>& make);
 
-/// Appends the hash of the bytes, by which read_sealed knows that the file is whole. The loader of shared
-/// libraries ignores trailing bytes.
-std::string sealed(const std::string& bytes);
+/// Appends the hash of the bytes, which read_verified checks. The loader of shared libraries ignores it.
+std::string with_checksum(const std::string& bytes);
 /// Returns nullopt if the file is missing, damaged, another user's, or writable by others.
-std::optional<std::string> read_sealed(const std::filesystem::path& path);
+std::optional<std::string> read_verified(const std::filesystem::path& path);
 
 }  // namespace stigmo::detail

@@ -43,11 +43,11 @@ std::string advice_on(const CompilerMessage& error) {
   const auto says = [&](std::string_view part) { return holds(error.text, part); };
   if (says("static assertion")) return "";
   if (says("expected") && holds(error.excerpt, "STIGMO_"))
-    return "the clauses are state(...), env(...), reach(...), claims() and births(), with commas between";
+    return "the clauses are state(...), env(...), reach(...), max_move(...), claims(), births(), "
+           "captures(...), sends(...) and jumps(), with commas between";
   if ((says("No such file") || says("file not found")) && holds(error.excerpt, "<")) {
     return "a rule also runs on GPUs, which have no standard headers: use stigmo::sqrt, stigmo::sin and so "
-           "on, "
-           "and me.uniform for random numbers; to see a value, keep it in the agent's state";
+           "on, and me.uniform for random numbers; to see a value, keep it in the agent's state";
   }
   if (says("structured binding") || says("decomposes into"))
     return "state(...) must list every data member of the rule, and env(...) every one of its Env";

@@ -28,17 +28,18 @@ struct CompiledImage {
   std::string bytes;
 };
 
-/// A cubin for each of `architectures` that the toolkit knows, then PTX for the oldest one that it knows.
-/// Nothing in a build without CUDA. Throws std::runtime_error with the compiler's messages.
-std::vector<CompiledImage> compile_for_gpus(const std::vector<SourceFile>& sources,
-                                            const std::vector<int>& architectures);
+// These give nothing in a build without CUDA, and throw std::runtime_error with the compiler's messages.
 
-/// The same for one GPU, whose cubin and PTX take only one compilation. `prelude` names one of the other
-/// sources, which is included before the first.
+/// A cubin for each of `architectures` that the toolkit knows.
+std::vector<CompiledImage> compile_cubins(const std::vector<SourceFile>& sources,
+                                          const std::vector<int>& architectures);
+
+/// A cubin and PTX for one GPU. For 0, or an architecture that the toolkit does not know, it is only PTX for
+/// the oldest that it knows. `prelude` may name one of the other sources, which is included before the first.
 std::vector<CompiledImage> compile_for_gpu(const std::vector<SourceFile>& sources, int architecture,
                                            const std::string& prelude);
 
-/// NVRTC's version and options: everything but the sources that decides the output of compile_for_gpus.
+/// NVRTC's version and options: everything but the sources that decides the output of those two.
 std::string describe_gpu_compiler();
 
 /// The text of a source that defines `std::vector<SourceFile> function()`, with names under `folder`.

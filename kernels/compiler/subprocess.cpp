@@ -12,19 +12,33 @@
 
 namespace stigmo::detail {
 
+std::string environment_variable(const char* name, const char* fallback) {
+  const char* const value = std::getenv(name);
+  return value != nullptr ? value : fallback;
+}
+
+std::vector<std::filesystem::path> split_search_path(const std::string& list) {
+  std::vector<std::filesystem::path> folders;
+  std::istringstream entries{list};
+  for (std::string entry; std::getline(entries, entry, ':');) {
+    if (!entry.empty()) folders.emplace_back(entry);
+  }
+  return folders;
+}
+
 std::optional<std::filesystem::path> find_program(const std::filesystem::path& name) {
   const auto is_program = [](const std::filesystem::path& path) {
     return access(path.c_str(), X_OK) == 0 && std::filesystem::is_regular_file(path);
   };
   if (name.has_parent_path()) return is_program(name) ? std::optional{name} : std::nullopt;
-  const char* const search_path = std::getenv("PATH");
-  std::istringstream folders{search_path != nullptr ? search_path : "/usr/local/bin:/usr/bin:/bin"};
-  for (std::string folder; std::getline(folders, folder, ':');) {
-    if (!folder.empty() && is_program(folder / name)) return folder / name;
+  for (const auto& folder : split_search_path(environment_variable("PATH", "/usr/local/bin:/usr/bin:/bin"))) {
+    if (is_program(folder / name)) return folder / name;
   }
   return {};
 }
 
+// Boost.Process would fork a process that holds GPUs and MPI, and its pipes leak into other threads'
+// children.
 ProcessResult run_process(const std::vector<std::string>& command) {
   std::vector<char*> words;
   words.reserve(command.size() + 1);

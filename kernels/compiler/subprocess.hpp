@@ -7,6 +7,11 @@
 
 namespace stigmo::detail {
 
+/// The value of an environment variable, or `fallback` if it is not set.
+std::string environment_variable(const char* name, const char* fallback = "");
+/// The entries of a list such as PATH, without the empty ones.
+std::vector<std::filesystem::path> split_search_path(const std::string& list);
+
 /// A name with a slash is taken as it is, and any other is looked for on the PATH.
 std::optional<std::filesystem::path> find_program(const std::filesystem::path& name);
 

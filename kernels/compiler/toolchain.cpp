@@ -1,9 +1,7 @@
 #include "toolchain.hpp"
 
-#include <cstdlib>
 #include <mutex>
 #include <optional>
-#include <sstream>
 #include <stdexcept>
 
 #include "subprocess.hpp"
@@ -16,18 +14,11 @@ namespace fs = std::filesystem;
 std::mutex python_mutex;
 std::optional<PythonInstallation> given_python;
 
-std::string text_in_environment(const char* name) {
-  const char* const value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
 PythonInstallation python_installation() {
   const std::lock_guard lock{python_mutex};
   if (given_python) return *given_python;
-  PythonInstallation python{text_in_environment("STIGMO_PYTHON"), {}};
-  std::istringstream folders{text_in_environment("STIGMO_PYTHON_PATH")};
-  for (std::string folder; std::getline(folders, folder, ':');) python.package_folders.emplace_back(folder);
-  return python;
+  return {environment_variable("STIGMO_PYTHON"),
+          split_search_path(environment_variable("STIGMO_PYTHON_PATH"))};
 }
 
 CppCompiler commands_of(const fs::path& program) {
@@ -36,10 +27,12 @@ CppCompiler commands_of(const fs::path& program) {
   // exceptions would need.
   const bool is_zig = program.filename() == "zig";
   if (is_zig) commands = {{program, "clang", "-fno-exceptions"}, {program, "ld.lld"}};
-  // A rule is fast only when all of it is inlined, and clang flattens just one level of calls.
+  // A rule is fast only when all of it is inlined, and clang flattens just one level of calls. Its
+  // combining of scalars into short vectors would keep it from vectorizing the loop over agents.
   if (is_zig || program.filename().string().starts_with("clang")) {
-    for (const char* limit : {"-inline-threshold=1000000", "-inline-cold-callsite-threshold=1000000"})
-      commands.compile.insert(commands.compile.end(), {"-mllvm", limit});
+    for (const char* option :
+         {"-inline-threshold=1000000", "-inline-cold-callsite-threshold=1000000", "-disable-vector-combine"})
+      commands.compile.insert(commands.compile.end(), {"-mllvm", option});
   }
   return commands;
 }
@@ -69,7 +62,7 @@ std::vector<fs::path> files_in_packages(const fs::path& name) {
 }
 
 CppCompiler find_cpp_compiler() {
-  if (const std::string chosen = text_in_environment("STIGMO_CXX"); !chosen.empty()) {
+  if (const std::string chosen = environment_variable("STIGMO_CXX"); !chosen.empty()) {
     if (const auto found = find_program(chosen)) return commands_of(*found);
     throw std::runtime_error{"STIGMO_CXX names " + chosen + ", and there is no such program"};
   }

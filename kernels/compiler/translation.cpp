@@ -24,6 +24,7 @@ Translation translate_python(const std::filesystem::path& file, const std::strin
     std::istringstream parts{read_file(output)};
     (parts >> made.fingerprint).ignore();
     for (std::string* part : {&made.class_name, &made.place, &made.text}) std::getline(parts, *part, '\0');
+    for (std::string module; std::getline(parts, module, '\0');) made.imports.emplace_back(module);
   });
   return made;
 }

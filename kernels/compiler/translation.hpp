@@ -14,6 +14,7 @@ struct Translation {
   std::string place;  ///< the file and line of the class
   /// A hash of the Python code and constants, which is the same whichever release has translated them.
   std::uint64_t fingerprint;
+  std::vector<std::filesystem::path> imports{};  ///< the modules that running the rule's file has loaded
 };
 
 /// This runs the file as code. `name` picks among several rules, and `translator` is the files of python/.

@@ -1,9 +1,11 @@
 // The build-time end of the pack pipeline, which stigmo_add_kernels() calls.
 #include <algorithm>
+#include <future>
 #include <iostream>
 #include <sstream>
 
-#include "pack.hpp"
+#include "cache.hpp"
+#include "subprocess.hpp"
 
 namespace {
 
@@ -25,7 +27,13 @@ std::vector<int> parse_architectures(const std::string& list) {
 /// Warns of each architecture that gets no cubin. A build without CUDA has no images, and nothing to warn of.
 std::vector<CompiledImage> compile_and_warn(const std::vector<SourceFile>& sources,
                                             const std::vector<int>& architectures) {
-  std::vector<CompiledImage> images = compile_for_gpus(sources, architectures);
+  // The PTX is the same in every build, so builds that are given one cache compile it only once.
+  auto ptx = std::async(std::launch::async, [&] {
+    return environment_variable("STIGMO_CACHE").empty() ? compile_for_gpu(sources, 0, "")
+                                                        : cached_images(sources, 0, "");
+  });
+  std::vector<CompiledImage> images = compile_cubins(sources, architectures);
+  std::ranges::move(ptx.get(), std::back_inserter(images));
   std::string missing;
   for (const int architecture : architectures) {
     if (std::ranges::count(images, architecture, &CompiledImage::architecture) == 0)

@@ -5,9 +5,9 @@
 namespace stigmo::detail {
 namespace {
 
-constexpr double least_gain_in_all = 0.05;
+constexpr double min_total_gain = 0.05;
 /// A swap costs two moves.
-constexpr double least_gain_of_swap = 0.02;
+constexpr double min_gain_of_swap = 0.02;
 
 class Assignment {
  public:
@@ -41,7 +41,7 @@ class Assignment {
       for (std::size_t to = 0; places_[load] == from && to < machines_.size(); ++to) consider({load, to, {}});
     }
     if (!best) {
-      best_time = times_[from] * (1 - least_gain_of_swap);
+      best_time = times_[from] * (1 - min_gain_of_swap);
       for (std::size_t load = 0; load < loads_.size(); ++load) {
         for (std::size_t other = 0; places_[load] == from && other < loads_.size(); ++other)
           consider({load, places_[other], other});
@@ -87,7 +87,7 @@ std::vector<std::size_t> balanced_assignment(std::vector<Machine> machines, cons
   const double before = assignment.longest_time();
   while (assignment.improve()) {
   }
-  return assignment.longest_time() < before * (1 - least_gain_in_all) ? assignment.places() : present;
+  return assignment.longest_time() < before * (1 - min_total_gain) ? assignment.places() : present;
 }
 
 }  // namespace stigmo::detail

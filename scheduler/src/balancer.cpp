@@ -6,7 +6,7 @@
 #include <stigmo/engine/detail/log.hpp>
 #include <stigmo/scheduler/detail/assignment.hpp>
 
-#include "dealing.hpp"
+#include "failover.hpp"
 
 namespace stigmo::detail {
 namespace {
@@ -45,7 +45,7 @@ void Balancer::measure(const Directory& directory, const std::vector<std::shared
     record.recent_seconds = busy_seconds - std::exchange(record.busy_seconds, busy_seconds);
     const int64 work = all_work - std::exchange(record.work, all_work);
     const bool has_stayed = std::exchange(record.moves, slot->moves()) == slot->moves();
-    if (has_stayed && work > 0 && record.recent_seconds > 0 && !slot->traits().is_split)
+    if (has_stayed && work > 0 && record.recent_seconds > 0)
       record.log_costs[directory.index_of(slot->engine())] =
           std::log(record.recent_seconds / static_cast<double>(work));
   }

@@ -36,9 +36,9 @@ void Directory::refuse_if_retired(const Engine& engine) const {
   if (is_retired(engine)) throw retired_error(engine);
 }
 
-bool Directory::note_passed_over(const Engine& engine) {
+bool Directory::note_excluded(const Engine& engine) {
   const std::lock_guard lock{mutex_};
-  return passed_over_.insert(&engine).second;
+  return excluded_.insert(&engine).second;
 }
 
 void Directory::add(const std::shared_ptr<Slot>& slot) {

@@ -11,14 +11,14 @@ std::vector<std::size_t> candidates(const Registry& registry, const Newcomer& ne
   std::vector<std::size_t> indices;
   for (std::size_t i = 0; i < registry.engine_count(); ++i) {
     const std::size_t index = (newcomer.id - 1 + i) % registry.engine_count();
-    if (!newcomer.has_passed_over(registry.engine(index))) indices.push_back(index);
+    if (!newcomer.is_excluded(registry.engine(index))) indices.push_back(index);
   }
   return indices.empty() ? candidates(registry, {newcomer.id}) : indices;
 }
 
 Engine& next_in_turn(const Registry& registry, const Newcomer& newcomer) {
   const std::size_t count = registry.engine_count();
-  if (newcomer.passed_over.empty()) return registry.engine((newcomer.id - 1) % count);
+  if (newcomer.excluded.empty()) return registry.engine((newcomer.id - 1) % count);
   const std::vector<std::size_t> others = candidates(registry, newcomer);
   return registry.engine(others[(newcomer.id - 1) / count % others.size()]);
 }
@@ -54,23 +54,33 @@ class WeightedTurns {
  public:
   Engine& operator()(const Registry& registry, const Newcomer& newcomer) {
     const std::lock_guard lock{mutex_};
-    dealt_.resize(max(dealt_.size(), registry.engine_count()));
+    placed_.resize(max(placed_.size(), registry.engine_count()));
     const std::size_t chosen = std::ranges::min(candidates(registry, newcomer), {}, [&](std::size_t index) {
-      return (dealt_[index] + 0.5) / registry.engine(index).info().weight;
+      return (placed_[index] + 0.5) / registry.engine(index).info().weight;
     });
-    ++dealt_[chosen];
+    ++placed_[chosen];
     return registry.engine(chosen);
   }
 
  private:
   std::mutex mutex_;
-  std::vector<double> dealt_;
+  std::vector<double> placed_;
 };
 
 }  // namespace
 
 Engine& Placement::operator()(const Registry& registry, const Newcomer& newcomer) const {
-  return policy_ ? policy_(registry, newcomer) : next_in_turn(registry, newcomer);
+  const Policy& policy = matching(newcomer.kind, newcomer.name).policy_;
+  return policy ? policy(registry, newcomer) : next_in_turn(registry, newcomer);
+}
+
+const Placement& Placement::matching(std::string_view kind, std::string_view name) const {
+  if (!rules_) return *this;
+  const std::string subject{name.empty() ? kind : name};
+  for (const auto& [pattern, placement] : *rules_) {
+    if (fnmatch(pattern.c_str(), subject.c_str(), 0) == 0) return placement.matching(kind, name);
+  }
+  return *this;
 }
 
 Placement Placement::round_robin() { return Placement{next_in_turn}; }
@@ -95,13 +105,9 @@ Placement Placement::pinned(Engine& engine) {
 }
 
 Placement Placement::by_name(std::vector<std::pair<std::string, Placement>> rules) {
-  return Placement{[rules = std::move(rules)](const Registry& registry, const Newcomer& newcomer) -> Engine& {
-    const std::string name{newcomer.name.empty() ? newcomer.kind : newcomer.name};
-    for (const auto& [pattern, placement] : rules) {
-      if (fnmatch(pattern.c_str(), name.c_str(), 0) == 0) return placement(registry, newcomer);
-    }
-    return Placement{}(registry, newcomer);
-  }};
+  Placement placement = round_robin();
+  placement.rules_ = std::make_shared<const Rules>(std::move(rules));
+  return placement;
 }
 
 }  // namespace stigmo

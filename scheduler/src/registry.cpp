@@ -6,8 +6,8 @@
 #include <stigmo/scheduler/registry.hpp>
 
 #include "balancer.hpp"
-#include "dealing.hpp"
 #include "device_list.hpp"
+#include "failover.hpp"
 
 namespace stigmo {
 
@@ -47,14 +47,15 @@ Placement Registry::placement() {
 
 std::shared_ptr<detail::Slot> Registry::place(detail::Arrival arrival,
                                               const std::function<void(detail::Slot&)>& fill) {
-  const Placement chosen = arrival.placement ? arrival.placement : placement();
+  const Placement chosen = (arrival.placement ? arrival.placement : placement())
+                               .matching(arrival.traits.kind, arrival.traits.name);
   const uint64 id = next_id_++;
   const auto companion = chosen.companion_ == 0 ? nullptr : directory_->find(chosen.companion_);
   arrival.traits.group = companion ? companion->traits().group : id;
   if (chosen.is_pinned_) arrival.traits.move = nullptr;
 
   std::shared_ptr<detail::Slot> placed;
-  detail::deal(*this, id, arrival, chosen, [&](Engine& engine) {
+  detail::place_with_failover(*this, id, arrival, chosen, [&](Engine& engine) {
     auto slot = std::make_shared<detail::Slot>(directory_, id, arrival.traits, engine);
     directory_->add(slot);
     const detail::Account::Scope scope{slot->account()};

@@ -71,6 +71,20 @@ TEST_F(KeptFiles, OutputReplacesNothingThatARuleIncludes) {
               "it is an input");
 }
 
+TEST_F(KeptFiles, OutputReplacesNothingThatARuleImports) {
+  scratch.write("tuning/__init__.py", "");
+  scratch.write("ant.py", R"(import stigmo, tuning
+@stigmo.agent
+class Ant:
+    size: int
+    def step(self, me, env):
+        self.size = 3
+)");
+  expect_kept("tuning/__init__.py",
+              "run model.toml --set 'agents.ants={rule=\"ant.py\", count=1}' --checkpoint tuning/__init__.py",
+              "it is an input");
+}
+
 TEST_F(KeptFiles, OutputReplacesNoCheckpointOfItsRun) {
   expect_failure("run model.toml --checkpoint out/stats.csv --out out", 2, "it is the checkpoint");
   ASSERT_EQ(call("run model.toml --checkpoint out/a.png").status, 0);

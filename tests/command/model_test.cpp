@@ -127,6 +127,28 @@ TEST_F(ModelFile, ShapesArePaintedInOrderAndDiscsCrossJoinedEdges) {
               ElementsAre(2, 3, 3, 1, 1, 2, 3, 3, 1, 1, 1, 1, 1, 1, 1));
 }
 
+TEST_F(ModelFile, WallsAreBuiltFromShapesBeforeAgentsArePlaced) {
+  const Settings walls{"world.walls=[{rectangle=[0, 0, 5, 2]}, {cells=[[3, 1]], open=true}]"};
+  EXPECT_THAT(final_values(load(base + "paint = {value = 1}", walls)).cells,
+              ElementsAre(0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 1, 1, 1, 1, 1));
+  EXPECT_EQ(load(mold, walls).instantiate(registry).summary().get().populations[0].count, 4);
+  EXPECT_THAT([&] { load("[world]\nwalls = [{cells = [[0, 0]]}]\n[fields.a]"); },
+              IsRefusedWith("a shape needs the world's width and height"));
+}
+
+TEST_F(ModelFile, CenteredAgentsStandInTheCentersOfTheSameCells) {
+  const auto agents_of = [&](const Settings& settings) {
+    return load(mold, settings).instantiate(registry).population("mold").download().get();
+  };
+  const AgentTable anywhere = agents_of({});
+  const AgentTable centered = agents_of({"agents.mold.centered=true"});
+  for (std::size_t i = 0; i < 4; ++i) {
+    EXPECT_EQ(centered.x[i], floor(anywhere.x[i]) + 0.5F);
+    EXPECT_EQ(centered.y[i], floor(anywhere.y[i]) + 0.5F);
+  }
+  EXPECT_NE(centered.x, anywhere.x);
+}
+
 TEST_F(ModelFile, RandomPaintFollowsTheSeed) {
   const Model model = load(base + "paint = [{uniform = [2, 4]}]", {"world.width=1000"});
   const std::vector<float> values = final_values(model).cells;

@@ -131,6 +131,20 @@ TEST_F(Balancing, ARetiredEngineLosesItsObjectsAndGetsNoMore) {
   EXPECT_THAT([&] { three.retire(three.engine(2)); }, Fails<StateError>("no other is in service"));
 }
 
+TEST_F(Balancing, APlacementByNameKeepsThePinsAndCompanionsOfItsRules) {
+  Registry three{devices(3)};
+  const auto kept = grids(three, {4});
+  three.set_placement(
+      Placement::by_name({{"fixed", Placement::by_name({{"*", Placement::pinned(three.engine(1))}})},
+                          {"companion", Placement::beside(kept[0])}}));
+  const PheromoneGrid fixed{three, {.width = 4, .height = 4, .name = "fixed"}};
+  const PheromoneGrid companion{three, {.width = 4, .height = 4, .name = "companion"}};
+  three.set_placement({});
+  three.retire(three.engine(0));
+  EXPECT_EQ(&companion.engine(), &kept[0].engine());
+  EXPECT_THAT([&] { three.retire(three.engine(1)); }, Fails<StateError>("is pinned"));
+}
+
 /// A user's object whose work takes three times as long on an engine labelled "slow".
 struct Sleeper {
   explicit Sleeper(Engine& on) : engine{on}, state{on, 1} {}

@@ -39,7 +39,7 @@ struct Watcher {
     for (const auto& other : all) {
       chain = chained(chain, other.id());
       sum += other.dx() / 3 + other.dy() * other.distance();
-      hidden += me.is_way_open(other) ? 0 : 1;
+      hidden += me.has_line_of_sight(other) ? 0 : 1;
     }
     count = all.count();
     nearest = all.nearest() ? static_cast<int>(all.nearest().id()) : -1;

@@ -8,6 +8,7 @@
 #include <random>
 #include <stigmo/config/rules/all.hpp>
 #include <stigmo/objects/checkpoint.hpp>
+#include <stigmo/objects/detail/step_paths.hpp>
 
 #include "conformance/world_rules.hpp"
 #include "support/conformance.hpp"
@@ -346,6 +347,36 @@ TEST_F(RuleTest, ARuleFromAHeaderRunsAsOneThatWasCompiledIn) {
     return world.summary().get().digest;
   };
   EXPECT_EQ(digest(loaded), digest(Rule::of<rules::Physarum>()));
+}
+
+TEST_F(RuleTest, ARuleFromAHeaderGetsEachGroupOfKernelsWhenAWorldNeedsIt) {
+  if (!is_on_gpu()) GTEST_SKIP() << "a CPU has no groups of kernels";
+  const Scratch scratch;
+  setenv("STIGMO_CACHE", (scratch / "cache").c_str(), 1);
+  const auto compiled_groups = [&] {
+    return std::ranges::count_if(std::filesystem::directory_iterator{scratch / "cache"},
+                                 [](const auto& entry) { return entry.path().extension() == ".gpu"; });
+  };
+  const Rule rule = Rule::from_text(R"(struct Clock {
+    struct Env { stigmo::Counter ticks; };
+    void step(stigmo::Self& me, const Env& env) const { me.count(env.ticks); }
+  };
+  STIGMO_AGENT(Clock, env(ticks));)");
+  const auto resident_steps = [&](int64 depth, int64 steps) {
+    const World world{registry, {.width = 4, .height = 4, .depth = depth}};
+    world.spawn("clocks", rule, {.count = 2});
+    world.stop_when({{.quantity = "agents.clocks.ticks", .at_least = 6}});
+    EXPECT_EQ(world.run(steps).get(), 3);
+    return detail::paths_of(world).resident;
+  };
+  EXPECT_EQ(resident_steps(0, 30'000), 0);
+  EXPECT_EQ(compiled_groups(), 1);
+  EXPECT_EQ(resident_steps(2, 30'000), 0);
+  EXPECT_EQ(compiled_groups(), 2);
+  EXPECT_EQ(resident_steps(0, 30'000), 3);
+  EXPECT_EQ(resident_steps(0, 3), 3);
+  EXPECT_EQ(compiled_groups(), 3);
+  unsetenv("STIGMO_CACHE");
 }
 
 TEST_F(RuleTest, ARuleThatIncludesNothingRunsOnEveryEngine) {

@@ -384,6 +384,7 @@ TEST_P(StageTable, GivesWhatPlainLaunchesGiveOnACpu) {
     SCOPED_TRACE(fmt::format("{} x {}", reference.width(), reference.height()));
     const bool has_agents = !reference.populations().empty();
     detail::paths_of(reference).may_fuse = false;
+    detail::paths_of(reference).lanes = detail::StepPaths::Lanes::never;
     const Outcome expected = outcome_of(reference, reference.run(steps));
     EXPECT_EQ(expected.steps < steps, scenario.ends_early) << expected;
 
@@ -392,6 +393,8 @@ TEST_P(StageTable, GivesWhatPlainLaunchesGiveOnACpu) {
     for (int copy = layout == Layout::batched ? 3 : 1; copy > 0; --copy) {
       detail::StepPaths& paths = detail::paths_of(worlds.emplace_back(make(host, options)));
       paths.may_reside = is_resident;
+      paths.lanes =
+          layout == Layout::fused ? detail::StepPaths::Lanes::never : detail::StepPaths::Lanes::always;
       paths.may_fuse = layout == Layout::fused || is_split || is_volume;
     }
     test::Gate gate{host.engine(0)};

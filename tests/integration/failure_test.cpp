@@ -1,4 +1,7 @@
 // Drivers and devices that fail.
+#include <pthread.h>
+
+#include <stigmo/engine/cpu_engine.hpp>
 #include <stigmo/engine/cuda_engine.hpp>
 #include <stigmo/engine/launch.hpp>
 #include <stigmo/engine/when_all.hpp>
@@ -204,6 +207,26 @@ TEST_F(UnfitDriverSimulated, RefusedPtxIsNamedWithBothVersions) {
       [&] { stepped_pulse(registry).download().get(); },
       ThrowsMessage<DeviceError>(AllOf(HasSubstr("UNSUPPORTED_PTX_VERSION"), HasSubstr("built with CUDA 1"),
                                        HasSubstr("the driver, for CUDA 1"))));
+}
+
+TEST(Starting, TheLongestTimeLimitIsNoLimit) {
+  EXPECT_NO_THROW(CpuEngine(1, {.start_time_limit = std::chrono::milliseconds::max()}));
+}
+
+TEST(Starting, AContinuationThatGetsNoThreadThrowsAnErrorThatSaysSo) {
+  expect_in_new_process([] {
+    CpuEngine engine{1};
+    std::promise<void> gate;
+    const Future<void> held = engine.submit([opened = gate.get_future()] { opened.wait(); });
+    pthread_attr_t usual, huge;
+    pthread_getattr_default_np(&usual);
+    pthread_attr_init(&huge);
+    pthread_attr_setstacksize(&huge, std::size_t{1} << 60);
+    pthread_setattr_default_np(&huge);
+    EXPECT_THAT([&] { held.on_ready([] {}); }, ThrowsMessage<Error>(HasSubstr("cannot start a thread")));
+    pthread_setattr_default_np(&usual);
+    gate.set_value();
+  });
 }
 
 }  // namespace

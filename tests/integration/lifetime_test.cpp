@@ -71,7 +71,11 @@ TEST_F(Lifetime, AForkedChildGetsAnErrorAtOnceAndExits) {
     EXPECT_THROW(stepped_pulse(*registry), StateError);
     EXPECT_THROW(registry->synchronize_all(), StateError);
     registry.reset();
+#ifdef __SANITIZE_ADDRESS__
+    std::_Exit(HasFailure());  // the check for leaks would report what the parent's other threads hold
+#else
     std::exit(HasFailure());
+#endif
   }
   int status = -1;
   waitpid(child, &status, 0);

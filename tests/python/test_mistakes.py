@@ -67,6 +67,13 @@ def test_values_to_vary_that_are_no_list_are_refused(registry, small_file, vary,
         stigmo.sweep(registry, stigmo.Model.load(small_file), vary)
 
 
+def test_text_with_a_delete_character_reaches_the_model(registry, small_file, tmp_path):
+    file = tmp_path / "a\x7f.npy"
+    numpy.save(file, numpy.ones((2, 3)))
+    table = stigmo.sweep(registry, small_file, {"steps": [1]}, settings={"fields.a.initial": file})
+    assert table["fields.a.sum"] == [12]
+
+
 def test_a_sweep_of_a_file_may_give_the_keys_that_it_leaves_out(registry, small_file):
     small_file.write_text(TEXT.removeprefix("steps = 2\n"))
     table = stigmo.sweep(registry, small_file, {"steps": [1, 2]}, settings={"world.width": 5})

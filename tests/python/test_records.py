@@ -31,7 +31,7 @@ def test_xarray_and_vtk_read_what_download_gives(registry, tmp_path, size):
     world = stigmo.World(registry, width, height, depth=depth)
     field = world.add_field("step", diffusion=0.5)
     field.upload(numpy.random.default_rng(1).random(field.download().shape, "float32"))
-    people = world.spawn("people", "epidemic", 40, first_cases=20)
+    people = world.spawn("people", "epidemic", 40, initial_cases=20)
     seen = {}
     with stigmo.Record(world, tmp_path / "record.zarr", paraview=True) as record:
         for step in (0, 2, 4):

@@ -56,6 +56,8 @@ def main(side, *names):
     for name in names or twins.OF_MODEL:
         bundled = stigmo.Model.load(stigmo.bundled_models()[name], settings_for(name, int(side)))
         models = [bundled, bundled.with_settings(twins.settings_for(name))]
+        # A rule in Python gets its code for SIMD lanes and for small worlds once a long run asks for it.
+        models[1].instantiate(registry).start(10**9).cancel()
         runs = [milliseconds_a_step(registry, model) for _ in range(7) for model in models]
         assert len({digest for _, digest in runs}) == 1
         cpp, python = min(runs[0::2])[0], min(runs[1::2])[0]

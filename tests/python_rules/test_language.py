@@ -29,6 +29,107 @@ def test_a_rule_has_classes_searches_messages_and_names_that_cpp_lacks(registry)
     assert summary.agents is summary.populations
 
 
+CORNERS = """
+    from dataclasses import dataclass
+    import stigmo
+
+    @dataclass(init=False)
+    class Settings:
+        gain: int = 7
+
+    def store_and_square(items, number):
+        items[0] = number
+        return items[0] * items[0]
+
+    @stigmo.agent
+    class Probe:
+        calls: int
+        results: list[int] = [0] * 9
+        levels: list[float] = [1.0, 2.0]
+        LIMIT = None
+
+        def count(self):
+            self.calls += 1
+            return self.calls
+
+        def step(self, me, env):
+            grid = [[0, 0], [0, 0]]
+            grid[self.calls][0] += self.count()
+            self.results[0] = grid[0][0]
+            self.levels[self.count() % 2] = self.levels[self.count() % 2] + 5
+            self.results[1] = any([self.count() > 0 for _ in range(3)])
+            self.results[2] = all([self.count() < 0 for _ in range(3)])
+            self.results[3] = any(self.count() > 0 for _ in range(3))
+            self.results[4] = store_and_square([1, 2], 100_000) // 1000
+            pair = ([0, 0], 1)
+            pair[0][0] = 100_000
+            self.results[5] = pair[0][0] * pair[0][0] // 1000
+            self.results[6] = max(*grid[0])
+            self.results[7] = Settings().gain
+            self.results[8] = self.LIMIT is None
+"""
+
+
+def test_calls_in_indices_and_lists_and_large_ints_in_small_lists_give_the_results_of_python(registry, load):
+    rule = load(CORNERS)["Probe"]
+    world = stigmo.World(registry, 8, 8)
+    probes = world.spawn("probes", rule, 1)
+    world.run(1)
+    table = probes.download()
+    expected = rule()
+    expected.calls = 0
+    expected.step(None, None)
+    assert table["calls"][0] == expected.calls
+    assert [table[f"results[{k}]"][0] for k in range(9)] == expected.results
+    assert [table[f"levels[{k}]"][0] for k in range(2)] == expected.levels
+
+
+PRIVATE_AND_COUNTED = """
+    import stigmo
+
+    class Base:
+        def __private(self):
+            return 1
+
+        def inherited(self):
+            return self.__private()
+
+    @stigmo.agent
+    class _Probe(Base):
+        results: list[int] = [0] * 7
+        __calls: int = 5
+        __LIMIT = 30
+
+        def __private(self, __step=2):
+            self.__calls += __step
+            return self.__calls
+
+        def step(self, me, env):
+            self.results[0] = self.__private() + 10 * self.inherited() + 100 * self.__LIMIT
+            items = [3, 5, 7]
+            self.results[1] = [k * item for k, item in enumerate(items, 1)][2]
+            self.results[2] = [k * item for k, item in enumerate(range(9, 0, -2))][3]
+            self.results[3] = [k for k, _ in enumerate(items, start=self.__private())][1]
+            self.results[4] = sum(k * a * b for (k, a), b in zip(enumerate(items, -1), items))
+            first = 4
+            for k, _ in enumerate(items, first):
+                first += k
+            self.results[5] = first
+            self.results[6] = self.__calls
+"""
+
+
+def test_private_names_and_enumerate_with_a_start_give_the_results_of_python(registry, load):
+    rule = load(PRIVATE_AND_COUNTED)["_Probe"]
+    world = stigmo.World(registry, 8, 8)
+    probes = world.spawn("probes", rule, 1)
+    world.run(1)
+    table = probes.download()
+    expected = rule()
+    expected.step(None, None)
+    assert [table[f"results[{k}]"][0] for k in range(7)] == expected.results
+
+
 @stigmo.agent(reach=1)
 class Faulty:
     case: int

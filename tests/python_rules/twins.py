@@ -7,7 +7,9 @@ import stigmo
 from stigmo import fma, wrap_degrees
 
 
-@stigmo.agent(reach=lambda env: max(abs(env.sensor_distance), 1), claims=lambda env: env.exclusive)
+@stigmo.agent(
+    reach=lambda env: max(abs(env.sensor_distance), 1), max_move=1, claims=lambda env: env.exclusive
+)
 class Physarum:
     heading: float
 
@@ -277,7 +279,7 @@ class Person:
 
     class Env:
         people: stigmo.PopulationRef["Person"]
-        first_cases: int = 10
+        initial_cases: int = 10
         contact_radius: float = 1
         transmission: float = 0.1
         recovery: float = 0.02
@@ -287,7 +289,7 @@ class Person:
 
     def start(self, me, env):
         self.heading = me.uniform("heading", 0, 360)
-        if me.id() < env.first_cases:
+        if me.id() < env.initial_cases:
             self.fall_ill(me, env)
 
     def step(self, me, env):

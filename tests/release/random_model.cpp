@@ -179,6 +179,7 @@ class ModelWriter {
         is_large() ? between(4200, 5000) : between(1, width_ * height_ / (has_region ? 32 : 10));
     set("count", count);
     if (has_region) set("region", rectangle());
+    if (!is_pinned() && seed_ % 4 != 0) set("centered", true);
     set_pace();
     switch (between(0, 5)) {
       case 0:

@@ -3,6 +3,7 @@
 
 #include <future>
 #include <random>
+#include <stigmo/kernels/detail/program.hpp>
 #include <stigmo/objects/detail/step_paths.hpp>
 #include <stigmo/stigmo.hpp>
 
@@ -44,6 +45,13 @@ std::unique_ptr<Registry> cpu_with_threads(const char* threads) {
 /// The layouts are those of the engines that STIGMO_DEVICES names.
 class RandomModels : public RegistryFixture {
  protected:
+  RandomModels() { detail::compiles_at_once = true; }
+
+  static bool may_reside() {
+    const char* const setting = std::getenv("STIGMO_RESIDENT");
+    return !setting || std::string_view{setting} != "0";
+  }
+
   /// `run(model)` takes a world of the model to its end in some way, and returns it.
   void expect_the_same_digests(const std::function<World(const Model&)>& run) const {
     const std::map<uint64, std::string> pinned = pinned_digests();
@@ -66,6 +74,7 @@ class RandomModels : public RegistryFixture {
   World run_unfused(const Model& model) const {
     const World world = model.instantiate(*one_thread);
     detail::paths_of(world).may_fuse = false;
+    detail::paths_of(world).lanes = detail::StepPaths::Lanes::never;
     world.run(model.steps()).get();
     return world;
   }
@@ -82,6 +91,21 @@ TEST_F(RandomModels, HaveTheirDigestsOnAnyNumberOfThreads) {
   for (const char* threads : {"1", "5"}) {
     const auto cpu = cpu_with_threads(threads);
     expect_the_same_digests([&](const Model& model) { return run_on(*cpu, model); });
+  }
+}
+
+TEST_F(RandomModels, HaveTheirDigestsInSimdLanesAndOneAgentAtATime) {
+  using enum detail::StepPaths::Lanes;
+  for (const auto lanes : {always, never}) {
+    int64 models_in_lanes = 0;
+    expect_the_same_digests([&](const Model& model) {
+      const World world = model.instantiate(*one_thread);
+      detail::paths_of(world).lanes = lanes;
+      world.run(model.steps()).get();
+      models_in_lanes += detail::paths_of(world).agents_in_lanes > 0;
+      return world;
+    });
+    EXPECT_EQ(models_in_lanes > 20, lanes == always && detail::has_simd()) << models_in_lanes;
   }
 }
 
@@ -132,6 +156,7 @@ TEST_F(RandomModels, HaveTheirDigestsWhileTheirSeamsMove) {
       detail::move_seams(world, seams);
       world.run(std::min<int64>(7, model.steps() - step));
     }
+    detail::move_seams(world, seams);  // again, since the last run may have moved them
     EXPECT_EQ(detail::seams_of(world).layers, seams);
     return world;
   });
@@ -161,8 +186,23 @@ TEST_F(RandomModels, RunResidentOnAGpuUnlessThatIsTurnedOff) {
     const int64 steps = world.run(8).get();
     resident += engine.activity().launches - before < steps;
   }
-  const char* const setting = std::getenv("STIGMO_RESIDENT");
-  EXPECT_EQ(resident > 0, !setting || std::string_view{setting} != "0");
+  EXPECT_EQ(resident > 0, may_reside());
+}
+
+TEST_F(RandomModels, ARuleInPythonHasItsDigestWhenResidentOrInLanes) {
+  const bool is_on_gpu = registry->engine().info().kind == EngineKind::cuda;
+  const auto run = [&](const Rule& rule) {
+    const World world{*registry, {.width = 20, .height = 20, .placement = Placement::on(registry->engine())}};
+    detail::paths_of(world).lanes = detail::StepPaths::Lanes::always;
+    world.add_field("trail", {.diffusion = 0.5F});
+    world.spawn("mold", rule, {.count = 100}, {{"exclusive", true}});
+    world.run(10).get();
+    EXPECT_EQ(detail::paths_of(world).resident > 0, is_on_gpu && may_reside());
+    EXPECT_EQ(detail::paths_of(world).agents_in_lanes > 0, !is_on_gpu && detail::has_simd());
+    return digest_of(world);
+  };
+  EXPECT_EQ(run(Rule::from_file(STIGMO_SOURCE_DIR "/tests/python_rules/twins.py", "Physarum")),
+            run(bundled_rules().at("physarum")));
 }
 
 TEST_F(RandomModels, ThatArePinnedUseEveryFeatureOfTheRelease) {

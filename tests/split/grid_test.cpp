@@ -40,6 +40,15 @@ TEST_F(SplitGrid, StepsGiveTheSameBitsWithAnyEdgesWallsAndHeight) {
   }
 }
 
+TEST_F(SplitGrid, AWideHaloTravelsInPieces) {
+  const auto grids = make_twins<PheromoneGrid>(GridOptions{.width = 17'000, .height = 36, .diffusion = 0.4F});
+  for (const PheromoneGrid& grid : grids) {
+    grid.upload(detail::random_values(grid.width(), grid.height(), 1).cells);
+    grid.step();
+  }
+  EXPECT_TRUE(grids[0].download().get() == grids[1].download().get());
+}
+
 TEST_F(SplitGrid, HexagonsGiveTheSameBits) {
   for (const Edges edges : {Edges::torus, Edges::box}) {
     const auto table = NeighborTable::walled_hexagonal(random_walls(7, 62, 0.1F, 3), edges);

@@ -16,6 +16,7 @@ struct Rover {
     stigmo::StockRef food;
     stigmo::FieldRef trail;
     float range = 2;
+    float sight = 0;  ///< how much further it senses than it moves
     float fertility = 0.1F;
     stigmo::Counter meals;
   };
@@ -23,7 +24,8 @@ struct Rover {
   void start(const Self& me, const Env& env) { mood = me.sense_at(env.food, 0, env.range); }
 
   void step(Self& me, const Env& env) {
-    mood = me.sense_at(env.trail, 0, env.range) - me.sense_at(env.trail, 0, -env.range);
+    mood =
+        me.sense_at(env.trail, 0, env.range + env.sight) - me.sense_at(env.trail, 0, -env.range - env.sight);
     const float dy = mood > 0 ? env.range : -env.range;
     me.claim_at(0, me.chance("back", 0.3F) ? -dy : dy);
     if (me.chance("early", 0.5F)) me.move_by(me.uniform("dx", -1, 1), dy);
@@ -38,8 +40,8 @@ struct Rover {
     if (me.chance("death", 0.1F)) me.die();
   }
 };
-STIGMO_AGENT(Rover, state(mood, wins), env(food, trail, range, fertility, meals), reach(range), claims(),
-             births());
+STIGMO_AGENT(Rover, state(mood, wins), env(food, trail, range, sight, fertility, meals), reach(range + sight),
+             max_move(range), claims(), births());
 
 /// Walks down until a wall or an edge stops it. Agents from row `bad_row` on exceed their reach in step 21.
 struct Marcher {

@@ -1,5 +1,6 @@
 #include <stigmo/config/bundled_rules.hpp>
 #include <stigmo/config/model.hpp>
+#include <stigmo/config/rules/physarum.hpp>
 #include <stigmo/objects/detail/step_paths.hpp>
 #include <thread>
 
@@ -17,14 +18,14 @@ void expect_same_state(const Twins& worlds) {
   EXPECT_TRUE(worlds[0].snapshot().get() == worlds[1].snapshot().get());
 }
 
-void add_rovers(const World& world, float range) {
+void add_rovers(const World& world, float range, float sight = 0) {
   const WorldField food = world.add_field("food");
   const WorldField trail = world.add_field("trail", {.diffusion = 0.5F, .evaporation = 0.2F});
   food.upload(detail::random_values(world.width(), world.height(), 1).cells);
   world.add_source("trail", {{{0, 0}, {1, world.height() / 2}}, 2});
   world.add_cell_rule<seams::Spill>("spill", {.trail = trail, .food = food});
   world.spawn<seams::Rover>("rovers", {.count = world.height() * 2, .room = world.height() * 8},
-                            {.food = food, .trail = trail, .range = range});
+                            {.food = food, .trail = trail, .range = range, .sight = sight});
 }
 
 void add_marchers(const World& world, int64 count, int32 bad_row = 1 << 30) {
@@ -40,7 +41,7 @@ TEST_F(SplitWorld, DepositsTakesClaimsAndBirthsWorkAcrossSeams) {
     const Twins worlds =
         make_twins<World>(WorldOptions{5, height, edges, 3, height == 101 ? NeighborTable{} : table});
     for (const World& world : worlds) {
-      add_rovers(world, 2);
+      add_rovers(world, 2, height == 59 ? 0 : 5);
       world.run(7);
       world.step();
     }
@@ -48,6 +49,28 @@ TEST_F(SplitWorld, DepositsTakesClaimsAndBirthsWorkAcrossSeams) {
     EXPECT_GT(worlds[1].population("rovers").summary().get().counter("meals"), 0);
     expect_same_state(worlds);
   }
+}
+
+TEST_F(SplitWorld, AStripGetsOnlyTheRowsAndAgentsThatItsStagesNeed) {
+  if (Simulation::available()) GTEST_SKIP() << "the model would take minutes for so wide a world";
+  // Both the halos and the agents take several pieces to pass through the host.
+  constexpr int64 width = 50'000;
+  const int64 height = 32 * static_cast<int64>(registry->engine_count()) * registry->rank_count();
+  const Twins worlds = make_twins<World>(WorldOptions{width, height});
+  for (const World& world : worlds) {
+    world.spawn<rules::Physarum>("mold", width * height / 4,
+                                 {.trail = world.add_field("trail", {.diffusion = 0.5F})});
+    world.step();
+  }
+  const int64 before = detail::seams_of(worlds[1]).received_bytes;
+  for (const World& world : worlds) world.run(3);
+  const double of_column =
+      static_cast<double>(detail::seams_of(worlds[1]).received_bytes - before) / (3 * 2 * width);
+  // The halo has 13 rows of floats, and the ghosts fill a quarter of 3 rows with 16 bytes each. A GPU in the
+  // same process sends its spare capacity too.
+  EXPECT_GT(of_column, 52 + 11.5);
+  EXPECT_LT(of_column, 52 + (registry->engine(0).info().kind == EngineKind::cpu ? 12.5 : 19));
+  EXPECT_EQ(worlds[0].summary().get().digest, worlds[1].summary().get().digest);
 }
 
 TEST_F(SplitWorld, AgentsSeeCapturePayAndBreedEachOtherAcrossSeams) {

@@ -80,13 +80,13 @@ TEST_F(RuleHeader, HasASignedCharWhereTheCompilersOwnIsUnsigned) {
   unsetenv("STIGMO_CXX");
 }
 
-TEST_F(RuleHeader, ANinthClauseIsRefused) {
+TEST_F(RuleHeader, ATenthClauseIsRefused) {
   const auto compile = [] {
     Rule::from_text(R"(#include <stigmo/kernels/rule.hpp>
       struct Ant { struct Env {}; void step(stigmo::Self&, const Env&) {} void settle(stigmo::Self&, const Env&) {} };
-      STIGMO_AGENT(Ant, state(), env(), reach(1), claims(), births(), jumps(), , , reach(9));)");
+      STIGMO_AGENT(Ant, state(), env(), reach(1), claims(), births(), jumps(), , , , reach(9));)");
   };
-  EXPECT_THAT(compile, IsRefusedWith("at most eight clauses"));
+  EXPECT_THAT(compile, IsRefusedWith("at most nine clauses"));
 }
 
 TEST_F(RuleHeader, StateMayNotShadowAnAgentsPosition) {

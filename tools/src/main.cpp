@@ -104,13 +104,15 @@ int dispatch(int argc, char** argv) {
   app.require_subcommand(0, 1)->allow_extras();
 
   CommonOptions common;
+  ModelOptions model;
   int status = exit_success;
   const auto add = [&](const char* name, const char* summary, Output output,
                        const std::function<int()>& action) {
     CLI::App* command = app.add_subcommand(name, summary);
-    command->callback([&app, &status, command, action] {
+    command->callback([&, command, action] {
       refuse_unknown_words(app);
       refuse_unknown_words(*command);
+      if (model.check && common.devices.empty()) common.devices = "cpu";
       status = action();
     });
     command->add_option("--devices", common.devices, "auto, or a comma list of cpu, cuda and cuda:N")
@@ -120,7 +122,6 @@ int dispatch(int argc, char** argv) {
     return command;
   };
 
-  ModelOptions model;
   CheckpointOptions checkpoints;
   CLI::App* const run_command =
       add("run", "Run a model", Output::text_or_json, [&] { return run(common, model, checkpoints); });

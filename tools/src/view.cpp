@@ -29,7 +29,7 @@ void open_in_browser(const std::string& url) {
 int view(const CommonOptions& common, const ModelOptions& options, const ServingOptions& serving) {
   const Ranks ranks = join_job();
   const Model model = Model::load(options.model, options.settings);
-  Engines registry{options.check && common.devices.empty() ? CommonOptions{"cpu"} : common, ranks};
+  Engines registry{common, ranks};
   const LiveView live{
       registry, model, {serving.port, serving.address, {.split = options.split, .check = options.check}}};
   defer_interrupts("");

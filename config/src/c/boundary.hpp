@@ -11,33 +11,12 @@ namespace stigmo::c {
 /// Every handle starts with its kind, since a binding in another language may have one type for all pointers.
 enum class HandleKind : uint64 { registry = 0x5354'4947'4D4F'0001, grid, model, world };
 
-}  // namespace stigmo::c
-
-struct stigmo_registry {
-  static constexpr auto own_kind = stigmo::c::HandleKind::registry;
-  stigmo::c::HandleKind kind;
-  stigmo::Registry object;
+template <HandleKind given_kind, class Object>
+struct OpaqueHandle {
+  static constexpr HandleKind own_kind = given_kind;
+  HandleKind kind;
+  Object object;
 };
-
-struct stigmo_grid {
-  static constexpr auto own_kind = stigmo::c::HandleKind::grid;
-  stigmo::c::HandleKind kind;
-  stigmo::PheromoneGrid object;
-};
-
-struct stigmo_model {
-  static constexpr auto own_kind = stigmo::c::HandleKind::model;
-  stigmo::c::HandleKind kind;
-  stigmo::Model object;
-};
-
-struct stigmo_world {
-  static constexpr auto own_kind = stigmo::c::HandleKind::world;
-  stigmo::c::HandleKind kind;
-  stigmo::World object;
-};
-
-namespace stigmo::c {
 
 /// Keeps the message of the exception that is being handled, for stigmo_last_error, and returns its status.
 stigmo_status note_failure(const char* function) noexcept;
@@ -86,7 +65,7 @@ template <class Handle, class Make>
 void create_handle(Handle** result, const Make& make) {
   Handle*& handle = required(result, "the pointer for the new handle");
   handle = nullptr;
-  handle = new Handle{Handle::own_kind, make()};
+  handle = new Handle{{Handle::own_kind, make()}};
 }
 
 template <class Handle>
@@ -102,3 +81,8 @@ void give(T* result, const Value& value) {
 }
 
 }  // namespace stigmo::c
+
+struct stigmo_registry : stigmo::c::OpaqueHandle<stigmo::c::HandleKind::registry, stigmo::Registry> {};
+struct stigmo_grid : stigmo::c::OpaqueHandle<stigmo::c::HandleKind::grid, stigmo::PheromoneGrid> {};
+struct stigmo_model : stigmo::c::OpaqueHandle<stigmo::c::HandleKind::model, stigmo::Model> {};
+struct stigmo_world : stigmo::c::OpaqueHandle<stigmo::c::HandleKind::world, stigmo::World> {};

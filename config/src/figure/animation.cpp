@@ -48,9 +48,8 @@ void Animation::add(Frame frame, int64 interval) {
 }
 
 Frame Animation::load(const Entry& entry) const {
-  std::string packed(entry.packed_bytes, '\0');
-  spool_.partial().read(entry.offset, packed);
-  const std::optional<Bytes> bytes = decompress(packed, entry.bytes);
+  const std::optional<Bytes> bytes =
+      decompress(spool_.partial().read(entry.offset, entry.packed_bytes), entry.bytes);
   if (!bytes) throw Error{"cannot write " + path_.string() + ": its frames were damaged on the disk"};
   Frame frame{entry.step, grid_, std::vector<LayerValues>(view_.layers.size())};
   std::string_view rest = *bytes;

@@ -12,18 +12,18 @@ using Seconds = std::chrono::duration<double>;
 
 void Player::play(bool plays) {
   is_playing_ = plays;
-  paid_until_ = measured_since_ = Clock::now();
+  stepped_until_ = measured_since_ = Clock::now();
   measured_steps_ = 0;
 }
 
 Player::Clock::time_point Player::next_step_time() const {
-  return paid_until_ + std::chrono::duration_cast<Clock::duration>(Seconds{speed_ == 0 ? 0 : 1 / speed_});
+  return stepped_until_ + std::chrono::duration_cast<Clock::duration>(Seconds{speed_ == 0 ? 0 : 1 / speed_});
 }
 
 void Player::advance(const World& world, const std::function<bool()>& should_yield) {
   const Clock::time_point start = Clock::now();
   if (!is_playing_ || start < next_step_time()) return;
-  const double due = speed_ == 0 ? HUGE_VAL : Seconds{start - paid_until_}.count() * speed_;
+  const double due = speed_ == 0 ? HUGE_VAL : Seconds{start - stepped_until_}.count() * speed_;
   const auto steps = static_cast<int64>(std::clamp(due, 1.0, 1e12));
   const Run run = world.run(steps);
   bool has_yielded = false;
@@ -34,9 +34,9 @@ void Player::advance(const World& world, const std::function<bool()>& should_yie
   const Clock::time_point end = Clock::now();
   is_playing_ = has_yielded || taken == steps;
   // A world that has fallen behind does not hurry to catch up.
-  const auto paid = std::chrono::duration_cast<Clock::duration>(
+  const auto stepped = std::chrono::duration_cast<Clock::duration>(
       Seconds{speed_ == 0 ? 0 : static_cast<double>(taken) / speed_});
-  paid_until_ = std::max(paid_until_ + paid, end - std::chrono::milliseconds{100});
+  stepped_until_ = std::max(stepped_until_ + stepped, end - std::chrono::milliseconds{100});
 
   measured_steps_ += taken;
   if (const Seconds elapsed = end - measured_since_; elapsed.count() >= 1) {

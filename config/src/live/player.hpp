@@ -26,7 +26,7 @@ class Player {
  private:
   bool is_playing_ = false;
   double speed_ = 0;
-  Clock::time_point paid_until_;  ///< the time that the steps so far stand for
+  Clock::time_point stepped_until_;  ///< when the last step was due
   double measured_speed_ = 0;
   Clock::time_point measured_since_;
   int64 measured_steps_ = 0;

@@ -130,7 +130,7 @@ void LiveSession::run() {
 void LiveSession::answer(const Request& request) {
   try {
     request.message["do"] == "frame" ? send_frame(request)
-                                     : request.reply(encode_answer(obey(request.message)));
+                                     : request.reply(encode_answer(execute(request.message)));
   } catch (const Json::exception&) {
     request.reply(encode_answer({{"error", "the message is malformed"}}));
   } catch (const std::exception& error) {
@@ -138,7 +138,7 @@ void LiveSession::answer(const Request& request) {
   }
 }
 
-Json LiveSession::obey(const Json& message) {
+Json LiveSession::execute(const Json& message) {
   const World world = steering_.world();
   const std::string command = message["do"];
   if (command == "hello") {

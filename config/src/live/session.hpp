@@ -8,7 +8,7 @@
 #include "live/reports.hpp"
 #include "live/server/server.hpp"
 #include "live/steering.hpp"
-#include "record/background.hpp"
+#include "thread_pool.hpp"
 
 namespace stigmo::detail {
 
@@ -49,7 +49,7 @@ class LiveSession {
   /// Pauses the world if that throws.
   void try_stepping(const std::function<void()>& step);
   void answer(const Request& request);
-  Json obey(const Json& message);
+  Json execute(const Json& message);
   void send_frame(const Request& request);
   Json introduction() const;
 
@@ -68,7 +68,7 @@ class LiveSession {
   bool is_ending_ = false;
   World shown_world_;
   std::condition_variable has_changed_;
-  Background encoder_{1, INT64_MAX};
+  ThreadPool encoder_{1};
   std::thread thread_;
 };
 

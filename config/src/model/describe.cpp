@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <set>
 #include <stigmo/objects/detail/field.hpp>
-#include <stigmo/objects/detail/input_file.hpp>
 
 namespace stigmo::detail {
 namespace {
@@ -38,17 +37,15 @@ void describe_graph(const Key& table, ModelDescription& model) {
   std::string choice;
   if (const Key weights = table["weights"]; weights.is<std::string>()) {
     options.weights = weights.text();
-    choice = fmt::format("{}:{}", weights.text().size(), weights.text());
+    choice = "column " + weights.text();
   } else if (weights) {
     if (!weights.is<bool>()) weights.expect("true, false or the name of a column of the graph's file");
     options.weights = weights.flag();
     choice = weights.flag() ? "true" : "false";
   }
-  ModelFiles& files = *model.source->files;
-  const Key key = table["graph"];
-  const std::string purpose =
-      fmt::format("graph {} {} {} {}", options.named_nodes, choice, key.is_override(), key.text());
-  model.graph = files.once(key, purpose, [&] { return read_graph(files.find(key), options); });
+  model.graph =
+      model.source->files->read(table["graph"], fmt::format("graph {} {}", options.named_nodes, choice),
+                                [&](const auto& file) { return read_graph(file, options); });
   model.world.width = model.graph->node_count();
   model.world.height = 1;
 }
@@ -74,7 +71,7 @@ void describe_world(const Key& table, ModelDescription& model) {
   if (model.is_hexagonal && world.depth != 0)
     table["lattice"].refuse("a volume has cubic cells, not hexagons");
   if (const Key key = table["fine_positions"]) world.fine_positions = key.flag();
-  if (const Key key = table["walls"]) model.walls = describe_map(key, model, MapUse::walls);
+  if (const Key key = table["walls"]) model.walls = describe_walls(key, model);
 }
 
 /// Runs after the fields are described, since a field's map may give the world its size.
@@ -102,8 +99,7 @@ void complete_world(const Key& table, ModelDescription& model) {
 
 StopCondition describe_stop(const Key& table, const ModelDescription& model) {
   table.allow({"quantity", "at_most", "at_least"});
-  const Names quantities = quantities_of(model);
-  StopCondition condition{quantities[table["quantity"].keyword(quantities)]};
+  StopCondition condition{table["quantity"].word_of(quantities_of(model))};
   if (!table["at_most"] && !table["at_least"]) table.refuse("needs a bound: at_most or at_least");
   if (const Key key = table["at_most"]) condition.at_most = key.number();
   if (const Key key = table["at_least"]) condition.at_least = key.number();
@@ -144,29 +140,12 @@ FieldDescription describe_field(const Key& table, ModelDescription& model) {
   return field;
 }
 
-ModelFiles::ModelFiles(const std::filesystem::path& model_file)
-    : folder_{absolute(model_file).parent_path()} {}
-
-std::filesystem::path ModelFiles::find(const Key& key) const {
-  const std::filesystem::path written = key.text();
-  if (written.empty()) throw InputError{"the file's name is empty"};
-  std::filesystem::path beside_model = folder_ / written;
-  std::error_code ignored;
-  if (written.is_absolute() || !key.is_override() || !exists(written, ignored)) return beside_model;
-  if (exists(beside_model, ignored) && !equivalent(written, beside_model, ignored)) {
-    throw InputError{fmt::format("it is unclear whether {} or {} is meant; give the whole path",
-                                 absolute(written).string(), beside_model.string())};
-  }
-  return absolute(written);
-}
-
 std::shared_ptr<const StoredMap> describe_map(const Key& key, ModelDescription& model, MapUse use) {
-  ModelFiles& files = *model.source->files;
   const MapSize size = size_of(model.world);
-  const std::string purpose = fmt::format("map {} {} {} {} {} {}", static_cast<int>(use), size.width,
-                                          size.height, size.depth, key.is_override(), key.text());
-  auto map = *files.once(key, purpose,
-                         [&] { return std::make_shared<const StoredMap>(files.find(key), use, size); });
+  const std::string purpose =
+      fmt::format("map {} {} {} {}", static_cast<int>(use), size.width, size.height, size.depth);
+  auto map = *model.source->files->read(
+      key, purpose, [&](const auto& file) { return std::make_shared<const StoredMap>(file, use, size); });
   model.world.width = map->size().width;
   model.world.height = map->size().height;
   return map;

@@ -1,63 +1,20 @@
 // Turns a model's settings into its description, one table at a time.
 #pragma once
 
-#include <map>
-#include <mutex>
 #include <stigmo/config/detail/model_description.hpp>
 
-#include "model/key.hpp"
+#include "model/model_files.hpp"
 
 namespace stigmo::detail {
 
-/// The files that a model names. Each is read once for all variations of the model. Thread-safe.
-class ModelFiles {
- public:
-  explicit ModelFiles(const std::filesystem::path& model_file);
-
-  /// The file that `key` names, relative to the model file or, in an override, to the working folder.
-  std::filesystem::path find(const Key& key) const;
-
-  /// The cached result of `make()`, which runs once for each `purpose`. Its errors are reported at `key`.
-  template <class Make, class T = std::invoke_result_t<Make>>
-  std::shared_ptr<const T> once(const Key& key, const std::string& purpose, Make make) {
-    const std::lock_guard lock{mutex_};
-    std::shared_ptr<const void>& kept = kept_[purpose];
-    if (!kept) {
-      kept = at_place(key.place(), [&] {
-        if (key.is<std::string>()) check_file_name(key.text());
-        auto made = std::make_shared<const T>(make());
-        if (key.is<std::string>()) note_read(key, std::is_same_v<T, Rule>);
-        return made;
-      });
-    }
-    return std::static_pointer_cast<const T>(kept);
-  }
-
-  /// The files that `once` has read for a key with this setting's text, if any.
-  std::vector<std::filesystem::path> read_for(const Setting& setting);
-  /// Throws InputError, with a short message, for a name that is longer than any file's.
-  static void check_file_name(const std::string& name);
-
- private:
-  void note_read(const Key& key, bool is_rule);
-
-  std::filesystem::path folder_;
-  std::mutex mutex_;
-  std::map<std::string, std::shared_ptr<const void>> kept_;
-  /// By whether the key is an override, and its text.
-  std::map<std::pair<bool, std::string>, std::vector<std::filesystem::path>> read_;
-};
-
-struct ModelSource {
-  Setting settings;
-  std::shared_ptr<ModelFiles> files;
-  std::filesystem::path file{};  ///< of the model, as an absolute path
-};
-
-/// Reads a model file, and checks no more than its syntax.
-ModelSource read_model_source(const std::filesystem::path& file);
-
 ModelDescription describe_model(std::shared_ptr<const ModelSource> source);
+
+/// The world's first walls: a map, or a list of maps and shapes.
+std::shared_ptr<const StoredMap> describe_walls(const Key& key, ModelDescription& model);
+/// One item of such a list.
+std::shared_ptr<const WallEdit> describe_wall_edit(const Key& item, std::shared_ptr<const WallEdit> earlier,
+                                                   ModelDescription& model);
+std::shared_ptr<const StoredMap> walls_after(const WallEdit* edit, MapSize size);
 
 /// As much of a description as views and records refer to. It has no source.
 ModelDescription outline_of(const World& world);
@@ -89,8 +46,9 @@ RuleDescription describe_cell_rule(const Key& table, const ModelDescription& mod
 /// The keys for a rule's members. An array has one key.
 Names key_names(const std::vector<RuleMember>& members);
 Parameters describe_parameters(const Key& table, const Rule& rule, const ModelDescription& model);
-/// Reads `count`, `region` and `state`, and `from` if `takes_file` is set.
-void describe_new_agents(const Key& table, bool takes_file, const ModelDescription& model,
+/// Reads `count`, `region`, `centered`, `from` and `state`. In a table that also `has_parameters` of the
+/// rule, a parameter keeps its name.
+void describe_new_agents(const Key& table, bool has_parameters, const ModelDescription& model,
                          RuleDescription& part);
 
 // These functions need the rules as well.

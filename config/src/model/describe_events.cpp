@@ -22,7 +22,8 @@ class EventReader {
       table.refuse("needs one of " + list_names(actions));
     EventDescription event{table["at"].integer(0), table.place()};
     for (const Key& key : table["set"].members()) read_setting(key, key.name(), event);
-    for (const Key& item : table["walls"].items()) event.walls.push_back(walls_ = read_walls(item));
+    for (const Key& item : table["walls"].items())
+      event.walls.push_back(walls_ = describe_wall_edit(item, walls_, model_));
     for (const Key& item : table["paint"].items()) {
       Paint paint = describe_paint(item, model_, {"field"});
       event.paints.emplace_back(item["field"].word_of(names_of(model_.fields)), std::move(paint));
@@ -97,16 +98,6 @@ class EventReader {
     return part;
   }
 
-  std::shared_ptr<const WallEdit> read_walls(const Key& item) {
-    if (model_.graph) item.refuse("a graph has no walls");
-    if (item.is<std::string>())
-      return std::make_shared<WallEdit>(WallEdit{.map = describe_map(item, model_, MapUse::walls)});
-    if (!item.is<Setting::Table>())
-      item.expect("the path of a map, or a shape such as { rectangle = [0, 9, 40, 1] }");
-    return std::make_shared<WallEdit>(WallEdit{walls_, nullptr, describe_shape(item, {"open"}, model_),
-                                               item["open"] && item["open"].flag()});
-  }
-
   std::pair<std::string, Removal> read_removal(const Key& item) const {
     Removal which{
         .shape = describe_shape(item, {"population", "chance", "count", "where", "ids", "one_in"}, model_)};
@@ -118,10 +109,10 @@ class EventReader {
   }
 
   RuleDescription read_spawn(const Key& item) const {
-    item.allow({"population", "count", "from", "region", "state"});
+    item.allow({"population", "count", "from", "region", "centered", "state"});
     const RuleDescription& population = population_named(item["population"], model_);
     RuleDescription part{population.name, population.rule};
-    describe_new_agents(item, true, model_, part);
+    describe_new_agents(item, false, model_, part);
     part.spawn.agents.ids.clear();
     if (part.spawn.count > INT32_MAX) item["count"].expect("below 2^31");
     return part;

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <set>
-#include <stigmo/engine/detail/log.hpp>
 
 #include "model/describe.hpp"
 #include "run/statistics.hpp"
@@ -44,10 +43,7 @@ void describe_views(const Key& root, ModelDescription& model) {
     } catch (const InputError& error) {
       // Trying another rule in a model should not need its views to be rewritten.
       if (table.is_override() || !has_replaced_parts(root)) throw;
-      model.source->files->once(table, "warning " + table.place(), [&] {
-        log(LogLevel::warning, std::string{"a view is left out: "} + error.what());
-        return true;
-      });
+      model.source->files->warn_once(table, std::string{"a view is left out: "} + error.what());
     }
   }
 }
@@ -55,15 +51,13 @@ void describe_views(const Key& root, ModelDescription& model) {
 /// A panel for all populations' counts, and one for each measure, each rule's counters and each field's sum.
 std::vector<Names> default_chart(const ModelDescription& model) {
   std::vector<Names> panels(1);
-  for (const RuleDescription& part : model.populations) panels[0].push_back("agents." + part.name + ".count");
+  for (const RuleDescription& part : model.populations) panels[0].push_back(part.key_prefix() + "count");
   for (const std::string& measure : model.output.measures) panels.push_back({measure});
   for (const FieldDescription& field : model.fields) panels.push_back({"fields." + field.name + ".sum"});
   for (const auto* parts : {&model.populations, &model.cell_rules}) {
     for (const RuleDescription& part : *parts) {
       Names& panel = panels.emplace_back();
-      for (const std::string& counter : part.rule.counters())
-        panel.push_back(
-            fmt::format("{}.{}.{}", part.rule.is_cell_rule() ? "cells" : "agents", part.name, counter));
+      for (const std::string& counter : part.rule.counters()) panel.push_back(part.key_prefix() + counter);
     }
   }
   std::erase(panels, Names{});
@@ -113,8 +107,7 @@ Names tunable_keys(const ModelDescription& model) {
   for (const auto* parts : {&model.populations, &model.cell_rules}) {
     for (const RuleDescription& part : *parts) {
       for (const std::string& name : key_names(part.rule.parameters()))
-        keys.push_back(
-            fmt::format("{}.{}.{}", part.rule.is_cell_rule() ? "cells" : "agents", part.name, name));
+        keys.push_back(part.key_prefix() + name);
     }
   }
   return keys;

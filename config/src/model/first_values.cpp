@@ -1,6 +1,5 @@
 #include "model/first_values.hpp"
 
-#include <algorithm>
 #include <stigmo/kernels/detail/random.hpp>
 
 namespace stigmo::detail {

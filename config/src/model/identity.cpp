@@ -2,12 +2,10 @@
 
 #include <fmt/ranges.h>
 
-#include <array>
 #include <charconv>
 #include <stigmo/objects/detail/checksum.hpp>
 #include <stigmo/objects/detail/faces.hpp>
-#include <stigmo/objects/detail/input_file.hpp>
-#include <stigmo/objects/detail/rule_hash.hpp>
+#include <stigmo/objects/detail/rule_files.hpp>
 #include <stigmo/objects/detail/wording.hpp>
 
 namespace stigmo::detail {
@@ -85,21 +83,19 @@ class Listing {
     add_sources(prefix, field.sources);
   }
 
-  void add_rule(const std::string& prefix, const RuleDescription& part) {
+  void add_rule(const RuleDescription& part) {
+    const std::string prefix = part.key_prefix();
     const uint64 source = source_hash(part.rule);
     add(prefix + "rule",
         source == 0 ? part.rule.name() : fmt::format("{} #{:016x}", part.rule.name(), source));
     if (part.spawn.every != 1) add(prefix + "every", part.spawn.every);
-    for (const RuleMember& member : part.rule.parameters()) {
-      const Parameter unset =
-          member.takes_name() ? Parameter{member.initial_name} : Parameter{member.initial};
-      const auto given = part.parameters.find(member.name);
-      add_parameter(prefix, member, given == part.parameters.end() ? unset : given->second);
-    }
+    for (const RuleMember& member : part.rule.parameters())
+      add_parameter(prefix, member, part.value_of(member));
   }
 
   void add_spawn(const std::string& prefix, const SpawnOptions& spawn) {
     add(prefix + "count", spawn.count);
+    if (spawn.centered) add(prefix + "centered", "true");
     if (const auto& area = spawn.region)
       add(prefix + "region", fmt::format("[{}, {}, {}, {}]", area->x, area->y, area->width, area->height));
     if (const auto& box = spawn.box)
@@ -208,10 +204,10 @@ std::string identity_of(const ModelDescription& model) {
   listing.add_world(model);
   for (const FieldDescription& field : model.fields) listing.add_field("fields." + field.name + '.', field);
   for (const RuleDescription& part : model.populations) {
-    listing.add_rule("agents." + part.name + '.', part);
-    listing.add_spawn("agents." + part.name + '.', part.spawn);
+    listing.add_rule(part);
+    listing.add_spawn(part.key_prefix(), part.spawn);
   }
-  for (const RuleDescription& part : model.cell_rules) listing.add_rule("cells." + part.name + '.', part);
+  for (const RuleDescription& part : model.cell_rules) listing.add_rule(part);
   for (int index = 0; const StopCondition& stop : model.stop) {
     listing.add(fmt::format("stop.{}", index++),
                 fmt::format("{} outside ({}, {})", stop.quantity, stop.at_most, stop.at_least));
@@ -270,8 +266,7 @@ void check_same_on_all_ranks(Network& network, std::string listing, const ModelD
     own.add("the view " + view.name, layers);
   }
   for (const std::string& field : model.output.animated) own.add("the animation of " + field, "wanted");
-  for (const RuleDescription& part : model.populations)
-    own.add("agents." + part.name + ".room", part.spawn.room);
+  for (const RuleDescription& part : model.populations) own.add(part.key_prefix() + "room", part.spawn.room);
   const std::vector<Bytes> all = all_gather(network, own.text);
   for (std::size_t rank = 1; rank < all.size(); ++rank) {
     if (const std::string difference = first_difference(all[rank], all[0]); !difference.empty())

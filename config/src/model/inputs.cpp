@@ -5,7 +5,7 @@
 
 #include <stigmo/objects/detail/disk_file.hpp>
 
-#include "model/describe.hpp"
+#include "model/model_files.hpp"
 
 namespace stigmo::detail {
 namespace {
@@ -22,9 +22,10 @@ bool is_same_entry(const std::filesystem::path& one, const std::filesystem::path
          first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
-void add_files_under(const Setting& setting, ModelFiles& files, KeptFiles& kept) {
-  for (const std::filesystem::path& file : files.read_for(setting)) kept.add(file, "an input of the model");
-  for (const Setting& child : setting.children) add_files_under(child, files, kept);
+void add_files_under(const Setting& setting, ModelFiles& files, ProtectedFiles& protected_files) {
+  for (const std::filesystem::path& file : files.read_for(setting))
+    protected_files.add(file, "an input of the model");
+  for (const Setting& child : setting.children) add_files_under(child, files, protected_files);
 }
 
 }  // namespace
@@ -40,17 +41,17 @@ std::vector<std::filesystem::path> with_link_targets(std::filesystem::path file)
   return names;
 }
 
-void KeptFiles::add(const std::filesystem::path& file, const std::string& role) {
+void ProtectedFiles::add(const std::filesystem::path& file, const std::string& role) {
   if (file.empty()) return;
   for (const std::filesystem::path& name : with_link_targets(file)) roles_.emplace(name, role);
 }
 
-void KeptFiles::add_inputs_of(const ModelDescription& model) {
+void ProtectedFiles::add_inputs_of(const ModelDescription& model) {
   add(model.source->file, "the model file");
   add_files_under(model.source->settings, *model.source->files, *this);
 }
 
-void KeptFiles::refuse_to_remove(const std::filesystem::path& folder) const {
+void ProtectedFiles::refuse_to_remove(const std::filesystem::path& folder) const {
   std::error_code ignored;
   const std::string inside = weakly_canonical(absolute(folder), ignored) / "";
   for (const auto& [file, role] : roles_) {
@@ -61,7 +62,7 @@ void KeptFiles::refuse_to_remove(const std::filesystem::path& folder) const {
   }
 }
 
-void KeptFiles::refuse_to_replace(const std::filesystem::path& output) const {
+void ProtectedFiles::refuse_to_replace(const std::filesystem::path& output) const {
   for (const auto& [file, role] : roles_) {
     if (!is_same_entry(output, file)) continue;
     throw InputError{fmt::format("cannot write {}: it is {}, and would be lost; write elsewhere, or move it",

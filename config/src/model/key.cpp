@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <cmath>
 #include <stigmo/kernels/detail/field/field_view.hpp>
-#include <stigmo/objects/detail/input_file.hpp>
-#include <utility>
 
 namespace stigmo::detail {
 namespace {

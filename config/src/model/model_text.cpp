@@ -4,6 +4,7 @@
 #include <toml++/toml.h>
 
 #include <algorithm>
+#include <span>
 #include <sstream>
 
 namespace stigmo::detail {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/describe.hpp"
+#include "model/model_files.hpp"
 
 namespace stigmo::detail {
 

@@ -1,5 +1,4 @@
 // Keys that refer to a model's populations, to their members and to its quantities.
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -11,19 +10,17 @@ namespace stigmo::detail {
 Names quantities_of(const ModelDescription& model) {
   Names quantities;
   for (const FieldDescription& field : model.fields) quantities.push_back("fields." + field.name + ".sum");
-  for (const RuleDescription& population : model.populations) {
-    const std::string prefix = "agents." + population.name + ".";
-    quantities.push_back(prefix + "count");
-    for (const std::string& counter : population.rule.counters()) quantities.push_back(prefix + counter);
-  }
-  for (const RuleDescription& part : model.cell_rules) {
-    for (const std::string& counter : part.rule.counters())
-      quantities.push_back("cells." + part.name + "." + counter);
+  for (const auto* parts : {&model.populations, &model.cell_rules}) {
+    for (const RuleDescription& part : *parts) {
+      if (!part.rule.is_cell_rule()) quantities.push_back(part.key_prefix() + "count");
+      for (const std::string& counter : part.rule.counters())
+        quantities.push_back(part.key_prefix() + counter);
+    }
   }
   for (const RuleDescription& population : model.populations) {
     for (const RuleMember& member : population.rule.state()) {
       for (const char* statistic : {"sum", "mean", "min", "max"})
-        quantities.push_back(fmt::format("agents.{}.{}.{}", population.name, member.name, statistic));
+        quantities.push_back(population.key_prefix() + member.name + '.' + statistic);
     }
   }
   return quantities;

@@ -14,8 +14,8 @@ Rule find_rule(const Key& table, bool for_cells, ModelFiles& files) {
     key.expect("the name of a bundled rule, or the path of a header or a Python file");
   if (key.text().find_first_of("./") != std::string::npos) {
     const std::string name = table["rule_name"] ? table["rule_name"].text() : "";
-    return *files.once(key, fmt::format("rule {} {} {}", key.is_override(), name, key.text()),
-                       [&] { return Rule::from_file(files.find(key), name); });
+    return files.read(key, "rule " + name, [&](const auto& file) { return load_rule_file(file, name); })
+        ->rule;
   }
   if (!bundled_rules().contains(key.text())) {
     Names names;
@@ -90,7 +90,9 @@ RuleDescription describe_rule(const Key& table, bool for_cells, Names keys, cons
     keys.emplace_back("every");
     if (const Key key = table["every"]) part.spawn.every = key.integer(1, max_every);
   }
-  if (!for_cells && !has_parameter(part.rule, "from")) keys.emplace_back("from");
+  for (const char* name : {"from", "centered"}) {
+    if (!for_cells && !has_parameter(part.rule, name)) keys.emplace_back(name);
+  }
   allow_keys(table, part.rule, std::move(keys));
   part.parameters = describe_parameters(table, part.rule, model);
   return part;
@@ -98,11 +100,11 @@ RuleDescription describe_rule(const Key& table, bool for_cells, Names keys, cons
 
 AgentTable describe_agent_file(const Key& key, const Rule& rule, const ModelDescription& model) {
   const WorldOptions& world = model.world;
-  ModelFiles& files = *model.source->files;
-  const std::string purpose = fmt::format(
-      "agents {} {} {} {} {} {} {} {}", static_cast<const void*>(&code_of(rule)), world.width, world.height,
-      world.depth, static_cast<int>(world.edges), world.fine_positions, key.is_override(), key.text());
-  return *files.once(key, purpose, [&] { return read_agents(files.find(key), rule, world); });
+  const std::string purpose =
+      fmt::format("agents {} {} {} {} {} {}", static_cast<const void*>(&code_of(rule)), world.width,
+                  world.height, world.depth, static_cast<int>(world.edges), world.fine_positions);
+  return *model.source->files->read(key, purpose,
+                                    [&](const auto& file) { return read_agents(file, rule, world); });
 }
 
 }  // namespace
@@ -131,16 +133,20 @@ Parameters describe_parameters(const Key& table, const Rule& rule, const ModelDe
   return parameters;
 }
 
-void describe_new_agents(const Key& table, bool takes_file, const ModelDescription& model,
+void describe_new_agents(const Key& table, bool has_parameters, const ModelDescription& model,
                          RuleDescription& part) {
   SpawnOptions& spawn = part.spawn;
-  if (takes_file && table["from"]) {
+  const auto is_given = [&](const char* name) {
+    return table[name] && !(has_parameters && has_parameter(part.rule, name));
+  };
+  if (is_given("from")) {
     table.one_of({"from", "count"});
     table.one_of({"from", "region"});
     spawn.agents = describe_agent_file(table["from"], part.rule, model);
   } else {
     spawn.count = table["count"].integer(0);
   }
+  spawn.centered = is_given("centered") && table["centered"].flag();
   if (const Key key = table["region"]; key && model.world.depth != 0) {
     spawn.box = describe_box(key, model.world);
   } else if (key) {
@@ -158,7 +164,7 @@ void describe_new_agents(const Key& table, bool takes_file, const ModelDescripti
 
 RuleDescription describe_population(const Key& table, const ModelDescription& model) {
   RuleDescription part = describe_rule(table, false, {"count", "room", "region", "state"}, model);
-  describe_new_agents(table, !has_parameter(part.rule, "from"), model, part);
+  describe_new_agents(table, true, model, part);
   if (const Key key = table["room"]) part.spawn.room = key.integer(count_of(part.spawn));
   return part;
 }

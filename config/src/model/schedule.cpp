@@ -1,6 +1,8 @@
 // Turns the description of a model's events into changes of a world.
 #include "model/schedule.hpp"
 
+#include "model/describe.hpp"
+
 #include <algorithm>
 #include <set>
 #include <stigmo/kernels/detail/random.hpp>
@@ -15,27 +17,6 @@ Change setting_of(FieldSetting::Part part, const FieldDescription& field) {
   if (part == FieldSetting::evaporation) return new_evaporation(field.name, field.options.evaporation);
   if (part == FieldSetting::physics) return new_physics(field.name, field.options, field.diffusivities);
   return new_sources(field.name, field.sources);
-}
-
-std::shared_ptr<const StoredMap> walls_after(const WallEdit* edit, MapSize size) {
-  std::vector<const WallEdit*> edits;
-  for (; edit->earlier; edit = edit->earlier.get()) edits.push_back(edit);
-  if (edits.empty()) return edit->map;
-  Walls walls{size.width, size.height, std::vector<uint8>(int64{size.width} * rows_of(size)), size.depth};
-  if (edit->map) {
-    edit->map->for_each_row({0, rows_of(size)}, [&](int32 y, MapRow row) {
-      for (int64 x = 0; x < size.width; ++x) walls(x, y) = is_wall_in(row, x);
-      return true;
-    });
-  }
-  std::ranges::reverse(edits);
-  for (const WallEdit* next : edits) {
-    for (const Rectangle area : next->shape) {
-      for (int64 y = area.y; y < area.y + area.height; ++y)
-        std::fill_n(&walls(area.x, y), area.width, !next->opens);
-    }
-  }
-  return std::make_shared<const StoredMap>(walls);
 }
 
 class Schedule {
@@ -80,12 +61,9 @@ class Schedule {
 
   Parameter first_value(const RuleDescription& changed, const std::string& name) const {
     const auto& parts = changed.rule.is_cell_rule() ? model_.cell_rules : model_.populations;
-    const Parameters& given = std::ranges::find(parts, changed.name, &RuleDescription::name)->parameters;
-    if (given.contains(name)) return given.at(name);
     const std::vector<RuleMember> members = changed.rule.parameters();
-    const RuleMember& member = *std::ranges::find(members, name, &RuleMember::name);
-    if (member.type == MemberType::flag) return member.initial != 0;
-    return member.takes_name() ? Parameter{member.initial_name} : Parameter{member.initial};
+    return std::ranges::find(parts, changed.name, &RuleDescription::name)
+        ->value_of(*std::ranges::find(members, name, &RuleMember::name));
   }
 
   /// Random draws depend on no event at another step, or for another field or population.

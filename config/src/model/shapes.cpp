@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <stigmo/engine/detail/log.hpp>
 #include <stigmo/objects/detail/graph_file.hpp>
 
 #include "model/describe.hpp"
@@ -144,13 +143,9 @@ Shape describe_shape(const Key& table, Names other_keys, const ModelDescription&
       shape.push_back(model.graph ? describe_node(item, *model.graph) : describe_cell(item, model.world));
     }
   }
-  if (!holds_open_cell(shape, model.walls.get())) {
-    // Warn only once, because a sweep describes its model again for every run.
-    model.source->files->once(key, "warning " + key.place(), [&] {
-      log(LogLevel::warning, key.place() + " holds no open cell; x is the column and y the row, from 0");
-      return true;
-    });
-  }
+  if (!holds_open_cell(shape, model.walls.get()))
+    model.source->files->warn_once(
+        key, key.place() + " holds no open cell; x is the column and y the row, from 0");
   return shape;
 }
 

@@ -6,7 +6,7 @@
 
 namespace stigmo::detail {
 
-void deal_by_id(Network& network, ChosenAgents& agents) {
+void partition_by_id(Network& network, ChosenAgents& agents) {
   const auto [self, ranks] = network.in_job();
   const std::vector<int64> counts = all_gather_values(&network, std::ssize(agents), record_channel);
   const int64 stride = std::reduce(counts.begin(), counts.end()) / (int64{64} * ranks) + 1;

@@ -6,6 +6,6 @@
 namespace stigmo::detail {
 
 /// Exchanges agents among all ranks, so that each has about as many, and lower IDs than the next rank has.
-void deal_by_id(Network& network, ChosenAgents& agents);
+void partition_by_id(Network& network, ChosenAgents& agents);
 
 }  // namespace stigmo::detail

@@ -2,7 +2,7 @@
 
 #include <stigmo/config/detail/model_description.hpp>
 
-#include "record/background.hpp"
+#include "thread_pool.hpp"
 
 namespace stigmo::detail {
 
@@ -43,7 +43,7 @@ class RecordWriter {
   int64 step_bytes_ = 0;
   bool is_between_steps_ = true;
   std::unique_ptr<RecordStore> store_;
-  Background appender_;
+  ThreadPool appender_;
 };
 
 }  // namespace stigmo::detail

@@ -26,16 +26,11 @@ ItemType item_type(MemberType type) {
 }
 
 std::string text_in(const std::filesystem::path& path) {
-  const DiskFile file{path, DiskFile::Mode::read};
-  std::string text(file.size(), '\0');
-  file.read(0, text);
-  return text;
+  return DiskFile{path, DiskFile::Mode::read}.read_all();
 }
 
 void write_json(const std::filesystem::path& path, const Json& value) {
-  OutputFile file{path};
-  file.write(value.dump(1) + '\n');
-  file.commit();
+  replace_file(path, value.dump(1) + '\n');
 }
 
 /// The metadata of a record by path, or null if the folder is absent or empty. Refuses any other folder.
@@ -66,7 +61,8 @@ RecordStore::RecordStore(const World& world, RecordDescription description, Reco
     : description_{std::move(description)},
       place_{std::move(place)},
       world_{options_of(world)},
-      writers_{network_of(world), true, {std::clamp<std::size_t>(host_cores() / 2, 2, 8), int64{48} << 20}} {
+      writers_{network_of(world), true,
+               ThreadPool{std::clamp<std::size_t>(host_cores() / 2, 2, 8), int64{48} << 20}} {
   const std::string title = shortened(place_.folder.native());
   try {
     on_all_ranks(writers_.network, [&] {
@@ -214,7 +210,7 @@ void RecordStore::append_step(int64 step) {
 }
 
 void RecordStore::append_agents(std::size_t table, int64 step, ChosenAgents agents) {
-  if (writers_.network) deal_by_id(*writers_.network, agents);
+  if (writers_.network) partition_by_id(*writers_.network, agents);
   const std::vector<int64> counts = all_gather_values(writers_.network, std::ssize(agents), record_channel);
   agents.sort_by_id();
   Group& group = groups_[1 + table];

@@ -3,7 +3,6 @@
 #include <fmt/ranges.h>
 
 #include <charconv>
-#include <numeric>
 #include <stigmo/objects/detail/writers.hpp>
 
 #include "record/compression.hpp"
@@ -72,17 +71,15 @@ void ZarrArray::append(std::string_view own, std::span<const int64> counts, Stor
   cached_first_ = -1;
 }
 
-void ZarrArray::write(const Chunk& chunk, std::string bytes, Background& threads) const {
+void ZarrArray::write(const Chunk& chunk, std::string bytes, ThreadPool& threads) const {
   const int64 size = chunk_items_ * type_.bytes;
   threads.post(size, [path = chunk.file, bytes = std::move(bytes), size, item_bytes = type_.bytes]() mutable {
     bytes.resize(size);  // Zarr pads a chunk at an edge
-    OutputFile file{path};
-    file.write(compress(bytes, item_bytes));
-    file.commit();
+    replace_file(path, compress(bytes, item_bytes));
   });
 }
 
-void ZarrArray::write_last_chunk(Background& threads) {
+void ZarrArray::write_last_chunk(ThreadPool& threads) {
   if (!std::exchange(is_last_chunk_written_, true) && !last_chunk_.empty())
     write(chunk_at(items_), last_chunk_, threads);
 }
@@ -92,8 +89,7 @@ void ZarrArray::read(int64 first, int64 count, std::string& bytes) {
     const Chunk chunk = chunk_at(first);
     if (chunk.first != cached_first_) {
       const DiskFile file{chunk.file, DiskFile::Mode::read};
-      std::string packed(min(file.size(), 2 * chunk_items_ * type_.bytes + 1024), '\0');
-      file.read(0, packed);
+      const std::string packed = file.read(0, min(file.size(), 2 * chunk_items_ * type_.bytes + 1024));
       std::optional<std::string> unpacked = decompress(packed, chunk_items_ * type_.bytes);
       if (!unpacked) throw Error{chunk.file.string() + " is damaged"};
       cached_ = std::move(*unpacked);

@@ -5,7 +5,7 @@
 #include <stigmo/engine/detail/network.hpp>
 #include <stigmo/objects/detail/wording.hpp>
 
-#include "record/background.hpp"
+#include "thread_pool.hpp"
 
 namespace stigmo::detail {
 
@@ -19,7 +19,7 @@ struct ItemType {
 struct StoreWriters {
   Network* network;
   bool share_folder;  ///< otherwise rank 0 writes all chunks
-  Background threads;
+  ThreadPool threads;
 
   int32 rank() const { return network ? network->in_job().rank : 0; }
 };
@@ -50,7 +50,7 @@ class ZarrArray {
   /// Adds the contents of .zarray and .zattrs under their paths.
   void add_metadata(nlohmann::json& files) const;
   /// Starts to write the incomplete chunk, if it has changed. The copy counts toward the writers' limit.
-  void write_last_chunk(Background& threads);
+  void write_last_chunk(ThreadPool& threads);
   /// Appends items that have been written to `bytes`. Throws Error if a chunk is missing or damaged.
   void read(int64 first, int64 count, std::string& bytes);
 
@@ -65,7 +65,7 @@ class ZarrArray {
     std::filesystem::path file;
   };
   Chunk chunk_at(int64 item) const;
-  void write(const Chunk& chunk, std::string bytes, Background& threads) const;
+  void write(const Chunk& chunk, std::string bytes, ThreadPool& threads) const;
 
   std::filesystem::path folder_;
   std::string name_;

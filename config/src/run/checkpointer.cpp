@@ -23,7 +23,7 @@ Checkpointer::Checkpointer(const ModelDescription& model, const World& world, co
   // Check the file now, so that the run does not fail hours later at its first save.
   try {
     on_first_rank(network_of(world), [&] {
-      KeptFiles inputs;
+      ProtectedFiles inputs;
       inputs.add_inputs_of(model);
       inputs.refuse_to_replace(with_link_targets(options.checkpoint).back());
     });

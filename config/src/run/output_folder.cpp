@@ -44,15 +44,15 @@ void OutputFolder::prepare_folder(const RunOptions& options) const {
   std::error_code error;
   create_directories(folder_, error);
   if (error) throw Error{error.message()};
-  KeptFiles kept;
-  kept.add_inputs_of(model_);
-  kept.add(options.resume, "the checkpoint to resume");
-  kept.add(options.checkpoint, "the checkpoint");
+  ProtectedFiles inputs;
+  inputs.add_inputs_of(model_);
+  inputs.add(options.resume, "the checkpoint to resume");
+  inputs.add(options.checkpoint, "the checkpoint");
   for (const std::string& name : output_names(model_)) {
     if (is_directory(folder_ / name, error)) throw Error{name + " in it is a folder"};
-    kept.refuse_to_replace(folder_ / name);
+    inputs.refuse_to_replace(folder_ / name);
   }
-  if (model_.output.record) kept.refuse_to_remove(folder_ / record_name);
+  if (model_.output.record) inputs.refuse_to_remove(folder_ / record_name);
   remove_abandoned_files(folder_);
   const double needed = static_cast<double>(model_.world.width * rows_of(model_.world)) * sizeof(float) *
                         static_cast<double>(model_.fields.size());

@@ -27,7 +27,7 @@ class ModelStepper {
 
   /// False if a stop condition or the caller has ended the run.
   bool advance(int64 steps) {
-    if (!is_so_on_all_ranks(keeps_going(step_))) return false;
+    if (!all_ranks_agree(keeps_going(step_))) return false;
     const auto start = std::chrono::steady_clock::now();
     const Run run = world_.run(steps);
     bool is_wanted = true;
@@ -42,14 +42,13 @@ class ModelStepper {
     const int64 taken = run.get();
     elapsed_ += std::chrono::steady_clock::now() - start;
     step_ += taken;
-    return is_so_on_all_ranks(is_wanted) && taken == steps;
+    return all_ranks_agree(is_wanted) && taken == steps;
   }
 
  private:
-  bool is_so_on_all_ranks(bool is_so) const {
-    detail::Network* const network = detail::network_of(world_);
-    return network == nullptr ? is_so
-                              : std::ranges::count(all_gather(*network, is_so ? "yes" : "no"), "no") == 0;
+  bool all_ranks_agree(bool wants_more) const {
+    return std::ranges::count(detail::all_gather_values<int32>(detail::network_of(world_), wants_more), 0) ==
+           0;
   }
   bool keeps_going(int64 step) const { return !options_.keep_going || options_.keep_going(step); }
 

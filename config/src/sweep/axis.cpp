@@ -7,7 +7,7 @@
 #include <cmath>
 #include <set>
 #include <stigmo/objects/detail/checksum.hpp>
-#include <stigmo/objects/detail/input_file.hpp>
+#include <stigmo/objects/detail/wording.hpp>
 
 namespace stigmo {
 namespace detail {

@@ -37,7 +37,7 @@ std::string describe_runs(std::vector<int64> runs) {
 /// Records a failure of the run itself in its row. A failure of the device or the engine ends the sweep
 /// instead, since the affected runs would succeed when the sweep is resumed.
 template <class Work>
-void blame_on_run(SweepRow& row, Work work) {
+void record_failure(SweepRow& row, Work work) {
   const auto note = [&](std::string_view message) {
     // The world's ID and engine would make the row depend on scheduling.
     const std::size_t colon = message.find(": ");
@@ -102,7 +102,7 @@ void SweepBatch::fill(const Take& take, std::vector<SweepRow>& ended) {
     if (!waiting_) return;
     SweepRow row{*waiting_};
     bool must_wait = false;
-    blame_on_run(row, [&] { must_wait = !admit(row.run); });
+    record_failure(row, [&] { must_wait = !admit(row.run); });
     if (must_wait) return;
     waiting_.reset();
     if (!row.error.empty()) ended.push_back(std::move(row));
@@ -153,7 +153,7 @@ void SweepBatch::queue_work() {
     int64 steps = active.last_step - step;
     if (!series_folder_.empty())
       steps = active.series_rows.is_empty() ? 0 : std::min(steps, active.series_rows.steps_to_next(step));
-    blame_on_run(active.row, [&] { active.run = active.world.run(steps); });
+    record_failure(active.row, [&] { active.run = active.world.run(steps); });
   }
   all_queued.set_value();
 }
@@ -174,17 +174,17 @@ bool SweepBatch::wait_for_work() const {
 }
 
 void SweepBatch::summarize() {
-  std::vector<ActiveRun*> sound;
+  std::vector<ActiveRun*> succeeded;
   std::vector<World> worlds;
   for (ActiveRun& active : active_runs_) {
     if (const auto run = std::exchange(active.run, {}))
-      blame_on_run(active.row, [&] { active.has_stepped = run->get() > 0; });
+      record_failure(active.row, [&] { active.has_stepped = run->get() > 0; });
     if (!active.row.error.empty()) continue;
-    sound.push_back(&active);
+    succeeded.push_back(&active);
     worlds.push_back(active.world);
   }
   std::vector<WorldSummary> summaries = summarize_together(worlds);
-  for (std::size_t i = 0; i < sound.size(); ++i) sound[i]->row.summary = std::move(summaries[i]);
+  for (std::size_t i = 0; i < succeeded.size(); ++i) succeeded[i]->row.summary = std::move(summaries[i]);
 }
 
 bool SweepBatch::collect(ActiveRun& active) const {
@@ -194,11 +194,8 @@ bool SweepBatch::collect(ActiveRun& active) const {
 
   if (row.error.empty() && active.series_rows.is_due(row.summary.steps, has_ended))
     active.series += active.series_rows.add(row.summary);
-  if (has_ended && !active.series.empty()) {
-    OutputFile file{series_folder_ / fmt::format("{}.csv", row.run)};
-    file.write(active.series);
-    file.commit();
-  }
+  if (has_ended && !active.series.empty())
+    replace_file(series_folder_ / fmt::format("{}.csv", row.run), active.series);
   return has_ended;
 }
 

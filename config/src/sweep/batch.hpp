@@ -2,7 +2,7 @@
 
 #include <atomic>
 #include <list>
-#include <stigmo/config/detail/sweep_parts.hpp>
+#include <stigmo/config/sweep.hpp>
 
 #include "run/statistics.hpp"
 

@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <stigmo/kernels/detail/random.hpp>
 #include <stigmo/objects/detail/checksum.hpp>
-#include <stigmo/objects/detail/input_file.hpp>
 #include <stigmo/objects/detail/writers.hpp>
 
 #include "model/describe.hpp"
@@ -51,7 +50,7 @@ Model base_model(const ModelSource& source, const std::vector<std::string>& sett
 }
 
 /// Finds a run that has this value and a valid model.
-std::pair<int64, Model> sound_run_with(const SweepDesign& design, std::size_t axis, int64 index) {
+std::pair<int64, Model> valid_run_with(const SweepDesign& design, std::size_t axis, int64 index) {
   const int64 stride = design.stride(axis);
   const int64 values = design.axes[axis].size();
   const int64 others = design.combinations / values;
@@ -194,7 +193,7 @@ Sweep::Sweep(const Model& model, const std::vector<Variation>& variations, int64
   std::size_t fewest_statistics = SIZE_MAX;
   for (std::size_t axis = 0; axis < design.axes.size(); ++axis) {
     for (const int64 index : design.axes[axis].samples()) {
-      const auto [run, sample] = detail::sound_run_with(design, axis, index);
+      const auto [run, sample] = detail::valid_run_with(design, axis, index);
       design.sample_runs.push_back(run);
       fewest_statistics =
           std::min(fewest_statistics, detail::add_statistics_of(description_of(sample), statistics));

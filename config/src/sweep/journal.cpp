@@ -34,8 +34,8 @@ void read_journal(const DiskFile& journal, uint64 key,
   std::string unread;
   for (int64 offset = 0; offset < size;) {
     // Each read at least doubles the unread text, which keeps the time linear however long a line is.
-    std::string more(std::min(std::max<int64>(1 << 16, std::ssize(unread)), size - offset), '\0');
-    journal.read(offset, more);
+    const std::string more =
+        journal.read(offset, std::min(std::max<int64>(1 << 16, std::ssize(unread)), size - offset));
     offset += std::ssize(more);
     unread += more;
     unread.erase(0, for_each_whole_line(unread, read_line));

@@ -2,9 +2,9 @@
 #include <fmt/format.h>
 
 #include <charconv>
-#include <stigmo/config/detail/sweep_parts.hpp>
 #include <stigmo/objects/detail/checksum.hpp>
 #include <stigmo/objects/detail/writers.hpp>
+#include "sweep/progress.hpp"
 
 #include "model/identity.hpp"
 #include "model/inputs.hpp"
@@ -23,9 +23,7 @@ constexpr const char* journal_name = "runs.csv.journal";
 
 /// Throws InputError unless the file describes the same sweep. Returns the file's text.
 std::string check_same_sweep(const std::filesystem::path& file, const std::string& identity) {
-  const DiskFile stored{file, DiskFile::Mode::read};
-  std::string text(stored.size(), '\0');
-  stored.read(0, text);
+  std::string text = DiskFile{file, DiskFile::Mode::read}.read_all();
   if (!text.starts_with(sweep_version_line)) {
     throw InputError{fmt::format("{} starts with {}: it is damaged, or needs a newer Stigmo", file.string(),
                                  excerpt(text.substr(0, text.find('\n'))))};
@@ -38,7 +36,7 @@ std::string check_same_sweep(const std::filesystem::path& file, const std::strin
 void refuse_to_replace_inputs(const Sweep& sweep, const SweepOptions& options) {
   // Only listed values can name files, and the sample runs cover every listed value.
   const SweepDesign& design = design_of(sweep);
-  KeptFiles inputs;
+  ProtectedFiles inputs;
   for (const int64 run : design.sample_runs)
     inputs.add_inputs_of(description_of(design.base.with_settings(design.settings_of(run))));
   inputs.refuse_to_replace(options.out / description_name);
@@ -49,9 +47,9 @@ void refuse_to_replace_inputs(const Sweep& sweep, const SweepOptions& options) {
     int64 run = -1;
     std::from_chars(name.data(), name.data() + name.size(), run);
     if (!options.series || run < 0 || run >= sweep.size()) continue;
-    KeptFiles namesake;  // checked on its own, since a sweep may have thousands of numbered maps
-    namesake.add(file, role);
-    namesake.refuse_to_replace(options.out / "series" / fmt::format("{}.csv", run));
+    ProtectedFiles one_input;  // checked on its own, since a sweep may have thousands of numbered maps
+    one_input.add(file, role);
+    one_input.refuse_to_replace(options.out / "series" / fmt::format("{}.csv", run));
   }
 }
 
@@ -59,12 +57,6 @@ std::unique_ptr<DiskFile> open_locked(const std::filesystem::path& path) {
   auto file = std::make_unique<DiskFile>(path, DiskFile::Mode::update);
   if (!file->try_lock()) throw Error{"another one is running there"};
   return file;
-}
-
-std::unique_ptr<DiskFile> replace_with(const std::filesystem::path& path, std::string_view text) {
-  OutputFile file{path};
-  file.write(text);
-  return file.commit();
 }
 
 }  // namespace
@@ -123,8 +115,8 @@ void SweepProgress::open(const SweepOptions& options) {
     remove_abandoned_files(options.out / "series");
   }
   if (is_new) {
-    files.journal = replace_with(options.out / journal_name, journal_first_line);
-    replace_with(options.out / description_name, description);
+    files.journal = replace_file(options.out / journal_name, journal_first_line);
+    replace_file(options.out / description_name, description);
   } else {
     KeptRows kept = resume_rows(sweep_, files);
     had_row_ = std::move(kept.by_run);

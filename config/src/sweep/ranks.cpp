@@ -21,9 +21,9 @@ namespace stigmo::detail {
 namespace {
 
 struct SweepRequest {
-  enum Wish : int32 { nothing, run, leave };
+  enum Action : int32 { nothing, run, leave };
 
-  Wish wish = nothing;
+  Action action = nothing;
   bool ends_sweep = false;
   std::vector<SweepRow> rows{};
   std::vector<int64> given_back{};
@@ -36,7 +36,7 @@ struct SweepAnswer {
   int64 is_settled = 0;
 };
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SweepRequest, wish, ends_sweep, rows, given_back)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SweepRequest, action, ends_sweep, rows, given_back)
 
 // Unlike JSON's text, CBOR keeps every bit of a number, and any bytes in an error's message.
 Bytes encode_request(const SweepRequest& request) {
@@ -47,24 +47,24 @@ Bytes encode_request(const SweepRequest& request) {
 
 }  // namespace
 
-void serve_other_ranks(Network& network, SweepThreadPool& pool, const std::atomic<int64>& rows_so_far) {
+void serve_other_ranks(Network& network, SweepQueue& queue, const std::atomic<int64>& rows_so_far) {
   std::vector<int32> present(network.in_job().ranks - 1);
   std::iota(present.begin(), present.end(), 1);
   while (!present.empty()) {
     const auto [rank, bytes] = receive_from_any(network, present, sweep_channel);
     auto request = nlohmann::json::from_cbor(bytes).get<SweepRequest>();
-    pool.add_rows(std::move(request.rows));
-    pool.give_back(request.given_back, nullptr);
-    if (request.ends_sweep) pool.end();
-    const int64 run = request.wish == SweepRequest::run ? pool.take().value_or(-1) : -1;
+    queue.add_rows(std::move(request.rows));
+    queue.give_back(request.given_back, nullptr);
+    if (request.ends_sweep) queue.end();
+    const int64 run = request.action == SweepRequest::run ? queue.take().value_or(-1) : -1;
     network.send(rank, sweep_channel,
-                 value_to_bytes(SweepAnswer{run, rows_so_far, pool.is_ending(), pool.is_settled()}));
+                 value_to_bytes(SweepAnswer{run, rows_so_far, queue.is_ending(), queue.is_settled()}));
     std::erase(present, rank);
-    if (request.wish != SweepRequest::leave) present.push_back(rank);  // served last, for fairness
+    if (request.action != SweepRequest::leave) present.push_back(rank);  // served last, for fairness
   }
 }
 
-void work_for_first_rank(Network& network, const std::vector<SweepThreadPool::Worker>& workers,
+void work_for_first_rank(Network& network, const std::vector<SweepQueue::Worker>& workers,
                          const SweepOptions& options) {
   std::mutex mutex;
   const auto ask = [&](const SweepRequest& request) {
@@ -85,7 +85,7 @@ void work_for_first_rank(Network& network, const std::vector<SweepThreadPool::Wo
     return !is_unwanted && answer.is_ending == 0;
   };
   try {
-    SweepThreadPool::work(workers, {take, give_back, is_settled, deliver});
+    SweepQueue::work(workers, {take, give_back, is_settled, deliver});
   } catch (...) {
     ask({SweepRequest::leave, true});
     throw;

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <bit>
 #include <charconv>
-#include <cmath>
 #include <set>
 #include <stigmo/engine/detail/log.hpp>
 #include <stigmo/objects/detail/checksum.hpp>
@@ -18,16 +17,10 @@
 namespace stigmo::detail {
 namespace {
 
-std::string bytes_of(const DiskFile& file, int64 first, int64 end) {
-  std::string bytes(end - first, '\0');
-  file.read(first, bytes);
-  return bytes;
-}
-
 void for_each_piece(const DiskFile& file, const std::function<void(std::span<const std::byte>)>& use) {
   constexpr int64 piece_bytes = 1 << 16;
   for (int64 first = 0, size = file.size(); first < size; first += piece_bytes) {
-    const std::string bytes = bytes_of(file, first, std::min(first + piece_bytes, size));
+    const std::string bytes = file.read(first, std::min(piece_bytes, size - first));
     use(std::as_bytes(std::span{bytes}));
   }
 }
@@ -36,7 +29,7 @@ void for_each_piece(const DiskFile& file, const std::function<void(std::span<con
 int64 length_before_zeros(const DiskFile& file) {
   for (int64 end = file.size(), first = 0; end > 0; end = first) {
     first = std::max<int64>(0, end - 4096);
-    const std::size_t last = bytes_of(file, first, end).find_last_not_of('\0');
+    const std::size_t last = file.read(first, end - first).find_last_not_of('\0');
     if (last != std::string::npos) return first + static_cast<int64>(last) + 1;
   }
   return 0;
@@ -93,9 +86,9 @@ class RowRecovery {
     const std::string header = header_line(sweep);
     const DiskFile& table = *files.table;
     const int64 length = length_before_zeros(table);
-    was_saved_again_ = !header.starts_with(bytes_of(table, 0, std::min(length, std::ssize(header))));
+    was_saved_again_ = !header.starts_with(table.read(0, std::min(length, std::ssize(header))));
     if (!was_saved_again_ && length < table.size()) table.resize(length);
-    ends_in_line_end_ = length > 0 && bytes_of(table, length - 1, length).find_first_of("\r\n") == 0;
+    ends_in_line_end_ = length > 0 && table.read(length - 1, 1).find_first_of("\r\n") == 0;
     write_to_table(header);
     journal_.write(journal_first_line);
   }
@@ -109,7 +102,7 @@ class RowRecovery {
       // A run that failed here may since have succeeded elsewhere, as on a machine with more memory.
       if (!is_failed_row(line) || !is_ok_in_table_[run]) keep(run, line);
     });
-    if (kept_.result.rows < table_rows_) keep_sound_rows_of_table();
+    if (kept_.result.rows < table_rows_) keep_intact_rows_of_table();
     report();
     files_.journal = journal_.commit();
     RunningChecksum found;
@@ -148,11 +141,11 @@ class RowRecovery {
     kept_.by_run.resize(is_in_table_.size());
   }
 
-  void keep_sound_rows_of_table() {
+  void keep_intact_rows_of_table() {
     SavedTable table = open_table();
     for (SavedTable::Row row; table.next(row);) {
       if (kept_.by_run.at(row.run)) continue;
-      if (const auto cells = sound_cells(table, row)) {
+      if (const auto cells = intact_cells(table, row)) {
         keep(row.run, csv_line(*cells));
         ++unchecked_rows_;
       } else if (row.is_ended) {
@@ -163,8 +156,8 @@ class RowRecovery {
   }
 
   /// Returns nothing if the row shows that it was altered or cut short.
-  std::optional<std::vector<SweepCell>> sound_cells(const SavedTable& table,
-                                                    const SavedTable::Row& row) const {
+  std::optional<std::vector<SweepCell>> intact_cells(const SavedTable& table,
+                                                     const SavedTable::Row& row) const {
     const std::size_t status = design_.status_column();
     const auto is_empty = [](const std::string& cell) { return cell.empty() || cell == "NA"; };
     const std::string& error = row.cells.back();
@@ -262,8 +255,8 @@ class RowRecovery {
   int64 table_rows_ = 0;
   int64 unchecked_rows_ = 0;
   int64 dropped_rows_ = 0;
-  uint64 difference_ =
-      0;  ///< the checksums of the rows as they were read, less those of the rows as they are kept
+  /// The checksums of the rows as they were read, less those of the rows as they are kept.
+  uint64 difference_ = 0;
 };
 
 }  // namespace

@@ -1,6 +1,6 @@
 #include <algorithm>
-#include <stigmo/config/detail/sweep_parts.hpp>
 #include <stigmo/objects/detail/warnings.hpp>
+#include "sweep/progress.hpp"
 
 #include "model/identity.hpp"
 #include "sweep/design.hpp"
@@ -40,12 +40,12 @@ SweepResult lead_sweep(Registry& registry, const Sweep& sweep, const SweepOption
     is_wanted &= !options.keep_going || options.keep_going(rows_so_far);
     return is_wanted;
   };
-  std::vector<SweepThreadPool::Worker> workers = workers_for_engines(registry, sweep, options);
+  std::vector<SweepQueue::Worker> workers = workers_for_engines(registry, sweep, options);
   if (registry.rank_count() > 1)
     workers.emplace_back(
-        [&](SweepThreadPool& pool) { serve_other_ranks(*network_of(registry), pool, rows_so_far); });
+        [&](SweepQueue& queue) { serve_other_ranks(*network_of(registry), queue, rows_so_far); });
   const std::exception_ptr engine_error =
-      SweepThreadPool::work(workers, {take, give_back, [&] { return unsettled == 0; }, deliver});
+      SweepQueue::work(workers, {take, give_back, [&] { return unsettled == 0; }, deliver});
   progress.flush();
   if (engine_error && is_wanted && take()) std::rethrow_exception(engine_error);  // no engine is left
   return progress.result();

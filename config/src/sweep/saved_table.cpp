@@ -10,8 +10,6 @@
 namespace stigmo::detail {
 namespace {
 
-/// The most columns that a spreadsheet has, all of which it may write as empty cells.
-constexpr std::size_t max_other_columns = 1 << 14;
 constexpr int max_title_rows = 100;
 
 }  // namespace
@@ -47,7 +45,7 @@ void SavedTable::read_header() {
   if (!next_line() || (is_unended() && header_line(sweep_).starts_with(line_.text))) return;
   for (int titles = 0; titles < max_title_rows; ++titles) {
     for (const char separator : {',', ';', '\t', '|'}) {
-      const auto names = split_csv(line_.text, separator, sweep_.columns().size() + max_other_columns);
+      const auto names = split_csv(line_.text, separator, sweep_.columns().size() + max_spreadsheet_columns);
       const auto has = [&](const char* name) { return std::ranges::count(*names, name, lower_case) > 0; };
       if (!names || !has("run") || !has("seed")) continue;
       separator_ = separator;
@@ -79,7 +77,7 @@ void SavedTable::place_columns(const std::vector<std::string>& names) {
 
 bool SavedTable::next(Row& row) {
   if (!next_line()) return false;
-  auto cells = split_csv(line_.text, separator_, columns_.size() + max_other_columns);
+  auto cells = split_csv(line_.text, separator_, columns_.size() + max_spreadsheet_columns);
   row.is_ended = !is_unended();
   if (!row.is_ended && (!cells || cells->size() < sweep_.columns().size())) return false;
   if (!cells) refuse("is not a row of this sweep: a quote in it stays open, or it has too many cells");

@@ -46,8 +46,8 @@ class SavedTable {
   bool has_ahead_;
   char separator_ = ',';
   std::string other_text_;
-  std::vector<std::optional<std::size_t>>
-      columns_;  ///< by position in the file; empty for a column that is not the sweep's
+  /// By position in the file. Empty for a column that is not the sweep's.
+  std::vector<std::optional<std::size_t>> columns_;
 };
 
 }  // namespace stigmo::detail

@@ -4,6 +4,8 @@
 #include <map>
 #include <stigmo/engine/detail/communicator.hpp>
 
+#include "comm/remote_ranks.hpp"
+
 struct CUctx_st;
 
 namespace stigmo::detail {
@@ -19,14 +21,22 @@ struct Message {
   int64 number = 0;  ///< counts the sender's offers; a later offer's `ready` implies this one's
 };
 
-/// Messages on one channel arrive in order.
-struct Channel {
-  int32 from;
-  int32 to;
-  int32 topic = 0;
-  bool operator<(const Channel& other) const {
-    return std::tie(from, to, topic) < std::tie(other.from, other.to, other.topic);
-  }
+/// State that only an engine rank's own executor thread touches.
+struct RankState {
+  /// Something to hand to the network, once a copy to the host has finished.
+  struct Unsent {
+    std::shared_ptr<Event> ready;
+    std::function<void()> send;
+  };
+
+  std::shared_ptr<Executor> executor;
+  int64 offers_made = 0;
+  std::map<int32, int64> offers_awaited;  ///< by peer, the last offer that the upload stream waited for
+  int64 gathers = 0;                      ///< the all-gathers over ranks that it has joined
+  std::deque<Unsent> unsent;
+  std::deque<RemoteRanks::Transfer> transfers;                 ///< that have not ended
+  std::map<Channel, std::deque<RankGroup::Request>> expected;  ///< transfers from other ranks
+  int64 received_bytes = 0;
 };
 
 /// Carries messages to and from the engine ranks of this process. Thread-safe.
@@ -36,7 +46,9 @@ class Communicator {
   Communicator(const std::vector<Executor*>& engines, std::shared_ptr<Network> network);
 
   int32 size() const { return static_cast<int32>(ranks_.size()); }
-  Network* network() const { return network_.get(); }
+  Network* network() const { return remote_ ? &remote_->network() : nullptr; }
+  /// There must be a network.
+  RemoteRanks& remote() const { return *remote_; }
   std::span<const double> weights() const { return weights_; }
   int32 first_here() const { return first_here_; }
   bool is_here(int32 engine_rank) const { return ranks_[engine_rank] == ranks_[first_here_]; }
@@ -47,19 +59,25 @@ class Communicator {
   /// process.
   bool can_read(int32 reader, int32 owner) const;
 
-  /// State that only an engine rank's own executor thread touches.
-  struct RankState {
-    std::shared_ptr<Executor> executor;
-    int64 offers_made = 0;
-    std::map<int32, int64> offers_awaited;  ///< by peer, the last offer that the upload stream waited for
-  };
   RankState& rank_state(int32 engine_rank) { return rank_states_[engine_rank - first_here_]; }
 
   void send_message(Channel channel, Message message);
-  /// Waits for the next message. If the sender has failed and no message is left, throws the sender's error.
+  /// Sends what is ready of an engine rank's `unsent`. Returns whether it still has anything on its way.
+  bool keep_sending(int32 engine_rank);
+
+  // These wait, and keep sending meanwhile. They throw the error of an engine rank that has failed to send.
+
   Message receive_message(Channel channel);
-  /// Returns once other processes can receive every message sent so far without further calls here.
-  void flush_messages() const;
+  /// For the first of the channel's `expected` transfers.
+  void await_transfer(Channel channel);
+  Bytes await_gather(int32 engine_rank, int64 gather);
+
+  /// Returns once other processes need no further calls here for what the engine rank has sent.
+  void flush_messages(int32 engine_rank);
+  // A task that fails calls the first of these, then `fail`, and then the second. Each returns once no
+  // transfer in that direction touches the engine rank's memory any more.
+  void stop_receiving(int32 engine_rank);
+  void stop_sending(int32 engine_rank);
 
   /// Fails an engine rank for good. The others fail in turn when they wait for a message from a failed one.
   void fail(int32 engine_rank, const std::exception_ptr& error) noexcept;
@@ -67,10 +85,11 @@ class Communicator {
   void check(int32 engine_rank);
 
  private:
-  uint64 network_channel(Channel channel) const;
+  /// Polls until `attempt()` gives something.
+  template <class Attempt>
+  auto await_remote(int32 engine_rank, const Attempt& attempt);
 
-  std::shared_ptr<Network> network_;
-  uint64 serial_ = 0;         ///< the same on every rank
+  std::unique_ptr<RemoteRanks> remote_;
   std::vector<int32> ranks_;  ///< the MPI rank of each engine rank
   std::vector<double> weights_;
   int32 first_here_ = 0;

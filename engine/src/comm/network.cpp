@@ -64,7 +64,7 @@ void on_all_ranks(Network* network, const std::function<void()>& work, uint64 ch
     throw;
   }
   for (int32 rank = 0; const Bytes& serialized : all_gather(*network, {}, channel)) {
-    if (!serialized.empty()) throw_serialized_error(serialized, rank);
+    if (!serialized.empty()) std::rethrow_exception(deserialize_error(serialized, rank));
     ++rank;
   }
 }
@@ -75,11 +75,10 @@ Bytes serialize_error(const std::exception& error) {
   return static_cast<char>(kind - error_kinds.begin()) + Bytes{error.what()};
 }
 
-void throw_serialized_error(const Bytes& serialized, int32 rank) {
+std::exception_ptr deserialize_error(const Bytes& serialized, int32 rank) {
   const std::string message = "on rank " + std::to_string(rank) + ", " + serialized.substr(1);
   const std::size_t kind = static_cast<unsigned char>(serialized[0]);
-  std::rethrow_exception(kind < error_kinds.size() ? error_kinds[kind].make(message)
-                                                   : kind_of<Error>.make(message));
+  return (kind < error_kinds.size() ? error_kinds[kind] : kind_of<Error>).make(message);
 }
 
 void on_first_rank(Network* network, const std::function<void()>& work) {

@@ -15,9 +15,9 @@ using Ending = std::shared_future<std::shared_ptr<Event>>;
 
 /// A call's tasks block their threads while they wait for each other. So none starts until all in this
 /// process are ready, and an engine serves its other objects meanwhile.
-class StartingLine {
+class StartBarrier {
  public:
-  explicit StartingLine(std::vector<std::shared_ptr<Executor>> executors)
+  explicit StartBarrier(std::vector<std::shared_ptr<Executor>> executors)
       : executors_{std::move(executors)}, missing_{executors_.size()} {}
 
   void arrive() {
@@ -41,11 +41,11 @@ const std::shared_ptr<Executor>& executor_of_rank(const EngineRank& engine_rank)
 /// error to them, even if it never runs.
 class RankTask final : public Task {
  public:
-  RankTask(RankJob job, std::shared_ptr<Completion> outcome, std::shared_ptr<StartingLine> line)
+  RankTask(RankJob job, std::shared_ptr<Completion> outcome, std::shared_ptr<StartBarrier> barrier)
       : engine_rank_{std::move(job.engine_rank)},
         work_{std::move(job.work)},
         stepper_{std::move(job.stepper)},
-        line_{std::move(line)} {
+        barrier_{std::move(barrier)} {
     plan = std::move(job.plan);
     plan.is_collective = true;
     completion = std::move(outcome);
@@ -82,7 +82,7 @@ class RankTask final : public Task {
 
   bool can_go_on() override {
     arrive();
-    return line_->is_complete();
+    return barrier_->is_complete();
   }
   bool is_finished() const override { return has_ended_; }
   Stepper* stepper() override { return stepper_.get(); }
@@ -90,23 +90,31 @@ class RankTask final : public Task {
   void run(Device& device) override try {
     engine_rank_.communicator().check(engine_rank_.index());
     work_(device);
-    engine_rank_.communicator().flush_messages();
+    engine_rank_.communicator().flush_messages(engine_rank_.index());
     if (stepper_ && !stepper_->has_ended()) return;
     end_.set_value(device.record(Stream::compute));
     has_ended_ = true;
   } catch (const DeviceFault&) {
-    give_up(std::make_exception_ptr(
+    break_off(std::make_exception_ptr(
         DeviceError{Failure{std::current_exception(), executor().info().label}.message()}));
     throw;
   } catch (...) {
-    give_up(std::current_exception());
+    break_off(std::current_exception());
     for (const Stream stream : {Stream::upload, Stream::download}) device.synchronize(stream);
     if (engine_rank_.leads()) throw;  // only the leader reports the error
   }
 
  private:
   void arrive() {
-    if (!std::exchange(has_arrived_, true)) line_->arrive();
+    if (!std::exchange(has_arrived_, true)) barrier_->arrive();
+  }
+
+  /// Gives up in the middle of the work, when transfers may be on their way.
+  void break_off(const std::exception_ptr& error) {
+    Communicator& communicator = engine_rank_.communicator();
+    communicator.stop_receiving(engine_rank_.index());
+    give_up(error);
+    communicator.stop_sending(engine_rank_.index());
   }
 
   void give_up(const std::exception_ptr& error) {
@@ -118,7 +126,7 @@ class RankTask final : public Task {
   EngineRank engine_rank_;
   std::function<void(Device&)> work_;
   std::shared_ptr<Stepper> stepper_;
-  std::shared_ptr<StartingLine> line_;
+  std::shared_ptr<StartBarrier> barrier_;
   std::promise<std::shared_ptr<Event>> end_;
   std::vector<Ending> endings_;
   bool has_arrived_ = false;
@@ -131,12 +139,12 @@ void submit_together(std::vector<RankJob> jobs, std::shared_ptr<Completion> outc
   std::vector<std::shared_ptr<Executor>> executors;
   executors.reserve(jobs.size());
   for (const RankJob& job : jobs) executors.push_back(executor_of_rank(job.engine_rank));
-  const auto line = std::make_shared<StartingLine>(std::move(executors));
+  const auto barrier = std::make_shared<StartBarrier>(std::move(executors));
   std::vector<std::unique_ptr<RankTask>> tasks;
   std::vector<Ending> endings;
   for (RankJob& job : jobs) {
-    tasks.push_back(std::make_unique<RankTask>(std::move(job),
-                                               std::exchange(outcome, std::make_shared<Completion>()), line));
+    tasks.push_back(std::make_unique<RankTask>(
+        std::move(job), std::exchange(outcome, std::make_shared<Completion>()), barrier));
     endings.push_back(tasks.back()->ending());
   }
   const std::lock_guard lock{rendezvous_order()};

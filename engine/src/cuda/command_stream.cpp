@@ -1,7 +1,7 @@
 #include "cuda/command_stream.hpp"
 
-#include <cstring>
 #include <memory>
+#include <stigmo/engine/detail/bytes.hpp>
 #include <stigmo/engine/detail/device.hpp>
 #include <stigmo/engine/detail/log.hpp>
 #include <utility>
@@ -10,21 +10,14 @@ namespace stigmo::detail {
 namespace {
 
 /// Making a graph costs about as much as launching its commands three times.
-constexpr int32 sightings_for_a_graph = 3;
-constexpr int32 fewest_commands_in_a_graph = 4;
+constexpr int32 occurrences_for_a_graph = 3;
+constexpr int32 min_commands_in_a_graph = 4;
 constexpr std::size_t max_known_bytes = 8 << 20;
-
-template <class T>
-T read_unaligned(const void* bytes) {
-  T value;
-  std::memcpy(&value, bytes, sizeof value);
-  return value;
-}
 
 template <class Visit>
 void for_each_command(const std::string& sequence, const Visit& visit) {
   for (std::size_t at = 0; at < sequence.size();) {
-    const auto command = read_unaligned<Command>(&sequence[at]);
+    const auto command = value_from_bytes<Command>({&sequence[at], sizeof(Command)});
     visit(command, &sequence[at + sizeof command]);
     at += sizeof command + command.argument_bytes;
   }
@@ -57,11 +50,11 @@ int64 CommandStream::repeat(const std::function<void()>& issue) {
 int64 CommandStream::flush() {
   if (gathered_count_ == 0) return 0;
   const std::string sequence = std::exchange(gathered_, {});
-  if (std::exchange(gathered_count_, 0) >= fewest_commands_in_a_graph) {
+  if (std::exchange(gathered_count_, 0) >= min_commands_in_a_graph) {
     if (known_bytes_ > max_known_bytes) forget_graphs();
-    Known& known = known_[sequence];
-    if (known.sightings == 0) known_bytes_ += sequence.size();
-    if (++known.sightings == sightings_for_a_graph) known.graph = make_graph(sequence);
+    KnownSequence& known = known_[sequence];
+    if (known.occurrences == 0) known_bytes_ += sequence.size();
+    if (++known.occurrences == occurrences_for_a_graph) known.graph = make_graph(sequence);
     if (known.graph) {
       driver().GraphLaunch(known.graph, stream_);
       return 1;

@@ -36,8 +36,8 @@ class CommandStream {
   bool is_gathering() const { return is_gathering_; }
 
  private:
-  struct Known {
-    int64 sightings = 0;
+  struct KnownSequence {
+    int64 occurrences = 0;
     CUgraphExec graph = nullptr;  ///< stays null if the driver refuses to make it
   };
 
@@ -49,7 +49,7 @@ class CommandStream {
   bool is_gathering_ = false;
   std::string gathered_;  ///< each command, then its arguments
   int32 gathered_count_ = 0;
-  std::unordered_map<std::string, Known> known_;
+  std::unordered_map<std::string, KnownSequence> known_;
   std::size_t known_bytes_ = 0;
 };
 

@@ -11,16 +11,18 @@ class ContextScope {
   ContextScope(const ContextScope&) = delete;
   ContextScope& operator=(const ContextScope&) = delete;
   ~ContextScope() {
+    // A failed pop would leave the thread with the wrong context, so it is tried once more.
     CUcontext popped = nullptr;
     if (driver().CtxPopCurrent.attempt(&popped) != CUDA_SUCCESS) driver().CtxPopCurrent.or_log(&popped);
   }
 };
 
-/// A device's primary context, current on the thread that made this. It is never reset, since other
-/// libraries in the process share it.
+/// Keeps a device's primary context alive. It is never reset, since other libraries in the process share it.
 class PrimaryContext {
  public:
-  explicit PrimaryContext(CUdevice device);
+  explicit PrimaryContext(CUdevice device) : device_{device} {
+    driver().DevicePrimaryCtxRetain(&context_, device);
+  }
   PrimaryContext(const PrimaryContext&) = delete;
   PrimaryContext& operator=(const PrimaryContext&) = delete;
   ~PrimaryContext() { driver().DevicePrimaryCtxRelease.or_log(device_); }
@@ -30,6 +32,11 @@ class PrimaryContext {
  private:
   CUdevice device_;
   CUcontext context_ = nullptr;
+};
+
+/// A primary context that also stays current on the thread that made it.
+struct CurrentContext : PrimaryContext {
+  explicit CurrentContext(CUdevice device) : PrimaryContext{device} { driver().CtxSetCurrent(get()); }
 };
 
 /// A stream that does not synchronize with the null stream.
@@ -48,12 +55,5 @@ class OwnedStream {
  private:
   CUstream stream_ = nullptr;
 };
-
-inline PrimaryContext::PrimaryContext(CUdevice device) : device_{device} {
-  driver().DevicePrimaryCtxRetain(&context_, device);
-  const CUresult result = driver().CtxSetCurrent.attempt(context_);
-  if (result != CUDA_SUCCESS) driver().DevicePrimaryCtxRelease.or_log(device);
-  driver().CtxSetCurrent.check(result);
-}
 
 }  // namespace stigmo::detail

@@ -10,12 +10,6 @@
 namespace stigmo::detail {
 namespace {
 
-CUdevice device_at(int32 ordinal) {
-  CUdevice device = 0;
-  driver().DeviceGet(&device, ordinal);
-  return device;
-}
-
 int32 device_attribute(CUdevice device, CUdevice_attribute attribute) {
   int value = 0;
   driver().DeviceGetAttribute(&value, attribute, device);
@@ -88,10 +82,7 @@ CudaDevice::CudaDevice(int32 ordinal, uint64 memory_limit)
       context_{device_},
       events_{context_.get()},
       memory_{device_, streams_[0].get(), memory_limit},
-      launcher_{streams_[0].get(),
-                info_.compute_capability,
-                {info_.processors,
-                 device_attribute(device_, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)}},
+      launcher_{streams_[0].get(), info_.compute_capability, {info_.processors, info_.shared_bytes}},
       commands_{streams_[0].get()} {
   static_assert(static_cast<int>(Stream::compute) == 0);
 }

@@ -67,7 +67,7 @@ class CudaDevice final : public Device, CudaAccess {
   uint64 serial_;
   CUdevice device_;
   DeviceInfo info_;
-  PrimaryContext context_;
+  CurrentContext context_;
   EventPool events_;
   std::array<OwnedStream, stream_count> streams_;
   MemoryPool memory_;

@@ -4,10 +4,10 @@
 #include <stigmo/engine/cuda_engine.hpp>
 #include <stigmo/engine/detail/host.hpp>
 #include <thread>
-#include <variant>
 
 #include "cuda/cuda_device.hpp"
 #include "executor/process.hpp"
+#include "executor/spin.hpp"
 
 namespace stigmo {
 namespace {
@@ -35,23 +35,21 @@ std::shared_ptr<detail::Executor> start_cuda_executor(int32 ordinal, const Engin
 template <class Answer>
 Answer ask_driver(const EngineOptions& options, Answer (*ask)(int32)) {
   // A wedged driver never returns from cuInit, so the call gets a thread that can be left behind.
-  std::packaged_task<std::variant<Answer, std::string>()> task{[ask]() -> std::variant<Answer, std::string> {
-    try {
-      return ask(detail::initialize_driver());
-    } catch (const Error& error) {
-      return error.what();
-    }
-  }};
-  auto future = task.get_future();
+  std::packaged_task<Answer()> task{[ask] { return ask(detail::initialize_driver()); }};
+  std::future<Answer> answer = task.get_future();
   std::thread thread = detail::start_thread([&] { return std::thread{std::move(task)}; });
-  const bool is_in_time = future.wait_for(options.start_time_limit) == std::future_status::ready;
-  is_in_time ? thread.join() : thread.detach();
-  const auto answer = is_in_time ? future.get()
-                                 : fmt::format("the driver gave no answer within the time limit of {} ms",
-                                               options.start_time_limit.count());
-  if (const auto* why_none = std::get_if<std::string>(&answer))
-    throw DeviceError{"no CUDA device was found: " + *why_none};
-  return std::get<Answer>(answer);
+  const std::string no_device = "no CUDA device was found: ";
+  if (!detail::is_ready_within(answer, options.start_time_limit)) {
+    thread.detach();
+    throw DeviceError{fmt::format("{}the driver gave no answer within the time limit of {} ms", no_device,
+                                  options.start_time_limit.count())};
+  }
+  thread.join();
+  try {
+    return answer.get();
+  } catch (const Error& error) {
+    throw DeviceError{no_device + error.what()};
+  }
 }
 
 }  // namespace
@@ -73,13 +71,8 @@ std::vector<std::string> detail::gpu_uuids(const EngineOptions& options) {
 
 void detail::with_current_gpu(int32 ordinal, const std::function<void()>& work) {
   initialize_driver();
-  CUdevice device = 0;
-  CUcontext context = nullptr;
-  driver().DeviceGet(&device, ordinal);
-  driver().DevicePrimaryCtxRetain(&context, device);
-  const std::shared_ptr<void> retained{
-      context, [device](void* /*same*/) { driver().DevicePrimaryCtxRelease.or_log(device); }};
-  const ContextScope scope{context};
+  const PrimaryContext context{device_at(ordinal)};
+  const ContextScope scope{context.get()};
   work();
 }
 

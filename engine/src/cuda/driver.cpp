@@ -131,6 +131,12 @@ int initialize_driver() {
                   describe_cuda_version(driver().version))};
 }
 
+CUdevice device_at(int ordinal) {
+  CUdevice device = 0;
+  driver().DeviceGet(&device, ordinal);
+  return device;
+}
+
 /// These are the errors after which, by cuda.h, the process must be relaunched. They are given by number
 /// because older toolkits lack some of the names.
 bool is_sticky(CUresult result) {

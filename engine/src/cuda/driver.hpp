@@ -111,6 +111,7 @@ struct Driver {
 const Driver& driver();
 /// Initializes the driver, and counts its devices. Throws DeviceError if there are none.
 int initialize_driver();
+CUdevice device_at(int ordinal);
 
 inline CUdeviceptr device_address(const void* data) { return reinterpret_cast<CUdeviceptr>(data); }
 

@@ -39,7 +39,7 @@ class EventPool::Recorded final : public Event {
 
   void record(CUstream stream) const { driver().EventRecord(event_, stream); }
 
-  void hold_back(CUstream stream) const {
+  void make_wait(CUstream stream) const {
     const std::shared_lock lock{pool_->life_mutex};
     if (!pool_->is_closed) driver().StreamWaitEvent(stream, event_, CU_EVENT_WAIT_DEFAULT);
   }
@@ -86,7 +86,7 @@ std::shared_ptr<Event> EventPool::record(CUstream stream) {
 }
 
 void EventPool::make_wait(CUstream stream, const std::shared_ptr<Event>& event) {
-  if (event) static_cast<const Recorded&>(*event).hold_back(stream);
+  if (event) static_cast<const Recorded&>(*event).make_wait(stream);
 }
 
 }  // namespace stigmo::detail

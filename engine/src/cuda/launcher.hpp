@@ -34,7 +34,9 @@ class Launcher {
  private:
   struct Function {
     CUfunction handle = nullptr;
-    uint32 max_shared_bytes = 48 << 10;  ///< a kernel must opt in to more
+    /// The dynamic shared memory that it has opted in to. What it has without that depends on its static
+    /// memory.
+    uint32 max_shared_bytes = 0;
   };
 
   CUmodule load_code(const GpuCode& code) const;

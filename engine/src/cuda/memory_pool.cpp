@@ -1,4 +1,5 @@
 #include "cuda/memory_pool.hpp"
+
 #include <stigmo/engine/detail/host.hpp>
 
 namespace stigmo::detail {
@@ -47,6 +48,7 @@ void* MemoryPool::allocate(uint64 bytes, Space space) {
   }
   const uint64 size = AllocationCache::size_class(bytes);
   void* data = pinned_.take(size);
+  // Pinning more than the host has available would make Linux kill the process instead of failing the call.
   if (data || (size > 64 << 20 && size > host_available_bytes())) return data;
   return succeeds(driver().MemHostAlloc, &data, size, CU_MEMHOSTALLOC_PORTABLE) ? data : nullptr;
 }

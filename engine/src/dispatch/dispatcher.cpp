@@ -12,15 +12,15 @@ namespace {
 
 /// How long a stopping engine goes on with runs whose results nobody can see. Short runs thus still finish,
 /// and have their errors logged.
-constexpr std::chrono::milliseconds patience_at_stop{100};
+constexpr std::chrono::milliseconds grace_period_at_stop{100};
 constexpr Clock::duration at_once{};
 
 }  // namespace
 
-Dispatcher::Dispatcher(Issuer& issuer, Disposals& disposals, std::function<bool()> has_mail)
+Dispatcher::Dispatcher(Issuer& issuer, Disposals& disposals, std::function<bool()> has_arrivals)
     : issuer_{issuer},
       disposals_{disposals},
-      has_mail_{std::move(has_mail)},
+      has_arrivals_{std::move(has_arrivals)},
       batcher_{issuer, ready_, *this} {}
 
 Dispatcher::~Dispatcher() {
@@ -77,7 +77,7 @@ void Dispatcher::finish(Task& task) {
 }
 
 bool Dispatcher::has_other_work() const {
-  return !ready_.is_empty(FairQueue::others) || !ready_.is_empty(FairQueue::runs) || has_mail_();
+  return !ready_.is_empty(FairQueue::others) || !ready_.is_empty(FairQueue::runs) || has_arrivals_();
 }
 
 void Dispatcher::take_turn_of_other() {
@@ -134,12 +134,12 @@ void Dispatcher::run_due_disposals() {
 }
 
 void Dispatcher::note_stop() {
-  if (!next_look_at_runs_) next_look_at_runs_ = Clock::now() + patience_at_stop;
+  if (!next_look_at_runs_) next_look_at_runs_ = Clock::now() + grace_period_at_stop;
 }
 
 // A stop frees every object. So a run matters only if someone holds its Run, or if later work depends on it.
 void Dispatcher::cancel_unobserved_runs() {
-  next_look_at_runs_ = Clock::now() + patience_at_stop;
+  next_look_at_runs_ = Clock::now() + grace_period_at_stop;
   if (std::ranges::any_of(behind_barrier_, [](const Arrived& arrived) { return arrived.task != nullptr; }))
     return;
   std::unordered_set<const Task*> unobserved;

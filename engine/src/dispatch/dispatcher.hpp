@@ -18,8 +18,8 @@ struct Arrived {
 /// both.
 class Dispatcher final : Batcher::Owner {
  public:
-  /// `has_mail` says whether callers have queued more than has been added here.
-  Dispatcher(Issuer& issuer, Disposals& disposals, std::function<bool()> has_mail);
+  /// `has_arrivals` says whether callers have queued more than has been added here.
+  Dispatcher(Issuer& issuer, Disposals& disposals, std::function<bool()> has_arrivals);
   /// Drops the tasks that are left, without running them.
   ~Dispatcher();
 
@@ -51,7 +51,7 @@ class Dispatcher final : Batcher::Owner {
 
   Issuer& issuer_;
   Disposals& disposals_;
-  std::function<bool()> has_mail_;
+  std::function<bool()> has_arrivals_;
   std::deque<Arrived> behind_barrier_;  ///< a barrier that waits, and all that came after it
   TaskGraph graph_;
   std::vector<Task*> waiting_for_engines_;

@@ -16,8 +16,8 @@ inline int32 priority_of(const Task& task) {
 /// priority. Within a round, tasks go by priority and then in the order of submission. An object that has
 /// used up its slice waits for a later round, so none starves.
 ///
-/// Runs are kept apart from other tasks, since they also need room on the device. Tasks that belong to no
-/// object count as one object.
+/// Runs are kept apart from other tasks, since they also wait for capacity on the device. Tasks that belong
+/// to no object count as one object.
 class FairQueue {
  public:
   static constexpr double slice_seconds = 2e-3;

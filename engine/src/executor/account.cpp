@@ -18,8 +18,8 @@ const std::shared_ptr<Account>& Account::current() {
 }
 
 const std::shared_ptr<Account>& Account::none() {
-  static const auto* const empty =
-      new std::shared_ptr<Account>;  // never destroyed, since engines work during exit
+  // Never destroyed, since engines work during exit.
+  static const auto* const empty = new std::shared_ptr<Account>;
   return *empty;
 }
 

@@ -9,7 +9,7 @@ namespace stigmo::detail {
 namespace {
 
 /// Throws Stigmo's error of the same kind as `error` with another message. Returns for a foreign error.
-void throw_alike(const std::exception_ptr& error, const std::string& message) {
+void rethrow_with_message(const std::exception_ptr& error, const std::string& message) {
   try {
     std::rethrow_exception(error);
   } catch (const InputError&) {
@@ -58,7 +58,7 @@ bool Failure::allows_reading() const try { std::rethrow_exception(error_); } cat
 void Failure::raise() {
   wait_if_task_is_exiting();
   raised_ = true;
-  throw_alike(error_, message());
+  rethrow_with_message(error_, message());
   std::rethrow_exception(error_);
 }
 
@@ -70,7 +70,7 @@ void Failure::raise_all(const std::vector<std::shared_ptr<Failure>>& failures) {
     failure->raised_ = true;
     message += (message.empty() ? "" : "\n") + failure->message();
   }
-  throw_alike(failures.front()->error_, message);
+  rethrow_with_message(failures.front()->error_, message);
   throw Error{message};
 }
 

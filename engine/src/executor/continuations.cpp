@@ -6,6 +6,7 @@
 
 #include <boost/asio/post.hpp>
 #include <boost/asio/thread_pool.hpp>
+#include <boost/system/system_error.hpp>
 #include <future>
 #include <stigmo/engine/detail/host.hpp>
 #include <stigmo/engine/detail/log.hpp>
@@ -20,8 +21,13 @@ namespace {
 std::atomic<int> generation_with_continuations{-1};
 
 boost::asio::thread_pool& continuation_thread() {
-  return one_for_each_process<boost::asio::thread_pool>(
-      [] { return start_thread([] { return new boost::asio::thread_pool{1}; }); });
+  return one_for_each_process<boost::asio::thread_pool>([] {
+    try {
+      return new boost::asio::thread_pool{1};
+    } catch (const boost::system::system_error& error) {  // which is no std::system_error
+      throw_thread_error({error.code().value(), std::generic_category()});
+    }
+  });
 }
 
 }  // namespace

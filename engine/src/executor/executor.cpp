@@ -6,6 +6,7 @@
 #include <stigmo/engine/detail/log.hpp>
 
 #include "executor/executor_state.hpp"
+#include "executor/spin.hpp"
 #include "executor/trace.hpp"
 
 namespace stigmo::detail {
@@ -16,7 +17,7 @@ StateError stopped_error(const DeviceInfo& info) {
   return StateError{fmt::format("engine {} has been stopped", info.label)};
 }
 
-void settle(Device& device) {
+void synchronize_streams(Device& device) {
   for (const Stream stream : {Stream::upload, Stream::download, Stream::compute}) device.synchronize(stream);
 }
 
@@ -70,7 +71,7 @@ std::shared_ptr<Executor> Executor::start(const std::string& device_name, MakeDe
   };
   std::thread thread = start_thread([&] { return std::thread{std::move(serve)}; });
 
-  if (outcome.wait_for(time_limit) != std::future_status::ready) {
+  if (!is_ready_within(outcome, time_limit)) {
     executor->begin_stop();
     thread.detach();
     throw DeviceError{fmt::format("cannot start {}: its driver gave no answer within the time limit of {} ms",
@@ -242,7 +243,7 @@ void Executor::raise_unread_failures() {
 
 Future<void> Executor::release_all() {
   return submit_at_once({}, [this](Device& device) {
-    settle(device);
+    synchronize_streams(device);
     state_->allocations.release_all(device);
     device.trim();
   });

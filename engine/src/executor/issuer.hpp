@@ -20,7 +20,7 @@ struct Turn {
 /// hands them to the watcher in submissions: groups of turns that end with one event.
 class Issuer {
  public:
-  /// `wake` is called from another thread when there is room for a chunk again.
+  /// `wake` is called from another thread when the device can take a chunk again.
   Issuer(Device& device, const DeviceInfo& info, Health& health, Backlog& backlog, BusyClock& busy,
          std::function<void()> wake);
   /// Returns when every finished task is complete.
@@ -39,7 +39,7 @@ class Issuer {
   void finish(std::unique_ptr<Task> task);
 
   /// Whether the device holds so little of earlier chunks that it should get another.
-  bool has_room_for_chunk() { return watcher_.has_room_for_chunk(); }
+  bool has_capacity_for_chunk() { return watcher_.has_capacity_for_chunk(); }
   /// Ends the open submission, and returns its event. An event costs a third of a launch, so short tasks
   /// whose futures nobody holds share one.
   std::shared_ptr<Event> close_submission(Stream stream = Stream::compute);

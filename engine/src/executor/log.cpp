@@ -16,7 +16,7 @@ thread_local bool this_thread_is_muted = false;
 thread_local bool this_thread_is_in_sink = false;
 
 /// How long a line waits for a busy sink, which could in turn be waiting for the thread that logs.
-constexpr std::chrono::seconds sink_patience{1};
+constexpr std::chrono::seconds sink_timeout{1};
 
 struct SinkSlot {
   std::recursive_timed_mutex mutex;  ///< held during a call, which may itself set a new sink
@@ -33,7 +33,7 @@ SinkSlot& sink_slot() {
 bool deliver(LogLevel level, std::string_view message) noexcept {
   if (this_thread_is_in_sink) return false;
   // A deadline on the system's clock, since ThreadSanitizer does not see locks that use the steady one.
-  const std::unique_lock lock{sink_slot().mutex, std::chrono::system_clock::now() + sink_patience};
+  const std::unique_lock lock{sink_slot().mutex, std::chrono::system_clock::now() + sink_timeout};
   if (!lock) return false;
   const auto sink = sink_slot().sink;
   if (!sink) return false;

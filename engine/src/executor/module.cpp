@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <stigmo/engine/detail/bytes.hpp>
 #include <stigmo/engine/detail/describe.hpp>
 
 #include "executor/cuda_access.hpp"
@@ -51,10 +52,7 @@ Future<void> Module::launch_passed(const std::string& entry, const ModuleLaunch&
         std::vector<void*> arguments;
         std::vector<int64> sizes;
         for (auto& [view, bytes] : passed) {
-          if (view) {
-            void* pointer = view->data();
-            bytes.assign(reinterpret_cast<const char*>(&pointer), sizeof pointer);
-          }
+          if (view) bytes = detail::value_to_bytes<void*>(view->data());
           arguments.push_back(bytes.data());
           sizes.push_back(static_cast<int64>(bytes.size()));
         }

@@ -43,7 +43,7 @@ LiveExecutors& live() {
 
 /// How long an exit waits for continuations, and an exit from a task for the other engines. Both could be
 /// waiting for the very thread that exits.
-constexpr std::chrono::seconds exit_patience{3};
+constexpr std::chrono::seconds exit_timeout{3};
 
 void stop_engines_from_task() {
   if (task_is_exiting.exchange(true)) return;
@@ -52,7 +52,7 @@ void stop_engines_from_task() {
   for (const auto& executor : executors) {
     if (is_thread_of(*executor)) executor->stop_from_within();
   }
-  const auto deadline = Clock::now() + exit_patience;
+  const auto deadline = Clock::now() + exit_timeout;
   poll_until(
       [&] { return std::ranges::all_of(executors, &Executor::has_stopped) || Clock::now() > deadline; });
 }
@@ -120,12 +120,12 @@ void stop_engines_at_exit() {
       executor->begin_stop();
       executor->finish_stop();
     }
-    finish_continuations(exit_patience);
+    finish_continuations(exit_timeout);
   });
 }
 
 void wait_if_task_is_exiting() {
-  if (task_is_exiting && !is_engine_thread()) std::this_thread::sleep_for(2 * exit_patience);
+  if (task_is_exiting && !is_engine_thread()) std::this_thread::sleep_for(2 * exit_timeout);
 }
 
 bool is_exiting() { return exit_has_begun; }

@@ -18,7 +18,7 @@ namespace stigmo::detail {
 struct Queue::Loop {
   /// Call it with the mutex held.
   void schedule() {
-    if (!has_mail.exchange(true, std::memory_order_relaxed) && !is_scheduled) post_handler();
+    if (!has_arrivals.exchange(true, std::memory_order_relaxed) && !is_scheduled) post_handler();
   }
 
   void post_handler() {
@@ -30,13 +30,13 @@ struct Queue::Loop {
     taken.clear();
     const std::lock_guard lock{mutex};
     taken.swap(inbox);
-    has_mail.store(false, std::memory_order_relaxed);
+    has_arrivals.store(false, std::memory_order_relaxed);
     has_tasks_to_come = !is_closed;
   }
 
   void handle() {
     dispatcher->begin_handler();
-    if (has_mail) {
+    if (has_arrivals) {
       take_inbox();
       for (std::size_t i = 0; i < taken.size(); ++i) {
         prefetch_after(i, taken.size(), [&](std::size_t ahead) { return taken[ahead].task.get(); });
@@ -46,9 +46,9 @@ struct Queue::Loop {
     }
     const std::optional<Clock::duration> pause = dispatcher->serve();
     if (pause > Clock::duration{}) spin_until([] { return false; }, *pause);
-    if (pause || has_mail) return post_handler();
+    if (pause || has_arrivals) return post_handler();
     const std::lock_guard lock{mutex};
-    has_mail ? post_handler() : void(is_scheduled = false);
+    has_arrivals ? post_handler() : void(is_scheduled = false);
   }
 
   /// Drops the tasks that have been taken from the inbox, and passes on the disposals.
@@ -64,7 +64,7 @@ struct Queue::Loop {
 
   std::mutex mutex;
   std::vector<Arrived> inbox;
-  std::atomic<bool> has_mail{false};  ///< the inbox has changed, or someone has called `wake`
+  std::atomic<bool> has_arrivals{false};  ///< the inbox has changed, or someone has called `wake`
   std::atomic<bool> is_scheduled{false};
   std::atomic<bool> is_closed{false};
   std::atomic<bool> refuses_disposals{false};
@@ -113,7 +113,7 @@ bool Queue::refuses_disposals() const { return loop_->refuses_disposals; }
 void Queue::serve(Issuer& issuer) {
   Loop& loop = *loop_;
   Dispatcher& dispatcher =
-      loop.dispatcher.emplace(issuer, loop.disposals, [&] { return loop.has_mail.load(); });
+      loop.dispatcher.emplace(issuer, loop.disposals, [&] { return loop.has_arrivals.load(); });
   while (loop.has_tasks_to_come || dispatcher.has_tasks()) {
     if (!loop.is_scheduled) {
       issuer.close_submission();

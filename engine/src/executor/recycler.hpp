@@ -26,8 +26,8 @@ class Recycler {
   T* allocate(std::size_t /*one*/) {
     Bundle& own = own_bundle();
     if (own.count == 0 && !has_thread_ended) swap_with_depot(own);
-    if (own.count > 1)
-      prefetch_bytes<true>(own.objects[own.count - 2], sizeof(T));  // another thread has freed it
+    // Another thread has freed the next object, which is therefore in another cache.
+    if (own.count > 1) prefetch_bytes<true>(own.objects[own.count - 2], sizeof(T));
     return own.count == 0 ? std::allocator<T>{}.allocate(1) : own.objects[--own.count];
   }
 
@@ -51,12 +51,11 @@ class Recycler {
   /// destructor.
   static Bundle& own_bundle() {
     thread_local Bundle bundle{};
-    thread_local const std::shared_ptr<void> at_end{nullptr, [](void* /*null*/) {
-                                                      has_thread_ended = true;
-                                                      while (bundle.count > 0)
-                                                        std::allocator<T>{}.deallocate(
-                                                            bundle.objects[--bundle.count], 1);
-                                                    }};
+    const auto release = [](void* /*null*/) {
+      has_thread_ended = true;
+      while (bundle.count > 0) std::allocator<T>{}.deallocate(bundle.objects[--bundle.count], 1);
+    };
+    thread_local const std::shared_ptr<void> at_end{nullptr, release};
     return bundle;
   }
 

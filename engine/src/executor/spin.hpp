@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
+#include <future>
 #include <thread>
 
 namespace stigmo::detail {
@@ -8,6 +10,13 @@ namespace stigmo::detail {
 using Clock = std::chrono::steady_clock;
 
 inline double seconds_of(Clock::duration time) { return std::chrono::duration<double>{time}.count(); }
+
+/// Waits for at most `limit`, which may be too long for the clock to count in nanoseconds.
+template <class T>
+bool is_ready_within(const std::future<T>& future, std::chrono::milliseconds limit) {
+  const std::chrono::milliseconds longest = std::chrono::years{100};
+  return future.wait_for(std::min(limit, longest)) == std::future_status::ready;
+}
 
 /// Polls for a moment, and says whether `is_ready` came true. Waking a sleeping thread takes longer than a
 /// short kernel does, so every wait tries this before it sleeps.

@@ -63,11 +63,11 @@ void Watcher::watch(Submission submission) {
   changed_.notify_one();
 }
 
-bool Watcher::has_room_for_chunk() {
+bool Watcher::has_capacity_for_chunk() {
   if (chunks_ahead_ < 2) return true;
   const std::lock_guard lock{mutex_};
   if (chunks_ahead_ < 2 || seconds_ahead_ < enough_seconds_ahead) return true;
-  is_room_wanted_ = true;
+  is_capacity_wanted_ = true;
   changed_.notify_one();
   return false;
 }
@@ -88,7 +88,7 @@ void Watcher::run() {
     if (submission.chunk_seconds != 0) {
       lock.lock();
       seconds_ahead_ = --chunks_ahead_ == 0 ? 0 : seconds_ahead_ - submission.chunk_seconds;
-      const bool wakes = is_room_wanted_.exchange(false);
+      const bool wakes = is_capacity_wanted_.exchange(false);
       lock.unlock();
       if (wakes) wake_();
     }

@@ -47,11 +47,11 @@ class Watcher {
   void watch(Submission submission);
   bool has_chunks() const { return chunks_ahead_ != 0; }
   /// After this has returned false, `wake` is called when the device has finished another chunk.
-  bool has_room_for_chunk();
+  bool has_capacity_for_chunk();
 
  private:
   void run();
-  bool is_anyone_waiting() const { return awaited_ > 0 || is_room_wanted_; }
+  bool is_anyone_waiting() const { return awaited_ > 0 || is_capacity_wanted_; }
   void wait_for_end(const Submission& submission);
   void account_for(const Submission& submission);
   void complete(Submission& submission);
@@ -69,7 +69,7 @@ class Watcher {
   std::atomic<int64> awaited_{0};
   std::atomic<int64> chunks_ahead_{0};  ///< the unfinished submissions that have chunks
   double seconds_ahead_ = 0;
-  std::atomic<bool> is_room_wanted_{false};
+  std::atomic<bool> is_capacity_wanted_{false};
   bool is_ending_ = false;
   std::thread thread_;
 };

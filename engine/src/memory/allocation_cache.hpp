@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <bit>
 #include <mutex>
 #include <stigmo/kernels/portable.hpp>
 #include <unordered_map>
@@ -14,8 +16,8 @@ class AllocationCache {
 
   /// The size to allocate for a request: one of sixteen classes for each power of two.
   static uint64 size_class(uint64 bytes) {
-    const int64 step = max<int64>(256, int64{1} << (63 - __builtin_clzl(bytes)) >> 4);
-    return round_up(static_cast<int64>(bytes), min<int64>(step, 2 << 20));
+    const uint64 step = std::clamp<uint64>(std::bit_floor(bytes) / 16, 256, 2 << 20);
+    return round_up(static_cast<int64>(bytes), static_cast<int64>(step));
   }
 
   /// Null if no allocation of that size is cached.

@@ -17,9 +17,9 @@ constexpr std::size_t max_held_runs = 2048;
 /// After this many other tasks, a batch is unlikely to get another run.
 constexpr uint64 max_tasks_between_runs = 64;
 
-// On a CPU, each thread stays with one run for a stint. Threads idle for part of a stint at the end of a
-// turn, so a turn lasts many stints, and more still if nothing else waits.
-constexpr Clock::duration stint = 1ms;
+// On a CPU, each thread stays with one run for a quantum of time. Threads idle for part of a quantum at the
+// end of a turn, so a turn lasts many quanta, and more still if nothing else waits.
+constexpr Clock::duration quantum = 1ms;
 constexpr Clock::duration contended_turn = 10ms;
 constexpr Clock::duration longest_turn = 100ms;
 
@@ -61,7 +61,7 @@ std::size_t Batcher::runs_to_issue(const std::vector<Task*>& batch, bool may_gro
 }
 
 std::optional<Clock::duration> Batcher::take_turn(std::optional<uint64> next_number) {
-  if (ready_.is_empty(FairQueue::runs) || !issuer_.has_room_for_chunk()) return {};
+  if (ready_.is_empty(FairQueue::runs) || !issuer_.has_capacity_for_chunk()) return {};
   const auto leader = leaders_.find(&ready_.top(FairQueue::runs));
   if (leader == leaders_.end()) {
     step_alone(ready_.pop(FairQueue::runs));
@@ -117,18 +117,18 @@ bool Batcher::step_side_by_side(const std::vector<Task*>& runs) {
   bool has_idle_thread = false;
   const auto is_over = [&] {
     const Clock::duration elapsed = Clock::now() - start;
-    if (threads == 1) return elapsed > stint;
+    if (threads == 1) return elapsed > quantum;
     return elapsed > longest_turn ||
            (elapsed > contended_turn && (has_idle_thread || owner_.has_other_work()));
   };
-  const auto take_stints = [&](int64 /*thread*/) {
+  const auto step_waiting_runs = [&](int64 /*thread*/) {
     std::unique_lock lock{mutex};
     while (!waiting.empty() && !is_over()) {
       Task& run = *waiting.front();
       waiting.pop_front();
       if (issuer_.prepare(run)) {
         lock.unlock();
-        const Turn turn = issuer_.run(run, Clock::now(), stint);
+        const Turn turn = issuer_.run(run, Clock::now(), quantum);
         lock.lock();
         ready_.charge(run, FairQueue::runs, issuer_.note(run, turn) / static_cast<double>(threads));
       }
@@ -137,7 +137,7 @@ bool Batcher::step_side_by_side(const std::vector<Task*>& runs) {
     }
     has_idle_thread = true;
   };
-  if (!device.run_side_by_side(threads, take_stints)) return false;
+  if (!device.run_side_by_side(threads, step_waiting_runs)) return false;
   for (Task* const run : waiting) owner_.make_ready(*run);
   return true;
 }
@@ -145,7 +145,7 @@ bool Batcher::step_side_by_side(const std::vector<Task*>& runs) {
 void Batcher::step_together(Chunk chunk) {
   const TraceRange range{issuer_.info(), "batch"};
   const Clock::time_point start = issuer_.time();
-  // The runs of a batch share its time equally, so the oldest and the newest can speak for all.
+  // The runs of a batch share its time equally, so the oldest and the newest are enough to size the chunk.
   const Stepper& oldest = *chunk.runs.front()->stepper();
   const Stepper& newest = *chunk.runs.back()->stepper();
   const int64 last = min(oldest.chunk(), newest.chunk());
@@ -155,7 +155,7 @@ void Batcher::step_together(Chunk chunk) {
 
   // Runs that have failed or have no steps to take end here.
   std::vector<Task*> ended;
-  int64 most_steps = 0;
+  int64 max_steps = 0;
   chunk.parts.reserve(chunk.runs.size());
   for (std::size_t i = 0; i < chunk.runs.size(); ++i) {
     prefetch_after(i, chunk.runs.size(), [&](std::size_t ahead) { return chunk.runs[ahead]; });
@@ -165,7 +165,7 @@ void Batcher::step_together(Chunk chunk) {
       ended.push_back(run);
       continue;
     }
-    most_steps = max(most_steps, steps);
+    max_steps = max(max_steps, steps);
     chunk.runs[chunk.parts.size()] = run;
     chunk.parts.push_back({run->stepper()->batching.object, steps});
   }
@@ -184,7 +184,7 @@ void Batcher::step_together(Chunk chunk) {
   // The runs share the time equally.
   const auto count = static_cast<double>(chunk.runs.size());
   const double host_seconds = seconds_of(issuer_.read_clock() - start) / count;
-  const double device_seconds = expected_seconds(step_seconds, most_steps) / count;
+  const double device_seconds = expected_seconds(step_seconds, max_steps) / count;
   for (std::size_t i = 0; i < chunk.runs.size(); ++i) {
     const RunChunk& part = chunk.parts[i];
     const int64 steps = chunk.continuation ? part.steps : part.taken;

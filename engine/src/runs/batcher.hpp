@@ -32,7 +32,7 @@ class Batcher {
 
   void add(Task& run);
   /// Gives the first run, or its batch, a turn and returns 0. If that batch may still grow, returns how long
-  /// to wait for more runs. Returns nothing if there is no run, or no room on the device. If tasks have
+  /// to wait for more runs. Returns nothing if there is no run, or the device is full. If tasks have
   /// just arrived, `next_number` is the number that the next task will get.
   std::optional<Clock::duration> take_turn(std::optional<uint64> next_number);
 

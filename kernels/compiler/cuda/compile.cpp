@@ -2,7 +2,6 @@
 #include <nvrtc.h>
 
 #include <algorithm>
-#include <future>
 #include <memory>
 #include <stdexcept>
 
@@ -108,17 +107,13 @@ std::string describe_gpu_compiler() {
   return text;
 }
 
-std::vector<CompiledImage> compile_for_gpus(const std::vector<SourceFile>& sources,
-                                            const std::vector<int>& architectures) {
-  const std::vector<int> known = known_architectures();
-  auto oldest =
-      std::async(std::launch::async, compile, sources, "compute_" + std::to_string(known.at(0)), "");
+std::vector<CompiledImage> compile_cubins(const std::vector<SourceFile>& sources,
+                                          const std::vector<int>& architectures) {
   std::vector<CompiledImage> images;
-  for (const int architecture : known) {
+  for (const int architecture : known_architectures()) {
     if (std::ranges::count(architectures, architecture) == 0) continue;
     images.push_back({architecture, compile(sources, "sm_" + std::to_string(architecture), "").cubin});
   }
-  images.push_back({0, oldest.get().ptx});
   return images;
 }
 

@@ -2,8 +2,8 @@
 
 namespace stigmo::detail {
 
-std::vector<CompiledImage> compile_for_gpus(const std::vector<SourceFile>& /*sources*/,
-                                            const std::vector<int>& /*architectures*/) {
+std::vector<CompiledImage> compile_cubins(const std::vector<SourceFile>& /*sources*/,
+                                          const std::vector<int>& /*architectures*/) {
   return {};
 }
 

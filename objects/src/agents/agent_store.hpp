@@ -22,7 +22,6 @@ class ZeroedAllocation : public Allocation {
   ZeroedAllocation(Executor& executor, uint64 bytes, const std::string& purpose)
       : Allocation{executor, bytes, purpose}, bytes_{bytes} {}
 
-  explicit operator bool() const { return bytes_ != 0; }
   void clear(Device& device) const {
     if (bytes_ != 0) device.clear(as<void>(), bytes_);
   }

@@ -105,11 +105,11 @@ ChosenAgents Chooser::copy(const std::vector<std::string>& members, uint32 max_a
 }
 
 Allocation Chooser::bin(const PixelGrid& grid, MemberPlace sampled) const {
-  const uint64 bytes = sizeof(PixelCrowd) * grid.columns() * grid.rows();
+  const uint64 bytes = sizeof(PixelAgents) * grid.columns() * grid.rows();
   Allocation memory{executor_, bytes, choosing_purpose};
   device_.clear(memory.as<void>(), bytes);
   launch_over(device_, bin_passing_agents_kernel, store_.capacity(), store_.columns(), store_.counts(), test_,
-              grid, sampled, memory.as<PixelCrowd>());
+              grid, sampled, memory.as<PixelAgents>());
   return memory;
 }
 

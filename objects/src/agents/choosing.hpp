@@ -14,7 +14,7 @@ class Chooser {
   Chooser(Device& device, Executor& executor, const AgentStore& store, const AgentChoice& choice);
 
   ChosenAgents copy(const std::vector<std::string>& members, uint32 max_agents = UINT32_MAX) const;
-  /// Returns a PixelCrowd for each pixel. The choice must leave out all agents beyond the grid.
+  /// Returns a PixelAgents for each pixel. The choice must leave out all agents beyond the grid.
   Allocation bin(const PixelGrid& grid, MemberPlace sampled) const;
   MemberPlace place_of(const std::string& member) const;
 

@@ -4,8 +4,8 @@
 
 #include <array>
 #include <cstring>
+#include <stigmo/engine/detail/bytes.hpp>
 #include <stigmo/engine/detail/log.hpp>
-#include <stigmo/engine/detail/network.hpp>
 #include <stigmo/objects/detail/checksum.hpp>
 
 namespace stigmo::detail {
@@ -29,8 +29,7 @@ int64 next_segment_after(int64 end) { return (end + preamble_bytes - 1) / preamb
 struct HeaderEncoder {
   template <class Number>
   void number(Number value) {
-    const auto word = static_cast<uint64>(value);
-    bytes.append(reinterpret_cast<const char*>(&word), sizeof word);
+    bytes += value_to_bytes(static_cast<uint64>(value));
   }
   void text(const std::string& value) {
     number(value.size());
@@ -48,8 +47,7 @@ struct HeaderEncoder {
 struct HeaderDecoder {
   template <class Number>
   void number(Number& value) {
-    uint64 word = 0;
-    std::memcpy(&word, take(sizeof word).data(), sizeof word);
+    const auto word = value_from_bytes<uint64>(take(sizeof(uint64)));
     if constexpr (std::is_same_v<Number, MemberType>) require(word <= static_cast<uint64>(MemberType::flag));
     value = static_cast<Number>(word);
     require(static_cast<uint64>(value) == word);
@@ -132,10 +130,9 @@ void lay_out_sections(const CheckpointHeader& header, CheckpointSegment& segment
 
 /// Bytes beyond the end of the file read as zeros.
 Preamble read_preamble(const DiskFile& file, int64 start, int64 size) {
-  Preamble preamble{};
-  const auto count = static_cast<std::size_t>(std::clamp<int64>(size - start, 0, preamble_bytes));
-  file.read(start, {reinterpret_cast<char*>(&preamble), count});
-  return preamble;
+  std::string bytes = file.read(start, std::clamp<int64>(size - start, 0, preamble_bytes));
+  bytes.resize(preamble_bytes);
+  return value_from_bytes<Preamble>(bytes);
 }
 
 void check_kind_of_file(const DiskFile& file, const Preamble& preamble, int64 size) {
@@ -156,13 +153,10 @@ std::optional<CheckpointSegment> read_segment(const DiskFile& file, const Preamb
                                               int64 size, CheckpointHeader& header) {
   const int64 available = size - start - preamble_bytes;
   if (available < 0 || preamble.header_bytes > static_cast<uint64>(available)) return {};
-  std::string opening = value_to_bytes(preamble);
-  opening.resize(preamble_bytes + preamble.header_bytes);
-  const std::span<char> body = std::span{opening}.subspan(preamble_bytes);
-  file.read(start + preamble_bytes, body);
+  const std::string body = file.read(start + preamble_bytes, static_cast<int64>(preamble.header_bytes));
   if (preamble.magic != checkpoint_magic || checksum(body, preamble.version) != preamble.header_checksum)
     refuse_as_damaged(file.path(), "its header does not match its checksum");
-  return decode_header(std::move(opening), header, file.path(), start);
+  return decode_header(value_to_bytes(preamble) + body, header, file.path(), start);
 }
 
 /// Advances `segment` and `header` to the last complete segment.

@@ -90,8 +90,8 @@ class CheckpointReader {
     }
     on_all_ranks(network_, [&] {
       std::ranges::sort(ids_to_check);
-      if (const auto twin = std::ranges::adjacent_find(ids_to_check); twin != ids_to_check.end())
-        refuse_as_damaged(path_, fmt::format("two agents of {} have the ID {}", owner, *twin));
+      if (const auto duplicate = std::ranges::adjacent_find(ids_to_check); duplicate != ids_to_check.end())
+        refuse_as_damaged(path_, fmt::format("two agents of {} have the ID {}", owner, *duplicate));
     });
     return own;
   }
@@ -146,7 +146,7 @@ class CheckpointReader {
 
 CheckpointInfo load_checked(const World& world, const std::filesystem::path& file,
                             const std::function<void(const CheckpointInfo&)>& check) {
-  const auto misfit = [&](const std::string& cause) {
+  const auto mismatch = [&](const std::string& cause) {
     return InputError{fmt::format("the checkpoint {} does not fit this world: {}", file.string(), cause)};
   };
   CheckpointReader reader{world, file};
@@ -154,14 +154,15 @@ CheckpointInfo load_checked(const World& world, const std::filesystem::path& fil
   CheckpointInfo info{header.steps, std::move(header.notes)};
   check(info);
   if (header.width != world.width() || header.height != world.height() || header.depth != world.depth()) {
-    throw misfit(fmt::format("it has {} cells, not {}", size_text(header.width, header.height, header.depth),
-                             size_text(world.width(), world.height(), world.depth())));
+    throw mismatch(fmt::format("it has {} cells, not {}",
+                               size_text(header.width, header.height, header.depth),
+                               size_text(world.width(), world.height(), world.depth())));
   }
   WorldSnapshot own = reader.read_share();
   try {
     restore_here(world, std::move(own)).get();
   } catch (const InputError& error) {
-    throw misfit(error.what());
+    throw mismatch(error.what());
   }
   return info;
 }

@@ -47,8 +47,7 @@ void write_records(const DiskFile& file, const CheckpointSection& section, int64
 
 std::string read_records(const DiskFile& file, const CheckpointSection& section, int64 first, int64 count,
                          const std::string& owner) {
-  std::string bytes(count * section.record_bytes(), '\0');
-  file.read(section.offset_of(first), bytes);
+  std::string bytes = file.read(section.offset_of(first), count * section.record_bytes());
   for (int64 index = 0; index < count; ++index) {
     const char* const payload = &bytes[index * section.record_bytes()];
     const char* stored = payload + section.payload_bytes;

@@ -1,7 +1,6 @@
 // Saving a checkpoint. Each rank takes a snapshot of its own share, and sends it to rank 0 a batch at a time.
 #include <fmt/format.h>
 
-#include <numeric>
 #include <stigmo/objects/detail/checkpoint_file.hpp>
 #include <stigmo/objects/detail/world_share.hpp>
 #include <stigmo/objects/detail/writers.hpp>
@@ -127,9 +126,10 @@ class CheckpointSaver::Destination {
                                saver_.file_.string())};
     };
     file().drop_cache();
-    std::string opening = segment_.opening;
-    file().read(segment_.start + held_back, std::span{opening}.subspan(held_back));
-    if (opening != segment_.opening || file().size() != segment_.end) throw differs();
+    const std::string_view written = std::string_view{segment_.opening}.substr(held_back);
+    if (file().read(segment_.start + held_back, std::ssize(written)) != written ||
+        file().size() != segment_.end)
+      throw differs();
     try {
       for (const CheckpointSection& section : segment_.sections) {
         const int64 batch = records_in_batch(section);

@@ -232,11 +232,10 @@ void Field::total(Device& device, FieldTotals* totals) const {
                 own_rows_, totals);
 }
 
-FieldSummary Field::summarize(Device& device, void* scratch) const {
-  auto* on_device = static_cast<FieldTotals*>(scratch);
-  total(device, on_device);
+FieldSummary Field::summarize(Device& device, FieldTotals* scratch) const {
+  total(device, scratch);
   FieldTotals own{};
-  device.read(&own, on_device);
+  device.read(&own, scratch);
   FieldTotals totals{};
   for (const FieldTotals& part : engine_rank.all_gather(own)) totals.merge(part);
   return summary_of(totals);

@@ -1,9 +1,18 @@
 // What a field does as one strip of a split grid.
 #include <stigmo/objects/detail/field.hpp>
 
-#include "field/arguments.hpp"
-
 namespace stigmo::detail {
+namespace {
+
+Region region_of(const Field& field, Rows rows) {
+  return field.region({0, rows.first, field.shape().width, rows.count});
+}
+
+Extent bytes_of(const Field& field, Rows rows) {
+  return {field.shape().width * int64{sizeof(float)}, rows.count};
+}
+
+}  // namespace
 
 Strips strips_of(const FieldShape& shape, const EngineRank& engine_rank) {
   Strips strips{engine_rank.communicator_size(), shape.height, shape.space().wraps(shape.is_volume() ? 2 : 1),
@@ -12,53 +21,60 @@ Strips strips_of(const FieldShape& shape, const EngineRank& engine_rank) {
   return strips;
 }
 
+template <class FillRest>
+void Field::reallocate(Device& device, Rows own, const FillRest& fill_rest) {
+  const Rows kept = overlap(std::exchange(own_rows_, own), own);
+  Allocation old_planes = planes_;
+  const auto old = [before = view()](Rows rows) {
+    return Region{Space::device, before.values + before.lattice.offset({0, rows.first}),
+                  before.lattice.pitch * int64{sizeof(float)}};
+  };
+  held_rows_ = strips_.widened(own, held_depth_);
+  allocate_planes();
+  reset(device);
+  if (kept.count > 0) device.copy(region_of(*this, kept), old(kept), bytes_of(*this, kept), Stream::compute);
+  fill_rest(old);
+  old_planes = {};
+  device.trim();  // an allocation of the old size is unlikely to be needed again
+}
+
 void Field::move_seams(Device& device, const Strips& strips) {
   if (strips == strips_) return;
   const int32 self = engine_rank.index();
-  const Strips old = std::exchange(strips_, strips);
-  const Lattice old_lattice = view().lattice;
-  const float* const old_values = values();
-  Allocation old_planes = planes_;
-  const auto old_region = [&](Rows rows) {
-    return Region{Space::device, old_values + old_lattice.offset({0, rows.first}),
-                  pitch() * int64{sizeof(float)}};
+  const Strips before = std::exchange(strips_, strips);
+  const auto handed = [&](int32 from, int32 to) {
+    return from == to ? Rows{} : overlap(before.own(from), strips.own(to));
   };
-  const auto new_region = [&](Rows rows) { return region({0, rows.first, shape_.width, rows.count}); };
-  const auto bytes_of = [&](Rows rows) { return Extent{shape_.width * int64{sizeof(float)}, rows.count}; };
+  int32 most_gained = 0;
+  for (int32 strip = 0; strip < strips.count; ++strip)
+    most_gained =
+        max(most_gained, strips.own(strip).count - overlap(before.own(strip), strips.own(strip)).count);
 
-  own_rows_ = strips.own(self);
-  held_rows_ = strips.around(self, held_depth_);
-  allocate_planes();
-  reset(device);
-  if (const Rows kept = overlap(old.own(self), own_rows_); kept.count > 0)
-    device.copy(new_region(kept), old_region(kept), bytes_of(kept), Stream::compute);
-
-  // The other rows pass through the host, in rounds that take at most 64 MiB from any strip to another.
+  // Rows pass through the host, in rounds that take at most 64 MiB from any strip to another.
   const auto band_rows = static_cast<int32>(max<int64>(1, (1 << 24) / shape_.width));
-  for (int32 done = 0, longest = 1; done < longest; done += band_rows) {
-    const auto band = [&](int32 from, int32 to) {
-      const Rows all = from == to ? Rows{} : overlap(old.own(from), strips.own(to));
-      longest = max(longest, all.count);
-      return Rows{all.first + done, std::clamp(all.count - done, 0, band_rows)};
-    };
-    std::vector<Bytes> messages(strips.count);
-    for (int32 other = 0; other < strips.count; ++other) {
-      const Rows rows = band(self, other);
-      messages[other].resize(bytes_of(rows).count());
-      if (rows.count > 0)
-        device.copy({Space::host, messages[other].data()}, old_region(rows), bytes_of(rows), Stream::compute);
+  reallocate(device, strips.own(self), [&](const auto& old) {
+    for (int32 done = 0; done < most_gained; done += band_rows) {
+      const auto band_of = [&](Rows all) {
+        return Rows{all.first + done, std::clamp(all.count - done, 0, band_rows)};
+      };
+      std::vector<Bytes> messages(strips.count);
+      for (int32 other = 0; other < strips.count; ++other) {
+        const Rows rows = band_of(handed(self, other));
+        messages[other].resize(bytes_of(*this, rows).count());
+        if (rows.count > 0)
+          device.copy({Space::host, messages[other].data()}, old(rows), bytes_of(*this, rows),
+                      Stream::compute);
+      }
+      device.synchronize(Stream::compute);
+      messages = engine_rank.all_to_all(std::move(messages));
+      for (int32 other = 0; other < strips.count; ++other) {
+        if (const Rows rows = band_of(handed(other, self)); rows.count > 0)
+          device.copy(region_of(*this, rows), {Space::host, messages[other].data()}, bytes_of(*this, rows),
+                      Stream::compute);
+      }
+      device.synchronize(Stream::compute);
     }
-    device.synchronize(Stream::compute);
-    messages = engine_rank.all_to_all(std::move(messages));
-    for (int32 other = 0; other < strips.count; ++other) {
-      if (const Rows rows = band(other, self); rows.count > 0)
-        device.copy(new_region(rows), {Space::host, messages[other].data()}, bytes_of(rows), Stream::compute);
-    }
-    device.synchronize(Stream::compute);
-    longest = std::ranges::max(engine_rank.all_gather(longest));
-  }
-  old_planes = {};
-  device.trim();
+  });
   note_change();
   if (halo_.depth() != 0) halo_.arrange(device, engine_rank, strips_, pitch(), halo_.depth());
 }
@@ -66,18 +82,9 @@ void Field::move_seams(Device& device, const Strips& strips) {
 void Field::hold(Device& device, int32 depth) {
   if (depth <= held_depth_) return;
   held_depth_ = depth;
-  const Rows rows = strips_.around(engine_rank.index(), depth);
   note_change();
-  if (rows == held_rows_) return;
-  const Rectangle own = own_part(whole_area(shape_));
-  Allocation old_planes = planes_;
-  const Region old = region(own);
-  held_rows_ = rows;
-  allocate_planes();
-  reset(device);
-  device.copy(region(own), old, {own.width * int64{sizeof(float)}, own.height}, Stream::compute);
-  old_planes = {};
-  device.trim();  // an allocation of the old size is unlikely to be needed again
+  if (strips_.widened(own_rows_, depth) != held_rows_)
+    reallocate(device, own_rows_, [](const auto& /*old*/) {});
 }
 
 void Field::set_halo_depth(Device& device, int32 depth) {

@@ -1,6 +1,4 @@
 // A grid's construction, its steps, and its values as a whole. scatter.cpp and queries.cpp hold the rest.
-#include <fmt/format.h>
-
 #include <stigmo/kernels/detail/field/field_kernels.hpp>
 #include <stigmo/kernels/detail/field/totals.hpp>
 #include <stigmo/objects/detail/wording.hpp>
@@ -33,11 +31,16 @@ detail::RawView raw_view_on_area(const FieldPointer& field, Rectangle area) {
   return detail::raw_view_on(field).part({area.x, area.y}, {area.width, area.height});
 }
 
-/// The strips of a process share one copy of the values, since their rows may change before their tasks run.
+/// The strips of a process share one copy of the rows that any of them may need.
 Future<void> upload_to_strips(const FieldPointer& field, Items<float> values, Rectangle area) {
-  const auto cells = std::make_shared<const std::vector<float>>(values.begin(), values.end());
+  const int32 first = field->possible_rows().first;
+  const detail::Rows rows = detail::overlap({first, parts_of(field).back()->possible_rows().end() - first},
+                                            {static_cast<int32>(area.y), static_cast<int32>(area.height)});
+  const auto kept = values.begin() + (rows.count == 0 ? 0 : (rows.first - area.y) * area.width);
+  const auto cells = std::make_shared<const std::vector<float>>(kept, kept + rows.count * area.width);
+  area = {area.x, rows.first, area.width, rows.count};
   return submit_on_parts(field, [&](const FieldPointer& strip) {
-    return Job{{{detail::writes(strip)}, values.size() * sizeof(float)},
+    return Job{{{detail::writes(strip)}, cells->size() * sizeof(float)},
                [&changed = *strip, area, cells](Device& device) {
                  changed.write(device, area, cells->data());
                  changed.clear_walls(device, area);
@@ -168,7 +171,7 @@ Future<FieldSummary> PheromoneGrid::summary() const {
     const detail::Allocation totals{strip->executor(), sizeof(detail::FieldTotals),
                                     "the totals of " + strip->name()};
     return Job{{{detail::reads(strip)}},
-               [=](Device& device) { return strip->summarize(device, totals.as<void>()); }};
+               [=](Device& device) { return strip->summarize(device, totals.as<detail::FieldTotals>()); }};
   });
 }
 

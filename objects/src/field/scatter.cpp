@@ -49,9 +49,8 @@ class StripWrite {
     if (is_short_) return;
     // A small table is sparser, since there the longest search sets a kernel's time.
     const int64 count = positions_.count();
-    // A world may move its seams before this is issued.
-    const int32 most_rows = strip.belongs_to_world ? strip.shape().height : strip.own_rows().count;
-    slot_count_ = min(2 * count + min<int64>(6 * count, 1 << 16), strip.pitch() * most_rows);
+    slot_count_ =
+        min(2 * count + min<int64>(6 * count, 1 << 16), strip.pitch() * strip.possible_rows().count);
     slot_count_ = min<int64>(slot_count_, Scatter::no_slot);
     Scatter sized{};
     const uint64 bytes = lay_out(sized, 0);

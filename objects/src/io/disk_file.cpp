@@ -73,8 +73,10 @@ int64 DiskFile::size() const {
   fail();
 }
 
-void DiskFile::read(int64 offset, std::span<char> bytes) const {
-  if (!move_all_bytes(pread, descriptor_, offset, bytes)) fail();
+std::string DiskFile::read(int64 offset, int64 count) const {
+  std::string bytes(count, '\0');
+  if (!move_all_bytes(pread, descriptor_, offset, std::span<char>{bytes})) fail();
+  return bytes;
 }
 
 void DiskFile::write(int64 offset, std::span<const char> bytes) const {

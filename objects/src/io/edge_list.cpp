@@ -119,8 +119,7 @@ class EdgeListReader {
                     [](std::string_view cell) { return !parse_number(cell); })) {
       refuse(
           "it has more than two names. Put a name with separators in quotes, or add a header that names "
-          "every "
-          "column, two of them source and target");
+          "every column, two of them source and target");
     }
   }
 

@@ -103,7 +103,7 @@ bool is_esri_key(std::string_view key) {
   constexpr std::string_view keys[] = {"ncols",     "nrows",        "xllcorner", "yllcorner",
                                        "xllcenter", "yllcenter",    "cellsize",  "dx",
                                        "dy",        "nodata_value", "nodata",    "byteorder"};
-  return std::find(std::begin(keys), std::end(keys), key) != std::end(keys);
+  return std::ranges::count(keys, key) != 0;
 }
 
 }  // namespace

@@ -8,13 +8,11 @@
 namespace stigmo::detail {
 namespace {
 
-/// The most columns that a spreadsheet has, all of which it may write as empty cells.
-constexpr std::size_t max_table_columns = 1 << 14;
 constexpr int max_lines_above_header = 100;
 
 /// A `separator` of ' ' stands for any run of spaces.
 std::optional<Names> cells_of(std::string_view line, char separator) {
-  std::optional<Names> cells = split_csv(line, separator, max_table_columns);
+  std::optional<Names> cells = split_csv(line, separator, max_spreadsheet_columns);
   if (cells && separator == ' ') std::erase(*cells, "");
   return cells;
 }
@@ -26,12 +24,13 @@ bool marks_no_value(const std::string& cell) {
 
 }  // namespace
 
-std::optional<std::vector<std::string>> split_csv(std::string_view line, char separator, std::size_t most) {
+std::optional<std::vector<std::string>> split_csv(std::string_view line, char separator,
+                                                  std::size_t max_cells) {
   std::vector<std::string> cells(1);
   bool is_quoted = false;
   for (std::size_t at = 0; at < line.size(); ++at) {
     if (line[at] == separator && !is_quoted) {
-      if (cells.size() == most) return {};
+      if (cells.size() == max_cells) return {};
       cells.emplace_back();
     } else if (line[at] != '"') {
       cells.back() += line[at];

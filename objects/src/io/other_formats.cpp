@@ -133,9 +133,9 @@ constexpr std::size_t tar_pattern_offset = 257;
 constexpr OtherFormat list_format{
     "", "a list in brackets, as NetLogo, JSON and Python write it",
     "write a line of numbers for each row instead. If the list is in order from the top left, Python does "
-    "that "
-    "with numpy.savetxt('map.txt', numpy.array(re.findall(r'[^][,\\s]+', open(FILE).read()), float)"
-    ".reshape(HEIGHT, WIDTH)). NetLogo's `[pcolor] of patches` is in random order, and `sort patches` is not",
+    "that with numpy.savetxt('map.txt', numpy.array(re.findall(r'[^][,\\s]+', open(FILE).read()), "
+    "float).reshape(HEIGHT, WIDTH)). NetLogo's `[pcolor] of patches` is in random order, and `sort patches` "
+    "is not",
     "write a line for each link instead, without brackets"};
 
 [[noreturn]] void refuse_format(const InputFile& file, const OtherFormat& format, Wanted wanted) {

@@ -76,14 +76,12 @@ void write_picture(const std::filesystem::path& path, const Picture& picture) {
                   .format = PNG_FORMAT_RGB_COLORMAP,
                   .colormap_entries = 256};
   png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
-  std::vector<std::byte> bytes(size);
+  std::string bytes(size, '\0');
   if (png_image_write_to_memory(&image, bytes.data(), &size, 0, picture.cells.data(), 0,
                                 picture_colors().data()) == 0) {
     throw Error{fmt::format("cannot write {}: {}", path.string(), image.message)};
   }
-  OutputFile file{path};
-  file.write(std::span{bytes}.first(size));
-  file.commit();
+  replace_file(path, {bytes.data(), size});
 }
 
 }  // namespace detail

@@ -53,12 +53,9 @@ void PointListCheck::finish(const InputFile& file, MapSize table, MapSize expect
       first_line_ == 1 ? "" : fmt::format(", skiprows={}", first_line_ - 1));
   const std::string message = fmt::format(
       "seems to list x, y and a value for each cell, as NetLogo's file-write and XYZ files do. Make a grid "
-      "of it, in "
-      "Python with numpy.save('map.npy', pandas.DataFrame(numpy.loadtxt(FILE{}).reshape(-1, "
-      "{})).pivot(index=1, "
-      "columns=0, values=2).fillna(0)[::-1]), which puts the highest y on top. If it is a map of {} x {} "
-      "cells, give the "
-      "world's size",
+      "of it, in Python with numpy.save('map.npy', pandas.DataFrame(numpy.loadtxt(FILE{}).reshape(-1, "
+      "{})).pivot(index=1, columns=0, values=2).fillna(0)[::-1]), which puts the highest y on top. If it is "
+      "a map of {} x {} cells, give the world's size",
       arguments, stride, table.width, table.height);
   if (table.height == 1 || count >= 9) file.refuse(message);
   log(LogLevel::warning, file.path().string() + ": " + message);

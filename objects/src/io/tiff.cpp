@@ -134,8 +134,7 @@ class TiffMap {
       if (at == metadata.npos || metadata.find(std::string{role} + neutral) == at) continue;
       file_.input().refuse(
           "is a GeoTIFF whose values have a scale or an offset; apply them with `gdal_translate -unscale -ot "
-          "Float32 "
-          "FILE map.tif`");
+          "Float32 FILE map.tif`");
     }
   }
 

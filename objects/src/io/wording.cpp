@@ -56,11 +56,11 @@ std::string excerpt(std::string_view text) {
   return fmt::format("\"{}{}\"", result, length < text.size() ? "..." : "");
 }
 
-std::string shortened(std::string_view text, std::size_t most) {
-  if (text.size() <= most) return std::string{text};
-  const std::string_view tail = text.substr(text.size() - most / 2);
+std::string shortened(std::string_view text, std::size_t max_bytes) {
+  if (text.size() <= max_bytes) return std::string{text};
+  const std::string_view tail = text.substr(text.size() - max_bytes / 2);
   const auto* const first = std::ranges::find_if(tail, [](char c) { return (c & 0xc0) != 0x80; });
-  return fmt::format("{}...{}", text.substr(0, start_of_character(text, most / 2)),
+  return fmt::format("{}...{}", text.substr(0, start_of_character(text, max_bytes / 2)),
                      std::string_view{first, tail.end()});
 }
 
@@ -90,11 +90,19 @@ std::string suggest(std::string_view word, const Names& names) {
   return names.empty() ? "; there are none to choose from" : "; choose from " + list_names(names);
 }
 
-std::size_t index_among(const Names& names, const std::string& name, const std::string& owner,
-                        const char* kind) {
+std::optional<std::size_t> find_among(const Names& names, const std::string& name, const std::string& owner,
+                                      const char* kind, std::string& missing) {
   const auto found = std::find(names.begin(), names.end(), name);
   if (found != names.end()) return found - names.begin();
-  throw InputError{fmt::format("{} has no {} {}{}", owner, kind, excerpt(name), suggest(name, names))};
+  missing = fmt::format("{} has no {} {}{}", owner, kind, excerpt(name), suggest(name, names));
+  return {};
+}
+
+std::size_t index_among(const Names& names, const std::string& name, const std::string& owner,
+                        const char* kind) {
+  std::string missing;
+  if (const auto index = find_among(names, name, owner, kind, missing)) return *index;
+  throw InputError{missing};
 }
 
 std::string percentage_hint(double value) {

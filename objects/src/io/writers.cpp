@@ -80,6 +80,12 @@ std::unique_ptr<DiskFile> OutputFile::commit() {
   return std::move(partial_);
 }
 
+std::unique_ptr<DiskFile> replace_file(const std::filesystem::path& path, std::string_view bytes) {
+  OutputFile file{path};
+  file.write(bytes);
+  return file.commit();
+}
+
 void remove_abandoned_files(const std::filesystem::path& folder) {
   std::error_code error;
   for (std::filesystem::directory_iterator entry{folder, error}, end; entry != end; entry.increment(error)) {

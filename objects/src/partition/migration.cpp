@@ -3,86 +3,115 @@
 namespace stigmo::detail {
 namespace {
 
-/// Packing and unpacking take each agent's place from one counter, so a CPU does each on one thread. Several
-/// would only wait for each other's cache lines.
-template <class Function>
-Kernel<Function> serial_on_cpu(Kernel<Function> kernel) {
-  kernel.program.plan_cpu = [](const void* /*arguments*/, int32 /*threads*/) { return int64{1}; };
-  return kernel;
-}
+constexpr const char* purpose = "the agents near a seam";
 
 }  // namespace
+
+static_assert(Exchange::count_bytes == MigrationBuffer::count_words * sizeof(uint32));
 
 void Migration::arrange(Device& device, Depths depths) {
   depths_ = depths;
   if (!full_flags_.outbox()) full_flags_.arrange_with_all(device, engine_rank_, sizeof(uint32));
+  const Strips& strips = plan_.domain.strips;
+  const std::vector<int32> peers = strips.neighbors(engine_rank_.index(), depths.ghosts + depths.stride);
+  const std::size_t populations = plan_.populations.size();
+  neighbors_ = std::ssize(peers);
+  wanted_rows_.clear();
+  for (const int32 peer : peers) wanted_rows_.push_back(strips.around(peer, depths.ghosts));
+  wanted_rows_on_device_ = {executor_, peers.size() * sizeof(Rows), purpose};
+  device.write(wanted_rows_on_device_.as<Rows>(), wanted_rows_.data(), neighbors_);
 
-  std::array<uint32, max_populations> counts{};
-  const ZeroedAllocation counted{executor_, sizeof counts, "counting the agents near a seam"};
-  counted.clear(device);
-  for (std::size_t index = 0; index < plan_.populations.size(); ++index) {
+  // Packing into buffers without capacity counts the agents.
+  lay_out(std::vector<int64>(populations));
+  const Allocation fullest{executor_, populations * sizeof(uint32), purpose};
+  const Allocation counts{executor_, neighbors_ * buffer_starts_.back() * sizeof(uint32), purpose};
+  for (std::size_t index = 0; index < populations; ++index) {
     plan_.populations[index].agents->forget_sort();  // the stride may have been longer since the last sort
-    pack(device, index, {counted.as<uint32>() + index});
+    pack(device, index, counts.as<std::byte>());
+    device.launch(note_fullest_buffer_kernel, {1}, packing(index, counts.as<std::byte>()),
+                  fullest.as<uint32>() + index);
   }
-  device.read(counts.data(), counted.as<uint32>(), max_populations);
-  buffer_capacity_.assign(plan_.populations.size(), 0);
-  for (const auto& theirs : engine_rank_.all_gather(counts)) {
-    for (std::size_t index = 0; index < buffer_capacity_.size(); ++index)
-      buffer_capacity_[index] = max(buffer_capacity_[index], round_up(theirs[index] * int64{3} / 2 + 32, 32));
+  std::array<uint32, max_populations> needed{};
+  device.read(needed.data(), fullest.as<uint32>(), std::ssize(plan_.populations));
+  std::vector<int64> capacities(populations);
+  for (const auto& theirs : engine_rank_.all_gather(needed)) {
+    for (std::size_t index = 0; index < populations; ++index)
+      capacities[index] = max(capacities[index], round_up(theirs[index] * int64{3} / 2 + 32, 32));
   }
+  lay_out(std::move(capacities));
 
-  const int64 bytes = buffer_start(buffer_capacity_.size()) * int64{sizeof(uint32)};
+  constexpr int64 word_bytes = sizeof(uint32);
   std::vector<Exchange::Route> routes;
-  for (const int32 peer : plan_.domain.strips.neighbors(engine_rank_.index(), depths.halo))
-    routes.push_back({peer, {0, bytes}, {std::ssize(routes) * bytes, bytes}});
-  neighbors_ = std::ssize(routes);
-  buffers_.arrange(device, engine_rank_, std::move(routes), bytes, bytes);
+  for (int64 neighbor = 0; neighbor < neighbors_; ++neighbor) {
+    for (std::size_t index = 0; index < populations; ++index) {
+      const Exchange::ByteRange range{(neighbor * buffer_starts_.back() + buffer_starts_[index]) * word_bytes,
+                                      (buffer_starts_[index + 1] - buffer_starts_[index]) * word_bytes};
+      const int64 record_words = MigrationBuffer::record_words(plan_.populations[index].agents->columns());
+      routes.push_back({peers[neighbor], range, range, record_words * word_bytes});
+    }
+  }
+  buffers_.arrange(device, engine_rank_, std::move(routes));
 }
 
-int64 Migration::buffer_start(std::size_t population) const {
-  int64 words = 2 * max_populations;  // the counts, on a cache line of their own
-  for (std::size_t index = 0; index < population; ++index)
-    words += (plan_.populations[index].agents->columns().count + 1) * buffer_capacity_[index];
-  return words;
+void Migration::lay_out(std::vector<int64> capacities) {
+  buffer_capacity_ = std::move(capacities);
+  buffer_starts_ = {0};
+  for (std::size_t index = 0; index < buffer_capacity_.size(); ++index) {
+    const int64 record_words = MigrationBuffer::record_words(plan_.populations[index].agents->columns());
+    buffer_starts_.push_back(buffer_starts_.back() + MigrationBuffer::count_words +
+                             record_words * buffer_capacity_[index]);
+  }
+  departures_ = {executor_, buffer_starts_.back() * sizeof(uint32), purpose};
 }
 
-MigrationBuffer Migration::buffer(std::size_t population, std::byte* box) const {
-  auto* const words = reinterpret_cast<uint32*>(box);
-  AgentColumns agents = plan_.populations[population].agents->columns();
-  agents.words = words + buffer_start(population);
-  agents.stride = static_cast<uint32>(buffer_capacity_[population]);
-  return {words + population, agents, agents.words + agents.count * int64{agents.stride}};
+MigrationBuffers Migration::buffers_in(std::byte* box, std::size_t population) const {
+  return {neighbors_ == 0 ? nullptr : reinterpret_cast<uint32*>(box) + buffer_starts_[population],
+          buffer_starts_.back(), static_cast<int32>(neighbors_),
+          static_cast<uint32>(buffer_capacity_[population])};
 }
 
-void Migration::pack(Device& device, std::size_t population, const MigrationBuffer& buffer) const {
-  const AgentStore& agents = *plan_.populations[population].agents;
+uint32* Migration::departures(std::size_t population) const {
+  return departures_.as<uint32>() + buffer_starts_[population];
+}
+
+Packing Migration::packing(std::size_t population, std::byte* box) const {
   const Rows own = plan_.domain.own_rows();
   const int32 layer_rows = plan_.domain.strips.layer_rows;
   const Rows core{own.first / layer_rows + depths_.ghosts, own.count / layer_rows - 2 * depths_.ghosts};
+  return {buffers_in(box, population), wanted_rows_on_device_.as<Rows>(), departures(population), own, core,
+          plan_.domain.strips.height};
+}
+
+void Migration::pack(Device& device, std::size_t population, std::byte* box) const {
+  const AgentStore& agents = *plan_.populations[population].agents;
+  const Packing targets = packing(population, box);
+  const Rows own = targets.own_rows;
+  const Rows core = targets.core;
+  const int32 layer_rows = plan_.domain.strips.layer_rows;
   // In a volume an agent may also cross its layer from top to bottom.
   const SortedSlots interior = agents.surely_within(
       {core.first * layer_rows, max(core.count, 0) * layer_rows}, int64{depths_.stride + 1} * layer_rows - 1);
-  // A GPU gets as many threads as evenly spread agents would need, and a quarter more.
+  // A GPU gets as many threads as evenly spread agents would need, and a quarter more. A CPU gets one, as in
+  // serial_on_cpu.
   const int64 threads =
       !device.is_asynchronous()
           ? 1
           : agents.capacity() / slots_in_scan * (own.count - interior.rows) / max(own.count, 1) * 5 / 4 + 32;
-  device.launch(pack_migrants_kernel, {threads}, threads, {agents.columns(), agents.counts()}, interior, core,
-                buffer);
+  device.launch(empty_buffers_kernel, {neighbors_ + 1}, targets);
+  device.launch(pack_migrants_kernel, {threads}, threads, {agents.columns(), agents.counts()}, interior,
+                targets);
 }
 
 void Migration::send(Device& device, std::span<const int64> spare_slots) {
   if (plan_.populations.empty()) return;
   std::byte* const outbox = buffers_.begin_turn();
-  auto* const is_full = reinterpret_cast<uint32*>(full_flags_.begin_turn());
-  device.clear(outbox, max_populations * sizeof(uint32));
-  for (std::size_t index = 0; index < plan_.populations.size(); ++index)
-    pack(device, index, buffer(index, outbox));
+  for (std::size_t index = 0; index < plan_.populations.size(); ++index) pack(device, index, outbox);
   buffers_.send(device);
 
+  auto* const is_full = reinterpret_cast<uint32*>(full_flags_.begin_turn());
   for (std::size_t index = 0; index < plan_.populations.size(); ++index) {
     const AgentStore& agents = *plan_.populations[index].agents;
-    device.launch(check_capacity_kernel, {1}, buffer(index, outbox), agents.counts(),
+    device.launch(check_capacity_kernel, {1}, packing(index, outbox), agents.counts(),
                   agents.capacity() - max_arrivals(index) - spare_slots[index], index == 0, is_full);
   }
   full_flags_.send(device);
@@ -101,9 +130,8 @@ void Migration::receive(Device& device, std::optional<Tick> tick) {
     const AgentStore& own = *plan_.populations[index].agents;
     const AgentStore& ghosts = *plan_.populations[index].ghosts;
     device.clear(ghosts.counts(), sizeof(PopulationCounts));
-    const Unpacking unpacking{buffer(index, buffers_.outbox()),
-                              buffer(index, inbox),
-                              buffer_start(plan_.populations.size()),
+    const Unpacking unpacking{departures(index),
+                              buffers_in(inbox, index),
                               {own.columns(), own.counts()},
                               own.birth_buffer().vacancies,
                               {ghosts.columns(), ghosts.counts()},

@@ -15,9 +15,17 @@ struct Depths {
   bool operator==(const Depths&) const = default;
 };
 
-/// Agent migration. After each step a strip packs the agents near its ends into a buffer, and sends the
-/// buffer to its neighbors. A receiver keeps the agents that have moved into its rows, and copies nearby ones
-/// as ghosts. Only tasks may call this class, and every strip makes the same calls.
+/// For a kernel that takes each agent's place from one counter. Several threads of a CPU would only wait for
+/// each other's cache lines.
+template <class Function>
+Kernel<Function> serial_on_cpu(Kernel<Function> kernel) {
+  kernel.program.plan_cpu = [](const void* /*arguments*/, int32 /*threads*/) { return int64{1}; };
+  return kernel;
+}
+
+/// Agent migration. After each step a strip sends each neighbor the agents that stand in or near that
+/// neighbor's rows. The neighbor keeps the agents that have moved into its rows, and holds the others as
+/// ghosts. Only tasks may call this class, and every strip makes the same calls.
 class Migration {
  public:
   Migration(Executor& executor, EngineRank engine_rank, const WorldPlan& plan)
@@ -36,10 +44,13 @@ class Migration {
   void receive(Device& device, std::optional<Tick> tick);
 
  private:
-  /// A population's offset in the buffer, in words. One past the last population gives the buffer's size.
-  int64 buffer_start(std::size_t population) const;
-  MigrationBuffer buffer(std::size_t population, std::byte* box) const;
-  void pack(Device& device, std::size_t population, const MigrationBuffer& buffer) const;
+  /// Lays the buffers out for these capacities, and allocates all but the exchange's own memory.
+  void lay_out(std::vector<int64> capacities);
+  /// The buffers in an outbox or an inbox.
+  MigrationBuffers buffers_in(std::byte* box, std::size_t population) const;
+  uint32* departures(std::size_t population) const;
+  Packing packing(std::size_t population, std::byte* box) const;
+  void pack(Device& device, std::size_t population, std::byte* box) const;
 
   Executor& executor_;
   EngineRank engine_rank_;
@@ -48,7 +59,13 @@ class Migration {
 
   int64 neighbors_ = 0;
   std::vector<int64> buffer_capacity_;  ///< by population, in agents; the same on every strip
-  Exchange buffers_{1};  ///< every neighbor gets the same bytes: the counts, then each population's columns
+  /// In a box, a neighbor's buffers follow each other. This has the word at which each population's begins,
+  /// and then the one at which the next neighbor's do.
+  std::vector<int64> buffer_starts_;
+  std::vector<Rows> wanted_rows_;  ///< as in Packing
+  Allocation wanted_rows_on_device_;
+  Allocation departures_;  ///< as in Packing, each population's where its buffer would begin
+  Exchange buffers_{1};
   Exchange full_flags_{2};
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "partition/subdomain.hpp"
+#include "partition/workload.hpp"
 
 namespace stigmo::detail {
 
@@ -26,15 +27,28 @@ class SeamBalancer {
     MemoryStats memory;
   };
 
-  struct Move {
-    std::vector<int32> old_seams;
-    double old_wall_seconds;
+  struct Reports {
+    explicit Reports(std::vector<Report> reports);
+
+    std::vector<Report> all;  ///< by strip
+    int32 slowest;            ///< the strip with the longest step
+    // The longest of any strip.
+    double step_seconds;
+    double wall_seconds;
   };
 
-  void judge_last_move(Device& device, double wall_seconds);
-  void decide(Device& device, const WorldPlan& plan, std::span<const Report> reports);
-  bool move_if_better(Device& device, const WorldPlan& plan, std::span<const Report> reports);
-  void correct_idle_strips(std::span<double> speeds, std::span<const Report> reports);
+  struct Move {
+    Strips old_strips;
+    double old_wall_seconds;
+    Workload load;
+  };
+
+  void decide(Device& device, const WorldPlan& plan, const Reports& reports);
+  void judge_last_move(Device& device, const WorldPlan& plan, const Reports& reports);
+  /// By strip, in the units of a Workload a second.
+  std::vector<double> speeds_of(const Strips& strips, const Workload& load, const Reports& reports);
+  bool move_if_it_fits(Device& device, const WorldPlan& plan, const Strips& next, const Workload& load,
+                       const Reports& reports);
 
   Executor& executor_;
   EngineRank engine_rank_;

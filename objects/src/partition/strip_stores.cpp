@@ -48,9 +48,7 @@ void StripStores::reallocate(Device& device, std::size_t population, const Agent
   PopulationCounts counts{};
   device.read(&counts, view.counts);
   const auto store = new_store(device, population, without_agents(part, counts), capacity);
-  const int64 threads = divide_up(counts.slots, slots_in_scan);
-  device.launch(pack_migrants_kernel, {threads}, threads, view, SortedSlots{}, Rows{},
-                {&store->counts()->slots, store->columns()});
+  device.launch(serial_on_cpu(copy_living_kernel), {counts.slots}, view, {store->columns(), store->counts()});
   part.agents = store;
 }
 

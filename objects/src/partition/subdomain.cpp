@@ -37,7 +37,6 @@ bool Subdomain::move_seams(Device& device, std::vector<int32> seams) {
   for (const FieldPart& part : plan_.fields) part.field->move_seams(device, domain.strips);
   for (std::size_t index = 0; index < plan_.populations.size(); ++index)
     edit_agents().hand_over(device, index);
-  is_distributed_ = false;
   deepen(device, depths_);
   return true;
 }

@@ -33,7 +33,7 @@ bool RulePart::sees() const {
 
 const RuleCode& WorldPlan::code_on(const Executor& executor, const Rule& rule) const {
   const DeviceInfo& engine = executor.info();
-  if (!options.check) return code_for(rule, engine.compute_capability);
+  if (!options.check) return code_for(rule, engine.compute_capability, domain.shape.is_volume());
   if (engine.kind != EngineKind::cpu)
     throw InputError{"rules can be checked only on the CPU, and this world is on " + engine.name};
   return checked_code_for(rule);

@@ -62,6 +62,7 @@ struct RulePart {
   std::vector<FieldBinding> bindings;
   std::vector<NamedBinding> named;
   float reach = 0;
+  float max_move = 0;  ///< at most the reach
   bool claims = false;
   bool counts = false;  ///< it has counters
   int64 every = 1;
@@ -90,8 +91,9 @@ struct RulePart {
       if (binding.is_linked && binding.member.type == type) visit(binding);
     }
   }
-  /// The farthest, in rows or layers, that an agent can move or look in a step. A position may round up.
-  int32 stride() const { return static_cast<int32>(reach) + 1; }
+  /// The farthest, in rows or layers, that an agent can look and move in a step. A position may round up.
+  int32 sight() const { return static_cast<int32>(reach) + 1; }
+  int32 stride() const { return static_cast<int32>(max_move) + 1; }
   /// In an array by slot, the ghosts follow the agents.
   int64 first_ghost_slot() const { return Pending::padded(agents->capacity()); }
   int64 all_slots() const { return first_ghost_slot() + (ghosts ? Pending::padded(ghosts->capacity()) : 0); }

@@ -46,15 +46,11 @@ std::optional<QuantityPart> find_quantity(const std::string& name, const WorldPl
         name)};
   }
   const std::vector<RulePart>& parts = is_of_cells ? plan.cell_rules : plan.populations;
-  std::size_t owner = 0;
-  try {
-    owner = is_of_field ? plan.field_index(words[1])
-                        : index_of(parts, words[1], "the world", is_of_cells ? "cell rule" : "population");
-  } catch (const InputError& error) {
-    missing = error.what();
-    return {};
-  }
-  return is_of_field ? QuantityPart{Statistic::field_sum, owner} : quantity_of(parts[owner], owner, words);
+  const char* const kind = is_of_field ? "field" : is_of_cells ? "cell rule" : "population";
+  const auto owner =
+      find_among(is_of_field ? names_of(plan.fields) : names_of(parts), words[1], "the world", kind, missing);
+  if (!owner) return {};
+  return is_of_field ? QuantityPart{Statistic::field_sum, *owner} : quantity_of(parts[*owner], *owner, words);
 }
 
 }  // namespace stigmo::detail

@@ -17,6 +17,8 @@ struct QuantityPart {
   int32 offset = 0;
 
   bool operator==(const QuantityPart&) const = default;
+  /// The argument of the kernels that measure this quantity into `state`.
+  Measuring measuring(MeasureState* state) const { return {statistic, type, offset, state}; }
 };
 
 /// Looks up a name such as "agents.sheep.energy.mean". Throws InputError if it can never be right. If the

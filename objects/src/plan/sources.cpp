@@ -118,20 +118,23 @@ std::vector<CellRun> runs_of(std::span<const Rectangle> shape) {
   return runs;
 }
 
-SourcePart::SourcePart(std::vector<CellRun> cells, float source_value, bool holds_value)
-    : value{source_value}, holds{holds_value} {
-  // Adding a float32 again and again stalls before 2^26 times it, which keeps a cell within the limit.
-  const float limit = holds ? value_limit : value_limit * 0x1p-26F;
-  if (!(abs(value) <= limit))
-    throw InputError{fmt::format("a source's value must be within ±{:g}, not {}", limit, value)};
-
+std::vector<CellRun> merged_runs(std::vector<CellRun> cells) {
   std::ranges::sort(cells, {}, [](CellRun run) { return std::pair{run.y, run.x}; });
   std::vector<CellRun> merged;
   for (const CellRun run : cells) {
     if (merged.empty() || merged.back().y != run.y || merged.back().end < run.x) merged.push_back(run);
     merged.back().end = max(merged.back().end, run.end);
   }
-  runs = std::make_shared<const std::vector<CellRun>>(std::move(merged));
+  return merged;
+}
+
+SourcePart::SourcePart(std::vector<CellRun> cells, float source_value, bool holds_value)
+    : value{source_value}, holds{holds_value} {
+  // Adding a float32 again and again stalls before 2^26 times it, which keeps a cell within the limit.
+  const float limit = holds ? value_limit : value_limit * 0x1p-26F;
+  if (!(abs(value) <= limit))
+    throw InputError{fmt::format("a source's value must be within ±{:g}, not {}", limit, value)};
+  runs = std::make_shared<const std::vector<CellRun>>(merged_runs(std::move(cells)));
 }
 
 }  // namespace stigmo::detail

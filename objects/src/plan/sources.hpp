@@ -15,6 +15,8 @@ struct CellRun {
 };
 
 std::vector<CellRun> runs_of(std::span<const Rectangle> shape);
+/// The same cells as runs that are in order, and apart from each other.
+std::vector<CellRun> merged_runs(std::vector<CellRun> cells);
 
 /// A source of a field.
 struct SourcePart {
@@ -23,7 +25,7 @@ struct SourcePart {
 
   float value;
   bool holds;
-  std::shared_ptr<const std::vector<CellRun>> runs;  ///< in order, and apart from each other
+  std::shared_ptr<const std::vector<CellRun>> runs;  ///< merged
 };
 
 namespace arrays {

@@ -53,7 +53,7 @@ bool writes_agents(const std::shared_ptr<const Stage>& stage) {
 
 // At the end of a step, only the strip's own rows must be right. Working backward from there, a stage must
 // run wherever it can write something that is needed, and what it reads from there is needed in turn.
-Depths insert_exchanges(StepProgram& program) {
+Depths insert_exchanges(StepProgram& program, const WorldPlan& plan) {
   std::map<Array, int32> needed;
   Depths depths{};
   for (auto& stage : std::views::reverse(program.stages)) {
@@ -72,8 +72,8 @@ Depths insert_exchanges(StepProgram& program) {
     }
     stage = std::make_shared<StageOnStrip>(stage, depth);
   }
-  // All populations have ghosts to one depth, and every ghost must find the fields right.
-  depths.halo = max(depths.halo, depths.ghosts + depths.stride);
+  // All populations have ghosts to one depth, and every ghost must find the fields and walls right.
+  for (const RulePart& part : plan.populations) depths.halo = max(depths.halo, depths.ghosts + part.sight());
 
   const auto exchange = [](ExchangeStage::Call call) { return std::make_shared<ExchangeStage>(call); };
   auto& stages = program.stages;

@@ -43,7 +43,7 @@ StepProgram LaunchRunner::compile(bool may_fuse) {
   if (program.is_fused) device_.clear(world_.pass_report(), sizeof(PassReport));
   if (!plan_.domain.shape.is_volume()) fuse_deposits(program);
   if (Subdomain* const subdomain = world_.subdomain()) {
-    subdomain->deepen(device_, insert_exchanges(program));
+    subdomain->deepen(device_, insert_exchanges(program, plan_));
     subdomain->redistribute(device_);
   }
   return program;

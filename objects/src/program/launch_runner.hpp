@@ -10,7 +10,7 @@ namespace stigmo::detail {
 class LaunchRunner {
  public:
   LaunchRunner(Device& device, WorldState& world, const WorldPlan& plan)
-      : device_{device}, world_{world}, plan_{plan} {}
+      : device_{device}, world_{world}, plan_{plan}, guard_{world.lane_choice} {}
 
   /// Returns the steps taken, which are fewer once a stop condition is met.
   int64 advance(int64 steps);

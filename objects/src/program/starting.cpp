@@ -17,7 +17,7 @@ void start_rule(Device& device, WorldState& world, const WorldPlan& plan, const 
   const bool is_active = part.code->has_active_start;
   if (Subdomain* const subdomain = world.subdomain()) {
     StepProgram steps = *plan.program;
-    subdomain->deepen(device, insert_exchanges(steps));
+    subdomain->deepen(device, insert_exchanges(steps, plan));
     subdomain->refresh_fields(device);
     if (is_active) subdomain->provide_scratch(device);
   }

@@ -1,5 +1,6 @@
 #include "rules/trapping_guard.hpp"
 
+#include <span>
 #include <utility>
 
 namespace stigmo::detail {
@@ -36,10 +37,15 @@ uint32 skip_mark_of(const RulePiece& piece) {
   return 2 + 4 * (2 * params.rule + params.tick.is_muted) + static_cast<uint32>(piece.phase);
 }
 
+/// 0 unless the step is halted.
+uint32 skip_mark_in(const RulePiece& piece) {
+  const Tick tick = piece.params.tick;
+  return load_racing(tick.clock->skips[tick.offset]);
+}
+
 bool is_skipped(const RulePiece& piece) {
   if (piece.phase == Phase::start) return false;
-  const Tick tick = piece.params.tick;
-  const uint32 mark = __atomic_load_n(&tick.clock->skips[tick.offset], __ATOMIC_RELAXED);
+  const uint32 mark = skip_mark_in(piece);
   return mark != 0 && mark != skip_mark_of(piece);
 }
 
@@ -56,8 +62,36 @@ const CheckHooks TrappingGuard::hooks{[](Undefined what, const char* file, uint3
                                       check_draw};
 
 void TrappingGuard::run(const RulePiece& piece) {
-  if (piece.first == piece.end || is_skipped(piece)) return;
-  GuardedRange range{*this, piece, piece.first, piece.end};
+  if (!piece.run_group) return run_singly(piece, piece.first, piece.end);
+  lane_choice_.run(piece, [&](int64 first, int64 end, bool in_lanes) {
+    in_lanes ? run_in_lanes(piece, first, end) : run_singly(piece, first, end);
+  });
+}
+
+void TrappingGuard::run_in_lanes(const RulePiece& piece, int64 first, int64 end) {
+  struct Group {
+    const RulePiece& piece;
+    int64 first;
+    int64 end;
+    int32 left_count;
+    std::array<uint32, lane_group_size> left;
+  } group{piece, first, end, 0, {}};
+  const auto run_group = [](void* state, volatile int64& /*progress*/) {
+    auto& [of, from, to, left_count, left] = *static_cast<Group*>(state);
+    const auto count = static_cast<int32>(min<int64>(to - from, lane_group_size));
+    left_count = of.run_group(of.launch, static_cast<uint32>(from), count, left.data());
+  };
+  // After a trap the agents run one at a time, which shows who caused it.
+  for (; group.first < end && skip_mark_in(piece) == 0 && survives(run_group, &group);
+       group.first += lane_group_size) {
+    for (const uint32 slot : std::span{group.left}.first(group.left_count)) run_singly(piece, slot, slot + 1);
+  }
+  run_singly(piece, group.first, end);
+}
+
+void TrappingGuard::run_singly(const RulePiece& piece, int64 first, int64 end) {
+  if (first >= end || is_skipped(piece)) return;
+  GuardedRange range{*this, piece, first, end};
   std::optional<Trap> trap = range.run();
   while (trap && may_trap_harmlessly(piece)) {
     range.first = trap->progress + 1;
@@ -67,7 +101,7 @@ void TrappingGuard::run(const RulePiece& piece) {
 
   // A trap takes microseconds, so from here on only lower subjects run, which would be reported instead.
   uint64 lowest = subject_at(piece, trap->progress);
-  for (int64 index = trap->progress + 1; index < piece.end; ++index) {
+  for (int64 index = trap->progress + 1; index < end; ++index) {
     const uint64 subject = subject_at(piece, index);
     if (subject > lowest) continue;
     if (const auto other = GuardedRange{*this, piece, index, index + 1}.run()) {

@@ -4,6 +4,7 @@
 #include <stigmo/kernels/detail/rules/rule_guard.hpp>
 #include <unordered_set>
 
+#include "rules/lane_choice.hpp"
 #include "rules/trap.hpp"
 
 namespace stigmo::detail {
@@ -14,6 +15,8 @@ namespace stigmo::detail {
 /// skipped, once the launch that trapped has run on to find the lowest agent ID or cell index that traps.
 class TrappingGuard final : public RuleGuard {
  public:
+  explicit TrappingGuard(LaneChoice& lane_choice) : lane_choice_{lane_choice} {}
+
   void run(const RulePiece& piece) override;
   bool survives(void (*body)(void* state, volatile int64& progress), void* state) override {
     return !call_trapping(body, state);
@@ -26,11 +29,14 @@ class TrappingGuard final : public RuleGuard {
   static const CheckHooks hooks;
 
  private:
+  void run_singly(const RulePiece& piece, int64 first, int64 end);
+  void run_in_lanes(const RulePiece& piece, int64 first, int64 end);
   void report(const RulePiece& piece, uint64 subject, const Trap& trap);
   static void check_draw(uint64 number, const char* key);
   /// False if this step has drawn the number before.
   bool note_draw(int64 step, uint64 number);
 
+  LaneChoice& lane_choice_;
   std::mutex mutex_;
   uint64 first_fault_ = 0;  ///< packed
   Trap first_trap_{};

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "resident/description.hpp"
+#include "rules/rule_source.hpp"
 #include "step/encounter_arrays.hpp"
 
 namespace stigmo::detail {
@@ -13,6 +14,7 @@ class RunAgents final : public Stage, public BlockForm {
   RunAgents(const WorldPlan& plan, std::size_t population, Phase phase)
       : population_{population}, settles_{phase == Phase::settle} {
     const RulePart& part = plan.populations[population];
+    const int32 sight = part.sight();
     const int32 stride = part.stride();
     // `step` makes requests, and `settle` learns their outcomes.
     const auto contests = [&](Array array, int32 radius) {
@@ -23,7 +25,7 @@ class RunAgents final : public Stage, public BlockForm {
     writes(arrays::clock());
     for (std::size_t binding = 0; binding < part.bindings.size(); ++binding) {
       const auto& [member, field] = part.bindings[binding];
-      reads(arrays::values(field), stride);
+      reads(arrays::values(field), sight);
       if (member.type == MemberType::field) writes(arrays::deposits(field), stride);
       if (member.type == MemberType::exchange) writes(arrays::exchange_hosts(field), stride);
       if (member.type != MemberType::stock) continue;
@@ -38,9 +40,9 @@ class RunAgents final : public Stage, public BlockForm {
     runs_every(has_bids && !settles_ ? 1 : part.runs_every());
 
     part.for_each_linked(MemberType::population, [&](const NamedBinding& binding) {
-      reads(arrays::cell_list(binding.index), stride);
-      if (binding.captures) contests(arrays::capture_bids(binding.index), stride);
-      if (binding.sends && !settles_) writes(arrays::inboxes(binding.index), stride);
+      reads(arrays::cell_list(binding.index), sight);
+      if (binding.captures) contests(arrays::capture_bids(binding.index), sight);
+      if (binding.sends && !settles_) writes(arrays::inboxes(binding.index), sight);
     });
     if (part.sees() && part.settles()) contests(arrays::lookouts(population), 0);
     if (settles_ && part.exposure.is_captured) reads(arrays::capture_bids(population));
@@ -62,7 +64,13 @@ class RunAgents final : public Stage, public BlockForm {
   void launch(const Step& step) const override {
     const RuleCode& code = *kernel(step.plan);
     for_own_and_ghosts(step.plan, population_, [&](const Agents& agents) {
-      step.device.launch(settles_ ? code.settle : code.step, agent_launch(step, agents));
+      auto launch = agent_launch(step, agents);
+      // A checked rule must see each of an agent's steps only once.
+      if (!step.device.cuda() && !step.plan.options.check && launch.params.suits_lanes()) {
+        const LaneCode lanes = lane_code_for(agents.part().rule, launch.params.lattice.passages != nullptr);
+        launch.params.run_group = settles_ ? lanes.settle : lanes.step;
+      }
+      step.device.launch(settles_ ? code.settle : code.step, launch);
     });
   }
 

@@ -24,7 +24,7 @@ class TakeMeasure : public Stage, public BlockForm {
     const Measuring measure = measuring(step.plan);
     MeasureTotals* const totals = &measure.state->totals;
     if (is_of_field()) {
-      auto* const of_field = static_cast<FieldTotals*>(step.world.totals());
+      FieldTotals* const of_field = step.world.totals();
       step.field(quantity_.owner).total(device, of_field);
       device.launch(total_field_sum_kernel, {1}, measure, &of_field->sum);
     } else if (quantity_.is_of_cells) {
@@ -44,8 +44,7 @@ class TakeMeasure : public Stage, public BlockForm {
 
  protected:
   Measuring measuring(const WorldPlan& plan) const {
-    return {quantity_.statistic, quantity_.type, quantity_.offset,
-            plan.data<MeasureState>(arrays::measure(index_))};
+    return quantity_.measuring(plan.data<MeasureState>(arrays::measure(index_)));
   }
 
   /// Returns the Place of the ResidentMeasure.

@@ -17,7 +17,7 @@ class StopOnSum final : public Stage, public BlockForm, public TileForm {
   }
 
   void launch(const Step& step) const override {
-    auto* const totals = static_cast<FieldTotals*>(step.world.totals());
+    FieldTotals* const totals = step.world.totals();
     step.field(field_).total(step.device, totals);
     step.device.launch(test_stop_kernel, {1}, step.tick(), {step.over_all_strips(&totals->sum)},
                        stop_.at_most, stop_.at_least);

@@ -36,7 +36,8 @@ const char* describe_undefined(Undefined what) {
 const char* names_of_call(Call call) {
   switch (call) {
     case Call::look: return "sense, sense_at or is_open_at";
-    case Call::claim: return "claim or take";
+    case Call::claim: return "claim or claim_at";
+    case Call::take: return "take";
     case Call::birth: return "give_birth or give_birth_at";
     case Call::move: return "move, move_by, climb or descend";
     case Call::die: return "die";
@@ -92,6 +93,10 @@ std::string describe_violation(Fault fault, const WorldPlan& plan) {
         return "called secrete or take_up with a negative rate, a NaN, or a number that is too large";
       return fmt::format("made a NaN or an infinity in a call of {}", names_of_call(call));
     case Violation::past_reach:
+      if (call == Call::move) {
+        return fmt::format("moved, claimed or gave birth past its max_move of {}; declare a larger one",
+                           part.max_move);
+      }
       return fmt::format("{} past its reach of {}; declare a larger reach(...)",
                          call == Call::search ? "looked for agents within a radius that goes" : "went",
                          part.reach);
@@ -107,9 +112,9 @@ std::string describe_violation(Fault fault, const WorldPlan& plan) {
       return fmt::format("called {}, which cannot be used in start", names_of_call(call));
     case Violation::late_request:
       return call == Call::capture ? "tried to capture twice, or outside its step function"
-             : call == Call::send
-                 ? "sent outside its step function"
-                 : "asked twice for a cell or of one stock, or asked outside its step function";
+             : call == Call::send  ? "sent outside its step function"
+             : call == Call::take  ? "called take twice for one stock, or outside its step function"
+                                   : "called claim or claim_at twice, or outside its step function";
   }
   return {};
 }

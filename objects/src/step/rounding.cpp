@@ -36,7 +36,10 @@ std::string describe_rounding(Rounded kind, const RulePart& part, const WorldPla
 void set_rounding_checks(AgentKernelParams& params, const WorldPlan& plan, const WorldClock& time) {
   params.has_fine_positions = plan.options.fine_positions;
   // The remainders that a move takes over and leaves behind must not make it exceed the reach.
-  if (params.has_fine_positions) params.reach += 2 * max_remainder;
+  if (params.has_fine_positions) {
+    params.reach += 2 * max_remainder;
+    params.max_move += 2 * max_remainder;
+  }
   const bool checks_moves = !params.has_fine_positions && time.rounded[rounded_moves] == 0;
   params.min_ignored_remark =
       checks_moves ? remark::of_move(min_spacings_in_move * position_spacing(plan)) : remark::shortest_move;

@@ -116,9 +116,7 @@ std::size_t WorldState::field_index(const std::string& name) const {
   return found == field_indices_.end() ? plan_->field_index(name) : found->second;
 }
 
-PassReport* WorldState::pass_report() const {
-  return reinterpret_cast<PassReport*>(totals_.as<FieldTotals>() + 1);
-}
+PassReport* WorldState::pass_report() const { return reinterpret_cast<PassReport*>(totals() + 1); }
 
 int64* WorldState::cell_counters(std::size_t cell_rule) const {
   return reinterpret_cast<int64*>(pass_report() + 1) + cell_rule * max_counters;

@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "partition/seam_balancer.hpp"
+#include "rules/lane_choice.hpp"
 
 namespace stigmo::detail {
 
@@ -57,7 +58,7 @@ class WorldState final : public Resource, public Part<WorldState> {
 
   WorldClock* clock() const { return clock_.as<WorldClock>(); }
   /// Device memory for one field's totals.
-  void* totals() const { return totals_.as<void>(); }
+  FieldTotals* totals() const { return totals_.as<FieldTotals>(); }
   PassReport* pass_report() const;
   /// This strip's share of a cell rule's `max_counters` counters.
   int64* cell_counters(std::size_t cell_rule) const;
@@ -77,6 +78,7 @@ class WorldState final : public Resource, public Part<WorldState> {
   void resume_clock(Device& device);
 
   StepPaths paths;
+  LaneChoice lane_choice{paths};
 
  private:
   friend class PlanLock;
@@ -109,11 +111,24 @@ auto world_jobs(const std::shared_ptr<const WorldPlan>& plan, bool is_written, c
   };
 }
 
-/// Queues `work(device, strip, local plan)` for each strip.
+/// Queues `work(device, strip, local plan)` for each strip, with the plan as it stands. The work only reads
+/// the world, so its errors do not fail the world.
 template <class Work>
-auto submit_on(const std::shared_ptr<WorldState>& world, const std::shared_ptr<const WorldPlan>& plan,
-               bool is_written, const Work& work) {
-  return submit_on_parts(world, world_jobs(plan, is_written, work));
+auto submit_reading(const std::shared_ptr<WorldState>& world, const Work& work) {
+  return submit_on_parts(world, world_jobs(world->plan(), /*is_written=*/false, work));
+}
+
+/// As submit_reading, for work that changes the world.
+template <class Work>
+auto submit_writing(const std::shared_ptr<WorldState>& world, const Work& work) {
+  return submit_on_parts(world, world_jobs(world->plan(), /*is_written=*/true, work));
+}
+
+/// As submit_writing, for a caller that holds a PlanLock, and so must not wait for the queue.
+template <class Work>
+void submit_writing_at_once(const std::shared_ptr<WorldState>& world,
+                            const std::shared_ptr<const WorldPlan>& plan, const Work& work) {
+  submit_on_parts_at_once(world, world_jobs(plan, /*is_written=*/true, work));
 }
 
 /// The rows of this process's strips. Over ranks, a run may change them, so this waits for the queued work.

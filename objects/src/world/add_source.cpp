@@ -13,9 +13,8 @@ void add_source_to(const std::shared_ptr<WorldState>& world, const std::string& 
                    std::vector<CellRun> runs, float value, bool holds) {
   const PlanLock lock{world};
   const std::size_t index = world->field_index(field);
-  const bool is_empty = runs.empty();
   SourcePart source{std::move(runs), value, holds};
-  if (!is_empty) lock.add_source(index, std::move(source));
+  if (!source.runs->empty()) lock.add_source(index, std::move(source));
 }
 
 }  // namespace
@@ -32,21 +31,16 @@ void World::add_source(const std::string& field, const Source& source) const {
   if (shape.is_volume() ? !source.cells.empty() : !source.cells_3d.empty())
     throw InputError{shape.is_volume() ? "a source's cells in a volume need a z"
                                        : "a source's cells in a plane have no z"};
-  for (const Cell3 cell : source.cells_3d) {
-    if (std::min({cell.x, cell.y, cell.z}) < 0 || cell.x >= shape.width || cell.y >= shape.layers.height ||
-        cell.z >= shape.layers.depth) {
-      throw InputError{fmt::format("a source's cell ({}, {}, {}) is outside the {} world", cell.x, cell.y,
-                                   cell.z, shape.size_text())};
+  const auto add = [&](Cell3 cell) {
+    if (std::min({cell.x, cell.y, cell.z}) < 0 || cell.x >= shape.width || cell.y >= shape.layer_height() ||
+        cell.z >= max(shape.layers.depth, 1)) {
+      throw InputError{fmt::format("a source's cell ({}, {}{}) is outside the {} world", cell.x, cell.y,
+                                   shape.is_volume() ? fmt::format(", {}", cell.z) : "", shape.size_text())};
     }
     runs.push_back({shape.layers.place_of(cell).y, cell.x, cell.x + 1});
-  }
-  for (const Cell cell : source.cells) {
-    if (cell.x < 0 || cell.x >= shape.width || cell.y < 0 || cell.y >= shape.height) {
-      throw InputError{fmt::format("a source's cell ({}, {}) is outside the {} × {} world", cell.x, cell.y,
-                                   shape.width, shape.height)};
-    }
-    runs.push_back({cell.y, cell.x, cell.x + 1});
-  }
+  };
+  for (const Cell3 cell : source.cells_3d) add(cell);
+  for (const Cell cell : source.cells) add({cell.x, cell.y, 0});
   detail::add_source_to(state_.lock(), field, std::move(runs), source.value, source.holds);
 }
 

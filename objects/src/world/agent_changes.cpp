@@ -35,7 +35,7 @@ class StripAgents {
         needs_free_cells ? claimed_cells(device_, strip_, plan_) : std::vector<int64>{}, own_.next_id);
     added.counters = own_.counters;
     const uint64 first_id = own_.next_id;
-    // The new agents start on their own, and so with the measures at 0 as for the first agents.
+    // Only the new agents are loaded while `start` runs, and they read every measure as 0, as the first did.
     refill_scratch(device_, plan_);
     load_and_start_agents(device_, strip_, plan_, index_, added);
     const AgentTable earlier = std::exchange(own_, read()).agents;
@@ -101,21 +101,12 @@ class StripAgents {
   WorldSnapshot::Population own_;  ///< with the counters of the whole population
 };
 
-/// Tells whether a cell is in a shape, by a search among the shape's runs.
-class ShapeTest {
- public:
-  explicit ShapeTest(std::span<const Rectangle> shape) : runs_{SourcePart{runs_of(shape), 0, false}.runs} {}
-
-  bool contains(Cell cell) const {
-    const auto run = std::ranges::partition_point(*runs_, [&](CellRun earlier) {
-      return std::pair{earlier.y, earlier.end} <= std::pair{cell.y, cell.x};
-    });
-    return run != runs_->end() && run->y == cell.y && run->x <= cell.x;
-  }
-
- private:
-  std::shared_ptr<const std::vector<CellRun>> runs_;
-};
+/// `runs` must be merged.
+bool runs_contain(const std::vector<CellRun>& runs, Cell cell) {
+  const auto run = std::ranges::partition_point(
+      runs, [&](CellRun earlier) { return std::pair{earlier.y, earlier.end} <= std::pair{cell.y, cell.x}; });
+  return run != runs.end() && run->y == cell.y && run->x <= cell.x;
+}
 
 /// The sorted IDs of a strip's agents that a removal takes.
 std::vector<uint64> ids_to_remove(Device& device, const WorldState& strip, const WorldPlan& plan,
@@ -123,17 +114,17 @@ std::vector<uint64> ids_to_remove(Device& device, const WorldState& strip, const
   const Layers layers = plan.domain.shape.layers;
   const ChosenAgents chosen = Chooser{device, strip.executor(), *part.agents, which.choice}.copy(
       {"x", "y", layers.is_volume() ? "z" : "y"});
-  const ShapeTest shape{which.shape};
+  const std::vector<CellRun> shape = merged_runs(runs_of(which.shape));
   const uint64 key = derive(plan.random_key(part.name), which.random_key);
   std::vector<uint64> ids;
   for (std::size_t row = 0; row < chosen.size(); ++row) {
     const auto cell = [&](std::size_t axis) { return static_cast<int32>(chosen.value(row, axis)); };
-    if (shape.contains(layers.place_of({cell(0), cell(1), cell(2)})) &&
+    if (runs_contain(shape, layers.place_of({cell(0), cell(1), cell(2)})) &&
         chance_from(derive(key, chosen.id(row)), which.chance))
       ids.push_back(chosen.id(row));
   }
   if (which.count) {
-    // No two IDs have the same lot, so all strips agree on those with the lowest.
+    // No two IDs have the same random key, so all strips agree on the agents with the lowest keys.
     const auto keep_lowest = [&] {
       std::ranges::sort(ids, {}, [&](uint64 id) { return derive(~key, id); });
       ids.resize(min(std::ssize(ids), *which.count));
@@ -159,15 +150,15 @@ uint64 change_agents(const std::shared_ptr<WorldState>& world, std::size_t index
     }
     return outcome;
   };
-  const auto [result, refusal] = submit_on(world, world->plan(), true, attempt).get();
+  const auto [result, refusal] = submit_writing(world, attempt).get();
   if (!refusal.empty()) throw InputError{refusal};
   return result;
 }
 
 void check_distinct(const std::string& title, std::vector<uint64>& ids) {
   std::ranges::sort(ids);
-  if (const auto twin = std::ranges::adjacent_find(ids); twin != ids.end())
-    throw InputError{fmt::format("{}: the ID {} is given twice", title, *twin)};
+  if (const auto duplicate = std::ranges::adjacent_find(ids); duplicate != ids.end())
+    throw InputError{fmt::format("{}: the ID {} is given twice", title, *duplicate)};
 }
 
 }  // namespace

@@ -17,7 +17,7 @@ constexpr int32 longest_side_with_rules = 1 << 20;
 /// Free cells are numbered in 32 bits.
 constexpr int64 max_cells_with_jumps = (int64{1} << 32) - 1;
 
-void check_terrain(const RulePart& part, const FieldShape& shape) {
+void check_world_shape(const RulePart& part, const FieldShape& shape) {
   if (!shape.has_cubes_or_squares())
     throw InputError{part.title() + " needs square cells, not hexagons or a graph"};
   if (part.code->jumps && shape.cell_count() > max_cells_with_jumps)
@@ -165,13 +165,18 @@ void set_env(RulePart& part, const void* env, const WorldPlan& plan, uint64 worl
 }
 
 void finish_binding(RulePart& part, WorldPlan& plan) {
-  check_terrain(part, plan.domain.shape);
+  check_world_shape(part, plan.domain.shape);
   const double reach = part.code->reach(part.env);
   if (!(reach >= 0 && reach <= longest_reach)) {
     throw InputError{
         fmt::format("{} has a reach of {}, which must be from 0 to {}", part.title(), reach, longest_reach)};
   }
   part.reach = static_cast<float>(std::ceil(reach));
+  const double max_move = part.code->max_move(part.env);
+  if (!(max_move >= 0))
+    throw InputError{
+        fmt::format("{} has a max_move of {}, which must not be negative", part.title(), max_move)};
+  part.max_move = static_cast<float>(std::ceil(min(max_move, reach)));
   part.claims = part.code->claims(part.env);
 
   int32 counters = 0;

@@ -27,8 +27,8 @@ std::size_t first_event_after(const WorldPlan& plan, int64 step) {
   return std::ranges::upper_bound(*plan.events, step, {}, &WorldEvent::at) - plan.events->begin();
 }
 
-/// Tries the events' parameters on a copy of the plan. No plan refuses walls, and they are slow to make.
-void rehearse(WorldPlan plan) {
+/// Checks the events on a copy of the plan. It skips new walls, which are always valid and slow to make.
+void dry_run(WorldPlan plan) {
   for (const WorldEvent& event : std::span{*plan.events}.subspan(plan.next_event)) {
     try {
       for (const Change& change : event.changes) {
@@ -101,12 +101,12 @@ void set_events(const World& world, std::shared_ptr<const std::vector<WorldEvent
   PlanEdit edit{state};
   const bool had_events = std::exchange(edit.plan.events, std::move(events)) != nullptr;
   set_next_event(edit.plan, had_events ? edit.plan.next_event : first_event_after(edit.plan, -1));
-  rehearse(edit.plan);
+  dry_run(edit.plan);
   const std::shared_ptr<const WorldPlan> plan = edit.commit();
   const auto happen = [plan](Device& device, WorldState& strip, const WorldPlan& /*local*/) {
     let_events_happen(device, strip, plan);
   };
-  submit_on_parts_at_once(state, world_jobs(plan, true, happen));
+  submit_writing_at_once(state, plan, happen);
 }
 
 }  // namespace stigmo::detail

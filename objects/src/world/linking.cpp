@@ -11,9 +11,9 @@ namespace {
 
 void check_rule_of(const RulePart& target, const PlacedMember& member) {
   if (member.agent && !is_same_agent(*member.agent, code_of(target.rule))) {
-    const bool is_namesake = target.rule.name() == member.agent->name;
+    const bool has_same_name = target.rule.name() == member.agent->name;
     throw InputError{fmt::format("it needs agents of the rule {}, and {} has {} {}", member.agent->name,
-                                 target.title(), is_namesake ? "other members in its rule" : "the rule",
+                                 target.title(), has_same_name ? "other members in its rule" : "the rule",
                                  target.rule.name())};
   }
   if (member.type == MemberType::offspring && !target.code->gives_birth)
@@ -21,13 +21,13 @@ void check_rule_of(const RulePart& target, const PlacedMember& member) {
                                  target.title(), target.rule.name())};
 }
 
-/// This and the next return the message for a part that the world lacks so far, or else nothing.
+// Both functions return an empty string, or the message for a part that the world does not have yet.
+
 std::string link_population(const RulePart& part, NamedBinding& binding, WorldPlan& plan) {
-  try {
-    binding.index = plan.population_index(binding.name);
-  } catch (const InputError& error) {
-    return error.what();
-  }
+  std::string missing;
+  const auto index = find_among(names_of(plan.populations), binding.name, "the world", "population", missing);
+  if (!index) return missing;
+  binding.index = *index;
   RulePart& target = plan.populations[binding.index];
   check_rule_of(target, binding.member);
   Exposure& exposure = target.exposure;
@@ -51,16 +51,16 @@ std::string link_measure(NamedBinding& binding, WorldPlan& plan) {
 }
 
 void link(RulePart& part, NamedBinding& binding, WorldPlan& plan) {
-  const auto blame = [&](const std::string& cause) {
+  const auto in_context = [&](const std::string& cause) {
     return fmt::format("for \"{}\" of {}, {}", binding.member.name, part.title(), cause);
   };
   try {
     const std::string missing =
         binding.member.is_population() ? link_population(part, binding, plan) : link_measure(binding, plan);
     binding.is_linked = missing.empty();
-    if (!binding.is_linked && plan.link_error.empty()) plan.link_error = blame(missing);
+    if (!binding.is_linked && plan.link_error.empty()) plan.link_error = in_context(missing);
   } catch (const InputError& error) {
-    throw InputError{blame(error.what())};
+    throw InputError{in_context(error.what())};
   }
 }
 
@@ -69,18 +69,19 @@ void link_wind(FieldPart& part, WorldPlan& plan) {
   Medium linked = *part.medium;
   for (Medium::Wind& wind : linked.wind) {
     if (wind.field_name.empty()) continue;
-    try {
-      wind.field = plan.field_index(wind.field_name);
-    } catch (const InputError& error) {
-      if (plan.link_error.empty())
-        plan.link_error = fmt::format("for the wind of field \"{}\", {}", part.name, error.what());
+    std::string missing;
+    if (const auto index =
+            find_among(names_of(plan.fields), wind.field_name, "the world", "field", missing)) {
+      wind.field = *index;
+    } else if (plan.link_error.empty()) {
+      plan.link_error = fmt::format("for the wind of field \"{}\", {}", part.name, missing);
     }
   }
   part.medium = std::make_shared<Medium>(std::move(linked));
 }
 
-/// Runs once all captures and sends are linked.
-void note_paces(const RulePart& part, WorldPlan& plan) {
+/// Notes at which steps the rule sees or adds to each population. All rules must have been linked.
+void note_intervals(const RulePart& part, WorldPlan& plan) {
   const auto add = [&](int64& every) { every = std::gcd(every, part.runs_every()); };
   part.for_each_linked(MemberType::population, [&](const NamedBinding& seen) {
     add(plan.populations[seen.index].exposure.seen_every);
@@ -103,7 +104,7 @@ void link_rules(WorldPlan& plan) {
   }
   for (RulePart& part : plan.populations) part.exposure.born_every = part.runs_every();
   for (const std::vector<RulePart>* parts : {&plan.populations, &plan.cell_rules}) {
-    for (const RulePart& part : *parts) note_paces(part, plan);
+    for (const RulePart& part : *parts) note_intervals(part, plan);
   }
   for (FieldPart& part : plan.fields) link_wind(part, plan);
 }

@@ -16,7 +16,7 @@ PlanLock::PlanLock(std::shared_ptr<WorldState> edited) : world{std::move(edited)
   if (current().next_event_step == INT64_MAX) return;
   // A queued run may reach an event, and this change must be made to the plan that the event leaves.
   reading.unlock();
-  submit_on(world, world->plan(), false, [](Device&, const WorldState&, const WorldPlan&) {}).get();
+  submit_reading(world, [](Device&, const WorldState&, const WorldPlan&) {}).get();
 }
 
 void PlanLock::check_new_name(const std::string& name) const {
@@ -60,7 +60,7 @@ void PlanLock::add_source(std::size_t field, SourcePart source) const {
 void PlanLock::replace(std::shared_ptr<WorldPlan> next, const Work& work) const {
   const std::lock_guard lock{world->mutex_};
   next->generation = current().generation + 1;
-  if (work) submit_on_parts_at_once(world, world_jobs(next, true, work));
+  if (work) submit_writing_at_once(world, next, work);
   world->plan_ = std::move(next);
   world->is_plan_shared_ = true;
 }

@@ -21,19 +21,18 @@ Rule Population::rule() const { return world_->plan()->populations[index_].rule;
 
 Future<AgentTable> Population::download() const {
   using namespace detail;
-  return submit_on(
-      world_.lock(), world_->plan(), false,
-      [index = index_](Device& device, const WorldState& strip, const WorldPlan& plan) {
-        return gather_agents(strip.engine_rank, plan.populations[index].agents->save(device)).agents;
-      });
+  const auto gather = [index = index_](Device& device, const WorldState& strip, const WorldPlan& plan) {
+    return gather_agents(strip.engine_rank, plan.populations[index].agents->save(device)).agents;
+  };
+  return submit_reading(world_.lock(), gather);
 }
 
 Future<PopulationSummary> Population::summary() const {
   using namespace detail;
-  return submit_on(world_.lock(), world_->plan(), false,
-                   [index = index_](Device& device, const WorldState& strip, const WorldPlan& plan) {
-                     return plan.populations[index].agents->summarize(device, strip.engine_rank);
-                   });
+  const auto summarize = [index = index_](Device& device, const WorldState& strip, const WorldPlan& plan) {
+    return plan.populations[index].agents->summarize(device, strip.engine_rank);
+  };
+  return submit_reading(world_.lock(), summarize);
 }
 
 void Population::set(const Parameters& parameters) const {

@@ -20,7 +20,7 @@ Future<ChosenAgents> choose_for(EngineRank::Recipients recipients, const World& 
     own.words = strip.engine_rank.concatenate(std::move(own.words), recipients);
     return own;
   };
-  return submit_on(state, state->plan(), false, choose);
+  return submit_reading(state, choose);
 }
 
 }  // namespace
@@ -46,7 +46,7 @@ void read_rows_here(const World& world, const std::string& field, std::span<floa
     const Rectangle own = source.own_part(whole_area(source.shape()));
     if (own.height > 0) source.read_into(device, own, &cells[(own.y - first_row) * own.width]);
   };
-  submit_on(state, state->plan(), false, read).get();
+  submit_reading(state, read).get();
 }
 
 Readout<std::vector<float>> reduce_field(const World& world, const std::string& field,
@@ -72,7 +72,7 @@ Readout<std::vector<float>> reduce_field(const World& world, const std::string& 
     device.launch(finish_sums_kernel, {grid.columns(), grid.rows()}, grid, sums.as<PixelSum>(),
                   parts->add_finished(strip));
   };
-  return [parts, grid, done = submit_on(state, state->plan(), false, reduce)] {
+  return [parts, grid, done = submit_reading(state, reduce)] {
     done.get();
     if (parts->is_finished()) return parts->finished(0);
     std::vector<float> pixels;
@@ -95,26 +95,26 @@ Readout<Density> bin_agents(const World& world, const std::string& population, c
     const MemberPlace sampled = chooser.place_of(has_samples ? sampled_member : "x");
     const Rows rows = pixel_rows_of(grid, plan.domain);
     if (rows.count == 0) return sampled;
-    const Allocation crowds = chooser.bin(grid, sampled);
+    const Allocation binned = chooser.bin(grid, sampled);
     if (strip.engine_rank.is_alone()) {
       float* const densities = parts->add_finished(strip);
-      device.launch(finish_crowds_kernel, {grid.columns(), grid.rows()}, grid, sampled,
-                    crowds.as<PixelCrowd>(), densities, has_samples ? parts->add_finished(strip) : nullptr);
+      device.launch(finish_densities_kernel, {grid.columns(), grid.rows()}, grid, sampled,
+                    binned.as<PixelAgents>(), densities, has_samples ? parts->add_finished(strip) : nullptr);
     } else {
-      parts->add_part(device, strip, rows, crowds.as<PixelCrowd>() + int64{rows.first} * grid.columns());
+      parts->add_part(device, strip, rows, binned.as<PixelAgents>() + int64{rows.first} * grid.columns());
     }
     return sampled;
   };
-  return [parts, grid, has_samples, done = submit_on(state, state->plan(), false, bin)] {
+  return [parts, grid, has_samples, done = submit_reading(state, bin)] {
     const MemberPlace sampled = done.get();
     if (parts->is_finished())
       return Density{parts->finished(0), has_samples ? parts->finished(1) : std::vector<float>{}};
     Density density;
-    parts->for_each_pixel<PixelCrowd>(
-        [](PixelCrowd& all, const PixelCrowd& part) {
+    parts->for_each_pixel<PixelAgents>(
+        [](PixelAgents& all, const PixelAgents& part) {
           all = {all.count + part.count, max(all.sample, part.sample)};
         },
-        [&](Cell pixel, const PixelCrowd& crowd) {
+        [&](Cell pixel, const PixelAgents& crowd) {
           density.agents.push_back(grid.density_of(pixel, crowd.count));
           if (has_samples)
             density.samples.push_back(

@@ -114,8 +114,8 @@ Change painting(const std::string& field, Rows rows, std::function<void(Rectangl
 
 }  // namespace detail
 
-void World::set_parameters(const std::string& rule, const Parameters& parameters) const {
-  detail::make_changes(state_.lock(), {detail::new_parameters(rule, parameters)});
+void World::set_parameters(const std::string& name, const Parameters& parameters) const {
+  detail::make_changes(state_.lock(), {detail::new_parameters(name, parameters)});
 }
 
 void World::set_walls(const Walls& walls) const {

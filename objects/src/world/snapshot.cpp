@@ -77,23 +77,19 @@ void check_snapshot(const WorldSnapshot& snapshot, Rows rows, const WorldPlan& p
 Future<WorldSnapshot> snapshot_of(const std::shared_ptr<WorldState>& world, Rows rows,
                                   EngineRank::Recipients recipients) {
   const bool is_own_recipient = recipients == EngineRank::Recipients::own_leader && world->followers.empty();
-  return submit_on(
-      world, world->plan(), false, [=](Device& device, const WorldState& strip, const WorldPlan& plan) {
-        WorldSnapshot snapshot{strip.time().steps, strip.time().halted != 0};
-        for (const FieldPart& part : plan.fields) {
-          std::vector<float> own =
-              part.field->read(device, {0, rows.first, plan.domain.shape.width, rows.count});
-          if (!is_own_recipient) own = strip.engine_rank.concatenate(std::move(own), recipients);
-          snapshot.fields.push_back({part.name, plan.domain.shape.raster_of(rows.count, std::move(own))});
-        }
-        for (const RulePart& part : plan.populations)
-          snapshot.populations.push_back(
-              gather_agents(strip.engine_rank, part.agents->save(device), recipients));
-        for (CellRuleSummary& rule : strip.read_cell_counters(device, plan))
-          snapshot.populations.push_back(
-              {.name = std::move(rule.name), .counters = std::move(rule.counters)});
-        return snapshot;
-      });
+  return submit_reading(world, [=](Device& device, const WorldState& strip, const WorldPlan& plan) {
+    WorldSnapshot snapshot{strip.time().steps, strip.time().halted != 0};
+    for (const FieldPart& part : plan.fields) {
+      std::vector<float> own = part.field->read(device, {0, rows.first, plan.domain.shape.width, rows.count});
+      if (!is_own_recipient) own = strip.engine_rank.concatenate(std::move(own), recipients);
+      snapshot.fields.push_back({part.name, plan.domain.shape.raster_of(rows.count, std::move(own))});
+    }
+    for (const RulePart& part : plan.populations)
+      snapshot.populations.push_back(gather_agents(strip.engine_rank, part.agents->save(device), recipients));
+    for (CellRuleSummary& rule : strip.read_cell_counters(device, plan))
+      snapshot.populations.push_back({.name = std::move(rule.name), .counters = std::move(rule.counters)});
+    return snapshot;
+  });
 }
 
 /// The snapshot holds this process's share if `is_share` is set, and otherwise the whole world.
@@ -118,19 +114,17 @@ Future<void> restore_rows(const std::shared_ptr<WorldState>& world, bool is_shar
     edit.commit(std::bind_front(do_work, skip_to_step(edit.plan, snapshot.steps)));
   }
   const auto saved = std::make_shared<const WorldSnapshot>(std::move(snapshot));
-  return submit_on(
-      world, world->plan(), true, [rows, saved](Device& device, WorldState& strip, const WorldPlan& plan) {
-        for (std::size_t index = 0; index < plan.fields.size(); ++index) {
-          plan.fields[index].field->write(device, {0, rows.first, strip.shape().width, rows.count},
-                                          saved->fields[index].values.cells.data());
-        }
-        for (std::size_t index = 0; index < plan.populations.size(); ++index)
-          strip.load_agents(device, plan, index, saved->populations[index]);
-        strip.write_cell_counters(device, plan,
-                                  std::span{saved->populations}.subspan(plan.populations.size()));
-        refill_scratch(device, plan);
-        strip.set_clock(device, saved->steps, saved->stopped);
-      });
+  return submit_writing(world, [rows, saved](Device& device, WorldState& strip, const WorldPlan& plan) {
+    for (std::size_t index = 0; index < plan.fields.size(); ++index) {
+      plan.fields[index].field->write(device, {0, rows.first, strip.shape().width, rows.count},
+                                      saved->fields[index].values.cells.data());
+    }
+    for (std::size_t index = 0; index < plan.populations.size(); ++index)
+      strip.load_agents(device, plan, index, saved->populations[index]);
+    strip.write_cell_counters(device, plan, std::span{saved->populations}.subspan(plan.populations.size()));
+    refill_scratch(device, plan);
+    strip.set_clock(device, saved->steps, saved->stopped);
+  });
 }
 
 }  // namespace

@@ -87,19 +87,21 @@ void scatter(const WorldPlan& plan, const RulePart& part, const SpawnOptions& op
       cell = cells.find(shuffled(spare++, cells.size(), ~key));
     if (!cell || !rows.contain(cell->y, plan.domain.shape.height)) continue;
     if (!has_ids) agents.ids.push_back(first_id + index);
-    agents.x.push_back(coordinate_in(cell->x, unit_float(static_cast<uint32>(bits))));
+    const auto within = [&](int32 at, uint32 draw) {
+      return coordinate_in(at, options.centered ? 0.5F : unit_float(draw));
+    };
+    agents.x.push_back(within(cell->x, static_cast<uint32>(bits)));
     const Cell3 found = layers.cell_at(*cell);
-    agents.y.push_back(coordinate_in(found.y, unit_float(upper_half(bits))));
-    if (layers.is_volume())
-      agents.z.push_back(coordinate_in(found.z, unit_float(upper_half(derive(bits, 1)))));
+    agents.y.push_back(within(found.y, upper_half(bits)));
+    if (layers.is_volume()) agents.z.push_back(within(found.z, upper_half(derive(bits, 1))));
   }
 }
 
 void check_ids(const RulePart& part, const std::vector<uint64>& given, uint64 next_id) {
   std::vector<uint64> ids = given;
   if (!std::is_sorted(ids.begin(), ids.end())) std::sort(ids.begin(), ids.end());
-  if (const auto twin = std::adjacent_find(ids.begin(), ids.end()); twin != ids.end()) {
-    throw InputError{fmt::format("{}: two agents have the ID {}", part.title(), *twin)};
+  if (const auto duplicate = std::adjacent_find(ids.begin(), ids.end()); duplicate != ids.end()) {
+    throw InputError{fmt::format("{}: two agents have the ID {}", part.title(), *duplicate)};
   }
   if (next_id > uint64{1} << id_bits || (!ids.empty() && ids.back() >= next_id)) {
     throw InputError{fmt::format("{}: IDs must be below 2^{}, and below the next one to be given out",
@@ -187,6 +189,8 @@ WorldSnapshot::Population new_agents(const WorldPlan& plan, const RulePart& part
     scatter(plan, part, options, rows, claimed, first_id, agents);
   } else if (options.region || options.box || (options.count != 0 && options.count != std::ssize(agents.x))) {
     throw InputError{part.title() + ": give either positions, or a count and a region"};
+  } else if (options.centered) {
+    throw InputError{part.title() + ": only agents that are placed at random can be centered"};
   }
   if (agents.ids.empty()) {
     agents.ids.resize(agents.size());

@@ -36,7 +36,8 @@ class Measurer {
  public:
   void add(const WorldState& world, const WorldPlan& plan, WorldSummary& summary) {
     for (const auto& [name, quantity] : plan.summarized) {
-      items_.push_back({&world, plan.populations[quantity.owner].agents.get(), quantity, &summary});
+      const AgentStore* const agents = plan.populations[quantity.owner].agents.get();
+      items_.push_back({&world, agents, quantity, &summary, summary.measures.size()});
       summary.measures.push_back({name});
     }
   }
@@ -49,11 +50,11 @@ class Measurer {
     device.clear(memory.as<void>(), bytes);
     for (MeasureState* state = memory.as<MeasureState>(); const Item& item : items_) {
       const int64 threads = measuring_threads(item.agents->capacity());
-      device.launch(total_members_kernel, {threads}, threads, item.measuring(state++), item.agents->columns(),
-                    item.agents->counts());
+      device.launch(total_members_kernel, {threads}, threads, item.quantity.measuring(state++),
+                    item.agents->columns(), item.agents->counts());
     }
     device.read(states.data(), memory.as<MeasureState>(), std::ssize(states));
-    for (std::size_t index = 0, within = 0; index < items_.size(); ++index) {
+    for (std::size_t index = 0; index < items_.size(); ++index) {
       const Item& item = items_[index];
       MeasureTotals all{.count = item.summary->populations[item.quantity.owner].count};
       for (MeasureTotals& part : item.world->engine_rank.all_gather(states[index].totals)) {
@@ -61,8 +62,7 @@ class Measurer {
           all.sum.digits[digit] += part.sum.digits[digit];
         all.extreme = max(all.extreme, part.extreme);
       }
-      within = index > 0 && items_[index - 1].summary == item.summary ? within + 1 : 0;
-      item.summary->measures[within].value = value_of(item.measuring(nullptr), all);
+      item.summary->measures[item.measure].value = value_of(item.quantity.measuring(nullptr), all);
     }
   }
 
@@ -72,10 +72,7 @@ class Measurer {
     const AgentStore* agents;
     QuantityPart quantity;
     WorldSummary* summary;
-
-    Measuring measuring(MeasureState* state) const {
-      return {quantity.statistic, quantity.type, quantity.offset, state};
-    }
+    std::size_t measure;  ///< an index among the summary's measures
   };
 
   std::vector<Item> items_;
@@ -199,7 +196,7 @@ Future<WorldSummary> World::summary() const {
     measurer.take(device);
     return summary;
   };
-  return submit_on(state_.lock(), state_->plan(), false, summarize);
+  return submit_reading(state_.lock(), summarize);
 }
 
 }  // namespace stigmo

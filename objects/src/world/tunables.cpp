@@ -52,7 +52,6 @@ void add_tunables(const char* kind, const RulePart& part, std::vector<Tunable>& 
 }  // namespace
 
 std::vector<Tunable> tunables_of(const World& world) {
-  const auto state = state_of(world);
   const auto list = [](Device& /*device*/, const WorldState& /*strip*/, const WorldPlan& plan) {
     std::vector<Tunable> all;
     for (const RulePart& part : plan.populations) add_tunables("agents.", part, all);
@@ -60,7 +59,7 @@ std::vector<Tunable> tunables_of(const World& world) {
     for (const FieldPart& part : plan.fields) add_tunables(part, all);
     return all;
   };
-  return submit_on(state, state->plan(), false, list).get();
+  return submit_reading(state_of(world), list).get();
 }
 
 }  // namespace stigmo::detail

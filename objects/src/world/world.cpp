@@ -27,8 +27,8 @@ SetEnv by_type(const void* env) {
   return [env](RulePart& part, const PlanEdit& edit) { set_env(part, env, edit.plan, edit.world->serial()); };
 }
 
-void check_part_limit(const std::vector<RulePart>& parts, int32 most, const char* what) {
-  if (std::ssize(parts) == most) throw InputError{fmt::format("a world has at most {} {}", most, what)};
+void check_part_limit(const std::vector<RulePart>& parts, int32 limit, const char* what) {
+  if (std::ssize(parts) == limit) throw InputError{fmt::format("a world has at most {} {}", limit, what)};
 }
 
 std::size_t add_population(const std::shared_ptr<WorldState>& world, const std::string& name,
@@ -49,14 +49,14 @@ std::size_t add_population(const std::shared_ptr<WorldState>& world, const std::
   std::vector<int64> claimed;
   if (part.keeps_apart() && options.agents.x.empty() &&
       std::ranges::any_of(edit.plan.populations, &RulePart::keeps_apart))
-    claimed = submit_on(world, world->plan(), false, &claimed_cells).get();
+    claimed = submit_reading(world, &claimed_cells).get();
   auto first =
       std::make_shared<const WorldSnapshot::Population>(new_agents(edit.plan, part, options, rows, claimed));
 
   const std::size_t index = edit.plan.populations.size();
   edit.plan.populations.push_back(std::move(part));
-  // Over ranks, the agents above are only those of this rank's first rows, and a run may have moved the
-  // seams.
+  // In a job of several ranks, `first` holds only the agents in this rank's initial rows. If a run has moved
+  // the seams since, a strip must place its agents again.
   const bool is_partial = rows.count != world->shape().height && !tells_agents_apart(options.agents);
   edit.commit([=, recipe = is_partial ? options : SpawnOptions{}](Device& device, WorldState& state,
                                                                   const WorldPlan& plan) {

@@ -7,6 +7,7 @@
 
 #include "program/launch_runner.hpp"
 #include "resident/resident_batch.hpp"
+#include "rules/rule_source.hpp"
 #include "world/events.hpp"
 #include "world/plan_edit.hpp"
 
@@ -77,6 +78,28 @@ std::vector<const RuleCode*> resident_segments(const WorldPlan& plan) {
   return segments;
 }
 
+/// Asks every rule, since each counts the steps that have had to do without its kernel.
+bool has_resident_kernels(const WorldPlan& plan, const DeviceInfo& info, int64 steps) {
+  bool has_all = true;
+  for (const std::vector<RulePart>* parts : {&plan.populations, &plan.cell_rules}) {
+    for (const RulePart& part : *parts)
+      has_all &= has_resident_kernel(part.rule, info.compute_capability, steps);
+  }
+  return has_all;
+}
+
+void prepare_lanes(const std::shared_ptr<WorldState>& world, const WorldPlan& plan, int64 steps) {
+  const auto is_on_cpu = [](const auto& strip) { return strip->executor().info().kind == EngineKind::cpu; };
+  if (plan.options.check || plan.options.fine_positions || plan.domain.shape.is_volume() ||
+      std::ranges::none_of(parts_of(world), is_on_cpu))
+    return;
+  for (const RulePart& part : plan.populations) {
+    const double acting_steps = static_cast<double>(steps) / static_cast<double>(part.every);
+    ask_for_lanes(part.rule, static_cast<bool>(plan.options.table),
+                  static_cast<double>(part.room) * acting_steps);
+  }
+}
+
 /// A block is slower than a whole GPU, so plain launches are faster for a few worlds that are not tiny.
 bool is_worth_blocks(const WorldPlan& plan, int64 worlds, const DeviceInfo& info) {
   const int64 plane_bytes = plan.domain.held_cells() * std::ssize(plan.fields) * int64{sizeof(float)};
@@ -144,7 +167,7 @@ Continuation advance_worlds_together(Device& device, std::span<RunChunk> chunks)
 }
 
 /// Worlds are batched if their steps have the same segments and take about as long.
-Batching batching_of(WorldRun& run) {
+Batching batching_of(WorldRun& run, int64 steps) {
   const WorldPlan& plan = *run.plan;
   const int64 work = work_of_cells(plan) + plan.capacity() * work_of_agent;
   if (work > max_work_of_small_world) return {};
@@ -153,9 +176,11 @@ Batching batching_of(WorldRun& run) {
   for (const RuleCode* kernel : segments)
     batching.key = derive(mix(batching.key), reinterpret_cast<std::uintptr_t>(kernel));
   if (segments.empty() || !run.world->paths.may_reside) return batching;
+  const DeviceInfo& info = run.world->executor().info();
+  if (!has_resident_kernels(plan, info, steps)) return batching;
   batching.advance_together = advance_worlds_together;
   // With several segments, each batch needs launches in every step, so wait and form one large batch.
-  if (segments.size() == 1) batching.wave = worlds_in_wave(plan, run.world->executor().info());
+  if (segments.size() == 1) batching.wave = worlds_in_wave(plan, info);
   return batching;
 }
 
@@ -170,6 +195,7 @@ Run submit_world_run(const std::shared_ptr<WorldState>& world, int64 steps) {
     if (const auto latest = world->plan(); latest->program) plan = latest;
   }
   if (!plan->link_error.empty()) throw InputError{plan->link_error};
+  prepare_lanes(world, *plan, steps);
   // Only a world without agents takes several steps in a pass.
   const Chunking chunking{plan->populations.empty() ? max_steps_in_pass : 1,
                           plan->program->touches(arrays::clock())};
@@ -178,8 +204,8 @@ Run submit_world_run(const std::shared_ptr<WorldState>& world, int64 steps) {
     const auto advance = [run](Device& device, int64 chunk) {
       return advance_strip(device, *run->world, run->plan, chunk);
     };
-    return submit_run(world->executor(), uses_of(world, *plan, true), steps, advance, batching_of(*run),
-                      chunking);
+    return submit_run(world->executor(), uses_of(world, *plan, true), steps, advance,
+                      batching_of(*run, steps), chunking);
   }
   std::vector<RankRun> runs;
   for (const std::shared_ptr<WorldState>& strip : parts_of(world)) {

@@ -20,11 +20,10 @@ WorldOptions options_of(const World& world) {
 }
 
 int64 steps_of(const World& world) {
-  const auto state = state_of(world);
   const auto ask = [](Device& /*device*/, const WorldState& strip, const WorldPlan& /*plan*/) {
     return int64{strip.time().steps};
   };
-  return submit_on(state, state->plan(), false, ask).get();
+  return submit_reading(state_of(world), ask).get();
 }
 
 FieldShape shape_of(const World& world) { return state_of(world)->shape(); }
@@ -39,27 +38,25 @@ Rows rows_here(const World& world) { return rows_here(state_of(world)); }
 Rows first_rows_here(const World& world) { return state_of(world)->first_rows_here(); }
 
 Seams seams_of(const World& world) {
-  const auto state = state_of(world);
   const auto ask = [](Device& /*device*/, const WorldState& strip, const WorldPlan& plan) {
-    return Seams{plan.domain.strips.seams, strip.subdomain() ? strip.balancer().moves() : 0};
+    return Seams{plan.domain.strips.seams, strip.subdomain() ? strip.balancer().moves() : 0,
+                 strip.engine_rank.received_bytes()};
   };
-  return submit_on(state, state->plan(), false, ask).get();
+  return submit_reading(state_of(world), ask).get();
 }
 
 Future<void> move_seams(const World& world, std::vector<int32> layers) {
-  const auto state = state_of(world);
-  return submit_on(
-      state, state->plan(), true,
-      [layers = std::move(layers)](Device& device, WorldState& strip, const WorldPlan& /*plan*/) {
-        if (strip.subdomain()) strip.subdomain()->move_seams(device, layers);
-      });
+  const auto move = [seams = std::move(layers)](Device& device, WorldState& strip, const WorldPlan&) {
+    if (strip.subdomain()) strip.subdomain()->move_seams(device, seams);
+  };
+  return submit_writing(state_of(world), move);
 }
 
 std::vector<Rectangle> row_bands(int64 width, Rows rows) {
-  const int64 most = max<int64>(1, (1 << 18) / width);
+  const int64 max_rows = max<int64>(1, (1 << 18) / width);
   std::vector<Rectangle> bands;
-  for (int64 y = rows.first; y < rows.end(); y += most)
-    bands.push_back({0, y, width, min(most, rows.end() - y)});
+  for (int64 y = rows.first; y < rows.end(); y += max_rows)
+    bands.push_back({0, y, width, min(max_rows, rows.end() - y)});
   return bands;
 }
 
@@ -73,7 +70,7 @@ void for_each_band(const World& world, const std::string& field,
       return strip.engine_rank.concatenate(plan.fields[index].field->read(device, band),
                                            EngineRank::Recipients::first);
     };
-    std::vector<float> cells = submit_on(state, state->plan(), false, gather).get();
+    std::vector<float> cells = submit_reading(state, gather).get();
     take(cells);
   }
 }
@@ -100,7 +97,7 @@ void for_each_batch_of_agents(const World& world, const std::string& population,
       return std::pair{gather_agents(strip.engine_rank, std::move(own), EngineRank::Recipients::first).agents,
                        end};
     };
-    const auto [agents, end] = submit_on(state, state->plan(), false, batch_from).get();
+    const auto [agents, end] = submit_reading(state, batch_from).get();
     take(agents);
     first = end;
   }

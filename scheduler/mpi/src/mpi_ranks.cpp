@@ -26,13 +26,42 @@ Network::Place place_in(MPI_Comm communicator) {
 // NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker, performance-no-int-to-ptr)
 class LinkedMpi final : public MpiCalls {
  public:
-  explicit LinkedMpi(MPI_Comm communicator) : communicator_{communicator} {}
+  Handle duplicate(Handle communicator) override {
+    MPI_Comm copy = MPI_COMM_NULL;
+    check_mpi(MPI_Comm_dup((MPI_Comm)communicator, &copy));
+    return (Handle)copy;
+  }
 
-  Handle start_sending(std::string_view bytes, int32 rank, int32 tag) override {
+  void free(Handle handle) override {
+    auto communicator = (MPI_Comm)handle;
+    check_mpi(MPI_Comm_free(&communicator));
+  }
+
+  Handle start_sending(Handle communicator, std::string_view bytes, int32 rank, int32 tag) override {
     MPI_Request request = MPI_REQUEST_NULL;
-    check_mpi(MPI_Isend(bytes.data(), static_cast<int>(bytes.size()), MPI_BYTE, rank, tag, communicator_,
-                        &request));
+    check_mpi(MPI_Isend(bytes.data(), static_cast<int>(bytes.size()), MPI_BYTE, rank, tag,
+                        (MPI_Comm)communicator, &request));
     return (Handle)request;
+  }
+
+  Handle start_receiving(Handle communicator, std::span<char> target, int32 rank, int32 tag) override {
+    MPI_Request request = MPI_REQUEST_NULL;
+    check_mpi(MPI_Irecv(target.data(), static_cast<int>(target.size()), MPI_BYTE, rank, tag,
+                        (MPI_Comm)communicator, &request));
+    return (Handle)request;
+  }
+
+  Handle start_all_gather(Handle communicator, std::string_view own, char* all, const int32* counts,
+                          const int32* offsets) override {
+    MPI_Request request = MPI_REQUEST_NULL;
+    check_mpi(MPI_Iallgatherv(own.data(), static_cast<int>(own.size()), MPI_BYTE, all, counts, offsets,
+                              MPI_BYTE, (MPI_Comm)communicator, &request));
+    return (Handle)request;
+  }
+
+  void cancel(Handle handle) override {
+    auto request = (MPI_Request)handle;
+    check_mpi(MPI_Cancel(&request));
   }
 
   bool has_finished(Handle handle) override {
@@ -42,11 +71,11 @@ class LinkedMpi final : public MpiCalls {
     return is_done != 0;
   }
 
-  std::optional<Arrival> probe() override {
+  std::optional<Arrival> probe(Handle communicator) override {
     int has_come = 0;
     MPI_Message message = MPI_MESSAGE_NULL;
     MPI_Status status{};
-    check_mpi(MPI_Improbe(MPI_ANY_SOURCE, MPI_ANY_TAG, communicator_, &has_come, &message, &status));
+    check_mpi(MPI_Improbe(MPI_ANY_SOURCE, MPI_ANY_TAG, (MPI_Comm)communicator, &has_come, &message, &status));
     if (has_come == 0) return {};
     int bytes = 0;
     check_mpi(MPI_Get_count(&status, MPI_BYTE, &bytes));
@@ -57,9 +86,6 @@ class LinkedMpi final : public MpiCalls {
     auto message = (MPI_Message)arrival.message;
     check_mpi(MPI_Mrecv(bytes, arrival.bytes, MPI_BYTE, &message, MPI_STATUS_IGNORE));
   }
-
- private:
-  MPI_Comm communicator_;
 };
 // NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker, performance-no-int-to-ptr)
 
@@ -71,7 +97,7 @@ std::shared_ptr<Network> network_on_copy_of(MPI_Comm given) {
   check_mpi(MPI_Comm_split_type(copy, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host));
   const Network::Place on_host = place_in(host);
   check_mpi(MPI_Comm_free(&host));
-  return make_mpi_network(std::make_unique<LinkedMpi>(copy), place_in(copy), on_host);
+  return make_mpi_network(std::make_unique<LinkedMpi>(), (MpiCalls::Handle)copy, place_in(copy), on_host);
 }
 
 }  // namespace

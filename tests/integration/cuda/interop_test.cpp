@@ -130,6 +130,26 @@ TEST_F(Interop, AReadyMadeModuleRunsThoughItIsDroppedAtOnce) {
   EXPECT_EQ(values.download().get(), counting(20, 101));
 }
 
+TEST_F(Interop, AModulesKernelGetsDynamicSharedMemoryBesideItsStaticMemory) {
+  const Module module{last(), R"(
+.version 8.0
+.target sm_75
+.address_size 64
+.visible .entry relay(.param .u64 values) {
+  .shared .align 4 .b8 fixed[4096];
+  .reg .b32 v;
+  .reg .b64 p;
+  ld.param.u64 p, [values];
+  st.volatile.shared.u32 [fixed+4092], 7;
+  ld.volatile.shared.u32 v, [fixed+4092];
+  st.u32 [p], v;
+  ret;
+})"};
+  const Buffer<int32> values{last(), 1};
+  module.launch("relay", {{1}, {1}, 46 << 10}, values).get();
+  EXPECT_EQ(values.download().get(), std::vector{7});
+}
+
 TEST_F(Interop, AModuleRefusesWrongNamesAndArgumentsAndEndsAtFreeAll) {
   const Buffer<int32> values{last(), 1};
   const Module module{last(), add_in_ptx};

@@ -48,14 +48,16 @@ Agents spawn(const HeldWorld& world, const std::string& name, const RuleOrName& 
   if (ids) options.agents.ids = column_of<uint64>(*ids, "ids");
   Parameters parameters = parameters_of(world, given);
   options.every = take_every(code, parameters);
+  options.centered = take_whole(code, parameters, "centered", 0, "true or false") != 0;
   return {when_idle(world, [&] { return world.spawn(name, code, options, parameters); }), world};
 }
 
 Numpy<uint64> add_agents(const Agents& self, int64 count, const std::optional<Area>& region,
-                         const Positions& positions, const StateColumns& state) {
+                         const Positions& positions, const StateColumns& state, bool centered) {
   SpawnOptions options =
       spawn_options(self.world, count, region, agents_of(self.world, self.rule(), positions, state));
   options.agents.ids.clear();
+  options.centered = centered;
   return numpy_of<uint64>(when_idle(self.world, [&] { return self.add(options); }));
 }
 
@@ -115,7 +117,7 @@ void bind_population(nb::module_& module) {
           },
           "parameters"_a, "Changes parameters for the steps from now on.");
   type.def("add", add_agents, "count"_a = 0, nb::kw_only(), "region"_a = nb::none(),
-           "positions"_a = nb::none(), "state"_a = nb::none(),
+           "positions"_a = nb::none(), "state"_a = nb::none(), "centered"_a = false,
            "Adds agents as `spawn` does, and returns their new IDs.");
   type.def("edit", edit_agents, "ids"_a, nb::kw_only(), "positions"_a = nb::none(), "state"_a = nb::none(),
            "Moves the agents with these IDs, or overwrites members of their state.");
@@ -129,12 +131,12 @@ void bind_population(nb::module_& module) {
 }
 
 void bind_spawn(nb::class_<HeldWorld>& type) {
-  type.def("spawn", spawn, "name"_a, "rule"_a, "count"_a = 0, nb::kw_only(), "region"_a = nb::none(),
-           "positions"_a = nb::none(), "ids"_a = nb::none(), "state"_a = nb::none(), "room"_a = 0,
-           "parameters"_a,
-           "Adds `count` agents at random, or agents at `positions`, which may be the path of a CSV file. "
-           "Further keywords are the rule's "
-           "parameters, and `every`, with which it acts only every so many steps.");
+  type.def(
+      "spawn", spawn, "name"_a, "rule"_a, "count"_a = 0, nb::kw_only(), "region"_a = nb::none(),
+      "positions"_a = nb::none(), "ids"_a = nb::none(), "state"_a = nb::none(), "room"_a = 0, "parameters"_a,
+      "Adds `count` agents at random, or agents at `positions`, which may be the path of a CSV file. Further "
+      "keywords are the rule's parameters; `every`, with which it acts only every so many steps; and "
+      "`centered`, which puts agents in the centers of their cells.");
 }
 
 }  // namespace stigmo::python

@@ -27,53 +27,47 @@ struct Write {
 
 Packed<double> positions_in_volume(nb::handle given) { return packed<double>(given, "positions", {{-1, 3}}); }
 
-/// A volume takes its positions and values from the host.
-Write write_in_volume(const Grid& grid, bool adds, const ArrayLike& where, const ArrayLike& values) {
-  const auto rows = positions_in_volume(where);
-  const auto positions = items_of<Position3>(rows);
+/// Queues a deposit, or else a `set`, with a value for each position. `Field` is PheromoneGrid or Volume.
+template <class Field, class Positions, class Values>
+Future<void> queue_write(const Grid& grid, bool adds, const Positions& positions, const Values& values) {
+  return queue_on(grid, [&] {
+    if (adds) return Field{grid}.deposit(positions, values);
+    if constexpr (std::is_convertible_v<Positions, PositionView>) {
+      return grid.set_from(positions, values);
+    } else {
+      return Field{grid}.set(positions, values);
+    }
+  });
+}
+
+/// The same for values on the host, where a single value applies to all `count` positions.
+template <class Field, class Positions>
+Future<void> write_from_host(const Grid& grid, bool adds, const Positions& positions, std::size_t count,
+                             const ArrayLike& values) {
   const std::string name = adds ? "amounts" : "values";
   const auto array = packed<float>(values, name);
   if (array.ndim() > 1) throw InputError{name + " must be a number, or one for each position"};
-  return {queue_on(grid,
-                   [&] {
-                     const Volume volume{grid};
-                     if (array.ndim() == 1)
-                       return adds ? volume.deposit(positions, items_of<float>(array))
-                                   : volume.set(positions, items_of<float>(array));
-                     return adds ? volume.deposit(positions, *array.data())
-                                 : volume.set(positions, std::vector<float>(positions.size(), *array.data()));
-                   }),
-          false};
+  if (array.ndim() == 1) return queue_write<Field>(grid, adds, positions, items_of<float>(array));
+  if (!adds) return queue_write<Field>(grid, adds, positions, std::vector<float>(count, *array.data()));
+  return queue_on(grid, [&] { return Field{grid}.deposit(positions, *array.data()); });
 }
 
-/// Queues a deposit, or else a `set`. A single value applies to all positions.
 Write write_at(const Grid& grid, bool adds, const ArrayLike& where, const ArrayLike& values) {
-  if (grid.depth() != 0) return write_in_volume(grid, adds, where, values);
+  // A volume takes its positions and values from the host.
+  if (grid.depth() != 0) {
+    const auto rows = positions_in_volume(where);
+    return {write_from_host<Volume>(grid, adds, items_of<Position3>(rows), rows.shape(0), values), false};
+  }
   Loan loan{grid};
   const auto lent = loan.positions(where);
-  const auto on_host = lent ? std::nullopt : std::optional{HostPositions{where}};
-  const auto queue = [&](const auto& positions, const auto& each) {
-    return queue_on(grid, [&] {
-      if (adds) return grid.deposit(positions, each);
-      if constexpr (std::is_convertible_v<decltype(positions), PositionView>) {
-        return grid.set_from(positions, each);
-      } else {
-        return grid.set(positions, each);
-      }
-    });
-  };
-  const auto queue_from_host = [&](const auto& positions, std::size_t count) {
-    const std::string name = adds ? "amounts" : "values";
-    const auto array = packed<float>(values, name);
-    if (array.ndim() > 1) throw InputError{name + " must be a number, or one for each position"};
-    if (array.ndim() == 1) return queue(positions, items_of<float>(array));
-    if (!adds) return queue(positions, std::vector<float>(count, *array.data()));
-    return queue_on(grid, [&] { return grid.deposit(positions, *array.data()); });
-  };
-  if (!lent) return {queue_from_host(on_host->points(), on_host->points().size()), false};
+  if (!lent) {
+    const HostPositions host{where};
+    return {write_from_host<PheromoneGrid>(grid, adds, host.points(), host.points().size(), values), false};
+  }
   const auto lent_values = loan.floats(values);
-  const Future<void> done =
-      lent_values ? queue(lent->view, *lent_values) : queue_from_host(lent->view, lent->count);
+  const Future<void> done = lent_values
+                                ? queue_write<PheromoneGrid>(grid, adds, lent->view, *lent_values)
+                                : write_from_host<PheromoneGrid>(grid, adds, lent->view, lent->count, values);
   loan.lasts_until(done);
   return {done, true};
 }

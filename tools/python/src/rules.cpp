@@ -77,14 +77,19 @@ Parameters parameters_of(const World& world, const nb::kwargs& given) {
   return parameters;
 }
 
+int64 take_whole(const Rule& rule, Parameters& parameters, const char* name, int64 absent,
+                 const char* expected) {
+  if (std::ranges::count(rule.parameters(), name, &RuleMember::name) != 0) return absent;
+  const auto given = parameters.extract(name);
+  if (!given) return absent;
+  const double* const value = std::get_if<double>(&given.mapped().value);
+  if (!value || *value != std::floor(*value) || std::abs(*value) > 0x1p62)
+    throw InputError{std::string{name} + " must be " + expected};
+  return static_cast<int64>(*value);
+}
+
 int64 take_every(const Rule& rule, Parameters& parameters) {
-  if (std::ranges::count(rule.parameters(), "every", &RuleMember::name) != 0) return 1;
-  const auto given = parameters.extract("every");
-  if (!given) return 1;
-  const double* const steps = std::get_if<double>(&given.mapped().value);
-  if (!steps || *steps != std::floor(*steps) || std::abs(*steps) > 0x1p62)
-    throw InputError{"every must be a whole number of steps"};
-  return static_cast<int64>(*steps);
+  return take_whole(rule, parameters, "every", 1, "a whole number of steps");
 }
 
 void bind_rules(nb::module_& module) {

@@ -117,11 +117,11 @@ void bind_setting_up(nb::class_<HeldWorld>& type) {
 void bind_changes(nb::class_<HeldWorld>& type) {
   type.def(
       "set_parameters",
-      [](const HeldWorld& self, const std::string& rule, const nb::kwargs& given) {
+      [](const HeldWorld& self, const std::string& name, const nb::kwargs& given) {
         const Parameters parameters = parameters_of(self, given);
-        when_idle(self, [&] { self.set_parameters(rule, parameters); });
+        when_idle(self, [&] { self.set_parameters(name, parameters); });
       },
-      "rule"_a, "parameters"_a,
+      "name"_a, "parameters"_a,
       "Changes parameters of the cell rule or population of that name, for the steps from now on.");
   type.def(
       "set_walls",

@@ -4,12 +4,15 @@ import sys
 from pathlib import Path
 
 from _stigmo_rules import (
+    Cell,
     CellSelf,
     ConstFieldRef,
     Counter,
     Direction,
     ExchangeRef,
     FieldRef,
+    Gradient,
+    Gradient3,
     Measure,
     Neighbor,
     Neighbors,
@@ -73,6 +76,7 @@ _use_python(sys.executable or "", sys.path)
 
 __all__ = [
     "NO_HEADING",
+    "Cell",
     "CellSelf",
     "ConstFieldRef",
     "Counter",
@@ -85,6 +89,8 @@ __all__ = [
     "FieldRef",
     "FieldSummary",
     "Future",
+    "Gradient",
+    "Gradient3",
     "Graph",
     "InputError",
     "LiveView",

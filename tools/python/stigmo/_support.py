@@ -126,7 +126,8 @@ def toml(value: object, depth: int = 0) -> str:
         case bool():
             return json.dumps(value)
         case str():
-            return json.dumps(encodable(value), ensure_ascii=False)
+            # TOML forbids a raw U+007F, which JSON allows.
+            return json.dumps(encodable(value), ensure_ascii=False).replace("\x7f", "\\u007f")
         case int() if value.bit_length() > 64:
             raise InputError(f"a model cannot hold {shown(value)}: whole numbers have 64 bits")
         case int():

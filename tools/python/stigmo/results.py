@@ -7,7 +7,7 @@ from typing import Any
 import numpy
 from numpy.typing import NDArray
 
-DLPACK_HOST = (1, 0)
+_DLPACK_HOST = (1, 0)
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class DeviceArray:
         return kind, ordinal
 
     def __dlpack__(self, **options: Any) -> Any:
-        goes_to_host = options.get("dl_device") == DLPACK_HOST and options.get("copy") is not False
+        goes_to_host = options.get("dl_device") == _DLPACK_HOST and options.get("copy") is not False
         return (self._download() if goes_to_host else self._tensor).__dlpack__(**options)
 
 

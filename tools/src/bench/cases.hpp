@@ -15,6 +15,7 @@
   X("balance", balance_case)               \
   X("physarum", physarum_case)             \
   X("physarum-small", small_physarum_case) \
+  X("lanes", lanes_case)                   \
   X("foragers", foragers_case)             \
   X("crowd", crowd_case)                   \
   X("circles", circles_case)               \

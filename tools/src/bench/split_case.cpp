@@ -2,7 +2,7 @@
 #include <fmt/format.h>
 
 #include <stigmo/config/rules/physarum.hpp>
-#include <stigmo/objects/world.hpp>
+#include <stigmo/objects/detail/step_paths.hpp>
 
 #include "bench/cases.hpp"
 
@@ -44,7 +44,14 @@ class SplitTrial {
     const World split = make(several_, true);
     const int64 steps = bench_.size(96, 8, 2);
     const Times times = bench_.race([&] { split.run(steps).get(); }, [&] { whole.run(steps).get(); }, 3);
-    return row("physarum", times.per(steps), split.summary().get().digest == whole.summary().get().digest);
+    Row timed =
+        row("physarum", times.per(steps), split.summary().get().digest == whole.summary().get().digest);
+    // On a torus, a strip has a seam at each end.
+    const int64 before = detail::seams_of(split).received_bytes;
+    split.run(steps).get();
+    const auto bytes = static_cast<double>(detail::seams_of(split).received_bytes - before);
+    timed.details = {{"bytes_per_column_of_seam", bytes / static_cast<double>(2 * side_ * steps)}};
+    return timed;
   }
 
  private:

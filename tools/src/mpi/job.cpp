@@ -52,8 +52,8 @@ int leave_job(const char* error, int status) {
   MPI_Initialized(&has_started);
   MPI_Finalized(&has_ended);
   const bool is_in_job = has_started != 0 && has_ended == 0;
-  int rank =
-      static_cast<int>(find_launch().value_or(Launch{}).rank);  // an error may come before MPI has started
+  // An error may come before MPI has started.
+  int rank = static_cast<int>(find_launch().value_or(Launch{}).rank);
   if (is_in_job) MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   if (error != nullptr && rank == 0) {
     std::fprintf(stderr, "stigmo: %s\n", error);

@@ -156,9 +156,7 @@ void Canvas::write(const std::filesystem::path& path) {
     throw std::bad_alloc{};
   }
   check();
-  OutputFile file{path};
-  file.write(bytes_);
-  file.commit();
+  replace_file(path, bytes_);
 }
 
 Raster<uint32> Canvas::pixels() const {

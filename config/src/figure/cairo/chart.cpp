@@ -1,5 +1,4 @@
 // The page of a chart: panels in one or two columns, each with its legend above it.
-#include <algorithm>
 
 #include "figure/cairo/canvas.hpp"
 #include "figure/colors.hpp"

@@ -55,7 +55,7 @@ class Commands {
   }
 
   /** Waits for so many milliseconds, or until `wake` is called. */
-  rest(milliseconds) {
+  sleep(milliseconds) {
     return new Promise((resolve) => {
       this.wake = resolve;
       setTimeout(resolve, this.waiting.length > 0 ? 0 : milliseconds);

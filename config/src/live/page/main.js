@@ -122,7 +122,7 @@ class Page {
   }
 
   frameRequest() {
-    const request = {do: "frame", view: byId("view").selectedIndex, ...this.map.wanted()};
+    const request = {do: "frame", view: byId("view").selectedIndex, ...this.map.pictureRequest()};
     if (!byId("slice").hidden) request.layer = Number(byId("layer").value);
     if (this.cell) request.cell = this.cell;
     if (this.agent) request.agent = this.agent;
@@ -133,8 +133,8 @@ class Page {
   follow(state) {
     const {map} = this;
     const {x, y, z = 0} = Object.fromEntries((state || []).slice(0, this.world.depth > 0 ? 3 : 2));
-    const hasMoved = state && String(map.agent) !== String([x, y]);
-    map.agent = state ? [x, y] : null;
+    const hasMoved = state && String(map.agent) !== String([x, y, z]);
+    map.agent = state ? [x, y, z] : null;
     if (hasMoved) {
       this.cell = [x, y, z].map(Math.floor);
       if (!map.fitted && map.pointers.size === 0) map.moveTo([x, y]);
@@ -181,8 +181,8 @@ class Page {
       const hasChanged = answer.digest !== this.state.digest;
       this.show(answer, request);
       const isStale = JSON.stringify(request) !== JSON.stringify(this.frameRequest());
-      const isLively = answer.playing || answer.again || hasChanged || isStale;
-      if (document.hidden || !isLively) await this.commands.rest(document.hidden ? 2000 : 250);
+      const isActive = answer.playing || answer.again || hasChanged || isStale;
+      if (document.hidden || !isActive) await this.commands.sleep(document.hidden ? 2000 : 250);
     }
   }
 }

@@ -12,7 +12,7 @@ class WorldMap {
       event.preventDefault();
       this.zoom(Math.exp(-clamp(event.deltaY, -120, 120) / 400), [event.offsetX, event.offsetY]);
     };
-    canvas.onkeydown = (event) => this.type(event);
+    canvas.onkeydown = (event) => this.pressKey(event);
     const adapt = () => (this.fitted ? this.fit(this.fitted) : this.moveTo(this.center));
     new ResizeObserver(adapt).observe(canvas);
   }
@@ -59,8 +59,8 @@ class WorldMap {
     this.moveTo(this.center.map((at, axis) => at + before[axis] - after[axis]));
   }
 
-  /** What to ask for. Pixels begin at multiples of their side, so that panning does not shimmer. */
-  wanted() {
+  /** Pixels begin at multiples of their side, so that panning does not shimmer. */
+  pictureRequest() {
     const longest = Math.max(...[0, 1].map((axis) => this.visible(axis, 1)[1]));
     const side = Math.ceil(Math.max(1 / (this.scale * devicePixelRatio), longest / 1020));
     const [[x, width], [y, height]] = [0, 1].map((axis) => this.visible(axis, side));
@@ -108,7 +108,7 @@ class WorldMap {
     if (isClick && event.type === "pointerup") this.actions.click(point);
   }
 
-  type(event) {
+  pressKey(event) {
     const way = {ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1]}[event.key];
     const stride = event.shiftKey ? 1 : 48 / this.scale;
     if (way) this.moveTo(this.center.map((at, axis) => at + way[axis] * stride));
@@ -119,11 +119,11 @@ class WorldMap {
   }
 
   redraw() {
-    this.request = this.request || requestAnimationFrame(() => this.draw());
+    this.animation = this.animation || requestAnimationFrame(() => this.draw());
   }
 
   draw() {
-    this.request = null;
+    this.animation = null;
     const context = clearedContext(this.canvas);
     const {scale, world} = this;
     context.save();

@@ -65,19 +65,19 @@ struct Site {
   int pages = 0;
 };
 
-/// Holds one of a limited number of places.
-struct Place {
-  explicit Place(int& count) : taken{++count} {}
-  Place(const Place&) = delete;
-  Place& operator=(const Place&) = delete;
-  ~Place() { --taken; }
+/// Counts toward a limit for as long as it lives.
+struct CountGuard {
+  explicit CountGuard(int& count) : taken{++count} {}
+  CountGuard(const CountGuard&) = delete;
+  CountGuard& operator=(const CountGuard&) = delete;
+  ~CountGuard() { --taken; }
   int& taken;
 };
 
 class Connection : public std::enable_shared_from_this<Connection> {
  public:
   Connection(Tcp::socket socket, Site& site)
-      : site_{site}, place_{site.connections}, socket_{std::move(socket)} {}
+      : site_{site}, connection_{site.connections}, socket_{std::move(socket)} {}
 
   void read_request() {
     request_.header_limit(max_header_bytes);
@@ -179,8 +179,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
   }
 
   Site& site_;
-  Place place_;
-  std::optional<Place> page_;
+  CountGuard connection_;
+  std::optional<CountGuard> page_;
   beast::websocket::stream<beast::tcp_stream, false> socket_;
   beast::flat_buffer buffer_;
   http::request_parser<http::empty_body> request_;

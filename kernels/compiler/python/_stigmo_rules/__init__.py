@@ -16,11 +16,14 @@ from .angles import (
 )
 from .declaration import agent, cell_rule
 from .interface import (
+    Cell,
     CellSelf,
     ConstFieldRef,
     Counter,
     ExchangeRef,
     FieldRef,
+    Gradient,
+    Gradient3,
     Measure,
     Neighbor,
     Neighbors,
@@ -34,12 +37,15 @@ NO_HEADING = -1.0
 
 __all__ = [
     "NO_HEADING",
+    "Cell",
     "CellSelf",
     "ConstFieldRef",
     "Counter",
     "Direction",
     "ExchangeRef",
     "FieldRef",
+    "Gradient",
+    "Gradient3",
     "Measure",
     "Neighbor",
     "Neighbors",

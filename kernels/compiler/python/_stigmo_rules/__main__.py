@@ -1,8 +1,10 @@
 """How the C++ library translates a rule's file: python FOLDER_OF_THIS_PACKAGE FILE NAME OUTPUT.
 
-OUTPUT gets the fingerprint, the class's name and its place, each followed by a NUL, and then the header.
+OUTPUT gets the fingerprint, the class's name, its place, the header, and the path of each module that FILE
+has imported, with NULs between them.
 """
 
+import os
 import sys
 from pathlib import Path
 from typing import NoReturn
@@ -29,6 +31,7 @@ def main(file: str, name: str, output: str) -> int:
     vars(stand_in).update({each: getattr(_stigmo_rules, each) for each in _stigmo_rules.__all__})
     vars(stand_in).update(__all__=_stigmo_rules.__all__, __getattr__=_refuse_other_names)
     sys.modules["stigmo"] = stand_in
+    own_modules = set(sys.modules)
     try:
         made = translate(load_rule(Path(file), name))
     except Refusal as refusal:
@@ -36,7 +39,9 @@ def main(file: str, name: str, output: str) -> int:
         print(refusal, file=sys.stderr)
         return 2
     parts = [str(made.fingerprint), made.name, made.place, made.text]
-    Path(output).write_bytes("\0".join(parts).encode(errors="replace"))
+    files = [getattr(sys.modules[each], "__file__", None) for each in sys.modules.keys() - own_modules]
+    imports = [os.fsencode(each) for each in files if isinstance(each, str)]
+    Path(output).write_bytes(b"\0".join([part.encode(errors="replace") for part in parts] + imports))
     return 0
 
 

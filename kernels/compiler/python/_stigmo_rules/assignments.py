@@ -63,7 +63,7 @@ def assign(context: Context, target: ast.expr, value: Value, may_alias: bool = F
         _unpack(context, target, value, may_alias)
     else:
         refuse_to_share(value)
-        _store(context, target, _place(context, target), value)
+        _store(context, target, _lvalue(context, target), value)
 
 
 def annotate(context: Context, node: ast.AnnAssign) -> None:
@@ -77,15 +77,25 @@ def annotate(context: Context, node: ast.AnnAssign) -> None:
 
 def augment(context: Context, node: ast.AugAssign) -> None:
     is_name = isinstance(node.target, ast.Name)
-    place = context.value(node.target) if is_name else _place(context, node.target, is_read=True)
-    if is_mutable(place.type):
-        raise Mistake(f"{place.type} cannot grow in a rule; assign to its items")
-    operands = [place, context.value(node.value)]
-    result = context.in_order(operands, lambda *both: operators.binary(context, node.op, *both))
+    lvalue = context.value(node.target) if is_name else _lvalue(context, node.target, is_read=True)
+    if is_mutable(lvalue.type):
+        raise Mistake(f"{lvalue.type} cannot grow in a rule; assign to its items")
+    right = context.value(node.value)
+    if right.has_effects and _has_inner_index(node.target):
+        name = context.temporary("item")  # the right side may change what that index reads
+        context.emit(f"auto& {name} = {lvalue.code};")
+        lvalue = replace(lvalue, code=name)
+    result = context.in_order([lvalue, right], lambda *both: operators.binary(context, node.op, *both))
     if is_name:
         assign(context, node.target, result)
     else:
-        _store(context, node.target, place, result)
+        _store(context, node.target, lvalue, result)
+
+
+def _has_inner_index(target: ast.expr) -> bool:
+    """Whether the target is a part of an item, as `grid[k][0]` and `points[k].x` are."""
+    owner = getattr(target, "value", target)
+    return any(isinstance(part, ast.Subscript) for part in ast.walk(owner))
 
 
 def _assign_name(context: Context, target: ast.Name, value: Value, may_alias: bool) -> None:
@@ -123,8 +133,8 @@ def _assign_name(context: Context, target: ast.Name, value: Value, may_alias: bo
         _emit_assignment(context, variable.name, value)
 
 
-def _kept(context: Context, value: Value, may_alias: bool) -> Value:
-    """The value in a temporary, so that later assignments do not change it."""
+def _copied(context: Context, value: Value, may_alias: bool) -> Value:
+    """A copy that later assignments do not change. `Context.bound` would leave a variable as it is."""
     if (
         value.constant is not None
         or not value.code
@@ -160,15 +170,15 @@ def _unpack(context: Context, target: ast.Tuple | ast.List, value: Value, may_al
     if not items or len(items) != len(target.elts):
         raise Mistake(f"{value.type} cannot be unpacked into {len(target.elts)} names")
     if not value.parts and not (value.is_stable and _are_new(context, target)):
-        value = _kept(context, value, may_alias)
+        value = _copied(context, value, may_alias)
     parts = all_items(value)
     if value.parts and not _are_new(context, target) and _may_interfere(context, target, value):
-        parts = [_kept(context, part, may_alias) for part in parts]  # as in a, b = b, a
+        parts = [_copied(context, part, may_alias) for part in parts]  # as in a, b = b, a
     for each, part in zip(target.elts, parts, strict=True):
         assign(context, each, part, may_alias)
 
 
-def _place(context: Context, target: ast.expr, is_read: bool = False) -> Value:
+def _lvalue(context: Context, target: ast.expr, is_read: bool = False) -> Value:
     """The member or item that is assigned to. If it is also read, its index is evaluated only once."""
     if not isinstance(target, ast.Attribute | ast.Subscript):
         raise Mistake("a rule can assign to a name, a member or an item")
@@ -189,13 +199,13 @@ def _place(context: Context, target: ast.expr, is_read: bool = False) -> Value:
             index = Value(name, index.type, is_stable=True)
         if not owner.storage and isinstance(owner.type, List):
             raise Mistake("this list has no name, so the change would be lost; put it in a variable")
-        place = subscript(context, owner, index)
+        lvalue = subscript(context, owner, index)
     elif isinstance(owner.type, Record):
         if target.attr not in owner.type.members:
             raise Mistake(missing_member(context, owner.type, target.attr))
         if not owner.storage:
             raise Mistake("this object has no name, so the change would be lost; put it in a variable")
-        place = attribute(context, owner, target.attr)
+        lvalue = attribute(context, owner, target.attr)
     elif isinstance(owner.type, Me):
         raise Mistake("`me` has no members to assign to; move with me.move(...), and keep state in self")
     elif isinstance(owner.type, Static):
@@ -205,10 +215,10 @@ def _place(context: Context, target: ast.expr, is_read: bool = False) -> Value:
     if owner.has_effects:
         raise Mistake("this target calls something that has effects; put its index in a variable first")
     context.change(owner)
-    return replace(place, is_stable=False)
+    return replace(lvalue, is_stable=False)
 
 
-def _store(context: Context, target: ast.expr, place: Value, value: Value) -> None:
+def _store(context: Context, target: ast.expr, lvalue: Value, value: Value) -> None:
     # A list that is a local variable takes the type of all that is stored in it.
     root, type_ = target, as_variable(value.type)
     while isinstance(root, ast.Subscript):
@@ -221,12 +231,12 @@ def _store(context: Context, target: ast.expr, place: Value, value: Value) -> No
         widen(context, variable, ast.unparse(root), type_)
         if variable.type != before:
             return
-    _emit_assignment(context, place.code, context.fit(value, place.type, ast.unparse(target)))
+    _emit_assignment(context, lvalue.code, context.fit(value, lvalue.type, ast.unparse(target)))
 
 
 def _emit_assignment(context: Context, target: str, value: Value) -> None:
-    """Writes `a += b` for `a = a + b`."""
-    if value.operands and value.operands[0] == target:
+    """Writes `a += b` for `a = a + b`, unless that could drop the effects of an index in `a`."""
+    if value.operands and value.operands[0] == target and not value.has_effects:
         context.emit(f"{target} {value.operands[1]}= {value.operands[2]};")
     else:
         context.emit(f"{target} = {value.code};")

@@ -8,12 +8,13 @@ from collections.abc import Callable
 from types import FunctionType
 
 from . import comprehensions, interface
-from .context import Context
+from .context import Context, Keywords
 from .datatypes import INT32, List, Me, Neighbor, Record, Search, Static, Tuple, items_of
-from .functions import Keywords, call_function, construct, refuse_library
+from .functions import call_function, construct, refuse_library
 from .library import call_library, call_list_method
 from .members import attribute, missing_member, state_of
 from .methods import call_method
+from .source import closure_value
 from .values import Mistake, Value, all_items, static
 
 
@@ -41,13 +42,11 @@ def _with_arguments(
     context: Context, node: ast.Call, function: object, first: Value | None = None, is_method: bool = False
 ) -> Value:
     """`first` is the `self` or `cls` of a method."""
-    return _spread(
-        context,
-        node,
-        lambda arguments, keywords: _call(
-            context, function, [first, *arguments] if first else arguments, keywords, is_method
-        ),
-    )
+
+    def make(arguments: list[Value], keywords: Keywords) -> Value:
+        return _call(context, function, [first, *arguments] if first else arguments, keywords, is_method)
+
+    return _spread(context, node, make)
 
 
 def _call(
@@ -134,7 +133,7 @@ def _call_super(context: Context, node: ast.Call, name: str) -> Value:
     record, function = context.instance.owner, context.instance.function
     if not record or "__class__" not in function.__code__.co_freevars:
         raise Mistake("super() works only in a method")
-    cls = (function.__closure__ or ())[function.__code__.co_freevars.index("__class__")].cell_contents
+    cls = closure_value(function, "__class__")
     bases = record.cls.__mro__[record.cls.__mro__.index(cls) + 1 :]
     found = next((vars(base)[name] for base in bases if name in vars(base)), None)
     return _call_found(context, node, context.instance.parameters[0].value(), record, found, name)

@@ -34,6 +34,11 @@ _PATTERNS: dict[Any, str] = {
     any: "for LOOP in LOOP:\n if ITEM: return True\nreturn False",
     all: "for LOOP in LOOP:\n if not ITEM: return False\nreturn True",
 }
+# Python makes a whole list before `any` or `all` sees it, so every item has its effects.
+_PATTERNS_FOR_LISTS: dict[Any, str] = _PATTERNS | {
+    any: "result = False\nfor LOOP in LOOP:\n if ITEM: result = True\nreturn result",
+    all: "result = True\nfor LOOP in LOOP:\n if not ITEM: result = False\nreturn result",
+}
 _OPTIONS: dict[Any, list[str]] = {
     sum: ["start"],
     math.prod: ["start"],
@@ -101,7 +106,8 @@ def reduce(context: Context, node: ast.Call, function: object) -> Value | None:
     name = getattr(function, "__name__", "")
     options = {keyword.arg or "**": keyword.value for keyword in node.keywords}
     arguments = node.args
-    if function in (min, max) and len(arguments) > 1:
+    is_starred = any(isinstance(argument, ast.Starred) for argument in arguments)
+    if function in (min, max) and (len(arguments) > 1 or is_starred):
         if not options:
             return None
         arguments = [ast.Tuple(arguments)]
@@ -113,7 +119,8 @@ def reduce(context: Context, node: ast.Call, function: object) -> Value | None:
     item, clauses = _clauses(arguments[0])
     parts = {"ITEM": item, "START": options.get("start", ast.Constant(int(function is math.prod)))}
     if function in _PATTERNS:
-        return _loop(context, node, _PATTERNS[function], parts, clauses)
+        patterns = _PATTERNS_FOR_LISTS if isinstance(arguments[0], ast.ListComp) else _PATTERNS
+        return _loop(context, node, patterns[function], parts, clauses)
     argument, rank = _as_lambda(options["key"], "key") if "key" in options else ("$same", ast.Name("$same"))
     parts |= {"ARGUMENT": ast.Name(argument), "RANK": rank, "DEFAULT": options.get("default", item)}
     fallback, otherwise = ("fallback = DEFAULT", "return fallback") if "default" in options else ("", "raise")

@@ -1,8 +1,9 @@
 """What the translation of one function knows at each point: its variables, its effects and its output."""
 
 import ast
+import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from types import FunctionType
@@ -32,7 +33,7 @@ from .datatypes import (
 )
 from .records import Records, place_of_rule
 from .source import FunctionNode, Place, Refusal, Source
-from .values import Mistake, Precedence, Storage, Value, aggregate, all_items, call, convert, data_of
+from .values import Mistake, Precedence, Storage, Value, aggregate, all_items, call, convert, data_of, item_of
 
 
 @dataclass(eq=False)
@@ -44,7 +45,7 @@ class Variable:
     read_only: str = ""
     is_annotated: bool = False
     is_reference: bool = False
-    """It names an object that lies elsewhere, as a parameter or the variable of a loop may."""
+    """The variable is a C++ reference, as a parameter or the variable of a loop may be."""
     merged_into: "Variable | None" = None
 
     def value(self) -> Value:
@@ -54,6 +55,12 @@ class Variable:
 
 
 Scope = dict[str, Variable]
+Keywords = dict[str, Value]
+
+
+def fingerprint_of(inputs: Iterable[str]) -> int:
+    digest = hashlib.sha256("\0".join(sorted(inputs)).encode(errors="replace")).digest()
+    return int.from_bytes(digest[:8], "big")
 
 
 @dataclass(eq=False)
@@ -70,15 +77,32 @@ class Instance:
     result: Type = UNSET
     body: list[Line] = field(default_factory=list)
     callees: list["Instance"] = field(default_factory=list)
+    inputs: set[str] = field(default_factory=set)
+    """The constants that it reads and the fingerprints of its callees, each with its position in the code."""
     is_finished: bool = False
     is_recursive: bool = False
     needs_observer: bool = False
-    """It has no `me`, but may fail a check, so its callers pass theirs."""
+    """The function has no `me` to report a failed check to, so its callers pass theirs."""
+    own_copies: int = 1
+    """The most copies of one statement that the unrolling of its own loops makes."""
+    has_rolled_loop: bool = False
+    """One of its own loops is not unrolled."""
+
+    @property
+    def copies(self) -> int:
+        """The same, with the loops of its callees."""
+        return max([self.own_copies, *(each.copies for each in self.callees if not each.is_recursive)])
 
     @property
     def placeholder(self) -> str:
-        """Stands for its name until it is known which instances are used."""
+        """Stands for the function's C++ name, which is chosen once all used instances are known."""
         return f"\0{self.number}\0"
+
+    @property
+    def fingerprint(self) -> int:
+        """Of its code and its inputs. A recursive call, which finds it unfinished, gets only the code."""
+        code = "\n".join(self.source.lines[self.node.lineno - 1 : self.node.end_lineno])
+        return fingerprint_of([code, *(self.inputs if self.is_finished else ())])
 
 
 class Program(ABC):
@@ -88,10 +112,8 @@ class Program(ABC):
         self.records = Records()
         self.rule = self.records.of(rule, place_of_rule(rule))
         self.env = self.records.env_of(self.rule)
-        self.inputs: set[str] = set()
-        """The code and the constants that the rule depends on."""
-        self.contests: dict[str, Place] = {}
-        """The first call of each of `me`'s methods that needs a clause."""
+        self.clause_calls: dict[str, Place] = {}
+        """For each clause, such as `claims`, the first call that needs it."""
         self.targets: dict[str, set[str]] = {"capture": set(), "send": set()}
         """The PopulationRefs whose agents the rule captures, and sends to."""
 
@@ -108,6 +130,8 @@ class Context(ABC):
         self.program = program
         self.instance = instance
         self.place = Place(instance.source, instance.node.lineno)
+        self._node: ast.AST = instance.node
+        """The innermost node of the user's that is being translated."""
         self.scope: Scope = {}
         """The variables that surely have a value here."""
         self.lines: list[Line] = []
@@ -115,7 +139,7 @@ class Context(ABC):
         """Counts the calls and assignments so far that change something."""
         self.has_changed = False
         self.refusal: Refusal | None = None
-        """The first of this pass. It is raised only if no type has changed, since it may be due to one."""
+        """The first error of this pass. A wider type may cure it, so only the last pass raises it."""
         self.variables: dict[ast.AST, Variable] = {}
         self.declared_before: dict[Variable, ast.stmt] = {}
         """The variables that get their first value inside an `if` or a loop, and live on after it."""
@@ -123,8 +147,8 @@ class Context(ABC):
         """The targets that make a new variable even if there is one of that name, as in a comprehension."""
         self.rewritten: dict[ast.AST, list[ast.stmt]] = {}
         names = (getattr(node, "id", None) or getattr(node, "arg", None) for node in ast.walk(instance.node))
-        self._written = {identifier(name) for name in names if name}
-        self._owners: dict[str, str] = {}
+        self._taken_names = {identifier(name) for name in names if name}
+        self._python_names: dict[str, str] = {}
         self._temporaries: set[str] = set()
 
     @abstractmethod
@@ -140,21 +164,23 @@ class Context(ABC):
 
     @contextmanager
     def at(self, node: ast.AST) -> Iterator[None]:
-        outer = self.place
-        self.place = Place(self.instance.source, getattr(node, "lineno", outer.line))
+        outer = self.place, self._node
+        if hasattr(node, "lineno"):
+            self.place, self._node = Place(self.instance.source, node.lineno), node
         try:
             yield
         except Mistake as mistake:
             self.place.refuse(str(mistake))
         finally:
-            self.place = outer
+            self.place, self._node = outer
 
     def emit(self, text: str) -> None:
         self.lines += [Line(line, self.place) for line in text.splitlines()]
 
     def start_pass(self) -> None:
         self.has_changed, self.refusal, self.lines, self._temporaries = False, None, [], set()
-        self.instance.callees = []
+        self.instance.callees, self.instance.inputs = [], set()
+        self.instance.own_copies, self.instance.has_rolled_loop = 1, False
 
     # Variables.
 
@@ -162,10 +188,10 @@ class Context(ABC):
         """The variable that this target makes, which is the same one in every pass."""
         if node not in self.variables:
             spelling = identifier(name)
-            is_own = self._owners.setdefault(spelling, name) == name and name not in self.scope
+            is_own = self._python_names.setdefault(spelling, name) == name and name not in self.scope
             if name[0] == "$" or not is_own or spelling in self.program.records.names:
-                spelling = unique(name, self._written | self._temporaries | self.program.records.names)
-            self._written.add(spelling)
+                spelling = unique(name, self._taken_names | self._temporaries | self.program.records.names)
+            self._taken_names.add(spelling)
             self.variables[node] = Variable(spelling)
         variable = self.variables[node]
         while variable.merged_into:
@@ -173,15 +199,23 @@ class Context(ABC):
         return variable
 
     def temporary(self, name: str = "value") -> str:
-        spelling = unique(name, self._written | self._temporaries)
+        spelling = unique(name, self._taken_names | self._temporaries)
         self._temporaries.add(spelling)
         return spelling
 
     def constant(self, name: str, value: Any) -> Value:
         made = self.program.records.constant(value, self.place)
         if made.code or isinstance(value, str):
-            self.program.inputs.add(f"{name} = {data_of(made)!r}")
+            self.depend_on(f"{name} = {data_of(made)!r}")
+        elif callable(value):
+            self.depend_on(f"{name} is {getattr(value, '__name__', '')}")
         return made
+
+    def depend_on(self, text: str) -> None:
+        """Adds to the fingerprint. The position tells equal names apart, and survives moving the function."""
+        node = vars(self._node)
+        line = node["end_lineno"] - self.instance.node.lineno
+        self.instance.inputs.add(f"{line}:{node['end_col_offset']} {text}")
 
     def change(self, value: Value) -> None:
         """Notes that the code changes a variable's members or items, or acts through `me`."""
@@ -236,6 +270,23 @@ class Context(ABC):
         matters = any(value.has_effects for value in values) and sum(not v.is_stable for v in values) > 1
         return self.once(values, build) if matters else build(*values)
 
+    def call_in_order(
+        self, arguments: Sequence[Value], keywords: Keywords, build: Callable[[list[Value], Keywords], Value]
+    ) -> Value:
+        """`in_order` for the arguments of a call."""
+
+        def split(*values: Value) -> Value:
+            count = len(arguments)
+            return build(list(values[:count]), dict(zip(keywords, values[count:], strict=True)))
+
+        return self.in_order([*arguments, *keywords.values()], split)
+
+    def item(self, sequence: Value, index: int) -> Value:
+        """The item at a constant index. The other items of a written-out sequence keep their effects."""
+        if sequence.parts:
+            return self.once([sequence], lambda kept: item_of(kept, index))
+        return item_of(sequence, index)
+
     # Conversions.
 
     def truth(self, value: Value) -> Value:
@@ -252,7 +303,7 @@ class Context(ABC):
         raise Mistake(f"{value.type} is neither true nor false in a rule; compare numbers instead")
 
     def fit(self, value: Value, type_: Type, what: str) -> Value:
-        """Converts a value for a place whose type is declared. `what` names the place."""
+        """Converts a value for a target whose type is declared. `what` names the target in errors."""
         if join(value.type, type_) == type_:
             return convert(value, type_)
         if isinstance(value.type, Int) and isinstance(type_, Int):

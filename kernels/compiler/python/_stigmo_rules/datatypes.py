@@ -30,6 +30,12 @@ FLOAT = Simple("float", "a float")
 NONE = Simple("void", "None")
 UNSET = Simple("void", "nothing")
 """The type of a variable that has not been given a value yet. It joins with every type."""
+NONE_ITEM = "\1"
+"""Stands in C++ code for the type of an item that is only ever None. A rule that keeps one is refused."""
+
+
+def _item_cpp(item: Type) -> str:
+    return NONE_ITEM if item in (NONE, UNSET) else item.cpp()
 
 
 @dataclass(frozen=True)
@@ -53,15 +59,15 @@ INT64 = Int(64)
 class Tuple(Type):
     items: tuple[Type, ...]
     names: tuple[str, ...] = ()
-    """Those of a NamedTuple."""
+    """The fields of a NamedTuple."""
 
     def is_uniform(self) -> bool:
         return len({item.cpp() for item in self.items}) == 1
 
     def cpp(self) -> str:
         if self.is_uniform():
-            return f"py::Array<{self.items[0].cpp()}, {len(self.items)}>"
-        return f"py::Tuple<{', '.join(item.cpp() for item in self.items)}>"
+            return f"py::Array<{_item_cpp(self.items[0])}, {len(self.items)}>"
+        return f"py::Tuple<{', '.join(map(_item_cpp, self.items))}>"
 
     def __str__(self) -> str:
         return f"a tuple ({', '.join(_without_article(item) for item in self.items)})"
@@ -75,7 +81,7 @@ class List(Type):
     length: int
 
     def cpp(self) -> str:
-        return f"py::Array<{self.item.cpp()}, {self.length}>"
+        return f"py::Array<{_item_cpp(self.item)}, {self.length}>"
 
     def __str__(self) -> str:
         return f"a list of {self.length} × {_without_article(self.item)}"
@@ -111,7 +117,7 @@ class Record(Type):
 
 @dataclass(frozen=True)
 class Reference(Type):
-    """A field, a population, a measure or a counter. `members` are those of the Env that it may be."""
+    """A field, a population, a measure or a counter. `members` names the Env's members it may be."""
 
     cls: type
     agent: Record | None = None
@@ -222,7 +228,9 @@ def items_of(type_: Type) -> tuple[Type, ...] | None:
 
 
 def rounded_up(type_: Type) -> Type:
-    """The type with all the bits that its ints have in C++, so that a loop does not add them one by one."""
+    """The type with all the bits that its ints have in C++, which a loop or a function may come to use."""
+    if isinstance(type_, List):
+        return List(rounded_up(type_.item), type_.length)
     if isinstance(type_, Tuple):
         return Tuple(tuple(map(rounded_up, type_.items)), type_.names)
     return (INT32 if type_.bits <= 32 else INT64) if isinstance(type_, Int) else type_
@@ -230,6 +238,8 @@ def rounded_up(type_: Type) -> Type:
 
 def as_variable(type_: Type) -> Type:
     """A new list of ints gets all 64 bits, since other functions may store into it."""
+    if isinstance(type_, Tuple):
+        return Tuple(tuple(map(as_variable, type_.items)), type_.names)
     if isinstance(type_, List):
         return List(INT64 if isinstance(type_.item, Int) else as_variable(type_.item), type_.length)
     return type_

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
-from .source import keep_source
+from .source import snapshot_source
 
 if TYPE_CHECKING:
     from typing_extensions import dataclass_transform
@@ -25,6 +25,7 @@ Claims = Callable[[Any], bool] | None
 class Declaration:
     is_cell_rule: bool
     reach: Reach
+    max_move: Reach | None
     claims: Claims
     births: bool
     file: str
@@ -51,12 +52,21 @@ def rules_beside(rule: type) -> dict[str, type]:
     }
 
 
-def _declare(given: Any, is_cell_rule: bool, reach: Reach, claims: Claims, births: bool) -> Any:
+def _declare(
+    given: Any, is_cell_rule: bool, reach: Reach, max_move: Reach | None, claims: Claims, births: bool
+) -> Any:
     frame = sys._getframe(2)
     declaration = Declaration(
-        is_cell_rule, reach, claims, births, frame.f_code.co_filename, frame.f_lineno, frame.f_globals
+        is_cell_rule,
+        reach,
+        max_move,
+        claims,
+        births,
+        frame.f_code.co_filename,
+        frame.f_lineno,
+        frame.f_globals,
     )
-    keep_source(declaration.file)
+    snapshot_source(declaration.file)
 
     def mark(rule: Any) -> Any:
         if not isinstance(rule, type):
@@ -71,16 +81,27 @@ def _declare(given: Any, is_cell_rule: bool, reach: Reach, claims: Claims, birth
 @overload
 def agent(rule: Class, /) -> Class: ...
 @overload
-def agent(*, reach: Reach = 0, claims: Claims = None, births: bool = False) -> Callable[[Class], Class]: ...
+def agent(
+    *, reach: Reach = 0, max_move: Reach | None = None, claims: Claims = None, births: bool = False
+) -> Callable[[Class], Class]: ...
 @dataclass_transform(kw_only_default=True)
-def agent(rule: Any = None, /, *, reach: Reach = 0, claims: Claims = None, births: bool = False) -> Any:
+def agent(
+    rule: Any = None,
+    /,
+    *,
+    reach: Reach = 0,
+    max_move: Reach | None = None,
+    claims: Claims = None,
+    births: bool = False,
+) -> Any:
     """Makes a class the rule of a population.
 
-    `reach` is how far an agent senses and moves in a step: a number, or a function of the Env. With `claims`,
-    also a function of the Env, a rule that claims cells does so only where that holds. `births` is needed
-    only if the population grows by the children of another rule.
+    `reach` is how far an agent senses and moves in a step: a number, or a function of the Env. `max_move`
+    is how far it moves, claims and gives birth, if that is less. With `claims`, also a function of the Env, a
+    rule that claims cells does so only where that holds. `births` is needed only if the population grows by
+    the children of another rule.
     """
-    return _declare(rule, False, reach, claims, births)
+    return _declare(rule, False, reach, max_move, claims, births)
 
 
 @overload
@@ -89,4 +110,4 @@ def cell_rule(rule: Class, /) -> Class: ...
 def cell_rule(*, reach: Reach = 0) -> Callable[[Class], Class]: ...
 def cell_rule(rule: Any = None, /, *, reach: Reach = 0) -> Any:
     """Makes a class a rule for every cell. `reach` is how far a cell senses."""
-    return _declare(rule, True, reach, None, False)
+    return _declare(rule, True, reach, None, None, False)

@@ -10,9 +10,9 @@ from . import calls, comprehensions, operators
 from .context import Context
 from .datatypes import BOOL, List, Neighbor, Record, Reference, Static, Tuple, is_mutable, is_whole, items_of
 from .members import attribute
-from .source import suggestion
+from .source import closure_value, suggestion
 from .values import (
-    NO_VALUE,
+    UNSET_VALUE,
     Mistake,
     Value,
     all_items,
@@ -20,7 +20,6 @@ from .values import (
     common_type,
     convert,
     data_of,
-    item_of,
     list_of,
     literal,
     refuse_to_share,
@@ -113,16 +112,14 @@ def _name(context: Context, name: str) -> Value:
     if name in context.scope:
         return context.scope[name].value()
     if name == "$unset":
-        return NO_VALUE
+        return UNSET_VALUE
     function = context.instance.function
     code = function.__code__
     if name in code.co_varnames or name in code.co_cellvars:
         raise Mistake(f"{name} may have no value here; give it one before the if or the loop")
     try:
         if name in code.co_freevars:
-            return context.constant(
-                name, (function.__closure__ or ())[code.co_freevars.index(name)].cell_contents
-            )
+            return context.constant(name, closure_value(function, name))
     except ValueError:
         raise Mistake(f"{name} has no value yet") from None
     for names in (function.__globals__, vars(builtins)):
@@ -152,9 +149,7 @@ def subscript(context: Context, sequence: Value, index: Value) -> Value:
         at = int(index.constant)
         if not -len(items) <= at < len(items):
             raise Mistake(f"the index {at} is outside {sequence.type}")
-        if sequence.parts:
-            return context.once([sequence], lambda kept: item_of(kept, at % len(items)))
-        return item_of(sequence, at % len(items))
+        return context.item(sequence, at % len(items))
     item = common_type(items, "the items of a tuple whose index is calculated")
     if isinstance(sequence.type, Tuple) and not sequence.type.is_uniform():
         sequence = convert(sequence, Tuple((item,) * len(items)))

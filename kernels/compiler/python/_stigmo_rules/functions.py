@@ -8,13 +8,11 @@ from pathlib import Path
 from types import FunctionType
 from typing import Any
 
-from .context import Context
+from .context import Context, Keywords
 from .datatypes import Me, Record, Static, is_mutable, rounded_up
 from .records import is_named_tuple
 from .source import Refusal, suggestion
 from .values import Mistake, Value, aggregate, call, convert, refuse_to_share, tuple_of
-
-Keywords = dict[str, Value]
 
 _MATH = "use Python's own math module, one number at a time"
 _LIBRARY_ADVICE = {
@@ -59,16 +57,15 @@ def call_function(
             f"{function.__name__} has *args or **kwargs, or a decorator with them; name each parameter"
         )
 
-    def build(*evaluated: Value) -> Value:
-        named = dict(zip(keywords, evaluated[len(arguments) :], strict=True))
-        given = bind(function.__name__, signature, evaluated[: len(arguments)], named)
+    def build(positional: list[Value], named: Keywords) -> Value:
+        given = bind(function.__name__, signature, positional, named)
         values = [
             given[name] if name in given else context.constant(f"{function.__name__}.{name}", each.default)
             for name, each in signature.parameters.items()
         ]
         return _call_instance(context, function, values, is_method)
 
-    return context.in_order([*arguments, *keywords.values()], build)
+    return context.call_in_order(arguments, keywords, build)
 
 
 def _call_instance(context: Context, function: FunctionType, values: list[Value], is_method: bool) -> Value:
@@ -78,6 +75,7 @@ def _call_instance(context: Context, function: FunctionType, values: list[Value]
     except Refusal as refusal:
         raise Refusal(f"{refusal}\n  called from {context.place}") from None
     context.instance.callees.append(instance)
+    context.depend_on(f"calls {instance.fingerprint}")
     codes = [context.observer(as_pointer=True)] if instance.needs_observer else []
     for index, (value, parameter) in enumerate(zip(values, instance.parameters, strict=True)):
         if parameter.storage.is_changed:

@@ -25,9 +25,12 @@ def write_header(
         Line("using stigmo::int64;"),
         *(Line(f"struct {record.name};") for record in records[1:]),
     ]
+    nested = [Line(""), *_struct(program.env, "Env", [], instances)]
+    in_steps = _callees_first(root for name, root in roots.items() if name in ("step", "settle"))
+    if any(each.has_rolled_loop or each.is_recursive for each in in_steps):
+        nested += [Line(""), Line("static constexpr bool stigmo_has_loops = true;")]
     for record in records:
-        env = [Line(""), *_struct(program.env, "Env", [], instances)] if record is rule else []
-        lines += [Line(""), *_struct(record, record.name, env, instances)]
+        lines += [Line(""), *_struct(record, record.name, nested if record is rule else [], instances)]
         if record is not rule and declaration_of(record.cls):
             name = string_literal(identifier(record.cls.__name__))
             arguments = ", ".join([record.name, name, *_members("state", record)])
@@ -67,7 +70,7 @@ def _callees_first(roots: Iterable[Instance]) -> list[Instance]:
 
 
 def _names(program: Program, roots: dict[str, Instance], instances: list[Instance]) -> dict[str, str]:
-    """Only the functions that Stigmo calls may have their names."""
+    """The C++ name for each placeholder. Names such as `step` are reserved for the roots."""
     names = {instance.placeholder: name for name, instance in roots.items()}
     taken: dict[Record | None, set[str]] = {}
     for instance in instances:

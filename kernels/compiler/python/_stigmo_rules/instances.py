@@ -32,11 +32,10 @@ class Instances(Program):
         node, source = find_function(function, keyword)
         self._count += 1
         instance = self._instances[key] = Instance(function, node, source, owner, self._count)
-        self.inputs.add("\n".join(source.lines[node.lineno - 1 : node.end_lineno]))
         try:
             self._translate(instance, types)
         except (Refusal, Mistake):
-            # Those that call back into it have assumed that it will exist.
+            # Later instances may call this one, so they are dropped with it.
             self._instances = {
                 k: each for k, each in self._instances.items() if each.number < instance.number
             }
@@ -70,7 +69,7 @@ class Instances(Program):
 
     @staticmethod
     def _recursive(instance: Instance) -> Instance:
-        """Its effects are not all known yet, so it is taken to have any."""
+        """An unfinished function's effects are unknown, so it is assumed to change all that it can."""
         if not (isinstance(instance.node, ast.FunctionDef) and annotated_type(instance.node.returns)):
             name = instance.function.__name__
             raise Mistake(f"{name} calls itself, so it needs -> float, -> int, -> bool or -> None")

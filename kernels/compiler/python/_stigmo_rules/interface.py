@@ -8,8 +8,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar, overload
 
-from .angles import Direction
-
 Agent = TypeVar("Agent")
 Seen = TypeVar("Seen", covariant=True)
 
@@ -38,7 +36,7 @@ class Counter:
 class Measure:
     """A value of the whole world, such as Measure("agents.sheep.count")."""
 
-    name: str
+    quantity: str
 
 
 @dataclass(frozen=True)
@@ -58,6 +56,11 @@ class OffspringRef(Generic[Agent]):
 class Cell(NamedTuple):
     x: int
     y: int
+
+
+class Gradient(NamedTuple):
+    x: float
+    y: float
 
 
 class Gradient3(NamedTuple):
@@ -142,7 +145,7 @@ class Observer(Protocol):
         """The heading of the largest open neighbor, or NO_HEADING. With a key, ties are random."""
 
     def downhill(self, field: ConstFieldRef, ties: str = ...) -> float: ...
-    def gradient(self, field: ConstFieldRef) -> Direction: ...
+    def gradient(self, field: ConstFieldRef) -> Gradient: ...
     def gradient_3d(self, field: ConstFieldRef) -> Gradient3: ...
     def window_mean(self, field: ConstFieldRef, radius: int) -> float: ...
     def circular_mean(self, field: ConstFieldRef, radius: int) -> float: ...
@@ -155,15 +158,15 @@ class Observer(Protocol):
         self, population: PopulationRef[Agent], dx: float, dy: float, dz: float = 0
     ) -> Neighbors[Agent]: ...
 
-    def agents_around(self, population: PopulationRef[Agent], cells: int) -> Neighbors[Agent]:
-        """The other agents in the square that reaches so many cells each way from the present one."""
+    def agents_around(self, population: PopulationRef[Agent], radius: int) -> Neighbors[Agent]:
+        """The other agents in the square that reaches `radius` cells each way from the present one."""
 
     def is_occupied(self, population: PopulationRef[Any], dx: float, dy: float, dz: float = 0) -> bool: ...
 
-    def is_way_open(self, other: Neighbor[Any]) -> bool:
+    def has_line_of_sight(self, other: Neighbor[Any]) -> bool:
         """Whether no wall lies on the straight line to the neighbor."""
 
-    def one_of(self, key: str, found: Neighbors[Agent], index: int = 0) -> Neighbor[Agent]:
+    def one_of(self, key: str, agents: Neighbors[Agent], index: int = 0) -> Neighbor[Agent]:
         """A random one of the agents that a search finds."""
 
     def measure(self, quantity: Measure) -> float:

@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from . import operators
 from .context import Context
@@ -19,7 +19,7 @@ from .datatypes import (
     is_whole,
     items_of,
 )
-from .values import Mistake, Value, call, common_type, convert, literal, tuple_of
+from .values import MAX_ITEMS, Mistake, Value, call, common_type, convert, literal, tuple_of
 
 
 @dataclass(frozen=True)
@@ -76,8 +76,8 @@ def _range(context: Context, node: ast.Call) -> Iteration:
     if len(bounds) == 3 and bounds[2].constant == 0:
         raise Mistake("the step of a range cannot be 0")
     bits = max(bits_of(bound.type) for bound in bounds)
-    has_room = len(bounds) < 3 or bounds[2].constant in (1, -1)  # for the step past the last element
-    element = Int(bits if has_room else min(bits + 1, 64))
+    cannot_overflow = len(bounds) < 3 or bounds[2].constant in (1, -1)  # when it steps past the last element
+    element = Int(bits if cannot_overflow else min(bits + 1, 64))
     name = "py::range" if element.bits <= 32 else "py::range<int64>"
     checker = [context.observer()] if len(bounds) == 3 else []
     code = context.in_order(bounds, lambda *kept: call(name, [*checker, *kept], element)).code
@@ -87,8 +87,7 @@ def _range(context: Context, node: ast.Call) -> Iteration:
     return Iteration(code, element, None, max(0, -((numbers.start - numbers.stop) // numbers.step)))
 
 
-def _by_index(context: Context, node: ast.expr) -> tuple[int, Callable[[Value], Value]]:
-    iteration = iterate(context, node)
+def _by_index(iteration: Iteration) -> tuple[int, Callable[[Value], Value]]:
     if iteration.length is None:
         raise Mistake("zip and reversed need a fixed length; to count down, write range(n - 1, -1, -1)")
     item = iteration.item or (lambda k: call(f"{iteration.code}.at", [k], iteration.element))
@@ -96,7 +95,7 @@ def _by_index(context: Context, node: ast.expr) -> tuple[int, Callable[[Value], 
 
 
 def _reordered(context: Context, node: ast.Call, is_reversed: bool) -> Iteration:
-    sides = [_by_index(context, argument) for argument in node.args]
+    sides = [_by_index(iterate(context, argument)) for argument in node.args]
     if not sides or (is_reversed and len(sides) > 1):
         raise Mistake("zip takes one or more sequences, and reversed takes one")
     length = min(length for length, _ in sides)
@@ -114,12 +113,16 @@ def _enumerate(context: Context, node: ast.Call) -> Iteration:
     if not 1 <= len(arguments) <= 2:
         raise Mistake("write enumerate(items) or enumerate(items, start)")
     inner = iterate(context, arguments[0])
-    item = inner.item or (lambda element: element)
-    if inner.item and inner.length is not None and len(arguments) == 1:
-        return replace(inner, item=lambda k: tuple_of([k, item(k)]))
+    is_indexed = inner.length is not None and inner.length <= MAX_ITEMS
+    length, item = _by_index(inner) if is_indexed else (0, inner.item or (lambda element: element))
+    if is_indexed and len(arguments) == 1:
+        return _indexed(length, lambda k: tuple_of([k, item(k)]))
     start = context.fit(context.value(arguments[1]), INT64, "the start") if arguments[1:] else literal(0)
     count = context.temporary("count")
     context.emit(f"int64 {count} = {start.code};")
+    if is_indexed:
+        first = Value(count, INT64)
+        return _indexed(length, lambda k: tuple_of([operators.binary(context, ast.Add(), first, k), item(k)]))
     return Iteration(
         inner.code, inner.element, lambda each: tuple_of([Value(f"{count}++", INT64), item(each)])
     )

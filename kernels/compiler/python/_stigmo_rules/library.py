@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from . import angles, operators
-from .context import Context
+from .context import Context, Keywords
 from .datatypes import (
     BOOL,
     FLOAT,
@@ -25,7 +25,7 @@ from .datatypes import (
     is_number,
     items_of,
 )
-from .functions import Keywords, bind, construct
+from .functions import bind, construct
 from .members import attribute
 from .methods import typed_result
 from .values import (
@@ -44,7 +44,7 @@ from .values import (
 Translator = Callable[..., Value]
 _TRANSLATORS: dict[Any, Translator] = {}
 
-# Those that take floats and give one, with their numbers of arguments.
+# The functions from floats to a float, with their C++ names and their numbers of arguments.
 _REAL: dict[Any, tuple[str, int]] = {
     **{getattr(math, name): (f"stigmo::{name}", 1) for name in ("sqrt", "exp", "sin", "cos")},
     **{
@@ -55,7 +55,6 @@ _REAL: dict[Any, tuple[str, int]] = {
     math.atan2: ("stigmo::atan2", 2),
     math.pow: ("stigmo::pow", 2),
     math.copysign: ("py::copysign", 2),
-    math.fmod: ("py::fmod", 2),
     getattr(math, "fma", angles.fma): ("stigmo::fma", 3),
 }
 
@@ -81,7 +80,7 @@ def _translates(*functions: Any) -> Callable[[Translator], Translator]:
 def call_library(
     context: Context, function: Any, arguments: Sequence[Value], keywords: Keywords
 ) -> Value | None:
-    """None if the function is not one of these."""
+    """None if the function is not one that this module translates."""
     if not (inspect.isroutine(function) or isinstance(function, type)):
         return None
     name = function.__name__
@@ -99,13 +98,7 @@ def call_library(
     else:
         return None
     bind(name, inspect.signature(translator), arguments, keywords)
-
-    def build(*values: Value) -> Value:
-        return translator(
-            *values[: len(arguments)], **dict(zip(keywords, values[len(arguments) :], strict=True))
-        )
-
-    return context.in_order([*arguments, *keywords.values()], build)
+    return context.call_in_order(arguments, keywords, lambda values, named: translator(*values, **named))
 
 
 def _floats(context: Context, function: Any, values: Sequence[Value]) -> list[Value]:
@@ -168,6 +161,11 @@ def _to_int(context: Context, function: Any, number: Value) -> Value:
     if rounding := {round: "py::round", math.floor: "stigmo::floor", math.ceil: "py::ceil"}.get(function):
         number = call(rounding, [number], FLOAT)
     return call("py::to_int", [context.observer(), number], INT64)
+
+
+@_translates(math.fmod)
+def _fmod(context: Context, function: Any, a: Value, b: Value) -> Value:
+    return call("py::fmod", [context.observer(), *_floats(context, function, [a, b])], FLOAT)
 
 
 @_translates(float)

@@ -1,7 +1,7 @@
 """Reads `value.name`, where that is not called."""
 
 import inspect
-from dataclasses import replace
+from dataclasses import MISSING, replace
 from types import FunctionType
 
 from . import interface
@@ -9,7 +9,7 @@ from .context import Context
 from .datatypes import Me, Neighbor, Record, Reference, Search, Static, Tuple, is_mutable
 from .functions import call_function
 from .source import suggestion
-from .values import Mistake, Value, item_of
+from .values import Mistake, Value
 
 _SEEN = "a rule cannot change another agent; use me.send or me.capture, and let that agent's settle react"
 ENV_IS_SHARED = "all agents share the Env, so a rule cannot change it; use the state, or a stigmo.Counter"
@@ -32,9 +32,8 @@ def attribute(context: Context, owner: Value, name: str) -> Value:
         case Record() as record:
             return _of_record(context, owner, record, name)
         case Tuple(names=names) if name in names:
-            if owner.parts:
-                return context.once([owner], lambda kept: item_of(kept, names.index(name)))
-            return item_of(owner, names.index(name))
+            context.depend_on(f"{name} is item {names.index(name)}")
+            return context.item(owner, names.index(name))
         case Neighbor(agent=agent):
             is_member = agent is not None and name in agent.members
             if name == "agent" and not is_member:
@@ -61,12 +60,12 @@ def _of_record(context: Context, owner: Value, record: Record, name: str) -> Val
         code = f"this->{member.name}" if owner.code == "(*this)" else f"{owner.atom}.{member.name}"
         is_stable = owner.is_stable and (record is context.program.env or is_mutable(member.type))
         return Value(code, member.type, storage=owner.storage, read_only=owner.read_only, is_stable=is_stable)
-    found = inspect.getattr_static(record.cls, name, None)
+    found = inspect.getattr_static(record.cls, name, MISSING)
     if isinstance(found, property) and isinstance(found.fget, FunctionType):
         return call_function(context, found.fget, [owner], {}, is_method=True)
     if isinstance(found, FunctionType | staticmethod | classmethod):
         raise Mistake(f"{name} is a method; write {name}(...)")
-    if found is not None:
+    if found is not MISSING:
         return context.constant(f"{record.cls.__name__}.{name}", found)
     raise Mistake(missing_member(context, record, name))
 

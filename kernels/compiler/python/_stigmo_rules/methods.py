@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from . import interface
-from .context import Context
+from .context import Context, Keywords
 from .cpp import string_literal
 from .datatypes import (
     BOOL,
@@ -27,19 +27,19 @@ from .datatypes import (
     bits_of,
     with_article,
 )
-from .functions import Keywords, bind
+from .functions import bind
 from .records import is_named_tuple
 from .source import suggestion
 from .values import Mistake, Value, call, literal
 
-_QUESTIONS = {"id", "taken", "won_claim", "won_capture", "was_captured", "received"}
-_ACTIONS = {"count", *vars(interface.Self), *vars(interface.CellSelf)} - _QUESTIONS
+_QUERIES = {"id", "taken", "won_claim", "won_capture", "was_captured", "received"}
+_ACTIONS = {"count", *vars(interface.Self), *vars(interface.CellSelf)} - _QUERIES
 _CLAUSES = {"claim": "claims", "claim_at": "claims", "jump": "jumps", "capture": "captures"}
 _WIDE_RESULTS = {"id": Int(49), "tick": INT64}
 
 
 class _Births(typing.Protocol):
-    """The overloads of interface.Self, once an OffspringRef has been taken off."""
+    """The overloads of interface.Self, without their optional first argument, the OffspringRef."""
 
     def give_birth(self, child: object) -> None: ...
     def give_birth_at(self, child: object, dx: float, dy: float, dz: float = 0) -> bool: ...
@@ -48,13 +48,9 @@ class _Births(typing.Protocol):
 def call_method(
     context: Context, owner: Value, name: str, arguments: Sequence[Value], keywords: Keywords
 ) -> Value:
-    cls = (
-        owner.type.cls
-        if isinstance(owner.type, Me)
-        else interface.Neighbor
-        if isinstance(owner.type, Neighbor)
-        else interface.Neighbors
-    )
+    cls: type = interface.Neighbor if isinstance(owner.type, Neighbor) else interface.Neighbors
+    if isinstance(owner.type, Me):
+        cls = owner.type.cls
     if name.startswith("_") or not inspect.isfunction(getattr(cls, name, None)):
         if hasattr(interface.Self, name) and cls is interface.CellSelf:
             raise Mistake(f"only an agent can call {name}; a cell changes a field with set(field, value)")
@@ -66,13 +62,12 @@ def call_method(
     if isinstance(owner.type, Me) and name in _ACTIONS:
         context.change(owner)
         if name in _CLAUSES:
-            context.program.contests.setdefault(_CLAUSES[name], context.place)
+            context.program.clause_calls.setdefault(_CLAUSES[name], context.place)
 
-    def build(target: Value, *evaluated: Value) -> Value:
-        named = dict(zip(keywords, evaluated[len(arguments) :], strict=True))
-        return _checked_call(context, cls, target, name, list(evaluated[: len(arguments)]), named)
+    def build(values: list[Value], named: Keywords) -> Value:
+        return _checked_call(context, cls, values[0], name, values[1:], named)
 
-    return context.in_order([owner, *arguments, *keywords.values()], build)
+    return context.call_in_order([owner, *arguments], keywords, build)
 
 
 def _checked_call(
@@ -84,7 +79,7 @@ def _checked_call(
         if isinstance(first, Reference) and first.cls is interface.OffspringRef and first.agent:
             codes, child = [arguments.pop(0).code], first.agent
         else:
-            context.program.contests.setdefault("births", context.place)
+            context.program.clause_calls.setdefault("births", context.place)
     signature = inspect.signature(getattr(cls, name))
     parameters = list(signature.parameters.values())[1:]
     for parameter, argument in zip(parameters, arguments, strict=False):

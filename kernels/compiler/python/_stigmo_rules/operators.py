@@ -15,6 +15,7 @@ from .datatypes import (
     Int,
     List,
     Neighbor,
+    Search,
     Static,
     Tuple,
     Type,
@@ -83,9 +84,12 @@ def either(left: Value, right: Value) -> Value:
 
 
 def choice(truth: Value, if_true: Value, if_false: Value) -> Value:
+    for type_ in (if_true.type, if_false.type):
+        if isinstance(type_, Static | Search):
+            raise Mistake(
+                f"a rule cannot choose {type_} in an expression; write an if statement with two calls"
+            )
     type_ = common_type([if_true.type, if_false.type], "both sides of a choice")
-    if isinstance(type_, Static) or type_.cpp() == "auto":
-        raise Mistake(f"a rule cannot choose {type_} in an expression; write an if statement with two calls")
     first, second = (convert(side, type_).at_least(Precedence.OR) or "void()" for side in (if_true, if_false))
     return Value(f"{truth.at_least(Precedence.OR)} ? {first} : {second}", type_, Precedence.CHOICE)
 
@@ -114,7 +118,7 @@ def binary(context: Context, symbol: ast.operator, left: Value, right: Value) ->
         raise Mistake("this divides by 0")
     is_real = text == "/" or FLOAT in (left.type, right.type) or (text == "**" and (right.constant or 0) < 0)
     if is_real:
-        return _of_floats(text, convert(left, FLOAT), convert(right, FLOAT))
+        return _of_floats(context, text, convert(left, FLOAT), convert(right, FLOAT))
     if text in ("<<", ">>") and (right.constant or 0) < 0:
         raise Mistake("this shifts by a negative number of bits")
     is_huge = text in ("**", "<<") and (right.constant or 0) > 64
@@ -123,13 +127,13 @@ def binary(context: Context, symbol: ast.operator, left: Value, right: Value) ->
     return _of_ints(context, text, left, right)
 
 
-def _of_floats(text: str, left: Value, right: Value) -> Value:
+def _of_floats(context: Context, text: str, left: Value, right: Value) -> Value:
     if text in "+-*/":
         return infix(left, text, right, FLOAT, Precedence.SUM if text in "+-" else Precedence.PRODUCT)
     functions = {"//": "py::floor_divide", "%": "py::modulo", "**": "stigmo::pow"}
     if text not in functions:
         raise Mistake(f"{text} needs ints" + ("; write ** for a power" if text == "^" else ""))
-    return call(functions[text], [left, right], FLOAT)
+    return call(functions[text], [left, right] if text == "**" else [context.observer(), left, right], FLOAT)
 
 
 def _of_ints(context: Context, text: str, left: Value, right: Value) -> Value:

@@ -1,6 +1,5 @@
 """Translates a rule: its class, and all the functions that `start`, `step` and `settle` reach."""
 
-import hashlib
 import inspect
 import numbers
 from dataclasses import dataclass
@@ -8,12 +7,13 @@ from types import FunctionType
 from typing import TypeGuard
 
 from . import interface
-from .context import Instance
-from .cpp import float_literal, join_lines
+from .context import Instance, fingerprint_of
+from .cpp import Line, float_literal, join_lines
 from .datatypes import (
     BOOL,
     FLOAT,
     NONE,
+    NONE_ITEM,
     Me,
     Record,
     Reference,
@@ -50,9 +50,20 @@ def translate(rule: type, has_marks: bool = True) -> Translation:
     except RecursionError:
         place_of_rule(rule).refuse("an expression in this rule is nested too deeply; split it over lines")
     lines = write_header(program, program.roots, program.clauses, declaration.is_cell_rule)
-    digest = hashlib.sha256("\0".join(sorted(program.inputs)).encode(errors="replace")).digest()
+    _refuse_items_without_type(lines)
     place = str(program.rule.place)
-    return Translation(join_lines(lines, has_marks), rule.__name__, place, int.from_bytes(digest[:8], "big"))
+    return Translation(join_lines(lines, has_marks), rule.__name__, place, fingerprint_of(program.inputs))
+
+
+def _refuse_items_without_type(lines: list[Line]) -> None:
+    """Only the finished code shows them, since any later line or pass may give such an item a neighbor."""
+    wrong = [(line.text, line.place) for line in lines if line.place and NONE_ITEM in line.text]
+    # The line that makes the value is preferred to a declaration that was moved before an `if`.
+    for _, place in sorted(wrong, key=lambda each: ">{" not in each[0]):
+        place.refuse(
+            "an item of a list or a tuple can be None only if this function also puts a neighbor there; "
+            "for a number, use a flag or math.inf"
+        )
 
 
 def _takes(function: object, count: int) -> TypeGuard[FunctionType]:
@@ -68,14 +79,17 @@ class _RuleTranslator(Instances):
         super().__init__(rule)
         self._declaration = declaration
         self.roots: dict[str, Instance] = {}
+        self.inputs: set[str] = set()
+        """The code and the constants that the rule depends on."""
         self._check_members()
         self._translate_phases()
         if "settle" not in self.roots:
             self._require_settle()
         self.clauses = self._clauses()
-        for record in [self.env, *self.records.by_class.values()]:
+        self.inputs |= {f"{name} calls {root.fingerprint}" for name, root in self.roots.items()}
+        for index, record in enumerate([self.env, *self.records.by_class.values()]):
             members = [(name, member.initial) for name, member in record.members.items()]
-            self.inputs.add(f"{record.cls.__name__} {members}")
+            self.inputs.add(f"{index} {record.cls.__name__} {members}")  # classes may share a name
 
     def _check_members(self) -> None:
         is_cell_rule = self._declaration.is_cell_rule
@@ -125,32 +139,32 @@ class _RuleTranslator(Instances):
     def _of_env(self, keyword: str, given: object) -> str:
         """The code of a clause that is a function of the Env."""
         place = Place(self.rule.place.source, self._declaration.line)
+        is_distance = keyword != "claims"
         if not _takes(given, 1):
-            example = "2, or lambda env: env.sight" if keyword == "reach" else "lambda env: env.exclusive"
+            example = "2, or lambda env: env.sight" if is_distance else "lambda env: env.exclusive"
             place.refuse(f"write {keyword}={example}")
         instance = self.roots[keyword] = self._root(given, [self.env], None, place, keyword)
-        if not (is_number if keyword == "reach" else is_whole)(instance.result):
-            place.refuse(
-                f"{keyword} must give {FLOAT if keyword == 'reach' else BOOL}, not {instance.result}"
-            )
+        if not (is_number if is_distance else is_whole)(instance.result):
+            place.refuse(f"{keyword} must give {FLOAT if is_distance else BOOL}, not {instance.result}")
         return f"{keyword}(rules::{instance.placeholder}({'nullptr, ' * instance.needs_observer}*this))"
 
     def _clauses(self) -> list[str]:
         """All but `state` and `env`. Those for contests follow from the calls that the rule makes."""
         declaration, clauses = self._declaration, []
-        if not isinstance(declaration.reach, numbers.Real):
-            clauses.append(self._of_env("reach", declaration.reach))
-        elif reach := float(declaration.reach):
-            clauses.append(f"reach({float_literal(reach)})")
-            self.inputs.add(f"reach = {reach}")
+        for keyword, given in (("reach", declaration.reach or None), ("max_move", declaration.max_move)):
+            if isinstance(given, numbers.Real):
+                clauses.append(f"{keyword}({float_literal(float(given))})")
+                self.inputs.add(f"{keyword} = {float(given)}")
+            elif given is not None:
+                clauses.append(self._of_env(keyword, given))
         self.inputs.add(f"births = {declaration.births}")
         if declaration.claims is not None:
             clauses.append(self._of_env("claims", declaration.claims))
-        elif "claims" in self.contests:
+        elif "claims" in self.clause_calls:
             clauses.append("claims()")
-        if declaration.births or "births" in self.contests:
+        if declaration.births or "births" in self.clause_calls:
             clauses.append("births()")
-        if "jumps" in self.contests:
+        if "jumps" in self.clause_calls:
             clauses.append("jumps()")
         for method, names in self.targets.items():
             if names:
@@ -163,7 +177,7 @@ class _RuleTranslator(Instances):
         """Refuses a rule that takes part in contests, at the first line that shows it."""
         members = self.env.members.values()
         places = [each.place for each in members if getattr(each.type, "cls", None) is interface.StockRef]
-        places += [self.contests[name] for name in ("claims", "captures") if name in self.contests]
+        places += [self.clause_calls[name] for name in ("claims", "captures") if name in self.clause_calls]
         if places or self._declaration.claims:
             [*places, self.rule.place][0].refuse(
                 "an agent learns the outcome of a contest later; add `def settle(self, me, env):`"

@@ -6,6 +6,7 @@ import inspect
 import numbers
 import sys
 import typing
+from collections import ChainMap
 from collections.abc import Iterator
 from typing import Any
 
@@ -16,7 +17,7 @@ from .declaration import declaration_of, rules_beside
 from .source import Place, Refusal, place_in_class, source_of
 from .values import (
     MAX_ITEMS,
-    NOTHING,
+    NONE_VALUE,
     Mistake,
     Value,
     aggregate,
@@ -43,8 +44,11 @@ def place_of_rule(rule: type) -> Place:
     return place_in_class(rule, "", Place(source_of(declaration.file), declaration.line))
 
 
-def _default_of(cls: type, name: str) -> Any:
-    field = getattr(cls, "__dataclass_fields__", {}).get(name) or inspect.getattr_static(cls, name, _MISSING)
+def _default_of(cls: type, name: str, runs_init: bool) -> Any:
+    """The nearest class's default, except that an inherited `__init__` knows only its own dataclass's."""
+    fields = getattr(cls, "__dataclass_fields__", {}) if runs_init else {}
+    scopes = ({**vars(base), **vars(base).get("__dataclass_fields__", {})} for base in cls.__mro__)
+    field = ChainMap(fields, *scopes).get(name, _MISSING)
     if isinstance(field, dataclasses.Field):
         return field.default if field.default_factory is _MISSING else field.default_factory()
     return _MISSING if inspect.ismemberdescriptor(field) else field
@@ -56,8 +60,8 @@ class Records:
     def __init__(self) -> None:
         self.by_class: dict[type, Record] = {}
         self._opened: dict[type, Record] = {}
-        self.names = {"start", "step", "settle", "setup", "reach", "claims"}
-        """Those that are taken in C++, by classes and by the functions that Stigmo calls."""
+        self.names = {"start", "step", "settle", "setup", "reach", "max_move", "claims"}
+        """The C++ names of classes and of the functions that Stigmo calls, which nothing else may have."""
 
     def of(self, cls: type, near: Place) -> Record:
         if cls not in self._opened:
@@ -84,7 +88,7 @@ class Records:
     def constant(self, value: Any, near: Place) -> Value:
         """A value from outside the rule. What cannot be data stays static."""
         if value is None:
-            return NOTHING
+            return NONE_VALUE
         if isinstance(value, enum.Enum) and not isinstance(value, int | str):
             raise Mistake(f"a rule can use an Enum only as ints; derive {type(value).__name__} from IntEnum")
         if (
@@ -130,7 +134,8 @@ class Records:
     def _read_members(self, record: Record, owner: type, role: str) -> None:
         """`owner` is the rule for its Env, and otherwise the class itself."""
         cls = record.cls
-        is_generated = dataclasses.is_dataclass(cls) and cls.__init__.__code__.co_filename == "<string>"
+        code = getattr(inspect.getattr_static(cls, "__init__"), "__code__", None)
+        is_generated = dataclasses.is_dataclass(cls) and code and code.co_filename == "<string>"
         for special in ("__post_init__", *(() if is_generated else ("__init__",))):
             if getattr(cls, special, None) not in (None, object.__init__):
                 advice = "and set them in start" if role == "state" else "and give the class @dataclass"
@@ -144,7 +149,7 @@ class Records:
                 hint = self._resolve(annotation, base, owner)
                 if typing.ClassVar in (hint, typing.get_origin(hint)):
                     continue
-                default = _default_of(cls, name)
+                default = _default_of(cls, name, bool(is_generated) and role == "helper")
                 type_ = self._type_of(hint, default, role, base, owner, place)
                 value = self._default(default, type_, place)
             except Mistake as mistake:
@@ -175,12 +180,12 @@ class Records:
 
     def _default(self, default: Any, type_: Type, place: Place) -> Value:
         if default is _MISSING:
-            return NOTHING
+            return NONE_VALUE
         if not isinstance(type_, Reference):
             return self._initial(default, type_, place)
         if type_.cls not in _NAMED:
             raise Mistake("it takes no default, and is named as the member is")
-        if not isinstance(default, type_.cls) or not isinstance(name := vars(default)["name"], str):
+        if not isinstance(default, type_.cls) or not isinstance(name := dataclasses.astuple(default)[0], str):
             raise Mistake(f'write its default as stigmo.{type_.cls.__name__}("name")')
         return dataclasses.replace(static(name), code=string_literal(name))
 

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from types import FunctionType
-from typing import NoReturn
+from typing import Any, NoReturn
 
 FunctionNode = ast.FunctionDef | ast.Lambda
 
@@ -53,7 +53,7 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     return f"; did you mean {close[0]}?" if close else ""
 
 
-_kept: dict[str, str] = {}
+_snapshots: dict[str, str] = {}
 
 
 def _read(file: str) -> str:
@@ -63,18 +63,30 @@ def _read(file: str) -> str:
     return "".join(linecache.getlines(file))  # notebooks put their cells there too
 
 
-def keep_source(file: str) -> None:
+def snapshot_source(file: str) -> None:
     """Remembers a file as it is now, since its user may edit it while the program runs."""
-    _kept[file] = _read(file)
+    _snapshots[file] = _read(file)
 
 
 @functools.lru_cache(32)
 def _parse(file: str, text: str) -> Source:
-    return Source(file, text.split("\n"), ast.parse(text))
+    source = Source(file, text.split("\n"), ast.parse(text))
+    for _, cls in reversed(source.classes):  # an inner class comes before the class around it
+        _mangle_private_names(cls)
+    return source
+
+
+def _mangle_private_names(cls: ast.ClassDef) -> None:
+    """Inside a class, Python reads `__name` as `_Class__name`."""
+    prefix = cls.name.lstrip("_")
+    for node in (node for statement in cls.body for node in ast.walk(statement)):
+        key = {ast.Attribute: "attr", ast.Name: "id", ast.arg: "arg"}.get(type(node))
+        if prefix and key and (name := getattr(node, key)).startswith("__") and not name.endswith("__"):
+            setattr(node, key, f"_{prefix}{name}")
 
 
 def source_of(file: str) -> Source:
-    text = _kept.get(file) or _read(file)
+    text = _snapshots.get(file) or _read(file)
     if not text:
         raise Refusal(
             f"{file}: Python has not kept the source of this code, which a rule is translated from; "
@@ -110,6 +122,11 @@ def find_function(function: FunctionType, keyword: str = "") -> tuple[FunctionNo
     if len(found) > 1:
         place.refuse("this line has several lambdas; write the one that the rule calls with def")
     return found[0], source
+
+
+def closure_value(function: FunctionType, name: str) -> Any:
+    """A variable of an enclosing scope. Raises ValueError if the variable has no value yet."""
+    return (function.__closure__ or ())[function.__code__.co_freevars.index(name)].cell_contents
 
 
 def _classes_under(node: ast.AST, scope: str) -> Iterator[tuple[str, ast.ClassDef]]:

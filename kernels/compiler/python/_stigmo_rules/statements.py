@@ -12,7 +12,7 @@ from .datatypes import BOOL, NONE, UNSET, Neighbor, Type, is_mutable, is_storabl
 from .iteration import iterate
 from .operators import negation
 from .source import Refusal
-from .values import NO_VALUE, NOTHING, Mistake, Value, convert
+from .values import NONE_VALUE, UNSET_VALUE, Mistake, Value, convert
 
 _MAX_PASSES = 100
 _SHARED = "all agents act at once, so they cannot share a variable; use the state, or a stigmo.Counter"
@@ -29,6 +29,8 @@ _ADVICE: dict[type[ast.AST], str] = {
     ast.Match: "a rule cannot use `match`; write if and elif",
     ast.Delete: "a rule cannot use `del`; to remove the agent, call me.die()",
 }
+
+MAX_UNROLLED_COPIES = 16
 
 
 @dataclass
@@ -103,7 +105,7 @@ class FunctionTranslator(Context):
         self._statements(body)
         if self._is_reachable:
             with self.at(body[-1]):
-                self._attempt(lambda: self._return(NOTHING, is_implied=True))
+                self._attempt(lambda: self._return(NONE_VALUE, is_implied=True))
         lines = self.lines
         (self.scope, self.lines, self._frame), self._is_reachable = outer, True
         return lines
@@ -163,7 +165,7 @@ class FunctionTranslator(Context):
                 self._is_reachable = False
             case ast.Return():
                 try:
-                    self._return(self.value(node.value) if node.value else NOTHING)
+                    self._return(self.value(node.value) if node.value else NONE_VALUE)
                 finally:
                     self._is_reachable = False
             case ast.Raise():
@@ -178,7 +180,7 @@ class FunctionTranslator(Context):
 
     def _raise(self) -> None:
         self.emit(f"py::raise({self.observer()});")
-        self._return(NO_VALUE)
+        self._return(UNSET_VALUE)
 
     def _return(self, value: Value, is_implied: bool = False) -> None:
         result = self._frame.result
@@ -238,6 +240,7 @@ class FunctionTranslator(Context):
     def _while(self, node: ast.While) -> None:
         truth = self._test(node.test)
         self.emit(f"while ({truth.code}) {{")
+        self.instance.has_rolled_loop = True
         breaks = self._loop(lambda: self._statements(node.body))
         if truth.constant:
             self._merge(node, [*breaks])
@@ -247,15 +250,12 @@ class FunctionTranslator(Context):
         target = node.target
         is_new = isinstance(target, ast.Name) and (target.id not in self.scope or target in self.fresh_names)
         is_direct = is_new and not iteration.item
-        name = (
-            target.id
-            if isinstance(target, ast.Name) and is_direct
-            else "$other"
-            if isinstance(iteration.element, Neighbor)
-            else "$k"
-        )
+        name = "$other" if isinstance(iteration.element, Neighbor) else "$k"
+        if isinstance(target, ast.Name) and is_direct:
+            name = target.id
         element = self.variable(target if is_direct else node, name)
         assignments.widen(self, element, name, iteration.element)
+        first_line = len(self.lines)
         self.emit(f"for ({assignments.declaration(element)} : {iteration.code}) {{")
 
         def body() -> None:
@@ -266,7 +266,19 @@ class FunctionTranslator(Context):
                 assignments.assign(self, target, item, may_alias=True)
             self._statements(node.body)
 
+        instance = self.instance
+        earlier_copies, earlier_callees = instance.own_copies, len(instance.callees)
+        instance.own_copies = 1
         self._loop(body)
+        copies = max([instance.own_copies, *(each.copies for each in instance.callees[earlier_callees:])])
+        # A rule can run in SIMD lanes only if all its loops are unrolled.
+        if iteration.length and iteration.length * copies <= MAX_UNROLLED_COPIES:
+            copies *= iteration.length
+            line = self.lines[first_line]
+            self.lines[first_line] = Line(f"STIGMO_UNROLLED_IN_LANES {line.text}", line.place)
+        else:
+            instance.has_rolled_loop = True
+        instance.own_copies = max(earlier_copies, copies)
 
     def _loop(self, body: Callable[[], object]) -> list[Scope]:
         self._frame.breaks.append([])

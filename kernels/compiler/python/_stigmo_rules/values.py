@@ -26,7 +26,7 @@ MAX_ITEMS = 1024
 
 
 class Mistake(Exception):
-    """What is wrong with the code that is being translated. The caller adds the line."""
+    """An error that has no line yet. `Context.at` adds the line, and raises a Refusal instead."""
 
 
 class Precedence(IntEnum):
@@ -59,9 +59,9 @@ class Value:
     parts: "tuple[Value, ...] | None" = None
     """The items of a tuple or a list that is written out."""
     storage: Storage | None = None
-    """That of the variable which this value is, or is a part of."""
+    """The storage of the variable that holds this value. None for a temporary."""
     read_only: str = ""
-    """Why it cannot be changed."""
+    """The error message for a change of this value, or empty if it may be changed."""
     is_stable: bool = False
     """It is cheap to repeat, and no call can change it."""
     has_effects: bool = False
@@ -78,8 +78,8 @@ class Value:
         return self.at_least(Precedence.ATOM)
 
 
-NOTHING = Value("", NONE, is_stable=True)
-NO_VALUE = Value("", UNSET, is_stable=True)
+NONE_VALUE = Value("", NONE, is_stable=True)
+UNSET_VALUE = Value("", UNSET, is_stable=True)
 
 
 def literal(number: float) -> Value:
@@ -157,6 +157,8 @@ def item_of(sequence: Value, index: int) -> Value:
     is_mixed = isinstance(sequence.type, Tuple) and not sequence.type.is_uniform()
     code = f"py::get<{index}>({sequence.code})" if is_mixed else f"{sequence.atom}[{index}]"
     item = (items_of(sequence.type) or ())[index]
+    if item == NONE:  # until a later pass finds its neighbor
+        return NONE_VALUE
     is_stable = sequence.is_stable and not is_mutable(sequence.type)
     return Value(code, item, storage=sequence.storage, read_only=sequence.read_only, is_stable=is_stable)
 
@@ -177,7 +179,10 @@ def convert(value: Value, type_: Type) -> Value:
     if value.type == type_ or value.type.cpp() == type_.cpp():
         return replace(value, type=type_)
     if is_number(type_) or not (items := items_of(type_)):
-        return replace(call(type_.cpp(), [value], type_), is_stable=value.is_stable)
+        is_from_int64 = type_ == FLOAT and value.type.cpp() == "int64"
+        return replace(
+            call("py::to_float" if is_from_int64 else type_.cpp(), [value], type_), is_stable=value.is_stable
+        )
     if value.parts:
         return aggregate(type_, list(map(convert, value.parts, items)))
     converted = aggregate(type_, list(map(convert, all_items(Value("from", value.type)), items)))

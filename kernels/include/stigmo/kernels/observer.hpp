@@ -1,7 +1,7 @@
 #pragma once
 
 #include <stigmo/kernels/detail/field/volume_view.hpp>
-#include <stigmo/kernels/detail/rules/movement.hpp>
+#include <stigmo/kernels/detail/rules/lane.hpp>
 #include <stigmo/kernels/neighbors.hpp>
 
 namespace stigmo {
@@ -12,9 +12,9 @@ class Check;
 
 /// Names a random number: a string literal.
 struct RandomKey {
-  consteval RandomKey(const char* name) : hash{detail::mix(detail::hash_name(name))}, text{name} {}
+  consteval RandomKey(const char* name) : hash{detail::mix(detail::hash_name(name))}, text_{name} {}
   uint64 hash;
-  const char* text;
+  const char* text_;
 };
 
 /// What an agent and a cell both can do: look around and draw random numbers. A cell looks from its center.
@@ -65,7 +65,8 @@ class Observer {
   }
   float sense_at(const ConstFieldRef& field, float dx, float dy, float dz = 0) const {
     if (variant_.is_tile) return field.values_[offset_of(look_in_tile(dx, dy))];
-    const detail::Spot spot = look(dx, dy, dz);
+    detail::Spot spot = look(dx, dy, dz);
+    if (variant_.is_lane) return lane_lattice().value_at(field, spot);
 #if STIGMO_ON_GPU
     // In a rule's own launch, an unconditional load can take its constants from uniform registers.
     if (!variant_.is_block) {
@@ -93,13 +94,14 @@ class Observer {
   }
 
   Gradient gradient(const ConstFieldRef& field) const {
-    const Gradient3 slopes = gradient_3d(field);
+    Gradient3 slopes = gradient_3d(field);
     return {slopes.x, slopes.y};
   }
   Gradient3 gradient_3d(const ConstFieldRef& field) const {
     if (!reaches_around(1)) return {};
     if (is_volume()) return volume_of(field).gradient(place());
-    const Gradient slopes = detail::sobel(view_of(field), place());
+    Gradient slopes =
+        variant_.is_lane ? lane_lattice().sobel(field, place()) : detail::sobel(view_of(field), place());
     return {slopes.x, slopes.y, 0};
   }
   float window_mean(const ConstFieldRef& field, int32 radius) const {
@@ -130,7 +132,7 @@ class Observer {
   template <class Agent>
   auto agents_at(const PopulationRef<Agent>& population, float dx, float dy, float dz = 0) const {
     const float far = furthest_after(dx, dy, dz);
-    const detail::Spot spot = may_search(far, far) ? look(dx, dy, dz) : detail::Spot{};
+    detail::Spot spot = may_search(far, far) ? look(dx, dy, dz) : detail::Spot{};
     return search_cells<Agent>(population, spot.exists ? spot : here(), spot.exists ? 0 : -1);
   }
   /// Those in the square or cube of 2 × `radius` + 1 cells a side around the present one.
@@ -146,17 +148,17 @@ class Observer {
   }
   /// Whether no wall lies on the straight line to the neighbor from where the observer began the step.
   template <class Agent>
-  bool is_way_open(const Neighbor<Agent>& other) const {
+  bool has_line_of_sight(const Neighbor<Agent>& other) const {
     return other && is_path_open(start_, other.dx(), other.dy(), other.dz());
   }
   /// A random one of the agents that a search finds.
   template <class Agent, class Area, class Filter>
-  Neighbor<Agent> one_of(RandomKey key, const detail::Neighbors<Agent, Area, Filter>& found,
+  Neighbor<Agent> one_of(RandomKey key, const detail::Neighbors<Agent, Area, Filter>& agents,
                          int32 index = 0) const {
-    const int32 count = found.count();
+    const int32 count = agents.count();
     if (count == 0) return {};
     int32 skipped = pick(key, count, index);
-    for (const Neighbor<Agent>& other : found) {
+    for (const Neighbor<Agent>& other : agents) {
       if (skipped-- == 0) return other;
     }
     return {};
@@ -176,7 +178,10 @@ class Observer {
     return detail::uniform_from(draw(key, index), low, high);
   }
   bool chance(RandomKey key, float probability, int32 index = 0) const {
-    return detail::chance_from(draw(key, index), probability);
+    if (!variant_.is_lane) return detail::chance_from(draw(key, index), probability);
+    const bool is_hit = detail::unit_float(bits(key, index)) < probability;
+    leave_lane(uint32{is_hit} & uint32{probability < detail::min_plain_chance});
+    return is_hit;
   }
   /// One of 0, 1, ..., count − 1.
   int32 pick(RandomKey key, int32 count, int32 index = 0) const {
@@ -201,6 +206,7 @@ class Observer {
 
   /// An agent's ID or a cell's index. The ID is loaded only here, since most steps never need it.
   uint64 subject() const {
+    if (variant_.is_lane) return lane_.id;
     return columns_ ? columns_->id(slot_)
                     : static_cast<uint64>(int64{place_of(here()).y} * width() + cell().x);
   }
@@ -214,9 +220,17 @@ class Observer {
 
   void note(uint32 remark) const { remark_ = min(remark_, remark); }
 
+  // In a SIMD lane.
+
+  const detail::LaneLattice& lane_lattice() const { return *lane_.lattice; }
+  /// Discards what the agent does in its lane, if `is_so`. It will then run again by itself.
+  void leave_lane(uint32 is_so = 1) const { remark_ &= is_so - 1; }
+
   /// Returns `is_right`, and records the violation if it is false.
   bool require(bool is_right, detail::Violation violation, uint32 which = 0) const {
-    if (!is_right) [[unlikely]]
+    if (variant_.is_lane)
+      leave_lane(!is_right);
+    else if (!is_right) [[unlikely]]
       note(detail::Fault::code_of(violation, which));
     return is_right;
   }
@@ -256,12 +270,14 @@ class Observer {
   detail::Spot look(float dx, float dy, float dz) const {
     const float far = furthest_after(dx, dy, dz);
     furthest_ = detail::larger_size(furthest_, far);
-    const detail::Spot spot = is_volume() ? detail::spot_at(params_, x_ + dx, y_ + dy, z_ + dz)
-                                          : detail::spot_at(params_, x_ + dx, y_ + dy);
+    if (variant_.is_lane) return lane_lattice().spot_at(x_ + dx, y_ + dy, far <= params_.reach);
+    detail::Spot spot = is_volume() ? detail::spot_at(params_, x_ + dx, y_ + dy, z_ + dz)
+                                    : detail::spot_at(params_, x_ + dx, y_ + dy);
     return {spot.x, spot.y, far <= params_.reach && (variant_.is_torus || spot.exists), spot.z};
   }
 
   bool is_open(const detail::Spot& spot) const {
+    if (variant_.is_lane) return lane_lattice().is_open(spot);
     return spot.exists && !params_.lattice.is_wall(place_of(spot));
   }
   bool is_path_open(detail::Vector<float> from, float dx, float dy, float dz) const {
@@ -277,6 +293,7 @@ class Observer {
   }
   int64 offset_of(Cell cell) const {
     if (variant_.is_tile) return cell.y * static_cast<int32>(params_.pitch) + cell.x;
+    if (variant_.is_lane) return lane_lattice().offset(cell.x, cell.y);
     const uint32 row = row_in_memory(cell.y);
     const auto x = static_cast<uint32>(cell.x);
     return static_cast<int64>(has_short_indices() ? row * params_.pitch + x
@@ -292,14 +309,19 @@ class Observer {
   /// The agent's index in the cell list of its own population.
   uint32 entry() const { return entries_ ? entries_[slot_] : slot_; }
 
-  /// The open neighbor of the present cell that has the largest `sign` × value, if that beats the cell's own.
-  detail::Steepest better_neighbor(const ConstFieldRef& field, float sign, RandomKey ties) const {
-    if (!reaches_around(1)) return {-1, {}};
+  /// The k of the open neighbor that has the largest `sign` × value, if that beats the present cell's own,
+  /// and else −1.
+  int32 better_neighbor(const ConstFieldRef& field, float sign, RandomKey ties) const {
+    if (!reaches_around(1)) return -1;
     const detail::FieldView view = view_of(field);
     const uint32 draw = bits(ties, 0);
+    if (variant_.is_lane) {
+      auto [k, top] = lane_lattice().steepest(field, place(), sign, draw);
+      return top > sign * sense(field) ? k : -1;
+    }
     const detail::Steepest best = is_volume() ? detail::steepest(volume_of(field), place(), sign, draw)
                                               : detail::steepest(view, place(), sign, draw);
-    return sign * view[best.cell] > sign * sense(field) ? best : detail::Steepest{-1, {}};
+    return sign * view[best.cell] > sign * sense(field) ? best.k : -1;
   }
 
   const detail::KernelParams& params_;
@@ -318,10 +340,13 @@ class Observer {
   float moved_z_ = -0.0F;
   detail::KernelVariant variant_;
   Cell place_{};  ///< in a tile
+  detail::Lane lane_{};
   mutable uint32 remark_ = detail::remark::none;
 
  private:
   friend class detail::python::Check;
+  template <class, detail::Phase, bool>
+  friend class detail::AgentLanes;
 
   float way_x(float x) const { return detail::shorter_way(params_.across, params_.per_width, x_, x); }
   float way_y(float y) const { return detail::shorter_way(params_.down, params_.per_height, y_, y); }
@@ -377,6 +402,10 @@ class Observer {
 
   float steepest(const ConstFieldRef& field, float sign, uint32 ties) const {
     if (!reaches_around(1)) return no_heading;
+    if (variant_.is_lane) {
+      const int32 k = lane_lattice().steepest(field, place(), sign, ties).k;
+      return k < 0 ? no_heading : static_cast<float>(45 * k);
+    }
     const detail::FieldView view = view_of(field);
     return (is_volume() ? detail::steepest(volume_of(field, true), place(), sign, ties)
                         : detail::steepest(view, place(), sign, ties))
@@ -387,7 +416,7 @@ class Observer {
     const uint64 stream = detail::derive(params_.random_key, tick_) ^ key.hash;
     const uint64 number = detail::derive(stream + static_cast<uint64>(index) * 0xD1342543DE82EF95, subject());
 #ifdef STIGMO_CHECKED
-    detail::check_hooks.on_draw(number, key.text);
+    detail::check_hooks.on_draw(number, key.text_);
 #endif
     return number;
   }

@@ -5,10 +5,17 @@
 #define STIGMO_ON_GPU 1
 /// Before a loop that is short or rare, which a GPU's compiler would unroll.
 #define STIGMO_ROLLED _Pragma("unroll 1")
+#define STIGMO_UNROLLED
 #define STIGMO_FLATTENED
 #else
 #define STIGMO_ON_GPU 0
 #define STIGMO_ROLLED
+/// Before a loop of a constant length that a CPU's compiler must unroll, to vectorize the loop around it.
+#ifdef __CUDACC__
+#define STIGMO_UNROLLED
+#else
+#define STIGMO_UNROLLED _Pragma("GCC unroll 32")
+#endif
 /// Before a function that must be inlined with all that it calls. Clang flattens only one level of calls.
 #define STIGMO_FLATTENED [[gnu::always_inline, gnu::flatten]]
 /// Before a loop whose iterations do not write what others read, so that it can be vectorized.

@@ -65,6 +65,7 @@ constexpr auto max(A a, B b) {
 ///   state(a, b)  every data member of the rule
 ///   env(c, d)    every data member of its Env
 ///   reach(r)     how far it senses and moves in a step; an expression of the Env's members
+///   max_move(d)  how far it moves, claims and gives birth, if that is less; strips then exchange less
 ///   claims(when) it claims cells; `when`, which may be left out, is such an expression too
 ///   births()     its population can grow
 ///   captures(p)  it captures agents of these PopulationRefs of its Env
@@ -72,63 +73,64 @@ constexpr auto max(A a, B b) {
 ///   jumps()      it jumps to free cells anywhere
 #define STIGMO_AGENT(Rule, ...)                                                                     \
   STIGMO_DECLARE(Rule, Self, __VA_ARGS__);                                                          \
-  STIGMO_AGENT_KERNEL(Rule, start, start, false)                                                    \
-  STIGMO_AGENT_KERNEL(Rule, step, step, false)                                                      \
-  STIGMO_AGENT_KERNEL(Rule, settle, settle, false)                                                  \
-  STIGMO_AGENT_KERNEL(Rule, fast, step, true, false)                                                \
-  STIGMO_AGENT_KERNEL(Rule, fast_step, step, true)                                                  \
-  STIGMO_AGENT_KERNEL(Rule, fast_settle, settle, true)                                              \
-  STIGMO_AGENT_KERNEL(Rule, volume_step, step, false, true, true)                                   \
-  STIGMO_AGENT_KERNEL(Rule, volume_settle, settle, false, true, true)                               \
+  STIGMO_AGENT_KERNEL(STARTS, Rule, start, start, false)                                            \
+  STIGMO_AGENT_KERNEL(PLANES, Rule, step, step, false)                                              \
+  STIGMO_AGENT_KERNEL(PLANES, Rule, settle, settle, false)                                          \
+  STIGMO_AGENT_KERNEL(PLANES, Rule, fast, step, true, false)                                        \
+  STIGMO_AGENT_KERNEL(PLANES, Rule, fast_step, step, true)                                          \
+  STIGMO_AGENT_KERNEL(PLANES, Rule, fast_settle, settle, true)                                      \
+  STIGMO_AGENT_KERNEL(VOLUMES, Rule, volume_step, step, false, true, true)                          \
+  STIGMO_AGENT_KERNEL(VOLUMES, Rule, volume_settle, settle, false, true, true)                      \
   STIGMO_RESIDENT_KERNEL(Rule, ResidentAgents)                                                      \
   STIGMO_RULE_CODE(Rule, agent_code, #Rule "_start", #Rule "_step", #Rule "_settle", #Rule "_fast", \
                    #Rule "_fast_step", #Rule "_fast_settle", #Rule "_volume_step", #Rule "_volume_settle")
 
 /// Declares a cell rule, whose `step` takes a CellSelf. The clauses are `env` and `reach`.
-#define STIGMO_CELL_RULE(Rule, ...)                                                                          \
-  STIGMO_DECLARE(Rule, CellSelf, __VA_ARGS__);                                                               \
-  STIGMO_RULE_KERNEL(Rule, step, KernelParams, CellRunner<Rule##Declaration>::run_block<false>)              \
-  STIGMO_RULE_KERNEL(Rule, start, KernelParams, CellRunner<Rule##Declaration>::run_block<true>)              \
-  STIGMO_RULE_KERNEL(Rule, volume_step, KernelParams, CellRunner<Rule##Declaration>::run_block<false, true>) \
-  STIGMO_FUSED_KERNEL(Rule)                                                                                  \
-  STIGMO_RESIDENT_KERNEL(Rule, ResidentCells)                                                                \
+#define STIGMO_CELL_RULE(Rule, ...)                           \
+  STIGMO_DECLARE(Rule, CellSelf, __VA_ARGS__);                \
+  STIGMO_CELL_KERNEL(PLANES, Rule, step, false)               \
+  STIGMO_CELL_KERNEL(STARTS, Rule, start, true)               \
+  STIGMO_CELL_KERNEL(VOLUMES, Rule, volume_step, false, true) \
+  STIGMO_FUSED_KERNEL(Rule)                                   \
+  STIGMO_RESIDENT_KERNEL(Rule, ResidentCells)                 \
   STIGMO_RULE_CODE(Rule, cell_code, #Rule "_step", #Rule "_fused", #Rule "_start", #Rule "_volume_step")
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define STIGMO_AGENT_KERNEL(Rule, name, phase, ...) \
-  STIGMO_RULE_KERNEL(Rule, name, AgentKernelParams, \
+#define STIGMO_AGENT_KERNEL(group, Rule, name, phase, ...) \
+  STIGMO_RULE_KERNEL(group, Rule, name, AgentKernelParams, \
                      AgentRunner<Rule##Declaration, ::stigmo::detail::Phase::phase>::run_block<__VA_ARGS__>)
+#define STIGMO_CELL_KERNEL(group, Rule, name, ...) \
+  STIGMO_RULE_KERNEL(group, Rule, name, KernelParams, CellRunner<Rule##Declaration>::run_block<__VA_ARGS__>)
 
-#if STIGMO_ON_GPU
-#define STIGMO_RULE_KERNEL(Rule, phase, AnyParams, ...)                                                   \
-  extern "C" __global__ void __launch_bounds__(::stigmo::detail::rule_block_threads)                      \
-      Rule##_##phase(const ::stigmo::detail::RuleLaunch<::stigmo::detail::AnyParams, Rule::Env> launch) { \
-    ::stigmo::detail::__VA_ARGS__(launch);                                                                \
-  }
+#define STIGMO_RULE_KERNEL(group, Rule, phase, AnyParams, ...)                                           \
+  STIGMO_FOR_##group(                                                                                    \
+      extern "C" __global__ void __launch_bounds__(::stigmo::detail::rule_block_threads) Rule##_##phase( \
+          const ::stigmo::detail::RuleLaunch<::stigmo::detail::AnyParams, Rule::Env> launch) {           \
+        ::stigmo::detail::__VA_ARGS__(launch);                                                           \
+      })
 #define STIGMO_RESIDENT_KERNEL(Rule, Stages)                                                          \
-  extern "C" __global__ void __launch_bounds__(::stigmo::detail::max_resident_threads, 1)             \
-      Rule##_resident(const ::stigmo::detail::ResidentLaunch launch) {                                \
+  STIGMO_FOR_RESIDENT(extern "C" __global__ void __launch_bounds__(                                   \
+      ::stigmo::detail::max_resident_threads,                                                         \
+      1) Rule##_resident(const ::stigmo::detail::ResidentLaunch launch) {                             \
     ::stigmo::detail::ResidentRunner<::stigmo::detail::Stages<Rule##Declaration>>::run_block(launch); \
-  }
-#define STIGMO_FUSED_KERNEL(Rule)                                                                    \
-  extern "C" __global__ void __launch_bounds__(::stigmo::detail::max_tile_threads, 2) Rule##_fused(  \
-      const __grid_constant__ ::stigmo::detail::RuleLaunch<::stigmo::detail::FusedParams, Rule::Env> \
-          launch) {                                                                                  \
-    ::stigmo::detail::run_fused_pass<Rule##Declaration>(launch);                                     \
-  }
-#endif
+  })
+#define STIGMO_FUSED_KERNEL(Rule)                                                                        \
+  STIGMO_FOR_PLANES(                                                                                     \
+      extern "C" __global__ void __launch_bounds__(::stigmo::detail::max_tile_threads, 2) Rule##_fused(  \
+          const __grid_constant__ ::stigmo::detail::RuleLaunch<::stigmo::detail::FusedParams, Rule::Env> \
+              launch) { ::stigmo::detail::run_fused_pass<Rule##Declaration>(launch); })
 
-// At run time the resident kernel and the others are compiled side by side, since it takes as long as they
-// do.
-#if !STIGMO_ON_GPU || defined(STIGMO_ONLY_RESIDENT)
-#undef STIGMO_RULE_KERNEL
-#undef STIGMO_FUSED_KERNEL
-#define STIGMO_RULE_KERNEL(...)
-#define STIGMO_FUSED_KERNEL(...)
+// The groups of a rule's GPU kernels. At run time each group is compiled when a world first needs it, and a
+// prelude defines these macros so as to leave the others out.
+#ifndef STIGMO_FOR_STARTS
+#if STIGMO_ON_GPU
+#define STIGMO_FOR_STARTS(...) __VA_ARGS__
+#else
+#define STIGMO_FOR_STARTS(...)
 #endif
-#if !STIGMO_ON_GPU || defined(STIGMO_WITHOUT_RESIDENT)
-#undef STIGMO_RESIDENT_KERNEL
-#define STIGMO_RESIDENT_KERNEL(...)
+#define STIGMO_FOR_PLANES STIGMO_FOR_STARTS
+#define STIGMO_FOR_VOLUMES STIGMO_FOR_STARTS
+#define STIGMO_FOR_RESIDENT STIGMO_FOR_STARTS
 #endif
 
 // A pack that is loaded at run time defines this, to list its rules.

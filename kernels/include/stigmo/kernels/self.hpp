@@ -22,14 +22,21 @@ class Self : public Observer {
     if (agents().has_fine_positions) {
       by.x += detail::float_of(columns_->remainder(Columns::x, slot_));
       by.y += detail::float_of(columns_->remainder(Columns::y, slot_));
-      if (is_volume()) by.z += detail::float_of(z_remainder());
+      if (is_volume()) by.z += detail::float_of(columns_->z_remainder(slot_));
     }
-    const detail::Spot end = look(by.x, by.y, by.z);
+    detail::Spot end = look(by.x, by.y, by.z);
     if (!end.exists) {
       require_finite(size_of(by.x, by.y, by.z), detail::Violation::move_not_finite);
       return false;
     }
-    if (!is_path_open({x_, y_, z_}, by.x, by.y, by.z)) return false;
+    if (!may_go(by.x, by.y, by.z)) return false;
+    if (variant_.is_lane && !variant_.is_fast_path) {
+      auto [blocked, is_guess] = lane_lattice().path(x_, y_, by.x, by.y, end.cell());
+      leave_lane(is_guess);
+      if (blocked != 0) return false;
+    } else if (!variant_.is_lane && !is_path_open({x_, y_, z_}, by.x, by.y, by.z)) {
+      return false;
+    }
     note(detail::remark::of_move(size_of(by.x, by.y, by.z)));
     if (agents().has_fine_positions) {
       keep_remainders(by, end);
@@ -47,9 +54,11 @@ class Self : public Observer {
 
   /// Moves one cell, to the open neighbor with the largest or smallest value, if that beats the present
   /// cell's. So the agent stays on a peak or in a pit, and then this returns false. Ties are random.
-  bool climb(const ConstFieldRef& field, RandomKey ties) { return move_to(better_neighbor(field, 1, ties)); }
+  bool climb(const ConstFieldRef& field, RandomKey ties) {
+    return move_to_neighbor(better_neighbor(field, 1, ties));
+  }
   bool descend(const ConstFieldRef& field, RandomKey ties) {
-    return move_to(better_neighbor(field, -1, ties));
+    return move_to_neighbor(better_neighbor(field, -1, ties));
   }
 
   /// Once all agents have acted, moves to the center of a random open cell that no other agent stands in.
@@ -61,15 +70,12 @@ class Self : public Observer {
   /// Adds to the agent's cell once all have acted. The amount is rounded to a multiple of 2^-24.
   void deposit(const FieldRef& field, float amount) {
     deposited_ += abs(amount);
-    if (deposited_ <= agents().deposit_limit) [[likely]] {
-      // A small amount never becomes the usual one, so only unusual ones need a check.
-      const bool is_small = abs(amount) < agents().min_unchecked_deposit;
-      const bool is_sample = slot_ % 4096 == 0 && !is_small;
-      detail::gather_deposit(field.accumulator_, tally_word_of(place()), cell().x, amount, is_sample,
-                             pooling(), [&] {
-                               if (is_small && detail::is_imprecise_when_rounded(amount)) [[unlikely]]
-                                 note(detail::remark::imprecise_deposit);
-                             });
+    if (variant_.is_lane) {
+      leave_lane(!(deposited_ <= agents().deposit_limit));
+      leave_lane(uint32{is_small(amount)} & uint32{amount != 0});
+      request(field, amount);
+    } else if (deposited_ <= agents().deposit_limit) [[likely]] {
+      add_deposit(field, place(), amount);
     } else if (require_finite(amount, detail::Violation::deposit_not_finite, field.place_)) {
       require(false, detail::Violation::deposit_overflow);
     }
@@ -94,7 +100,10 @@ class Self : public Observer {
   void count(Counter counter, int64 by = 1) { own_counters_.add(counter.index_, by, traits_.counters); }
 
   /// The agent is gone when this function of its rule returns.
-  void die() { is_dead_ = is_in_step(detail::Call::die); }
+  void die() {
+    if (variant_.is_lane) leave_lane();
+    is_dead_ = is_in_step(detail::Call::die);
+  }
 
   // A child has a new ID, and acts from the next step on. It is of the rule's own population, unless an
   // OffspringRef names another.
@@ -126,18 +135,17 @@ class Self : public Observer {
 
   /// Asks for up to `amount` from the agent's cell.
   void take(const StockRef& stock, float amount) {
-    detail::Take& take = stock.queues_.takes[slot_];
-    if (!require_finite(amount, detail::Violation::take_not_finite, stock.place_) ||
-        !may_ask(!take.is_from(tick_), detail::Call::claim))
-      return;
-    if (amount > 0 && sense(stock) > 0) {
-      detail::line_up(stock.queues_, take, tick_, priority(), offset_of(place()), amount);
-    } else {
-      take = {detail::Take::stamp_of(tick_, false), nullptr, 0, 0, 0, 0};
+    if (variant_.is_lane) {
+      leave_lane(is_settling() || !detail::is_finite(amount));
+      request(stock, amount);
+    } else if (require_finite(amount, detail::Violation::take_not_finite, stock.place_) &&
+               may_ask(!stock.queues_.takes[slot_].is_from(tick_), detail::Call::take)) {
+      add_take(stock, place(), amount);
     }
   }
   float taken(const StockRef& stock) const {
     if (traits_.phase != detail::Phase::settle) return 0;
+    if (variant_.is_lane) return lane_.requests[stock.place_].amount;
     const detail::Take& take = stock.queues_.takes[slot_];
     return take.is_from(tick_) ? take.amount : 0;
   }
@@ -148,21 +156,23 @@ class Self : public Observer {
     claim_at(dx, dy);
   }
   void claim_at(float dx, float dy, float dz = 0) {
+    if (variant_.is_lane) return claim_in_lane(dx, dy);
     if (!is_declared(traits_.may_claim && agents().may_claim, detail::Call::claim)) return;
     if (!may_ask(!has_claimed_, detail::Call::claim)) return;
     has_claimed_ = true;
-    const detail::Spot spot = look(dx, dy, dz);
+    detail::Spot spot = look(dx, dy, dz);
     if (!is_open(spot)) {
       require_finite(size_of(dx, dy, dz), detail::Violation::claim_not_finite);
       return;
     }
+    if (!may_go(dx, dy, dz)) return;
     standing_ = place_of(spot) == first_cell_ ? detail::Standing::occupant : detail::Standing::outsider;
     claimed_ = offset_of(place_of(spot));
-    atomic_max(agents().bids[claimed_], bid());
+    place_bid();
   }
   bool won_claim() const {
     return traits_.phase == detail::Phase::settle && traits_.may_claim &&
-           standing_ != detail::Standing::none && agents().bids[claimed_] == bid();
+           standing_ != detail::Standing::none && (variant_.is_lane || agents().bids[claimed_] == bid());
   }
 
   /// Tries to capture a neighbor. Of all who try, the first in contest order wins. The rules decide what
@@ -202,6 +212,8 @@ class Self : public Observer {
  private:
   template <class, detail::Phase>
   friend struct detail::AgentRunner;
+  template <class, detail::Phase, bool>
+  friend class detail::AgentLanes;
   using Columns = detail::AgentColumns;
 
   // The reach is tested against the sum of the offsets that the rule gave, but each move is rounded, so the
@@ -253,17 +265,67 @@ class Self : public Observer {
     return require(traits_.phase == detail::Phase::step && is_first, detail::Violation::late_request, call);
   }
 
-  bool move_to(const detail::Steepest& neighbor) {
+  /// Whether the rule's max_move allows a move, a claim or a birth at this offset.
+  bool may_go(float dx, float dy, float dz) const {
+    return !traits_.has_max_move || require(furthest_after(dx, dy, dz) <= agents().max_move,
+                                            detail::Violation::past_reach, detail::Call::move);
+  }
+
+  bool move_to_neighbor(int32 k) {
     // From the very end of a cell, a whole step could round up into the cell after the next.
     const auto step = [](float at, int32 cells) {
       const auto by = static_cast<float>(cells);
       return floor(at + by) == floor(at) + by ? by : by / 2;
     };
-    if (is_volume() && neighbor.k >= detail::VolumeView::back_neighbor)
-      return move_by(0, 0, step(z_, neighbor.k == detail::VolumeView::front_neighbor ? -1 : 1));
-    return neighbor.k >= 0 &&
-           move_by(step(x_, detail::neighbor_dx(neighbor.k)), step(y_, detail::neighbor_dy(neighbor.k)));
+    if (is_volume() && k >= detail::VolumeView::back_neighbor)
+      return move_by(0, 0, step(z_, k == detail::VolumeView::front_neighbor ? -1 : 1));
+    return k >= 0 && move_by(step(x_, detail::neighbor_dx(k)), step(y_, detail::neighbor_dy(k)));
   }
+
+  // Effects on the world. An agent in a SIMD lane only requests them.
+
+  void request(const ConstFieldRef& field, float amount) {
+    detail::Request& request = lane_.requests[field.place_];
+    leave_lane(request.is_made);
+    request.is_made = 1;
+    request.x = cell().x;
+    request.y = cell().y;
+    request.amount = amount;
+  }
+
+  void claim_in_lane(float dx, float dy) {
+    leave_lane(uint32{is_settling() || !agents().may_claim} | uint32{lane_.claim != 0});
+    detail::Spot spot = look(dx, dy, 0);
+    may_go(dx, dy, 0);
+    const int32 offset = lane_lattice().offset(spot);
+    const auto standing =
+        offset == offset_of(first_cell_) ? detail::Standing::occupant : detail::Standing::outsider;
+    standing_ = lane_lattice().is_open(spot) ? standing : detail::Standing::none;
+    lane_.claim = offset + 1;
+  }
+
+  bool is_small(float deposit) const { return abs(deposit) < agents().min_unchecked_deposit; }
+
+  void add_deposit(const FieldRef& field, Cell place, float amount) {
+    // A small amount never becomes the usual one, so only unusual ones need a check.
+    const bool is_sample = slot_ % 4096 == 0 && !is_small(amount);
+    detail::gather_deposit(field.accumulator_, tally_word_of(place), place.x, amount, is_sample, pooling(),
+                           agents().updater(), [&] {
+                             if (is_small(amount) && detail::is_imprecise_when_rounded(amount)) [[unlikely]]
+                               note(detail::remark::imprecise_deposit);
+                           });
+  }
+
+  void add_take(const StockRef& stock, Cell place, float amount) const {
+    detail::Take& take = stock.queues_.takes[slot_];
+    if (amount > 0 && stock.values_[offset_of(place)] > 0) {
+      detail::line_up(stock.queues_, take, tick_, priority(), offset_of(place), amount, agents().updater());
+    } else {
+      take = {detail::Take::stamp_of(tick_, false), nullptr, 0, 0, 0, 0};
+    }
+  }
+
+  void place_bid() const { agents().updater().raise(agents().bids[claimed_], bid()); }
 
   // Births.
 
@@ -283,8 +345,8 @@ class Self : public Observer {
   bool add_child_at(const detail::OffspringPopulation& population, const Agent& child, uint32 float_words,
                     float dx, float dy, float dz) {
     if (!require_finite(size_of(dx, dy, dz), detail::Call::birth)) return false;
-    const detail::Spot spot = look(dx, dy, dz);
-    if (!is_open(spot)) return false;
+    detail::Spot spot = look(dx, dy, dz);
+    if (!is_open(spot) || !may_go(dx, dy, dz)) return false;
     add_child(population, child, float_words, spot);
     return true;
   }
@@ -292,6 +354,7 @@ class Self : public Observer {
   template <class Agent>
   void add_child(const detail::OffspringPopulation& population, const Agent& child, uint32 float_words,
                  const detail::Spot& spot) {
+    if (variant_.is_lane) return leave_lane();
     const detail::Words<Agent> state = words_of(child);
     for_each_float(state, float_words, [&](float value, uint32 word) {
       // The message can name only a member of the parent's own rule.
@@ -319,8 +382,6 @@ class Self : public Observer {
 
   // What rounding does to moves and deposits.
 
-  uint32& z_remainder() const { return columns_->at(columns_->z_column + 1, slot_); }
-
   /// How far the float32 position really goes in a move to `end`.
   detail::Vector<float> distance_gone(detail::Vector<float> by, const detail::Spot& end) const {
     return {detail::distance_gone(x_, by.x, end.x), detail::distance_gone(y_, by.y, end.y),
@@ -332,7 +393,7 @@ class Self : public Observer {
     const detail::Vector<float> gone = distance_gone(by, end);
     columns_->remainder(Columns::x, slot_) = detail::bits_of(by.x - gone.x);
     columns_->remainder(Columns::y, slot_) = detail::bits_of(by.y - gone.y);
-    if (is_volume()) z_remainder() = detail::bits_of(by.z - gone.z);
+    if (is_volume()) columns_->z_remainder(slot_) = detail::bits_of(by.z - gone.z);
     by = gone;
   }
 
@@ -346,7 +407,8 @@ class Self : public Observer {
     const bool is_large = size_of(drift.x, drift.y, drift.z) > max_drift;
     if (is_large) {
       by = {by.x + drift.x, by.y + drift.y, by.z + drift.z};
-      if (!require(furthest_after(by.x, by.y, by.z) <= params_.reach, detail::Violation::past_reach))
+      if (!require(furthest_after(by.x, by.y, by.z) <= params_.reach, detail::Violation::past_reach) ||
+          !may_go(by.x, by.y, by.z))
         return false;
     }
     drift_ = is_large ? detail::Vector<float>{} : drift;
@@ -373,8 +435,8 @@ class Self : public Observer {
   /// Keeps outsiders from winning the cell in which the agent began.
   void stand_ground() const {
     if (standing_ == detail::Standing::occupant) return;  // it has bid more already
-    atomic_max(agents().bids[offset_of(first_cell_)],
-               detail::bid_of(params_.tick, detail::Standing::bystander, 0));
+    agents().updater().raise(agents().bids[offset_of(first_cell_)],
+                             detail::bid_of(params_.tick, detail::Standing::bystander, 0));
   }
 
   /// Saves what `settle` must know of `step`, and `resume` loads it.

@@ -46,6 +46,7 @@ struct SpawnOptions {
   int64 room = 0;
   std::optional<Box> box{};  ///< in a volume, in place of `region`
   int64 every = 1;           ///< the rule acts in steps 0, `every`, 2 × `every` and so on
+  bool centered = false;     ///< agents that are placed at random stand in the centers of their cells
 };
 
 struct CounterValue {

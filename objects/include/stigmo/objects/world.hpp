@@ -86,8 +86,9 @@ class World {
   void add_cell_rule(const std::string& name, const Rule& rule, const Parameters& parameters,
                      const CellRuleOptions& options) const;
 
-  /// Changes the given members of the Env of a cell rule or a population, for the steps queued from now on.
-  void set_parameters(const std::string& rule, const Parameters& parameters) const;
+  /// Changes the given members of the Env of the cell rule or population `name`, for the steps queued from
+  /// now on.
+  void set_parameters(const std::string& name, const Parameters& parameters) const;
   /// Replaces the walls, and an empty raster removes them all. The values and the agents in a new wall's cell
   /// are lost.
   void set_walls(const Walls& walls) const;

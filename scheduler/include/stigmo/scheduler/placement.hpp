@@ -14,9 +14,9 @@ struct Newcomer {
   std::string_view name;  ///< from its options; may be empty
   uint64 bytes = 0;       ///< about how much device memory it needs, or 0 if that is unknown
   /// The engines that were chosen for it already, but are full, retired or failed.
-  std::span<const Engine* const> passed_over{};
+  std::span<const Engine* const> excluded{};
 
-  bool has_passed_over(const Engine& engine) const { return std::ranges::count(passed_over, &engine) != 0; }
+  bool is_excluded(const Engine& engine) const { return std::ranges::count(excluded, &engine) != 0; }
 };
 
 /// Chooses an engine for a new object. Set one for a registry, or in an object's options. No result ever
@@ -63,8 +63,13 @@ class Placement {
 
  private:
   friend class Registry;
+  using Rules = std::vector<std::pair<std::string, Placement>>;
+
+  /// The placement that decides for an object: one that `by_name` has for it, or else this one.
+  const Placement& matching(std::string_view kind, std::string_view name) const;
 
   Policy policy_;
+  std::shared_ptr<const Rules> rules_;
   uint64 companion_ = 0;
   bool is_pinned_ = false;
 };

@@ -37,6 +37,16 @@ struct RuleDescription {
   Rule rule;
   Parameters parameters;
   SpawnOptions spawn;  ///< of a cell rule, only `every` counts
+
+  /// The start of its keys and statistics, such as "agents.ants.".
+  std::string key_prefix() const { return (rule.is_cell_rule() ? "cells." : "agents.") + name + '.'; }
+
+  /// The given value of one of the rule's parameters, or else its default.
+  Parameter value_of(const RuleMember& member) const {
+    if (parameters.contains(member.name)) return parameters.at(member.name);
+    if (member.type == MemberType::flag) return member.initial != 0;
+    return member.takes_name() ? Parameter{member.initial_name} : Parameter{member.initial};
+  }
 };
 
 /// New values for some keys of a field.

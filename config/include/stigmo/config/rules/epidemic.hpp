@@ -13,7 +13,7 @@ struct Person {
 
   struct Env {
     PopulationRef<Person> people;
-    int first_cases = 10;
+    int initial_cases = 10;
     float contact_radius = 1;
     float transmission = 0.1F;
     float recovery = 0.02F;  ///< the chance in each step
@@ -24,7 +24,7 @@ struct Person {
 
   void start(Self& me, const Env& env) {
     heading = me.uniform("heading", 0, 360);
-    if (static_cast<int64>(me.id()) < env.first_cases) fall_ill(me, env);
+    if (static_cast<int64>(me.id()) < env.initial_cases) fall_ill(me, env);
   }
 
   void step(Self& me, const Env& env) {
@@ -48,7 +48,8 @@ struct Person {
   }
 };
 STIGMO_AGENT(Person, state(heading, is_infected, is_recovered),
-             env(people, first_cases, contact_radius, transmission, recovery, speed, infections, recoveries),
+             env(people, initial_cases, contact_radius, transmission, recovery, speed, infections,
+                 recoveries),
              reach(max(contact_radius, speed)));
 
 }  // namespace stigmo::rules

@@ -46,6 +46,6 @@ struct Physarum {
 };
 STIGMO_AGENT(Physarum, state(heading),
              env(trail, sensor_angle, sensor_distance, turn_angle, deposit, exclusive),
-             reach(max(abs(sensor_distance), 1.0F)), claims(exclusive));
+             reach(max(abs(sensor_distance), 1.0F)), max_move(1), claims(exclusive));
 
 }  // namespace stigmo::rules

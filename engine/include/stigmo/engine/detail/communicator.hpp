@@ -35,6 +35,8 @@ class EngineRank {
   std::span<const double> weights() const;
   /// Null unless the communicator spans several ranks.
   Network* network() const;
+  /// Inside a task: what exchanges have brought this engine rank from its peers so far.
+  int64 received_bytes() const;
   Communicator& communicator() const { return *communicator_; }
 
   // Collective calls, for use inside tasks. Every engine rank must make the same calls. They wait for the
@@ -45,8 +47,7 @@ class EngineRank {
   std::vector<T> all_gather(const T& own) const {
     if (is_alone()) return {own};
     std::vector<T> all;
-    for (const Bytes& bytes : collect(value_to_bytes(own), Recipients::all))
-      all.push_back(value_from_bytes<T>(bytes));
+    append_from_bytes(all, gather_shares(value_to_bytes(own)));
     return all;
   }
 
@@ -83,6 +84,8 @@ class EngineRank {
   std::vector<Bytes> all_to_all(std::vector<Bytes> messages) const;
 
  private:
+  /// All shares have the same length, and come back end to end.
+  Bytes gather_shares(const Bytes& own) const;
   std::vector<Bytes> collect(const Bytes& own, Recipients recipients) const;
 
   std::shared_ptr<Communicator> communicator_;

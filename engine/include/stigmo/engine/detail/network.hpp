@@ -1,52 +1,47 @@
 #pragma once
 
-#include <cstring>
+#include <exception>
 #include <functional>
+#include <memory>
 #include <optional>
-#include <span>
+#include <stigmo/engine/detail/bytes.hpp>
 #include <stigmo/kernels/portable.hpp>
-#include <string>
-#include <type_traits>
-#include <vector>
 
 namespace stigmo::detail {
 
-/// The body of a message.
-using Bytes = std::string;
+/// All ranks of a job, for the use of one split object. It copies no memory, so whatever a request names must
+/// stay valid until the request has finished. Every member is safe from any thread.
+class RankGroup {
+ public:
+  using Request = uint64;
 
-template <class T>
-Bytes to_bytes(std::span<const T> values) {
-  static_assert(std::is_trivially_copyable_v<T>);
-  return {reinterpret_cast<const char*>(values.data()), values.size_bytes()};
-}
+  virtual ~RankGroup() = default;
 
-template <class T>
-void append_from_bytes(std::vector<T>& values, std::string_view bytes) {
-  const std::size_t before = values.size();
-  values.resize(before + bytes.size() / sizeof(T));
-  if (!bytes.empty()) std::memcpy(static_cast<void*>(&values[before]), bytes.data(), bytes.size());
-}
-
-template <class T>
-Bytes value_to_bytes(const T& value) {
-  return to_bytes(std::span{&value, 1});
-}
-
-template <class T>
-T value_from_bytes(std::string_view bytes) {
-  T value;
-  std::memcpy(static_cast<void*>(&value), bytes.data(), sizeof value);
-  return value;
-}
+  /// The request may not finish until the other rank receives the bytes.
+  virtual Request start_sending(std::string_view bytes, int32 rank, int32 tag) = 0;
+  /// The message may be shorter than the target.
+  virtual Request start_receiving(std::span<char> target, int32 rank, int32 tag) = 0;
+  /// Makes a request to receive finish soon, with or without its message.
+  virtual void cancel(Request request) = 0;
+  /// Every rank starts the same all-gathers in the same order. `counts` and `offsets` are bytes, by rank.
+  virtual Request start_all_gather(std::string_view own, char* all, const int32* counts,
+                                   const int32* offsets) = 0;
+  /// Once this is true, the request is gone.
+  virtual bool has_finished(Request request) = 0;
+  /// Says that some requests may never finish.
+  virtual void abandon() = 0;
+};
 
 /// Carries messages in host memory between the processes of a job, which are called ranks. Messages from one
-/// rank on one channel arrive in order. Every member is safe from any thread, and none waits.
+/// rank on one channel arrive in order. Every member is safe from any thread, and only `make_group` waits.
 class Network {
  public:
   struct Place {
     int32 rank = 0;
     int32 ranks = 1;
   };
+
+  static constexpr int32 any_rank = -1;
 
   virtual ~Network() = default;
 
@@ -55,10 +50,15 @@ class Network {
   virtual Place on_host() const = 0;
 
   virtual void send(int32 rank, uint64 channel, Bytes message) = 0;
+  /// `rank` may be `any_rank`.
   virtual std::optional<Bytes> try_receive(int32 rank, uint64 channel) = 0;
   /// Messages make progress only during calls, so a rank polls this until it is false before doing other
   /// work.
   virtual bool is_sending() = 0;
+
+  /// All ranks call this, right after an `all_gather`, since it holds up every other call meanwhile. The
+  /// network must outlive the group.
+  virtual std::unique_ptr<RankGroup> make_group() = 0;
 };
 
 /// Channels above these belong to communicators.
@@ -72,7 +72,7 @@ inline bool is_first_rank(const Network* network) {
 /// Turns an error into a message, which is never empty. Another rank rethrows it as the same stigmo::Error
 /// type.
 Bytes serialize_error(const std::exception& error);
-[[noreturn]] void throw_serialized_error(const Bytes& serialized, int32 rank);
+std::exception_ptr deserialize_error(const Bytes& serialized, int32 rank);
 
 // The functions below block.
 

@@ -26,6 +26,7 @@ class Allocation {
   T* as() const {
     return static_cast<T*>(data_.get());
   }
+  explicit operator bool() const { return data_ != nullptr; }
 
  private:
   std::shared_ptr<void> data_;

@@ -70,6 +70,15 @@ template <class Body>
   body();
 }
 
+/// Whether this processor has the vector instructions that kernels are compiled for.
+inline bool has_simd() {
+#ifdef __x86_64__
+  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2");
+#else
+  return true;
+#endif
+}
+
 // A build with a sanitizer keeps to one copy of each kernel, since they are slow to compile there.
 #if defined(__x86_64__) && !defined(__FMA__) && !defined(__SANITIZE_ADDRESS__) && \
     !defined(__SANITIZE_THREAD__)
@@ -81,9 +90,7 @@ template <class Body>
 /// Like run_inlined, with the best instructions that this processor has. The bits are the same.
 template <class Body>
 void run_natively(const Body& body) {
-  const bool modern =
-      __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2");
-  modern ? run_inlined_avx2(body) : run_inlined(body);
+  has_simd() ? run_inlined_avx2(body) : run_inlined(body);
 }
 #else
 template <class Body>

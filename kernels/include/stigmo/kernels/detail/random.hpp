@@ -39,14 +39,18 @@ inline float uniform_from(uint64 bits, float low, float high) {
   const float unit = unit_float(upper_half(bits));
   if (low == 0) return fma(unit, high, low);
   const float span = high - low;
-  const float value = is_finite(span) ? fma(unit, span, low) : 2 * fma(unit, high / 2 - low / 2, low / 2);
+  const float value =
+      chosen(is_finite(span), fma(unit, span, low), 2 * fma(unit, high / 2 - low / 2, low / 2));
   // Rounding gives each end half the share of the values between, so `low` takes both halves.
   return value == high ? low : value;
 }
 
+/// From this probability on, the upper 24 bits decide a chance.
+inline constexpr float min_plain_chance = 0x1p-14F;
+
 inline bool chance_from(uint64 bits, float probability) {
   if (!(unit_float(upper_half(bits)) < probability)) return false;
-  return probability >= 0x1p-14F || bits < static_cast<uint64>(probability * 0x1p64F);
+  return probability >= min_plain_chance || bits < static_cast<uint64>(probability * 0x1p64F);
 }
 
 /// In [0, n).

@@ -4,6 +4,7 @@
 #include <memory>
 #include <span>
 #include <stigmo/kernels/portable.hpp>
+#include <string>
 
 namespace stigmo::detail {
 
@@ -23,8 +24,9 @@ class DiskFile {
 
   const std::filesystem::path& path() const { return path_; }
   int64 size() const;
-  /// Fills `bytes`, and throws if the file ends first.
-  void read(int64 offset, std::span<char> bytes) const;
+  /// Throws if the file ends first.
+  std::string read(int64 offset, int64 count) const;
+  std::string read_all() const { return read(0, size()); }
   void write(int64 offset, std::span<const char> bytes) const;
   void resize(int64 bytes) const;
   /// Returns when what has been written is on the disk.

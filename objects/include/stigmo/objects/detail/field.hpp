@@ -80,6 +80,8 @@ class Field final : public Storage, public Part<Field> {
   // A world may move its seams in any run, so only tasks may ask for the rows of its fields.
   const Strips& strips() const { return strips_; }
   Rows own_rows() const { return own_rows_; }
+  /// For any thread: the rows that the strip may own by the time a task runs.
+  Rows possible_rows() const { return belongs_to_world ? Rows{0, shape_.height} : own_rows_; }
   const FieldShape& shape() const { return shape_; }
   int64 pitch() const { return row_pitch(shape_.width); }
 
@@ -116,8 +118,8 @@ class Field final : public Storage, public Part<Field> {
   void set_table(Device& device, const NeighborTable& table, std::shared_ptr<BuiltTable> built);
   /// Reduces the field's own rows, and leaves the result on the device.
   void total(Device& device, FieldTotals* totals) const;
-  /// `scratch` is device memory for one FieldTotals. Waits for the result.
-  FieldSummary summarize(Device& device, void* scratch) const;
+  /// `scratch` is device memory. Waits for the result.
+  FieldSummary summarize(Device& device, FieldTotals* scratch) const;
 
   // Halos, which only strips have. A depth is a number of rows, or of a volume's layers, on either side of
   // the strip.
@@ -161,6 +163,10 @@ class Field final : public Storage, public Part<Field> {
 
  private:
   void allocate_planes();
+  /// Moves to new planes for these own rows and their halo, and keeps the rows that it owned already. It
+  /// calls `fill_rest(old)` while the old planes still exist; `old(rows)` gives their memory.
+  template <class FillRest>
+  void reallocate(Device& device, Rows own, const FillRest& fill_rest);
   void diffuse_as_volume(Device& device, Rows in_memory, int32 steps, const StepExtras& extras) const;
   void pass_on_strip(Device& device, int32 steps, const StepExtras& extras);
 

@@ -7,6 +7,9 @@
 
 namespace stigmo::detail {
 
+/// The most columns that a spreadsheet has, all of which it may write as empty cells.
+inline constexpr std::size_t max_spreadsheet_columns = 1 << 14;
+
 /// Reads a table whose columns have names, as people save it: in any encoding, with any separator and
 /// quoting, under a title, with blank rows and comments, and with the column of row numbers that pandas and R
 /// add. Every failure is an InputError that names the file and the line.
@@ -35,7 +38,8 @@ class NamedTable {
 };
 
 /// The cells of a line of CSV, without their quotes and the spaces around them. Nothing if a quote stays
-/// open, or if there are more than `most`.
-std::optional<std::vector<std::string>> split_csv(std::string_view line, char separator, std::size_t most);
+/// open, or if there are more than `max_cells`.
+std::optional<std::vector<std::string>> split_csv(std::string_view line, char separator,
+                                                  std::size_t max_cells);
 
 }  // namespace stigmo::detail

@@ -45,6 +45,9 @@ class OutputFile {
   int64 written_ = 0;
 };
 
+/// Writes a whole file through an OutputFile, and returns what its `commit` does.
+std::unique_ptr<DiskFile> replace_file(const std::filesystem::path& path, std::string_view bytes);
+
 /// Removes the partial files that killed processes left in a folder, whichever files they were to become.
 void remove_abandoned_files(const std::filesystem::path& folder);
 

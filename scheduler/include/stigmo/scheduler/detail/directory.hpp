@@ -25,7 +25,7 @@ class Directory {
   /// Whether the engine is neither retired nor failed.
   bool is_in_service(const Engine& engine) const { return !is_retired(engine) && !engine.has_failed(); }
   /// Returns true only the first time that an engine is passed over.
-  bool note_passed_over(const Engine& engine);
+  bool note_excluded(const Engine& engine);
 
   /// Throws StateError once closed, or if the slot's engine is retired.
   void add(const std::shared_ptr<Slot>& slot);
@@ -55,7 +55,7 @@ class Directory {
   std::unordered_map<uint64, std::weak_ptr<Slot>> slots_;
   std::map<std::string, std::shared_ptr<void>> named_;
   std::set<const Engine*> retired_;
-  std::set<const Engine*> passed_over_;
+  std::set<const Engine*> excluded_;
   bool is_closed_ = false;
 };
 

@@ -7,10 +7,10 @@
 
 namespace stigmo::detail {
 
-/// Calls on a communicator that only Stigmo uses. They come from one thread at a time, and throw Error.
+/// These calls come from one thread at a time, and throw Error.
 class MpiCalls {
  public:
-  /// The bytes of an MPI_Request or an MPI_Message, which is an int in some libraries and a pointer in
+  /// The bytes of an MPI_Comm, MPI_Request or MPI_Message, which is an int in some libraries and a pointer in
   /// others.
   using Handle = uint64;
 
@@ -23,15 +23,23 @@ class MpiCalls {
 
   virtual ~MpiCalls() = default;
 
-  /// MPI_Isend and MPI_Test.
-  virtual Handle start_sending(std::string_view bytes, int32 rank, int32 tag) = 0;
+  /// MPI_Comm_dup and MPI_Comm_free.
+  virtual Handle duplicate(Handle communicator) = 0;
+  virtual void free(Handle communicator) = 0;
+  /// MPI_Isend, MPI_Irecv, MPI_Iallgatherv, MPI_Cancel and MPI_Test.
+  virtual Handle start_sending(Handle communicator, std::string_view bytes, int32 rank, int32 tag) = 0;
+  virtual Handle start_receiving(Handle communicator, std::span<char> target, int32 rank, int32 tag) = 0;
+  virtual Handle start_all_gather(Handle communicator, std::string_view own, char* all, const int32* counts,
+                                  const int32* offsets) = 0;
+  virtual void cancel(Handle request) = 0;
   virtual bool has_finished(Handle request) = 0;
   /// MPI_Improbe for any rank and tag, and MPI_Mrecv.
-  virtual std::optional<Arrival> probe() = 0;
+  virtual std::optional<Arrival> probe(Handle communicator) = 0;
   virtual void receive(Arrival arrival, char* bytes) = 0;
 };
 
-std::shared_ptr<Network> make_mpi_network(std::unique_ptr<MpiCalls> calls, Network::Place in_job,
-                                          Network::Place on_host);
+/// Only Stigmo may use the communicator.
+std::shared_ptr<Network> make_mpi_network(std::unique_ptr<MpiCalls> calls, MpiCalls::Handle communicator,
+                                          Network::Place in_job, Network::Place on_host);
 
 }  // namespace stigmo::detail

@@ -40,16 +40,20 @@ Steepest steepest(const View& field, Cell cell, float sign, uint32 draw) {
   return best;
 }
 
-/// Opposite cells are subtracted first, so that a flat field gives exactly 0.
-inline Gradient sobel(const FieldView& field, Cell cell) {
-  const uint32 open = field.lattice.open_neighbors(cell);
-  const auto at = [&](int32 k) {
-    return field[(open >> k & 1) != 0 ? field.lattice.neighbor(cell, k) : cell];
-  };
+/// `at(k)` is the value of neighbor k. Opposite cells are subtracted first, so that a flat field gives
+/// exactly 0.
+template <class At>
+Gradient sobel_of(const At& at) {
   const float falling = at(1) - at(5);
   const float rising = at(7) - at(3);
   return {fma(2.0F, at(0) - at(4), falling + rising) * 0.125F,
           fma(2.0F, at(2) - at(6), falling - rising) * 0.125F};
+}
+
+inline Gradient sobel(const FieldView& field, Cell cell) {
+  const uint32 open = field.lattice.open_neighbors(cell);
+  return sobel_of(
+      [&](int32 k) { return field[(open >> k & 1) != 0 ? field.lattice.neighbor(cell, k) : cell]; });
 }
 
 struct WindowSum {

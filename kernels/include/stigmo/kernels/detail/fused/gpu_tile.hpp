@@ -119,7 +119,7 @@ class TileBlock {
 #pragma unroll
     for (int32 i = 0; i < lane_cells; ++i)
       columns[i] = tile_.column(params_.lattice, lane_cells * lane_in_warp() + i);
-    typename Rule::Conduct conduct;
+    typename Rule::Violations violations;
     const Band band = band_.within(params_.valid_before(tile_, step));
     STIGMO_ROLLED
     for (int32 y = band.first; y < band.end; ++y) {
@@ -130,13 +130,13 @@ class TileBlock {
       });
 #pragma unroll
       for (int32 i = 0; i < lane_cells; ++i) {
-        if (passages[i] != wall_passages) rule.store({i, 0}, rule.run({columns[i], row}, {i, 0}, conduct));
+        if (passages[i] != wall_passages) rule.store({i, 0}, rule.run({columns[i], row}, {i, 0}, violations));
       }
       rule.for_each_field([&](const ConstFieldRef& field, bool is_set) {
         if (is_set) lane_quad<float4>(planes[field.place_], y) = quads[field.place_];
       });
     }
-    return conduct.is_at_fault();
+    return violations.is_at_fault();
   }
 
   /// A lane takes every 32nd cell of a row, so that the lanes' loads have no bank conflicts.
@@ -162,7 +162,7 @@ class TileBlock {
       places[i] = max(area.first.x, min(32 * i + lane_in_warp(), area.end.x - 1));
       columns[i] = tile_.column(params_.lattice, places[i]);
     }
-    typename TileRule<Declared>::Conduct conduct;
+    typename TileRule<Declared>::Violations violations;
     STIGMO_ROLLED
     for (int32 y = band.first; y < band.end; ++y) {
       const int32 row = tile_.row(params_.lattice, y);
@@ -170,7 +170,7 @@ class TileBlock {
 #pragma unroll
       for (int32 i = 0; i < lane_cells; ++i) {
         if (!obstructed || passages[y * gpu_tile_columns + places[i]] != wall_passages)
-          results[i] = rule.run({columns[i], row}, {places[i], y}, conduct);
+          results[i] = rule.run({columns[i], row}, {places[i], y}, violations);
       }
       __syncwarp();  // with a reach of 0, the rule sets the plane that it reads
 #pragma unroll
@@ -178,7 +178,7 @@ class TileBlock {
         if (places[i] == 32 * i + lane_in_warp()) rule.store({places[i], y}, results[i]);
       }
     }
-    return conduct.is_at_fault();
+    return violations.is_at_fault();
   }
 
   void diffuse_and_sum(int32 step) {

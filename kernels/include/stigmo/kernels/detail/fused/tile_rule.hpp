@@ -21,8 +21,8 @@ class TileRule {
     float values[max(set_fields, 1)];
   };
 
-  /// What the rule has done in the cells so far.
-  struct Conduct {
+  /// What shows whether the rule has done anything wrong in the cells so far.
+  struct Violations {
     float largest_set = 0;
     uint32 faults = 0;
 
@@ -47,18 +47,15 @@ class TileRule {
     typename Declared::Reach reach{};
     copy_bytes(reach, env, sizeof reach);
     params_.reach = -floor(-static_cast<float>(reach.stigmo_value()));
-    uint32 place = 0;
+    number_fields(env_);
     for_each_member(env_, [&]<class Member>(Member& member, int32 /*offset*/) {
-      if constexpr (__is_base_of(ConstFieldRef, Member)) {
-        member.place_ = place++;  // as the host has set it, but now the compiler knows
-        member.values_ = plane(member, false);
-      }
+      if constexpr (__is_base_of(ConstFieldRef, Member)) member.values_ = plane(member, false);
       if constexpr (is_same<Member, FieldRef>) member.next_values_ = plane(member, true);
     });
   }
 
   /// Runs the rule for a cell of the grid, which lies at `place` in the tile.
-  STIGMO_FLATTENED Result run(Cell cell, Cell place, Conduct& conduct) const {
+  STIGMO_FLATTENED Result run(Cell cell, Cell place, Violations& violations) const {
     // The lattice moves with the cell, so that the offsets of its neighbors are constants.
     constexpr Cell center{max_tile_margin, max_tile_margin};
     const int32 shift = (place.y - center.y) * static_cast<int32>(params_.pitch) + place.x - center.x;
@@ -70,7 +67,7 @@ class TileRule {
     CellSelf here{params, tick_, cell, {}};
     here.variant_.is_tile = true;
     here.place_ = center;
-    if (STIGMO_ON_GPU) here.largest_set_ = conduct.largest_set;
+    if (STIGMO_ON_GPU) here.largest_set_ = violations.largest_set;
     Result result{};
     for_each_set_field(env, [&](FieldRef& field, int32 index) {
       result.values[index] = here.sense(field);
@@ -78,8 +75,8 @@ class TileRule {
     });
     typename Declared::Type{}.step(here, env);
     // A GPU keeps a running maximum in one instruction a value. A CPU can vectorize only a sum of flags.
-    if (STIGMO_ON_GPU) conduct.largest_set = here.largest_set_;
-    conduct.faults |= here.is_at_fault() | (!STIGMO_ON_GPU && !(here.largest_set_ <= value_limit));
+    if (STIGMO_ON_GPU) violations.largest_set = here.largest_set_;
+    violations.faults |= here.is_at_fault() | (!STIGMO_ON_GPU && !(here.largest_set_ <= value_limit));
     return result;
   }
 
@@ -145,10 +142,11 @@ class TileRule {
 
 #if !STIGMO_ON_GPU
   STIGMO_FLATTENED uint32 run_along(const int32* columns, int32 row, Cell first, int32 end) {
-    Conduct conduct;
+    Violations violations;
     STIGMO_INDEPENDENT
-    for (int32 x = first.x; x < end; ++x) store({x, first.y}, run({columns[x], row}, {x, first.y}, conduct));
-    return conduct.faults;
+    for (int32 x = first.x; x < end; ++x)
+      store({x, first.y}, run({columns[x], row}, {x, first.y}, violations));
+    return violations.faults;
   }
 #endif
 

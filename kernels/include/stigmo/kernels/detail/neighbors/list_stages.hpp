@@ -186,8 +186,7 @@ inline void enter_agent(const Listing& listing, const AgentHead& head, uint32 in
   if (listing.inboxes) listing.inboxes[entry] = 0;
   if (ghost_slot == 0) return;
   listing.ghost_entries[ghost_slot - 1] = entry;
-  const uint32 earlier = atomic_add(listing.own_counts->vacated, 1);
-  if (listing.vacancies) listing.vacancies[earlier] = entry;
+  listing.own_counts->add_vacancy(entry, listing.vacancies);
 }
 
 /// Over the binned agents: each counts those of its bin that come before it, which gives its entry.

@@ -106,7 +106,7 @@ inline void copy_passing_agents(int64 thread, int64 threads, const AgentColumns&
 STIGMO_KERNEL(copy_passing_agents);
 
 /// The agents under one pixel. Both members are merged in ways that do not depend on any order.
-struct PixelCrowd {
+struct PixelAgents {
   uint64 count;
   /// The largest of: a hash of an agent's ID in the high word, and one of its members in the low word.
   uint64 sample;
@@ -116,12 +116,12 @@ struct PixelCrowd {
 /// beyond the grid.
 inline void bin_passing_agents(int64 thread, int64 threads, const AgentColumns& agents,
                                const PopulationCounts* counts, const AgentTest& test, const PixelGrid& grid,
-                               MemberPlace sampled, PixelCrowd* pixels) {
+                               MemberPlace sampled, PixelAgents* pixels) {
   Thread{thread, threads}.for_each(counts->slots, [&](int64 slot) {
     if (!test.passes(agents, slot)) return;
     const auto cell = [&](int32 axis) { return static_cast<int32>(float_of(agents.at(axis, slot))); };
-    PixelCrowd& pixel = pixels[(cell(AgentColumns::y) - grid.y) / grid.side * grid.columns() +
-                               (cell(AgentColumns::x) - grid.x) / grid.side];
+    PixelAgents& pixel = pixels[(cell(AgentColumns::y) - grid.y) / grid.side * grid.columns() +
+                                (cell(AgentColumns::x) - grid.x) / grid.side];
     atomic_add(pixel.count, 1);
     atomic_max(pixel.sample, derive(0, agents.id(slot)) << 32 | sampled.word(agents, slot));
   });
@@ -129,14 +129,14 @@ inline void bin_passing_agents(int64 thread, int64 threads, const AgentColumns& 
 STIGMO_KERNEL(bin_passing_agents);
 
 /// A thread for each pixel, which reads 16 bytes and writes 4 or 8. `samples` may be null.
-inline void finish_crowds(Index2 at, const PixelGrid& grid, MemberPlace sampled, const PixelCrowd* crowds,
-                          float* densities, float* samples) {
+inline void finish_densities(Index2 at, const PixelGrid& grid, MemberPlace sampled, const PixelAgents* binned,
+                             float* densities, float* samples) {
   const int64 pixel = at.y * grid.columns() + at.x;
   densities[pixel] =
-      grid.density_of({static_cast<int32>(at.x), static_cast<int32>(at.y)}, crowds[pixel].count);
+      grid.density_of({static_cast<int32>(at.x), static_cast<int32>(at.y)}, binned[pixel].count);
   if (samples)
-    samples[pixel] = static_cast<float>(sampled.value_of(static_cast<uint32>(crowds[pixel].sample)));
+    samples[pixel] = static_cast<float>(sampled.value_of(static_cast<uint32>(binned[pixel].sample)));
 }
-STIGMO_KERNEL(finish_crowds);
+STIGMO_KERNEL(finish_densities);
 
 }  // namespace stigmo::detail

@@ -161,12 +161,13 @@ struct AgentRunner {
     }
   }
 #else
-  static void run_part(const RuleLaunch<AgentKernelParams>& launch, int64 part, int64 parts) {
+  static void run_part(RuleLaunch<AgentKernelParams> launch, int64 part, int64 parts) {
+    launch.params.is_alone = parts == 1;
     const AgentKernelParams& params = launch.params;
     const int64 slots = params.counts->slots;
     const auto run_piece = params.layers.is_volume() ? run_slots < phase != Phase::start > : run_slots<false>;
     params.guard->run({params, &params.agents, phase, &launch, run_piece, slots * part / parts,
-                       slots * (part + 1) / parts});
+                       slots * (part + 1) / parts, params.run_group});
   }
 
   template <bool is_volume>
@@ -190,6 +191,9 @@ struct AgentRunner {
 #endif
 
  private:
+  template <class, Phase, bool>
+  friend class AgentLanes;
+
   static AgentTraits traits() {
     return {phase,
             Declared::stigmo_may_claim,
@@ -198,7 +202,8 @@ struct AgentRunner {
             env_count<Declared, MemberType::field>,
             float_words_of<Rule>(),
             env_count<Declared, MemberType::offspring>,
-            Declared::stigmo_jumps};
+            Declared::stigmo_jumps,
+            !is_same<typename Declared::MaxMove, typename Declared::Unlimited>};
   }
 
   static void end_exchanges(const Columns& agents, uint32 slot) {
@@ -238,8 +243,7 @@ struct AgentRunner {
 
   static void vacate(const AgentKernelParams& params, uint32 slot) {
     params.agents.at(Columns::x, slot) = Columns::vacant;
-    const uint32 earlier = atomic_add(params.counts->vacated, 1);
-    if (Declared::stigmo_gives_birth) params.birth_buffer.vacancies[earlier] = slot;
+    params.counts->add_vacancy(slot, Declared::stigmo_gives_birth ? params.birth_buffer.vacancies : nullptr);
   }
 };
 

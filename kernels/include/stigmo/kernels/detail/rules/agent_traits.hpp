@@ -20,6 +20,7 @@ struct AgentTraits {
   uint32 float_words;  ///< bit k: word k of the state is a float
   int32 offspring_refs;
   bool may_jump;
+  bool has_max_move;
 };
 
 inline constexpr int32 max_offspring_refs = 4;
@@ -30,6 +31,7 @@ struct ThreadCounters {
 
   /// The rule has `used` counters. This loops, since an index would move the counts out of a GPU's registers.
   void add(int32 index, int64 by, int32 used) {
+    STIGMO_UNROLLED
     for (int32 k = 0; k < max_counters; ++k) {
       if (k < used)
         values[k] = static_cast<int64>(static_cast<uint64>(values[k]) + (by & -int64{k == index}));
@@ -62,6 +64,8 @@ Rule state_from(const WordAt& word_at);
 
 template <class Declaration, Phase phase>
 struct AgentRunner;
+template <class Declaration, Phase phase, bool has_walls>
+class AgentLanes;
 template <class Declaration>
 struct CellRunner;
 template <class Declaration>

@@ -20,6 +20,13 @@ enum class Phase { start, step, settle };
 
 class RuleGuard;
 
+inline constexpr int32 lane_group_size = 256;
+
+/// Runs the agents of up to `lane_group_size` slots in SIMD lanes; see agent_lanes.hpp. It lists in `left`
+/// the slots that it has left as they were, and returns their number. If the rule traps, it has changed
+/// nothing.
+using RunGroup = int32 (*)(const void* launch, uint32 first, int32 count, uint32* left);
+
 /// Columns of 32-bit words: x and y, the ID, and the rule's own struct cut into words. Then come, where a
 /// population has them, its rates of exchange, z and its remainder, and the remainders of x and y.
 struct AgentColumns {
@@ -45,6 +52,7 @@ struct AgentColumns {
 #endif
     return at(count - remainder_columns + axis, slot);
   }
+  uint32& z_remainder(uint32 slot) const { return at(z_column + 1, slot); }
   constexpr int64 bytes_in_column() const { return int64{stride} * int64{sizeof(uint32)}; }
   bool is_vacant(uint32 slot) const { return at(x, slot) == vacant; }
   uint64 id(uint32 slot) const {
@@ -52,7 +60,12 @@ struct AgentColumns {
   }
   /// The agent's cell in the lattice; see layers.hpp.
   Cell cell(uint32 slot) const {
-    const auto whole = [&](int32 column) { return static_cast<int32>(float_of(at(column, slot))); };
+    return cell_from([&](int32 column) { return at(column, slot); });
+  }
+  /// The same for an agent whose words are `word_in(column)`.
+  template <class WordIn>
+  Cell cell_from(const WordIn& word_in) const {
+    const auto whole = [&](int32 column) { return static_cast<int32>(float_of(word_in(column))); };
     return {whole(x), whole(y) + (z_column == 0 ? 0 : whole(z_column) * layer_height)};
   }
   /// The coordinate along which the world is split.
@@ -91,6 +104,11 @@ struct PopulationCounts {
   uint64 rounded[rounded_kinds];  ///< imprecise moves and deposits, which only decide whether a run warns
 
   constexpr int64 living() const { return slots - vacated; }
+  /// Counts a slot that has become vacant, and lists it for children unless `vacancies` is null.
+  void add_vacancy(uint32 slot, uint32* vacancies) {
+    const uint32 earlier = atomic_add(vacated, 1);
+    if (vacancies) vacancies[earlier] = slot;
+  }
 };
 
 /// What agents carry from `step` to `settle`, by slot.
@@ -183,13 +201,15 @@ struct Encounters {
 /// Which form of a rule's kernel is running. The rule is inlined, so this is a constant to the compiler.
 struct KernelVariant {
   bool is_block = false;  ///< one block runs a resident world; otherwise the launch runs only this rule
-  /// AgentKernelParams::is_fast_path holds, and a resident world's arrays are in shared memory.
+  /// AgentKernelParams::is_fast_path holds, and a resident world's arrays are in shared memory. In a lane it
+  /// means only that there are no walls.
   bool is_fast_path = false;
   bool has_contests = true;  ///< false only if AgentKernelParams::has_contests is
   bool is_torus = false;     ///< so nothing lies beyond an edge
-  bool is_tile =
-      false;  ///< a cell rule runs in a fused pass, and the lattice of its KernelParams is the tile
+  /// A cell rule runs in a fused pass, and the lattice of its KernelParams is the tile.
+  bool is_tile = false;
   bool is_volume = false;
+  bool is_lane = false;  ///< the agent is one of several in a CPU's vector registers; see agent_lanes.hpp
 };
 
 /// One of a lattice's two axes, as positions see it.
@@ -236,6 +256,7 @@ struct AgentKernelParams : KernelParams {
   AgentColumns agents;
   PopulationCounts* counts;
   uint32 max_slots;  ///< the capacity; `counts` says how many slots are in use
+  float max_move;
   float deposit_limit;
   float min_unchecked_deposit;  ///< a smaller one is checked for what rounding does to it
   uint32 min_ignored_remark;
@@ -245,10 +266,13 @@ struct AgentKernelParams : KernelParams {
   bool may_claim;
   bool has_fine_positions;
   bool is_resting;  ///< the rule does not act in this step, and only meets what others do to its agents
+  bool is_alone;    ///< one thread of a CPU runs the whole launch
   BirthBuffer birth_buffer;  ///< zeroed if they may not give birth
   Encounters encounters;
   ProgressInDepth* progress_in_depth;
+  RunGroup run_group;  ///< null unless the agents can run in SIMD lanes
 
+  constexpr Updater updater() const { return {!STIGMO_ON_GPU && is_alone}; }
   /// Where any agent may claim a cell, every agent bids for its own.
   constexpr bool has_contests() const { return pending.claims || bids; }
   /// Whether the agents act in a plane without walls and fine positions, and a word can number the cells.
@@ -258,10 +282,17 @@ struct AgentKernelParams : KernelParams {
                    (pending.claims ? Pending::Claim::cell_bits : 32) ==
                0;
   }
+  /// Whether the agents can run in a CPU's SIMD lanes, which index memory with 31 bits.
+  constexpr bool suits_lanes() const {
+    return !is_resting && !layers.is_volume() && !has_fine_positions && laps == 1 &&
+           !encounters.capture_bids && !encounters.inboxes &&
+           lattice.pitch * lattice.held_rows().count >> 31 == 0;
+  }
   /// Changes nothing where the variant fits, but lets the compiler drop the code for all other cases.
   constexpr void assume(KernelVariant variant) {
-    if (variant.is_fast_path) {
-      lattice.passages = nullptr;
+    if (variant.is_fast_path) lattice.passages = nullptr;
+    if (variant.is_lane) encounters = {};
+    if (variant.is_fast_path || variant.is_lane) {
       has_fine_positions = false;
       is_resting = false;
       laps = 1;

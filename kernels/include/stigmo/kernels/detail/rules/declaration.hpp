@@ -92,6 +92,8 @@ struct Declaration {
   using Captured = Unlisted<Env>;
   using Recipients = Unlisted<Env>;
   using Reach = Constant<0>;
+  using Unlimited = Constant<1 << 30>;
+  using MaxMove = Unlimited;
   using Claims = Constant<false>;
   static constexpr bool stigmo_may_claim = false;
   static constexpr bool stigmo_gives_birth = false;
@@ -112,10 +114,20 @@ void for_each_member(Members& members, const Visit& visit) {
     if constexpr (is_same<Member, typename Elements<Member>::Type>) {
       visit_one(member);
     } else {
+      STIGMO_UNROLLED
       for (auto& element : member) visit_one(element);
     }
   };
   members.stigmo_visit([&](auto&... member) { (visit_elements(member), ...); });
+}
+
+/// Gives each field of an Env the `place_` that the host has set already, so that the compiler knows it.
+template <class EnvMembers>
+void number_fields(EnvMembers& env) {
+  uint32 place = 0;
+  for_each_member(env, [&]<class Member>(Member& member, int32 /*offset*/) {
+    if constexpr (__is_base_of(ConstFieldRef, Member)) member.place_ = place++;
+  });
 }
 
 /// The Declaration of a rule, which STIGMO_DECLARE lets argument-dependent lookup find.
@@ -132,16 +144,21 @@ uint32 float_words_of() {
   return float_words;
 }
 
+/// The member at `offset` in a state, from the word that holds it.
+template <class Member>
+Member member_from(uint32 word, int32 offset) {
+  if constexpr (is_same<Member, float>)
+    return float_of(word);
+  else
+    return static_cast<Member>(is_same<Member, bool> ? word >> offset % 4 * 8 & 0xFF : word);
+}
+
 // It goes member by member, since compilers pack the words of a plain copy together only to take them apart.
 template <class Rule, class WordAt>
 Rule state_from(const WordAt& word_at) {
   typename DeclarationOf<Rule>::StateMembers members{};
   for_each_member(members, [&]<class Member>(Member& member, int32 offset) {
-    const uint32 word = word_at(offset / 4);
-    if constexpr (is_same<Member, float>)
-      member = float_of(word);
-    else
-      member = static_cast<Member>(is_same<Member, bool> ? word >> offset % 4 * 8 & 0xFF : word);
+    member = member_from<Member>(word_at(offset / 4), offset);
   });
   return members;
 }
@@ -260,6 +277,7 @@ Value evaluate(const StructImage& env) {
 #define STIGMO_CLAUSE_state(...) STIGMO_LIST(StateMembers, Type, __VA_ARGS__)
 #define STIGMO_CLAUSE_env(...) STIGMO_LIST(EnvMembers, Env, __VA_ARGS__)
 #define STIGMO_CLAUSE_reach(...) STIGMO_VALUE(Reach, __VA_ARGS__)
+#define STIGMO_CLAUSE_max_move(...) STIGMO_VALUE(MaxMove, __VA_ARGS__)
 #define STIGMO_CLAUSE_claims(...)                        \
   STIGMO_VALUE(Claims, true __VA_OPT__(&&(__VA_ARGS__))) \
   static constexpr bool stigmo_may_claim = true;
@@ -269,14 +287,14 @@ Value evaluate(const StructImage& env) {
 #define STIGMO_CLAUSE_jumps() static constexpr bool stigmo_jumps = true;
 #define STIGMO_CLAUSE_
 
-#define STIGMO_CLAUSES(a, b, c, d, e, f, g, h, surplus, ...)                                   \
-  static_assert(sizeof(#surplus) == 1, "a rule has at most eight clauses, each of them once"); \
-  STIGMO_CLAUSE_##a STIGMO_CLAUSE_##b STIGMO_CLAUSE_##c STIGMO_CLAUSE_##d STIGMO_CLAUSE_##e    \
-      STIGMO_CLAUSE_##f STIGMO_CLAUSE_##g STIGMO_CLAUSE_##h
+#define STIGMO_CLAUSES(a, b, c, d, e, f, g, h, i, surplus, ...)                               \
+  static_assert(sizeof(#surplus) == 1, "a rule has at most nine clauses, each of them once"); \
+  STIGMO_CLAUSE_##a STIGMO_CLAUSE_##b STIGMO_CLAUSE_##c STIGMO_CLAUSE_##d STIGMO_CLAUSE_##e   \
+      STIGMO_CLAUSE_##f STIGMO_CLAUSE_##g STIGMO_CLAUSE_##h STIGMO_CLAUSE_##i
 
 #define STIGMO_DECLARE(Rule, Me, ...)                                                           \
   struct Rule##Declaration : ::stigmo::detail::Declaration<Rule> {                              \
-    STIGMO_CLAUSES(__VA_ARGS__, , , , , , , , , )                                               \
+    STIGMO_CLAUSES(__VA_ARGS__, , , , , , , , , , )                                             \
   };                                                                                            \
   [[maybe_unused]] inline Rule##Declaration stigmo_declaration(const Rule*) { return {}; }      \
   static_assert(::stigmo::detail::is_well_listed<Rule, Rule##Declaration::StateMembers>() &&    \

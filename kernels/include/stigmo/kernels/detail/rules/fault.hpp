@@ -31,7 +31,20 @@ enum class Violation : uint32 {
 };
 
 /// What a rule was doing when it went wrong.
-enum class Call : uint32 { look, claim, birth, move, die, search, measure, capture, send, jump, exchange };
+enum class Call : uint32 {
+  look,
+  claim,
+  birth,
+  move,
+  die,
+  search,
+  measure,
+  capture,
+  send,
+  jump,
+  exchange,
+  take
+};
 
 enum class Undefined : uint32 {
   division,

@@ -37,7 +37,7 @@ class Litters {
       const AgentColumns& agents = parent.params.agents;
       children.remainder(AgentColumns::x, child) = agents.remainder(AgentColumns::x, parent.slot);
       children.remainder(AgentColumns::y, child) = agents.remainder(AgentColumns::y, parent.slot);
-      if (is_volume) children.at(children.z_column + 1, child) = agents.at(agents.z_column + 1, parent.slot);
+      if (is_volume) children.z_remainder(child) = agents.z_remainder(parent.slot);
     }
 
     // Masks choose the litter, since an index would move all of Self out of a GPU's registers.

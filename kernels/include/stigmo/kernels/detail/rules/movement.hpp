@@ -5,7 +5,8 @@
 
 namespace stigmo::detail {
 
-/// A point wrapped onto the grid.
+/// A point wrapped onto the grid. Leave variables of this type without `const`, or g++ 12 keeps them in
+/// memory and cannot vectorize the rule.
 struct Spot {
   float x;
   float y;
@@ -45,7 +46,7 @@ inline Spot spot_at(const KernelParams& params, float x, float y) {
 
 /// The same in a volume.
 inline Spot spot_at(const KernelParams& params, float x, float y, float z) {
-  const Spot spot = spot_at(params, x, y);
+  Spot spot = spot_at(params, x, y);
   STIGMO_ROLLED
   for (int32 lap = 0; lap < params.laps; ++lap) z = wrapped_once(params.inward, z);
   return {spot.x, spot.y, spot.exists && lies_on(params.inward, z), z};

@@ -4,6 +4,12 @@
 #include <stigmo/kernels/detail/rules/python_math.hpp>
 #include <stigmo/kernels/rule.hpp>
 
+#ifdef STIGMO_ONLY_LANES
+#define STIGMO_UNROLLED_IN_LANES STIGMO_UNROLLED
+#else
+#define STIGMO_UNROLLED_IN_LANES
+#endif
+
 namespace stigmo::detail::python {
 
 /// Reports what would be an exception in Python, as a fault of the agent or cell, on every engine. The code
@@ -29,6 +35,11 @@ class Check {
 #endif
     return me_->require(false, Violation::undefined_behavior, static_cast<uint32>(what));
   }
+
+  /// In a SIMD lane, an operator has a form that can be vectorized, and that covers only the usual operands.
+  bool is_in_lane() const { return me_ != nullptr && me_->variant_.is_lane; }
+  /// Otherwise the agent runs again by itself.
+  void stay_in_lane_if(bool is_usual) const { me_->leave_lane(!is_usual); }
 
  private:
   const Observer* me_;
@@ -132,8 +143,25 @@ Whole abs(Whole a) {
   return a < 0 ? -a : a;
 }
 
+/// A quotient of 32-bit ints is exact enough as a double to give its whole part.
+template <class Whole>
+Whole floor_divide_in_lane(Check check, Whole a, Whole b) {
+  const auto short_a = static_cast<int32>(a);
+  const auto short_b = static_cast<int32>(b);
+  check.stay_in_lane_if(a == short_a);
+  check.stay_in_lane_if(b == short_b);
+  check.stay_in_lane_if(short_b > 0);
+  const int32 divisor = max(short_b, 1);
+  const auto toward_zero = static_cast<int32>(static_cast<double>(short_a) / divisor);
+  return toward_zero - int32{toward_zero * divisor > short_a};
+}
+
 template <class Whole>
 Whole modulo(Check check, Whole a, Whole b) {
+  if (check.is_in_lane())
+    return static_cast<int32>(static_cast<uint32>(a) -
+                              static_cast<uint32>(b) *
+                                  static_cast<uint32>(floor_divide_in_lane(check, a, b)));
   if (!check(b != 0, Undefined::division) || b == -1) return 0;
   const Whole rest = a % b;
   return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
@@ -141,6 +169,7 @@ Whole modulo(Check check, Whole a, Whole b) {
 
 template <class Whole>
 Whole floor_divide(Check check, Whole a, Whole b) {
+  if (check.is_in_lane()) return floor_divide_in_lane(check, a, b);
   if (!check(b != 0, Undefined::division)) return 0;
   if (b == -1) return -a;
   return a / b - (a % b != 0 && (a < 0) != (b < 0) ? 1 : 0);
@@ -170,6 +199,11 @@ Whole shift_right(Check check, Whole a, Whole bits) {
 /// Rounds toward 0.
 template <class Real>
 int64 to_int(Check check, Real x) {
+  if (check.is_in_lane()) {
+    const Real bounded = min(max(Real{-0x1p30F}, x), Real{0x1p30F});
+    check.stay_in_lane_if(bounded == x);
+    return static_cast<int32>(bounded);
+  }
   return check(x > Real{-0x1p63F} && x < Real{0x1p63F}, Undefined::bad_cast) ? static_cast<int64>(x) : 0;
 }
 
@@ -177,6 +211,52 @@ int64 to_int(Check check, Real x) {
 inline int32 to_int32(Check check, int64 a) {
   check(a == static_cast<int32>(a), Undefined::too_large);
   return static_cast<int32>(a);
+}
+
+// Floats.
+
+/// The exact remainder, with the sign of `a`.
+inline float fmod(Check check, float a, float b) {
+  // A quotient below 2^22 is at most 1 too large, and what it leaves is exact.
+  const auto reduced = [](float size, float unit) {
+    const float left = fma(-floor(size / unit), unit, size);
+    return left < 0 ? left + unit : left;
+  };
+  const float divisor = stigmo::abs(b);
+  float rest = stigmo::abs(a);
+  if (check.is_in_lane()) {
+    check.stay_in_lane_if(rest < divisor * 0x1p22F);
+    check.stay_in_lane_if(is_finite(divisor));
+    return copysign(reduced(rest, divisor), a);
+  }
+  if (!is_finite(a) || !(divisor > 0)) return nan();
+  while (rest >= divisor) {
+    float unit = divisor;
+    while (unit * 0x1p22F < rest) unit *= 0x1p22F;
+    rest = reduced(rest, unit);
+  }
+  return copysign(rest, a);
+}
+
+/// 1 if the remainder of a division that rounds toward 0 differs from that of one that rounds down.
+inline uint32 has_other_sign(float rest, float b) {
+  return (bits_of(rest) ^ bits_of(b)) >> 31 & uint32{rest != 0};
+}
+
+/// The remainder with the sign of `b`.
+inline float modulo(Check check, float a, float b) {
+  const float rest = fmod(check, a, b);
+  return rest == 0 ? copysign(0, b) : has_other_sign(rest, b) != 0 ? rest + b : rest;
+}
+
+/// The whole number that goes with `modulo`, which may be less than the rounded quotient rounded down.
+inline float floor_divide(Check check, float a, float b) {
+  const float rest = fmod(check, a, b);
+  if (b == 0) return a / b;
+  const float quotient = (a - rest) / b - (has_other_sign(rest, b) != 0 ? 1.0F : 0.0F);
+  if (quotient == 0) return copysign(0, a / b);
+  const float below = floor(quotient);
+  return quotient - below > 0.5F ? below + 1 : below;
 }
 
 }  // namespace stigmo::detail::python

@@ -24,35 +24,18 @@ inline float round(float x) {
   return stigmo::abs(x) < shift ? copysign(stigmo::abs(x) + shift - shift, x) : x;
 }
 
-/// The exact remainder, with the sign of `a`.
-inline float fmod(float a, float b) {
-  const float divisor = stigmo::abs(b);
-  float rest = stigmo::abs(a);
-  if (!is_finite(a) || !(divisor > 0)) return nan();
-  while (rest >= divisor) {
-    // A quotient below 2^22 is at most 1 too large, and what it leaves is exact.
-    float unit = divisor;
-    while (unit * 0x1p22F < rest) unit *= 0x1p22F;
-    const float left = fma(-floor(rest / unit), unit, rest);
-    rest = left < 0 ? left + unit : left;
-  }
-  return copysign(rest, a);
-}
-
-/// The remainder with the sign of `b`.
-inline float modulo(float a, float b) {
-  const float rest = fmod(a, b);
-  return rest == 0 ? copysign(0, b) : (rest < 0) != (b < 0) ? rest + b : rest;
-}
-
-/// The whole number that goes with `modulo`, which may be less than the rounded quotient rounded down.
-inline float floor_divide(float a, float b) {
-  if (b == 0) return a / b;
-  const float rest = fmod(a, b);
-  const float quotient = (a - rest) / b - (rest != 0 && (rest < 0) != (b < 0) ? 1.0F : 0.0F);
-  if (quotient == 0) return copysign(0, a / b);
-  const float below = floor(quotient);
-  return quotient - below > 0.5F ? below + 1 : below;
+/// The nearest float. AVX2 cannot convert 64-bit integers, but it can convert their halves to doubles.
+inline float to_float(int64 whole) {
+#ifdef STIGMO_ONLY_LANES
+  // Where a double would round, the low bits first become one that says whether any was set.
+  const bool is_long = (static_cast<uint64>(whole) + (uint64{1} << 53)) >> 54 != 0;
+  if (is_long) whole = (whole | ((whole & 0x7FF) + 0x7FF)) & -0x800;
+  const auto high = static_cast<int32>(static_cast<uint64>(whole) >> 32);
+  const auto low = static_cast<int32>(static_cast<uint32>(whole) ^ 1U << 31);
+  return static_cast<float>(high * 0x1p32 + (low + 0x1p31));
+#else
+  return static_cast<float>(whole);
+#endif
 }
 
 inline float hypot(float x, float y) { return sqrt(fma(x, x, y * y)); }

@@ -67,6 +67,12 @@ struct RulePrograms {
   }
 };
 
+/// For CPUs that have SIMD. Each is null if the rule has no such form.
+struct LaneCode {
+  RunGroup step;
+  RunGroup settle;
+};
+
 struct RuleCode : RulePrograms {
   const char* name;
   StructLayout (*state)();
@@ -74,6 +80,7 @@ struct RuleCode : RulePrograms {
   StructLayout (*captured)();    ///< the members of the Env that captures(...) lists
   StructLayout (*recipients)();  ///< the same for sends(...)
   double (*reach)(const StructImage& env);
+  double (*max_move)(const StructImage& env);
   bool (*claims)(const StructImage& env);
   bool may_claim;  ///< it has a claims(...) clause, whether that holds or not
   bool gives_birth;
@@ -82,6 +89,8 @@ struct RuleCode : RulePrograms {
   uint32 env_bytes;
   /// A cell rule's FusedParams::run_rule. Null if the rule cannot be fused.
   bool (*step_tile)(const void* launch, const CachedTile& tile);
+  bool suits_lanes;   ///< true also in a library that leaves `lanes` out
+  LaneCode lanes[2];  ///< for worlds without walls, and with them
 };
 
 }  // namespace stigmo::detail

@@ -16,6 +16,7 @@ struct RulePiece {
   void (*run)(const void* launch, int64 first, int64 end, volatile int64& progress);
   int64 first;
   int64 end;
+  RunGroup run_group = nullptr;  ///< null if they cannot run in lanes
 };
 
 inline void mark_progress(volatile int64& progress, int64 index) {

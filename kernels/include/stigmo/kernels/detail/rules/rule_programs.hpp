@@ -3,7 +3,7 @@
 #pragma once
 
 #include <stigmo/kernels/detail/fused/tile_rule.hpp>
-#include <stigmo/kernels/detail/rules/agent_runner.hpp>
+#include <stigmo/kernels/detail/rules/agent_lanes.hpp>
 #include <stigmo/kernels/detail/rules/cell_runner.hpp>
 
 namespace stigmo::detail {
@@ -27,7 +27,7 @@ constexpr AgentProgram agent_program(const GpuCode& code) {
       return GpuLaunch{entry, blocks, rule_block_threads};
     };
     constexpr auto plan_cpu = [](const Launch& launch, int32 threads) {
-      return min<int64>(divide_up(launch.params.max_slots, 1024), 8 * threads);
+      return min<int64>(divide_up(launch.params.max_slots, 1024), threads == 1 ? 1 : 8 * threads);
     };
     return make_program<Launch, plan_gpu, plan_cpu, Runner::run_part>(
         Entries::names[static_cast<int32>(phase)], code);
@@ -49,6 +49,7 @@ constexpr RuleCode described(const char* name, const GpuCode& code) {
   rule.captured = layout_of<typename Declared::Captured>;
   rule.recipients = layout_of<typename Declared::Recipients>;
   rule.reach = evaluate<typename Declared::Reach, double>;
+  rule.max_move = evaluate<typename Declared::MaxMove, double>;
   rule.claims = evaluate<typename Declared::Claims, bool>;
   rule.gives_birth = Declared::stigmo_gives_birth;
   rule.may_claim = Declared::stigmo_may_claim;
@@ -58,13 +59,31 @@ constexpr RuleCode described(const char* name, const GpuCode& code) {
   return rule;
 }
 
+template <class Declared, bool has_walls>
+constexpr LaneCode lane_code() {
+  return {AgentLanes<Declared, Phase::step, has_walls>::entry(),
+          AgentLanes<Declared, Phase::settle, has_walls>::entry()};
+}
+
+// At run time, each form of a rule's code for lanes is a library of its own, and STIGMO_ONLY_LANES says
+// whether it is the one for walls. It takes as long to compile as all the rest, and only long runs on a CPU
+// need it.
 template <class Declared, class Entries>
 constexpr RuleCode agent_code(const char* name, const GpuCode& code) {
   RuleCode rule = described<Declared, Entries>(name, code);
   rule.has_active_start = has_active_start<typename Declared::Type, Self>;
+  rule.suits_lanes = AgentLanes<Declared, Phase::step, true>::suit_rule;
+#ifdef STIGMO_ONLY_LANES
+  rule.lanes[STIGMO_ONLY_LANES] = lane_code<Declared, STIGMO_ONLY_LANES != 0>();
+#else
+#ifndef STIGMO_WITHOUT_LANES
+  rule.lanes[0] = lane_code<Declared, false>();
+  rule.lanes[1] = lane_code<Declared, true>();
+#endif
   rule.start = agent_program<Declared, Entries, Phase::start>(code);
   rule.step = agent_program<Declared, Entries, Phase::step>(code);
   rule.settle = agent_program<Declared, Entries, Phase::settle>(code);
+#endif
   return rule;
 }
 
@@ -90,6 +109,7 @@ constexpr CellProgram cell_program(const GpuCode& code) {
 template <class Declared, class Entries>
 constexpr RuleCode cell_code(const char* name, const GpuCode& code) {
   RuleCode rule = described<Declared, Entries>(name, code);
+#ifndef STIGMO_ONLY_LANES
   rule.cell_step = cell_program<Declared, Entries, false>(code);
   if constexpr (CellRunner<Declared>::has_start) {
     rule.has_active_start = true;
@@ -100,6 +120,7 @@ constexpr RuleCode cell_code(const char* name, const GpuCode& code) {
   };
   rule.fused = {{Entries::names[1], &code, plan_fused, nullptr, nullptr}};
   if constexpr (can_run_on_tiles<Declared>) rule.step_tile = TileRule<Declared>::run_on_cpu;
+#endif
   return rule;
 }
 

@@ -3,6 +3,7 @@
 
 #include <stigmo/kernels/detail/random.hpp>
 #include <stigmo/kernels/detail/stages/clock.hpp>
+#include <stigmo/kernels/detail/stages/updater.hpp>
 #include <stigmo/kernels/field_ref.hpp>
 
 namespace stigmo::detail {
@@ -57,21 +58,21 @@ inline uint32& later_takes(const TakeQueues& queues, int64 cell) {
 }
 
 /// Makes a take the head of a list, and returns the head that must come next.
-inline Take* replace_head(uint64& head, Take& take) {
-  return reinterpret_cast<Take*>(atomic_exchange(head, reinterpret_cast<uint64>(&take)));
+inline Take* replace_head(uint64& head, Take& take, Updater updater = {}) {
+  return reinterpret_cast<Take*>(updater.exchange(head, reinterpret_cast<uint64>(&take)));
 }
 
 /// Fills in a take and adds it to its cell's list.
 inline void line_up(const TakeQueues& queues, Take& take, int64 step, uint64 priority, int64 cell,
-                    float amount) {
-  Take* const next = replace_head(queues.heads[cell], take);
+                    float amount, Updater updater) {
+  Take* const next = replace_head(queues.heads[cell], take, updater);
   take = {Take::stamp_of(step, next == nullptr),
           next,
           priority,
           static_cast<uint64>(cell >> 32),
           static_cast<uint32>(cell),
           amount};
-  if (next != nullptr) atomic_add(later_takes(queues, cell), 1);
+  if (next != nullptr) updater.add(later_takes(queues, cell), 1U);
 }
 
 /// Ends a list after `length` takes, and returns the rest.

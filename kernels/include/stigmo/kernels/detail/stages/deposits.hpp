@@ -10,9 +10,9 @@
 // in the order of the tallies, and a byte for each patch says whether it has remainders.
 #pragma once
 
-#include <stigmo/kernels/atomics.hpp>
 #include <stigmo/kernels/detail/stages/matching_lanes.hpp>
 #include <stigmo/kernels/detail/stages/tallies.hpp>
+#include <stigmo/kernels/detail/stages/updater.hpp>
 #include <stigmo/kernels/field_ref.hpp>
 
 namespace stigmo::detail {
@@ -50,21 +50,22 @@ struct DepositNote {
 };
 
 /// `lane` is one of the word's four cells.
-inline void add_to_remainder(const DepositAccumulator& accumulator, uint64 word, uint32 lane, uint64 units) {
+inline void add_to_remainder(const DepositAccumulator& accumulator, uint64 word, uint32 lane, uint64 units,
+                             Updater updater) {
   store_racing(accumulator.marks[word / patch_side], uint8{1});
-  atomic_add(accumulator.remainders[4 * word + lane], static_cast<int64>(units));
+  updater.add(accumulator.remainders[4 * word + lane], static_cast<int64>(units));
 }
 
 /// After a tally has carried into the next byte of its word, corrects each cell's remainder for what its
 /// tally lost or gained.
-inline void make_up_for_carry(const DepositAccumulator& accumulator, uint64 word, uint32 before,
-                              uint32 added) {
+inline void make_up_for_carry(const DepositAccumulator& accumulator, uint64 word, uint32 before, uint32 added,
+                              Updater updater) {
   const auto usual = static_cast<uint64>(to_units(accumulator.usual));
   STIGMO_ROLLED
   for (uint32 lane = 0; lane < 4; ++lane) {
     const uint64 lost =
         uint64{tally_in(before, lane)} + tally_in(added, lane) - tally_in(before + added, lane);
-    if (lost != 0) add_to_remainder(accumulator, word, lane, lost * usual);
+    if (lost != 0) add_to_remainder(accumulator, word, lane, lost * usual, updater);
   }
 }
 
@@ -80,12 +81,12 @@ enum class Pooling {
 /// amount that is neither the usual one nor 0.
 template <class OnUnusual>
 void gather_deposit(const DepositAccumulator& accumulator, uint64 word, uint32 x, float amount,
-                    bool is_sample, Pooling pooling, const OnUnusual& on_unusual) {
+                    bool is_sample, Pooling pooling, Updater updater, const OnUnusual& on_unusual) {
   if (is_sample) [[unlikely]]
     store_racing(accumulator.note->sampled, bits_of(amount));
   if (amount != accumulator.usual) {
     if (amount == 0) return;
-    add_to_remainder(accumulator, word, x % 4, to_units(amount));
+    add_to_remainder(accumulator, word, x % 4, to_units(amount), updater);
     return on_unusual();
   }
   uint32 added = 1U << 8 * x % 32;
@@ -96,10 +97,10 @@ void gather_deposit(const DepositAccumulator& accumulator, uint64 word, uint32 x
     added = matching.count_in_bytes(x % 4);
     if (matching.earlier() != 0) return;
   }
-  const uint32 before = atomic_add(accumulator.tallies[word], added);
+  const uint32 before = updater.add(accumulator.tallies[word], added);
   // No byte gains as much as 128, so only a carry makes its top bit fall.
   if ((before & ~(before + added) & 0x80808080) != 0) [[unlikely]]
-    make_up_for_carry(accumulator, word, before, added);
+    make_up_for_carry(accumulator, word, before, added, updater);
 }
 
 /// Adds one patch's deposits to its cells, the first of which is `corner`, and clears them. Cells without

@@ -116,7 +116,7 @@ inline void place_jumpers(int64 thread, int64 threads, const Jumps& jumps, const
     if (agents.z_column != 0) agents.at(agents.z_column, slot) = center(layer);
     if (!part.has_fine_positions) return;
     agents.remainder(AgentColumns::x, slot) = agents.remainder(AgentColumns::y, slot) = 0;
-    if (agents.z_column != 0) agents.at(agents.z_column + 1, slot) = 0;
+    if (agents.z_column != 0) agents.z_remainder(slot) = 0;
   });
 }
 

@@ -8,17 +8,50 @@ namespace stigmo::detail {
 
 // Agents.
 
-/// Copies of some of a population's agents.
+/// The agents that one strip sends to another. Each is a record of the words of its used columns.
 struct MigrationBuffer {
-  uint32* count;  ///< of all agents that belong in the buffer, which may be more than `agents.stride`
-  AgentColumns agents;
-  uint32* slots;  ///< each agent's slot in the sending strip; may be null
+  static constexpr int32 count_words = 4;
 
-  /// The buffer with the same layout that lies `words` words further on.
-  MigrationBuffer shifted(int64 words) const {
-    MigrationBuffer other{count + words, agents, slots + words};
-    other.agents.words += words;
-    return other;
+  /// The first counts all agents that belong in the buffer, which may be more than it holds.
+  uint32* words;
+
+  uint32& count() const { return words[0]; }
+  /// Where a column's word lies in a record.
+  static int32 word_of(const AgentColumns& agents, int32 column) {
+    return column - (column > AgentColumns::id_high && !agents.has_wide_ids ? 1 : 0);
+  }
+  static int32 record_words(const AgentColumns& agents) { return word_of(agents, agents.count); }
+  uint32* record(const AgentColumns& agents, uint32 place) const {
+    return words + count_words + uint64{place} * record_words(agents);
+  }
+};
+
+/// One population's buffers, one for each neighboring strip.
+struct MigrationBuffers {
+  uint32* words;
+  int64 words_apart;
+  int32 neighbors;
+  uint32 capacity;  ///< of each, in agents
+
+  MigrationBuffer operator[](int64 neighbor) const { return {words + neighbor * words_apart}; }
+};
+
+/// Where a strip's agents go after a step.
+struct Packing {
+  MigrationBuffers buffers;
+  const Rows* wanted;  ///< by neighbor: its own rows and those of its ghosts
+  /// A count, and then the slots of up to `buffers.capacity` agents that have left the strip.
+  uint32* departures;
+  Rows own_rows;
+  Rows core;  ///< the rows of a plane, or layers of a volume, that no neighbor wants
+  int32 height;
+
+  /// After packing: the most agents that belong in one buffer, or in the departures.
+  uint32 fullest() const {
+    uint32 most = departures[0];
+    for (int32 neighbor = 0; neighbor < buffers.neighbors; ++neighbor)
+      most = max(most, buffers[neighbor].count());
+    return most;
   }
 };
 
@@ -32,7 +65,20 @@ struct AgentView {
   void add(const AgentColumns& source, uint32 slot) const {
     agents.copy(atomic_add(counts->slots, 1), source, slot);
   }
+  void add(const uint32* record) const {
+    const uint32 slot = atomic_add(counts->slots, 1);
+    for (int32 column = 0; column < agents.count; ++column) {
+      if (column != AgentColumns::id_high || agents.has_wide_ids)
+        agents.at(column, slot) = record[MigrationBuffer::word_of(agents, column)];
+    }
+  }
 };
+
+/// By slot: appends a living agent to other storage.
+inline void copy_living(int64 slot, const AgentView& from, const AgentView& to) {
+  if (!from.agents.is_vacant(slot)) to.add(from.agents, slot);
+}
+STIGMO_KERNEL(copy_living);
 
 /// The slots that a spatial sort gave to the agents of a range of bins. There are none if `rows` is 0.
 struct SortedSlots {
@@ -42,10 +88,27 @@ struct SortedSlots {
   int32 rows;  ///< how many rows those bins cover
 };
 
-/// Copies the agents of `slots_in_scan` slots to the buffer, except for agents in the `core`, which counts
-/// rows of a plane or layers of a volume.
-inline void pack_group(int64 group, const AgentView& view, Rows core, const MigrationBuffer& buffer) {
+inline void pack_agent(const AgentColumns& agents, uint32 slot, const Packing& packing) {
+  const int32 row = agents.cell(slot).y;
+  if (!packing.own_rows.contain(row, packing.height)) {
+    const uint32 place = atomic_add(packing.departures[0], 1);
+    if (place < packing.buffers.capacity) packing.departures[1 + place] = slot;
+  }
+  for (int32 neighbor = 0; neighbor < packing.buffers.neighbors; ++neighbor) {
+    if (!packing.wanted[neighbor].contain(row, packing.height)) continue;
+    const MigrationBuffer buffer = packing.buffers[neighbor];
+    const uint32 place = atomic_add(buffer.count(), 1);
+    if (place >= packing.buffers.capacity) continue;
+    uint32* const record = buffer.record(agents, place);
+    agents.for_each_column(
+        slot, 0, [&](int32 column, uint32 word) { record[MigrationBuffer::word_of(agents, column)] = word; });
+  }
+}
+
+/// Packs those agents of `slots_in_scan` slots that lie outside the core.
+inline void pack_group(int64 group, const AgentView& view, const Packing& packing) {
   const auto& [agents, counts] = view;
+  const Rows core = packing.core;
   struct alignas(16) Heights {
     uint32 bits[slots_in_scan];
   };
@@ -57,18 +120,14 @@ inline void pack_group(int64 group, const AgentView& view, Rows core, const Migr
     if (y < static_cast<float>(core.first) || y >= static_cast<float>(core.end())) outside |= 1U << k;
   }
   for (uint32 slot = first; outside != 0 && slot < counts->slots; ++slot, outside >>= 1) {
-    if ((outside & 1) == 0 || agents.is_vacant(slot)) continue;
-    const uint32 place = atomic_add(*buffer.count, 1);
-    if (place >= buffer.agents.stride) continue;
-    buffer.agents.copy(place, agents, slot);
-    if (buffer.slots) buffer.slots[place] = slot;
+    if ((outside & 1) != 0 && !agents.is_vacant(slot)) pack_agent(agents, slot, packing);
   }
 }
 
 /// Thread i of `threads` packs every threads-th group of slots. It skips the `interior` slots, which are
 /// known to be in the core. For most agents it reads only 4 bytes.
 inline void pack_migrants(int64 thread, int64 threads, const AgentView& view, const SortedSlots& interior,
-                          Rows core, const MigrationBuffer& buffer) {
+                          const Packing& packing) {
   int64 gap = 0;
   int64 skipped = 0;
   if (interior.rows != 0) {
@@ -77,15 +136,26 @@ inline void pack_migrants(int64 thread, int64 threads, const AgentView& view, co
   }
   const int64 groups = divide_up(view.counts->slots, slots_in_scan) - skipped;
   for (int64 index = thread; index < groups; index += threads)
-    pack_group(index < gap ? index : index + skipped, view, core, buffer);
+    pack_group(index < gap ? index : index + skipped, view, packing);
 }
 STIGMO_KERNEL(pack_migrants);
 
-/// A strip is full if any population overflows its migration buffer, or uses more than its `slots`.
-inline void check_capacity(int64 /*once*/, const MigrationBuffer& buffer, const PopulationCounts* counts,
+/// Empties a population's buffers, and then its list of departures.
+inline void empty_buffers(int64 neighbor, const Packing& packing) {
+  (neighbor < packing.buffers.neighbors ? packing.buffers[neighbor].count() : packing.departures[0]) = 0;
+}
+STIGMO_KERNEL(empty_buffers);
+
+inline void note_fullest_buffer(int64 /*once*/, const Packing& packing, uint32* agents) {
+  *agents = packing.fullest();
+}
+STIGMO_KERNEL(note_fullest_buffer);
+
+/// A strip is full if any population overflows a migration buffer, or uses more than its `slots`.
+inline void check_capacity(int64 /*once*/, const Packing& packing, const PopulationCounts* counts,
                            int64 slots, bool is_first, uint32* is_full) {
   if (is_first) *is_full = 0;
-  if (*buffer.count > buffer.agents.stride || counts->slots > slots) *is_full = 1;
+  if (packing.fullest() > packing.buffers.capacity || counts->slots > slots) *is_full = 1;
 }
 STIGMO_KERNEL(check_capacity);
 
@@ -100,9 +170,8 @@ inline void halt_if_full(int64 /*once*/, Tick tick, const uint32* own, const uin
 STIGMO_KERNEL(halt_if_full);
 
 struct Unpacking {
-  MigrationBuffer sent;
-  MigrationBuffer received;  ///< the first of several, which lie `buffer_words` apart
-  int64 buffer_words;
+  const uint32* departures;  ///< as in Packing
+  MigrationBuffers received;
   AgentView own;
   uint32* vacancies;  ///< null without births
   AgentView ghosts;
@@ -111,25 +180,28 @@ struct Unpacking {
   int32 height;
 };
 
-/// Takes agent `at.x` of buffer `at.y`. Buffer 0 is the one that this strip sent. An agent belongs to the
-/// strip in whose rows it stands, and is a ghost in the strips nearby. Nothing is unpacked if `halted` says
-/// that the next step is skipped, so an agent at fault stays with the strip that reports it.
+/// Takes agent `at.x` from neighbor `at.y`, or past the last neighbor from the strip's own departures. An
+/// agent belongs to the strip in whose rows it stands, and is a ghost in the strips nearby. Nothing is
+/// unpacked if `halted` says that the next step is skipped, so an agent at fault stays with the strip that
+/// reports it.
 inline void unpack_migrants(Index2 at, const uint32* halted, const Unpacking& unpacking) {
-  const bool was_own = at.y == 0;
-  const MigrationBuffer buffer =
-      was_own ? unpacking.sent : unpacking.received.shifted((at.y - 1) * unpacking.buffer_words);
-  if ((halted && *halted != 0) || at.x >= *buffer.count) return;
+  if (halted && *halted != 0) return;
+  const auto& [agents, counts] = unpacking.own;
   const auto place = static_cast<uint32>(at.x);
-  const int32 row = buffer.agents.cell(place).y;
-  if (unpacking.own_rows.contain(row, unpacking.height)) {
-    if (!was_own) unpacking.own.add(buffer.agents, place);
-    return;
+  if (at.y < unpacking.received.neighbors) {
+    const MigrationBuffer buffer = unpacking.received[at.y];
+    if (place >= buffer.count()) return;
+    const uint32* const record = buffer.record(agents, place);
+    const int32 row =
+        agents.cell_from([&](int32 column) { return record[MigrationBuffer::word_of(agents, column)]; }).y;
+    (unpacking.own_rows.contain(row, unpacking.height) ? unpacking.own : unpacking.ghosts).add(record);
+  } else if (place < unpacking.departures[0]) {
+    const uint32 slot = unpacking.departures[1 + place];
+    if (unpacking.ghost_rows.contain(agents.cell(slot).y, unpacking.height))
+      unpacking.ghosts.add(agents, slot);
+    agents.at(AgentColumns::x, slot) = AgentColumns::vacant;
+    counts->add_vacancy(slot, unpacking.vacancies);
   }
-  if (unpacking.ghost_rows.contain(row, unpacking.height)) unpacking.ghosts.add(buffer.agents, place);
-  if (!was_own) return;
-  unpacking.own.agents.at(AgentColumns::x, buffer.slots[place]) = AgentColumns::vacant;
-  const uint32 earlier = atomic_add(unpacking.own.counts->vacated, 1);
-  if (unpacking.vacancies) unpacking.vacancies[earlier] = buffer.slots[place];
 }
 STIGMO_KERNEL(unpack_migrants);
 

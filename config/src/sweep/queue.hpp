@@ -3,11 +3,12 @@
 #include <atomic>
 #include <condition_variable>
 #include <stigmo/config/sweep.hpp>
-#include <thread>
+
+#include "thread_pool.hpp"
 
 namespace stigmo::detail {
 
-/// The source of a thread pool's runs, and the sink for its rows.
+/// The source of a queue's runs, and the sink for its rows.
 struct SweepFeed {
   /// The next run, or none once all are taken. Called on the workers' threads, one at a time.
   std::function<std::optional<int64>()> take;
@@ -20,11 +21,12 @@ struct SweepFeed {
   std::function<bool(const std::vector<SweepRow>&)> deliver;
 };
 
-/// Threads that pull runs from one feed, so that a slow thread delays no other.
-class SweepThreadPool {
+/// Hands runs to workers as they ask, so that a slow worker delays no other, and passes their rows to the
+/// calling thread.
+class SweepQueue {
  public:
   /// What one thread does. If it throws, the work ends with that error.
-  using Worker = std::function<void(SweepThreadPool&)>;
+  using Worker = std::function<void(SweepQueue&)>;
 
   /// Runs each worker on its own thread, and returns once all have returned. The result is the error of the
   /// first engine that gave its runs back, if any did.
@@ -45,8 +47,9 @@ class SweepThreadPool {
   void end();
 
  private:
-  explicit SweepThreadPool(const SweepFeed& feed) : feed_{feed} {}
-  ~SweepThreadPool() { end(); }
+  SweepQueue(const SweepFeed& feed, std::size_t workers)
+      : feed_{feed}, active_workers_{workers}, threads_{workers} {}
+  ~SweepQueue() { end(); }
 
   void run_worker(const Worker& worker);
   void deliver_until_done();
@@ -59,14 +62,14 @@ class SweepThreadPool {
   std::mutex mutex_;
   std::condition_variable changed_;
   std::vector<SweepRow> rows_;
-  std::size_t at_work_ = 0;
+  std::size_t active_workers_;
   std::exception_ptr failure_;
-  std::vector<std::jthread> threads_;  ///< last, so that they are joined first
+  ThreadPool threads_;  ///< last, so that its threads are joined first
 };
 
 /// A worker for each engine, which runs a SweepBatch on it until the engine fails or is retired. Only the
 /// options `out` and `series` are used.
-std::vector<SweepThreadPool::Worker> workers_for_engines(Registry& registry, const Sweep& sweep,
-                                                         const SweepOptions& options);
+std::vector<SweepQueue::Worker> workers_for_engines(Registry& registry, const Sweep& sweep,
+                                                    const SweepOptions& options);
 
 }  // namespace stigmo::detail

@@ -1,4 +1,4 @@
-#include "dealing.hpp"
+#include "failover.hpp"
 
 #include <fmt/format.h>
 
@@ -8,16 +8,16 @@
 
 namespace stigmo::detail {
 
-void deal(Registry& registry, uint64 id, const Arrival& arrival, const Placement& placement,
-          const std::function<void(Engine&)>& give) {
+void place_with_failover(Registry& registry, uint64 id, const Arrival& arrival, const Placement& placement,
+                         const std::function<void(Engine&)>& give) {
   Directory& directory = directory_of(registry);
   const ObjectTraits& traits = arrival.traits;
-  std::vector<const Engine*> passed_over;
+  std::vector<const Engine*> excluded;
   const auto choose = [&]() -> Engine* {
-    const Newcomer newcomer{id, traits.kind, traits.name, traits.bytes, passed_over};
+    const Newcomer newcomer{id, traits.kind, traits.name, traits.bytes, excluded};
     Engine& engine = placement(registry, newcomer);
     directory.index_of(engine);
-    return newcomer.has_passed_over(engine) ? nullptr : &engine;
+    return newcomer.is_excluded(engine) ? nullptr : &engine;
   };
 
   std::exception_ptr first_error;
@@ -43,11 +43,11 @@ void deal(Registry& registry, uint64 id, const Arrival& arrival, const Placement
       if (!first_error) first_error = std::current_exception();
       reason = error.what();
     }
-    passed_over.push_back(&tried);
+    excluded.push_back(&tried);
     engine = choose();
     if (!engine) break;
     // A user who has retired the engine needs no warning, and nobody needs it twice.
-    const bool warns = !directory.is_retired(tried) && directory.note_passed_over(tried);
+    const bool warns = !directory.is_retired(tried) && directory.note_excluded(tried);
     log(warns ? LogLevel::warning : LogLevel::info,
         fmt::format("{} passes over engine {}: {}", object_name(traits, id), tried.info().label, reason));
   }
@@ -97,7 +97,7 @@ void evacuate(Registry& registry, Engine& engine, const Placement& placement) {
   // The registry's placement may offer nothing but this engine.
   const Placement elsewhere{[&](const Registry& /*same*/, const Newcomer& newcomer) -> Engine& {
     Engine& chosen = placement(registry, newcomer);
-    return newcomer.has_passed_over(chosen) ? Placement{}(registry, newcomer) : chosen;
+    return newcomer.is_excluded(chosen) ? Placement{}(registry, newcomer) : chosen;
   }};
   std::string refusals;
   for (const auto& group : groups_of(directory.slots())) {
@@ -109,7 +109,7 @@ void evacuate(Registry& registry, Engine& engine, const Placement& placement) {
     for (const auto& slot : group) arrival.traits.bytes += slot->account()->bytes;
     std::string cause;
     try {
-      deal(registry, first.id(), arrival, elsewhere, [&](Engine& target) {
+      place_with_failover(registry, first.id(), arrival, elsewhere, [&](Engine& target) {
         try {
           move_group(group, target);
         } catch (const Error& error) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <stigmo/kernels/portable.hpp>
@@ -8,11 +9,11 @@ namespace stigmo::detail {
 
 /// Threads that take jobs in order, with a limit on the memory of unfinished jobs. A job that throws does not
 /// keep later ones from running.
-class Background {
+class ThreadPool {
  public:
-  Background(std::size_t threads, int64 max_bytes);
+  explicit ThreadPool(std::size_t threads, int64 max_bytes = INT64_MAX);
   /// Waits for all jobs.
-  ~Background();
+  ~ThreadPool();
 
   /// Waits until the job's `bytes` fit within the limit, or no other job is left.
   void post(int64 bytes, std::function<void()> job);

@@ -1,4 +1,4 @@
-// Finding an engine that can take an object.
+// Finding an engine that can take an object, and moving objects off an engine that retires.
 #pragma once
 
 #include <stigmo/scheduler/registry.hpp>
@@ -7,8 +7,8 @@ namespace stigmo::detail {
 
 /// Calls `give` with the engine that `placement` chooses. It passes over an engine that is retired, failed or
 /// full, for as long as the placement offers another. If none is left, it throws the first engine's error.
-void deal(Registry& registry, uint64 id, const Arrival& arrival, const Placement& placement,
-          const std::function<void(Engine&)>& give);
+void place_with_failover(Registry& registry, uint64 id, const Arrival& arrival, const Placement& placement,
+                         const std::function<void(Engine&)>& give);
 
 /// The objects that move together: those of one group on one engine.
 std::vector<std::vector<std::shared_ptr<Slot>>> groups_of(const std::vector<std::shared_ptr<Slot>>& slots);

@@ -1,10 +1,9 @@
-#include "sweep/thread_pool.hpp"
+#include "sweep/queue.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <set>
-#include <stigmo/engine/detail/host.hpp>
 #include <stigmo/engine/detail/log.hpp>
 #include <stigmo/scheduler/detail/directory.hpp>
 #include <utility>
@@ -13,16 +12,14 @@
 
 namespace stigmo::detail {
 
-std::exception_ptr SweepThreadPool::work(const std::vector<Worker>& workers, const SweepFeed& feed) {
-  SweepThreadPool pool{feed};
-  pool.at_work_ = workers.size();
-  for (const Worker& worker : workers)
-    start_thread([&] { pool.threads_.emplace_back([&] { pool.run_worker(worker); }); });
-  pool.deliver_until_done();
-  return pool.engine_error_;
+std::exception_ptr SweepQueue::work(const std::vector<Worker>& workers, const SweepFeed& feed) {
+  SweepQueue queue{feed, workers.size()};
+  for (const Worker& worker : workers) queue.threads_.post(0, [&] { queue.run_worker(worker); });
+  queue.deliver_until_done();
+  return queue.engine_error_;
 }
 
-void SweepThreadPool::run_worker(const Worker& worker) {
+void SweepQueue::run_worker(const Worker& worker) {
   std::exception_ptr failure;
   try {
     worker(*this);
@@ -32,16 +29,17 @@ void SweepThreadPool::run_worker(const Worker& worker) {
   }
   const std::lock_guard lock{mutex_};
   if (!failure_) failure_ = failure;
-  --at_work_;
+  --active_workers_;
   changed_.notify_all();
 }
 
-void SweepThreadPool::deliver_until_done() {
+void SweepQueue::deliver_until_done() {
   for (bool is_over = false; !is_over;) {
     std::unique_lock lock{mutex_};
-    changed_.wait_for(lock, std::chrono::milliseconds{50}, [&] { return !rows_.empty() || at_work_ == 0; });
+    changed_.wait_for(lock, std::chrono::milliseconds{50},
+                      [&] { return !rows_.empty() || active_workers_ == 0; });
     const std::vector<SweepRow> rows = std::exchange(rows_, {});
-    is_over = at_work_ == 0;
+    is_over = active_workers_ == 0;
     lock.unlock();
     changed_.notify_all();
     if (!feed_.deliver(rows)) end();
@@ -50,30 +48,30 @@ void SweepThreadPool::deliver_until_done() {
   if (failure_) std::rethrow_exception(failure_);
 }
 
-std::optional<int64> SweepThreadPool::take() {
+std::optional<int64> SweepQueue::take() {
   const std::lock_guard lock{take_mutex_};
   return is_ending_ ? std::nullopt : feed_.take();
 }
 
-void SweepThreadPool::give_back(const std::vector<int64>& runs, const std::exception_ptr& cause) {
+void SweepQueue::give_back(const std::vector<int64>& runs, const std::exception_ptr& cause) {
   const std::lock_guard lock{take_mutex_};
   if (!engine_error_) engine_error_ = cause;
   feed_.give_back(runs);
 }
 
-bool SweepThreadPool::is_settled() {
+bool SweepQueue::is_settled() {
   const std::lock_guard lock{take_mutex_};
   return feed_.is_settled();
 }
 
-bool SweepThreadPool::wait_for_more() {
+bool SweepQueue::wait_for_more() {
   if (is_settled()) return false;
   std::unique_lock lock{mutex_};
   changed_.wait_for(lock, std::chrono::milliseconds{20});
   return !is_ending_;
 }
 
-void SweepThreadPool::add_rows(std::vector<SweepRow> rows) {
+void SweepQueue::add_rows(std::vector<SweepRow> rows) {
   if (rows.empty()) return;
   std::unique_lock lock{mutex_};
   changed_.wait(lock, [&] { return rows_.size() < 256 || is_ending_; });
@@ -81,39 +79,39 @@ void SweepThreadPool::add_rows(std::vector<SweepRow> rows) {
   changed_.notify_all();
 }
 
-void SweepThreadPool::end() {
+void SweepQueue::end() {
   const std::lock_guard lock{mutex_};
   is_ending_ = true;
   changed_.notify_all();
 }
 
-std::vector<SweepThreadPool::Worker> workers_for_engines(Registry& registry, const Sweep& sweep,
-                                                         const SweepOptions& options) {
-  std::vector<SweepThreadPool::Worker> workers(registry.engine_count());
+std::vector<SweepQueue::Worker> workers_for_engines(Registry& registry, const Sweep& sweep,
+                                                    const SweepOptions& options) {
+  std::vector<SweepQueue::Worker> workers(registry.engine_count());
   for (std::size_t index = 0; index < workers.size(); ++index) {
-    workers[index] = [&, index](SweepThreadPool& pool) {
+    workers[index] = [&, index](SweepQueue& queue) {
       Engine& engine = registry.engine(index);
       std::set<int64> held;
       const auto take = [&] {
-        const std::optional<int64> run = pool.take();
+        const std::optional<int64> run = queue.take();
         if (run) held.insert(*run);
         return run;
       };
       try {
         SweepBatch batch{registry, engine, sweep, options.series ? options.out / "series" : "",
-                         pool.is_ending()};
-        while (!pool.is_ending()) {
+                         queue.is_ending()};
+        while (!queue.is_ending()) {
           auto rows = batch.run_round(take);
-          if (!rows && !pool.wait_for_more()) return;
+          if (!rows && !queue.wait_for_more()) return;
           if (!rows) continue;
           for (const SweepRow& row : *rows) held.erase(row.run);
-          pool.add_rows(std::move(*rows));
+          queue.add_rows(std::move(*rows));
         }
       } catch (const Error& error) {
         if (directory_of(registry).is_in_service(engine)) throw;
         if (engine.has_failed() && (registry.engine_count() > 1 || registry.rank_count() > 1))
           log(LogLevel::warning, fmt::format("the sweep goes on without an engine: {}", error.what()));
-        pool.give_back({held.begin(), held.end()}, std::current_exception());
+        queue.give_back({held.begin(), held.end()}, std::current_exception());
       }
     };
   }
