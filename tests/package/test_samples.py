@@ -1,11 +1,17 @@
-"""Compiles or runs every code sample of the README and the docs. docs/testing.md gives the conventions."""
+"""Compiles or runs every code sample of the README and the docs, and runs the example models.
 
+docs/testing.md gives the conventions.
+"""
+
+import csv
+import json
 import os
 import re
 import shutil
 import subprocess
 import sys
 import textwrap
+from collections import Counter
 from dataclasses import dataclass
 
 import pytest
@@ -222,3 +228,38 @@ def test_a_pages_python_runs_in_order(pages, page):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_no_block_is_overlooked(page):
     assert 2 * len(BLOCK.findall(page.read_text())) == page.read_text().count("```")
+
+
+def run_example(name, *arguments):
+    """The results of an example's model, which are the same when its world is split."""
+    command = ["stigmo", "run", SOURCE / "examples" / name / "model.toml", "--json", *arguments]
+    whole, split = (
+        json.loads(output_of(*command, *layout, stderr=subprocess.PIPE))
+        for layout in (["--devices", "cpu"], ["--devices", "cpu,cpu", "--split"])
+    )
+    assert whole["digest"] == split["digest"]
+    return whole
+
+
+def rows_of(path):
+    return list(csv.DictReader(path.read_text().splitlines()))
+
+
+def test_heatbugs_grow_content_and_keep_to_cells_of_their_own(tmp_path):
+    run_example("heatbugs", "--out", tmp_path)
+    first, *_, last = (float(row["agents.bugs.unhappiness.mean"]) for row in rows_of(tmp_path / "stats.csv"))
+    assert last < first / 10
+    cells = {(int(float(bug["x"])), int(float(bug["y"]))) for bug in rows_of(tmp_path / "bugs.csv")}
+    assert len(cells) == 100
+
+
+def test_most_colonies_choose_the_short_branch_and_keep_to_it_when_the_food_moves(tmp_path):
+    counters = run_example("double_bridge")["agents"]["ants"]
+    assert counters["upper_trips"] > 3 * counters["lower_trips"] > 0
+
+    model = SOURCE / "examples/double_bridge/model.toml"
+    output_of("stigmo", "sweep", model, "--vary", "steps=1000,2000", "--replicates", "20", "--out", tmp_path)
+    runs = rows_of(tmp_path / "runs.csv")
+    on_upper = Counter(run["steps"] for run in runs if float(run["agents.ants.took_upper.mean"]) > 0.8)
+    assert on_upper["1000"] >= 15
+    assert on_upper["2000"] >= 15
