@@ -21,11 +21,7 @@ class MpiNetwork final : public Network {
   /// Error messages may still be in transit, in either direction. So outgoing buffers are kept, and the MPI
   /// communicator is never freed: a later communicator would reuse its context and receive those messages.
   ~MpiNetwork() override {
-    static std::mutex mutex;
-    // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new): there is no way to go on without this list
-    static auto& abandoned = *new std::list<Outgoing>;  // a static registry may end later
-    const std::lock_guard lock{mutex};
-    abandoned.splice(abandoned.end(), outgoing_);
+    if (!outgoing_.empty()) keep_forever(std::move(outgoing_));
   }
 
   Place in_job() const override { return in_job_; }

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <mutex>
 #include <stigmo/engine/detail/network.hpp>
 #include <stigmo/engine/error.hpp>
 
@@ -22,6 +23,13 @@ constexpr std::array error_kinds{kind_of<InputError>, kind_of<StateError>, kind_
                                  kind_of<DeviceError>, kind_of<RuleError>};
 
 }  // namespace
+
+void keep_forever(std::any owner) {
+  static std::mutex mutex;
+  static auto& kept = *new std::vector<std::any>;  // a static registry may end after a static vector
+  const std::lock_guard lock{mutex};
+  kept.push_back(std::move(owner));
+}
 
 Bytes receive(Network& network, int32 rank, uint64 channel) {
   return receive_from_any(network, {&rank, 1}, channel).second;

@@ -1,7 +1,6 @@
 #include "comm/remote_ranks.hpp"
 
 #include <algorithm>
-#include <list>
 #include <stigmo/engine/detail/exchange.hpp>
 
 #include "executor/spin.hpp"
@@ -29,11 +28,7 @@ RemoteRanks::RemoteRanks(std::shared_ptr<Network> network, std::vector<int32> ra
 RemoteRanks::~RemoteRanks() {
   if (failures_.empty()) return;
   // MPI cannot cancel a collective, and may yet write to its memory.
-  static std::mutex mutex;
-  // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new): there is no way to go on without this list
-  static auto& abandoned = *new std::list<std::map<int64, Gather>>;  // a static object may end later
-  const std::lock_guard lock{mutex};
-  abandoned.push_back(std::move(gathers_));
+  keep_forever(std::move(gathers_));
   group_->abandon();
 }
 

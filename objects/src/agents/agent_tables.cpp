@@ -69,7 +69,7 @@ void append_agents(AgentTable& agents, const AgentTable& more) {
 void sum_counters(const EngineRank& engine_rank, std::vector<CounterValue>& counters) {
   for (CounterValue& counter : counters) {
     const std::vector<int64> shares = engine_rank.all_gather(counter.value);
-    counter.value = std::accumulate(shares.begin(), shares.end(), int64{0}, wrapping_sum);
+    counter.value = std::accumulate(shares.begin(), shares.end(), int64{0}, wrapping_sum<int64>);
   }
 }
 

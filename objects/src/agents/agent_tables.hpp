@@ -8,9 +8,6 @@
 
 namespace stigmo::detail {
 
-/// Adds as counters do, wrapping around on overflow.
-inline int64 wrapping_sum(int64 a, int64 b) { return static_cast<int64>(static_cast<uint64>(a) + b); }
-
 /// The cell of an agent that lies within the world, in the world's lattice.
 inline Cell place_of(const AgentTable& agents, std::size_t row, Layers layers) {
   return layers.place_of({static_cast<int32>(agents.x[row]), static_cast<int32>(agents.y[row]),

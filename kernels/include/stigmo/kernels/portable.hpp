@@ -88,5 +88,11 @@ inline constexpr bool is_same<A, A> = true;
 constexpr int64 divide_up(int64 n, int64 divisor) { return (n + divisor - 1) / divisor; }
 constexpr int64 round_up(int64 n, int64 multiple) { return divide_up(n, multiple) * multiple; }
 
+/// Adds integers as counters do, wrapping around on overflow.
+template <class T>
+constexpr T wrapping_sum(T a, T b) {
+  return static_cast<T>(static_cast<uint64>(a) + static_cast<uint64>(b));
+}
+
 }  // namespace detail
 }  // namespace stigmo

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <any>
 #include <exception>
 #include <functional>
 #include <memory>
@@ -68,6 +69,9 @@ enum NetworkChannel : uint64 { job_channel, sweep_channel, record_channel };
 inline bool is_first_rank(const Network* network) {
   return network == nullptr || network->in_job().rank == 0;
 }
+
+/// Takes a list or map of buffers that MPI may still use, and never frees it.
+void keep_forever(std::any owner);
 
 /// Turns an error into a message, which is never empty. Another rank rethrows it as the same stigmo::Error
 /// type.

@@ -33,8 +33,7 @@ struct ThreadCounters {
   void add(int32 index, int64 by, int32 used) {
     STIGMO_UNROLLED
     for (int32 k = 0; k < max_counters; ++k) {
-      if (k < used)
-        values[k] = static_cast<int64>(static_cast<uint64>(values[k]) + (by & -int64{k == index}));
+      if (k < used) values[k] = wrapping_sum(values[k], by & -int64{k == index});
     }
   }
 };

@@ -11,9 +11,7 @@ struct Updater {
 
   template <class T>
   T add(T& target, T value) const {
-    return is_alone
-               ? replace(target, static_cast<T>(static_cast<uint64>(target) + static_cast<uint64>(value)))
-               : atomic_add(target, value);
+    return is_alone ? replace(target, wrapping_sum(target, value)) : atomic_add(target, value);
   }
   uint64 exchange(uint64& target, uint64 value) const {
     return is_alone ? replace(target, value) : atomic_exchange(target, value);
