@@ -20,6 +20,7 @@ using namespace probes;
 using test::Fails;
 using test::ramp;
 using test::Scratch;
+using test::ScratchWithCache;
 using testing::Each;
 using testing::ElementsAre;
 using testing::HasSubstr;
@@ -351,12 +352,7 @@ TEST_F(RuleTest, ARuleFromAHeaderRunsAsOneThatWasCompiledIn) {
 
 TEST_F(RuleTest, ARuleFromAHeaderGetsEachGroupOfKernelsWhenAWorldNeedsIt) {
   if (!is_on_gpu()) GTEST_SKIP() << "a CPU has no groups of kernels";
-  const Scratch scratch;
-  setenv("STIGMO_CACHE", (scratch / "cache").c_str(), 1);
-  const auto compiled_groups = [&] {
-    return std::ranges::count_if(std::filesystem::directory_iterator{scratch / "cache"},
-                                 [](const auto& entry) { return entry.path().extension() == ".gpu"; });
-  };
+  const ScratchWithCache scratch;
   const Rule rule = Rule::from_text(R"(struct Clock {
     struct Env { stigmo::Counter ticks; };
     void step(stigmo::Self& me, const Env& env) const { me.count(env.ticks); }
@@ -370,13 +366,12 @@ TEST_F(RuleTest, ARuleFromAHeaderGetsEachGroupOfKernelsWhenAWorldNeedsIt) {
     return detail::paths_of(world).resident;
   };
   EXPECT_EQ(resident_steps(0, 30'000), 0);
-  EXPECT_EQ(compiled_groups(), 1);
+  EXPECT_EQ(scratch.count_compiled(".gpu"), 1);
   EXPECT_EQ(resident_steps(2, 30'000), 0);
-  EXPECT_EQ(compiled_groups(), 2);
+  EXPECT_EQ(scratch.count_compiled(".gpu"), 2);
   EXPECT_EQ(resident_steps(0, 30'000), 3);
   EXPECT_EQ(resident_steps(0, 3), 3);
-  EXPECT_EQ(compiled_groups(), 3);
-  unsetenv("STIGMO_CACHE");
+  EXPECT_EQ(scratch.count_compiled(".gpu"), 3);
 }
 
 TEST_F(RuleTest, ARuleThatIncludesNothingRunsOnEveryEngine) {

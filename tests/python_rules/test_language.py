@@ -70,12 +70,16 @@ CORNERS = """
 """
 
 
-def test_calls_in_indices_and_lists_and_large_ints_in_small_lists_give_the_results_of_python(registry, load):
-    rule = load(CORNERS)["Probe"]
+def after_one_step(registry, rule):
     world = stigmo.World(registry, 8, 8)
     probes = world.spawn("probes", rule, 1)
     world.run(1)
-    table = probes.download()
+    return probes.download()
+
+
+def test_calls_in_indices_and_lists_and_large_ints_in_small_lists_give_the_results_of_python(registry, load):
+    rule = load(CORNERS)["Probe"]
+    table = after_one_step(registry, rule)
     expected = rule()
     expected.calls = 0
     expected.step(None, None)
@@ -121,10 +125,7 @@ PRIVATE_AND_COUNTED = """
 
 def test_private_names_and_enumerate_with_a_start_give_the_results_of_python(registry, load):
     rule = load(PRIVATE_AND_COUNTED)["_Probe"]
-    world = stigmo.World(registry, 8, 8)
-    probes = world.spawn("probes", rule, 1)
-    world.run(1)
-    table = probes.download()
+    table = after_one_step(registry, rule)
     expected = rule()
     expected.step(None, None)
     assert [table[f"results[{k}]"][0] for k in range(7)] == expected.results

@@ -9,6 +9,7 @@
 
 #include "release/random_model.hpp"
 #include "support/registry_fixture.hpp"
+#include "support/scratch.hpp"
 
 namespace stigmo::test {
 namespace {
@@ -36,10 +37,8 @@ uint64 last_seed() {
 
 /// A registry of one CPU engine with so many threads.
 std::unique_ptr<Registry> cpu_with_threads(const char* threads) {
-  setenv("STIGMO_CPU_THREADS", threads, 1);
-  auto registry = std::make_unique<Registry>("cpu");
-  unsetenv("STIGMO_CPU_THREADS");
-  return registry;
+  const ScopedVariable setting{"STIGMO_CPU_THREADS", threads};
+  return std::make_unique<Registry>("cpu");
 }
 
 /// The layouts are those of the engines that STIGMO_DEVICES names.

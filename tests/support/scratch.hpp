@@ -3,9 +3,11 @@
 
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
+#include <optional>
 #include <set>
 #include <sstream>
 #include <stigmo/engine/error.hpp>
@@ -61,6 +63,34 @@ class Scratch {
 
  private:
   std::filesystem::path folder_;
+};
+
+/// Sets a variable of the environment for as long as the object lasts.
+class ScopedVariable {
+ public:
+  ScopedVariable(const char* name, const std::string& value) : name_{name} {
+    if (const char* const old = std::getenv(name)) old_ = old;
+    setenv(name, value.c_str(), 1);
+  }
+  ScopedVariable(const ScopedVariable&) = delete;
+  ScopedVariable& operator=(const ScopedVariable&) = delete;
+  ~ScopedVariable() { old_ ? setenv(name_, old_->c_str(), 1) : unsetenv(name_); }
+
+ private:
+  const char* name_;
+  std::optional<std::string> old_;
+};
+
+/// A scratch folder whose subfolder "cache" holds the rules that are compiled meanwhile.
+class ScratchWithCache : public Scratch {
+ public:
+  /// The extension is ".so" for libraries, and ".gpu" for groups of kernels.
+  std::ptrdiff_t count_compiled(std::string_view extension) const {
+    return std::ranges::count_if(names("cache"), [&](const auto& name) { return name.ends_with(extension); });
+  }
+
+ private:
+  ScopedVariable cache_{"STIGMO_CACHE", *this / "cache"};
 };
 
 /// Matches a callable that throws an InputError whose message holds every part.

@@ -10,10 +10,7 @@ using test::IsRefusedWith;
 
 class RuleHeader : public testing::Test {
  protected:
-  RuleHeader() { setenv("STIGMO_CACHE", (scratch / "cache").c_str(), 1); }
-  ~RuleHeader() override { unsetenv("STIGMO_CACHE"); }
-
-  test::Scratch scratch;
+  test::ScratchWithCache scratch;
 };
 
 TEST_F(RuleHeader, IsCompiledOnceAndAgainWhenSomethingThatItIncludesChanges) {
@@ -75,9 +72,8 @@ TEST_F(RuleHeader, IsNotKeptWhereAGroupCanWrite) {
 TEST_F(RuleHeader, HasASignedCharWhereTheCompilersOwnIsUnsigned) {
   const auto compiler = scratch.write("arm-like", "#!/bin/sh\nexec c++ -funsigned-char \"$@\"\n");
   permissions(compiler, std::filesystem::perms::owner_all);
-  setenv("STIGMO_CXX", compiler.c_str(), 1);
+  const test::ScopedVariable chosen{"STIGMO_CXX", compiler};
   EXPECT_EQ(Rule::from_text(char_rule).parameters().at(0).initial, -56);
-  unsetenv("STIGMO_CXX");
 }
 
 TEST_F(RuleHeader, ATenthClauseIsRefused) {
