@@ -68,8 +68,7 @@ TEST_F(LanesTest, EveryCallGivesTheSameBitsAtAnyEdgesAndWalls) {
 
 TEST_F(LanesTest, ARuleFromAHeaderGetsLanesOnceItsRunsAreLongEnough) {
   if (is_on_gpu()) GTEST_SKIP() << "a GPU has no lanes";
-  const Scratch scratch;
-  setenv("STIGMO_CACHE", (scratch / "cache").c_str(), 1);
+  const ScratchWithCache scratch;
   const Rule rule = Rule::from_text(R"(struct Drifter {
       struct Env { stigmo::Counter moves; };
       void step(stigmo::Self& me, const Env& env) { me.count(env.moves, me.move(me.uniform("way", 0, 360), 1)); }
@@ -90,7 +89,30 @@ TEST_F(LanesTest, ARuleFromAHeaderGetsLanesOnceItsRunsAreLongEnough) {
     EXPECT_EQ(twins[0].summary().get().digest, twins[1].summary().get().digest);
     expect_the_paths(twins);
   }
-  unsetenv("STIGMO_CACHE");
+}
+
+TEST_F(LanesTest, APopulationThatOthersCaptureIsNotCompiledForLanes) {
+  if (is_on_gpu()) GTEST_SKIP() << "a GPU has no lanes";
+  const ScratchWithCache scratch;
+  const std::string text = R"(
+    struct Hare {
+      struct Env {};
+      void step(stigmo::Self& me, const Env&) { me.move(0, 1); }
+      void settle(stigmo::Self& me, const Env&) { if (me.was_captured()) me.die(); }
+    };
+    STIGMO_AGENT(Hare, reach(1));
+    struct Lynx {
+      struct Env { stigmo::PopulationRef<Hare> hares; };
+      void step(stigmo::Self& me, const Env& env) { me.capture(me.one_of("prey", me.agents_here(env.hares))); }
+      void settle(stigmo::Self&, const Env&) {}
+    };
+    STIGMO_AGENT(Lynx, env(hares), reach(1), captures(hares));)";
+  const World world{own, {20, 20}};
+  world.spawn("hares", Rule::from_text(text, "Hare"), {.count = 1000});
+  world.spawn("lynxes", Rule::from_text(text, "Lynx"), {.count = 100});
+  world.stop_when({{.quantity = "agents.hares.count", .at_most = 900}});
+  world.run(100'000).get();
+  EXPECT_EQ(scratch.count_compiled(".so"), 1);
 }
 
 TEST_F(LanesTest, WallsThatComeAndGoChangeTheCodeForLanes) {

@@ -45,6 +45,12 @@ void WorldPlan::choose_code(const Executor& executor) {
   }
 }
 
+// A checked rule must see each of an agent's steps only once, and the code for lanes leaves out the rest.
+bool WorldPlan::allows_lanes(const RulePart& population) const {
+  return !options.check && !options.fine_positions && !domain.shape.is_volume() &&
+         !population.exposure.is_captured && !population.exposure.is_sent_to;
+}
+
 int64 WorldPlan::capacity() const {
   int64 room = 0;
   for (const RulePart& population : populations) room += population.room;

@@ -140,6 +140,8 @@ struct WorldPlan {
   const RuleCode& code_on(const Executor& executor, const Rule& rule) const;
   /// Gives all rules of a copied plan their code for another engine.
   void choose_code(const Executor& executor);
+  /// Whether a CPU may run the population in SIMD lanes, if its rule has code for them.
+  bool allows_lanes(const RulePart& population) const;
 
   /// The most agents that all populations together may have.
   int64 capacity() const;

@@ -65,8 +65,7 @@ class RunAgents final : public Stage, public BlockForm {
     const RuleCode& code = *kernel(step.plan);
     for_own_and_ghosts(step.plan, population_, [&](const Agents& agents) {
       auto launch = agent_launch(step, agents);
-      // A checked rule must see each of an agent's steps only once.
-      if (!step.device.cuda() && !step.plan.options.check && launch.params.suits_lanes()) {
+      if (!step.device.cuda() && step.plan.allows_lanes(agents.part()) && launch.params.suits_lanes()) {
         const LaneCode lanes = lane_code_for(agents.part().rule, launch.params.lattice.passages != nullptr);
         launch.params.run_group = settles_ ? lanes.settle : lanes.step;
       }

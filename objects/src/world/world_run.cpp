@@ -90,10 +90,9 @@ bool has_resident_kernels(const WorldPlan& plan, const DeviceInfo& info, int64 s
 
 void prepare_lanes(const std::shared_ptr<WorldState>& world, const WorldPlan& plan, int64 steps) {
   const auto is_on_cpu = [](const auto& strip) { return strip->executor().info().kind == EngineKind::cpu; };
-  if (plan.options.check || plan.options.fine_positions || plan.domain.shape.is_volume() ||
-      std::ranges::none_of(parts_of(world), is_on_cpu))
-    return;
+  if (std::ranges::none_of(parts_of(world), is_on_cpu)) return;
   for (const RulePart& part : plan.populations) {
+    if (!plan.allows_lanes(part)) continue;
     const double acting_steps = static_cast<double>(steps) / static_cast<double>(part.every);
     ask_for_lanes(part.rule, static_cast<bool>(plan.options.table),
                   static_cast<double>(part.room) * acting_steps);

@@ -282,11 +282,9 @@ struct AgentKernelParams : KernelParams {
                    (pending.claims ? Pending::Claim::cell_bits : 32) ==
                0;
   }
-  /// Whether the agents can run in a CPU's SIMD lanes, which index memory with 31 bits.
+  /// Whether this launch can use SIMD lanes, if the world allows them. They index memory with 31 bits.
   constexpr bool suits_lanes() const {
-    return !is_resting && !layers.is_volume() && !has_fine_positions && laps == 1 &&
-           !encounters.capture_bids && !encounters.inboxes &&
-           lattice.pitch * lattice.held_rows().count >> 31 == 0;
+    return !is_resting && laps == 1 && lattice.pitch * lattice.held_rows().count >> 31 == 0;
   }
   /// Changes nothing where the variant fits, but lets the compiler drop the code for all other cases.
   constexpr void assume(KernelVariant variant) {
