@@ -4,6 +4,7 @@
 #include <numbers>
 #include <stigmo/config/rules/all.hpp>
 #include <stigmo/objects/volume.hpp>
+#include <stigmo/objects/world.hpp>
 
 #include "conformance/encounter_rules.hpp"
 #include "conformance/stage_rules.hpp"
