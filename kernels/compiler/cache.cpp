@@ -2,6 +2,7 @@
 
 #include <sstream>
 #include <stdexcept>
+#include <stigmo/kernels/detail/program.hpp>
 
 #include "cache_folder.hpp"
 #include "diagnostics.hpp"
@@ -31,8 +32,7 @@ std::vector<std::string> compiler_options(Checks checks) {
 #ifdef __x86_64__
   // The library is only for this processor, so it needs one copy of each kernel and not two; see
   // run_natively.
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2"))
-    options.insert(options.end(), {"-mavx2", "-mfma", "-mbmi2"});
+  if (has_simd()) options.insert(options.end(), {"-mavx2", "-mfma", "-mbmi2"});
 #endif
   if (checks == Checks::all) {
     options.emplace_back(

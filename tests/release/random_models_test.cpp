@@ -153,10 +153,9 @@ TEST_F(RandomModels, HaveTheirDigestsWhileTheirSeamsMove) {
       for (int32& seam : seams) seam = static_cast<int32>(random() % (layers + 1));
       std::ranges::sort(seams);
       detail::move_seams(world, seams);
+      EXPECT_EQ(detail::seams_of(world).layers, seams);
       world.run(std::min<int64>(7, model.steps() - step));
     }
-    detail::move_seams(world, seams);  // again, since the last run may have moved them
-    EXPECT_EQ(detail::seams_of(world).layers, seams);
     return world;
   });
 }

@@ -65,7 +65,7 @@ void Exchange::arrange(Device& device, const EngineRank& engine_rank, std::vecto
     sends_from_host |= !communicator.can_read(route.peer, engine_rank.index());
     receives_on_host |= !communicator.is_here(route.peer);
   }
-  Executor& executor = *communicator.rank_state(engine_rank.index()).executor;
+  Executor& executor = *rank_state().executor;
   const auto allocate = [&](int64 bytes, Space space) {
     return Allocation{executor, static_cast<uint64>(bytes), "an exchange between strips", space};
   };

@@ -15,16 +15,15 @@ void Migration::arrange(Device& device, Depths depths) {
   const Strips& strips = plan_.domain.strips;
   const std::vector<int32> peers = strips.neighbors(engine_rank_.index(), depths.ghosts + depths.stride);
   const std::size_t populations = plan_.populations.size();
-  neighbors_ = std::ssize(peers);
   wanted_rows_.clear();
   for (const int32 peer : peers) wanted_rows_.push_back(strips.around(peer, depths.ghosts));
   wanted_rows_on_device_ = {executor_, peers.size() * sizeof(Rows), purpose};
-  device.write(wanted_rows_on_device_.as<Rows>(), wanted_rows_.data(), neighbors_);
+  device.write(wanted_rows_on_device_.as<Rows>(), wanted_rows_.data(), neighbors());
 
   // Packing into buffers without capacity counts the agents.
   lay_out(std::vector<int64>(populations));
   const Allocation fullest{executor_, populations * sizeof(uint32), purpose};
-  const Allocation counts{executor_, neighbors_ * buffer_starts_.back() * sizeof(uint32), purpose};
+  const Allocation counts{executor_, neighbors() * buffer_starts_.back() * sizeof(uint32), purpose};
   for (std::size_t index = 0; index < populations; ++index) {
     plan_.populations[index].agents->forget_sort();  // the stride may have been longer since the last sort
     pack(device, index, counts.as<std::byte>());
@@ -42,7 +41,7 @@ void Migration::arrange(Device& device, Depths depths) {
 
   constexpr int64 word_bytes = sizeof(uint32);
   std::vector<Exchange::Route> routes;
-  for (int64 neighbor = 0; neighbor < neighbors_; ++neighbor) {
+  for (int64 neighbor = 0; neighbor < neighbors(); ++neighbor) {
     for (std::size_t index = 0; index < populations; ++index) {
       const Exchange::ByteRange range{(neighbor * buffer_starts_.back() + buffer_starts_[index]) * word_bytes,
                                       (buffer_starts_[index + 1] - buffer_starts_[index]) * word_bytes};
@@ -65,8 +64,8 @@ void Migration::lay_out(std::vector<int64> capacities) {
 }
 
 MigrationBuffers Migration::buffers_in(std::byte* box, std::size_t population) const {
-  return {neighbors_ == 0 ? nullptr : reinterpret_cast<uint32*>(box) + buffer_starts_[population],
-          buffer_starts_.back(), static_cast<int32>(neighbors_),
+  return {neighbors() == 0 ? nullptr : reinterpret_cast<uint32*>(box) + buffer_starts_[population],
+          buffer_starts_.back(), static_cast<int32>(neighbors()),
           static_cast<uint32>(buffer_capacity_[population])};
 }
 
@@ -97,7 +96,7 @@ void Migration::pack(Device& device, std::size_t population, std::byte* box) con
       !device.is_asynchronous()
           ? 1
           : agents.capacity() / slots_in_scan * (own.count - interior.rows) / max(own.count, 1) * 5 / 4 + 32;
-  device.launch(empty_buffers_kernel, {neighbors_ + 1}, targets);
+  device.launch(empty_buffers_kernel, {neighbors() + 1}, targets);
   device.launch(pack_migrants_kernel, {threads}, threads, {agents.columns(), agents.counts()}, interior,
                 targets);
 }
@@ -138,7 +137,7 @@ void Migration::receive(Device& device, std::optional<Tick> tick) {
                               plan_.domain.own_rows(),
                               plan_.domain.around(depths_.ghosts),
                               plan_.domain.strips.height};
-    device.launch(serial_on_cpu(unpack_migrants_kernel), {buffer_capacity_[index], neighbors_ + 1},
+    device.launch(serial_on_cpu(unpack_migrants_kernel), {buffer_capacity_[index], neighbors() + 1},
                   tick ? &tick->clock->skips[tick->offset + 1] : nullptr, unpacking);
   }
 }

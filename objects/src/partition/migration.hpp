@@ -34,8 +34,8 @@ class Migration {
   /// Sizes the migration buffers for the agents' current positions.
   void arrange(Device& device, Depths depths);
   // Upper bounds for one step.
-  int64 max_arrivals(std::size_t population) const { return neighbors_ * buffer_capacity_[population]; }
-  int64 max_ghosts(std::size_t population) const { return (neighbors_ + 1) * buffer_capacity_[population]; }
+  int64 max_arrivals(std::size_t population) const { return neighbors() * buffer_capacity_[population]; }
+  int64 max_ghosts(std::size_t population) const { return (neighbors() + 1) * buffer_capacity_[population]; }
 
   /// Also tells all strips whether this strip has capacity for its arrivals and each population's
   /// `spare_slots`.
@@ -44,6 +44,7 @@ class Migration {
   void receive(Device& device, std::optional<Tick> tick);
 
  private:
+  int64 neighbors() const { return std::ssize(wanted_rows_); }
   /// Lays the buffers out for these capacities, and allocates all but the exchange's own memory.
   void lay_out(std::vector<int64> capacities);
   /// The buffers in an outbox or an inbox.
@@ -57,12 +58,11 @@ class Migration {
   const WorldPlan& plan_;
   Depths depths_{};
 
-  int64 neighbors_ = 0;
   std::vector<int64> buffer_capacity_;  ///< by population, in agents; the same on every strip
   /// In a box, a neighbor's buffers follow each other. This has the word at which each population's begins,
   /// and then the one at which the next neighbor's do.
   std::vector<int64> buffer_starts_;
-  std::vector<Rows> wanted_rows_;  ///< as in Packing
+  std::vector<Rows> wanted_rows_;  ///< by neighbor, as in Packing
   Allocation wanted_rows_on_device_;
   Allocation departures_;  ///< as in Packing, each population's where its buffer would begin
   Exchange buffers_{1};
