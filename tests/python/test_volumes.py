@@ -73,3 +73,5 @@ def test_agents_in_a_volume_have_a_z_and_keep_their_pace(registry):
     assert world.fields["necrosis"].download()[5, 2, 1] == 3
     with pytest.raises(stigmo.InputError, match="whole number"):
         world.spawn("more", "tumor", 1, every=1.5)
+    with pytest.raises(stigmo.InputError, match="centered must be true or false"):
+        world.spawn("more", "tumor", 1, centered=2)

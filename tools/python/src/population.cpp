@@ -48,7 +48,9 @@ Agents spawn(const HeldWorld& world, const std::string& name, const RuleOrName& 
   if (ids) options.agents.ids = column_of<uint64>(*ids, "ids");
   Parameters parameters = parameters_of(world, given);
   options.every = take_every(code, parameters);
-  options.centered = take_whole(code, parameters, "centered", 0, "true or false") != 0;
+  const double centered = take_keyword(code, parameters, "centered").value_or(0);
+  if (centered != 0 && centered != 1) throw InputError{"centered must be true or false"};
+  options.centered = centered != 0;
   return {when_idle(world, [&] { return world.spawn(name, code, options, parameters); }), world};
 }
 

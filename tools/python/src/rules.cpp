@@ -77,19 +77,19 @@ Parameters parameters_of(const World& world, const nb::kwargs& given) {
   return parameters;
 }
 
-int64 take_whole(const Rule& rule, Parameters& parameters, const char* name, int64 absent,
-                 const char* expected) {
-  if (std::ranges::count(rule.parameters(), name, &RuleMember::name) != 0) return absent;
+std::optional<double> take_keyword(const Rule& rule, Parameters& parameters, const char* name) {
+  if (std::ranges::count(rule.parameters(), name, &RuleMember::name) != 0) return {};
   const auto given = parameters.extract(name);
-  if (!given) return absent;
+  if (!given) return {};
   const double* const value = std::get_if<double>(&given.mapped().value);
-  if (!value || *value != std::floor(*value) || std::abs(*value) > 0x1p62)
-    throw InputError{std::string{name} + " must be " + expected};
-  return static_cast<int64>(*value);
+  return value ? *value : NAN;
 }
 
 int64 take_every(const Rule& rule, Parameters& parameters) {
-  return take_whole(rule, parameters, "every", 1, "a whole number of steps");
+  const double every = take_keyword(rule, parameters, "every").value_or(1);
+  if (every != std::floor(every) || std::abs(every) > 0x1p62)
+    throw InputError{"every must be a whole number of steps"};
+  return static_cast<int64>(every);
 }
 
 void bind_rules(nb::module_& module) {

@@ -25,10 +25,9 @@ Rule rule_of(const RuleOrName& rule);
 /// The name of a field, which must belong to `world`. `what` is the argument that gave it.
 std::string name_in(const World& world, const Grid& field, const std::string& what);
 Parameters parameters_of(const World& world, const nb::kwargs& given);
-/// Takes a keyword whose value is a whole number out of a rule's parameters, unless the rule has a parameter
-/// of that name. `expected` words the value for an error.
-int64 take_whole(const Rule& rule, Parameters& parameters, const char* name, int64 absent,
-                 const char* expected);
+/// Takes a keyword out of a rule's parameters, unless the rule has a parameter of that name. A value that is
+/// no number gives NaN.
+std::optional<double> take_keyword(const Rule& rule, Parameters& parameters, const char* name);
 int64 take_every(const Rule& rule, Parameters& parameters);
 
 void bind_rules(nb::module_& module);
