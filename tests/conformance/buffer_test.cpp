@@ -1,3 +1,5 @@
+#include <bit>
+#include <cmath>
 #include <numeric>
 #include <stigmo/engine/buffer.hpp>
 #include <stigmo/engine/launch.hpp>
@@ -154,6 +156,29 @@ TEST_F(Kernels, RoundEachOperationOnItsOwnAndKeepTheirOwnArguments) {
   launch(engine, sample::multiply_add_kernel, {0}, 5, xs, ys);
   gate.open();
   EXPECT_TRUE(detail::same_bits(ys.download().get(), y));
+}
+
+TEST_F(Kernels, RoundEverySquareRootCorrectly) {
+  using Limits = std::numeric_limits<float>;
+  std::vector<float> x{
+      0.0F,          -0.0F,     Limits::infinity(),   -Limits::infinity(),  Limits::quiet_NaN(),
+      Limits::max(), 0x1p-100F, Limits::denorm_min(), -Limits::denorm_min()};
+  // Every mantissa with an even and an odd exponent, and a sample of all floats.
+  const uint64 stride = is_simulated() ? 8191 : 1;
+  for (uint64 bits = 0; bits < 1 << 24; bits += stride) {
+    x.push_back(std::bit_cast<float>(static_cast<uint32>(0x3F800000 + bits)));
+    if (bits % 4 == 0) x.push_back(std::bit_cast<float>(static_cast<uint32>(bits * 256 + bits % 251)));
+  }
+  const Buffer<float> values{engine, std::ssize(x)};
+  values.upload(x);
+  launch(engine, sample::take_root_kernel, {std::ssize(x)}, values);
+  const std::vector<float> roots = values.download().get();
+  const auto is_root_of = [](float root, float value) {
+    const float expected = std::sqrt(value);
+    return std::isnan(expected) ? std::isnan(root) : detail::bits_of(root) == detail::bits_of(expected);
+  };
+  const auto wrong = std::ranges::mismatch(roots, x, is_root_of).in2;
+  EXPECT_TRUE(wrong == x.end()) << std::hexfloat << *wrong;
 }
 
 TEST_F(Kernels, SeeAGridAsItStandsWhenTheyRun) {

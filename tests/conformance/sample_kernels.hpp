@@ -13,6 +13,9 @@ inline void multiply_add(int64 i, float factor, Span<const float> x, Span<float>
 }
 STIGMO_KERNEL(multiply_add);
 
+inline void take_root(int64 i, Span<float> x) { x[i] = stigmo::sqrt(x[i]); }
+STIGMO_KERNEL(take_root);
+
 inline void transpose(stigmo::Index2 at, Span<const float, 2> from, Span<float, 2> to) {
   to[{at.y, at.x}] = from[at];
 }

@@ -55,7 +55,21 @@ STIGMO_HOST_DEVICE constexpr T max(T a, T b) {
 #if STIGMO_ON_GPU
 /// a × b + c, rounded once. Nothing else is ever fused.
 inline float fma(float a, float b, float c) { return __fmaf_rn(a, b, c); }
+#if __CUDA_ARCH__ >= 800 && __CUDA_ARCH__ <= 1210
+/// The instructions of __fsqrt_rn on these GPUs, without its branch for unusual values. So a rule's short
+/// `if` around a root needs no branch either. The PTX for GPUs that are not known here does not use this.
+inline float sqrt(float x) {
+  const bool is_tiny = x < 0x1p-100F;
+  const float scaled = is_tiny ? x * 0x1p64F : x;
+  float inverse;
+  asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(scaled));
+  const float rough = scaled * inverse;
+  const float root = fma(fma(-rough, rough, scaled), inverse * 0.5F, rough);
+  return x == 0 || x == __uint_as_float(0x7F800000) ? x : is_tiny ? root * 0x1p-32F : root;
+}
+#else
 inline float sqrt(float x) { return __fsqrt_rn(x); }
+#endif
 inline float abs(float x) { return ::fabsf(x); }
 inline float floor(float x) { return ::floorf(x); }
 #else
@@ -73,11 +87,20 @@ inline uint32 bits_of(float x) { return __float_as_uint(x); }
 inline float float_of(uint32 bits) { return __uint_as_float(bits); }
 inline uint32 count_bits(uint32 bits) { return __popc(bits); }
 inline uint32 lowest_bit(uint32 bits) { return __ffs(bits) - 1; }
+/// Only for global memory.
+inline void prefetch(const void* address) {
+  asm volatile("prefetch.global.L1 [%0];" : : "l"(__cvta_generic_to_global(address)));
+}
 #else
 inline uint32 bits_of(float x) { return __builtin_bit_cast(uint32, x); }
 inline float float_of(uint32 bits) { return __builtin_bit_cast(float, bits); }
 inline uint32 count_bits(uint32 bits) { return __builtin_popcount(bits); }
 inline uint32 lowest_bit(uint32 bits) { return __builtin_ctz(bits); }
+/// The empty statement keeps g++ from dropping the call of a function that does nothing but prefetch.
+inline void prefetch(const void* address) {
+  __builtin_prefetch(address);
+  asm volatile("");
+}
 #endif
 
 template <class A, class B>

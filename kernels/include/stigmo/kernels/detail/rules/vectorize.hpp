@@ -22,12 +22,6 @@ inline constexpr bool can_vectorize = false;
 inline constexpr bool can_vectorize = true;
 #endif
 
-/// The empty statement keeps g++ from dropping the call of a function that does nothing but prefetch.
-inline void prefetch(const void* address) {
-  __builtin_prefetch(address);
-  asm volatile("");
-}
-
 /// Like run_natively, but only if `has_simd()`. g++ would move comparisons into the branches before them, and
 /// then fail to vectorize the merging of their results.
 template <class Body>
