@@ -39,8 +39,9 @@ Rows bands_held(const Domain& domain, int32 band_rows, int32 all_bands) {
 
 /// Narrow bins leave few agents to test beyond the radius, but each bin costs time. Up to 16 bins to a
 /// band's height pay where they have an agent each. Square bins are kept up to 8 for an agent, since agents
-/// may crowd into a small part of the world.
+/// may crowd into a small part of the world. Both numbers are halved for bins that no cache would hold.
 CellList empty_list(const WorldPlan& plan, const RulePart& part) {
+  constexpr int64 cached_bins = 1 << 21;
   const FieldShape& shape = plan.domain.shape;
   const int32 band_rows = part.exposure.band_rows;
   CellList list{
@@ -50,7 +51,8 @@ CellList empty_list(const WorldPlan& plan, const RulePart& part) {
   list.bands = bands_held(plan.domain, band_rows, list.all_bands);
   const int64 squares = divide_up(shape.width, band_rows);
   const int64 bands = int64{list.bands.count} * list.inner_bands;
-  const int64 slots = part.agents->capacity() / bands + 1;
+  const int64 capacity = part.agents->capacity();
+  const int64 slots = std::clamp(cached_bins, capacity / 2, capacity) / bands + 1;
   const int64 columns = min(max(min(slots, 16 * squares), min(8 * slots, squares)), max_bins / bands);
   list.per_bin = static_cast<float>(columns) / static_cast<float>(shape.width);
   list.columns = list.column_of(static_cast<float>(shape.width)) + 1;

@@ -163,6 +163,8 @@ Handler decode_integer(Opcode& opcode, Instruction& in) {
   } else if (name == "shf") {
     in.mode = opcode.choose({"l", "r"});
     in.saturate = opcode.choose({"clamp", "wrap"}) == 1;
+  } else if (name == "szext" && in.type.kind == 'u' && opcode.take("clamp")) {
+    return evaluate<[](In, Word a, Word bits) { return bits < 32 ? a & ((Word{1} << bits) - 1) : a; }>;
   } else if (name == "bfind") {
     in.mode = opcode.take("shiftamt");
   }

@@ -45,9 +45,11 @@ struct Viewpoint {
   Sighting sighting(const Hits<Area>& hits) const {
     const Scan<Area>& scan = hits.scan();
     const uint32 entry = hits.entry();
-    const Vector<float> way =
-        Area::is_centered_on_observer ? hits.offset() : scan.axes().shorter(scan.way_to(entry, origin));
-    return {scan.list(), capture_bids, inboxes, entry, way, scan.axes().is_volume, true};
+    const WorldAxes& axes = scan.axes();
+    const Vector<float> way = Area::is_centered_on_observer
+                                  ? hits.offset()
+                                  : axes.shorter(axes.way(origin, scan.position_of(entry)));
+    return {scan.list(), capture_bids, inboxes, entry, way, axes.is_volume, true};
   }
 };
 
@@ -80,7 +82,7 @@ class Neighbor {
   /// A copy of its state. Only the members that the rule uses are loaded.
   Agent operator*() const {
     return detail::state_from<Agent>([&](uint32 word) {
-      return seen_.exists ? (seen_.list.states + uint64{seen_.entry} * detail::Words<Agent>::count)[word] : 0;
+      return seen_.exists ? seen_.list.template state<detail::Words<Agent>::count>(seen_.entry)[word] : 0;
     });
   }
   auto operator->() const {
@@ -143,14 +145,14 @@ class Neighbors {
   End end() const { return {}; }
 
   bool empty() const {
-    if constexpr (is_same<Filter, Everyone>) return Scan<Area>{scan_}.next().hits == 0;
+    if constexpr (is_same<Filter, Everyone>) return Scan<Area>{scan_}.next_with_hits().hits == 0;
     return !(begin() != end());
   }
   int32 count() const {
     int32 count = 0;
     if constexpr (is_same<Filter, Everyone>) {
       Scan<Area> scan = scan_;
-      while (const uint32 hits = scan.next().hits) count += static_cast<int32>(count_bits(hits));
+      while (scan.has_more()) count += static_cast<int32>(count_bits(scan.test_batch().hits));
     } else {
       for (Hits<Area> hits{scan_, *viewpoint_.spare_queues}; !hits.is_done(); hits.advance())
         count += filter_(Neighbor<Agent>{viewpoint_.sighting(hits)});

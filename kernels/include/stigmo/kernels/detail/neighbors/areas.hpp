@@ -55,6 +55,10 @@ struct WorldAxes {
   FoldedAxis inward;
   bool is_volume;  ///< a constant to the compiler
 
+  /// The difference of two positions, which may be the longer way round.
+  Vector<float> way(Vector<float> from, Vector<float> to) const {
+    return {to.x - from.x, to.y - from.y, is_volume ? to.z - from.z : 0};
+  }
   template <class Number>
   Vector<Number> shorter(Vector<Number> way) const {
     return {across.shorter(way.x), down.shorter(way.y), is_volume ? inward.shorter(way.z) : Number{}};

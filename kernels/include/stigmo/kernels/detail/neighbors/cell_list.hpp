@@ -25,7 +25,7 @@ struct alignas(8) Point {
 struct CellList {
   Point* points;
   float* zs;       ///< null in a plane
-  uint32* states;  ///< each entry's words in a row
+  uint32* states;  ///< each entry's words in a row; aligned to 16 bytes
   uint32* low_ids;
   uint32* high_ids;  ///< null unless the population has wide IDs
 
@@ -48,6 +48,12 @@ struct CellList {
     const int32 band = bands.index_of(band_of(float_of(from.at(from.outermost_column(), slot))), all_bands);
     const int32 inner = from.z_column == 0 ? 0 : band_of(float_of(from.at(AgentColumns::y, slot)));
     return (static_cast<uint32>(band) * inner_bands + inner) * columns + column_of(x);
+  }
+  /// With the alignment known, a GPU loads several words in one instruction.
+  template <uint32 words>
+  const uint32* state(uint32 entry) const {
+    constexpr uint32 alignment = words % 4 == 0 ? 16 : words % 2 == 0 ? 8 : 4;
+    return static_cast<const uint32*>(__builtin_assume_aligned(states + uint64{entry} * words, alignment));
   }
   uint64 id(uint32 entry) const { return low_ids[entry] | (high_ids ? uint64{high_ids[entry]} << 32 : 0); }
 };

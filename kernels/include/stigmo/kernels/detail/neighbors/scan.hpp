@@ -63,31 +63,41 @@ class Scan {
     if (area.radius < 0) bands_ = {};
   }
 
-  /// The next batch that has hits, or an empty one once the scan is done.
-  Batch next() {
-    for (;; next_ = (next_ & ~3U) + 32) {
-      while (next_ >= end_) {
-        if (!enter_range()) return {};
-      }
-      const uint32 first = next_ & ~3U;
-      const uint32 count = min(end_ - first, 32U);
-      uint32 hits = ~(crosses_edge_ ? misses<true>(first, count) : misses<false>(first, count));
-      hits &= ~0U << next_ % 4 & ~0U >> (32 - count);
-      if (skipped_ - first < 32) hits &= ~(1U << (skipped_ - first));
-      if (hits == 0) continue;
-      next_ = first + 32;
-      return {first, hits};
+  /// Whether any entries are left to test.
+  bool has_more() {
+    while (next_ >= end_) {
+      if (!enter_range()) return false;
     }
+    return true;
+  }
+
+  /// Tests the next batch, after has_more(). It may have no hits.
+  Batch test_batch() {
+    const uint32 first = next_ & ~3U;
+    const uint32 count = min(end_ - first, 32U);
+    uint32 hits = ~(crosses_edge_ ? misses<true>(first, count) : misses<false>(first, count));
+    hits &= ~0U << next_ % 4 & ~0U >> (32 - count);
+    if (skipped_ - first < 32) hits &= ~(1U << (skipped_ - first));
+    next_ = first + 32;
+    return {first, hits};
+  }
+
+  /// The next batch that has hits, or an empty one once the scan is done. A loop over all batches should not
+  /// call this, since the lanes of a warp would wait in each call for the one that meets most empty batches.
+  Batch next_with_hits() {
+    while (has_more()) {
+      if (const Batch batch = test_batch(); batch.hits != 0) return batch;
+    }
+    return {};
   }
 
   const CellList& list() const { return list_; }
   const Area& area() const { return area_; }
   bool crosses_edge() const { return crosses_edge_; }
   const WorldAxes& axes() const { return axes_; }
-  /// The difference of an entry's position and another point.
-  Vector<float> way_to(uint32 entry, Vector<float> origin) const {
+  Vector<float> position_of(uint32 entry) const {
     const Point point = list_.points[entry];
-    return {point.x - origin.x, point.y - origin.y, axes_.is_volume ? list_.zs[entry] - origin.z : 0};
+    return {point.x, point.y, axes_.is_volume ? list_.zs[entry] : 0};
   }
 
  private:
