@@ -32,7 +32,7 @@ StepProgram build_program(const WorldPlan& plan) {
   }
 
   // Agents act, contests are settled, children are admitted, and agents jump.
-  if (std::ranges::any_of(plan.populations, &RulePart::claims)) program.add<ClearBids>();
+  if (std::ranges::any_of(plan.populations, &RulePart::claims)) program.add<PrepareClaims>(plan);
   for (std::size_t population = 0; population < populations; ++population)
     program.add<RunAgents>(plan, population, Phase::step);
   const StepProgram acting = program;

@@ -45,7 +45,7 @@ void Descriptions::add_world(const Step& step) {
   const Lattice lattice = plan.domain.lattice();
   append(ResidentWorld{.clock = step.world.clock(),
                        .lattice = lattice,
-                       .bids = plan.data<uint64>(arrays::bids()),
+                       .bids = bids_of(plan),
                        .steps = step.count,
                        .columns = Divisor::of(lattice.width),
                        .quads = Divisor::of(lattice.pitch / 4)});

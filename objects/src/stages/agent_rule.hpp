@@ -34,10 +34,8 @@ class RunAgents final : public Stage, public BlockForm {
     }
     if (part.settles()) contests(arrays::pending(population), 0);
     if (part.settles() && plan.domain.shape.is_volume()) contests(arrays::progress_in_depth(population), 0);
-    // Where any agent may claim a cell, every agent bids for its own, even while its rule does not act.
-    const bool has_bids = std::ranges::any_of(plan.populations, &RulePart::claims);
-    if (has_bids) contests(arrays::bids(), stride);
-    runs_every(has_bids && !settles_ ? 1 : part.runs_every());
+    if (part.claims) contests(arrays::bids(), stride);
+    runs_every(part.runs_every());
 
     part.for_each_linked(MemberType::population, [&](const NamedBinding& binding) {
       reads(arrays::cell_list(binding.index), sight);
@@ -78,10 +76,7 @@ class RunAgents final : public Stage, public BlockForm {
   void describe(Descriptions& block) const override {
     const Place rule = block.population(population_);
     block.add({settles_ ? BlockStage::settle : BlockStage::act, rule});
-    // Agents that only stand their ground may have a rule without contests, which has no fast path for that.
-    const AgentKernelParams& params = block.at<ResidentRule>(rule).params;
-    if (params.is_fast_path() && (params.pending.claims || !params.bids) &&
-        !block.plan().populations[population_].sees())
+    if (block.at<ResidentRule>(rule).params.is_fast_path() && !block.plan().populations[population_].sees())
       block.prefer(settles_ ? BlockStage::settle_on_fast_path : BlockStage::act_on_fast_path,
                    arrays::agents(population_));
   }

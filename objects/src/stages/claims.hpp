@@ -1,19 +1,45 @@
 #pragma once
 
+#include <numeric>
+
+#include "agents/launch_threads.hpp"
 #include "resident/description.hpp"
 
 namespace stigmo::detail {
 
-/// Clears the bids for cells. Once a round is enough, since a later step's bids are the larger.
-class ClearBids final : public Stage, public BlockForm {
+/// Marks the cells in which the agents of all populations begin the step, and clears the Bids once a round.
+class PrepareClaims final : public Stage, public BlockForm {
  public:
-  ClearBids() { writes(arrays::bids()); }
+  explicit PrepareClaims(const WorldPlan& plan) {
+    int64 every = 0;
+    for (std::size_t population = 0; population < plan.populations.size(); ++population) {
+      const RulePart& part = plan.populations[population];
+      reads(arrays::agents(population));
+      if (part.claims) every = std::gcd(every, part.every);
+    }
+    writes(arrays::bids());
+    runs_every(every);
+  }
 
   void begin_round(const Step& step) const override {
     fill_with_zeros(step.device, step.plan, arrays::bids());
   }
-  void launch(const Step& /*step*/) const override {}
-  void describe(Descriptions& block) const override { block.add({BlockStage::clear_bids}); }
+
+  void launch(const Step& step) const override {
+    for (std::size_t population = 0; population < step.plan.populations.size(); ++population) {
+      for_own_and_ghosts(step.plan, population, [&](const Agents& agents) {
+        const AgentStore& store = agents.store();
+        launch_over(step.device, mark_occupied_kernel, store.capacity(), step.tick(), store.columns(),
+                    store.counts(), step.plan.domain.lattice(), bids_of(step.plan).occupied);
+      });
+    }
+  }
+
+  void describe(Descriptions& block) const override {
+    block.add({BlockStage::clear_bids});
+    for (std::size_t population = 0; population < block.plan().populations.size(); ++population)
+      block.add({BlockStage::mark_occupied, block.population(population)});
+  }
 };
 
 }  // namespace stigmo::detail

@@ -23,7 +23,7 @@ uint64 bytes_of_take_lists(const WorldPlan& plan, Array /*array*/) {
 }
 
 uint64 bytes_of_bids(const WorldPlan& plan, Array /*array*/) {
-  return plan.domain.held_cells() * sizeof(uint64);
+  return Bids::words_for(tallied_cells(plan.domain.pitch(), plan.domain.held_rows.count)) * sizeof(uint64);
 }
 
 template <class T>
@@ -154,6 +154,11 @@ constinit const ArrayKind bids{"claims", ArrayKind::world, ArrayKind::scratch, b
 
 }  // namespace arrays
 
+Bids bids_of(const WorldPlan& plan) {
+  auto* const words = plan.data<uint64>(arrays::bids());
+  return words ? Bids::in(words, tallied_cells(plan.domain.pitch(), plan.domain.held_rows.count)) : Bids{};
+}
+
 int64 accumulated_cells(const Domain& domain) {
   return round_up(tallied_cells(domain.pitch(), domain.held_rows.count), 256);
 }
@@ -203,8 +208,7 @@ RuleLaunch<AgentKernelParams> agent_launch(const Step& step, const Agents& agent
   if (auto* const progress = plan.data<ProgressInDepth>(arrays::progress_in_depth(agents.population)))
     params.progress_in_depth = progress + agents.first_slot();
   params.is_resting = step.number % agents.part().every != 0;
-  params.bids = plan.data<uint64>(arrays::bids());
-  params.may_claim = agents.part().claims;
+  if (agents.part().claims) params.bids = bids_of(plan);
   params.birth_buffer = birth_buffer_of(agents);
   params.encounters = encounters_of(agents);
   params.tick.is_muted = agents.are_ghosts;

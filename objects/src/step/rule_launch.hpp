@@ -26,6 +26,8 @@ int64 accumulated_cells(const Domain& domain);
 /// Steps take turns with two sets of tallies, since diffusion reads one while it cannot clear it. All null if
 /// no agent deposits on the field.
 DepositAccumulator accumulator_of(const WorldPlan& plan, std::size_t field, int64 step);
+/// Null unless some population claims cells.
+Bids bids_of(const WorldPlan& plan);
 uint64* take_heads_of(const WorldPlan& plan, std::size_t field);
 
 /// A population's own agents, or its ghosts.

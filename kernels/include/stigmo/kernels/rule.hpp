@@ -96,18 +96,18 @@ constexpr auto max(A a, B b) {
   STIGMO_RULE_CODE(Rule, cell_code, #Rule "_step", #Rule "_fused", #Rule "_start", #Rule "_volume_step")
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define STIGMO_AGENT_KERNEL(group, Rule, name, phase, ...) \
-  STIGMO_RULE_KERNEL(group, Rule, name, AgentKernelParams, \
+#define STIGMO_AGENT_KERNEL(group, Rule, name, phase, ...)                                         \
+  STIGMO_RULE_KERNEL(group, Rule, name, agent_block_threads<Rule##Declaration>, AgentKernelParams, \
                      AgentRunner<Rule##Declaration, ::stigmo::detail::Phase::phase>::run_block<__VA_ARGS__>)
-#define STIGMO_CELL_KERNEL(group, Rule, name, ...) \
-  STIGMO_RULE_KERNEL(group, Rule, name, KernelParams, CellRunner<Rule##Declaration>::run_block<__VA_ARGS__>)
+#define STIGMO_CELL_KERNEL(group, Rule, name, ...)                        \
+  STIGMO_RULE_KERNEL(group, Rule, name, rule_block_threads, KernelParams, \
+                     CellRunner<Rule##Declaration>::run_block<__VA_ARGS__>)
 
-#define STIGMO_RULE_KERNEL(group, Rule, phase, AnyParams, ...)                                           \
-  STIGMO_FOR_##group(                                                                                    \
-      extern "C" __global__ void __launch_bounds__(::stigmo::detail::rule_block_threads) Rule##_##phase( \
-          const ::stigmo::detail::RuleLaunch<::stigmo::detail::AnyParams, Rule::Env> launch) {           \
-        ::stigmo::detail::__VA_ARGS__(launch);                                                           \
-      })
+#define STIGMO_RULE_KERNEL(group, Rule, phase, threads, AnyParams, ...)                                      \
+  STIGMO_FOR_##group(extern "C" __global__ void __launch_bounds__(::stigmo::detail::threads) Rule##_##phase( \
+      const ::stigmo::detail::RuleLaunch<::stigmo::detail::AnyParams, Rule::Env> launch) {                   \
+    ::stigmo::detail::__VA_ARGS__(launch);                                                                   \
+  })
 #define STIGMO_RESIDENT_KERNEL(Rule, Stages)                                                          \
   STIGMO_FOR_RESIDENT(extern "C" __global__ void __launch_bounds__(                                   \
       ::stigmo::detail::max_resident_threads,                                                         \

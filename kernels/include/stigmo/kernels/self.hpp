@@ -157,7 +157,7 @@ class Self : public Observer {
   }
   void claim_at(float dx, float dy, float dz = 0) {
     if (variant_.is_lane) return claim_in_lane(dx, dy);
-    if (!is_declared(traits_.may_claim && agents().may_claim, detail::Call::claim)) return;
+    if (!is_declared(traits_.may_claim && agents().may_claim(), detail::Call::claim)) return;
     if (!may_ask(!has_claimed_, detail::Call::claim)) return;
     has_claimed_ = true;
     detail::Spot spot = look(dx, dy, dz);
@@ -165,14 +165,11 @@ class Self : public Observer {
       require_finite(size_of(dx, dy, dz), detail::Violation::claim_not_finite);
       return;
     }
-    if (!may_go(dx, dy, dz)) return;
-    standing_ = place_of(spot) == first_cell_ ? detail::Standing::occupant : detail::Standing::outsider;
-    claimed_ = offset_of(place_of(spot));
-    place_bid();
+    if (may_go(dx, dy, dz)) bid_for(place_of(spot));
   }
   bool won_claim() const {
-    return traits_.phase == detail::Phase::settle && traits_.may_claim &&
-           standing_ != detail::Standing::none && (variant_.is_lane || agents().bids[claimed_] == bid());
+    return traits_.phase == detail::Phase::settle && traits_.may_claim && has_bid_ != 0 &&
+           (variant_.is_lane || agents().bids.highest[claimed_] == bid());
   }
 
   /// Tries to capture a neighbor. Of all who try, the first in contest order wins. The rules decide what
@@ -243,7 +240,7 @@ class Self : public Observer {
   }
   uint64 priority() const { return detail::priority_of(agents().seed, tick_, params_.rule, subject()); }
 
-  uint64 bid() const { return detail::bid_of(params_.tick, standing_, priority()); }
+  uint64 bid() const { return detail::Bids::bid_of(params_.tick, priority()); }
 
   detail::Pooling pooling() const {
     using enum detail::Pooling;
@@ -294,14 +291,13 @@ class Self : public Observer {
   }
 
   void claim_in_lane(float dx, float dy) {
-    leave_lane(uint32{is_settling() || !agents().may_claim} | uint32{lane_.claim != 0});
+    leave_lane(uint32{is_settling() || !agents().may_claim()} | lane_.claim.is_made);
     detail::Spot spot = look(dx, dy, 0);
     may_go(dx, dy, 0);
-    const int32 offset = lane_lattice().offset(spot);
-    const auto standing =
-        offset == offset_of(first_cell_) ? detail::Standing::occupant : detail::Standing::outsider;
-    standing_ = lane_lattice().is_open(spot) ? standing : detail::Standing::none;
-    lane_.claim = offset + 1;
+    has_bid_ = uint32{lane_lattice().is_open(spot)};
+    lane_.claim.is_made = 1;
+    lane_.claim.x = spot.cell().x;
+    lane_.claim.y = spot.cell().y;
   }
 
   bool is_small(float deposit) const { return abs(deposit) < agents().min_unchecked_deposit; }
@@ -325,7 +321,12 @@ class Self : public Observer {
     }
   }
 
-  void place_bid() const { agents().updater().raise(agents().bids[claimed_], bid()); }
+  void bid_for(Cell cell) {
+    const detail::Bids& bids = agents().bids;
+    claimed_ = static_cast<int64>(detail::tally_index(tally_word_of(cell), cell.x));
+    has_bid_ = bids.occupied[claimed_] != detail::Bids::stamp_of(params_.tick) || cell == first_cell_;
+    if (has_bid_ != 0) agents().updater().raise(bids.highest[claimed_], bid());
+  }
 
   // Births.
 
@@ -432,13 +433,6 @@ class Self : public Observer {
       detail::store_racing(params_.tick.clock->rounded[kind], static_cast<uint32>(params_.rule) + 1);
   }
 
-  /// Keeps outsiders from winning the cell in which the agent began.
-  void stand_ground() const {
-    if (standing_ == detail::Standing::occupant) return;  // it has bid more already
-    agents().updater().raise(agents().bids[offset_of(first_cell_)],
-                             detail::bid_of(params_.tick, detail::Standing::bystander, 0));
-  }
-
   /// Saves what `settle` must know of `step`, and `resume` loads it.
   void pause() const {
     if (is_volume()) agents().progress_in_depth[slot_] = {start_.z, moved_z_, first_cell_.y};
@@ -447,7 +441,7 @@ class Self : public Observer {
         has_short_indices() ? 0 : static_cast<uint32>(claimed_ >> detail::Pending::Claim::cell_bits);
     const bool has_progress =
         moved_x_ != 0 || moved_y_ != 0 || deposited_ != 0 || first_cell_.y != place().y || cell_high != 0;
-    pending.claims[slot_] = {static_cast<uint32>(claimed_), static_cast<uint32>(standing_), has_progress};
+    pending.claims[slot_] = {static_cast<uint32>(claimed_), has_bid_, has_progress};
     if (!has_progress) return;
     pending.progress(slot_, agents().max_slots) = {moved_x_, moved_y_, deposited_,
                                                    static_cast<uint32>(first_cell_.y), cell_high};
@@ -456,7 +450,7 @@ class Self : public Observer {
     const detail::Pending& pending = agents().pending;
     const detail::Pending::Claim claim = pending.claims[slot_];
     claimed_ = claim.cell;
-    standing_ = static_cast<detail::Standing>(claim.standing);
+    has_bid_ = claim.has_bid;
     if (claim.has_progress != 0) {
       const detail::Pending::Progress progress = pending.progress(slot_, agents().max_slots);
       moved_x_ = progress.moved_x;
@@ -479,7 +473,7 @@ class Self : public Observer {
   int32 moves_ = 0;
   detail::Vector<float> drift_{};
   int64 claimed_ = 0;
-  detail::Standing standing_ = detail::Standing::none;
+  uint32 has_bid_ = 0;  ///< not a bool, for the sake of SIMD lanes
   detail::Litters litters_{};
   const uint64* target_bid_ = nullptr;
   bool is_jumping_ = false;

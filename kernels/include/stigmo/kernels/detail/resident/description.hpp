@@ -85,7 +85,8 @@ struct alignas(16) BlockStage {
     admit_children,
     // Any kernel has these.
     clear_bids,
-    measure,  ///< of a rule or a field, by a ResidentMeasure
+    mark_occupied,  ///< by the agents of a rule
+    measure,        ///< of a rule or a field, by a ResidentMeasure
     empty_field,
     add_deposits,  ///< of a field
     add_shared_deposits,
@@ -118,7 +119,7 @@ struct SharedArray {
 struct ResidentWorld {
   WorldClock* clock;
   Lattice lattice;  ///< its passages replace those in the rules' KernelParams
-  uint64* bids;
+  Bids bids;
   int32 steps;
   PlacedList shared_arrays;
   Place segments;  ///< a list of the Place of each segment's first stage, and then the end of the stages

@@ -64,7 +64,7 @@ class AgentLanes {
   AgentLanes(const Launch& launch, uint32 first, int32 count)
       : launch_{launch}, first_{first}, count_{count} {}
 
-  int32 padded_count() const { return (count_ + widest_vector - 1) & -widest_vector; }
+  int32 padded_count() const { return static_cast<int32>(round_up(count_, widest_vector)); }
 
   AgentKernelParams load_params() const {
     AgentKernelParams params = launch_.params;
@@ -100,7 +100,7 @@ class AgentLanes {
     }
     __builtin_memset(words_[Columns::id_high], 0, sizeof words_[0]);
     for (int32 column = 0; column < columns; ++column) {
-      if (column != Columns::id_high || agents.has_wide_ids)
+      if (agents.is_used(column))
         __builtin_memcpy(words_[column], &agents.at(column, first_), count_ * sizeof(uint32));
     }
     EnvMembers env = load_env();
@@ -121,7 +121,7 @@ class AgentLanes {
 
   static void prefetch_agent(const Columns& agents, uint32 slot) {
     for (int32 column = 0; column < columns; ++column) {
-      if (column != Columns::id_high || agents.has_wide_ids) prefetch(&agents.at(column, slot));
+      if (agents.is_used(column)) prefetch(&agents.at(column, slot));
     }
   }
 
@@ -135,7 +135,9 @@ class AgentLanes {
       if constexpr (is_same<Member, StockRef> && phase == Phase::step)
         prefetch(member.queues_.heads + offset);
     });
-    if (params.bids && phase == Phase::step) prefetch(params.bids + offset);
+    if (!params.may_claim() || phase != Phase::step) return;
+    prefetch(params.bids.occupied + tally_index(word, cell.x));
+    prefetch(params.bids.highest + tally_index(word, cell.x));
   }
 
   /// Loads what `settle` learns of an agent's `step` and of its contests.
@@ -143,7 +145,7 @@ class AgentLanes {
     ThreadCounters unused{};
     Self me{params, Runner::traits(), params.tick.number(), slot, 0, 0, unused};
     me.resume();
-    if (!me.won_claim()) me.standing_ = Standing::none;
+    me.has_bid_ = me.won_claim();
     keep_progress(me, lane);
     for_each_of<StockRef>(env, [&](const StockRef& stock, int32 /*k*/) {
       requests_[stock.place_].amount[lane] = me.taken(stock);
@@ -154,14 +156,14 @@ class AgentLanes {
     moved_x_[lane] = me.moved_x_;
     moved_y_[lane] = me.moved_y_;
     deposited_[lane] = me.deposited_;
-    standing_[lane] = me.standing_;
+    has_bid_[lane] = me.has_bid_;
   }
 
   void restore_progress(Self& me, int32 lane) const {
     me.moved_x_ = moved_x_[lane];
     me.moved_y_ = moved_y_[lane];
     me.deposited_ = deposited_[lane];
-    me.standing_ = standing_[lane];
+    me.has_bid_ = has_bid_[lane];
   }
 
   void compute() __restrict {
@@ -209,7 +211,7 @@ class AgentLanes {
     if constexpr (phase == Phase::step) {
       agent.step(me, env);
       keep_progress(me, lane);
-      claims_[lane] = me.lane_.claim;
+      claims_.keep(lane, me.lane_.claim);
       for_each_of<StockRef>(env, keep_request);
     } else {
       restore_progress(me, lane);
@@ -286,22 +288,17 @@ class AgentLanes {
       const Requests& all = requests_[stock.place_];
       if (all.is_made[lane] != 0) me.add_take(stock, {all.x[lane], all.y[lane]}, all.amount[lane]);
     });
-    const AgentKernelParams& params = me.agents();
-    if (!params.has_contests()) return;
+    if (!Runner::has_settle || !me.agents().has_contests()) return;
     restore_progress(me, lane);
     me.y_ = float_of(words_[Columns::y][lane]);
-    if (me.standing_ != Standing::none) {
-      me.claimed_ = claims_[lane] - 1;
-      me.place_bid();
-    }
-    if (params.bids) me.stand_ground();
-    if (Runner::has_settle && params.pending.claims) me.pause();
+    if (me.has_bid_ != 0) me.bid_for({claims_.x[lane], claims_.y[lane]});
+    me.pause();
   }
 
   template <class T>
   using ByLane = T[lane_group_size];
 
-  /// What the lanes ask of one field of the Env.
+  /// What the lanes claim, or ask of one field of the Env.
   struct Requests {
     ByLane<uint32> is_made;
     ByLane<int32> x;
@@ -322,8 +319,8 @@ class AgentLanes {
   ByLane<unsigned short> is_left_;
   Requests requests_[max(fields, 1)];
   ByLane<int64> counts_[max(Runner::counters, 1)];
-  ByLane<int32> claims_;
-  ByLane<Standing> standing_;
+  Requests claims_;
+  ByLane<uint32> has_bid_;
   ByLane<float> moved_x_;
   ByLane<float> moved_y_;
   ByLane<float> deposited_;

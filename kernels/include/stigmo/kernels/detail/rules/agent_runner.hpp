@@ -10,6 +10,12 @@
 
 namespace stigmo::detail {
 
+/// A rule that sees agents gets small blocks. Its searches take far longer in a crowd, and a block holds its
+/// registers until its slowest warp has ended.
+template <class Declared>
+inline constexpr uint32 agent_block_threads =
+    env_count<Declared, MemberType::population> > 0 ? rule_block_threads / 2 : rule_block_threads;
+
 template <class Declared, Phase phase>
 struct AgentRunner {
   using Rule = typename Declared::Type;
@@ -20,6 +26,7 @@ struct AgentRunner {
   static constexpr int32 counters = env_count<Declared, MemberType::counter>;
   static constexpr bool takes = env_count<Declared, MemberType::stock> > 0;
   static constexpr bool sees = env_count<Declared, MemberType::population> > 0;
+  static constexpr uint32 block_threads = agent_block_threads<Declared>;
   static constexpr bool has_start = requires { &Rule::start; };
   static constexpr bool has_settle = requires { &Rule::settle; };
   static constexpr bool exists = phase == Phase::step || (phase == Phase::start ? has_start : has_settle);
@@ -76,6 +83,7 @@ struct AgentRunner {
     // A start runs once, so one kernel serves planes and volumes.
     if (phase == Phase::start ? params.layers.is_volume() : variant.is_volume)
       me.enter_volume(float_of(params.agents.at(params.agents.z_column, slot)));
+    if (prefetches(variant) && params.may_claim()) prefetch_near(me, env);
     BatchQueue outer_queue;
     BatchQueue inner_queue;
     me.spare_queues_ = {&outer_queue, &inner_queue};
@@ -90,8 +98,7 @@ struct AgentRunner {
         end_exchanges(params.agents, slot);
         agent.step(me, env);
       }
-      if (params.bids) me.stand_ground();
-      if (has_settle && params.pending.claims) me.pause();
+      if (has_settle && params.has_contests()) me.pause();
       if (lookouts) lookouts[slot] = {me.start_.x, me.start_.y, me.target_bid_};
     } else {
       me.resume();
@@ -142,17 +149,20 @@ struct AgentRunner {
       if constexpr (Declared::stigmo_gives_birth) {
         // Most of the capacity may be unused, so a limited number of blocks loop over the slots in use.
         const Env env = with_notes(launch.env);
-        const uint32 blocks = is_halted ? 0 : (slots + rule_block_threads - 1) / rule_block_threads;
+        const uint32 blocks = is_halted ? 0 : (slots + block_threads - 1) / block_threads;
         STIGMO_ROLLED
         for (uint32 block = blockIdx.x; block < blocks; block += gridDim.x) {
-          const uint32 slot = (blocks - 1 - block) * rule_block_threads + threadIdx.x;
+          const uint32 slot = (blocks - 1 - block) * block_threads + threadIdx.x;
           if (slot < slots) run<variant>(params, env, tick, slot, load(params.agents, slot), own_counters);
         }
       } else {
         const uint32 slot =
-            (phase == Phase::settle ? blockIdx.x : gridDim.x - 1 - blockIdx.x) * rule_block_threads +
-            threadIdx.x;
+            (phase == Phase::settle ? blockIdx.x : gridDim.x - 1 - blockIdx.x) * block_threads + threadIdx.x;
         const Record record = slot < params.max_slots ? load(params.agents, slot) : Record{};
+        if (prefetches(variant) && params.may_claim() && slot < params.max_slots) {
+          prefetch(&params.agents.at(Columns::id_low, slot));
+          if (phase == Phase::settle) prefetch(params.pending.claims + slot);
+        }
         const Env env = with_notes(launch.env);
         __syncwarp();  // keeps all these loads in flight at once, instead of some behind a test of others
         if (slot < slots && !is_halted) run<variant>(params, env, tick, slot, record, own_counters);
@@ -204,6 +214,25 @@ struct AgentRunner {
             env_count<Declared, MemberType::offspring>,
             Declared::stigmo_jumps,
             !is_same<typename Declared::MaxMove, typename Declared::Unlimited>};
+  }
+
+  /// A claim is a chain of loads that each wait for the last, so a GPU starts them early. Only the fast path
+  /// has registers to spare for that.
+  static constexpr bool prefetches(KernelVariant variant) {
+    return Declared::stigmo_may_claim && variant.is_fast_path && !variant.is_block;
+  }
+
+  /// Most claims are for a cell close by, whose mark and tallies lie in the cache lines of the agent's own.
+  static void prefetch_near(const Self& me, const Env& env) {
+    const uint64 word = me.tally_word_of(me.place());
+    if constexpr (phase == Phase::step) {
+      prefetch(me.agents().bids.occupied + tally_index(word, 0));
+    } else if constexpr (phase == Phase::settle) {
+      typename Declared::EnvMembers members{env};
+      for_each_member(members, [&]<class Member>(Member& member, int32 /*offset*/) {
+        if constexpr (is_same<Member, FieldRef>) prefetch(member.accumulator_.tallies + word);
+      });
+    }
   }
 
   static void end_exchanges(const Columns& agents, uint32 slot) {

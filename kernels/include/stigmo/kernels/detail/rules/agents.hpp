@@ -54,6 +54,7 @@ struct AgentColumns {
   }
   uint32& z_remainder(uint32 slot) const { return at(z_column + 1, slot); }
   constexpr int64 bytes_in_column() const { return int64{stride} * int64{sizeof(uint32)}; }
+  constexpr bool is_used(int32 column) const { return column != id_high || has_wide_ids; }
   bool is_vacant(uint32 slot) const { return at(x, slot) == vacant; }
   uint64 id(uint32 slot) const {
     return at(id_low, slot) | (has_wide_ids ? uint64{at(id_high, slot)} << 32 : 0);
@@ -78,14 +79,12 @@ struct AgentColumns {
     constexpr int32 at_once = STIGMO_ON_GPU ? 5 : 1;
     for (; first < count; first += at_once) {
       uint32 batch[at_once] = {};
-      const auto is_used = [&](int32 k) {
-        return first + k < count && (first + k != id_high || has_wide_ids);
-      };
+      const auto is_wanted = [&](int32 k) { return first + k < count && is_used(first + k); };
       for (int32 k = 0; k < at_once; ++k) {
-        if (is_used(k)) batch[k] = at(first + k, slot);
+        if (is_wanted(k)) batch[k] = at(first + k, slot);
       }
       for (int32 k = 0; k < at_once; ++k) {
-        if (is_used(k)) visit(first + k, batch[k]);
+        if (is_wanted(k)) visit(first + k, batch[k]);
       }
     }
   }
@@ -115,10 +114,10 @@ struct PopulationCounts {
 struct Pending {
   /// The bid itself is worked out again, which costs less than moving it through memory.
   struct Claim {
-    static constexpr int32 cell_bits = 29;
+    static constexpr int32 cell_bits = 30;
 
-    uint32 cell : cell_bits;  ///< the low bits of its offset
-    uint32 standing : 2;
+    uint32 cell : cell_bits;  ///< the low bits of its index in Bids
+    uint32 has_bid : 1;
     uint32 has_progress : 1;
   };
   /// Most rules move and deposit only after contests are settled, and then this is neither written nor read.
@@ -127,7 +126,7 @@ struct Pending {
     float moved_y;
     float deposited;
     uint32 first_row : 21;  ///< where the step began
-    uint32 cell_high : 11;  ///< the other bits of the claimed cell's offset
+    uint32 cell_high : 11;  ///< the other bits of the claimed cell's index
   };
   static constexpr uint64 slot_bytes = sizeof(Claim) + sizeof(Progress);
 
@@ -262,8 +261,7 @@ struct AgentKernelParams : KernelParams {
   uint32 min_ignored_remark;
   uint64 seed;
   Pending pending;  ///< null if the agents will not settle
-  uint64* bids;     ///< by cell; null if no agent of the world may claim
-  bool may_claim;
+  Bids bids;        ///< null if they may not claim
   bool has_fine_positions;
   bool is_resting;  ///< the rule does not act in this step, and only meets what others do to its agents
   bool is_alone;    ///< one thread of a CPU runs the whole launch
@@ -273,8 +271,8 @@ struct AgentKernelParams : KernelParams {
   RunGroup run_group;  ///< null unless the agents can run in SIMD lanes
 
   constexpr Updater updater() const { return {!STIGMO_ON_GPU && is_alone}; }
-  /// Where any agent may claim a cell, every agent bids for its own.
-  constexpr bool has_contests() const { return pending.claims || bids; }
+  constexpr bool has_contests() const { return pending.claims != nullptr; }
+  constexpr bool may_claim() const { return bids.highest != nullptr; }
   /// Whether the agents act in a plane without walls and fine positions, and a word can number the cells.
   constexpr bool is_fast_path() const {
     return !lattice.passages && !is_resting && !layers.is_volume() && !has_fine_positions && laps == 1 &&
@@ -297,8 +295,7 @@ struct AgentKernelParams : KernelParams {
     }
     if (variant.has_contests) return;
     pending = {};
-    may_claim = false;
-    bids = nullptr;
+    bids = {};
   }
 };
 

@@ -169,7 +169,7 @@ struct Lane {
   const LaneLattice* lattice;
   Request* requests;  ///< by field of the Env
   uint64 id;
-  int32 claim = 0;  ///< 1 more than the offset of the cell that it has claimed
+  Request claim{};
 };
 
 }  // namespace stigmo::detail

@@ -16,15 +16,16 @@ constexpr AgentProgram agent_program(const GpuCode& code) {
   using Launch = RuleLaunch<AgentKernelParams>;
   if constexpr (Runner::exists) {
     constexpr auto plan_gpu = [](const Launch& launch, const GpuLimits& limits) {
-      auto blocks = static_cast<uint32>(divide_up(launch.params.max_slots, rule_block_threads));
-      if (Declared::stigmo_gives_birth) blocks = min<uint32>(blocks, 32 * limits.multiprocessors);
+      auto blocks = static_cast<uint32>(divide_up(launch.params.max_slots, Runner::block_threads));
+      if (Declared::stigmo_gives_birth)
+        blocks = min<uint32>(blocks, 8192 / Runner::block_threads * limits.multiprocessors);
       const bool has_contests = launch.params.has_contests();
       const char* entry = Entries::names[static_cast<int32>(phase)];
       if (Runner::has_fast_path(has_contests) && launch.params.is_fast_path())
         entry = Entries::names[3 + (has_contests ? static_cast<int32>(phase) : 0)];
       if (phase != Phase::start && launch.params.layers.is_volume())
         entry = Entries::names[5 + static_cast<int32>(phase)];
-      return GpuLaunch{entry, blocks, rule_block_threads};
+      return GpuLaunch{entry, blocks, Runner::block_threads};
     };
     constexpr auto plan_cpu = [](const Launch& launch, int32 threads) {
       return min<int64>(divide_up(launch.params.max_slots, 1024), threads == 1 ? 1 : 8 * threads);

@@ -25,14 +25,22 @@ constexpr uint32 leading_bits(uint64 priority) {
   return static_cast<uint32>(priority >> (priority_bits - 32));
 }
 
-/// A cell goes to its largest bid. An agent that stands in the cell outbids all others, even if it claims
-/// nothing.
-enum class Standing : uint32 { none, outsider, bystander, occupant };
+/// What decides the claims of a step, by tally_index. A cell goes to its highest bid. An agent does not bid
+/// for a cell that only others stood in when the step began, so in a crowd most claims read one byte and end.
+///
+/// Both arrays are cleared only once a round, since their values hold the step's offset in it.
+struct Bids {
+  uint64* highest;
+  uint8* occupied;  ///< the stamp of the last step that began with an agent in the cell
 
-/// A later step's bids are the larger, so bids are cleared only once a round.
-constexpr uint64 bid_of(Tick tick, Standing standing, uint64 priority) {
-  return (static_cast<uint64>(tick.offset) << 2 | static_cast<uint64>(standing)) << priority_bits | priority;
-}
+  static constexpr int64 words_for(int64 cells) { return cells + cells / 8; }
+  static Bids in(uint64* words, int64 cells) { return {words, reinterpret_cast<uint8*>(words + cells)}; }
+
+  static constexpr uint8 stamp_of(Tick tick) { return static_cast<uint8>(tick.offset + 1); }
+  static constexpr uint64 bid_of(Tick tick, uint64 priority) {
+    return static_cast<uint64>(tick.offset) << priority_bits | priority;
+  }
+};
 
 /// One agent's request to one field. Those for the same cell are linked. It fills one 32-byte sector of a
 /// GPU's cache.

@@ -68,8 +68,7 @@ struct AgentView {
   void add(const uint32* record) const {
     const uint32 slot = atomic_add(counts->slots, 1);
     for (int32 column = 0; column < agents.count; ++column) {
-      if (column != AgentColumns::id_high || agents.has_wide_ids)
-        agents.at(column, slot) = record[MigrationBuffer::word_of(agents, column)];
+      if (agents.is_used(column)) agents.at(column, slot) = record[MigrationBuffer::word_of(agents, column)];
     }
   }
 };

@@ -18,6 +18,9 @@ constexpr Index tally_word(uint32 pitch, uint32 x, uint32 row) {
   return Index{row / patch_side} * pitch + (x / patch_side * patch_side | row % patch_side);
 }
 
+/// A cell's place in an array that has an element for each tally.
+constexpr uint64 tally_index(uint64 word, uint32 x) { return 4 * word + x % 4; }
+
 /// The tally of column `x`, from its word.
 constexpr uint32 tally_in(uint32 word, uint32 x) { return word >> 8 * x % 32 & 0xFF; }
 

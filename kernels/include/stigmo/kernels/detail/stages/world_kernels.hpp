@@ -11,6 +11,7 @@
 
 namespace stigmo::detail {
 
+STIGMO_KERNEL(mark_occupied);
 STIGMO_KERNEL(serve_takes);
 STIGMO_KERNEL(link_crowds);
 STIGMO_KERNEL(serve_crowds);

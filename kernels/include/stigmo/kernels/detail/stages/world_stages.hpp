@@ -6,7 +6,7 @@
 #include <stigmo/kernels/detail/field/exact_sum.hpp>
 #include <stigmo/kernels/detail/rules/agents.hpp>
 #include <stigmo/kernels/detail/stages/deposits.hpp>
-#include <stigmo/kernels/kernel.hpp>
+#include <stigmo/kernels/detail/stages/threads.hpp>
 
 namespace stigmo::detail {
 
@@ -37,6 +37,33 @@ inline void add_deposits(int64 patch, Tick tick, const DepositAccumulator& accum
 /// Over groups of four cells: empties a transient field.
 inline void empty_field(int64 group, Tick tick, float* values) {
   if (!tick.is_halted()) reinterpret_cast<PatchWords*>(values)[group] = {};
+}
+
+// Claims.
+
+/// Over the slots: marks the cells in which agents begin the step.
+inline void mark_occupied(int64 thread, int64 threads, Tick tick, const AgentColumns& agents,
+                          const PopulationCounts* counts, const Lattice& lattice, uint8* occupied) {
+  if (tick.is_halted()) return;
+  // A GPU loads several agents before it waits for one.
+  constexpr int32 at_once = STIGMO_ON_GPU ? 4 : 1;
+  const uint32 slots = counts->slots;
+  const int64 items = divide_up(slots, at_once);
+  Thread{thread, threads}.for_each(items, [&](int64 item) {
+    bool is_vacant[at_once];
+    Cell cells[at_once]{};
+    for (int32 k = 0; k < at_once; ++k) {
+      const uint32 slot = min(static_cast<uint32>(item + k * items), slots - 1);
+      is_vacant[k] = agents.is_vacant(slot);
+      if (STIGMO_ON_GPU || !is_vacant[k]) cells[k] = agents.cell(slot);
+    }
+    for (int32 k = 0; k < at_once; ++k) {
+      if (is_vacant[k]) continue;
+      const auto [x, y] = cells[k];
+      const uint64 word = tally_word(static_cast<uint32>(lattice.pitch), x, lattice.row_in_memory(y));
+      store_racing(occupied[tally_index(word, x)], Bids::stamp_of(tick));
+    }
+  });
 }
 
 // Sorting by place, so that agents that run together touch the same cache lines.
