@@ -220,7 +220,18 @@ TEST_F(SmallWorlds, AViolationIsItsOwnWorldsErrorInTheSameWords) {
 TEST_F(SmallWorlds, WorldsThatOverflowSharedMemoryRunTogetherToo) {
   expect_plain_outcomes(2, 2, [](Registry& host, int world_index) {
     const World world{host, {.width = 1030, .height = 28, .seed = 1U + world_index}};
-    world.spawn<rules::Physarum>("mold", 100, {.trail = world.add_field("trail", {.diffusion = 0.5F})});
+    world.spawn<rules::Physarum>(
+        "mold", 100, {.trail = world.add_field("trail", {.diffusion = 0.5F}), .exclusive = world_index == 1});
+    return world;
+  });
+}
+
+// The marks of occupied cells lie in an unused column of many agents, and after the arrays of a few.
+TEST_F(SmallWorlds, ClaimsHoldOverSeveralRoundsInCrowdedAndSparseWorlds) {
+  expect_plain_outcomes(2, 70, [](Registry& host, int world_index) {
+    const World world{host, {.width = 32, .height = 16}};
+    world.spawn<rules::Physarum>("mold", world_index == 0 ? 256 : 30,
+                                 {.trail = world.add_field("trail"), .exclusive = true});
     return world;
   });
 }

@@ -75,10 +75,11 @@ void Descriptions::add_world(const Step& step) {
 
   // With several segments a launch runs only part of a step, too little to pay for the copy to shared memory.
   if (segment_rules_.size() > 1) candidates_.clear();
-  // Three lists end the description, and the cached arrays follow it.
+  // Three lists end the description, and the cached arrays follow it. The occupied cells are no candidate,
+  // but may get a place too.
   assign_shared_memory(bytes_.size() - starts_.back() + aligned(stages_.size() * sizeof(BlockStage)) +
                        aligned(segments_.size() * sizeof(Place)) +
-                       aligned(candidates_.size() * sizeof(SharedArray)));
+                       aligned((candidates_.size() + 1) * sizeof(SharedArray)));
   const Place first_stage = append_all(stages_).first;
   for (Place& segment : segments_) segment = first_stage + segment * sizeof(BlockStage);
   const Place segments = append_all(segments_).first;
@@ -139,9 +140,8 @@ void Descriptions::add_stages() {
 template <class T>
 void Descriptions::offer(T*& pointer, uint64 bytes, Benefit benefit, Array array) {
   if (!pointer) return;
-  const auto place = static_cast<Place>(reinterpret_cast<uint8*>(&pointer) - &at<uint8>(0));
-  const SharedArray shared{const_cast<std::remove_const_t<T>*>(pointer), place, 0, static_cast<uint32>(bytes),
-                           !std::is_const_v<T>};
+  const SharedArray shared{const_cast<std::remove_const_t<T>*>(pointer), place_of(pointer), 0,
+                           static_cast<uint32>(bytes), !std::is_const_v<T>};
   candidates_.insert(std::ranges::upper_bound(candidates_, benefit, {}, &Candidate::benefit),
                      {benefit, array, shared});
 }
@@ -149,12 +149,20 @@ void Descriptions::offer(T*& pointer, uint64 bytes, Benefit benefit, Array array
 // Once an array does not fit, the remaining memory is more useful as L1 cache. So whatever is cached has all
 // arrays of more benefit cached too, which the faster kinds of stage rely on.
 void Descriptions::assign_shared_memory(uint64 free_place) {
-  for (auto candidate = candidates_.begin(); candidate != candidates_.end();) {
+  const auto minor = std::ranges::upper_bound(candidates_, Benefit::agents, {}, &Candidate::benefit);
+  const bool all_fit = cache_in_order({candidates_.begin(), minor}, free_place);
+  place_occupied_cells(free_place);
+  if (all_fit) cache_in_order({minor, candidates_.end()}, free_place);
+  shared_bytes_ = max<uint32>(shared_bytes_, free_place);
+}
+
+bool Descriptions::cache_in_order(std::span<const Candidate> candidates, uint64& free_place) {
+  for (auto candidate = candidates.begin(); candidate != candidates.end();) {
     // The two planes of a field are cached together or not at all.
-    const auto end = std::find_if(candidate + 1, candidates_.end(), [&](const Candidate& next) {
+    const auto end = std::find_if(candidate + 1, candidates.end(), [&](const Candidate& next) {
       return !next.array.kind || next.array != candidate->array;
     });
-    if (free_place + (end - candidate) * aligned(candidate->shared.bytes) > shared_limit_) break;
+    if (free_place + (end - candidate) * aligned(candidate->shared.bytes) > shared_limit_) return false;
     for (const Preference& preference : preferences_) {
       if (preference.array == candidate->array) stages_[preference.stage].kind = preference.faster;
     }
@@ -164,7 +172,27 @@ void Descriptions::assign_shared_memory(uint64 free_place) {
       free_place += aligned(candidate->shared.bytes);
     }
   }
-  shared_bytes_ = max<uint32>(shared_bytes_, free_place);
+  return true;
+}
+
+// Each agent writes and reads these marks at scattered places, which is slow in global memory. A launch of
+// whole steps begins by clearing them, so they need no copy, and can lie in a column that agents do not use.
+void Descriptions::place_occupied_cells(uint64& free_place) {
+  const ResidentWorld& world = at<ResidentWorld>(0);
+  if (!world.bids.occupied || segment_rules_.size() > 1) return;
+  const int64 bytes = tallied_cells(world.lattice.pitch, world.lattice.height);
+  const auto place_at = [&](uint64 place) {
+    shared_arrays_.push_back({.pointer = place_of(world.bids.occupied), .place = static_cast<Place>(place)});
+  };
+  for (const Place population : populations_) {
+    const AgentColumns& agents = at<ResidentRule>(population).params.agents;
+    const auto cached = std::ranges::find(shared_arrays_, place_of(agents.words), &SharedArray::pointer);
+    if (cached != shared_arrays_.end() && !agents.has_wide_ids && bytes <= agents.bytes_in_column())
+      return place_at(cached->place + AgentColumns::id_high * agents.bytes_in_column());
+  }
+  if (free_place + aligned(bytes) > shared_limit_) return;
+  place_at(free_place);
+  free_place += aligned(bytes);
 }
 
 }  // namespace stigmo::detail

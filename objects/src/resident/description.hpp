@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <stigmo/kernels/detail/resident/description.hpp>
 
 #include "step/rule_launch.hpp"
@@ -80,6 +81,13 @@ class Descriptions {
   void offer(T*& pointer, uint64 bytes, Benefit benefit, Array array = {});
   /// Lays the candidates out from `free_place` on.
   void assign_shared_memory(uint64 free_place);
+  /// Returns whether all of them fit.
+  bool cache_in_order(std::span<const Candidate> candidates, uint64& free_place);
+  void place_occupied_cells(uint64& free_place);
+  template <class T>
+  Place place_of(const T& member) {
+    return static_cast<Place>(reinterpret_cast<const uint8*>(&member) - &at<uint8>(0));
+  }
 
   uint32 shared_limit_;
   uint32 shared_bytes_ = 0;

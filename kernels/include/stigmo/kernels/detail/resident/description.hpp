@@ -111,7 +111,7 @@ struct SharedArray {
   void* global_copy;
   Place pointer;  ///< where the description holds its only pointer to the array
   Place place;
-  uint32 bytes;  ///< a multiple of 4
+  uint32 bytes;  ///< that are copied: a multiple of 4
   bool is_written;
 };
 
@@ -119,7 +119,7 @@ struct SharedArray {
 struct ResidentWorld {
   WorldClock* clock;
   Lattice lattice;  ///< its passages replace those in the rules' KernelParams
-  Bids bids;
+  Bids bids;        ///< its `occupied` replaces that in the rules' AgentKernelParams
   int32 steps;
   PlacedList shared_arrays;
   Place segments;  ///< a list of the Place of each segment's first stage, and then the end of the stages

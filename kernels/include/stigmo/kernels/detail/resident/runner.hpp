@@ -66,12 +66,15 @@ __noinline__ inline void run_common_stage(Place place, int32 step) {
     flush_accumulator<false>(field, step);
   } else if (stage.kind == BlockStage::clear_bids) {
     if (step % steps_in_round != 0) return;
-    across_block(Bids::words_for(tallied_cells(world.lattice.pitch, world.lattice.height)),
-                 [&](uint32 word) { world.bids.highest[word] = 0; });
+    const Bids bids = world.bids;
+    across_block(tallied_cells(world.lattice.pitch, world.lattice.height), [&](uint32 cell) {
+      bids.highest[cell] = 0;
+      bids.occupied[cell] = 0;
+    });
   } else if (stage.kind == BlockStage::mark_occupied) {
     const AgentKernelParams& params = shared_at<ResidentRule>(stage.subject).params;
     mark_occupied(threadIdx.x, blockDim.x, resident_tick(step), params.agents, params.counts, world.lattice,
-                  in_global(world.bids.occupied));
+                  world.bids.occupied);
   } else if (stage.kind == BlockStage::add_sources) {
     const auto& table = shared_at<SourceTable>(stage.detail);
     across_block(table.count, [&](uint32 index) {
@@ -171,7 +174,7 @@ struct ResidentAgents {
     const uint32 slots = rule.params.counts->slots;
     if (threadIdx.x / 32 * 32 >= slots) return;
     ResidentArguments<Declared, AgentKernelParams> arguments{rule, step};
-    arguments.params.bids = {in_global(rule.params.bids.highest), in_global(rule.params.bids.occupied)};
+    arguments.params.bids = {in_global(rule.params.bids.highest), resident_world().bids.occupied};
     arguments.params.has_fine_positions = false;  // tells the compiler that no resident world has them
     arguments.params.assume(variant);
     if constexpr (variant.is_fast_path) arguments.specialize_for_fast_path();

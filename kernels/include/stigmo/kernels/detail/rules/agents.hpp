@@ -37,7 +37,7 @@ struct AgentColumns {
   uint32* words;
   uint32 stride;
   int32 count;        ///< of columns
-  bool has_wide_ids;  ///< otherwise id_high is never touched
+  bool has_wide_ids;  ///< otherwise id_high means nothing
   uint8 z_column;     ///< this and the next are 0 in a plane
   int32 layer_height;
 
