@@ -52,7 +52,10 @@ class RankTask final : public Task {
   }
 
   ~RankTask() override {
-    if (has_ended_) return;
+    if (has_ended_) {
+      await_all_tasks();  // a failed task is not concluded, but its memory must last just as long
+      return;
+    }
     arrive();
     try {
       for (const Use& use : plan.uses) use.resource->check();
@@ -68,16 +71,9 @@ class RankTask final : public Task {
 
   void end_with(std::vector<Ending> all) { endings_ = std::move(all); }
 
-  /// The task is finished only when the call's other tasks in this process are. Until then, another device
-  /// may be reading this device's memory.
   void conclude() override {
-    for (const Ending& ending : endings_) {
-      try {
-        await(ending.get());
-      } catch (...) {
-        if (engine_rank_.leads()) throw;
-      }
-    }
+    const std::exception_ptr error = await_all_tasks();
+    if (error && engine_rank_.leads()) std::rethrow_exception(error);
   }
 
   bool can_go_on() override {
@@ -87,7 +83,18 @@ class RankTask final : public Task {
   bool is_finished() const override { return has_ended_; }
   Stepper* stepper() override { return stepper_.get(); }
 
-  void run(Device& device) override try {
+  void run(Device& device) override try { take_turn(device); } catch (const DeviceFault&) {
+    break_off(std::make_exception_ptr(
+        DeviceError{Failure{std::current_exception(), executor().info().label}.message()}));
+    throw;
+  } catch (...) {
+    break_off(std::current_exception());
+    if (engine_rank_.leads()) throw;  // only the leader reports the error
+  }
+
+ private:
+  /// If this throws anything but a fault, the device no longer copies from or to any other engine's memory.
+  void take_turn(Device& device) try {
     engine_rank_.communicator().check(engine_rank_.index());
     work_(device);
     engine_rank_.communicator().flush_messages(engine_rank_.index());
@@ -95,16 +102,26 @@ class RankTask final : public Task {
     end_.set_value(device.record(Stream::compute));
     has_ended_ = true;
   } catch (const DeviceFault&) {
-    break_off(std::make_exception_ptr(
-        DeviceError{Failure{std::current_exception(), executor().info().label}.message()}));
     throw;
   } catch (...) {
-    break_off(std::current_exception());
     for (const Stream stream : {Stream::upload, Stream::download}) device.synchronize(stream);
-    if (engine_rank_.leads()) throw;  // only the leader reports the error
+    throw;
   }
 
- private:
+  /// Waits until all of the call's tasks in this process have ended, since until then another device may be
+  /// reading this one's memory. Returns the first error among them. A second call does nothing.
+  std::exception_ptr await_all_tasks() noexcept {
+    std::exception_ptr first_error;
+    for (const Ending& ending : std::exchange(endings_, {})) {
+      try {
+        await(ending.get());
+      } catch (...) {
+        if (!first_error) first_error = std::current_exception();
+      }
+    }
+    return first_error;
+  }
+
   void arrive() {
     if (!std::exchange(has_arrived_, true)) barrier_->arrive();
   }
