@@ -150,6 +150,31 @@ TEST_F(FaultSimulated, ReachesACopyThatWasAlreadyIssuedAndSparesOtherDevices) {
   EXPECT_EQ(kept.download().get(), counting(8));
 }
 
+TEST_F(FaultSimulated, ACopyThatIsSkippedLeavesItsSourceInOrder) {
+  Registry registry{"cuda:0"};
+  Engine& engine = registry.engine();
+  const HostBuffer<int32> lost{engine, 8}, kept{engine, 8};
+  const Buffer<int32> values{engine, 8};
+  std::ranges::copy(counting(8), kept.span().begin());
+  copy(kept.view(), values.view()).get();
+
+  freeze();
+  std::promise<void> queued;
+  executor_of(engine).submit({{detail::writes(raw_view_of(lost.view()).lock())}},
+                             [all_queued = queued.get_future().share()](detail::Device& /*device*/) {
+                               all_queued.wait();
+                               throw InputError{"a task went wrong"};
+                             });
+  launch(engine, scale_and_add_kernel, values.extent(), 1, 1, values);
+  const Future<void> skipped = copy(values.view(), lost.view());
+  const Future<void> copied = copy(values.view(), kept.view());
+  queued.set_value();
+  thaw(registry);
+  EXPECT_THROW(skipped.get(), InputError);
+  copied.get();
+  EXPECT_THAT(kept.span(), testing::ElementsAreArray(counting(8, 2)));
+}
+
 TEST_F(FaultSimulated, ADeviceThatIsFullLeavesItsEnginesUsable) {
   simulation.set("MEMORY", 1 << 20);
   Registry registry{"cuda:0,cuda:0"};

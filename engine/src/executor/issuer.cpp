@@ -144,9 +144,11 @@ void Issuer::finish(std::unique_ptr<Task> task) {
   const TaskPlan& plan = task->plan;
   if (task->failure) propagate_failure(task->failure, plan);
   // A resource that is used on several streams gets an event right after each use, so that a copy of it does
-  // not wait for later kernels.
+  // not wait for later kernels. A skipped task may be on another stream than the resource's last use, and its
+  // event then says nothing about that use.
   for (const Use& use : plan.uses) {
-    if (use.resource->order_.changes_streams) multi_stream_resources_.push_back(use.resource);
+    const auto& order = use.resource->order_;
+    if (order.changes_streams && order.stream == plan.stream) multi_stream_resources_.push_back(use.resource);
   }
   submission_.is_awaited |= task->completion.use_count() > 1;
   const Stream stream = plan.stream;
