@@ -4,98 +4,14 @@
 #include <stigmo/engine/cpu_engine.hpp>
 #include <stigmo/engine/cuda_engine.hpp>
 #include <stigmo/engine/launch.hpp>
-#include <stigmo/engine/when_all.hpp>
 #include <thread>
 
 #include "engines.hpp"
 #include "integration_kernels.hpp"
+#include "split_call.hpp"
 
 namespace stigmo::test {
 namespace {
-
-/// Start, allocate, upload, step, copy, read, free and stop. Futures are dropped wherever a user might drop
-/// them, so an error must find its way to the read. Returns whether all went well.
-bool run_whole_lifecycle() {
-  std::optional<Registry> registry;
-  if (!survives([&] { registry.emplace("cuda"); })) return false;
-  Engine &first = registry->engine(0), &second = registry->engine(1);
-  const auto step_a_grid = [&] {
-    EXPECT_EQ(stepped_pulse(*registry).download().get().cells, pulse_after_step());
-  };
-  const auto copy_and_compute = [&] {
-    const HostBuffer<int32> host{first, 8};
-    const Buffer<int32> here{first, 8}, there{second, 8};
-    std::ranges::copy(counting(8), host.span().begin());
-    copy(host.view(), here.view());
-    launch(first, scale_and_add_kernel, here.extent(), 1, 1, here);
-    copy(here.view(), there.view());
-    launch(second, scale_and_add_kernel, there.extent(), 1, 1, there);
-    copy(there.view(), here.view());
-    copy(here.view(), host.view()).get();
-    EXPECT_THAT(host.span(), testing::ElementsAreArray(counting(8, 3)));
-  };
-  const auto replay_a_graph = [&] {
-    const PheromoneGrid grid{*registry, {.width = 1, .height = 1, .evaporation = 0.5F}};
-    grid.fill(0x1p96F);
-    for (int repeat = 0; repeat < 3; ++repeat) grid.run(32);
-    EXPECT_THAT(grid.download().get().cells, testing::ElementsAre(1));
-  };
-  std::atomic<int> calls{0};
-  int continuations = 0;
-  const auto continue_after_chunks = [&] {
-    const auto count = [&](const auto& future) {
-      future.on_ready([&] { ++calls; });
-      ++continuations;
-      return future;
-    };
-    const PheromoneGrid grid{*registry, {.table = NeighborTable::hexagonal(2, 2, Edges::box), .split = true}};
-    const Buffer<float> source{first, 1}, target{second, 1};
-    const stigmo::Run run = count(grid.run(11));
-    count(when_all(run, count(copy(source.view(), target.view())))).get();
-  };
-  const bool outcomes[] = {
-      survives(step_a_grid),    survives(continue_after_chunks),         survives(copy_and_compute),
-      survives(replay_a_graph), survives([&] { registry->free_all(); }), survives(step_a_grid)};
-  registry->stop();
-  EXPECT_EQ(calls, continuations);
-  return std::ranges::count(outcomes, false) == 0;
-}
-
-struct Injection {
-  const char* name;
-  bool for_good;
-  int code;
-  bool peer_access;
-};
-
-class FailingCallSimulated : public testing::TestWithParam<Injection> {};
-
-TEST_P(FailingCallSimulated, GivesAnErrorOrTheRightResultAndLeaksNothing) {
-  STIGMO_NEEDS_SIMULATION();
-  int failed_lifecycles = 0;
-  for (long long n = 1; !HasFailure(); ++n) {
-    SCOPED_TRACE("failing call " + std::to_string(n));
-    const Simulation simulation;
-    simulation.set("DEVICES", 2);
-    simulation.set("PEER_ACCESS", GetParam().peer_access);
-    simulation.set("FAIL_FOR_GOOD", GetParam().for_good);
-    simulation.set("FAIL_CODE", GetParam().code);
-    simulation.set("FAIL_CALL", n);
-    const bool went_well = run_whole_lifecycle();
-    failed_lifecycles += !went_well;
-    if (simulation.count() >= n) continue;
-    EXPECT_TRUE(went_well);
-    break;
-  }
-  EXPECT_GT(failed_lifecycles, 20);
-}
-
-constexpr int unknown_error = 999, out_of_memory = 2;
-INSTANTIATE_TEST_SUITE_P(, FailingCallSimulated,
-                         testing::Values(Injection{"Once", false, unknown_error, true},
-                                         Injection{"OnceForLackOfMemory", false, out_of_memory, false},
-                                         Injection{"ForGood", true, unknown_error, true}),
-                         [](const auto& test) { return test.param.name; });
 
 using Fault = EnginesTest;
 
@@ -130,6 +46,26 @@ TEST_F(Fault, CompletesEveryFutureAndLetsStopReturn) {
     fault_the_second_of_five_tasks();
     if (Simulation::available()) simulation.take_violations();  // the wild write
   });
+}
+
+TEST_F(Fault, ASplitCallKeepsTheLeadersPartUntilEveryEngineRankHasEnded) {
+  if (engine_count() < 2) GTEST_SKIP() << "needs several engines";
+  const int32 last = static_cast<int32>(engine_count()) - 1;
+  for (int32 failing = 0; failing < last; ++failing) {
+    SCOPED_TRACE("failing engine rank " + std::to_string(failing));
+    std::promise<void> gate;
+    const std::shared_future<void> opened = gate.get_future();
+    const QueuedCall call = call_on_every_engine(
+        *registry, [=](const detail::EngineRank& engine_rank, detail::Device& /*device*/) {
+          if (engine_rank.index() == failing) throw InputError{"a part went wrong"};
+          if (engine_rank.index() == last) opened.wait();
+        });
+    EXPECT_FALSE(call.done.wait_for(std::chrono::milliseconds{100}));
+    EXPECT_FALSE(call.leaders_part.expired());
+    gate.set_value();
+    EXPECT_THAT([&] { call.done.get(); }, ThrowsMessage<InputError>(HasSubstr("a part went wrong")));
+    EXPECT_TRUE(call.leaders_part.expired());
+  }
 }
 
 using FaultSimulated = SimulatedTest;

@@ -33,6 +33,7 @@ struct RankState {
   int64 offers_made = 0;
   std::map<int32, int64> offers_awaited;  ///< by peer, the last offer that the upload stream waited for
   int64 gathers = 0;                      ///< the all-gathers over ranks that it has joined
+  std::shared_ptr<Event> last_staged;     ///< the end of this call's last copy to the host
   std::deque<Unsent> unsent;
   std::deque<RemoteRanks::Transfer> transfers;                 ///< that have not ended
   std::map<Channel, std::deque<RankGroup::Request>> expected;  ///< transfers from other ranks

@@ -103,6 +103,7 @@ std::vector<Message> Exchange::stage(Device& device, ByteRange range) const {
     if (is_staged_) device.copy(copy, source, {min(piece_bytes, range.bytes - offset)}, Stream::download);
     pieces.push_back({{}, copy, nullptr, device.record(Stream::download), ++rank_state().offers_made});
   });
+  rank_state().last_staged = pieces.back().ready;
   return pieces;
 }
 
@@ -202,6 +203,7 @@ std::byte* Exchange::receive(Device& device) {
 
 int64 Exchange::receive_from_this_process(Device& device, const Route& route) const {
   Communicator& communicator = engine_rank_.communicator();
+  const bool is_from_cpu = communicator.rank_state(route.peer).executor->info().kind == EngineKind::cpu;
   const auto take_offer = [&](int64 offset, int64 bytes) {
     const Message offer = communicator.receive_message({route.peer, engine_rank_.index(), topic_});
     if (int64& awaited = rank_state().offers_awaited[route.peer]; offer.number > awaited) {
@@ -209,7 +211,7 @@ int64 Exchange::receive_from_this_process(Device& device, const Route& route) co
       awaited = offer.number;
     }
     // Only a CPU's count of records can be read without waiting.
-    if (!offer.ready) bytes = used_bytes(bytes, route.record_bytes, offer.offered.data);
+    if (is_from_cpu) bytes = used_bytes(bytes, route.record_bytes, offer.offered.data);
     const Region target{Space::device, boxes().inbox.as<std::byte>() + route.received.offset + offset};
     offer.context
         ? device.cuda()->copy_from_peer(target, offer.offered, {bytes}, offer.context, Stream::upload)

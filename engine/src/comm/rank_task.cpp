@@ -95,10 +95,14 @@ class RankTask final : public Task {
  private:
   /// If this throws anything but a fault, the device no longer copies from or to any other engine's memory.
   void take_turn(Device& device) try {
-    engine_rank_.communicator().check(engine_rank_.index());
+    Communicator& communicator = engine_rank_.communicator();
+    const int32 self = engine_rank_.index();
+    communicator.check(self);
     work_(device);
-    engine_rank_.communicator().flush_messages(engine_rank_.index());
+    communicator.flush_messages(self);
     if (stepper_ && !stepper_->has_ended()) return;
+    // A peer that fails may never wait for the copies that were staged for it.
+    device.wait(Stream::compute, std::exchange(communicator.rank_state(self).last_staged, {}));
     end_.set_value(device.record(Stream::compute));
     has_ended_ = true;
   } catch (const DeviceFault&) {

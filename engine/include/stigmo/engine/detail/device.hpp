@@ -97,6 +97,7 @@ class Device {
   virtual void copy(Region to, Region from, Extent bytes, Stream stream) = 0;
   virtual void clear(void* data, uint64 bytes) = 0;
 
+  /// Null if the stream has finished already: always on a CPU, and on a GPU whose driver gives no event.
   virtual std::shared_ptr<Event> record(Stream stream) = 0;
   /// Makes `stream` wait for `event`, which may be another device's.
   virtual void wait(Stream stream, const std::shared_ptr<Event>& event) = 0;
