@@ -84,7 +84,8 @@ void copy(const End& to, End from, const Box& box, CUstream handle) {
     }
   });
   for (const std::uint64_t address : {to.address, from.address}) {
-    if (Allocation* used = machine().memory.holder(address)) used->queued_copies.join(stream.clock);
+    if (Allocation* used = machine().memory.holder(address))
+      used->queued_copies.join(stream.clock.only(stream.index));
   }
   if (target) return;
   machine().timeline.wait_for(stream.clock);

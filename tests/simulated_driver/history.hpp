@@ -24,6 +24,14 @@ class Clock {
     for (std::size_t i = 0; i < ticks_.size(); ++i) ticks_[i] = std::max(ticks_[i], other[i]);
   }
 
+  /// This moment in one stream, without what that stream has waited for.
+  Clock only(std::size_t stream) const {
+    Clock own;
+    own.ticks_.resize(stream + 1);
+    own.ticks_[stream] = (*this)[stream];
+    return own;
+  }
+
   bool includes(const Clock& other) const {
     for (std::size_t i = 0; i < other.ticks_.size(); ++i) {
       if (other[i] > (*this)[i]) return false;

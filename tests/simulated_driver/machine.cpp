@@ -192,7 +192,10 @@ Device& device_at(int ordinal) {
 }
 
 void require_no_fault(int device) {
-  if (const CUresult fault = machine().devices[device].fault) throw Failure{fault};
+  if (const CUresult fault = machine().devices[device].fault) {
+    machine().timeline.abort_device(device);
+    throw Failure{fault};
+  }
 }
 
 std::uint64_t hold(Kind kind, int device, std::shared_ptr<void> object, std::uint64_t handle) {

@@ -29,6 +29,12 @@ void Timeline::wait_for_device(int device) {
   }
 }
 
+void Timeline::abort_device(int device) {
+  for (const Stream& stream : streams_) {
+    if (stream.device == device) wait_for(stream.clock.only(stream.index));
+  }
+}
+
 void Timeline::clear_device(int device) {
   wait_for_device(device);
   for (Stream& stream : streams_) stream.destroyed |= stream.device == device;

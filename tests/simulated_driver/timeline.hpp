@@ -34,6 +34,8 @@ class Timeline {
   /// Runs all that comes before `moment`, along with whatever else is drawn meanwhile.
   void wait_for(const Clock& moment);
   void wait_for_device(int device);
+  /// Counts the work of a faulted device as over, but not the work of others that it was waiting for.
+  void abort_device(int device);
   /// Drains and destroys the device's streams.
   void clear_device(int device);
   /// Whether `moment` has been reached, after some progress that may or may not be enough.

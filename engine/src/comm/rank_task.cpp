@@ -93,7 +93,8 @@ class RankTask final : public Task {
   }
 
  private:
-  /// If this throws anything but a fault, the device no longer copies from or to any other engine's memory.
+  /// If this throws, the device's copies have ended. It waits for them after a fault too, which may be a
+  /// peer's.
   void take_turn(Device& device) try {
     Communicator& communicator = engine_rank_.communicator();
     const int32 self = engine_rank_.index();
@@ -105,8 +106,6 @@ class RankTask final : public Task {
     device.wait(Stream::compute, std::exchange(communicator.rank_state(self).last_staged, {}));
     end_.set_value(device.record(Stream::compute));
     has_ended_ = true;
-  } catch (const DeviceFault&) {
-    throw;
   } catch (...) {
     for (const Stream stream : {Stream::upload, Stream::download}) device.synchronize(stream);
     throw;
