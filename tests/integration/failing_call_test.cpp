@@ -140,10 +140,12 @@ uint64 digest_of_split_world(Registry& registry) {
   return world.summary().get().digest;
 }
 
+/// With two rules, each step of the batch takes two launches.
 std::vector<uint64> digests_of_a_batch(Registry& registry) {
   std::vector<World> worlds;
   for (const uint64 seed : {1, 2, 3, 4})
     worlds.push_back(small_mold(registry, {.width = 4, .height = 4, .seed = seed}));
+  for (const World& world : worlds) world.spawn("people", bundled_rules().at("epidemic"), {.count = 2});
   for (const World& world : worlds) world.run(2);
   std::vector<uint64> digests(worlds.size());
   std::ranges::transform(worlds, digests.begin(),
@@ -166,17 +168,35 @@ TEST_P(FailingCallSimulated, LosesNoRecordOfAnExchange) {
 INSTANTIATE_TEST_SUITE_P(, FailingCallSimulated, testing::ValuesIn(injections),
                          [](const auto& test) { return test.param.name; });
 
-/// Worlds make thousands of calls, so they get only one kind of failure.
+/// Worlds make thousands of calls, so they get only the one kind of failure that they try to work around.
 TEST(FailingCallOfWorldsSimulated, GivesAnErrorOrTheDigestsOfACpu) {
   STIGMO_NEEDS_SIMULATION();
   Registry cpu{"cpu"};
   const uint64 of_split_world = digest_of_split_world(cpu);
   const std::vector<uint64> of_batch = digests_of_a_batch(cpu);
-  fail_each_call(injections[0], [&](Registry& registry) {
+  fail_each_call({"", false, out_of_memory, true}, [&](Registry& registry) {
     const bool split_went_well =
         survives([&] { EXPECT_EQ(digest_of_split_world(registry), of_split_world); });
     return survives([&] { EXPECT_EQ(digests_of_a_batch(registry), of_batch); }) && split_went_well;
   });
+}
+
+TEST(FailingCallOfWorldsSimulated, AFaultInAnyLaunchOfASplitWorldIsReportedAndFreesNothingEarly) {
+  STIGMO_NEEDS_SIMULATION();
+  for (long long n = 1; !HasFailure(); ++n) {
+    SCOPED_TRACE("faulting launch " + std::to_string(n));
+    const Simulation simulation;
+    simulation.set("DEVICES", 2);
+    simulation.set("PEER_ACCESS", n % 2);
+    simulation.set("FAULT_LAUNCH", n);
+    Registry registry{"cuda"};
+    if (survives([&] { digest_of_split_world(registry); })) {
+      EXPECT_GT(n, simulation.count("cuLaunchKernel")) << "a fault went unreported";
+      break;
+    }
+    EXPECT_THAT([&] { registry.synchronize_all(); },
+                ThrowsMessage<DeviceError>(HasSubstr("ILLEGAL_ADDRESS")));
+  }
 }
 
 }  // namespace

@@ -34,31 +34,33 @@ ResidentBatch::ResidentBatch(Device& device, Executor& executor, Descriptions de
   const int64 bytes = std::ssize(descriptions_.bytes());
   memory_ = {executor, bytes + worlds * sizeof(WorldClock) + (worlds + 1) * sizeof(uint32),
              "a batch of worlds"};
-  outcomes_ = reinterpret_cast<WorldClock*>(memory_.as<uint8>() + bytes);
-  auto* const starts = reinterpret_cast<uint32*>(outcomes_ + worlds);
+  auto* const outcomes = reinterpret_cast<WorldClock*>(memory_.as<uint8>() + bytes);
+  auto* const starts = reinterpret_cast<uint32*>(outcomes + worlds);
   device.write(memory_.as<uint8>(), descriptions_.bytes().data(), bytes);
   device.write(starts, descriptions_.starts().data(), worlds + 1);
+  launch_ = {.descriptions = memory_.as<uint8>(),
+             .starts = starts,
+             .outcomes = outcomes,
+             .segments = static_cast<int32>(descriptions_.segment_rules().size()),
+             .worlds = static_cast<uint32>(worlds),
+             .threads = threads_for(descriptions_, executor.info()),
+             .shared_bytes = descriptions_.shared_bytes()};
+}
 
-  const auto& segment_rules = descriptions_.segment_rules();
-  ResidentLaunch launch{.descriptions = memory_.as<uint8>(),
-                        .starts = starts,
-                        .outcomes = outcomes_,
-                        .segments = static_cast<int32>(segment_rules.size()),
-                        .worlds = static_cast<uint32>(worlds),
-                        .threads = threads_for(descriptions_, executor.info()),
-                        .shared_bytes = descriptions_.shared_bytes()};
+void ResidentBatch::launch() {
+  ResidentLaunch launch = launch_;
   for (; launch.first_step < descriptions_.max_steps(); launch.first_step = launch.end_step) {
     launch.end_step = launch.segments == 1 ? descriptions_.max_steps() : launch.first_step + 1;
     for (launch.segment = 0; launch.segment < launch.segments; ++launch.segment)
-      device.launch(segment_rules[launch.segment]->resident, launch);
+      device_.launch(descriptions_.segment_rules()[launch.segment]->resident, launch);
   }
-  end_ = device.record(Stream::compute);
+  end_ = device_.record(Stream::compute);
 }
 
 std::vector<WorldClock> ResidentBatch::clocks() const {
   std::vector<WorldClock> clocks(descriptions_.count());
   device_.wait(Stream::download, end_);
-  device_.read(clocks.data(), outcomes_, std::ssize(clocks), Stream::download);
+  device_.read(clocks.data(), launch_.outcomes, std::ssize(clocks), Stream::download);
   return clocks;
 }
 

@@ -10,8 +10,11 @@ int64 worlds_in_wave(const WorldPlan& plan, const DeviceInfo& info);
 /// The launches that step a batch of similar worlds, with one GPU block for each. It lives inside one task.
 class ResidentBatch {
  public:
-  /// Queues the launches. Throws OutOfMemory, having done nothing, if the descriptions cannot be allocated.
+  /// Puts the descriptions on the device. If this throws OutOfMemory, no world has changed.
   ResidentBatch(Device& device, Executor& executor, Descriptions descriptions);
+
+  /// Queues the launches. If this throws, the worlds may be in the middle of a step.
+  void launch();
 
   /// Waits for these launches, but not for later ones, and returns each world's clock.
   std::vector<WorldClock> clocks() const;
@@ -20,7 +23,7 @@ class ResidentBatch {
   Device& device_;
   Descriptions descriptions_;
   Allocation memory_;
-  WorldClock* outcomes_;
+  ResidentLaunch launch_;  ///< what all launches have in common
   std::shared_ptr<Event> end_;
 };
 

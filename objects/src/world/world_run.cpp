@@ -122,7 +122,7 @@ int64 take_outcome(Device& device, const WorldRun& run, const WorldClock& clock)
 
 /// Returns null if plain launches are faster, if an event has given a world's step other segments, or if
 /// there is no memory for the descriptions. A chunk ends at its world's next event.
-std::shared_ptr<ResidentBatch> launch_blocks(Device& device, std::span<RunChunk> chunks) try {
+std::shared_ptr<ResidentBatch> prepare_blocks(Device& device, std::span<RunChunk> chunks) try {
   for (RunChunk& chunk : chunks) {
     WorldRun& run = run_of(chunk);
     if (!run.plan->events) continue;
@@ -152,13 +152,14 @@ Continuation advance_worlds_together(Device& device, std::span<RunChunk> chunks)
       }
     }
   };
-  const std::shared_ptr<ResidentBatch> blocks = launch_blocks(device, chunks);
+  const std::shared_ptr<ResidentBatch> blocks = prepare_blocks(device, chunks);
   if (!blocks) {
     for_each_run([&](const WorldRun& run, std::size_t i) {
       return advance_strip(device, *run.world, run.plan, chunks[i].steps);
     });
     return {};
   }
+  blocks->launch();
   return [&device, blocks, for_each_run] {
     const std::vector<WorldClock> clocks = blocks->clocks();
     for_each_run([&](const WorldRun& run, std::size_t i) { return take_outcome(device, run, clocks[i]); });
