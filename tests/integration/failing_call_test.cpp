@@ -123,8 +123,8 @@ bool exchange_records(Registry& registry) {
   return went_well;
 }
 
-World small_mold(Registry& registry, WorldOptions options) {
-  const World world{registry, std::move(options)};
+World small_mold(Registry& registry, const WorldOptions& options) {
+  const World world{registry, options};
   world.spawn<rules::Physarum>(
       "mold", 6, {.trail = world.add_field("trail", {.diffusion = 0.5F}), .sensor_distance = 1});
   return world;
