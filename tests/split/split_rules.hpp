@@ -62,6 +62,30 @@ struct Marcher {
 };
 STIGMO_AGENT(Marcher, state(), env(trail, bad_row, pace, shiver, shivers), reach(stigmo::abs(pace)));
 
+/// Marches along the axis on which a world is split, and remembers all that it has seen at its full reach.
+struct Scout {
+  float seen;
+
+  struct Env {
+    stigmo::FieldRef trail;
+    stigmo::ConstFieldRef scent;
+    float sight = 1;
+  };
+
+  void step(Self& me, const Env& env) {
+    const float dy = me.depth() == 0 ? 1 : 0;
+    for (int way = -1; way <= 1; way += 2) {
+      const float far = static_cast<float>(way) * env.sight;
+      seen += me.sense_at(env.trail, 0, dy * far, (1 - dy) * far) +
+              me.sense_at(env.scent, 0, dy * far, (1 - dy) * far);
+    }
+    const float pace = me.id() % 2 == 0 ? 1 : -1;
+    me.move_by(0, dy * pace, (1 - dy) * pace);
+    me.deposit(env.trail, 1);
+  }
+};
+STIGMO_AGENT(Scout, state(seen), env(trail, scent, sight), reach(sight), max_move(1));
+
 /// Agent 0 has a great many children every fourth step. All others die young.
 struct Queen {
   int age;

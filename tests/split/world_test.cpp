@@ -18,6 +18,11 @@ void expect_same_state(const Twins& worlds) {
   EXPECT_TRUE(worlds[0].snapshot().get() == worlds[1].snapshot().get());
 }
 
+/// Ranks may have different numbers of engines, so this asks a world.
+int64 strips_over(Registry& registry) {
+  return std::ssize(detail::seams_of(World{registry, {.width = 4, .height = 64, .split = true}}).layers) + 1;
+}
+
 void add_rovers(const World& world, float range, float sight = 0) {
   const WorldField food = world.add_field("food");
   const WorldField trail = world.add_field("trail", {.diffusion = 0.5F, .evaporation = 0.2F});
@@ -55,7 +60,7 @@ TEST_F(SplitWorld, AStripGetsOnlyTheRowsAndAgentsThatItsStagesNeed) {
   if (Simulation::available()) GTEST_SKIP() << "the model would take minutes for so wide a world";
   // Both the halos and the agents take several pieces to pass through the host.
   constexpr int64 width = 50'000;
-  const int64 height = 32 * static_cast<int64>(registry->engine_count()) * registry->rank_count();
+  const int64 height = 32 * strips_over(*registry);
   const Twins worlds = make_twins<World>(WorldOptions{width, height});
   for (const World& world : worlds) {
     world.spawn<rules::Physarum>("mold", width * height / 4,
@@ -187,7 +192,7 @@ TEST_F(SplitWorld, StorageGrowsWhenAllCrowdIntoOneStrip) {
 
 TEST_F(SplitWorld, SortedAgentsFromFarWithinAStripCrossItsSeam) {
   if (Simulation::available()) GTEST_SKIP() << "sorting takes more agents than the model runs quickly";
-  const int64 strips = static_cast<int64>(registry->engine_count()) * registry->rank_count();
+  const int64 strips = strips_over(*registry);
   const Twins worlds = make_twins<World>(WorldOptions{.width = 128, .height = 520 * strips});
   for (const World& world : worlds) {
     add_marchers(world, 5000 * strips);
@@ -196,6 +201,25 @@ TEST_F(SplitWorld, SortedAgentsFromFarWithinAStripCrossItsSeam) {
     world.run(50);
   }
   expect_same_state(worlds);
+}
+
+TEST_F(SplitWorld, AgentsThatCannotSeeTheHalosActWhileThoseAreInTransit) {
+  const int64 strips = strips_over(*registry);
+  const bool is_simulated = Simulation::available();
+  for (const auto& [options, sight] :
+       {std::pair{WorldOptions{.width = 192, .height = 352 * strips}, 70.0F},
+        {WorldOptions{.width = 192, .height = 4, .depth = 88 * strips}, 17.0F}}) {
+    const Twins worlds = make_twins<World>(options);
+    for (const World& world : worlds) {
+      const WorldField trail = world.add_field("trail", {.diffusion = 0.5F});
+      const WorldField scent = world.add_field("scent", {.diffusion = 0.1F, .evaporation = 0.1F});
+      scent.fill(3);
+      world.spawn<seams::Scout>("scouts", 5000 * strips, {.trail = trail, .scent = scent, .sight = sight});
+      world.run(is_simulated ? 3 : 70);
+    }
+    expect_same_state(worlds);
+    EXPECT_GT(detail::paths_of(worlds[1]).agents_ahead_of_halos, 0);
+  }
 }
 
 TEST_F(SplitWorld, ARunThatIsQueuedAtTheStopFinishesThoughItMustAllocate) {

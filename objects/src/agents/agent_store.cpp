@@ -1,7 +1,6 @@
 #include "agents/agent_store.hpp"
 
 #include <algorithm>
-#include <stigmo/kernels/detail/stages/strip_kernels.hpp>
 #include <stigmo/kernels/detail/stages/world_kernels.hpp>
 #include <stigmo/objects/detail/readout.hpp>
 
@@ -84,9 +83,11 @@ AgentStore::AgentStore(Executor& executor, std::string name, const Rule& rule, i
     spare_columns_ = {executor, bytes, purpose};
     slot_list_ = {executor, column_bytes, purpose};
   }
-  if (is_sorted)
+  if (is_sorted) {
     bins_ = {executor, CountTree::entries_for(Bins::over(width_, rows, nullptr).counts.size) * sizeof(uint32),
              purpose};
+    band_starts_on_device_ = {executor, Bins::bands_in(rows) * sizeof(uint32), purpose};
+  }
   if (gives_birth_) {
     const int64 stride = column_stride(capacity);
     births_ = {executor, stride * sizeof(Birth), purpose};
@@ -165,20 +166,30 @@ bool AgentStore::sort_spatially(Device& device, int64 steps) {
     device.launch(forget_vacancies_kernel, {1}, counts());
     std::swap(columns_, spare_columns_);
     unsorted_steps_ = 0;
+    band_starts_.clear();
     knows_sort_ = !gives_birth_;  // children fill vacancies anywhere
   }
   unsorted_steps_ += steps;
   return is_due;
 }
 
-SortedSlots AgentStore::surely_within(Rows core, int64 stride) const {
-  const int64 strayed = unsorted_steps_ * stride;
-  const int64 first = divide_up(core.first - rows_.first + strayed, Bins::band_rows);
-  const int64 end = (core.end() - rows_.first - strayed) / Bins::band_rows;
-  if (!knows_sort_ || first >= end) return {};
-  const Bins bins = Bins::over(width_, rows_, bins_.as<uint32>());
-  return {bins.counts, bins.first_of_band(first), bins.first_of_band(end),
-          static_cast<int32>((end - first) * Bins::band_rows)};
+SlotRange AgentStore::interior_slots(Device& device, int32 depth, int32 stride) {
+  // In a volume an agent may also cross its layer from top to bottom.
+  const int64 layer_rows = max(layer_height_, 1);
+  const int64 margin = depth * layer_rows + unsorted_steps_ * ((stride + int64{1}) * layer_rows - 1);
+  const int64 bands = Bins::bands_in(rows_);
+  const int64 first_band = divide_up(margin, Bins::band_rows);
+  const int64 end_band = min((rows_.count - margin) / Bins::band_rows, bands - 1);
+  if (!knows_sort_ || first_band >= end_band) return {};
+  if (band_starts_.empty()) {
+    const Bins bins = Bins::over(width_, rows_, bins_.as<uint32>());
+    device.launch(find_band_starts_kernel, {bands}, bins, band_starts_on_device_.as<uint32>());
+    band_starts_.resize(bands);
+    device.read(band_starts_.data(), band_starts_on_device_.as<uint32>(), bands);
+  }
+  const auto first = static_cast<uint32>(round_up(band_starts_[first_band], rule_block_threads));
+  const uint32 end = band_starts_[end_band] / rule_block_threads * rule_block_threads;
+  return first < end ? SlotRange{first, end} : SlotRange{};
 }
 
 void AgentStore::admit_children(Device& device, Tick tick, int32 population) const {

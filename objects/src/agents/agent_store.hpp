@@ -7,7 +7,6 @@
 
 namespace stigmo::detail {
 
-struct SortedSlots;
 struct StateMasks;
 
 /// The columns that fine positions add to every population, by axis.
@@ -63,10 +62,11 @@ class AgentStore {
   /// Before a round of `steps`: sorts the agents by place, if they have had time to stray. Returns whether it
   /// did.
   bool sort_spatially(Device& device, int64 steps);
-  /// Slots whose agents were so far within `core` at the last sort that they cannot leave it in this round,
-  /// at `stride` rows a step.
-  SortedSlots surely_within(Rows core, int64 stride) const;
-  /// Makes `surely_within` return no slots until the next sort.
+  /// Slots whose agents stay at least `depth` rows or layers from both ends of the store's rows for this
+  /// whole round, if they move at most `stride` a step. The range holds whole blocks of a rule's kernel, and
+  /// may be empty. The first call after a sort waits for the device.
+  SlotRange interior_slots(Device& device, int32 depth, int32 stride);
+  /// Makes `interior_slots` return no slots until the next sort.
   void forget_sort() { knows_sort_ = false; }
   /// Gives this step's children their IDs and slots.
   void admit_children(Device& device, Tick tick, int32 population) const;
@@ -105,12 +105,14 @@ class AgentStore {
   bool gives_birth_;
   bool has_wide_ids_ = true;
   int64 unsorted_steps_ = 0;
-  bool knows_sort_ = false;  ///< the bins tell where agents were at the last sort
+  bool knows_sort_ = false;          ///< the bins tell where agents were at the last sort
+  std::vector<uint32> band_starts_;  ///< of those bins, once they have been read
 
   Allocation totals_;
   Allocation columns_;
   Allocation spare_columns_;  ///< children during a step, and the target of a sort between steps
   ZeroedAllocation bins_;     ///< none where sorting would not pay
+  Allocation band_starts_on_device_;
   Allocation births_;
   /// The vacant slots. A sort leaves none, so it uses this for each agent's place in its bin.
   Allocation slot_list_;

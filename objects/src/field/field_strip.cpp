@@ -102,6 +102,10 @@ void Field::refresh(Device& device, int32 depth) {
   fresh_depth_ = halo_.depth();
 }
 
+void Field::await_halo(Device& device) {
+  if (std::exchange(is_halo_in_transit_, false)) halo_.receive(device, view().lattice, values());
+}
+
 // Each step uses up one row of the halo. While enough rows are left for another pass, the strip steps them
 // along with its own. Otherwise it steps its top and bottom rows first, and its interior while they are sent.
 void Field::pass_on_strip(Device& device, int32 steps, const StepExtras& extras) {
@@ -119,7 +123,8 @@ void Field::pass_on_strip(Device& device, int32 steps, const StepExtras& extras)
   diffuse_rows(device, bottom, steps, extras);
   halo_.send(device, view().lattice, spare_);
   diffuse_rows(device, interior, steps, extras);
-  halo_.receive(device, view().lattice, spare_);
+  is_halo_in_transit_ = extras.leaves_halo_in_transit;
+  if (!is_halo_in_transit_) halo_.receive(device, view().lattice, spare_);
   fresh_depth_ = halo_.depth();
 }
 

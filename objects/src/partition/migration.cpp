@@ -82,23 +82,13 @@ Packing Migration::packing(std::size_t population, std::byte* box) const {
 }
 
 void Migration::pack(Device& device, std::size_t population, std::byte* box) const {
-  const AgentStore& agents = *plan_.populations[population].agents;
+  AgentStore& agents = *plan_.populations[population].agents;
   const Packing targets = packing(population, box);
-  const Rows own = targets.own_rows;
-  const Rows core = targets.core;
-  const int32 layer_rows = plan_.domain.strips.layer_rows;
-  // In a volume an agent may also cross its layer from top to bottom.
-  const SortedSlots interior = agents.surely_within(
-      {core.first * layer_rows, max(core.count, 0) * layer_rows}, int64{depths_.stride + 1} * layer_rows - 1);
-  // A GPU gets as many threads as evenly spread agents would need, and a quarter more. A CPU gets one, as in
-  // serial_on_cpu.
-  const int64 threads =
-      !device.is_asynchronous()
-          ? 1
-          : agents.capacity() / slots_in_scan * (own.count - interior.rows) / max(own.count, 1) * 5 / 4 + 32;
+  const SlotRange interior = agents.interior_slots(device, depths_.ghosts, depths_.stride);
   device.launch(empty_buffers_kernel, {neighbors() + 1}, targets);
-  device.launch(pack_migrants_kernel, {threads}, threads, {agents.columns(), agents.counts()}, interior,
-                targets);
+  device.launch(serial_on_cpu(pack_migrants_kernel),
+                {divide_up(agents.capacity() - interior.count(), slots_in_scan)},
+                {agents.columns(), agents.counts()}, interior, targets);
 }
 
 void Migration::send(Device& device, std::span<const int64> spare_slots) {

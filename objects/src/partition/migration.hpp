@@ -1,6 +1,7 @@
 #pragma once
 
 #include <stigmo/kernels/detail/stages/strip_kernels.hpp>
+#include <stigmo/objects/detail/topics.hpp>
 
 #include "plan/plan.hpp"
 
@@ -65,8 +66,8 @@ class Migration {
   std::vector<Rows> wanted_rows_;  ///< by neighbor, as in Packing
   Allocation wanted_rows_on_device_;
   Allocation departures_;  ///< as in Packing, each population's where its buffer would begin
-  Exchange buffers_{1};
-  Exchange full_flags_{2};
+  Exchange buffers_{migrants_topic};
+  Exchange full_flags_{full_flags_topic};
 };
 
 }  // namespace stigmo::detail

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <stigmo/engine/detail/exchange.hpp>
+#include <stigmo/objects/detail/topics.hpp>
 
 namespace stigmo::detail {
 
@@ -31,7 +31,7 @@ class StripSums {
 
   EngineRank engine_rank_;
   int64 share_bytes_ = 0;
-  Exchange shares_;
+  Exchange shares_{sums_topic};
   Allocation sums_;
 };
 

@@ -58,7 +58,17 @@ void Subdomain::deepen(Device& device, Depths depths) {
   is_distributed_ = false;
 }
 
+SlotRange Subdomain::interior_slots(Device& device, std::size_t population) const {
+  const RulePart& part = plan_.populations[population];
+  return part.agents->interior_slots(device, part.sight(), depths_.stride);
+}
+
+void Subdomain::await_halos(Device& device) const {
+  for (const FieldPart& part : plan_.fields) part.field->await_halo(device);
+}
+
 void Subdomain::refresh_fields(Device& device) const {
+  await_halos(device);
   for (const FieldPart& part : plan_.fields) part.field->refresh(device, depths_.halo);
 }
 

@@ -39,6 +39,10 @@ class Subdomain {
 
   // The parts of a step, in their order.
 
+  /// The slots of a population whose agents can take a step without the halos.
+  SlotRange interior_slots(Device& device, std::size_t population) const;
+  /// Receives the halos that the last step has left in transit.
+  void await_halos(Device& device) const;
   /// Brings the fields' halos up to date for a step.
   void refresh_fields(Device& device) const;
   void admit_children(Device& device, Tick tick, std::size_t population) {

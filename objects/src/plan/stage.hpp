@@ -45,6 +45,8 @@ class Stage {
   virtual void launch(const Step& step) const = 0;
   /// Whether the stage leaves the halos of the fields that it writes up to date.
   virtual bool exchanges_halos() const { return false; }
+  /// Whether `launch` heeds Step::part.
+  virtual bool can_run_in_parts() const { return false; }
 
  protected:
   void reads(Array array, int32 radius = 0) { accesses_.push_back({Access::reads, array, radius}); }

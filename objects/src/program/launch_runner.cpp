@@ -113,6 +113,7 @@ void LaunchRunner::take_steps(const StepProgram& program, int64 end, std::size_t
     // A strip's launches must not be held back while it waits for the others.
     world_.subdomain() ? issue_round() : device_.repeat(std::ref(issue_round));
   }
+  if (world_.subdomain()) world_.subdomain()->await_halos(device_);
   // If nothing can halt the clock, the host need not wait for the device.
   uses_clock ? world_.read_clock(device_) : world_.set_clock(device_, end, false);
 

@@ -59,15 +59,20 @@ class RunAgents final : public Stage, public BlockForm {
       ++step.world.paths.sorts;
   }
 
+  bool can_run_in_parts() const override { return !settles_; }
+
   void launch(const Step& step) const override {
-    const RuleCode& code = *kernel(step.plan);
+    const SlotRange interior = step.part == StripPart::whole
+                                   ? SlotRange{}
+                                   : step.world.subdomain()->interior_slots(step.device, population_);
+    if (step.part == StripPart::interior) {
+      step.world.paths.agents_ahead_of_halos += interior.count();
+      return launch_on(step, {step.plan, population_}, interior);
+    }
     for_own_and_ghosts(step.plan, population_, [&](const Agents& agents) {
-      auto launch = agent_launch(step, agents);
-      if (!step.device.cuda() && step.plan.allows_lanes(agents.part()) && launch.params.suits_lanes()) {
-        const LaneCode lanes = lane_code_for(agents.part().rule, launch.params.lattice.passages != nullptr);
-        launch.params.run_group = settles_ ? lanes.settle : lanes.step;
-      }
-      step.device.launch(settles_ ? code.settle : code.step, launch);
+      const SlotRange done = agents.are_ghosts ? SlotRange{} : interior;
+      launch_on(step, agents, {done.end, static_cast<uint32>(agents.store().capacity())});
+      launch_on(step, agents, {0, done.first});
     });
   }
 
@@ -82,6 +87,18 @@ class RunAgents final : public Stage, public BlockForm {
   }
 
  private:
+  void launch_on(const Step& step, const Agents& agents, SlotRange slots) const {
+    if (slots.count() == 0) return;
+    auto launch = agent_launch(step, agents);
+    launch.params.launched = slots;
+    if (!step.device.cuda() && step.plan.allows_lanes(agents.part()) && launch.params.suits_lanes()) {
+      const LaneCode lanes = lane_code_for(agents.part().rule, launch.params.lattice.passages != nullptr);
+      launch.params.run_group = settles_ ? lanes.settle : lanes.step;
+    }
+    const RuleCode& code = *kernel(step.plan);
+    step.device.launch(settles_ ? code.settle : code.step, launch);
+  }
+
   std::size_t population_;
   bool settles_;
 };

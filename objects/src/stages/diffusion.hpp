@@ -25,7 +25,8 @@ class Diffuse final : public Stage, public BlockForm, public TileForm {
   bool exchanges_halos() const override { return true; }
 
   void launch(const Step& step) const override {
-    StepExtras extras{.halted = &step.world.clock()->skips[step.offset]};
+    StepExtras extras{.halted = &step.world.clock()->skips[step.offset],
+                      .leaves_halo_in_transit = step.leaves_halos_in_transit};
     if (adds_tallies_) {
       const DepositAccumulator accumulator = accumulator_of(step.plan, field_, step.number);
       extras.tallies = accumulator.tallies;

@@ -5,6 +5,9 @@
 
 namespace stigmo::detail {
 
+/// A strip may run a stage in two parts: its interior, which needs no halo, and later the rest.
+enum class StripPart { whole, interior, boundary };
+
 /// What a stage needs in order to launch its part of one step, or of one pass of several steps.
 struct Step {
   Device& device;
@@ -15,6 +18,9 @@ struct Step {
   int32 count = 1;   ///< the steps to take
   int32 offset = 0;  ///< the first one's place in its round
   int32 depth = 0;   ///< on a strip: how many rows beyond its own the stage's results must be right
+  StripPart part = StripPart::whole;
+  /// On a strip: no later stage of this step needs the halos that diffusion sends.
+  bool leaves_halos_in_transit = false;
 
   Tick tick() const { return {world.clock(), offset}; }
   Field& field(std::size_t index) const { return *plan.fields[index].field; }

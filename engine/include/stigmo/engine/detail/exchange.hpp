@@ -42,7 +42,8 @@ class Exchange {
   };
   static constexpr int64 count_bytes = 16;
 
-  /// Exchanges on one communicator whose turns overlap must have different topics, each below `topic_count`.
+  /// Exchanges on one communicator that have the same topic must be received in the order in which they
+  /// were sent. A topic is below `topic_count`.
   explicit Exchange(int32 topic = 0) : topic_{topic} {}
   static constexpr int32 topic_count = 4;
 

@@ -65,6 +65,8 @@ struct StepExtras {
   const uint32* tallies = nullptr;
   const float* tally_unit = nullptr;
   std::optional<Substep> substep{};
+  /// A strip sends its halo, and does not wait for those of the others; see Field::await_halo.
+  bool leaves_halo_in_transit = false;
 };
 
 /// A grid's state on its engine: two planes of values. Each pass reads one plane and writes the other, and
@@ -132,6 +134,10 @@ class Field final : public Storage, public Part<Field> {
   void set_halo_depth(Device& device, int32 depth);
   /// Brings the halo up to date to at least this depth.
   void refresh(Device& device, int32 depth);
+  /// Receives the halo that a pass has left in transit, if any. Until then only the own rows may be used, and
+  /// the only halos that may be exchanged are those of other such passes. Await them in the order of the
+  /// passes.
+  void await_halo(Device& device);
   /// Records a write, after which the halo is valid to `depth` at most. Every strip must make this call.
   void note_change(int32 depth = 0) { fresh_depth_ = min(fresh_depth_, depth); }
   int32 held_depth() const { return held_depth_; }
@@ -184,6 +190,7 @@ class Field final : public Storage, public Part<Field> {
   NeighborTable host_table_;  ///< kept to rebuild `table_` for other rows or another engine
   Halo halo_;
   int32 fresh_depth_ = 0;
+  bool is_halo_in_transit_ = false;
 };
 
 /// A view of all cells of an unsplit field. It refers to whichever plane is current when the view is used.

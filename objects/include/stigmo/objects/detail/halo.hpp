@@ -1,7 +1,7 @@
 #pragma once
 
-#include <stigmo/engine/detail/exchange.hpp>
 #include <stigmo/objects/detail/strips.hpp>
+#include <stigmo/objects/detail/topics.hpp>
 
 namespace stigmo::detail {
 
@@ -18,7 +18,7 @@ class Halo {
   void receive(Device& device, const Lattice& lattice, float* plane);
 
  private:
-  Exchange exchange_;
+  Exchange exchange_{halo_topic};
   int32 depth_ = 0;
   std::vector<Rows> sent_;  ///< in their order in the outbox
   std::vector<Rows> received_;

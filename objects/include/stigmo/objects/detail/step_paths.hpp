@@ -22,6 +22,8 @@ struct StepPaths {
   int64 replays = 0;          ///< how often a fused pass was discarded
   int64 sorts = 0;            ///< how often a population was sorted by place
   int64 agents_in_lanes = 0;  ///< summed over steps
+  /// The slots that a strip has run before it waited for its halos, summed over steps.
+  int64 agents_ahead_of_halos = 0;
 };
 
 /// While this is set, a rule that is loaded at run time gets its lanes and its resident kernel in its next

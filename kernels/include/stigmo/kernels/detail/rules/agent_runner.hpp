@@ -142,22 +142,23 @@ struct AgentRunner {
       constexpr KernelVariant variant{
           .is_fast_path = is_fast_path, .has_contests = has_contests, .is_volume = is_volume};
       params.assume(variant);
-      const uint32 slots = params.counts->slots;
+      const uint32 first = params.launched.first;
+      const uint32 end = min(params.launched.end, params.counts->slots);
       const int64 tick = params.tick.number();
       const bool is_halted = phase != Phase::start && params.tick.is_halted();
       ThreadCounters own_counters{};
       if constexpr (Declared::stigmo_gives_birth) {
         // Most of the capacity may be unused, so a limited number of blocks loop over the slots in use.
         const Env env = with_notes(launch.env);
-        const uint32 blocks = is_halted ? 0 : (slots + block_threads - 1) / block_threads;
+        const uint32 blocks = is_halted ? 0 : (end - first + block_threads - 1) / block_threads;
         STIGMO_ROLLED
         for (uint32 block = blockIdx.x; block < blocks; block += gridDim.x) {
-          const uint32 slot = (blocks - 1 - block) * block_threads + threadIdx.x;
-          if (slot < slots) run<variant>(params, env, tick, slot, load(params.agents, slot), own_counters);
+          const uint32 slot = first + (blocks - 1 - block) * block_threads + threadIdx.x;
+          if (slot < end) run<variant>(params, env, tick, slot, load(params.agents, slot), own_counters);
         }
       } else {
-        const uint32 slot =
-            (phase == Phase::settle ? blockIdx.x : gridDim.x - 1 - blockIdx.x) * block_threads + threadIdx.x;
+        const uint32 block = phase == Phase::settle ? blockIdx.x : gridDim.x - 1 - blockIdx.x;
+        const uint32 slot = first + block * block_threads + threadIdx.x;
         const Record record = slot < params.max_slots ? load(params.agents, slot) : Record{};
         if (prefetches(variant) && params.may_claim() && slot < params.max_slots) {
           prefetch(&params.agents.at(Columns::id_low, slot));
@@ -165,7 +166,7 @@ struct AgentRunner {
         }
         const Env env = with_notes(launch.env);
         __syncwarp();  // keeps all these loads in flight at once, instead of some behind a test of others
-        if (slot < slots && !is_halted) run<variant>(params, env, tick, slot, record, own_counters);
+        if (slot < end && !is_halted) run<variant>(params, env, tick, slot, record, own_counters);
       }
       add_counts<counters>(own_counters, params.counts->counters);
     }
@@ -174,10 +175,11 @@ struct AgentRunner {
   static void run_part(RuleLaunch<AgentKernelParams> launch, int64 part, int64 parts) {
     launch.params.is_alone = parts == 1;
     const AgentKernelParams& params = launch.params;
-    const int64 slots = params.counts->slots;
+    const int64 first = params.launched.first;
+    const int64 slots = min(params.launched.end, params.counts->slots) - first;
     const auto run_piece = params.layers.is_volume() ? run_slots < phase != Phase::start > : run_slots<false>;
-    params.guard->run({params, &params.agents, phase, &launch, run_piece, slots * part / parts,
-                       slots * (part + 1) / parts, params.run_group});
+    params.guard->run({params, &params.agents, phase, &launch, run_piece, first + slots * part / parts,
+                       first + slots * (part + 1) / parts, params.run_group});
   }
 
   template <bool is_volume>

@@ -251,10 +251,18 @@ struct KernelParams {
   float interval;  ///< the time from one step in which the rule acts to the next
 };
 
+struct SlotRange {
+  uint32 first;
+  uint32 end;
+
+  constexpr uint32 count() const { return end - first; }
+};
+
 struct AgentKernelParams : KernelParams {
   AgentColumns agents;
   PopulationCounts* counts;
-  uint32 max_slots;  ///< the capacity; `counts` says how many slots are in use
+  uint32 max_slots;    ///< the capacity; `counts` says how many slots are in use
+  SlotRange launched;  ///< the slots that this launch runs. Those before it must be in use.
   float max_move;
   float deposit_limit;
   float min_unchecked_deposit;  ///< a smaller one is checked for what rounding does to it

@@ -16,7 +16,7 @@ constexpr AgentProgram agent_program(const GpuCode& code) {
   using Launch = RuleLaunch<AgentKernelParams>;
   if constexpr (Runner::exists) {
     constexpr auto plan_gpu = [](const Launch& launch, const GpuLimits& limits) {
-      auto blocks = static_cast<uint32>(divide_up(launch.params.max_slots, Runner::block_threads));
+      auto blocks = static_cast<uint32>(divide_up(launch.params.launched.count(), Runner::block_threads));
       if (Declared::stigmo_gives_birth)
         blocks = min<uint32>(blocks, 8192 / Runner::block_threads * limits.multiprocessors);
       const bool has_contests = launch.params.has_contests();
@@ -28,7 +28,7 @@ constexpr AgentProgram agent_program(const GpuCode& code) {
       return GpuLaunch{entry, blocks, Runner::block_threads};
     };
     constexpr auto plan_cpu = [](const Launch& launch, int32 threads) {
-      return min<int64>(divide_up(launch.params.max_slots, 1024), threads == 1 ? 1 : 8 * threads);
+      return min<int64>(divide_up(launch.params.launched.count(), 1024), threads == 1 ? 1 : 8 * threads);
     };
     return make_program<Launch, plan_gpu, plan_cpu, Runner::run_part>(
         Entries::names[static_cast<int32>(phase)], code);

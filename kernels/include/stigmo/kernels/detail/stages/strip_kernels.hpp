@@ -79,14 +79,6 @@ inline void copy_living(int64 slot, const AgentView& from, const AgentView& to) 
 }
 STIGMO_KERNEL(copy_living);
 
-/// The slots that a spatial sort gave to the agents of a range of bins. There are none if `rows` is 0.
-struct SortedSlots {
-  CountTree bins;
-  uint32 first_bin;
-  uint32 end_bin;
-  int32 rows;  ///< how many rows those bins cover
-};
-
 inline void pack_agent(const AgentColumns& agents, uint32 slot, const Packing& packing) {
   const int32 row = agents.cell(slot).y;
   if (!packing.own_rows.contain(row, packing.height)) {
@@ -123,19 +115,11 @@ inline void pack_group(int64 group, const AgentView& view, const Packing& packin
   }
 }
 
-/// Thread i of `threads` packs every threads-th group of slots. It skips the `interior` slots, which are
-/// known to be in the core. For most agents it reads only 4 bytes.
-inline void pack_migrants(int64 thread, int64 threads, const AgentView& view, const SortedSlots& interior,
-                          const Packing& packing) {
-  int64 gap = 0;
-  int64 skipped = 0;
-  if (interior.rows != 0) {
-    gap = divide_up(interior.bins.before(interior.first_bin), slots_in_scan);
-    skipped = max<int64>(interior.bins.before(interior.end_bin) / slots_in_scan - gap, 0);
-  }
-  const int64 groups = divide_up(view.counts->slots, slots_in_scan) - skipped;
-  for (int64 index = thread; index < groups; index += threads)
-    pack_group(index < gap ? index : index + skipped, view, packing);
+/// One thread per group of slots, except for the `interior` slots, which are known to be in the core. For
+/// most agents it reads only 4 bytes.
+inline void pack_migrants(int64 index, const AgentView& view, SlotRange interior, const Packing& packing) {
+  const int64 group = index + (index < interior.first / slots_in_scan ? 0 : interior.count() / slots_in_scan);
+  if (group * slots_in_scan < view.counts->slots) pack_group(group, view, packing);
 }
 STIGMO_KERNEL(pack_migrants);
 

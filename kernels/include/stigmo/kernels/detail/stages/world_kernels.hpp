@@ -26,6 +26,7 @@ STIGMO_KERNEL(admit_children);
 STIGMO_KERNEL(count_children);
 STIGMO_KERNEL(count_bins);
 STIGMO_KERNEL(move_to_bins);
+STIGMO_KERNEL(find_band_starts);
 STIGMO_KERNEL(forget_vacancies);
 STIGMO_KERNEL(total_members);
 STIGMO_KERNEL(total_counts);

@@ -79,8 +79,9 @@ struct Bins {
 
   static constexpr Bins over(int32 width, Rows rows, uint32* entries) {
     const int32 columns = (width + 15) / 16;
-    return {{entries, divide_up(rows.count, band_rows) * columns * 4}, columns, rows};
+    return {{entries, bands_in(rows) * columns * 4}, columns, rows};
   }
+  static constexpr int64 bands_in(Rows rows) { return divide_up(rows.count, band_rows); }
   constexpr uint32 first_of_band(int64 band) const { return static_cast<uint32>(band) * columns * 4; }
   constexpr uint32 of(Cell cell) const {
     const uint32 y = min<uint32>(cell.y - rows.first, rows.count - 1);
@@ -105,6 +106,11 @@ inline void move_to_bins(int64 slot, const AgentColumns& agents, const Populatio
                          const Bins& bins, const uint32* places, const AgentColumns& sorted) {
   if (slot >= counts->slots || agents.is_vacant(slot)) return;
   sorted.copy(bins.counts.before(bins.of(agents.cell(slot))) + places[slot], agents, slot);
+}
+
+/// By band, after a sort: the slot of its first agent.
+inline void find_band_starts(int64 band, const Bins& bins, uint32* starts) {
+  starts[band] = bins.counts.before(bins.first_of_band(band));
 }
 
 inline void forget_vacancies(int64 /*once*/, PopulationCounts* counts) {
