@@ -146,7 +146,10 @@ void Exchange::send(Device& device) {
       for (const Message& piece : pieces) communicator.send_message(channel, piece);
     }
   }
-  communicator.keep_sending(self);  // waiting for the staging copies here would hold up launches
+  if (communicator.network()) {
+    const WaitForPeer waiting;        // on a crowded machine, MPI gives the core away when it is polled
+    communicator.keep_sending(self);  // waiting for the staging copies here would hold up launches
+  }
   for (const Route& route : routes_) {
     if (!communicator.is_here(route.peer)) expect_transfers(route);
   }
