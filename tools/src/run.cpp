@@ -87,8 +87,8 @@ int run(const CommonOptions& common, const ModelOptions& options, const Checkpoi
   const Ranks ranks = join_job();
   if (ranks.network && !options.split)
     throw InputError{"several ranks can share one run only with --split; for many runs, use stigmo sweep"};
+  Engines registry{common, ranks};  // first, so that a new rule is compiled for the CPU and the GPUs at once
   const Model model = load_on(ranks, [&] { return Model::load(options.model, options.settings); });
-  Engines registry{common, ranks};
   const World world = model.instantiate(registry, {.split = options.split, .check = options.check});
   if (registry.rank() != 0 && !world.is_split()) return exit_success;  // a graph, which rank 0 runs alone
   const RunResult result = run_with_progress(model, world, options.out, checkpoints, registry.rank() == 0);

@@ -31,13 +31,13 @@ SweepResult sweep_with_progress(Registry& registry, const Sweep& sweep, SweepOpt
 
 int sweep(const CommonOptions& common, const ModelOptions& model, const EnsembleOptions& options) {
   const Ranks ranks = join_job();
+  Engines registry{common, ranks};  // first, so that a new rule is compiled for the CPU and the GPUs at once
   const Sweep sweep = load_on(ranks, [&] {
     std::vector<Variation> variations;
     if (!options.table.empty()) variations = Variation::read_table(options.table);
     std::ranges::transform(options.variations, std::back_inserter(variations), Variation::parse);
     return Sweep::load(model.model, variations, options.replicates, model.settings);
   });
-  Engines registry{common, ranks};
   std::string first_failure;
   const SweepResult result =
       sweep_with_progress(registry, sweep, {model.out, options.resume, options.series}, first_failure);

@@ -28,8 +28,8 @@ void open_in_browser(const std::string& url) {
 
 int view(const CommonOptions& common, const ModelOptions& options, const ServingOptions& serving) {
   const Ranks ranks = join_job();
+  Engines registry{common, ranks};  // first, so that a new rule is compiled for the CPU and the GPUs at once
   const Model model = Model::load(options.model, options.settings);
-  Engines registry{common, ranks};
   const LiveView live{
       registry, model, {serving.port, serving.address, {.split = options.split, .check = options.check}}};
   defer_interrupts("");

@@ -7,6 +7,7 @@
 #include <cfenv>
 #include <cstdlib>
 #include <stigmo/engine/detail/executor.hpp>
+#include <stigmo/engine/detail/gpus.hpp>
 #include <utility>
 
 #include "executor/continuations.hpp"
@@ -110,6 +111,15 @@ std::vector<std::shared_ptr<Executor>> live_executors() {
     if (auto executor = known.lock()) executors.push_back(std::move(executor));
   }
   return executors;
+}
+
+std::set<int32> compute_capabilities_in_use() {
+  std::set<int32> capabilities;
+  for (const auto& executor : live_executors()) {
+    if (executor->info().kind == EngineKind::cuda && !executor->has_stopped())
+      capabilities.insert(executor->info().compute_capability);
+  }
+  return capabilities;
 }
 
 void stop_engines_at_exit() {

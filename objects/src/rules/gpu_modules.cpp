@@ -31,14 +31,15 @@ std::vector<SourceFile> GpuModules::sources_for(std::initializer_list<std::strin
   return all;
 }
 
+std::vector<CompiledImage> GpuModules::images_for(int32 architecture, bool is_volume) const {
+  return cached_images(sources_for({"STARTS", is_volume ? "VOLUMES" : "PLANES"}), architecture, gpu_prelude);
+}
+
 const RuleCode& GpuModules::with_images(const RuleCode& rule, int32 architecture, bool is_volume) {
   const std::lock_guard lock{mutex_};
   Build& build = builds_[architecture];
   Module& module = is_volume ? build.volumes : build.planes;
-  if (module.images.empty()) {
-    module.hold(name_, cached_images(sources_for({"STARTS", is_volume ? "VOLUMES" : "PLANES"}), architecture,
-                                     gpu_prelude));
-  }
+  if (module.images.empty()) module.hold(name_, images_for(architecture, is_volume));
   const auto [entry, is_new] = module.rules.try_emplace(&rule, rule);
   RuleCode& copy = entry->second;
   if (is_new) {

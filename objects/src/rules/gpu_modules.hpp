@@ -16,7 +16,9 @@ class GpuModules {
   GpuModules(std::string name, std::vector<SourceFile> sources)
       : name_{std::move(name)}, sources_{std::move(sources)} {}
 
-  /// A copy of one of the header's rules that has images for plain launches. Throws std::runtime_error.
+  /// The images for plain launches, from the cache or else compiled into it. Throws std::runtime_error.
+  std::vector<CompiledImage> images_for(int32 architecture, bool is_volume) const;
+  /// A copy of one of the header's rules that has those images.
   const RuleCode& with_images(const RuleCode& rule, int32 architecture, bool is_volume);
 
   /// Whether those copies have their resident kernel too. Each run of a small world asks, and adds

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <atomic>
+#include <future>
 #include <mutex>
+#include <stigmo/engine/detail/gpus.hpp>
 #include <stigmo/engine/error.hpp>
 #include <stigmo/objects/detail/checksum.hpp>
 #include <stigmo/objects/detail/python_rules.hpp>
@@ -33,6 +35,21 @@ std::filesystem::path header_with(const std::string& text) {
   return cache_files({{"rule.hpp", {}, text}}) / "rule.hpp";
 }
 
+std::vector<SourceFile> with_own_headers(std::vector<SourceFile> sources) {
+  for (SourceFile& header : embedded_headers()) {
+    if (std::ranges::count(sources, header.name, &SourceFile::name) == 0)
+      sources.push_back(std::move(header));
+  }
+  return sources;
+}
+
+/// Fills the cache with what a new rule will most likely need next: its kernels for a plane, on the GPUs that
+/// have engines. Errors may be ignored, since a world that needs those kernels meets them again.
+void prepare_for_gpus(const std::vector<SourceFile>& sources) {
+  for (const int32 architecture : compute_capabilities_in_use())
+    GpuModules{{}, with_own_headers(sources)}.images_for(architecture, false);
+}
+
 /// Runs `work`, and turns the rule compiler's std::runtime_error into an InputError that names the rule.
 template <class Work>
 decltype(auto) naming_rule(const std::string& name, const Work& work) {
@@ -52,9 +69,15 @@ class RuleSource {
   static Rule from_header(const std::filesystem::path& header, const std::string& name,
                           const std::optional<Translation>& translation = {}) {
     const std::filesystem::path folder = cache_files(embedded_headers());
-    RuleSource& source =
-        *load(collect_sources(header, {folder}), folder, usual_checks(translation), translation);
-    return Rule{source.find(name), &source};
+    const std::vector<SourceFile> sources = collect_sources(header, {folder});
+    const Checks checks = usual_checks(translation);
+    RuleSource* source =
+        load(sources, folder, checks, translation, Contents::without_lanes, IfAbsent::give_up);
+    if (!source) {
+      const std::future<void> meanwhile = std::async(prepare_for_gpus, sources);
+      source = load(sources, folder, checks, translation);
+    }
+    return Rule{source->find(name), source};
   }
 
   static Rule from_translation(const Translation& translation) try {
@@ -115,12 +138,7 @@ class RuleSource {
 
   GpuModules& gpu_modules() {
     const std::lock_guard lock{mutex_};
-    if (gpu_modules_) return *gpu_modules_;
-    std::vector<SourceFile> all = sources_;
-    for (SourceFile& header : embedded_headers()) {
-      if (std::ranges::count(sources_, header.name, &SourceFile::name) == 0) all.push_back(std::move(header));
-    }
-    return gpu_modules_.emplace(name(), std::move(all));
+    return gpu_modules_ ? *gpu_modules_ : gpu_modules_.emplace(name(), with_own_headers(sources_));
   }
 
   const std::string& name() const { return translation_ ? translation_->class_name : sources_[0].name; }

@@ -1,12 +1,16 @@
 // What the registry and the command ask about GPUs.
 #pragma once
 
+#include <set>
 #include <stigmo/engine/engine.hpp>
 
 namespace stigmo::detail {
 
 /// The UUIDs of the GPUs that this process sees, by ordinal. Throws DeviceError if there are none.
 std::vector<std::string> gpu_uuids(const EngineOptions& options);
+
+/// The compute capabilities of the GPUs that have a running engine in this process.
+std::set<int32> compute_capabilities_in_use();
 
 /// Throws DeviceError if the driver cannot load this build's kernels for the engine's GPU.
 void require_loadable_kernels(Engine& engine);
