@@ -38,6 +38,7 @@ class AgentStore {
              Rows rows, bool has_fine_positions);
 
   int64 capacity() const { return capacity_; }
+  SlotRange all_slots() const { return {0, static_cast<uint32>(round_up(capacity_, rule_block_threads))}; }
   /// The rule's state, and then any rates of exchange and any remainders.
   const std::vector<PlacedMember>& members() const { return members_; }
 

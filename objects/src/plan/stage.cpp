@@ -6,6 +6,11 @@ namespace stigmo::detail {
 
 bool Stage::touches(Array array) const { return std::ranges::count(accesses_, array, &Access::array) != 0; }
 
+bool Stage::changes(Array array) const {
+  return std::ranges::any_of(
+      accesses_, [&](const Access& access) { return access.array == array && access.mode != Access::reads; });
+}
+
 bool StepProgram::touches(Array array) const {
   return std::ranges::any_of(stages, [&](const auto& stage) { return stage->touches(array); });
 }

@@ -31,6 +31,7 @@ class Stage {
 
   const std::vector<Access>& accesses() const { return accesses_; }
   bool touches(Array array) const;
+  bool changes(Array array) const;
   /// The stage is launched in steps 0, `every`, 2 × `every` and so on. Unless that is 1, it has no other
   /// form.
   int64 every() const { return every_; }

@@ -4,6 +4,8 @@
 #include <numeric>
 
 #include "program/fused_pass.hpp"
+#include "stages/agent_rule.hpp"
+#include "stages/claims.hpp"
 #include "stages/deposits.hpp"
 #include "stages/diffusion.hpp"
 
@@ -124,6 +126,26 @@ void fuse_deposits(StepProgram& program) {
     if (next == program.stages.end() || !dynamic_cast<const Diffuse*>(next->get())) continue;
     *stage = std::make_shared<AddDeposits>(field, true);
     *next = std::make_shared<Diffuse>(field, 1, true);
+  }
+}
+
+void fuse_marks(StepProgram& program, const WorldPlan& plan) {
+  auto& stages = program.stages;
+  PrepareClaims::Populations marked;
+  for (std::size_t population = 0; population < plan.populations.size(); ++population) {
+    const RulePart& part = plan.populations[population];
+    if (!part.claims || part.every != 1) continue;
+    // The population's last writer is its own `settle`, or else a stage for births or jumps.
+    StagePointer& last = *std::find_if(stages.rbegin(), stages.rend(), [&](const StagePointer& stage) {
+      return stage->changes(arrays::agents(population));
+    });
+    if (!dynamic_cast<const RunAgents*>(last.get())) continue;
+    last = std::make_shared<RunAgents>(plan, population, Phase::settle, true);
+    marked.set(population);
+  }
+  for (StagePointer& stage : stages) {
+    if (dynamic_cast<const PrepareClaims*>(stage.get()))
+      stage = std::make_shared<PrepareClaims>(plan, marked);
   }
 }
 

@@ -1,4 +1,4 @@
-// The passes that merge stages, so that a step reads and writes its fields less often.
+// The passes that merge stages, so that a step reads and writes its fields and agents less often.
 #pragma once
 
 #include "plan/stage.hpp"
@@ -14,5 +14,9 @@ void fuse_fields(StepProgram& program, const WorldPlan& plan, const DeviceInfo& 
 
 /// Lets diffusion add a field's usual deposits as it reads the field, where no stage in between needs them.
 void fuse_deposits(StepProgram& program);
+
+/// Lets agents that claim cells mark them for the next step as they settle, where nothing moves or adds any
+/// of their population afterward. It is only for a whole world on a GPU.
+void fuse_marks(StepProgram& program, const WorldPlan& plan);
 
 }  // namespace stigmo::detail

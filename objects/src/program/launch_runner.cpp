@@ -45,6 +45,8 @@ StepProgram LaunchRunner::compile(bool may_fuse) {
   if (Subdomain* const subdomain = world_.subdomain()) {
     subdomain->deepen(device_, insert_exchanges(program, plan_));
     subdomain->redistribute(device_);
+  } else if (device_.cuda()) {
+    fuse_marks(program, plan_);
   }
   return program;
 }

@@ -11,8 +11,9 @@ namespace stigmo::detail {
 /// Runs `step` or `settle` for each agent of a population.
 class RunAgents final : public Stage, public BlockForm {
  public:
-  RunAgents(const WorldPlan& plan, std::size_t population, Phase phase)
-      : population_{population}, settles_{phase == Phase::settle} {
+  /// With `marks_cells`, `settle` does the population's part of the next step's PrepareClaims.
+  RunAgents(const WorldPlan& plan, std::size_t population, Phase phase, bool marks_cells = false)
+      : population_{population}, settles_{phase == Phase::settle}, marks_cells_{marks_cells} {
     const RulePart& part = plan.populations[population];
     const int32 sight = part.sight();
     const int32 stride = part.stride();
@@ -71,7 +72,7 @@ class RunAgents final : public Stage, public BlockForm {
     }
     for_own_and_ghosts(step.plan, population_, [&](const Agents& agents) {
       const SlotRange done = agents.are_ghosts ? SlotRange{} : interior;
-      launch_on(step, agents, {done.end, static_cast<uint32>(agents.store().capacity())});
+      launch_on(step, agents, {done.end, agents.store().all_slots().end});
       launch_on(step, agents, {0, done.first});
     });
   }
@@ -91,6 +92,7 @@ class RunAgents final : public Stage, public BlockForm {
     if (slots.count() == 0) return;
     auto launch = agent_launch(step, agents);
     launch.params.launched = slots;
+    launch.params.marks_cells = marks_cells_;
     if (!step.device.cuda() && step.plan.allows_lanes(agents.part()) && launch.params.suits_lanes()) {
       const LaneCode lanes = lane_code_for(agents.part().rule, launch.params.lattice.passages != nullptr);
       launch.params.run_group = settles_ ? lanes.settle : lanes.step;
@@ -101,6 +103,7 @@ class RunAgents final : public Stage, public BlockForm {
 
   std::size_t population_;
   bool settles_;
+  bool marks_cells_;
 };
 
 }  // namespace stigmo::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bitset>
 #include <numeric>
 
 #include "agents/launch_threads.hpp"
@@ -10,7 +11,10 @@ namespace stigmo::detail {
 /// Marks the cells in which the agents of all populations begin the step, and clears the Bids once a round.
 class PrepareClaims final : public Stage, public BlockForm {
  public:
-  explicit PrepareClaims(const WorldPlan& plan) {
+  using Populations = std::bitset<max_populations>;
+
+  /// The populations in `marked` mark their own cells as they settle, for all steps of a round but its first.
+  explicit PrepareClaims(const WorldPlan& plan, Populations marked = {}) : marked_{marked} {
     int64 every = 0;
     for (std::size_t population = 0; population < plan.populations.size(); ++population) {
       const RulePart& part = plan.populations[population];
@@ -27,6 +31,7 @@ class PrepareClaims final : public Stage, public BlockForm {
 
   void launch(const Step& step) const override {
     for (std::size_t population = 0; population < step.plan.populations.size(); ++population) {
+      if (marked_[population] && step.offset != 0) continue;
       for_own_and_ghosts(step.plan, population, [&](const Agents& agents) {
         const AgentStore& store = agents.store();
         launch_over(step.device, mark_occupied_kernel, store.capacity(), step.tick(), store.columns(),
@@ -40,6 +45,9 @@ class PrepareClaims final : public Stage, public BlockForm {
     for (std::size_t population = 0; population < block.plan().populations.size(); ++population)
       block.add({BlockStage::mark_occupied, block.population(population)});
   }
+
+ private:
+  Populations marked_;
 };
 
 }  // namespace stigmo::detail

@@ -199,7 +199,7 @@ RuleLaunch<AgentKernelParams> agent_launch(const Step& step, const Agents& agent
   params.agents = store.columns();
   params.counts = store.counts();
   params.max_slots = static_cast<uint32>(store.capacity());
-  params.launched = {0, params.max_slots};
+  params.launched = store.all_slots();
   params.max_move = agents.part().max_move;
   params.deposit_limit = plan.deposit_limit();
   set_rounding_checks(params, plan, step.world.time());

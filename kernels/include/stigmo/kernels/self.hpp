@@ -328,6 +328,12 @@ class Self : public Observer {
     if (has_bid_ != 0) agents().updater().raise(bids.highest[claimed_], bid());
   }
 
+  void mark_cell_for_next_step() const {
+    const Cell cell = place();
+    detail::store_racing(agents().bids.occupied[detail::tally_index(tally_word_of(cell), cell.x)],
+                         detail::Bids::stamp_after(params_.tick));
+  }
+
   // Births.
 
   template <class Agent>

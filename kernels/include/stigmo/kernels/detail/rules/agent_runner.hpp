@@ -29,6 +29,8 @@ struct AgentRunner {
   static constexpr uint32 block_threads = agent_block_threads<Declared>;
   static constexpr bool has_start = requires { &Rule::start; };
   static constexpr bool has_settle = requires { &Rule::settle; };
+  static constexpr bool may_mark_cells =
+      STIGMO_ON_GPU && phase == Phase::settle && Declared::stigmo_may_claim;
   static constexpr bool exists = phase == Phase::step || (phase == Phase::start ? has_start : has_settle);
 
   /// Whether any launch can need this variant of the fast path. A rule that sees agents has none: its time
@@ -121,6 +123,7 @@ struct AgentRunner {
     } else {
       me.for_each_float(state, float_words, [&](float value, uint32 /*word*/) { me.expect_finite(value); });
       store(params.agents, slot, old, me, state);
+      if (may_mark_cells && !variant.is_block && params.marks_cells) me.mark_cell_for_next_step();
     }
     if (!me.has_worse_than(params.min_ignored_remark)) [[likely]]
       return;
@@ -142,23 +145,25 @@ struct AgentRunner {
       constexpr KernelVariant variant{
           .is_fast_path = is_fast_path, .has_contests = has_contests, .is_volume = is_volume};
       params.assume(variant);
-      const uint32 first = params.launched.first;
-      const uint32 end = min(params.launched.end, params.counts->slots);
+      const uint32 slots = params.counts->slots;
       const int64 tick = params.tick.number();
       const bool is_halted = phase != Phase::start && params.tick.is_halted();
       ThreadCounters own_counters{};
       if constexpr (Declared::stigmo_gives_birth) {
         // Most of the capacity may be unused, so a limited number of blocks loop over the slots in use.
         const Env env = with_notes(launch.env);
-        const uint32 blocks = is_halted ? 0 : (end - first + block_threads - 1) / block_threads;
+        const uint32 blocks = is_halted ? 0 : (slots + block_threads - 1) / block_threads;
         STIGMO_ROLLED
         for (uint32 block = blockIdx.x; block < blocks; block += gridDim.x) {
-          const uint32 slot = first + (blocks - 1 - block) * block_threads + threadIdx.x;
-          if (slot < end) run<variant>(params, env, tick, slot, load(params.agents, slot), own_counters);
+          const uint32 slot = (blocks - 1 - block) * block_threads + threadIdx.x;
+          if (slot < slots) run<variant>(params, env, tick, slot, load(params.agents, slot), own_counters);
         }
       } else {
-        const uint32 block = phase == Phase::settle ? blockIdx.x : gridDim.x - 1 - blockIdx.x;
-        const uint32 slot = first + block * block_threads + threadIdx.x;
+        // Counting from `launched.first` instead would cost some rules four more registers.
+        const uint32 slot =
+            (phase == Phase::settle ? blockIdx.x * block_threads
+                                    : params.launched.end - (blockIdx.x + 1) * block_threads) +
+            threadIdx.x;
         const Record record = slot < params.max_slots ? load(params.agents, slot) : Record{};
         if (prefetches(variant) && params.may_claim() && slot < params.max_slots) {
           prefetch(&params.agents.at(Columns::id_low, slot));
@@ -166,7 +171,7 @@ struct AgentRunner {
         }
         const Env env = with_notes(launch.env);
         __syncwarp();  // keeps all these loads in flight at once, instead of some behind a test of others
-        if (slot < end && !is_halted) run<variant>(params, env, tick, slot, record, own_counters);
+        if (slot < slots && !is_halted) run<variant>(params, env, tick, slot, record, own_counters);
       }
       add_counts<counters>(own_counters, params.counts->counters);
     }

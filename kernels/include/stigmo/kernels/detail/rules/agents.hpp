@@ -261,8 +261,7 @@ struct SlotRange {
 struct AgentKernelParams : KernelParams {
   AgentColumns agents;
   PopulationCounts* counts;
-  uint32 max_slots;    ///< the capacity; `counts` says how many slots are in use
-  SlotRange launched;  ///< the slots that this launch runs. Those before it must be in use.
+  uint32 max_slots;  ///< the capacity; `counts` says how many slots are in use
   float max_move;
   float deposit_limit;
   float min_unchecked_deposit;  ///< a smaller one is checked for what rounding does to it
@@ -271,11 +270,15 @@ struct AgentKernelParams : KernelParams {
   Pending pending;  ///< null if the agents will not settle
   Bids bids;        ///< null if they may not claim
   bool has_fine_positions;
-  bool is_resting;  ///< the rule does not act in this step, and only meets what others do to its agents
-  bool is_alone;    ///< one thread of a CPU runs the whole launch
+  bool is_resting;   ///< the rule does not act in this step, and only meets what others do to its agents
+  bool is_alone;     ///< one thread of a CPU runs the whole launch
+  bool marks_cells;  ///< `settle` marks each agent's cell as occupied in the next step
   BirthBuffer birth_buffer;  ///< zeroed if they may not give birth
   Encounters encounters;
   ProgressInDepth* progress_in_depth;
+  /// The slots that this launch covers, in multiples of `rule_block_threads`. They are all of the slots,
+  /// except in the `step` of a rule without births, where they may begin at any slot that is in use.
+  SlotRange launched;
   RunGroup run_group;  ///< null unless the agents can run in SIMD lanes
 
   constexpr Updater updater() const { return {!STIGMO_ON_GPU && is_alone}; }

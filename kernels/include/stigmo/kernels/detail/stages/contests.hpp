@@ -37,6 +37,7 @@ struct Bids {
   static Bids in(uint64* words, int64 cells) { return {words, reinterpret_cast<uint8*>(words + cells)}; }
 
   static constexpr uint8 stamp_of(Tick tick) { return static_cast<uint8>(tick.offset + 1); }
+  static constexpr uint8 stamp_after(Tick tick) { return static_cast<uint8>(stamp_of(tick) + 1); }
   static constexpr uint64 bid_of(Tick tick, uint64 priority) {
     return static_cast<uint64>(tick.offset) << priority_bits | priority;
   }
