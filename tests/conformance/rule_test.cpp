@@ -358,6 +358,7 @@ TEST_F(RuleTest, ARuleFromAHeaderGetsEachGroupOfKernelsWhenAWorldNeedsIt) {
     void step(stigmo::Self& me, const Env& env) const { me.count(env.ticks); }
   };
   STIGMO_AGENT(Clock, env(ticks));)");
+  EXPECT_EQ(scratch.count_compiled(".gpu"), 1) << "those for planes are compiled beside the CPU's";
   const auto resident_steps = [&](int64 depth, int64 steps) {
     const World world{registry, {.width = 4, .height = 4, .depth = depth}};
     world.spawn("clocks", rule, {.count = 2});

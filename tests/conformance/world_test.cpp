@@ -5,8 +5,10 @@
 #include <cmath>
 #include <set>
 #include <stigmo/config/rules/all.hpp>
+#include <stigmo/objects/detail/step_paths.hpp>
 #include <stigmo/objects/world.hpp>
 
+#include "conformance/lane_rules.hpp"
 #include "conformance/world_rules.hpp"
 #include "support/conformance.hpp"
 
@@ -170,6 +172,24 @@ TEST_F(WorldTest, AgentsThatClaimStartAndStayOneACell) {
     EXPECT_EQ(*cells.begin() == 11 && *cells.rbegin() == 42, round == 0);
     world.run(7);
   }
+}
+
+// On a GPU the mold marks its own cells as it settles, and none of the other populations can.
+TEST_F(WorldTest, ClaimsSeeAgentsThatBreedOrRestOrNeverClaim) {
+  if (!is_on_gpu()) GTEST_SKIP() << "a CPU is the reference";
+  const auto digest_on = [](Registry& host) {
+    const World world{host, {.width = 16, .height = 12}};
+    detail::paths_of(world).may_reside = false;
+    const WorldField trail = world.add_field("trail", {.diffusion = 0.5F});
+    world.spawn<rules::Physarum>("mold", 50, {.trail = trail, .exclusive = true});
+    world.spawn<rules::Physarum>("resting", {.count = 20, .every = 3}, {.trail = trail, .exclusive = true});
+    world.spawn<Skater>("skaters", 30, {.trail = trail, .food = world.add_field("food")});
+    world.spawn<rules::Physarum>("bystanders", 20, {.trail = trail});
+    world.run(45);
+    return world.summary().get().digest;
+  };
+  Registry cpu{"cpu"};
+  EXPECT_EQ(digest_on(registry), digest_on(cpu));
 }
 
 TEST_F(WorldTest, ACancelledRunEndsAtAKnownStep) {
