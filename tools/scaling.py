@@ -17,10 +17,12 @@ from pathlib import Path
 # From `stigmo bench physarum split` on an H100. Times are seconds.
 WORK_OF_CELL = 7.3e-12
 DIFFUSION_OF_CELL = 3.1e-12
+RULE_OF_CELL = 3.5e-12
 SCAN_OF_CELL = 0.36e-12
 FIXED = 53e-6
 GHOST_ROWS = 3
-SCANNED_ROWS = 200
+BOUNDARY_ROWS = 256  # whose agents could come near a seam between two spatial sorts
+HALO_BYTES_OF_COLUMN = 52
 PIECE_BYTES = 512 << 10
 
 
@@ -35,6 +37,12 @@ class Link:
     def seconds_for(self, width: int) -> float:
         return self.latency + self.seams * width * self.bytes_of_column / self.bytes_a_second
 
+    def wait_for(self, width: int, diffusion: float, interior_rule: float) -> float:
+        """Diffusion hides the agents, which go first. The next step's interior agents hide the halo too."""
+        everything = self.seconds_for(width)
+        agents = everything - self.seams * width * HALO_BYTES_OF_COLUMN / self.bytes_a_second
+        return max(0, agents - diffusion, everything - diffusion - interior_rule)
+
 
 NVLINK = Link(10e-6, 300e9, 72, 2)
 PCIE_BYTES_A_SECOND = 47e9
@@ -46,16 +54,12 @@ def network(gigabits: float) -> Link:
     return Link(60e-6 + 2 * PIECE_BYTES / PCIE_BYTES_A_SECOND, gigabits * 1e9 / 8, BYTES_OF_COLUMN, 1)
 
 
-def step_seconds(work: float, exchange: float, hidden: float) -> float:
-    return work + max(0, exchange - hidden)
-
-
 def print_row(*cells: object) -> None:
     print("|", " | ".join(map(str, cells)), "|")
 
 
 def predict() -> None:
-    print_row("world", "GPUs", "link", "rows a strip", "exchange", "hidden", "predicted efficiency")
+    print_row("world", "GPUs", "link", "rows a strip", "exchange", "wait", "predicted efficiency")
     for width, height, machines, gigabits in (
         (16384, 16384, 1, 0),
         (65536, 65536, 1, 0),
@@ -66,13 +70,14 @@ def predict() -> None:
     ):
         rows = height // (8 * machines)
         ideal = WORK_OF_CELL * width * rows
-        work = ideal * (1 + 2 * GHOST_ROWS / rows) + SCAN_OF_CELL * width * SCANNED_ROWS + FIXED
-        exchange = (network(gigabits) if gigabits else NVLINK).seconds_for(width)
-        hidden = DIFFUSION_OF_CELL * width * rows
-        link = f"{gigabits} Gb/s" if gigabits else "NVLink"
-        times = [f"{seconds * 1e6:,.0f} µs" for seconds in (exchange, hidden)]
-        efficiency = f"{ideal / step_seconds(work, exchange, hidden):.0%}"
-        print_row(f"{width} × {height}", 8 * machines, link, f"{rows:,}", *times, efficiency)
+        work = ideal * (1 + 2 * GHOST_ROWS / rows) + SCAN_OF_CELL * width * BOUNDARY_ROWS + FIXED
+        link = network(gigabits) if gigabits else NVLINK
+        interior_rule = RULE_OF_CELL * width * (rows - BOUNDARY_ROWS)
+        wait = link.wait_for(width, DIFFUSION_OF_CELL * width * rows, interior_rule)
+        name = f"{gigabits} Gb/s" if gigabits else "NVLink"
+        times = [f"{seconds * 1e6:,.0f} µs" for seconds in (link.seconds_for(width), wait)]
+        efficiency = f"{ideal / (work + wait):.0%}"
+        print_row(f"{width} × {height}", 8 * machines, name, f"{rows:,}", *times, efficiency)
 
 
 def run(*command: object) -> str:
@@ -121,7 +126,7 @@ def time_ranks(names: list[str], stigmo: Path, model: Path, steps: int) -> tuple
     return json.loads(output)["seconds"], received() - before
 
 
-def check(stigmo: Path, width: int = 8192, height: int = 128) -> None:
+def check(stigmo: Path, width: int, height: int, steps: int) -> None:
     with linked_namespaces() as names, tempfile.TemporaryDirectory() as folder:
         model = Path(folder, "model.toml")
         model.write_text(
@@ -132,30 +137,33 @@ def check(stigmo: Path, width: int = 8192, height: int = 128) -> None:
 
         def one_step() -> tuple[float, float]:
             """The difference between two runs leaves out what a run costs once."""
-            short, long = (time_ranks(names, stigmo, model, steps) for steps in (8, 72))
-            return (long[0] - short[0]) / 64, (long[1] - short[1]) / 64
+            short, long = (time_ranks(names, stigmo, model, count) for count in (8, 8 + steps))
+            return (long[0] - short[0]) / steps, (long[1] - short[1]) / steps
 
         work, _ = min(one_step() for _ in range(3))
-        print(f"A step takes {work * 1e3:.1f} ms on the link at full speed.")
-        print_row("link", "bytes a column", "predicted step", "measured step")
+        # Nearly all of a CPU's step is the rule.
+        interior_rule = work * max(0, 1 - BOUNDARY_ROWS / (height / 2))
         for megabits in (400, 100, 25):
             for name in names:
-                shaping = f"qdisc replace dev wire root tbf rate {megabits}mbit burst 16kb limit 4mb"
+                shaping = f"qdisc replace dev wire root tbf rate {megabits}mbit burst 4kb limit 4mb"
                 run("tc", "-n", name, *shaping.split())
             seconds, received = one_step()
-            # A CPU engine moves its messages only while it waits, so it hides none of the exchange.
-            predicted = step_seconds(
-                work, Link(0, megabits * 1e6 / 8, BYTES_OF_COLUMN, 1).seconds_for(width), 0
-            )
-            times = [f"{time * 1e3:.1f} ms" for time in (predicted, seconds)]
-            print_row(f"{megabits} Mb/s", f"{received / width:.1f}", *times)
+            link = Link(0, megabits * 1e6 / 8, received / width, 1)
+            predicted = work + link.wait_for(width, 0, interior_rule)
+            times = [f"{time * 1e3:.1f} ms" for time in (work, predicted, seconds)]
+            print_row(f"{width} × {height}", f"{megabits} Mb/s", f"{received / width:.1f}", *times)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--check", type=Path, metavar="STIGMO", help="the command to run on the slowed link")
     stigmo = parser.parse_args().check
-    check(stigmo.resolve()) if stigmo else predict()
+    if stigmo:
+        print_row("world", "link", "bytes a column", "step at full speed", "predicted step", "measured step")
+        check(stigmo.resolve(), 8192, 128, steps=64)
+        check(stigmo.resolve(), 256, 2048, steps=512)
+    else:
+        predict()
 
 
 if __name__ == "__main__":
