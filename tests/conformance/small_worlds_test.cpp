@@ -226,12 +226,14 @@ TEST_F(SmallWorlds, WorldsThatOverflowSharedMemoryRunTogetherToo) {
   });
 }
 
-// The marks of occupied cells lie in an unused column of many agents, and after the arrays of a few.
-TEST_F(SmallWorlds, ClaimsHoldOverSeveralRoundsInCrowdedAndSparseWorlds) {
-  expect_plain_outcomes(2, 70, [](Registry& host, int world_index) {
-    const World world{host, {.width = 32, .height = 16}};
-    world.spawn<rules::Physarum>("mold", world_index == 0 ? 256 : 30,
-                                 {.trail = world.add_field("trail"), .exclusive = true});
+// The marks of occupied cells, or else the walls, lie in an unused column of many agents, and after the
+// arrays of a few.
+TEST_F(SmallWorlds, ClaimsAndWallsHoldOverSeveralRoundsInCrowdedAndSparseWorlds) {
+  expect_plain_outcomes(4, 70, [](Registry& host, int world_index) {
+    const auto walls = NeighborTable::walled(detail::random_walls(32, 16, 0.1F, 1), Edges::torus);
+    const World world{host, {.width = 32, .height = 16, .table = world_index < 2 ? NeighborTable{} : walls}};
+    world.spawn<rules::Physarum>("mold", world_index == 1 ? 30 : 256,
+                                 {.trail = world.add_field("trail"), .exclusive = world_index != 3});
     return world;
   });
 }

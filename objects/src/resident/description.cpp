@@ -37,7 +37,8 @@ Place Descriptions::all_populations() { return append(append_all(populations_));
 void Descriptions::add_world(const Step& step) {
   const WorldPlan& plan = *(plan_ = &step.plan);
   [](auto&... list) { (list.clear(), ...); }(fields_, populations_, cell_rules_, stages_, segments_,
-                                             segment_rules_, candidates_, preferences_, shared_arrays_);
+                                             segment_rules_, candidates_, preferences_, shared_arrays_,
+                                             gaps_);
   sum_scratch_ = 0;
   max_steps_ = max(max_steps_, step.count);
   useful_threads_ = max(useful_threads_, max(plan.domain.held_cells() / 8, plan.capacity()));
@@ -51,14 +52,16 @@ void Descriptions::add_world(const Step& step) {
                        .quads = Divisor::of(lattice.pitch / 4)});
   offer(at<ResidentWorld>(0).clock, sizeof(WorldClock), Benefit::small);
   offer(at<ResidentWorld>(0).lattice.passages, plan.domain.held_cells(), Benefit::walls);
+  offer(at<ResidentWorld>(0).bids.occupied, tallied_cells(lattice.pitch, lattice.height), Benefit::occupied);
   add_fields(step);
   for (std::size_t index = 0; index < plan.populations.size(); ++index) {
     const auto launch = agent_launch(step, {plan, index});
     populations_.push_back(add_rule(plan.populations[index], launch.params, launch.env));
     AgentKernelParams& params = at<ResidentRule>(populations_.back()).params;
     offer(params.counts, sizeof(PopulationCounts), Benefit::small);
+    const auto column = static_cast<uint32>(params.agents.bytes_in_column());
     offer(params.agents.words, params.agents.count * params.agents.bytes_in_column(), Benefit::agents,
-          arrays::agents(index));
+          arrays::agents(index), {AgentColumns::id_high * column, params.agents.has_wide_ids ? 0 : column});
     offer(params.pending.claims, plan.bytes(arrays::pending(index)), Benefit::contests);
   }
   for (std::size_t index = 0; index < plan.populations.size(); ++index) {
@@ -75,11 +78,10 @@ void Descriptions::add_world(const Step& step) {
 
   // With several segments a launch runs only part of a step, too little to pay for the copy to shared memory.
   if (segment_rules_.size() > 1) candidates_.clear();
-  // Three lists end the description, and the cached arrays follow it. The occupied cells are no candidate,
-  // but may get a place too.
+  // Three lists end the description, and the cached arrays follow it. An array with a gap has two entries.
   assign_shared_memory(bytes_.size() - starts_.back() + aligned(stages_.size() * sizeof(BlockStage)) +
                        aligned(segments_.size() * sizeof(Place)) +
-                       aligned((candidates_.size() + 1) * sizeof(SharedArray)));
+                       aligned((candidates_.size() + populations_.size()) * sizeof(SharedArray)));
   const Place first_stage = append_all(stages_).first;
   for (Place& segment : segments_) segment = first_stage + segment * sizeof(BlockStage);
   const Place segments = append_all(segments_).first;
@@ -138,21 +140,22 @@ void Descriptions::add_stages() {
 }
 
 template <class T>
-void Descriptions::offer(T*& pointer, uint64 bytes, Benefit benefit, Array array) {
+void Descriptions::offer(T*& pointer, uint64 bytes, Benefit benefit, Array array, Gap gap) {
   if (!pointer) return;
   const SharedArray shared{const_cast<std::remove_const_t<T>*>(pointer), place_of(pointer), 0,
                            static_cast<uint32>(bytes), !std::is_const_v<T>};
   candidates_.insert(std::ranges::upper_bound(candidates_, benefit, {}, &Candidate::benefit),
-                     {benefit, array, shared});
+                     {benefit, array, shared, gap});
 }
 
 // Once an array does not fit, the remaining memory is more useful as L1 cache. So whatever is cached has all
-// arrays of more benefit cached too, which the faster kinds of stage rely on.
+// arrays of more benefit cached too, which the faster kinds of stage rely on. The exception is the marks of
+// occupied cells, which each agent writes and reads at scattered places.
 void Descriptions::assign_shared_memory(uint64 free_place) {
-  const auto minor = std::ranges::upper_bound(candidates_, Benefit::agents, {}, &Candidate::benefit);
-  const bool all_fit = cache_in_order({candidates_.begin(), minor}, free_place);
-  place_occupied_cells(free_place);
-  if (all_fit) cache_in_order({minor, candidates_.end()}, free_place);
+  const auto occupied = std::ranges::equal_range(candidates_, Benefit::occupied, {}, &Candidate::benefit);
+  const bool all_fit = cache_in_order({candidates_.begin(), occupied.begin()}, free_place);
+  cache_in_order(occupied, free_place);
+  if (all_fit) cache_in_order({occupied.end(), candidates_.end()}, free_place);
   shared_bytes_ = max<uint32>(shared_bytes_, free_place);
 }
 
@@ -162,37 +165,38 @@ bool Descriptions::cache_in_order(std::span<const Candidate> candidates, uint64&
     const auto end = std::find_if(candidate + 1, candidates.end(), [&](const Candidate& next) {
       return !next.array.kind || next.array != candidate->array;
     });
-    if (free_place + (end - candidate) * aligned(candidate->shared.bytes) > shared_limit_) return false;
+    const uint64 each = aligned(candidate->shared.bytes);
+    const uint64 bytes = (end - candidate) * each;
+    uint64 place = free_place;
+    if (const auto gap = std::ranges::find_if(gaps_, [&](Gap free) { return bytes <= free.bytes; });
+        gap != gaps_.end()) {
+      place = gap->first;
+      gaps_.erase(gap);
+    } else if (free_place + bytes <= shared_limit_) {
+      free_place += bytes;
+    } else {
+      return false;
+    }
     for (const Preference& preference : preferences_) {
       if (preference.array == candidate->array) stages_[preference.stage].kind = preference.faster;
     }
-    for (; candidate != end; ++candidate) {
-      shared_arrays_.push_back(candidate->shared);
-      shared_arrays_.back().place = static_cast<Place>(free_place);
-      free_place += aligned(candidate->shared.bytes);
-    }
+    for (; candidate != end; ++candidate, place += each) cache(*candidate, place);
   }
   return true;
 }
 
-// Each agent writes and reads these marks at scattered places, which is slow in global memory. A launch of
-// whole steps begins by clearing them, so they need no copy, and can lie in a column that agents do not use.
-void Descriptions::place_occupied_cells(uint64& free_place) {
-  const ResidentWorld& world = at<ResidentWorld>(0);
-  if (!world.bids.occupied || segment_rules_.size() > 1) return;
-  const int64 bytes = tallied_cells(world.lattice.pitch, world.lattice.height);
-  const auto place_at = [&](uint64 place) {
-    shared_arrays_.push_back({.pointer = place_of(world.bids.occupied), .place = static_cast<Place>(place)});
-  };
-  for (const Place population : populations_) {
-    const AgentColumns& agents = at<ResidentRule>(population).params.agents;
-    const auto cached = std::ranges::find(shared_arrays_, place_of(agents.words), &SharedArray::pointer);
-    if (cached != shared_arrays_.end() && !agents.has_wide_ids && bytes <= agents.bytes_in_column())
-      return place_at(cached->place + AgentColumns::id_high * agents.bytes_in_column());
+void Descriptions::cache(const Candidate& candidate, uint64 place) {
+  SharedArray head = candidate.shared;
+  head.place = static_cast<Place>(place);
+  if (const Gap gap = candidate.gap; gap.bytes != 0) {
+    // The part after the gap goes first, since the last entry decides where the description's pointer points.
+    const uint32 skipped = gap.first + gap.bytes;
+    shared_arrays_.push_back({static_cast<uint8*>(head.global_copy) + skipped, head.pointer,
+                              head.place + skipped, head.bytes - skipped, head.is_written});
+    gaps_.push_back({head.place + gap.first, gap.bytes});
+    head.bytes = gap.first;
   }
-  if (free_place + aligned(bytes) > shared_limit_) return;
-  place_at(free_place);
-  free_place += aligned(bytes);
+  shared_arrays_.push_back(head);
 }
 
 }  // namespace stigmo::detail

@@ -56,12 +56,18 @@ class Descriptions {
 
  private:
   /// Arrays get shared memory in this order, which is that of their benefit.
-  enum class Benefit { small, plane, agents, walls, contests };
+  enum class Benefit { small, plane, agents, occupied, walls, contests };
 
+  /// Bytes that a cached array spans and never uses, so that another can lie there.
+  struct Gap {
+    uint32 first;
+    uint32 bytes;
+  };
   struct Candidate {
     Benefit benefit;
     Array array;  ///< has no kind unless a stage may prefer it
     SharedArray shared;
+    Gap gap;  ///< within the array
   };
   struct Preference {
     std::size_t stage;
@@ -78,12 +84,12 @@ class Descriptions {
   void add_stages();
   /// Makes the array behind a pointer of the description a candidate for shared memory.
   template <class T>
-  void offer(T*& pointer, uint64 bytes, Benefit benefit, Array array = {});
+  void offer(T*& pointer, uint64 bytes, Benefit benefit, Array array = {}, Gap gap = {0, 0});
   /// Lays the candidates out from `free_place` on.
   void assign_shared_memory(uint64 free_place);
   /// Returns whether all of them fit.
   bool cache_in_order(std::span<const Candidate> candidates, uint64& free_place);
-  void place_occupied_cells(uint64& free_place);
+  void cache(const Candidate& candidate, uint64 place);
   template <class T>
   Place place_of(const T& member) {
     return static_cast<Place>(reinterpret_cast<const uint8*>(&member) - &at<uint8>(0));
@@ -108,6 +114,7 @@ class Descriptions {
   std::vector<Candidate> candidates_;
   std::vector<Preference> preferences_;
   std::vector<SharedArray> shared_arrays_;
+  std::vector<Gap> gaps_;  ///< within shared memory, and still free
 };
 
 }  // namespace stigmo::detail
