@@ -192,6 +192,26 @@ TEST_F(WorldTest, ClaimsSeeAgentsThatBreedOrRestOrNeverClaim) {
   EXPECT_EQ(digest_on(registry), digest_on(cpu));
 }
 
+// On a GPU the birds count themselves for the next step's cell list, and so also for a step that a stop
+// prevents.
+TEST_F(WorldTest, AgentsThatSeeEachOtherGoOnAfterAStop) {
+  if (!is_on_gpu()) GTEST_SKIP() << "a CPU is the reference";
+  const auto digest_on = [](Registry& host) {
+    const World world{host, {.width = 24, .height = 20}};
+    detail::paths_of(world).may_reside = false;
+    world.add_field("clock");
+    world.add_source("clock", {{{0, 0}}, 1});
+    world.spawn("birds", Rule::of<rules::Bird>(), {.count = 60});
+    world.stop_when({{.quantity = "fields.clock.sum", .at_least = 5}});
+    EXPECT_EQ(world.run(40).get(), 5);
+    world.stop_when({});
+    world.run(35);
+    return world.summary().get().digest;
+  };
+  Registry cpu{"cpu"};
+  EXPECT_EQ(digest_on(registry), digest_on(cpu));
+}
+
 TEST_F(WorldTest, ACancelledRunEndsAtAKnownStep) {
   const World world = busy_world(registry);
   const stigmo::Run run = world.run(1'000'000'000);

@@ -41,9 +41,10 @@ class Stage {
 
   /// Whether the stage would do nothing as things stand, for instance at a field's present rates.
   virtual bool is_idle(const WorldPlan& /*plan*/) const { return false; }
-  /// Comes before each round of `step.count` steps.
+  /// Comes before each round of steps.
   virtual void begin_round(const Step& /*step*/) const {}
   virtual void launch(const Step& step) const = 0;
+  virtual void end_round(const Step& /*step*/) const {}
   /// Whether the stage leaves the halos of the fields that it writes up to date.
   virtual bool exchanges_halos() const { return false; }
   /// Whether `launch` heeds Step::part.

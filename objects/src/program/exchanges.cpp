@@ -34,6 +34,9 @@ class StageOnStrip final : public Stage {
   void begin_round(const Step& step) const override {
     if (part_ != StripPart::boundary) stage_->begin_round(step);
   }
+  void end_round(const Step& step) const override {
+    if (part_ != StripPart::interior) stage_->end_round(step);
+  }
 
   void launch(const Step& step) const override {
     Step on_strip = step;

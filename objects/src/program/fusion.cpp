@@ -5,6 +5,7 @@
 
 #include "program/fused_pass.hpp"
 #include "stages/agent_rule.hpp"
+#include "stages/cell_lists.hpp"
 #include "stages/claims.hpp"
 #include "stages/deposits.hpp"
 #include "stages/diffusion.hpp"
@@ -129,19 +130,28 @@ void fuse_deposits(StepProgram& program) {
   }
 }
 
-void fuse_marks(StepProgram& program, const WorldPlan& plan) {
+void fuse_preparations(StepProgram& program, const WorldPlan& plan) {
   auto& stages = program.stages;
   PrepareClaims::Populations marked;
   for (std::size_t population = 0; population < plan.populations.size(); ++population) {
     const RulePart& part = plan.populations[population];
-    if (!part.claims || part.every != 1) continue;
-    // The population's last writer is its own `settle`, or else a stage for births or jumps.
+    // The population's last writer is its own rule, or else a stage for births or jumps.
     StagePointer& last = *std::find_if(stages.rbegin(), stages.rend(), [&](const StagePointer& stage) {
       return stage->changes(arrays::agents(population));
     });
-    if (!dynamic_cast<const RunAgents*>(last.get())) continue;
-    last = std::make_shared<RunAgents>(plan, population, Phase::settle, true);
-    marked.set(population);
+    if (part.every != 1 || !dynamic_cast<const RunAgents*>(last.get())) continue;
+    Preparations preparations{.marks_cells = part.claims};
+    // A rule that sees its own population has that list's bins. In `settle`, counting would cost registers.
+    part.for_each_linked(MemberType::population, [&](const NamedBinding& binding) {
+      preparations.counts_into_bins |= binding.index == population && !part.settles();
+    });
+    last = std::make_shared<RunAgents>(plan, population, part.settles() ? Phase::settle : Phase::step,
+                                       preparations);
+    marked[population] = preparations.marks_cells;
+    if (!preparations.counts_into_bins) continue;
+    *std::ranges::find_if(stages, [&](const StagePointer& stage) {
+      return stage->changes(arrays::cell_list(population));
+    }) = std::make_shared<ListAgents>(plan, population, true);
   }
   for (StagePointer& stage : stages) {
     if (dynamic_cast<const PrepareClaims*>(stage.get()))

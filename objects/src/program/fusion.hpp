@@ -15,8 +15,8 @@ void fuse_fields(StepProgram& program, const WorldPlan& plan, const DeviceInfo& 
 /// Lets diffusion add a field's usual deposits as it reads the field, where no stage in between needs them.
 void fuse_deposits(StepProgram& program);
 
-/// Lets agents that claim cells mark them for the next step as they settle, where nothing moves or adds any
-/// of their population afterward. It is only for a whole world on a GPU.
-void fuse_marks(StepProgram& program, const WorldPlan& plan);
+/// Lets a population's rule mark its cells and count it into bins for the next step, where nothing moves or
+/// adds any of its agents afterward. It is only for a whole world on a GPU.
+void fuse_preparations(StepProgram& program, const WorldPlan& plan);
 
 }  // namespace stigmo::detail

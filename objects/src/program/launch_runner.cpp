@@ -46,7 +46,7 @@ StepProgram LaunchRunner::compile(bool may_fuse) {
     subdomain->deepen(device_, insert_exchanges(program, plan_));
     subdomain->redistribute(device_);
   } else if (device_.cuda()) {
-    fuse_marks(program, plan_);
+    fuse_preparations(program, plan_);
   }
   return program;
 }
@@ -101,7 +101,7 @@ void LaunchRunner::take_steps(const StepProgram& program, int64 end, std::size_t
   const auto stages = std::span{program.stages}.subspan(first_stage);
   for (Step step = next_step(); step.number < end;) {
     const auto round = static_cast<int32>(min<int64>(end - step.number, steps_in_round));
-    step.count = round;
+    step.round = round;
     for (const auto& stage : stages) stage->begin_round(step);
     const auto issue_round = [&] {
       for (step.offset = 0; step.offset < round; step.offset += step.count, step.number += step.count) {
@@ -114,6 +114,7 @@ void LaunchRunner::take_steps(const StepProgram& program, int64 end, std::size_t
     };
     // A strip's launches must not be held back while it waits for the others.
     world_.subdomain() ? issue_round() : device_.repeat(std::ref(issue_round));
+    for (const auto& stage : stages) stage->end_round(step);
   }
   if (world_.subdomain()) world_.subdomain()->await_halos(device_);
   // If nothing can halt the clock, the host need not wait for the device.

@@ -8,12 +8,17 @@
 
 namespace stigmo::detail {
 
+/// What a rule's kernel does for the next step of the round, once it has stored an agent.
+struct Preparations {
+  bool marks_cells = false;       ///< as PrepareClaims would
+  bool counts_into_bins = false;  ///< as ListAgents would
+};
+
 /// Runs `step` or `settle` for each agent of a population.
 class RunAgents final : public Stage, public BlockForm {
  public:
-  /// With `marks_cells`, `settle` does the population's part of the next step's PrepareClaims.
-  RunAgents(const WorldPlan& plan, std::size_t population, Phase phase, bool marks_cells = false)
-      : population_{population}, settles_{phase == Phase::settle}, marks_cells_{marks_cells} {
+  RunAgents(const WorldPlan& plan, std::size_t population, Phase phase, Preparations preparations = {})
+      : population_{population}, settles_{phase == Phase::settle}, preparations_{preparations} {
     const RulePart& part = plan.populations[population];
     const int32 sight = part.sight();
     const int32 stride = part.stride();
@@ -56,7 +61,7 @@ class RunAgents final : public Stage, public BlockForm {
   void begin_round(const Step& step) const override {
     const RulePart& part = step.plan.populations[population_];
     // A cell list sorts its population in every step.
-    if (!settles_ && !part.is_listed() && part.agents->sort_spatially(step.device, step.count))
+    if (!settles_ && !part.is_listed() && part.agents->sort_spatially(step.device, step.round))
       ++step.world.paths.sorts;
   }
 
@@ -92,7 +97,9 @@ class RunAgents final : public Stage, public BlockForm {
     if (slots.count() == 0) return;
     auto launch = agent_launch(step, agents);
     launch.params.launched = slots;
-    launch.params.marks_cells = marks_cells_;
+    launch.params.marks_cells = preparations_.marks_cells;
+    if (preparations_.counts_into_bins && step.offset + 1 < step.round)
+      launch.params.encounters.bin_counts = step.plan.data<uint32>(arrays::bin_counts(population_));
     if (!step.device.cuda() && step.plan.allows_lanes(agents.part()) && launch.params.suits_lanes()) {
       const LaneCode lanes = lane_code_for(agents.part().rule, launch.params.lattice.passages != nullptr);
       launch.params.run_group = settles_ ? lanes.settle : lanes.step;
@@ -103,7 +110,7 @@ class RunAgents final : public Stage, public BlockForm {
 
   std::size_t population_;
   bool settles_;
-  bool marks_cells_;
+  Preparations preparations_;
 };
 
 }  // namespace stigmo::detail

@@ -11,7 +11,9 @@ namespace stigmo::detail {
 /// Makes a population's cell list; see stigmo/kernels/detail/neighbors/list_stages.hpp.
 class ListAgents final : public Stage, public BlockForm {
  public:
-  ListAgents(const WorldPlan& plan, std::size_t population) : population_{population} {
+  /// With `is_counted`, the population's rule counts its agents for all steps of a round but the first.
+  ListAgents(const WorldPlan& plan, std::size_t population, bool is_counted = false)
+      : population_{population}, is_counted_{is_counted} {
     const Exposure& exposure = plan.populations[population].exposure;
     runs_every(exposure.is_captured || exposure.is_sent_to ? 1 : exposure.seen_every);
     reads(arrays::agents(population));
@@ -32,12 +34,18 @@ class ListAgents final : public Stage, public BlockForm {
                     ListedStore{store.columns(), store.counts(), agents.are_ghosts});
       });
     };
-    over_slots(count_into_bins_kernel);
+    if (!is_counted_ || step.offset == 0) over_slots(count_into_bins_kernel);
     const int64 threads = round_up(int64{listing.bins.chunks} * (device.cuda() ? 32 : 1), 256);
     for (const auto* kernel : {&sum_bin_chunks_kernel, &start_bins_kernel})
       device.launch(*kernel, {threads}, threads, listing);
     over_slots(fill_bins_kernel);
     launch_over(device, rank_in_bins_kernel, listing.own.stride, listing);
+  }
+
+  /// A halt leaves the counts for a step that has not run.
+  void end_round(const Step& step) const override {
+    if (is_counted_ && step.round > 1)
+      fill_with_zeros(step.device, step.plan, arrays::bin_counts(population_));
   }
 
   /// Only the kernel of a rule that sees agents holds this stage.
@@ -54,6 +62,7 @@ class ListAgents final : public Stage, public BlockForm {
 
  private:
   std::size_t population_;
+  bool is_counted_;
 };
 
 }  // namespace stigmo::detail

@@ -17,6 +17,7 @@ struct Step {
   int64 number;      ///< the steps before this one, unless the world has halted
   int32 count = 1;   ///< the steps to take
   int32 offset = 0;  ///< the first one's place in its round
+  int32 round = 1;   ///< the steps in that round
   int32 depth = 0;   ///< on a strip: how many rows beyond its own the stage's results must be right
   StripPart part = StripPart::whole;
   /// On a strip: no later stage of this step needs the halos that diffusion sends.

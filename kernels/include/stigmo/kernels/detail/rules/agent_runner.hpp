@@ -31,6 +31,7 @@ struct AgentRunner {
   static constexpr bool has_settle = requires { &Rule::settle; };
   static constexpr bool may_mark_cells =
       STIGMO_ON_GPU && phase == Phase::settle && Declared::stigmo_may_claim;
+  static constexpr bool may_count_into_bins = STIGMO_ON_GPU && phase == Phase::step && sees;
   static constexpr bool exists = phase == Phase::step || (phase == Phase::start ? has_start : has_settle);
 
   /// Whether any launch can need this variant of the fast path. A rule that sees agents has none: its time
@@ -124,6 +125,8 @@ struct AgentRunner {
       me.for_each_float(state, float_words, [&](float value, uint32 /*word*/) { me.expect_finite(value); });
       store(params.agents, slot, old, me, state);
       if (may_mark_cells && !variant.is_block && params.marks_cells) me.mark_cell_for_next_step();
+      if (may_count_into_bins && !variant.is_block && params.encounters.bin_counts)
+        count_into_bin(params, env, slot);
     }
     if (!me.has_worse_than(params.min_ignored_remark)) [[likely]]
       return;
@@ -240,6 +243,17 @@ struct AgentRunner {
         if constexpr (is_same<Member, FieldRef>) prefetch(member.accumulator_.tallies + word);
       });
     }
+  }
+
+  static void count_into_bin(const AgentKernelParams& params, const Env& env, uint32 slot) {
+    uint32 bin = 0;
+    typename Declared::EnvMembers members{env};
+    for_each_member(members, [&]<class Member>(Member& member, int32 /*offset*/) {
+      if constexpr (__is_base_of(SeenPopulation, Member)) {
+        if (member.is_own_) bin = member.list_.bin_of(params.agents, slot);
+      }
+    });
+    atomic_add(params.encounters.bin_counts[bin], 1);
   }
 
   static void end_exchanges(const Columns& agents, uint32 slot) {

@@ -195,6 +195,9 @@ struct Encounters {
   const int64* inboxes;        ///< by entry: the units that have been sent to the agent
   Lookout* lookouts;
   Jumper* jumpers;
+  /// If given, `step` counts each agent into its bin of the next step's cell list. It must see its own
+  /// population.
+  uint32* bin_counts;
 };
 
 /// Which form of a rule's kernel is running. The rule is inlined, so this is a constant to the compiler.
