@@ -33,6 +33,13 @@ std::optional<Batcher::Kind> Batcher::kind_of(Task& run) const {
   return Kind{reinterpret_cast<std::uintptr_t>(batching.advance_together), batching.key, priority_of(run)};
 }
 
+bool Batcher::Chunk::is_followed() const {
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    if (runs[i]->first_successor || parts[i].steps < runs[i]->stepper()->steps_left()) return true;
+  }
+  return false;
+}
+
 void Batcher::add(Task& run) {
   if (const std::optional<Kind> kind = kind_of(run)) {
     std::vector<Task*>& batch = batches_[*kind];
@@ -74,9 +81,12 @@ std::optional<Clock::duration> Batcher::take_turn(std::optional<uint64> next_num
   // A caller that loops over many objects queues the next object's run within this time. The more runs it has
   // queued, the likelier a gap is only a brief stall, and the less the wait costs relative to the work.
   if (count == 0) return std::chrono::microseconds{8 * min<std::size_t>(batch.size(), 8)};
-  // Runs that do not fill the device wait to join the others of their kind.
+  // Runs that do not fill the device wait to join the others of their kind, unless those are about to end.
   const int64 wave = batch[0]->stepper()->batching.wave;
-  if ((wave == 0 || std::ssize(batch) < wave) && std::ranges::count(open_, kind, &Chunk::kind) != 0) {
+  const auto is_worth_joining = [&](const Chunk& chunk) {
+    return chunk.kind == kind && (wave == 0 || (std::ssize(batch) < wave && chunk.is_followed()));
+  };
+  if (std::ranges::any_of(open_, is_worth_joining)) {
     conclude_oldest_chunk();
     return 0s;
   }

@@ -53,6 +53,9 @@ class Batcher {
     std::vector<RunChunk> parts{};
     Continuation continuation{};
     std::shared_ptr<Event> end{};
+
+    /// While it is open: whether any of its runs has steps after it, or a task that waits for the run.
+    bool is_followed() const;
   };
 
   /// None for a run that takes its turns alone.
