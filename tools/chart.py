@@ -16,6 +16,8 @@ from matplotlib.figure import Figure
 Row = dict[str, Any]
 
 PEER_NAMES = {"jax": "JAX", "torch": "PyTorch", "cupy": "CuPy"}
+# The baseline of `latency` does other work, and the other two run on a CPU whatever the device is.
+CASES_LEFT_OUT = ("latency", "balance", "lanes")
 
 
 @dataclass(frozen=True)
@@ -36,11 +38,11 @@ def against_peers(rows: list[Row]) -> list[Bar]:
 
 
 def against_baselines(rows: list[Row]) -> list[Bar]:
-    """A case's first row is its main one. `latency` is left out, since its baseline does other work."""
+    """A case's first row is its main one."""
     bars: dict[str, Bar] = {}
     for row in rows:
         bars.setdefault(row["case"], Bar(row["case"], row["baseline"], row["ratio"]))
-    return [bar for bar in bars.values() if bar.case != "latency"]
+    return [bar for bar in bars.values() if bar.case not in CASES_LEFT_OUT]
 
 
 def read_panel(path: Path) -> tuple[str, list[Bar]]:
