@@ -191,17 +191,19 @@ if(STIGMO_HAS_MPI)
       OMPI_MCA_oob_tcp_if_include=lo OMPI_MCA_plm=isolated OMPI_MCA_rmaps_base_oversubscribe=1
       OMPI_MCA_hwloc_base_binding_policy=none OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1)
   set(STIGMO_MPI_TEST_SETTINGS ${mpi_settings} STIGMO_MPIEXEC=${MPIEXEC_EXECUTABLE} PARENT_SCOPE)
+  # Two of Open MPI's launchers that start or end together can collide over their shared temporary folder.
+  set(mpi_properties LABELS mpi TIMEOUT 600 RESOURCE_LOCK mpi)
   # Runs a command on several ranks. Further arguments are VARIABLE=value.
   function(stigmo_add_mpi_test name ranks command)
     add_test(NAME ${name} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${command})
-    set_tests_properties(${name} PROPERTIES ENVIRONMENT "${mpi_settings};${ARGN}" LABELS mpi TIMEOUT 600)
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT "${mpi_settings};${ARGN}" ${mpi_properties})
   endfunction()
   set(suite $<TARGET_FILE:stigmo_split_tests> --gtest_brief=1 --gtest_filter=-*Simulated.*)
   add_test(NAME mpi.command COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/split/command_test.sh
            $<TARGET_FILE:stigmo_command> ${PROJECT_SOURCE_DIR}/config/models ${MPIEXEC_EXECUTABLE} ${simulated_driver})
   add_test(NAME mpi.memory COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/split/memory_test.py
            $<TARGET_FILE:stigmo_command> ${MPIEXEC_EXECUTABLE})
-  set_tests_properties(mpi.command mpi.memory PROPERTIES ENVIRONMENT "${mpi_settings}" LABELS mpi TIMEOUT 600)
+  set_tests_properties(mpi.command mpi.memory PROPERTIES ENVIRONMENT "${mpi_settings}" ${mpi_properties})
   add_subdirectory(stored)
   stigmo_add_mpi_test(mpi.split.3 3 "${suite}" STIGMO_DEVICES=cpu)
   stigmo_add_mpi_test(mpi.split.2_of_2_engines 2 "${suite}" STIGMO_DEVICES=cpu,cpu)
