@@ -74,8 +74,9 @@ class RuleSource {
     RuleSource* source =
         load(sources, folder, checks, translation, Contents::without_lanes, IfAbsent::give_up);
     if (!source) {
-      const std::future<void> meanwhile = std::async(prepare_for_gpus, sources);
+      const std::future<void> preparing = std::async(prepare_for_gpus, sources);
       source = load(sources, folder, checks, translation);
+      preparing.wait();
     }
     return Rule{source->find(name), source};
   }
