@@ -113,13 +113,13 @@ std::vector<std::shared_ptr<Executor>> live_executors() {
   return executors;
 }
 
-std::set<int32> compute_capabilities_in_use() {
-  std::set<int32> capabilities;
+std::set<int32> gpus_in_use(int32 DeviceInfo::* property) {
+  std::set<int32> values;
   for (const auto& executor : live_executors()) {
     if (executor->info().kind == EngineKind::cuda && !executor->has_stopped())
-      capabilities.insert(executor->info().compute_capability);
+      values.insert(executor->info().*property);
   }
-  return capabilities;
+  return values;
 }
 
 void stop_engines_at_exit() {

@@ -35,21 +35,12 @@ bool pattern_arrives(Executor& from, Executor& to) {
   return View<int32>{target.raw}.download().get() == pattern;
 }
 
-std::set<int32> gpus_in_use() {
-  std::set<int32> ordinals;
-  for (const auto& executor : live_executors()) {
-    if (executor->info().kind == EngineKind::cuda && !executor->has_stopped())
-      ordinals.insert(executor->info().ordinal);
-  }
-  return ordinals;
-}
-
 PeerCopies try_peer_copies(Executor& from, Executor& to) try {
   if (from.info().ordinal != to.info().ordinal) {
     bool has_access = false;
     from.with_device([&](Device& device) { has_access = device.cuda()->can_be_read_by(to.info().ordinal); });
     if (!has_access) return PeerCopies::no_peer_access;
-    const std::set<int32> peers = gpus_in_use();
+    const std::set<int32> peers = gpus_in_use(&DeviceInfo::ordinal);
     for (Executor* end : {&from, &to})
       end->with_device([&](Device& device) { device.cuda()->open_memory_once(peers); });
   }

@@ -46,7 +46,7 @@ std::vector<SourceFile> with_own_headers(std::vector<SourceFile> sources) {
 /// Fills the cache with what a new rule will most likely need next: its kernels for a plane, on the GPUs that
 /// have engines. Errors may be ignored, since a world that needs those kernels meets them again.
 void prepare_for_gpus(const std::vector<SourceFile>& sources) {
-  for (const int32 architecture : compute_capabilities_in_use())
+  for (const int32 architecture : gpus_in_use(&DeviceInfo::compute_capability))
     GpuModules{{}, with_own_headers(sources)}.images_for(architecture, false);
 }
 

@@ -9,8 +9,9 @@ namespace stigmo::detail {
 /// The UUIDs of the GPUs that this process sees, by ordinal. Throws DeviceError if there are none.
 std::vector<std::string> gpu_uuids(const EngineOptions& options);
 
-/// The compute capabilities of the GPUs that have a running engine in this process.
-std::set<int32> compute_capabilities_in_use();
+/// The values of one property, such as the ordinal, among the GPUs that have a running engine in this
+/// process.
+std::set<int32> gpus_in_use(int32 DeviceInfo::* property);
 
 /// Throws DeviceError if the driver cannot load this build's kernels for the engine's GPU.
 void require_loadable_kernels(Engine& engine);
